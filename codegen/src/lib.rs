@@ -1,0 +1,1 @@
+//! The compiler inside stencl: IR, interpreter, plans and OpenCL emitters.

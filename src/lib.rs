@@ -1,0 +1,1 @@
+//! Stencils written in Rust, compiled to OpenCL for FPGAs, GPUs and CPUs.

@@ -1,0 +1,1 @@
+//! The kernel skeletons and vendor build files of stencl.
