@@ -1,0 +1,68 @@
+//! The yardstick for speed: how long a device takes just to move a design's bytes.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::cl::{Memory, Queue};
+use crate::launch::{Call, Launch, Range, Value};
+use crate::module::Module;
+use crate::{Device, DeviceKind, Error};
+
+const NARROW_BYTES: usize = 16;
+const WIDE_BYTES: usize = 64;
+const TRIAL_RUNS: usize = 5;
+
+impl Device {
+    /// The kernel times of `repeats` plain copies, each of which moves `read_bytes` plus
+    /// `written_bytes` in all. Several shapes of copy are tried, and the fastest is timed.
+    pub fn time_copy(
+        &self,
+        read_bytes: usize,
+        written_bytes: usize,
+        repeats: usize,
+    ) -> Result<Vec<Duration>, Error> {
+        let bytes = read_bytes
+            .midpoint(written_bytes)
+            .div_ceil(WIDE_BYTES)
+            .max(1)
+            .saturating_mul(WIDE_BYTES);
+        let [from, to] = [Memory::new(self, bytes)?, Memory::new(self, bytes)?].map(Arc::new);
+        // Zeros would flatter a device that compresses its memory.
+        Queue::new(self)?.upload(bytemuck::cast_slice(&noise(bytes / 8)), &from)?;
+
+        let module = Module::from_source(self, "copy", include_str!("copy.cl"), &[])?;
+        let mut trials = Vec::new();
+        for (kernel, count, range) in self.copy_shapes(bytes) {
+            let count = Value::Scalar((count as u64).into());
+            let values = vec![Value::Memory(from.clone()), Value::Memory(to.clone()), count];
+            let call = Call { entry: module.entry(kernel, values.len())?, values, range };
+            let launch = Launch::new(&module, vec![vec![call]])?;
+            trials.push((launch.time(TRIAL_RUNS)?.into_iter().min(), launch));
+        }
+        let (_, fastest) = trials.iter().min_by_key(|(time, _)| time).expect("there are shapes");
+        fastest.time(repeats)
+    }
+
+    /// Kernels of `copy.cl`, each with its count of vectors and its work-items.
+    fn copy_shapes(&self, bytes: usize) -> Vec<(&'static str, usize, Range)> {
+        let line = |items: usize, group| Range {
+            global: [items.next_multiple_of(group), 1, 1],
+            local: Some([group, 1, 1]),
+        };
+        let largest_group = self.raw().max_work_group_size().unwrap_or(1);
+        let narrow = |group: usize| {
+            let count = bytes / NARROW_BYTES;
+            ("copy_narrow", count, line(count, group.min(largest_group)))
+        };
+        let runs = |run: usize| ("copy_runs", bytes / WIDE_BYTES, line(bytes.div_ceil(run), 1));
+        match self.kind() {
+            DeviceKind::Gpu => vec![narrow(128), narrow(256)],
+            _ => vec![narrow(256), runs(64 << 10), runs(1 << 20)],
+        }
+    }
+}
+
+fn noise(words: usize) -> Vec<u64> {
+    let scramble = |index: u64| (index + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (0..words as u64).map(scramble).map(|word| word ^ (word >> 29)).collect()
+}

@@ -1,0 +1,89 @@
+//! What can go wrong, in one line.
+
+use opencl3::error_codes::ClError;
+use stencl_manifest::{BindingError, ManifestError};
+
+/// A failure, with a message of one line.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    log: Option<String>,
+}
+
+/// The kinds of [`Error`] that a caller may want to treat differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// No device, or more than one, fits a selector.
+    NoDevice,
+    /// Names, types or sizes do not fit the design or the kernel.
+    Mismatch,
+    /// The manifest is unusable.
+    Manifest,
+    /// The device cannot do what is asked, or has too little memory for it.
+    Unsupported,
+    /// The device's compiler rejected the source.
+    Build,
+    /// An OpenCL call failed.
+    Runtime,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), log: None }
+    }
+
+    /// Quotes the first error of a compiler's log, and keeps the rest.
+    pub(crate) fn build(what: &str, device: &str, status: ClError, log: String) -> Self {
+        let lines = || log.lines().map(str::trim).filter(|line| !line.is_empty());
+        let cause = lines().find(|line| line.contains("error")).or_else(|| lines().next());
+        let cause = cause.map_or_else(|| status.to_string(), str::to_owned);
+        let message = format!("`{what}` does not build for {device}: {cause}");
+        Self { kind: ErrorKind::Build, message, log: Some(log) }
+    }
+
+    /// What sort of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// All that the device's compiler said, if it was a build that failed.
+    pub fn build_log(&self) -> Option<&str> {
+        self.log.as_deref()
+    }
+}
+
+impl From<BindingError> for Error {
+    fn from(error: BindingError) -> Self {
+        Self::new(ErrorKind::Mismatch, error.to_string())
+    }
+}
+
+impl From<ManifestError> for Error {
+    fn from(error: ManifestError) -> Self {
+        Self::new(ErrorKind::Manifest, error.to_string())
+    }
+}
+
+/// Returns an [`Error`] of the given kind with a formatted message.
+macro_rules! bail {
+    ($kind:ident, $($message:tt)*) => {
+        return Err($crate::Error::new($crate::ErrorKind::$kind, format!($($message)*)))
+    };
+}
+pub(crate) use bail;
+
+/// Says what an OpenCL call was for, since its status code does not.
+pub(crate) trait Doing<T> {
+    fn doing(self, action: impl std::fmt::Display) -> Result<T, Error>;
+}
+
+impl<T, E: Into<ClError>> Doing<T> for Result<T, E> {
+    fn doing(self, action: impl std::fmt::Display) -> Result<T, Error> {
+        self.map_err(|status| {
+            Error::new(ErrorKind::Runtime, format!("OpenCL failed {action}: {}", status.into()))
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! The one way that kernels reach a device.
+
+use std::ptr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use opencl3::event::Event;
+use opencl3::kernel::{Kernel, set_kernel_arg};
+use stencl_manifest::Scalar;
+
+use crate::cl::{Memory, Queue};
+use crate::error::{Doing, bail};
+use crate::module::{Entry, Module};
+use crate::{Device, Error};
+
+/// What is passed for one parameter.
+pub(crate) enum Value {
+    Memory(Arc<Memory>),
+    Scalar(Scalar),
+}
+
+/// The work-items of one kernel.
+#[derive(Clone, Copy)]
+pub(crate) struct Range {
+    pub global: [usize; 3],
+    /// Left out, the runtime chooses.
+    pub local: Option<[usize; 3]>,
+}
+
+impl Range {
+    pub const TASK: Self = Self { global: [1; 3], local: Some([1; 3]) };
+}
+
+/// One kernel with all that it takes.
+pub(crate) struct Call {
+    pub entry: Arc<Entry>,
+    pub values: Vec<Value>,
+    pub range: Range,
+}
+
+/// Passes that run one after another, each of kernels that run at the same time.
+pub(crate) struct Launch {
+    module: Arc<Module>,
+    passes: Vec<Vec<Call>>,
+}
+
+impl Launch {
+    /// Make it before any transfer to its buffers: XRT puts a buffer in the bank of the first
+    /// parameter that it is passed for, or else in one that the kernel may not be wired to.
+    pub fn new(module: &Arc<Module>, passes: Vec<Vec<Call>>) -> Result<Self, Error> {
+        for call in passes.iter().flatten() {
+            call.with_arguments(|_| Ok(()))?;
+        }
+        Ok(Self { module: module.clone(), passes })
+    }
+
+    /// Runs to the end, and gives the time that the device spent in the passes.
+    pub fn run(&self) -> Result<Duration, Error> {
+        let mut queues = self.module.queues.lock().expect("no launch panics");
+        let widest = self.passes.iter().map(Vec::len).max().unwrap_or(0);
+        while queues.len() < widest {
+            queues.push(Queue::new(&self.module.device)?);
+        }
+        let mut events: Vec<Vec<Event>> = Vec::new();
+        for pass in self.passes.iter().filter(|pass| !pass.is_empty()) {
+            let before = events.last().map_or(&[][..], Vec::as_slice);
+            let started =
+                pass.iter().zip(&*queues).map(|(call, queue)| call.enqueue(queue, before));
+            events.push(started.collect::<Result<_, _>>()?);
+        }
+        for (call, event) in self.passes.iter().flatten().zip(events.iter().flatten()) {
+            event.wait().doing(format_args!("in kernel `{}`", call.entry.name))?;
+        }
+        events.iter().map(|pass| span(pass)).sum()
+    }
+
+    /// The times of `repeats` runs, after one that warms caches and lazy compilers.
+    pub fn time(&self, repeats: usize) -> Result<Vec<Duration>, Error> {
+        self.run()?;
+        (0..repeats).map(|_| self.run()).collect()
+    }
+}
+
+impl Call {
+    fn with_arguments<T>(
+        &self,
+        then: impl FnOnce(&Kernel) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let kernel = self.entry.raw.lock().expect("no launch panics");
+        for (index, value) in (0..).zip(&self.values) {
+            let bytes = match value {
+                Value::Memory(memory) => (memory.handle() as usize).to_ne_bytes().to_vec(),
+                Value::Scalar(scalar) => scalar.to_bytes(),
+            };
+            // SAFETY: OpenCL copies the bytes before it returns, and `self` keeps the buffer alive.
+            unsafe { set_kernel_arg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast()) }
+                .doing(format_args!("to pass parameter {index} of kernel `{}`", self.entry.name))?;
+        }
+        then(&kernel)
+    }
+
+    /// Starts the kernel without waiting for it: it may need the others of its pass to finish.
+    fn enqueue(&self, queue: &Queue, after: &[Event]) -> Result<Event, Error> {
+        let after: Vec<_> = after.iter().map(Event::get).collect();
+        let Range { global, local } = &self.range;
+        let local = local.as_ref().map_or(ptr::null(), |local| local.as_ptr());
+        self.with_arguments(|kernel| {
+            // SAFETY: both sizes have the three entries declared, and every argument is set.
+            let event = unsafe {
+                queue.raw().enqueue_nd_range_kernel(
+                    kernel.get(),
+                    3,
+                    ptr::null(),
+                    global.as_ptr(),
+                    local,
+                    &after,
+                )
+            };
+            let flushed = event.and_then(|event| queue.raw().flush().map(|()| event));
+            flushed.doing(format_args!("to start kernel `{}`", self.entry.name))
+        })
+    }
+}
+
+/// From the first start to the last end.
+fn span(events: &[Event]) -> Result<Duration, Error> {
+    let (mut first, mut last) = (u64::MAX, 0);
+    for event in events {
+        first = first.min(event.profiling_command_start().doing("to time a kernel")?);
+        last = last.max(event.profiling_command_end().doing("to time a kernel")?);
+    }
+    Ok(Duration::from_nanos(last.saturating_sub(first)))
+}
+
+/// Refuses a work-group that is larger than the device's, in all or along one axis.
+pub(crate) fn check_work_group(
+    device: &Device,
+    kernel: &str,
+    sides: [usize; 3],
+) -> Result<(), Error> {
+    let items = sides.iter().fold(1, |items: usize, &side| items.saturating_mul(side));
+    if let Ok(limit) = device.raw().max_work_group_size()
+        && items > limit
+    {
+        bail!(
+            Unsupported,
+            "kernel `{kernel}` has a work-group of {items} items, and {device} allows {limit}"
+        );
+    }
+    let limits = device.raw().max_work_item_sizes().unwrap_or_default();
+    if let Some((side, limit)) = sides.iter().zip(&limits).find(|(side, limit)| side > limit) {
+        bail!(
+            Unsupported,
+            "kernel `{kernel}` has a work-group side of {side}, and {device} allows {limit}"
+        );
+    }
+    Ok(())
+}
