@@ -76,6 +76,15 @@ pub struct Manifest {
     pub build_options: Vec<String>,
     /// The design parameters and schedule keys that the source was generated with.
     pub settings: BTreeMap<String, String>,
+    /// A word that ties a bitstream to this manifest, for the FPGA targets.
+    ///
+    /// Builds of one design with different settings have the same kernels, and one that is run
+    /// with another's manifest hangs or computes nonsense. So the generator hashes the source (eight
+    /// hexadecimal digits are enough) and puts the hash in the name of one kernel that is enqueued,
+    /// or of one of its parameters, as in `int height_3fa9c1d2`. Vendors' compilers keep those names,
+    /// and the host refuses a bitstream that does not hold the word.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
     /// The one frame size that the kernels accept, if it is baked in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub size: Option<Size>,
@@ -233,6 +242,7 @@ impl Manifest {
             source: format!("{design}.cl"),
             build_options: Vec::new(),
             settings: BTreeMap::new(),
+            fingerprint: None,
             size: None,
             max_width: None,
             row_alignment: 1,
