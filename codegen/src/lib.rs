@@ -1,1 +1,17 @@
 //! The compiler inside stencl: IR, interpreter, plans and OpenCL emitters.
+//!
+//! Programs use it through the `stencl` crate. What that crate does not re-export is internal, and
+//! may change in any release.
+
+pub mod interpret;
+pub mod ir;
+pub mod opencl;
+pub mod schedule;
+
+mod design;
+mod error;
+mod tolerance;
+
+pub use design::{Design, Generated, Interface, Parameter};
+pub use error::Error;
+pub use tolerance::{Comparison, Tolerance};

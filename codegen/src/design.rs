@@ -1,0 +1,187 @@
+//! A pipeline with its parameters and schedule: what users hold.
+
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use stencl_manifest::{Argument, Bindings, Buffer, Frame, Manifest, Size, Target};
+
+use crate::ir::Graph;
+use crate::schedule::{Key, Schedule};
+use crate::{Error, Tolerance, interpret};
+
+type Build = dyn Fn(&[Parameter], &mut Schedule) -> Result<Graph, Error> + Send + Sync;
+
+/// A pipeline, ready to be configured, generated for a target, or run on the reference device.
+///
+/// `#[pipeline] fn name` provides one as `name::design()`.
+#[derive(Clone)]
+pub struct Design {
+    name: String,
+    summary: String,
+    parameters: Vec<Parameter>,
+    schedule: Schedule,
+    build: Arc<Build>,
+}
+
+/// A plain value that a pipeline takes when its graph is built.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// The name in the pipeline's signature, and its key.
+    pub name: &'static str,
+    /// Its Rust type, as written.
+    pub ty: &'static str,
+    /// The value set, or else the default.
+    pub value: Option<String>,
+}
+
+/// What a design takes and gives.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Interface {
+    /// The input ports and then the output ports.
+    pub ports: Vec<Buffer>,
+    /// The run-time scalars.
+    pub arguments: Vec<Argument>,
+    /// The names of the stages, as `STAGE.KEY` takes them.
+    pub stages: Vec<String>,
+}
+
+/// A design's code for one target.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Generated {
+    /// How to launch the kernels.
+    pub manifest: Manifest,
+    /// The OpenCL C source.
+    pub source: String,
+}
+
+impl Generated {
+    /// Every file, as its name and its text.
+    pub fn files(&self) -> Vec<(String, String)> {
+        vec![
+            (self.manifest.source.clone(), self.source.clone()),
+            (format!("{}.json", self.manifest.design), self.manifest.to_json()),
+        ]
+    }
+}
+
+impl Design {
+    /// A design whose graph `build` makes. It also fills in the schedule's declared keys.
+    #[doc(hidden)]
+    pub fn new(
+        name: &str,
+        summary: &str,
+        parameters: Vec<Parameter>,
+        build: impl Fn(&[Parameter], &mut Schedule) -> Result<Graph, Error> + Send + Sync + 'static,
+    ) -> Self {
+        let (name, summary) = (name.to_owned(), summary.to_owned());
+        Self { name, summary, parameters, schedule: Schedule::default(), build: Arc::new(build) }
+    }
+
+    /// The design of a finished graph.
+    #[doc(hidden)]
+    pub fn from_graph(graph: Graph) -> Self {
+        let name = graph.name().to_owned();
+        Self::new(&name, "", Vec::new(), move |_, _| Ok(graph.clone()))
+    }
+
+    /// The pipeline's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The first paragraph of the pipeline's documentation.
+    pub fn summary(&self) -> &str {
+        &self.summary
+    }
+
+    /// The design parameters.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// Sets a design parameter, a schedule key, or `STAGE.KEY` for one stage, as `--set` does.
+    pub fn set(mut self, key: &str, value: impl Display) -> Result<Self, Error> {
+        let value = value.to_string();
+        let (key, value) = (key.trim(), value.trim());
+        if let Some(parameter) = self.parameters.iter_mut().find(|known| known.name == key) {
+            parameter.value = Some(value.to_owned());
+        } else if key.contains('.') || Key::named(key).is_some() {
+            self.schedule.request(key, value)?;
+        } else {
+            let names: Vec<_> = self.parameters.iter().map(|parameter| parameter.name).collect();
+            return Err(Key::unknown(key, &names));
+        }
+        Ok(self)
+    }
+
+    /// Bakes one frame size into the kernels, which then take no other.
+    #[must_use]
+    pub fn with_size(mut self, size: Size) -> Self {
+        self.schedule.size = Some(size);
+        self
+    }
+
+    /// The ports, arguments and stages.
+    pub fn interface(&self) -> Result<Interface, Error> {
+        let (graph, _) = self.build(None)?;
+        Ok(Interface {
+            ports: graph.ports(),
+            arguments: graph.arguments().to_vec(),
+            stages: graph.stages().map(|(_, stage)| stage.name.clone()).collect(),
+        })
+    }
+
+    /// The optimised intermediate representation, for people to read. Its form may change.
+    pub fn ir(&self) -> Result<String, Error> {
+        Ok(self.build(None)?.0.to_string())
+    }
+
+    /// The source and manifest for `target`.
+    pub fn generate(&self, target: Target) -> Result<Generated, Error> {
+        let (graph, schedule) = self.build(Some(target))?;
+        let mut manifest = Manifest::new(&self.name, target);
+        manifest.size = schedule.size;
+        manifest.buffers = graph.ports();
+        manifest.arguments = graph.arguments().to_vec();
+        let values = self.parameters.iter().map(|p| Some((p.name.to_owned(), p.value.clone()?)));
+        manifest.settings.extend(values.flatten());
+        Err(Error::design(format!("no back end for {target}")))
+    }
+
+    /// Runs the design on the interpreter, which needs no OpenCL. Gives each output with its name.
+    pub fn run_reference(&self, bindings: &Bindings<'_>) -> Result<Vec<(String, Frame)>, Error> {
+        let (graph, _) = self.build(None)?;
+        let bound = bindings.bind(&graph.ports(), graph.arguments())?;
+        let names = graph.outputs().iter().map(|&output| graph[output].name.clone());
+        Ok(names.zip(interpret::run(&graph, &bound)).collect())
+    }
+
+    /// How far each output of a device may be from the reference's, in the order of the outputs.
+    pub fn tolerances(&self) -> Result<Vec<Tolerance>, Error> {
+        let (graph, schedule) = self.build(None)?;
+        Ok(Tolerance::of_outputs(&graph, &schedule))
+    }
+
+    /// The graph, and the schedule checked against it and against `target`.
+    #[doc(hidden)]
+    pub fn build(&self, target: Option<Target>) -> Result<(Graph, Schedule), Error> {
+        let mut schedule = self.schedule.clone();
+        if let Some(size) = schedule.size.filter(|size| !size.is_supported()) {
+            return Err(stencl_manifest::BindingError::UnsupportedSize(size).into());
+        }
+        let graph = (self.build)(&self.parameters, &mut schedule)?;
+        schedule.check(&graph, target)?;
+        Ok((graph, schedule))
+    }
+}
+
+impl fmt::Debug for Design {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Design");
+        fields.field("name", &self.name).field("parameters", &self.parameters);
+        fields.finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,56 @@
+//! Runs one body on many pixels at a time, so that dispatch costs little per pixel.
+
+use super::semantics::apply;
+use crate::ir::{Body, Op, Scalar, Tap, Value};
+
+/// Registers enough to stay in a core's cache, counted in lanes.
+const REGISTER_BUDGET: usize = 1 << 15;
+
+/// A body with registers for a batch of pixels. Values are raw: their bits, zero-extended.
+#[derive(Clone, Debug)]
+pub struct Evaluator<'a> {
+    body: &'a Body,
+    batch: usize,
+    registers: Vec<u64>,
+}
+
+impl<'a> Evaluator<'a> {
+    /// Prepares `body` for the graph's `arguments`.
+    pub fn new(body: &'a Body, arguments: &[Scalar]) -> Self {
+        let batch = (REGISTER_BUDGET / body.nodes().len()).clamp(64, 256);
+        let registers = body.nodes().flat_map(|(_, node)| {
+            let raw = match node.op {
+                Op::Const(constant) => constant.raw(),
+                Op::Argument(argument) => arguments[argument.index()].raw(),
+                _ => 0,
+            };
+            std::iter::repeat_n(raw, batch)
+        });
+        Self { body, batch, registers: registers.collect() }
+    }
+
+    /// The most pixels in one call of [`Self::evaluate`]; at least 64.
+    pub fn batch(&self) -> usize {
+        self.batch
+    }
+
+    /// Computes `lanes` pixels, asking `load` to fill the lanes of each tap.
+    pub fn evaluate(&mut self, lanes: usize, mut load: impl FnMut(Tap, &mut [u64])) {
+        let batch = self.batch;
+        assert!(lanes <= batch, "{lanes} lanes in a batch of {batch}");
+        for (value, node) in self.body.nodes() {
+            let (earlier, rest) = self.registers.split_at_mut(value.index() * batch);
+            let (earlier, out) = (&*earlier, &mut rest[..lanes]);
+            match node.op {
+                Op::Const(_) | Op::Argument(_) => {}
+                Op::Tap(tap) => load(tap, out),
+                _ => apply(self.body, node, |operand| &earlier[operand.index() * batch..], out),
+            }
+        }
+    }
+
+    /// A value's register. Its first lanes are those of the last evaluation.
+    pub fn lanes(&self, value: Value) -> &[u64] {
+        &self.registers[value.index() * self.batch..][..self.batch]
+    }
+}

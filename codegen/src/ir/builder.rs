@@ -1,0 +1,139 @@
+//! Builds a body, folding constants and sharing common subexpressions as it goes.
+
+use rustc_hash::FxHashMap;
+
+use super::simplify::simplify;
+use super::{
+    Binary, Body, Compare, Label, Node, Op, Scalar, ScalarType, Table, TableId, Unary, Value,
+};
+use crate::interpret::fold;
+
+/// A body under construction. Operands must have the types that [`Op`] states.
+#[derive(Debug, Default)]
+pub struct BodyBuilder {
+    body: Body,
+    known: FxHashMap<Node, Value>,
+    operations: usize,
+}
+
+impl BodyBuilder {
+    pub(super) fn with_tables(tables: Vec<Table>) -> Self {
+        Self { body: Body { tables, ..Body::default() }, ..Self::default() }
+    }
+
+    /// The nodes so far.
+    pub fn body(&self) -> &Body {
+        &self.body
+    }
+
+    /// The number of operations so far, constants aside.
+    pub fn operations(&self) -> usize {
+        self.operations
+    }
+
+    /// The type of a value.
+    pub fn ty(&self, value: Value) -> ScalarType {
+        self.body[value].ty
+    }
+
+    /// The simplest value equal to `node`.
+    pub fn add(&mut self, node: Node) -> Value {
+        if let Some(&value) = self.known.get(&node) {
+            return value;
+        }
+        if let Some(constant) = fold(&self.body, node) {
+            return self.constant(constant);
+        }
+        if let Some(value) = simplify(self, node).or_else(|| self.known_swapped(node)) {
+            return value;
+        }
+        let value = Value::new(self.body.nodes.len());
+        self.body.nodes.push(node);
+        self.known.insert(node, value);
+        self.operations += usize::from(!matches!(node.op, Op::Const(_)));
+        value
+    }
+
+    /// A constant.
+    pub fn constant(&mut self, constant: impl Into<Scalar>) -> Value {
+        let constant = constant.into();
+        self.add(Node { op: Op::Const(constant), ty: constant.ty() })
+    }
+
+    /// The whole number `number` as a constant of type `ty`; an integer type wraps it.
+    pub fn number(&mut self, ty: ScalarType, number: i128) -> Value {
+        if ty.is_float() {
+            return self.real(ty, number as f64);
+        }
+        self.constant(Scalar::from_raw(ty, number as u64))
+    }
+
+    /// `number` rounded to the float type `ty`.
+    pub fn real(&mut self, ty: ScalarType, number: f64) -> Value {
+        let wide = self.constant(number);
+        self.cast(wide, ty)
+    }
+
+    /// A function of one value.
+    pub fn unary(&mut self, op: Unary, a: Value) -> Value {
+        self.add(Node { op: Op::Unary(op, a), ty: self.ty(a) })
+    }
+
+    /// A function of two values of one type.
+    pub fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        assert_eq!(self.ty(a), self.ty(b), "the operands of {op:?}");
+        self.add(Node { op: Op::Binary(op, a, b), ty: self.ty(a) })
+    }
+
+    /// A comparison of two values of one type.
+    pub fn compare(&mut self, op: Compare, a: Value, b: Value) -> Value {
+        assert_eq!(self.ty(a), self.ty(b), "the operands of {op:?}");
+        self.add(Node { op: Op::Compare(op, a, b), ty: ScalarType::Bool })
+    }
+
+    /// `then` if `condition` holds, and `otherwise` if not.
+    pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        assert_eq!(self.ty(then), self.ty(otherwise), "the arms of a select");
+        self.add(Node { op: Op::Select(condition, then, otherwise), ty: self.ty(then) })
+    }
+
+    /// `a as ty`.
+    pub fn cast(&mut self, a: Value, ty: ScalarType) -> Value {
+        self.add(Node { op: Op::Cast(a), ty })
+    }
+
+    /// The entry of `entries` at the unsigned `index`, or the last.
+    pub fn lookup(&mut self, entries: Vec<Scalar>, index: Value) -> Value {
+        let table = Table { entries };
+        let ty = table.ty();
+        let tables = &mut self.body.tables;
+        let position = tables.iter().position(|known| *known == table).unwrap_or_else(|| {
+            tables.push(table);
+            tables.len() - 1
+        });
+        self.add(Node { op: Op::Lookup(TableId::new(position), index), ty })
+    }
+
+    /// Names a value. The first declaration stays.
+    pub fn label(&mut self, value: Value, label: Label) {
+        let named = self.body.label(value).is_some_and(|old| old.declared || !label.declared);
+        if !named && !self.body[value].op.is_leaf() {
+            self.body.labels.insert(value, label);
+        }
+    }
+
+    /// The body that yields `results`, without dead code.
+    pub fn finish(self, results: Vec<Value>) -> Body {
+        self.body.yielding(&results)
+    }
+
+    /// Operands keep their written order, so a commuted twin has to be looked up.
+    fn known_swapped(&self, node: Node) -> Option<Value> {
+        let op = match node.op {
+            Op::Binary(op, a, b) if op.is_commutative() => Op::Binary(op, b, a),
+            Op::Compare(op, a, b) => Op::Compare(op.swapped(), b, a),
+            _ => return None,
+        };
+        self.known.get(&Node { op, ..node }).copied()
+    }
+}

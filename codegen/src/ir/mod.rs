@@ -1,0 +1,42 @@
+//! The intermediate representation: a [`Graph`] of stages, each with a straight-line [`Body`].
+
+mod body;
+mod border;
+mod builder;
+mod graph;
+mod graph_builder;
+mod op;
+mod print;
+mod range;
+mod simplify;
+
+pub use body::{Body, Label, Node, Table};
+pub use border::{Border, Reach};
+pub use builder::BodyBuilder;
+pub use graph::{ArgumentId, Graph, ImageId, ImageInfo, Input, Stage, StageId};
+pub use graph_builder::{GraphBuilder, MAX_STAGES};
+pub use op::{Binary, Compare, Op, TableId, Tap, Unary, Value};
+pub use range::{Range, Ranges};
+pub use stencl_manifest::{Scalar, ScalarType};
+
+/// Declares a typed index into an arena.
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+
+        impl $name {
+            /// The handle of the arena's item at `index`.
+            pub fn new(index: usize) -> Self {
+                Self(index.try_into().expect("arenas are limited far below 2^32 items"))
+            }
+
+            /// The position in the arena.
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+use handle;

@@ -1,0 +1,97 @@
+//! What every source file starts with, and the rendering of templates.
+
+use std::sync::LazyLock;
+
+use serde::Serialize;
+use stencl_manifest::Manifest;
+use tera::{Context, Tera};
+
+use super::{Names, literal, storage_type};
+use crate::ir::{Graph, ScalarType, StageId, Table};
+
+const ENTRIES_PER_LINE: usize = 12;
+
+static TEMPLATES: LazyLock<Tera> = LazyLock::new(|| {
+    let mut tera = Tera::default();
+    tera.autoescape_on(Vec::new());
+    tera.add_raw_templates(stencl_templates::ALL.iter().copied()).expect("the templates parse");
+    tera
+});
+
+/// Fills the embedded template `name` from `context`, and indents the result by its braces.
+pub fn render(name: &str, context: &impl Serialize) -> String {
+    let text = Context::from_serialize(context).and_then(|values| TEMPLATES.render(name, &values));
+    let text = text.unwrap_or_else(|error| panic!("template {name} does not render: {error:?}"));
+    if name.ends_with(".cl.tera") { super::layout::lay_out(&text) } else { text }
+}
+
+/// The context of `preamble.cl.tera`: the header comment, pragmas and constant tables.
+#[derive(Debug, Serialize)]
+pub struct Preamble {
+    design: String,
+    target: &'static str,
+    settings: Vec<String>,
+    has_floats: bool,
+    has_doubles: bool,
+    tables: Vec<TableDefinition>,
+    #[serde(skip)]
+    table_names: Vec<Vec<String>>,
+}
+
+#[derive(Debug, Serialize)]
+struct TableDefinition {
+    name: String,
+    ty: String,
+    length: usize,
+    lines: Vec<String>,
+}
+
+impl Preamble {
+    /// The preamble for a manifest whose settings are complete. Tables get their names from `names`.
+    pub fn new(graph: &Graph, manifest: &Manifest, names: &mut Names<'_>) -> Self {
+        let mut defined: Vec<(&Table, TableDefinition)> = Vec::new();
+        let mut table_names = Vec::new();
+        for (_, stage) in graph.stages() {
+            let name_of = |table| {
+                let position = defined.iter().position(|(known, _)| *known == table);
+                let position = position.unwrap_or_else(|| {
+                    let name = names.fresh(&format!("{}_table", stage.name));
+                    defined.push((table, TableDefinition::new(name, table)));
+                    defined.len() - 1
+                });
+                defined[position].1.name.clone()
+            };
+            table_names.push(stage.body.tables().iter().map(name_of).collect());
+        }
+        let size = manifest.size.map(|size| format!("size = {size}"));
+        let settings = manifest.settings.iter().map(|(key, value)| format!("{key} = {value}"));
+        Self {
+            design: comment(&manifest.design),
+            target: manifest.target.name(),
+            settings: size.into_iter().chain(settings).map(|line| comment(&line)).collect(),
+            has_floats: graph.has_type(ScalarType::is_float),
+            has_doubles: graph.has_type(|ty| ty == ScalarType::F64),
+            tables: defined.into_iter().map(|(_, definition)| definition).collect(),
+            table_names,
+        }
+    }
+
+    /// The names of a stage's tables, for [`Leaves`](super::Leaves).
+    pub fn tables(&self, stage: StageId) -> &[String] {
+        &self.table_names[stage.index()]
+    }
+}
+
+impl TableDefinition {
+    fn new(name: String, table: &Table) -> Self {
+        let line =
+            |entries: &[_]| entries.iter().copied().map(literal).collect::<Vec<_>>().join(", ");
+        let lines = table.entries.chunks(ENTRIES_PER_LINE).map(line).collect();
+        Self { name, ty: storage_type(table.ty(), 1), length: table.entries.len(), lines }
+    }
+}
+
+/// A user's text for a `//` comment: nothing in it can end the line or splice the next to it.
+pub fn comment(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || c == '\\' || c == '?', "_")
+}

@@ -1,0 +1,117 @@
+//! Guards the operations that Rust defines for every operand and OpenCL does not, and drops the
+//! guards that range analysis proves idle.
+
+use crate::ir::{
+    Binary, Body, BodyBuilder, Compare, Node, Op, Range, Ranges, ScalarType, Unary, Value,
+};
+
+/// An equal body in which no divisor is 0, no division or `abs` overflows, and every shift count,
+/// table index and float cast to an integer is in range. It holds for any pixels of the taps' types,
+/// so lanes that compute beyond the frame are harmless.
+pub fn legalize(body: &Body) -> Body {
+    let ranges = Ranges::of(body);
+    body.rewritten(|builder, old, node| {
+        let operands: Vec<_> = body[old].op.operands().map(|value| ranges.get(value)).collect();
+        let guarded = match (node.op, operands.as_slice()) {
+            (Op::Binary(op, a, b), &[Some(left), Some(right)]) if node.ty.is_integer() => {
+                integer_binary(builder, op, [(a, left), (b, right)])
+            }
+            (Op::Unary(Unary::Abs, a), &[Some(range)]) => match range.min {
+                0.. => Some(a),
+                _ => ranges.may_wrap(old).then(|| wrapping_abs(builder, a)),
+            },
+            (Op::Cast(a), [None]) => Range::of(node.ty).map(|to| saturate(builder, a, node.ty, to)),
+            (Op::Lookup(table, index), &[Some(range)]) => {
+                let last = body[table].entries.len() as i128 - 1;
+                (range.max > last).then(|| {
+                    let last = builder.number(builder.ty(index), last);
+                    let index = builder.binary(Binary::Min, index, last);
+                    builder.add(Node { op: Op::Lookup(table, index), ..node })
+                })
+            }
+            _ => None,
+        };
+        guarded.unwrap_or_else(|| builder.add(node))
+    })
+}
+
+fn integer_binary(
+    builder: &mut BodyBuilder,
+    op: Binary,
+    [(a, left), (b, right)]: [(Value, Range); 2],
+) -> Option<Value> {
+    let ty = builder.ty(a);
+    let last_bit = i128::from(ty.bits()) - 1;
+    match op {
+        Binary::Div | Binary::Rem => divide(builder, op, [(a, left), (b, right)]),
+        Binary::Shl | Binary::Shr if right.min < 0 || right.max > last_bit => {
+            let mask = builder.number(ty, last_bit);
+            let count = builder.binary(Binary::And, b, mask);
+            Some(builder.binary(op, a, count))
+        }
+        Binary::Min | Binary::Max if left.max <= right.min => {
+            Some(if op == Binary::Min { a } else { b })
+        }
+        Binary::Min | Binary::Max if right.max <= left.min => {
+            Some(if op == Binary::Min { b } else { a })
+        }
+        _ => None,
+    }
+}
+
+fn divide(
+    builder: &mut BodyBuilder,
+    op: Binary,
+    [(a, left), (b, right)]: [(Value, Range); 2],
+) -> Option<Value> {
+    let ty = builder.ty(a);
+    let least = Range::of(ty)?.min;
+    let mut equals = |value, range: Range, number| {
+        let constant = builder.number(ty, number);
+        let possible = range.holds(number);
+        if possible {
+            builder.compare(Compare::Eq, value, constant)
+        } else {
+            builder.constant(false)
+        }
+    };
+    let (by_zero, of_least, by_minus_one) =
+        (equals(b, right, 0), equals(a, left, least), equals(b, right, -1));
+    let overflows = builder.binary(Binary::And, of_least, by_minus_one);
+    let undefined = builder.binary(Binary::Or, by_zero, overflows);
+    let (zero, one) = (builder.number(ty, 0), builder.number(ty, 1));
+    let divisor = builder.select(undefined, one, b);
+    let result = builder.binary(op, a, divisor);
+    Some(builder.select(undefined, zero, result))
+}
+
+fn wrapping_abs(builder: &mut BodyBuilder, a: Value) -> Value {
+    let zero = builder.number(builder.ty(a), 0);
+    let is_negative = builder.compare(Compare::Lt, a, zero);
+    let negated = builder.unary(Unary::Neg, a);
+    builder.select(is_negative, negated, a)
+}
+
+/// Rust's cast of a float to the integer type `ty`. Devices differ in `convert_T_sat` of a NaN.
+fn saturate(builder: &mut BodyBuilder, a: Value, ty: ScalarType, range: Range) -> Value {
+    let float = builder.ty(a);
+    let digits = if float == ScalarType::F32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
+    let lost_bits = (range.max.ilog2() + 1).saturating_sub(digits);
+    let top = range.max >> lost_bits << lost_bits;
+
+    let (low, high) = (builder.number(float, range.min), builder.number(float, top));
+    let above_low = builder.compare(Compare::Gt, a, low);
+    let mut inside = builder.select(above_low, a, low);
+    let below_high = builder.compare(Compare::Lt, inside, high);
+    inside = builder.select(below_high, inside, high);
+    if range.min < 0 {
+        let (is_nan, zero) = (builder.compare(Compare::Ne, a, a), builder.number(float, 0));
+        inside = builder.select(is_nan, zero, inside);
+    }
+    let converted = builder.cast(inside, ty);
+    if top == range.max {
+        return converted;
+    }
+    let (too_large, max) = (builder.compare(Compare::Gt, a, high), builder.number(ty, range.max));
+    builder.select(too_large, max, converted)
+}

@@ -1,0 +1,15 @@
+//! What every back end needs to write OpenCL C: names, types, expressions and templates.
+
+mod expression;
+mod file;
+mod layout;
+mod legalize;
+mod names;
+mod printer;
+mod types;
+
+pub use file::{Preamble, comment, render};
+pub use legalize::legalize;
+pub use names::Names;
+pub use printer::{Code, Leaves, print_body};
+pub use types::{literal, offset, storage_type};

@@ -1,0 +1,208 @@
+//! Prints a body as OpenCL C statements, on scalars or on explicit vectors.
+
+mod operations;
+
+use serde::Serialize;
+
+use super::expression::Expression;
+use super::types::{integer_type, literal, storage_type};
+use super::{Names, legalize};
+use crate::ir::{Body, Op, Ranges, ScalarType, Tap, Value};
+
+/// An expression longer than this gets a variable, so that lines stay short.
+const INLINE_WIDTH: usize = 44;
+
+/// How the surrounding kernel spells what a body reads.
+pub struct Leaves<'a> {
+    /// A name, subscript or call of the pixel's [`storage_type`], with the body's lanes.
+    pub tap: &'a dyn Fn(Tap) -> String,
+    /// The scalar variable of each of the graph's arguments.
+    pub arguments: &'a [String],
+    /// The name of each of the body's tables.
+    pub tables: &'a [String],
+}
+
+/// A body in OpenCL C.
+#[derive(Clone, Debug, Serialize)]
+pub struct Code {
+    /// Declarations, one a line.
+    pub statements: Vec<String>,
+    /// For each result, an expression to assign to a variable of its [`storage_type`].
+    pub results: Vec<String>,
+}
+
+/// Prints `body` for `lanes` pixels at a time (1, 2, 4, 8 or 16), with Rust's result for any pixels.
+/// Its variables hide none of `names`.
+pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_>) -> Code {
+    let tables = body.tables().iter().zip(leaves.tables);
+    let body = &legalize(body);
+    let name_of = |table| tables.clone().find(|(known, _)| *known == table).map(|(_, name)| name);
+    let mut printer = Printer {
+        body,
+        lanes,
+        ranges: Ranges::of(body),
+        tables: body.tables().iter().filter_map(name_of).collect(),
+        names: names.scope(),
+        terms: Vec::new(),
+        statements: Vec::new(),
+    };
+    let mut uses = body.use_counts();
+    if lanes > 1 {
+        // A vector lookup names its index once for each lane.
+        let lookups = body.nodes().filter(|(_, node)| matches!(node.op, Op::Lookup(..)));
+        lookups.flat_map(|(_, node)| node.op.operands()).for_each(|index| uses[index.index()] += 1);
+    }
+    for (value, node) in body.nodes() {
+        let mut term = printer.term(value, leaves);
+        let is_declared = body.label(value).is_some_and(|label| label.declared);
+        let is_shared = uses[value.index()] > 1;
+        let is_long = term.expression.width() > INLINE_WIDTH && !body.results().contains(&value);
+        if !node.op.is_leaf() && (is_declared || is_shared || is_long) {
+            term = printer.declare(value, term);
+        }
+        printer.terms.push(term);
+    }
+    let results = body.results().iter().map(|&result| printer.stored(result).to_string()).collect();
+    Code { statements: printer.statements, results }
+}
+
+/// A printed value, and what C makes of its type.
+#[derive(Clone, Debug)]
+struct Term {
+    expression: Expression,
+    form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Form {
+    /// It has the value's own type.
+    Typed,
+    /// A scalar with the right value, in a type that C promotes to `int`.
+    Promoted,
+    /// A signed value held in the unsigned type of its width, where overflow is defined.
+    Unsigned,
+    /// A constant among vectors, which an operator widens by itself. One of a narrow type never
+    /// has this form: its literal is an `int`, which OpenCL does not narrow.
+    Uniform,
+    /// A vector of `bool`: signed lanes of this many bits, -1 for true.
+    Mask(u32),
+}
+
+impl Term {
+    fn new(expression: Expression, form: Form) -> Self {
+        Self { expression, form }
+    }
+}
+
+struct Printer<'a> {
+    body: &'a Body,
+    lanes: u32,
+    ranges: Ranges,
+    tables: Vec<&'a String>,
+    names: Names<'a>,
+    terms: Vec<Term>,
+    statements: Vec<String>,
+}
+
+impl Printer<'_> {
+    fn term(&self, value: Value, leaves: &Leaves<'_>) -> Term {
+        let ty = self.body[value].ty;
+        let pixels = |scalar: String| match self.lanes {
+            1 => self.loaded(ty, Expression::atom(scalar)),
+            _ => self.loaded(ty, self.splat(ty, Expression::atom(scalar))),
+        };
+        match self.body[value].op {
+            Op::Const(constant) => {
+                let form = match self.lanes {
+                    1 if ty.bits() < 32 => Form::Promoted,
+                    1 => Form::Typed,
+                    _ if ty.bits() < 32 => return pixels(literal(constant)),
+                    _ => Form::Uniform,
+                };
+                Term::new(Expression::atom(literal(constant)), form)
+            }
+            Op::Argument(argument) => pixels(leaves.arguments[argument.index()].clone()),
+            Op::Tap(tap) => self.loaded(ty, Expression::atom((leaves.tap)(tap))),
+            _ => self.operation(value),
+        }
+    }
+
+    fn declare(&mut self, value: Value, term: Term) -> Term {
+        let ty = self.body[value].ty;
+        let (c_type, form) = match term.form {
+            Form::Mask(bits) => (integer_type(bits, true, self.lanes), term.form),
+            _ if ty == ScalarType::Bool => ("bool".to_owned(), Form::Typed),
+            _ => (self.c_type(ty), Form::Typed),
+        };
+        let name = self.names.fresh(self.body.label(value).map_or("t", |label| label.name));
+        self.statements.push(format!("const {c_type} {name} = {};", self.settled(value, term)));
+        Term::new(Expression::atom(name), form)
+    }
+
+    fn c_type(&self, ty: ScalarType) -> String {
+        storage_type(ty, self.lanes)
+    }
+
+    fn splat(&self, ty: ScalarType, scalar: Expression) -> Expression {
+        Expression::vector(&self.c_type(ty), [scalar])
+    }
+
+    /// The term for an expression of a value's storage type.
+    fn loaded(&self, ty: ScalarType, stored: Expression) -> Term {
+        if ty != ScalarType::Bool || self.lanes == 1 {
+            return Term::new(stored, Form::Typed);
+        }
+        Term::new(stored.infix("!=", self.splat(ty, Expression::atom("0"))), Form::Mask(8))
+    }
+
+    /// A value as an expression that can be assigned to its storage type.
+    fn stored(&self, value: Value) -> Expression {
+        match self.terms[value.index()].form {
+            Form::Mask(_) => self.convert(ScalarType::U8, self.operand(value).prefix("-")),
+            Form::Uniform => self.typed(value),
+            _ => self.operand(value),
+        }
+    }
+
+    /// A value as the operand of an operator, where C's own conversions keep it right.
+    fn operand(&self, value: Value) -> Expression {
+        self.settled(value, self.terms[value.index()].clone())
+    }
+
+    /// A value with exactly its type, as an overloaded function needs it.
+    fn typed(&self, value: Value) -> Expression {
+        let ty = self.body[value].ty;
+        match self.terms[value.index()].form {
+            Form::Promoted => self.operand(value).cast(&self.c_type(ty)),
+            Form::Uniform => self.splat(ty, self.operand(value)),
+            _ => self.operand(value),
+        }
+    }
+
+    /// A term's expression, back in the value's signed type if it was computed unsigned.
+    fn settled(&self, value: Value, term: Term) -> Expression {
+        let function = format!("as_{}", self.c_type(self.body[value].ty));
+        match term.form {
+            Form::Unsigned => Expression::call(&function, [term.expression]),
+            _ => term.expression,
+        }
+    }
+
+    /// A `bool` as the condition for lanes of `bits`.
+    fn condition(&self, value: Value, bits: u32) -> Expression {
+        match self.terms[value.index()].form {
+            Form::Mask(own) if own != bits => {
+                let function = format!("convert_{}", integer_type(bits, true, self.lanes));
+                Expression::call(&function, [self.operand(value)])
+            }
+            _ => self.operand(value),
+        }
+    }
+
+    fn convert(&self, ty: ScalarType, expression: Expression) -> Expression {
+        match self.lanes {
+            1 => expression.cast(&self.c_type(ty)),
+            _ => Expression::call(&format!("convert_{}", self.c_type(ty)), [expression]),
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Schedules: choices that change speed and area, never results.
+
+mod settings;
+mod values;
+
+use std::collections::BTreeMap;
+
+pub use settings::{Key, Scope, Settings, Targets};
+use stencl_manifest::{Size, Target};
+pub use values::*;
+
+use crate::Error;
+use crate::ir::{Graph, ScalarType, Stage};
+
+/// A design's schedule keys from every source. A back end fills in its own defaults.
+///
+/// A key in an attribute is a preference for whichever targets have it. A key that is requested,
+/// in code or on the command line, wins over attributes and must have an effect.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Schedule {
+    /// The keys in the pipeline's attribute.
+    pub declared: Settings,
+    /// The keys requested for the whole design.
+    pub requested: Settings,
+    /// The keys requested for single stages.
+    pub stages: BTreeMap<String, Settings>,
+    /// The frame size to bake into the kernels.
+    pub size: Option<Size>,
+}
+
+impl Schedule {
+    /// Requests `KEY` or `STAGE.KEY`.
+    pub fn request(&mut self, path: &str, text: &str) -> Result<(), Error> {
+        let Some((stage, name)) = path.split_once('.') else {
+            return self.requested.set(path, text);
+        };
+        if Key::named(name).is_some_and(|key| key.scope == Scope::Design) {
+            let message = format!("`{name}` holds for the whole design; set it without `{stage}.`");
+            return Err(Error::setting(message));
+        }
+        let mut settings = self.stages.get(stage).cloned().unwrap_or_default();
+        settings.set(name, text)?;
+        self.stages.insert(stage.to_owned(), settings);
+        Ok(())
+    }
+
+    /// The keys that hold for the design as a whole.
+    pub fn for_design(&self) -> Settings {
+        self.requested.or(&self.declared)
+    }
+
+    /// The keys that hold for one stage.
+    pub fn for_stage(&self, stage: &Stage) -> Settings {
+        self.requested_for(stage).or(&stage.declared).or(&self.declared)
+    }
+
+    /// The keys requested for one stage, by its name or for all.
+    pub fn requested_for(&self, stage: &Stage) -> Settings {
+        self.stages.get(&stage.name).map_or(self.requested.clone(), |own| own.or(&self.requested))
+    }
+
+    /// What the compiler may do to a stage's floats.
+    pub fn math(&self, stage: &Stage) -> Math {
+        let chosen = self.for_stage(stage).math.filter(|_| computes_floats(stage));
+        chosen.unwrap_or(Math::Exact)
+    }
+
+    /// Refuses a request that can change nothing in `graph`, or nothing on `target` if one is given.
+    pub fn check(&self, graph: &Graph, target: Option<Target>) -> Result<(), Error> {
+        let all: Vec<_> = graph.stages().map(|(_, stage)| stage).collect();
+        check_effect(&self.requested, &all, graph.name(), target)?;
+        for (name, settings) in &self.stages {
+            let stage = all.iter().find(|stage| stage.name == *name).ok_or_else(|| {
+                let names: Vec<_> = all.iter().take(16).map(|stage| stage.name.as_str()).collect();
+                let more = if all.len() > names.len() { ", …" } else { "" };
+                let (design, names) = (graph.name(), names.join(", "));
+                Error::setting(format!("`{design}` has no stage {name:?}; it has {names}{more}"))
+            })?;
+            check_effect(settings, &[stage], name, target)?;
+        }
+        Ok(())
+    }
+}
+
+fn computes_floats(stage: &Stage) -> bool {
+    stage.body.has_type(ScalarType::is_float)
+}
+
+fn check_effect(
+    settings: &Settings,
+    stages: &[&Stage],
+    owner: &str,
+    target: Option<Target>,
+) -> Result<(), Error> {
+    for (Key { name, targets, .. }, _) in settings.entries() {
+        let reason = match (name, targets, target) {
+            ("unroll", ..) => format!(
+                "in `{owner}`, which has no loop to unroll; for pixels side by side set `vector`"
+            ),
+            ("math", ..) if !stages.iter().any(|stage| computes_floats(stage)) => {
+                format!("in `{owner}`, which has no float arithmetic; leave it out")
+            }
+            (_, Targets::Fpga, Some(target)) if !target.is_fpga() => {
+                format!("on target `{target}`; it shapes FPGA kernels")
+            }
+            (_, Targets::NdRange, Some(target)) if target.is_fpga() => {
+                format!("on target `{target}`; it shapes `gpu` and `cpu` kernels")
+            }
+            _ => continue,
+        };
+        return Err(Error::setting(format!("`{name}` changes nothing {reason}")));
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! The table of schedule keys.
+
+use super::values::{Math, Strategy, WorkGroup, count};
+use crate::Error;
+
+/// The targets on which a key means something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Targets {
+    /// Every target.
+    All,
+    /// `gpu` and `cpu`.
+    NdRange,
+    /// The FPGA targets.
+    Fpga,
+}
+
+/// Whether stages of one design can differ in a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// `STAGE.KEY` sets it for one stage.
+    Stage,
+    /// One value for the whole design.
+    Design,
+}
+
+/// What is known of a schedule key, apart from its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs)]
+pub struct Key {
+    pub name: &'static str,
+    pub targets: Targets,
+    pub scope: Scope,
+}
+
+macro_rules! keys {
+    ($($(#[$doc:meta])* $name:ident: $ty:ty = $parse:expr, $targets:ident, $scope:ident;)+) => {
+        /// A value, or none, for each schedule key.
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+        pub struct Settings {
+            $($(#[$doc])* pub $name: Option<$ty>,)+
+        }
+
+        impl Key {
+            /// Every schedule key.
+            pub const ALL: &[Self] = &[$(
+                Self { name: stringify!($name), targets: Targets::$targets, scope: Scope::$scope },
+            )+];
+        }
+
+        impl Settings {
+            /// Sets the key `name` from its spelling.
+            pub fn set(&mut self, name: &str, text: &str) -> Result<(), Error> {
+                let refuse = |takes| Error::setting(format!("`{name}` takes {takes}, not {text:?}"));
+                match name {
+                    $(stringify!($name) => self.$name = Some($parse(text).map_err(refuse)?),)+
+                    _ => return Err(Key::unknown(name, &[])),
+                }
+                Ok(())
+            }
+
+            /// These settings, with `fallback`'s for the keys that are not set here.
+            #[must_use]
+            pub fn or(&self, fallback: &Self) -> Self {
+                Self { $($name: self.$name.as_ref().or(fallback.$name.as_ref()).cloned(),)+ }
+            }
+
+            /// The keys that are set, with their values as [`Self::set`] reads them.
+            pub fn entries(&self) -> impl Iterator<Item = (Key, String)> + use<> {
+                let values = [$(self.$name.as_ref().map(ToString::to_string),)+];
+                Key::ALL.iter().zip(values).filter_map(|(&key, value)| Some((key, value?)))
+            }
+        }
+    };
+}
+
+keys! {
+    /// Pixels per cycle or per work-item.
+    vector: u32 = count(1..=64), All, Stage;
+    /// Iterations laid side by side.
+    unroll: u32 = count(1..=4096), All, Stage;
+    /// What the compiler may do to float arithmetic.
+    math: Math = Math::parse, All, Stage;
+    /// The shape of a GPU or CPU kernel.
+    strategy: Strategy = Strategy::parse, NdRange, Stage;
+    /// Work-items across and down a work-group.
+    work_group: WorkGroup = WorkGroup::parse, NdRange, Stage;
+    /// Rows per work-item.
+    rows: u32 = count(1..=4096), NdRange, Stage;
+    /// Memory words per burst.
+    burst: u32 = count(1..=256), Fpga, Design;
+}
+
+impl Key {
+    /// The key called `name`.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|key| key.name == name)
+    }
+
+    /// The error for a name that is neither a key nor one of the design's `parameters`.
+    pub(crate) fn unknown(name: &str, parameters: &[&str]) -> Error {
+        let keys = Self::ALL.iter().map(|key| key.name);
+        let known: Vec<_> = parameters.iter().copied().chain(keys).collect();
+        Error::setting(format!("there is no key {name:?}; the keys are {}", known.join(", ")))
+    }
+}

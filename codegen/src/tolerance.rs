@@ -1,0 +1,143 @@
+//! When a device's output counts as the reference's.
+
+use stencl_manifest::{Element, Frame, with_element};
+
+use crate::ir::{Binary, Graph, Op, Scalar, ScalarType, Stage};
+use crate::schedule::{Math, Schedule};
+
+const F32_SHARE: f64 = 1e-4;
+const F64_SHARE: f64 = 1e-10;
+
+/// How far an output may be from the reference. The default is the same bits, all NaNs being equal.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    share: f64,
+    zeros_are_equal: bool,
+}
+
+/// The outcome of comparing two frames.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The number of pixels outside the tolerance.
+    pub mismatches: usize,
+    /// The column and row of the first of them.
+    pub first: Option<(u32, u32)>,
+    /// The largest absolute difference; infinite where only one side is NaN.
+    pub largest_difference: f64,
+}
+
+impl Tolerance {
+    /// Allows `share` of the largest finite magnitude in the reference's frame. For an integer
+    /// output that is at least 1, since a rounding may fall on either side.
+    pub fn relative(share: f64) -> Self {
+        Self { share, zeros_are_equal: true }
+    }
+
+    /// The share that [`Self::relative`] takes; 0 where the bits must match.
+    pub fn share(self) -> f64 {
+        self.share
+    }
+
+    /// Compares a device's frame with the reference's.
+    ///
+    /// # Panics
+    /// If they differ in size or type.
+    pub fn compare(self, expected: &Frame, actual: &Frame) -> Comparison {
+        assert_eq!((expected.size(), expected.element()), (actual.size(), actual.element()));
+        if expected == actual {
+            return Comparison::default();
+        }
+        with_element!(expected.element(), T => self.compare_pixels::<T>(expected, actual))
+    }
+
+    fn compare_pixels<T: Element>(self, expected: &Frame, actual: &Frame) -> Comparison {
+        let pixels =
+            |frame| Frame::pixels::<T>(frame).into_iter().flatten().map(|&p| Scalar::from(p));
+        let magnitudes =
+            pixels(expected).map(|pixel| pixel.to_f64().abs()).filter(|m| m.is_finite());
+        let least = if T::TYPE.is_integer() && self.share > 0.0 { 1.0 } else { 0.0 };
+        let allowed = (self.share * magnitudes.fold(0.0, f64::max)).max(least);
+
+        let width = expected.size().width as usize;
+        let mut comparison = Comparison::default();
+        for (index, (a, b)) in pixels(expected).zip(pixels(actual)).enumerate() {
+            let Some(difference) = self.difference(a, b) else { continue };
+            comparison.largest_difference = comparison.largest_difference.max(difference);
+            if difference > allowed || self.share == 0.0 {
+                comparison.mismatches += 1;
+                comparison.first.get_or_insert(((index % width) as u32, (index / width) as u32));
+            }
+        }
+        comparison
+    }
+
+    /// The distance between two pixels, unless they count as the same.
+    fn difference(self, a: Scalar, b: Scalar) -> Option<f64> {
+        let (x, y) = (a.to_f64(), b.to_f64());
+        match () {
+            () if a == b || (x.is_nan() && y.is_nan()) => None,
+            () if !a.ty().is_float() => Some(a.to_i128().abs_diff(b.to_i128()) as f64),
+            () if x == y && self.zeros_are_equal => None,
+            () if x.is_nan() || y.is_nan() => Some(f64::INFINITY),
+            () => Some((x - y).abs()),
+        }
+    }
+
+    /// The tolerance of each output: the loosest of the stages that it depends on.
+    pub(crate) fn of_outputs(graph: &Graph, schedule: &Schedule) -> Vec<Self> {
+        let mut images = vec![Self::default(); graph.images().len()];
+        for (_, stage) in graph.stages() {
+            let inputs = stage.inputs.iter().map(|input| images[input.image.index()]);
+            let loosest = inputs.fold(Self::of_stage(stage, schedule.math(stage)), Self::loosest);
+            stage.results.iter().for_each(|result| images[result.index()] = loosest);
+        }
+        graph.outputs().iter().map(|output| images[output.index()]).collect()
+    }
+
+    fn of_stage(stage: &Stage, math: Math) -> Self {
+        let floats = stage.body.nodes().map(|(_, node)| node).filter(|node| node.ty.is_float());
+        let each = floats.map(|node| match node.op {
+            op if op.is_transcendental() || (math == Math::Fast && !op.is_leaf()) => {
+                Self::relative(if node.ty == ScalarType::F32 { F32_SHARE } else { F64_SHARE })
+            }
+            Op::Binary(Binary::Min | Binary::Max, ..) => Self::relative(0.0),
+            _ => Self::default(),
+        });
+        each.fold(Self::default(), Self::loosest)
+    }
+
+    fn loosest(self, other: Self) -> Self {
+        let zeros_are_equal = self.zeros_are_equal || other.zeros_are_equal;
+        Self { share: self.share.max(other.share), zeros_are_equal }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use stencl_manifest::Size;
+
+    use super::*;
+
+    fn mismatches<T: Element>(tolerance: Tolerance, expected: &[T], actual: &[T]) -> usize {
+        let frame = |pixels| Frame::from_pixels(Size::new(expected.len() as u32, 1), pixels);
+        tolerance.compare(&frame(expected), &frame(actual)).mismatches
+    }
+
+    #[test]
+    fn exact_means_the_same_bits_but_for_nans() {
+        let exact = Tolerance::default();
+        assert_eq!(mismatches(exact, &[f32::NAN, 1.0], &[-f32::NAN, 1.0]), 0);
+        assert_eq!(mismatches(exact, &[0.0, 1.0, 2.0], &[-0.0, 1f32.next_up(), f32::NAN]), 3);
+        assert_eq!(mismatches(exact, &[u64::MAX], &[u64::MAX - 1]), 1);
+        assert_eq!(mismatches(Tolerance::relative(0.0), &[0.0, 1.0], &[-0.0, 1f32.next_up()]), 1);
+    }
+
+    #[test]
+    fn a_share_is_of_the_largest_finite_magnitude() {
+        let expected = [100.0, 0.0, 0.0, f32::INFINITY];
+        let actual = [100.5, 0.9, 1.1, f32::INFINITY];
+        assert_eq!(mismatches(Tolerance::relative(0.01), &expected, &actual), 1);
+        assert_eq!(mismatches(Tolerance::relative(1e-4), &[9u8, 9], &[10, 11]), 1);
+    }
+}
