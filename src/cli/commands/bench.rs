@@ -1,0 +1,115 @@
+//! `bench`: a design's kernel time against a copy of its bytes.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::Serialize;
+use stencl_codegen::Design;
+use stencl_manifest::{Role, Size};
+
+use crate::cli::device::{DeviceOptions, Runner, Setup};
+use crate::cli::failure::Result;
+use crate::cli::options::DesignOptions;
+use crate::cli::ports::{self, ArgumentOptions};
+use crate::cli::report::{self, ReportOptions};
+use crate::cli::samples;
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Bench {
+    #[command(flatten)]
+    design: DesignOptions,
+    /// The size of the random data
+    #[arg(long, value_name = "WxH", default_value = "4096x4096")]
+    size: Size,
+    /// How many runs to time, after one to warm up
+    #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u16).range(1..))]
+    repeats: u16,
+    #[command(flatten)]
+    arguments: ArgumentOptions,
+    #[command(flatten)]
+    device: DeviceOptions,
+    #[command(flatten)]
+    report: ReportOptions,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    setup: Setup,
+    size: Size,
+    repeats: usize,
+    clock: &'static str,
+    /// The fewest that the design must read and write.
+    bytes: usize,
+    median_ms: f64,
+    min_ms: f64,
+    max_ms: f64,
+    copy_ms: f64,
+    share_of_copy: f64,
+}
+
+impl Bench {
+    pub(super) fn run(self, designs: &[Design]) -> Result {
+        let design = self.design.choose(designs)?;
+        let interface = design.interface()?;
+        let arguments = self.arguments.bind(&interface)?;
+        let runner = self.device.load(&design)?;
+
+        let (size, repeats) = (self.size, self.repeats.into());
+        let [read, written] = [Role::Input, Role::Output].map(|role| {
+            let ports = ports::with_role(&interface, role).into_iter();
+            ports.map(|port| port.element.bytes() * size.pixels()).sum()
+        });
+        let frames = samples::noise(&interface, size, 0);
+        let times = sorted_ms(runner.time(&ports::bind(&arguments, &frames), repeats)?);
+        let copy_ms = median(&sorted_ms(runner.time_copy(read, written, repeats)?));
+        self.report.print(&Report {
+            setup: runner.setup(),
+            size,
+            repeats,
+            clock: if matches!(runner, Runner::Reference(_)) { "wall" } else { "kernel" },
+            bytes: read + written,
+            median_ms: median(&times),
+            min_ms: times[0],
+            max_ms: times[repeats - 1],
+            copy_ms,
+            share_of_copy: copy_ms / median(&times),
+        })
+    }
+}
+
+fn sorted_ms(mut times: Vec<Duration>) -> Vec<f64> {
+    times.sort();
+    times.iter().map(|time| time.as_nanos() as f64 / 1e6).collect()
+}
+
+fn median(sorted: &[f64]) -> f64 {
+    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { setup, size, repeats, clock, min_ms, max_ms, .. } = self;
+        writeln!(f, "{setup} at {size}")?;
+        let speed = |ms: f64| format!("{ms:.4} ms, {:.1} GB/s", self.bytes as f64 / ms / 1e6);
+        let rows = [
+            ("median", speed(self.median_ms)),
+            ("range", format!("{min_ms:.4} to {max_ms:.4} ms of {clock} time in {repeats} runs")),
+            ("copy", speed(self.copy_ms)),
+            ("share", format!("{:.1}% of copy bandwidth", 100.0 * self.share_of_copy)),
+        ];
+        report::table(f, rows.map(|(label, text)| [format!("  {label}"), text]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_median_is_the_middle_of_unsorted_times() {
+        let of =
+            |ms: &[u64]| median(&sorted_ms(ms.iter().map(|&t| Duration::from_millis(t)).collect()));
+        assert_eq!([of(&[7]), of(&[9, 1, 2]), of(&[40, 1, 4, 2])], [7.0, 2.0, 3.0]);
+    }
+}

@@ -1,0 +1,141 @@
+//! `list`: what designs there are, and what each takes and gives.
+
+use std::fmt;
+
+use serde::Serialize;
+use stencl_codegen::{Design, Interface};
+use stencl_manifest::Role;
+
+use crate::cli::failure::Result;
+use crate::cli::options::{DesignOptions, Pair};
+use crate::cli::ports;
+use crate::cli::report::{self, ReportOptions};
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct List {
+    /// Show only this design
+    design: Option<String>,
+    /// Set a design parameter or a schedule key first
+    #[arg(long, value_name = "KEY=VALUE", requires = "design")]
+    set: Vec<Pair>,
+    /// Also print the optimised intermediate representation
+    #[arg(long)]
+    ir: bool,
+    #[command(flatten)]
+    report: ReportOptions,
+}
+
+#[derive(Serialize)]
+struct Report(Vec<Entry>);
+
+#[derive(Default, Serialize)]
+struct Entry {
+    name: String,
+    summary: String,
+    inputs: Vec<Item>,
+    outputs: Vec<Item>,
+    arguments: Vec<Item>,
+    parameters: Vec<Item>,
+    stages: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ir: Option<String>,
+    /// Why the design does not build as it stands, such as a parameter with no value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Item {
+    name: String,
+    #[serde(rename = "type")]
+    ty: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<String>,
+}
+
+impl List {
+    pub(super) fn run(self, designs: &[Design]) -> Result {
+        let entries = match self.design.clone() {
+            Some(design) => {
+                let design = DesignOptions { design, set: self.set.clone() }.choose(designs)?;
+                vec![self.describe(&design)?]
+            }
+            None => designs.iter().map(|design| self.describe_or_excuse(design)).collect(),
+        };
+        self.report.print(&Report(entries))
+    }
+
+    /// One design that does not build must not hide the others.
+    fn describe_or_excuse(&self, design: &Design) -> Entry {
+        self.describe(design)
+            .unwrap_or_else(|error| Entry { error: Some(error.to_string()), ..Entry::of(design) })
+    }
+
+    fn describe(&self, design: &Design) -> Result<Entry> {
+        let interface = design.interface()?;
+        let arguments = interface.arguments.iter();
+        Ok(Entry {
+            inputs: port_items(&interface, Role::Input),
+            outputs: port_items(&interface, Role::Output),
+            arguments: arguments.map(|a| Item::new(&a.name, a.ty.name(), &a.default)).collect(),
+            stages: interface.stages,
+            ir: self.ir.then(|| design.ir()).transpose()?,
+            ..Entry::of(design)
+        })
+    }
+}
+
+fn port_items(interface: &Interface, role: Role) -> Vec<Item> {
+    let ports = ports::with_role(interface, role).into_iter();
+    ports.map(|port| Item::new(&port.name, port.element.name(), &None)).collect()
+}
+
+impl Entry {
+    /// What is known of a design without building it.
+    fn of(design: &Design) -> Self {
+        let parameters = design.parameters().iter();
+        Self {
+            name: design.name().to_owned(),
+            summary: design.summary().to_owned(),
+            parameters: parameters.map(|p| Item::new(p.name, p.ty, &p.value)).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Item {
+    fn new(name: &str, ty: &'static str, value: &Option<String>) -> Self {
+        Self { name: name.to_owned(), ty, value: value.clone() }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|entry| writeln!(f, "{entry}"))
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", format!("{}  {}", self.name, self.summary).trim_end())?;
+        let items = |items: &[Item]| (!items.is_empty()).then(|| report::list(items));
+        let rows = [
+            ("--in", items(&self.inputs)),
+            ("--out", items(&self.outputs)),
+            ("--arg", items(&self.arguments)),
+            ("--set", items(&self.parameters)),
+            ("stages", (!self.stages.is_empty()).then(|| report::list(&self.stages))),
+            ("error", self.error.clone()),
+        ];
+        let rows = rows.into_iter().filter_map(|(label, text)| Some([format!("  {label}"), text?]));
+        report::table(f, rows)?;
+        self.ir.iter().try_for_each(|ir| writeln!(f, "\n{}", ir.trim_end()))
+    }
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name, self.ty)?;
+        self.value.iter().try_for_each(|value| write!(f, " = {value}"))
+    }
+}

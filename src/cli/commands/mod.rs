@@ -1,0 +1,45 @@
+//! The commands, one to a file.
+
+mod bench;
+mod demo;
+mod devices;
+mod generate;
+mod list;
+mod run;
+mod verify;
+
+use stencl_codegen::Design;
+
+use super::failure::Result;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Generate kernels for every target, and run a design on a picture
+    Demo(demo::Demo),
+    /// Show the designs with their ports, arguments, parameters and stages
+    List(list::List),
+    /// Show the devices that can run a design
+    Devices(devices::Devices),
+    /// Write a design's OpenCL source and manifest
+    Gen(generate::Gen),
+    /// Run a design on files
+    Run(run::Run),
+    /// Compare a device's results with the reference's
+    Verify(verify::Verify),
+    /// Time a design's kernels against a plain copy
+    Bench(bench::Bench),
+}
+
+impl Command {
+    pub(super) fn run(self, designs: &[Design]) -> Result {
+        match self {
+            Self::Demo(command) => command.run(designs),
+            Self::List(command) => command.run(designs),
+            Self::Devices(command) => command.run(),
+            Self::Gen(command) => command.run(designs),
+            Self::Run(command) => command.run(designs),
+            Self::Verify(command) => command.run(designs),
+            Self::Bench(command) => command.run(designs),
+        }
+    }
+}

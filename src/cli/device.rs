@@ -1,0 +1,157 @@
+//! Choosing a device, and running a design on whichever it is.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use stencl_codegen::Design;
+use stencl_host::{Device, Program};
+use stencl_manifest::{Bindings, Manifest, Target};
+
+use super::failure::{Failure, Result};
+use super::ports::Frames;
+use super::report;
+
+/// The name of the built-in interpreter.
+pub(super) const REFERENCE: &str = "reference";
+
+#[derive(clap::Args)]
+pub(super) struct DeviceOptions {
+    /// reference, gpu, cpu, intel-emu, fpga, or part of a device's name [default: the best present]
+    #[arg(long)]
+    device: Option<String>,
+    /// Run this target's source [default: the one that suits the device]
+    #[arg(long)]
+    target: Option<Target>,
+}
+
+impl DeviceOptions {
+    /// Builds `design` for the chosen device.
+    pub(super) fn load(&self, design: &Design) -> Result<Runner> {
+        let runner = match (self.opencl_device()?, self.target) {
+            (Some(device), target) => {
+                let generated = design.generate(target.unwrap_or(device.target()))?;
+                let program = Program::from_source(&device, &generated.manifest, &generated.source);
+                Runner::OpenCl(program?)
+            }
+            (None, None) => Runner::Reference(design.clone()),
+            (None, Some(target)) => {
+                let message =
+                    format!("--target {target} needs OpenCL; `{REFERENCE}` runs no source");
+                return Err(Failure::usage(message));
+            }
+        };
+        match &runner {
+            _ if self.device.is_some() => {}
+            Runner::Reference(_) => {
+                report::note(format!("OpenCL has no GPU or CPU here, so `{REFERENCE}` is used"));
+            }
+            Runner::OpenCl(program) => {
+                report::note(format!("using {}, the best device present", program.device()));
+            }
+        }
+        Ok(runner)
+    }
+
+    fn opencl_device(&self) -> Result<Option<Device>> {
+        match self.device.as_deref() {
+            None => Ok(Device::best()),
+            Some(name) if name.trim().eq_ignore_ascii_case(REFERENCE) => Ok(None),
+            Some(name) => Ok(Some(Device::find(name)?)),
+        }
+    }
+}
+
+/// A design that is ready to run on one device.
+pub(super) enum Runner {
+    Reference(Design),
+    OpenCl(Program),
+}
+
+impl Runner {
+    /// The manifest of the generated code, if that is what runs.
+    pub(super) fn manifest(&self) -> Option<&Manifest> {
+        match self {
+            Self::Reference(_) => None,
+            Self::OpenCl(program) => Some(program.manifest()),
+        }
+    }
+
+    pub(super) fn run(&self, bindings: &Bindings<'_>) -> Result<Frames> {
+        match self {
+            Self::Reference(design) => Ok(design.run_reference(bindings)?),
+            Self::OpenCl(program) => Ok(program.run(bindings)?),
+        }
+    }
+
+    /// The time of each of `repeats` runs, after a warm-up.
+    pub(super) fn time(&self, bindings: &Bindings<'_>, repeats: usize) -> Result<Vec<Duration>> {
+        match self {
+            Self::Reference(_) => wall_clock(repeats, || self.run(bindings).map(drop)),
+            Self::OpenCl(program) => Ok(program.time(bindings, repeats)?),
+        }
+    }
+
+    /// The same for a plain copy that moves as many bytes.
+    pub(super) fn time_copy(
+        &self,
+        read: usize,
+        written: usize,
+        repeats: usize,
+    ) -> Result<Vec<Duration>> {
+        match self {
+            Self::Reference(_) => {
+                let from = vec![1u8; read.midpoint(written)];
+                let mut to = from.clone();
+                wall_clock(repeats, || {
+                    black_box(&mut to).copy_from_slice(black_box(&from));
+                    Ok(())
+                })
+            }
+            Self::OpenCl(program) => Ok(program.device().time_copy(read, written, repeats)?),
+        }
+    }
+
+    pub(super) fn setup(&self) -> Setup {
+        let (design, device) = match self {
+            Self::Reference(design) => (design.name(), REFERENCE),
+            Self::OpenCl(program) => (&*program.manifest().design, program.device().name()),
+        };
+        Setup {
+            design: design.to_owned(),
+            device: device.to_owned(),
+            target: self.manifest().map(|manifest| manifest.target),
+            settings: self.manifest().map(|manifest| manifest.settings.clone()).unwrap_or_default(),
+        }
+    }
+}
+
+fn wall_clock(repeats: usize, mut work: impl FnMut() -> Result) -> Result<Vec<Duration>> {
+    work()?;
+    let time = |_| {
+        let start = Instant::now();
+        work().map(|()| start.elapsed())
+    };
+    (0..repeats).map(time).collect()
+}
+
+/// What ran where: the start of every report of a run.
+#[derive(Serialize)]
+pub(super) struct Setup {
+    design: String,
+    device: String,
+    target: Option<Target>,
+    settings: BTreeMap<String, String>,
+}
+
+impl fmt::Display for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {}", self.design, self.device)?;
+        let Some(target) = self.target else { return Ok(()) };
+        write!(f, " (target {target}")?;
+        self.settings.iter().try_for_each(|(key, value)| write!(f, ", {key}={value}"))?;
+        write!(f, ")")
+    }
+}

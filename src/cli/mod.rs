@@ -1,0 +1,52 @@
+//! The command line, over any set of designs.
+
+mod commands;
+mod device;
+mod failure;
+mod options;
+mod ports;
+mod report;
+mod samples;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::error::ErrorKind;
+use stencl_codegen::Design;
+
+use self::commands::Command;
+use self::failure::Failure;
+
+/// Runs the whole `stencl` command line over the given pipelines, and gives the exit status.
+///
+/// It takes the path of each `#[pipeline]` function, as in `stencl::main![unsharp, edges::sobel]`,
+/// and is meant to be all of a `fn main() -> std::process::ExitCode`.
+#[macro_export]
+macro_rules! main {
+    ($($($segment:ident)::+),+ $(,)?) => {
+        $crate::command_line(::std::vec![$($($segment::)+design()),+])
+    };
+}
+
+/// Stencils written in Rust, compiled to OpenCL for FPGAs, GPUs and CPUs.
+#[derive(Parser)]
+#[command(version, after_help = "Start with `demo`, which needs no argument.")]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Runs the command that the process's arguments name, as [`main!`] does, over designs that were
+/// gathered or configured in code.
+pub fn command_line(designs: Vec<Design>) -> ExitCode {
+    let outcome = match CommandLine::try_parse() {
+        Ok(line) => line.command.run(&designs),
+        Err(help) if is_help(&help) => help.exit(),
+        Err(error) => Err(error.into()),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn is_help(error: &clap::Error) -> bool {
+    !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+}

@@ -1,0 +1,123 @@
+//! Between a picture's levels and a port's values.
+
+use stencl_manifest::{Element, Frame, Scalar, ScalarType, Size, with_element};
+
+use super::Losses;
+use super::picture::Picture;
+
+/// The weights of red, green and blue in ITU-R BT.601, in thousandths so that greys stay exact.
+const LUMA: [f64; 3] = [299.0, 587.0, 114.0];
+
+/// The frame that a port of type `port` receives for `picture`.
+pub(super) fn to_port(picture: &Picture, port: ScalarType, losses: &mut Losses) -> Frame {
+    let sample = picture.samples.element();
+    if picture.channels == 1 && sample == port {
+        return picture.samples.clone();
+    }
+    let port_white = if sample.is_integer() && port.is_integer() {
+        white(port).min(white(sample))
+    } else {
+        white(port)
+    };
+    let mut values = with_element!(sample, T => greys::<T>(picture, losses));
+    values.iter_mut().for_each(|value| *value = *value * port_white / white(sample));
+
+    let (frame, changes) = quantise(picture.size, &values, port);
+    // Rounding a mix of colours, or a level to a float, is not worth a word.
+    let is_narrowed = if port.is_float() {
+        sample.is_float() && sample.bits() > port.bits()
+    } else {
+        sample.is_float() || port_white < white(sample)
+    };
+    if is_narrowed {
+        changes.describe(&format!("{}-bit samples", sample.bits()), port.name(), "", losses);
+    }
+    frame
+}
+
+/// The 8- or 16-bit levels that show a port's `frame`.
+pub(super) fn from_port(frame: &Frame, losses: &mut Losses) -> Frame {
+    let port = frame.element();
+    let level = if port.is_integer() && port.bits() > 8 { ScalarType::U16 } else { ScalarType::U8 };
+    if port == level {
+        return frame.clone();
+    }
+    let scale = if port.is_integer() { 1.0 } else { white(level) };
+    let values: Vec<_> =
+        with_element!(port, T => pixels::<T>(frame).iter().map(|&p| real(p) * scale).collect());
+    let (levels, changes) = quantise(frame.size(), &values, level);
+    let into = format!("{} bits (0..{})", level.bits(), white(level) / scale);
+    changes.describe(&format!("{port} values"), &into, "; .npy keeps them", losses);
+    levels
+}
+
+/// The value of white in a type. No picture has more than 16 bits.
+fn white(ty: ScalarType) -> f64 {
+    let bits = if ty.is_integer() { ty.bits() - u32::from(ty.is_signed()) } else { 1 };
+    f64::from((1u32 << bits.min(16)) - 1)
+}
+
+fn pixels<T: Element>(frame: &Frame) -> &[T] {
+    frame.pixels().expect("the type is the frame's own")
+}
+
+fn real<T: Element>(value: T) -> f64 {
+    Scalar::from(value).to_f64()
+}
+
+/// One level for each pixel, on the picture's own scale.
+fn greys<T: Element>(picture: &Picture, losses: &mut Losses) -> Vec<f64> {
+    let each = || pixels::<T>(&picture.samples).chunks_exact(picture.channels);
+    let is_colour = |pixel: &[T]| matches!(pixel, [r, g, b, ..] if r != g || g != b);
+    let is_clear =
+        |pixel: &[T]| matches!(*pixel, [_, a] | [_, _, _, a] if real(a) < white(T::TYPE));
+    if each().any(is_colour) {
+        losses.push("colour was turned to grey".to_owned());
+    }
+    if each().any(is_clear) {
+        losses.push("transparency was ignored".to_owned());
+    }
+    let luma = |pixel: &[T]| pixel.iter().zip(LUMA).map(|(&c, w)| real(c) * w).sum::<f64>() / 1e3;
+    each().map(|pixel| if is_colour(pixel) { luma(pixel) } else { real(pixel[0]) }).collect()
+}
+
+/// How many values did not survive [`quantise`].
+#[derive(Default)]
+struct Changes {
+    rounded: usize,
+    clipped: usize,
+}
+
+impl Changes {
+    fn describe(&self, what: &str, into: &str, hint: &str, losses: &mut Losses) {
+        let counts = [(self.rounded, "rounded"), (self.clipped, "clipped")];
+        let parts = counts.iter().filter(|(count, _)| *count > 0);
+        let parts: Vec<_> = parts.map(|(count, change)| format!("{count} {change}")).collect();
+        if !parts.is_empty() {
+            losses.push(format!("{what} were cut to {into}: {}{hint}", parts.join(", ")));
+        }
+    }
+}
+
+/// The nearest values of type `ty`; an integer stays between 0 and white, and NaN becomes 0.
+fn quantise(size: Size, values: &[f64], ty: ScalarType) -> (Frame, Changes) {
+    let (mut changes, white) = (Changes::default(), white(ty));
+    let mut nearest = |value: f64| {
+        let scalar = match ty {
+            ScalarType::F64 => value.into(),
+            ScalarType::F32 => (value as f32).into(),
+            _ => Scalar::from_raw(ty, value.round().clamp(0.0, white) as u64),
+        };
+        if !ty.is_float() && !(0.0..=white).contains(&value.round()) {
+            changes.clipped += 1;
+        } else if scalar.to_f64() != value && !value.is_nan() {
+            changes.rounded += 1;
+        }
+        scalar.raw()
+    };
+    let frame = with_element!(ty, T => {
+        let pixels: Vec<_> = values.iter().map(|&value| T::from_raw(nearest(value))).collect();
+        Frame::from_pixels(size, &pixels)
+    });
+    (frame, changes)
+}
