@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use image::codecs::pnm::{GraymapHeader, PnmEncoder, SampleEncoding};
-use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 use stencl_manifest::{Frame, ScalarType, Size};
 
 use super::{Fault, Losses, claimed_size, tiff};
@@ -27,6 +27,18 @@ impl Picture {
 }
 
 pub(super) fn decode(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault> {
+    // The bytes are in memory, so a read fails only at their end.
+    decode_whole(bytes, losses).map_err(|fault| {
+        match (fault.downcast_ref(), fault.downcast_ref()) {
+            (Some(ImageError::IoError(_)), _) | (_, Some(::tiff::TiffError::IoError(_))) => {
+                "it is cut short or damaged".into()
+            }
+            _ => fault,
+        }
+    })
+}
+
+fn decode_whole(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault> {
     let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
     let format = format.ok_or("it is not a PNG, TIFF, PGM, JPEG or .npy file")?;
     let room = bytes.len().saturating_mul(most_pixels_per_byte(format));
@@ -34,7 +46,7 @@ pub(super) fn decode(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault
         return Err("it is cut short: the JPEG has no end marker".into());
     }
     if format == ImageFormat::Tiff
-        && let Some(picture) = tiff::decode_if_float(bytes, room, losses)?
+        && let Some(picture) = tiff::decode_unusual(bytes, room, losses)?
     {
         return Ok(picture);
     }

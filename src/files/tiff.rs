@@ -1,4 +1,4 @@
-//! What the `image` crate leaves out of TIFF: grey floats, and further pages.
+//! What the `image` crate leaves out of TIFF: grey floats, palettes and further pages.
 
 use std::io::Cursor;
 
@@ -11,8 +11,14 @@ use tiff::tags::{SampleFormat, Tag};
 use super::picture::Picture;
 use super::{Fault, Losses, claimed_size};
 
-/// Decodes the first page if it holds grey floats, and no more than `room` of them.
-pub(super) fn decode_if_float(
+/// The directory entry that says "palette", and the one that says "grey", in each byte order.
+const PALETTE_TO_GREY: [[[u8; 10]; 2]; 2] = [
+    [[6, 1, 3, 0, 1, 0, 0, 0, 3, 0], [6, 1, 3, 0, 1, 0, 0, 0, 1, 0]],
+    [[1, 6, 0, 3, 0, 0, 0, 1, 0, 3], [1, 6, 0, 3, 0, 0, 0, 1, 0, 1]],
+];
+
+/// Decodes the first page, of at most `room` pixels, if it is of a kind that `image` refuses.
+pub(super) fn decode_unusual(
     bytes: &[u8],
     room: usize,
     losses: &mut Losses,
@@ -21,6 +27,12 @@ pub(super) fn decode_if_float(
     if decoder.more_images() {
         losses.push("it has several pages; only the first is read".to_owned());
     }
+    if let Some(palette) = decoder.find_tag_unsigned_vec::<u16>(Tag::ColorMap)?
+        && let Some(directory) = decoder.ifd_pointer()
+        && let Some(indices) = relabel_as_grey(bytes, directory.0 as usize)
+    {
+        return Ok(Some(look_up(&indices, &palette, room)?));
+    }
     let formats = decoder.find_tag_unsigned_vec::<u16>(Tag::SampleFormat)?;
     let is_float = formats == Some(vec![SampleFormat::IEEEFP.to_u16()]);
     let sample = match decoder.colortype()? {
@@ -28,11 +40,42 @@ pub(super) fn decode_if_float(
         ColorType::Gray(64) if is_float => ScalarType::F64,
         _ => return Ok(None),
     };
+    let samples = read_grey(decoder, sample, room)?;
+    Ok(Some(Picture { size: samples.size(), channels: 1, samples }))
+}
+
+fn read_grey(
+    mut decoder: Decoder<Cursor<&[u8]>>,
+    sample: ScalarType,
+    room: usize,
+) -> Result<Frame, Fault> {
     let (width, height) = decoder.dimensions()?;
-    let size = claimed_size(width.into(), height.into(), room)?;
-    let mut samples = Frame::zeroed(sample, size);
-    decoder.with_limits(Limits::unlimited()).read_image_bytes(samples.bytes_mut())?;
-    Ok(Some(Picture { size, channels: 1, samples }))
+    let mut frame = Frame::zeroed(sample, claimed_size(width.into(), height.into(), room)?);
+    decoder.with_limits(Limits::unlimited()).read_image_bytes(frame.bytes_mut())?;
+    Ok(frame)
+}
+
+/// A copy of a palette picture that passes for a grey one, since only those can be decoded.
+fn relabel_as_grey(bytes: &[u8], directory: usize) -> Option<Vec<u8>> {
+    let [palette, grey] = PALETTE_TO_GREY[usize::from(bytes.starts_with(b"MM"))];
+    let (entries, _) = bytes.get(directory + 2..)?.as_chunks::<12>();
+    let index = entries.iter().position(|entry| entry.starts_with(&palette))?;
+    let mut copy = bytes.to_vec();
+    copy[directory + 2 + 12 * index..][..grey.len()].copy_from_slice(&grey);
+    Some(copy)
+}
+
+/// A palette holds all the reds, then the greens, then the blues, each in 16 bits.
+fn look_up(indices: &[u8], palette: &[u16], room: usize) -> Result<Picture, Fault> {
+    let mut decoder = Decoder::new(Cursor::new(indices))?;
+    if decoder.colortype()? != ColorType::Gray(8) || palette.len() != 3 * 256 {
+        return Err("a TIFF's palette must have 256 colours; save it as PNG".into());
+    }
+    let indices = read_grey(decoder, ScalarType::U8, room)?;
+    let colour =
+        |&index: &u8| [0, 256, 512].map(|at| (palette[at + usize::from(index)] >> 8) as u8);
+    let samples: Vec<_> = indices.bytes().iter().flat_map(colour).collect();
+    Ok(Picture::new(indices.size(), 3, ScalarType::U8, &samples))
 }
 
 /// Encodes a frame of `f32` or `f64` with its values unchanged.
