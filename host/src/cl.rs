@@ -1,34 +1,149 @@
 //! Safe forms of OpenCL's buffers and queues. Transfers block, so no pointer outlives its borrow.
 
-use std::ptr;
+use std::mem::ManuallyDrop;
+use std::ops::{Deref, DerefMut};
+use std::{ptr, slice};
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
-use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
-use opencl3::types::{CL_BLOCKING, cl_mem};
+use opencl3::event::{Event as RawEvent, release_event};
+use opencl3::memory::{
+    Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, ClMem,
+};
+use opencl3::types::{CL_BLOCKING, cl_mem, cl_mem_flags};
 
 use crate::error::{Doing, bail};
-use crate::{Device, Error};
+use crate::{Device, DeviceKind, Error};
+
+/// XRT copies from host memory that is less aligned; Intel's DMA needs 64 bytes.
+const PAGE: usize = 4096;
 
 /// A buffer in a device's memory.
-pub(crate) struct Memory {
-    buffer: Buffer<u8>,
-}
+pub(crate) struct Memory(Buffer<u8>);
 
 impl Memory {
-    pub fn new(device: &Device, bytes: usize) -> Result<Self, Error> {
-        if let Ok(limit) = device.raw().max_mem_alloc_size()
-            && bytes as u64 > limit
-        {
-            bail!(Unsupported, "a buffer of {bytes} bytes is too large: {device} allows {limit}");
-        }
+    /// Only Intel's runtime is told the bank: a Xilinx bitstream has it wired to each parameter.
+    pub fn new(device: &Device, bytes: usize, bank: Option<u32>) -> Result<Self, Error> {
+        let channel = bank.filter(|_| device.is_intel_fpga()).map_or(Ok(0), intel_channel)?;
+        Self::with_flags(device, bytes, channel)
+    }
+
+    fn with_flags(device: &Device, bytes: usize, flags: cl_mem_flags) -> Result<Self, Error> {
+        check_allocation(device, bytes)?;
         let context = device.context()?;
         // SAFETY: no host pointer is given, and no flag asks for one.
-        let buffer = unsafe { Buffer::create(context, CL_MEM_READ_WRITE, bytes, ptr::null_mut()) };
-        Ok(Self { buffer: buffer.doing(format_args!("to allocate {bytes} bytes on {device}"))? })
+        let buffer =
+            unsafe { Buffer::create(context, CL_MEM_READ_WRITE | flags, bytes, ptr::null_mut()) };
+        Ok(Self(buffer.doing(format_args!("to allocate {bytes} bytes on {device}"))?))
     }
 
     pub fn handle(&self) -> cl_mem {
-        self.buffer.get()
+        self.0.get()
+    }
+}
+
+/// `CL_CHANNEL_1_INTELFPGA` and its like, which count from one.
+fn intel_channel(bank: u32) -> Result<cl_mem_flags, Error> {
+    if bank >= 7 {
+        bail!(
+            Unsupported,
+            "Intel's runtime cannot name bank {bank}: it has flags for banks 0 to 6"
+        );
+    }
+    Ok(u64::from(bank + 1) << 16)
+}
+
+/// Some runtimes accept any size, and fail only when the buffer is first used.
+pub(crate) fn check_allocation(device: &Device, bytes: usize) -> Result<(), Error> {
+    match device.raw().max_mem_alloc_size() {
+        Ok(limit) if bytes as u64 > limit => {
+            bail!(Unsupported, "a buffer of {bytes} bytes is too large: {device} allows {limit}")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Page-aligned host memory that a device reaches at its full rate.
+pub(crate) struct HostMemory {
+    start: *mut u8,
+    bytes: usize,
+    backing: Backing,
+}
+
+enum Backing {
+    /// Allocated, and so pinned, by the runtime, and mapped for as long as it lives.
+    Pinned {
+        memory: Memory,
+        mapping: cl_mem,
+        queue: Queue,
+    },
+    Heap(#[expect(dead_code, reason = "it only owns the bytes")] Vec<u8>),
+}
+
+// SAFETY: the bytes belong to this value alone, and OpenCL's objects may be used from any thread.
+unsafe impl Send for HostMemory {}
+// SAFETY: a shared reference only reads the bytes.
+unsafe impl Sync for HostMemory {}
+
+impl HostMemory {
+    /// `bytes` zeros.
+    pub fn new(device: &Device, bytes: usize) -> Result<Self, Error> {
+        let room = bytes.saturating_add(PAGE);
+        // On an FPGA a buffer from the runtime would also take room in one of the card's banks.
+        let pins = matches!(device.kind(), DeviceKind::Gpu | DeviceKind::Cpu)
+            && check_allocation(device, room).is_ok();
+        let (base, backing) = if pins { Self::pinned(device, room)? } else { Self::heap(room)? };
+        let start = base.wrapping_add(base.addr().next_multiple_of(PAGE) - base.addr());
+        // SAFETY: `start` is less than a page into an allocation of `bytes` and one page more.
+        unsafe { start.write_bytes(0, bytes) };
+        Ok(Self { start, bytes, backing })
+    }
+
+    fn pinned(device: &Device, bytes: usize) -> Result<(*mut u8, Backing), Error> {
+        let memory = Memory::with_flags(device, bytes, CL_MEM_ALLOC_HOST_PTR)?;
+        let (queue, mut mapping) = (Queue::new(device)?, ptr::null_mut());
+        let access = CL_MAP_READ | CL_MAP_WRITE;
+        // SAFETY: the range is the whole buffer, which no kernel is ever given.
+        unsafe {
+            queue.0.enqueue_map_buffer(&memory.0, CL_BLOCKING, access, 0, bytes, &mut mapping, &[])
+        }
+        .doing(format_args!("to pin {bytes} bytes of host memory"))?;
+        Ok((mapping.cast(), Backing::Pinned { memory, mapping, queue }))
+    }
+
+    fn heap(bytes: usize) -> Result<(*mut u8, Backing), Error> {
+        let mut heap = Vec::new();
+        if heap.try_reserve_exact(bytes).is_err() {
+            bail!(Unsupported, "the host has no room for a buffer of {bytes} bytes");
+        }
+        Ok((heap.as_mut_ptr(), Backing::Heap(heap)))
+    }
+}
+
+impl Deref for HostMemory {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        // SAFETY: `new` initialised these bytes, and `backing` keeps them allocated.
+        unsafe { slice::from_raw_parts(self.start, self.bytes) }
+    }
+}
+
+impl DerefMut for HostMemory {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as for `deref`, and the only way to the bytes is through `self`.
+        unsafe { slice::from_raw_parts_mut(self.start, self.bytes) }
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        if let Backing::Pinned { memory, mapping, queue } = &self.backing {
+            // SAFETY: this is the buffer's one mapping, and nothing borrows it any more.
+            let unmapped =
+                unsafe { queue.0.enqueue_unmap_mem_object(memory.handle(), *mapping, &[]) };
+            // The buffer is released whether or not that worked.
+            _ = unmapped.and_then(|event| event.wait());
+        }
     }
 }
 
@@ -51,16 +166,60 @@ impl Queue {
 
     pub fn upload(&self, from: &[u8], to: &Memory) -> Result<(), Error> {
         // The wrapper wants a buffer of its own to borrow mutably; this one must not release it.
-        let mut alias = std::mem::ManuallyDrop::new(Buffer::<u8>::new(to.handle()));
+        let mut alias = ManuallyDrop::new(Buffer::<u8>::new(to.handle()));
         // SAFETY: the call blocks until `from` has been read, and OpenCL checks the buffer's size.
         let event = unsafe { self.0.enqueue_write_buffer(&mut alias, CL_BLOCKING, 0, from, &[]) };
         // A blocking write may return before the device has the data, which other queues need.
-        event.and_then(|event| event.wait()).doing("to copy to the device")
+        event.and_then(|event| Event::new(event).wait()).doing("to copy to the device")
     }
 
     pub fn download(&self, from: &Memory, to: &mut [u8]) -> Result<(), Error> {
         // SAFETY: the call blocks until `to` has been written, and OpenCL checks the buffer's size.
-        let event = unsafe { self.0.enqueue_read_buffer(&from.buffer, CL_BLOCKING, 0, to, &[]) };
-        event.map(drop).doing("to copy from the device")
+        let event = unsafe { self.0.enqueue_read_buffer(&from.0, CL_BLOCKING, 0, to, &[]) };
+        event.and_then(|event| Event::new(event).wait()).doing("to copy from the device")
+    }
+}
+
+/// A command that has been enqueued.
+pub(crate) struct Event(ManuallyDrop<RawEvent>);
+
+impl Event {
+    pub fn new(raw: RawEvent) -> Self {
+        Self(ManuallyDrop::new(raw))
+    }
+}
+
+impl Deref for Event {
+    type Target = RawEvent;
+
+    fn deref(&self) -> &RawEvent {
+        &self.0
+    }
+}
+
+/// XRT disowns the event of a command that failed, and the wrapper's own destructor then panics.
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: this is the one reference to the event, and it is not used again.
+        _ = unsafe { release_event(self.get()) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn banks_map_to_the_flags_of_intels_header() {
+        assert_eq!([0, 6].map(|bank| intel_channel(bank).unwrap()), [1 << 16, 7 << 16]);
+        assert!(intel_channel(7).is_err());
+    }
+
+    #[test]
+    fn host_memory_is_zeroed_and_starts_on_a_page() {
+        for device in ["cpu", "intel-emu"] {
+            let memory = HostMemory::new(&Device::find(device).unwrap(), 5000).unwrap();
+            assert_eq!((memory.as_ptr().addr() % 4096, &memory[..]), (0, &[0; 5000][..]));
+        }
     }
 }

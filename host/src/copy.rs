@@ -26,7 +26,8 @@ impl Device {
             .div_ceil(WIDE_BYTES)
             .max(1)
             .saturating_mul(WIDE_BYTES);
-        let [from, to] = [Memory::new(self, bytes)?, Memory::new(self, bytes)?].map(Arc::new);
+        let [from, to] =
+            [Memory::new(self, bytes, None)?, Memory::new(self, bytes, None)?].map(Arc::new);
         // Zeros would flatter a device that compresses its memory.
         Queue::new(self)?.upload(bytemuck::cast_slice(&noise(bytes / 8)), &from)?;
 

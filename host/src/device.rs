@@ -1,7 +1,8 @@
 //! Finding devices and telling them apart.
 
-use std::fmt;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
+use std::{env, fmt, fs};
 
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
@@ -71,7 +72,24 @@ pub fn devices() -> Result<Vec<Device>, Error> {
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR)) => Ok(Vec::new()),
         platforms => Ok(platforms.doing("to list platforms")?.iter().flat_map(members).collect()),
     };
-    DEVICES.get_or_init(list).clone()
+    DEVICES.get_or_init(|| check_xrt().and_then(|()| list())).clone()
+}
+
+/// XRT aborts the whole process if it is asked for its platform without being told where it lives.
+fn check_xrt() -> Result<(), Error> {
+    let folder = env::var_os("OCL_ICD_VENDORS").unwrap_or("/etc/OpenCL/vendors".into());
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut drivers = files.filter(|file| file.extension().is_some_and(|end| end == "icd"));
+    let is_xrt =
+        |file: &PathBuf| fs::read_to_string(file).is_ok_and(|s| s.contains("libxilinxopencl"));
+    if let (None, Some(file)) = (env::var_os("XILINX_XRT"), drivers.find(is_xrt)) {
+        bail!(
+            Runtime,
+            "{} loads XRT, which needs XILINX_XRT: source XRT's setup.sh",
+            file.display()
+        );
+    }
+    Ok(())
 }
 
 /// A platform that cannot list its devices has none, so that it does not hide the others.
@@ -123,8 +141,23 @@ impl Device {
         match self.kind() {
             DeviceKind::Gpu => Target::Gpu,
             DeviceKind::Cpu => Target::Cpu,
+            DeviceKind::Fpga if self.is_xilinx() => Target::Vitis,
             DeviceKind::Fpga | DeviceKind::IntelEmulator => Target::Aoc,
         }
+    }
+
+    pub(crate) fn is_xilinx(&self) -> bool {
+        self.platform() == "Xilinx"
+    }
+
+    pub(crate) fn is_intel_fpga(&self) -> bool {
+        self.platform().contains("FPGA") && !self.is_xilinx()
+    }
+
+    /// All that decides which binaries the device's runtime takes.
+    pub(crate) fn runtime(&self) -> String {
+        let driver = self.raw().driver_version().unwrap_or_default();
+        format!("{self} ({} {driver})", self.platform())
     }
 
     pub(crate) fn raw(&self) -> &opencl3::device::Device {

@@ -26,8 +26,16 @@ pub enum ErrorKind {
     Unsupported,
     /// The device's compiler rejected the source.
     Build,
+    /// A binary is damaged, or was not built for this device or from this manifest.
+    Binary,
+    /// A file could not be read or written.
+    Io,
     /// An OpenCL call failed.
     Runtime,
+    /// A host task, or a stream's reader or writer, failed or panicked.
+    Task,
+    /// The device did not finish within the time limit.
+    TimedOut,
 }
 
 impl Error {
@@ -42,6 +50,15 @@ impl Error {
         let cause = cause.map_or_else(|| status.to_string(), str::to_owned);
         let message = format!("`{what}` does not build for {device}: {cause}");
         Self { kind: ErrorKind::Build, message, log: Some(log) }
+    }
+
+    /// The same failure, with the file or step that it belongs to in front.
+    pub(crate) fn within(self, place: impl std::fmt::Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
+    pub(crate) fn io(path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
+        Self::new(ErrorKind::Io, format!("cannot read {}: {cause}", path.display()))
     }
 
     /// What sort of failure this is.

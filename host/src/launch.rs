@@ -4,11 +4,10 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use opencl3::event::Event;
 use opencl3::kernel::{Kernel, set_kernel_arg};
 use stencl_manifest::Scalar;
 
-use crate::cl::{Memory, Queue};
+use crate::cl::{Event, Memory, Queue};
 use crate::error::{Doing, bail};
 use crate::module::{Entry, Module};
 use crate::{Device, Error};
@@ -101,7 +100,7 @@ impl Call {
 
     /// Starts the kernel without waiting for it: it may need the others of its pass to finish.
     fn enqueue(&self, queue: &Queue, after: &[Event]) -> Result<Event, Error> {
-        let after: Vec<_> = after.iter().map(Event::get).collect();
+        let after: Vec<_> = after.iter().map(|event| event.get()).collect();
         let Range { global, local } = &self.range;
         let local = local.as_ref().map_or(ptr::null(), |local| local.as_ptr());
         self.with_arguments(|kernel| {
@@ -116,7 +115,8 @@ impl Call {
                     &after,
                 )
             };
-            let flushed = event.and_then(|event| queue.raw().flush().map(|()| event));
+            let flushed =
+                event.map(Event::new).and_then(|event| queue.raw().flush().map(|()| event));
             flushed.doing(format_args!("to start kernel `{}`", self.entry.name))
         })
     }

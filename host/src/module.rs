@@ -1,20 +1,25 @@
 //! OpenCL programs that are ready to run, and their kernels.
 
+use std::ffi::CString;
+use std::ptr;
 use std::sync::{Arc, Mutex};
 
 use opencl3::device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-use opencl3::error_codes::{CL_INVALID_KERNEL_NAME, ClError};
+use opencl3::error_codes::{
+    CL_INVALID_BINARY, CL_INVALID_KERNEL_NAME, CL_OUT_OF_RESOURCES, ClError,
+};
+use opencl3::program::{Program as RawProgram, build_program};
 
 use crate::cl::Queue;
 use crate::error::{Doing, bail};
-use crate::{Device, Error};
+use crate::{Device, DeviceKind, Error, ScalarType};
 
 const EXACT_DIVISION: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
 
 /// A built OpenCL program.
 pub(crate) struct Module {
     pub device: Device,
-    raw: opencl3::program::Program,
+    raw: RawProgram,
     /// One for each kernel of the widest pass so far. A launch holds the lock until it has ended,
     /// because two at once would mix their data in the program's channels.
     pub queues: Mutex<Vec<Queue>>,
@@ -35,24 +40,91 @@ impl Module {
         source: &str,
         options: &[String],
     ) -> Result<Arc<Self>, Error> {
-        let options = supported_options(device, options);
-        if source.is_empty() || source.contains('\0') || options.contains('\0') {
+        if source.is_empty() || source.contains('\0') {
             bail!(Build, "`{name}` does not build: its source is empty or is not text");
         }
-        let raw = opencl3::program::Program::create_from_source(device.context()?, source)
-            .doing(format_args!("to take the source of `{name}`"))?;
-        let id = device.raw().id();
-        let options = std::ffi::CString::new(options).expect("checked above");
-        opencl3::program::build_program(raw.get(), &[id], &options, None, std::ptr::null_mut())
-            .map_err(|status| {
-                Error::build(
-                    name,
-                    device.name(),
-                    ClError(status),
-                    raw.get_build_log(id).unwrap_or_default(),
+        if device.kind() == DeviceKind::Fpga {
+            bail!(
+                Unsupported,
+                "{device} cannot compile `{name}`: an FPGA needs a binary that was built for it"
+            );
+        }
+        let raw = RawProgram::create_from_source(device.context()?, source);
+        Self::build(
+            device,
+            name,
+            raw.doing(format_args!("to take the source of `{name}`"))?,
+            options,
+        )
+    }
+
+    /// Loads a binary whose container has been checked. On an FPGA this configures the device.
+    pub fn from_binary(
+        device: &Device,
+        name: &str,
+        image: &[u8],
+        options: &[String],
+    ) -> Result<Arc<Self>, Error> {
+        let context = device.context()?;
+        // SAFETY: the device is the context's own, and there is one binary for it.
+        let raw = match unsafe {
+            RawProgram::create_from_binary(context, &[device.raw().id()], &[image])
+        } {
+            Err(ClError(CL_OUT_OF_RESOURCES)) if device.is_xilinx() => {
+                bail!(
+                    Binary,
+                    "{device} cannot load `{name}` while a program from another .xclbin is in use"
                 )
-            })?;
+            }
+            Err(ClError(CL_INVALID_BINARY)) if device.is_xilinx() => bail!(
+                Binary,
+                "{device} rejects `{name}`: it is for another platform, or has pipes, which XRT 2.9 and later \
+                 refuse (target vitis has none)"
+            ),
+            Err(ClError(CL_INVALID_BINARY)) => {
+                bail!(Binary, "{device} rejects `{name}`: it is for another board or release")
+            }
+            other => other.doing(format_args!("to load `{name}`"))?,
+        };
+        // Options are for a compiler, and an FPGA's has run already.
+        Self::build(
+            device,
+            name,
+            raw,
+            if device.kind() == DeviceKind::Fpga { &[] } else { options },
+        )
+    }
+
+    /// Intel's runtime needs this step for a binary too.
+    fn build(
+        device: &Device,
+        name: &str,
+        raw: RawProgram,
+        options: &[String],
+    ) -> Result<Arc<Self>, Error> {
+        let Ok(options) = CString::new(supported_options(device, options)) else {
+            bail!(Build, "`{name}` does not build: its options are not text");
+        };
+        let id = device.raw().id();
+        // The wrapper's own `build` goes on to a query that OpenCL 1.0 runtimes lack.
+        build_program(raw.get(), &[id], &options, None, ptr::null_mut()).map_err(|status| {
+            Error::build(
+                name,
+                device.name(),
+                ClError(status),
+                raw.get_build_log(id).unwrap_or_default(),
+            )
+        })?;
         Ok(Arc::new(Self { device: device.clone(), raw, queues: Mutex::default() }))
+    }
+
+    /// What the runtime would take in place of the source.
+    pub fn binary(&self) -> Result<Vec<u8>, Error> {
+        let mut images = self.raw.get_binaries().doing("to give the program's binary")?;
+        match images.pop() {
+            Some(image) if !image.is_empty() => Ok(image),
+            _ => bail!(Unsupported, "{} does not give out binaries", self.device),
+        }
     }
 
     /// The kernel called `name`, if it takes that many parameters and fits the device.
@@ -76,8 +148,10 @@ impl Module {
                 "kernel `{name}` has {found} parameters, but {parameters} are declared"
             );
         }
-        if let (Ok(needed), Ok(limit)) =
-            (raw.get_local_mem_size(device.raw().id()), device.raw().local_mem_size())
+        // A bitstream brings its own local memory.
+        if device.kind() != DeviceKind::Fpga
+            && let Ok(needed) = raw.get_local_mem_size(device.raw().id())
+            && let Ok(limit) = device.raw().local_mem_size()
             && needed > limit
         {
             bail!(
@@ -96,4 +170,21 @@ fn supported_options(device: &Device, options: &[String]) -> String {
     let kept =
         options.iter().map(String::as_str).filter(|&option| exact || option != EXACT_DIVISION);
     kept.collect::<Vec<_>>().join(" ")
+}
+
+/// The scalar type that OpenCL C calls `name`.
+pub(crate) fn opencl_type(name: &str) -> Option<ScalarType> {
+    Some(match name {
+        "uchar" => ScalarType::U8,
+        "ushort" => ScalarType::U16,
+        "uint" => ScalarType::U32,
+        "ulong" => ScalarType::U64,
+        "char" => ScalarType::I8,
+        "short" => ScalarType::I16,
+        "int" => ScalarType::I32,
+        "long" => ScalarType::I64,
+        "float" => ScalarType::F32,
+        "double" => ScalarType::F64,
+        _ => return None,
+    })
 }

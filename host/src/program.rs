@@ -1,19 +1,22 @@
 //! A generated design on a device.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{env, fmt};
 
 use stencl_manifest::{
-    Bindings, Frame, Kernel, Manifest, Parameter, Role, Scalar, ScalarType, Shape, Size,
+    BindingError, Bindings, Bound, Buffer, Frame, Kernel, Manifest, Parameter, Role, Scalar,
+    ScalarType, Shape, Size,
 };
 
-use crate::cl::{Memory, Queue};
+use crate::binary::{Binary, Saved};
+use crate::cl::Memory;
 use crate::error::bail;
 use crate::launch::{Call, Launch, Range, Value, check_work_group};
-use crate::layout::copy_rows;
+use crate::layout::Layout;
 use crate::module::{Entry, Module};
+use crate::pool::Pools;
 use crate::{Device, DeviceKind, Error};
 
 /// A generated design, built for one device. Clones are cheap.
@@ -27,12 +30,35 @@ pub struct Program {
 impl Program {
     /// Compiles the `source` that `manifest` describes.
     pub fn from_source(device: &Device, manifest: &Manifest, source: &str) -> Result<Self, Error> {
-        check_device(device, manifest)?;
-        if source.contains("cl_khr_fp64") {
-            check_f64(device, manifest)?;
-        }
-        let module =
-            Module::from_source(device, &manifest.design, source, &manifest.build_options)?;
+        let Manifest { design, build_options, .. } = manifest;
+        Self::new(device, manifest, source, || {
+            Module::from_source(device, design, source, build_options)
+        })
+    }
+
+    /// Loads an `.aocx`, an `.xclbin`, or what [`Self::binary`] gave.
+    ///
+    /// A binary is refused if it is cut short, is for another vendor, is an emulation build on
+    /// hardware or the reverse, or was not built from the source that `manifest` describes.
+    pub fn from_binary(device: &Device, manifest: &Manifest, bytes: &[u8]) -> Result<Self, Error> {
+        let binary = Binary::parse(bytes)?;
+        binary.check_device(device)?;
+        binary.check_manifest(manifest)?;
+        let Manifest { design, build_options, .. } = manifest;
+        Self::new(device, manifest, "", || {
+            Module::from_binary(device, design, binary.image, build_options)
+        })
+    }
+
+    /// Checks the device against the manifest and the source, if there is one, before `build`.
+    pub(crate) fn new(
+        device: &Device,
+        manifest: &Manifest,
+        source: &str,
+        build: impl FnOnce() -> Result<Arc<Module>, Error>,
+    ) -> Result<Self, Error> {
+        check_device(device, manifest, source)?;
+        let module = build()?;
         let entry = |kernel: &Kernel| {
             Ok((kernel.name.clone(), module.entry(&kernel.name, kernel.parameters.len())?))
         };
@@ -51,25 +77,32 @@ impl Program {
         &self.manifest
     }
 
+    /// The built program, for [`Self::from_binary`]: an `.aocx` on Intel's emulator, and on a GPU
+    /// or a CPU a file that only the same device and driver can load.
+    pub fn binary(&self) -> Result<Vec<u8>, Error> {
+        let image = self.module.binary()?;
+        if matches!(self.device().kind(), DeviceKind::Fpga | DeviceKind::IntelEmulator) {
+            return Ok(image);
+        }
+        Ok(Saved {
+            runtime: self.device().runtime(),
+            recipe: self.manifest.to_json(),
+            image: &image,
+        }
+        .to_bytes())
+    }
+
     /// Runs the design once, and gives each output with its port's name, in the manifest's order.
     pub fn run(&self, bindings: &Bindings) -> Result<Vec<(String, Frame)>, Error> {
-        let (size, memories, launch) = self.load(bindings)?;
+        let pools = Pools::new(self.device());
+        let (size, memories, launch) = self.load(&pools, bindings)?;
         launch.run()?;
-        let queue = Queue::new(self.device())?;
-        let buffers = self.manifest.buffers.iter().zip(&memories);
-        let read = |(port, memory): (&stencl_manifest::Buffer, &Arc<Memory>)| {
-            let pitch = self.manifest.pitch(size.width) as usize * port.element.bytes();
-            let mut padded = vec![0; pitch * size.height as usize];
-            queue.download(memory, &mut padded)?;
+        let read = |(port, memory): (&Buffer, &Arc<Memory>)| {
             let mut frame = Frame::zeroed(port.element, size);
-            copy_rows(
-                &padded,
-                pitch,
-                frame.bytes_mut(),
-                size.width as usize * port.element.bytes(),
-            );
+            self.layout(port, size).download(&pools, memory, frame.bytes_mut())?;
             Ok((port.name.clone(), frame))
         };
+        let buffers = self.manifest.buffers.iter().zip(&memories);
         buffers.filter(|(port, _)| port.role == Role::Output).map(read).collect()
     }
 
@@ -77,41 +110,58 @@ impl Program {
     /// warm-up. A pass counts from its first kernel's start to its last one's end, on the device's
     /// own clock.
     pub fn time(&self, bindings: &Bindings, repeats: usize) -> Result<Vec<Duration>, Error> {
-        self.load(bindings)?.2.time(repeats)
+        self.load(&Pools::new(self.device()), bindings)?.2.time(repeats)
     }
 
-    fn load(&self, bindings: &Bindings) -> Result<(Size, Vec<Arc<Memory>>, Launch), Error> {
-        let bound = bindings.bind(&self.manifest.buffers, &self.manifest.arguments)?;
-        let size = bound.size;
+    fn load(
+        &self,
+        pools: &Pools,
+        bindings: &Bindings,
+    ) -> Result<(Size, Vec<Arc<Memory>>, Launch), Error> {
+        let Manifest { buffers, arguments, .. } = &*self.manifest;
+        let Bound { size, frames, arguments } = bindings.bind(buffers, arguments)?;
         self.check_size(size)?;
-        let pitch =
-            |element: ScalarType| self.manifest.pitch(size.width) as usize * element.bytes();
-        let allocate = |element| {
-            Memory::new(self.device(), pitch(element) * size.height as usize).map(Arc::new)
+        let allocate = |buffer: &Buffer| {
+            Memory::new(self.device(), self.layout(buffer, size).bytes(), buffer.bank)
         };
-        let memories: Vec<_> =
-            self.manifest.buffers.iter().map(|b| allocate(b.element)).collect::<Result<_, _>>()?;
-        let launch = self.launch(size, &memories, &bound.arguments)?;
+        let memories: Vec<_> = buffers
+            .iter()
+            .map(|buffer| allocate(buffer).map(Arc::new))
+            .collect::<Result<_, _>>()?;
+        let launch = self.launch(size, &memories, &arguments)?;
 
-        let queue = Queue::new(self.device())?;
-        let mut frames = bound.frames.iter();
-        for (buffer, memory) in self.manifest.buffers.iter().zip(&memories) {
-            let mut padded = vec![0; pitch(buffer.element) * size.height as usize];
-            if buffer.role == Role::Input {
-                let frame = frames.next().expect("one frame is bound to each input");
-                let row = size.width as usize * buffer.element.bytes();
-                copy_rows(frame.bytes(), row, &mut padded, pitch(buffer.element));
+        let mut frames = frames.iter();
+        for (buffer, memory) in buffers.iter().zip(&memories) {
+            let layout = self.layout(buffer, size);
+            match buffer.role {
+                Role::Input => layout.upload(
+                    pools,
+                    frames.next().expect("one for each input").bytes(),
+                    memory,
+                )?,
+                // Otherwise a pixel that a faulty kernel skips could hold an earlier run's answer.
+                _ => pools.queue()?.upload(&vec![0; layout.bytes()], memory)?,
             }
-            queue.upload(&padded, memory)?;
         }
         Ok((size, memories, launch))
+    }
+
+    /// How one of the manifest's buffers lies on the device.
+    pub(crate) fn layout(&self, buffer: &Buffer, size: Size) -> Layout {
+        let extent = [size.width as usize, size.height as usize, 1];
+        Layout::new(
+            buffer.element,
+            extent,
+            [self.manifest.row_alignment as usize, 1, 1],
+            buffer.bank,
+        )
     }
 
     /// Refuses frames that the kernels were not made for.
     pub(crate) fn check_size(&self, size: Size) -> Result<(), Error> {
         let Manifest { design, size: baked, max_width, .. } = &*self.manifest;
         if !size.is_supported() {
-            return Err(stencl_manifest::BindingError::UnsupportedSize(size).into());
+            return Err(BindingError::UnsupportedSize(size).into());
         }
         if let Some(baked) = baked.filter(|&baked| baked != size) {
             bail!(Mismatch, "`{design}` was generated for frames of {baked}, not {size}");
@@ -194,9 +244,16 @@ fn range(shape: Shape, size: Size) -> Range {
     Range { global, local: Some([across, down, 1]) }
 }
 
-/// Refuses, before any compile, what the manifest alone shows that the device cannot run.
-fn check_device(device: &Device, manifest: &Manifest) -> Result<(), Error> {
+/// Refuses, before any compile, what the device cannot run. An FPGA's work-groups and arithmetic
+/// are in its bitstream, whatever its runtime reports.
+fn check_device(device: &Device, manifest: &Manifest, source: &str) -> Result<(), Error> {
     manifest.check()?;
+    if device.kind() == DeviceKind::Fpga {
+        return Ok(());
+    }
+    if device.kind() == DeviceKind::IntelEmulator {
+        check_emulator_threads(manifest)?;
+    }
     for kernel in manifest.kernels() {
         if let Shape::Grid { work_group: [across, down], .. } = kernel.shape {
             check_work_group(device, &kernel.name, [across as usize, down as usize, 1])?;
@@ -204,14 +261,30 @@ fn check_device(device: &Device, manifest: &Manifest) -> Result<(), Error> {
     }
     let buffers = manifest.buffers.iter().map(|buffer| buffer.element);
     let mut types = buffers.chain(manifest.arguments.iter().map(|argument| argument.ty));
-    if types.any(|ty| ty == ScalarType::F64) { check_f64(device, manifest) } else { Ok(()) }
+    let uses_f64 = types.any(|ty| ty == ScalarType::F64) || source.contains("cl_khr_fp64");
+    if uses_f64 && device.raw().double_fp_config().unwrap_or(0) == 0 {
+        bail!(Unsupported, "`{}` uses f64, which {device} does not have", manifest.design);
+    }
+    Ok(())
 }
 
-/// An FPGA's arithmetic is in its bitstream, whatever its runtime reports.
-fn check_f64(device: &Device, manifest: &Manifest) -> Result<(), Error> {
-    let fixed = matches!(device.kind(), DeviceKind::Gpu | DeviceKind::Cpu);
-    if fixed && device.raw().double_fp_config().unwrap_or(0) == 0 {
-        bail!(Unsupported, "`{}` uses f64, which {device} does not have", manifest.design);
+/// Intel's emulator hangs unless it has a thread for each kernel that runs, and one more.
+fn check_emulator_threads(manifest: &Manifest) -> Result<(), Error> {
+    const VARIABLES: [&str; 2] = ["CL_CONFIG_CPU_TBB_NUM_WORKERS", "OCL_TBB_NUM_WORKERS"];
+    let threads = VARIABLES.iter().find_map(|name| env::var(name).ok()?.parse().ok()).unwrap_or(32);
+    let enqueued =
+        manifest.passes.iter().map(|pass| pass.kernels.iter().filter(is_enqueued).count());
+    let kernels = enqueued.max().unwrap_or(0)
+        + manifest.kernels().filter(|kernel| !is_enqueued(kernel)).count();
+    if kernels >= threads {
+        bail!(
+            Unsupported,
+            "`{}` runs {kernels} kernels at once, and Intel's emulator would hang with its {threads} \
+             threads: set {} to {} (255 at most), or lower max_kernels",
+            manifest.design,
+            VARIABLES[0],
+            kernels + 1
+        );
     }
     Ok(())
 }

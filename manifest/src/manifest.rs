@@ -22,6 +22,10 @@ pub enum Target {
     Cpu,
     /// Single-work-item kernels joined by channels, for Intel's FPGA compiler.
     Aoc,
+    /// Single-work-item kernels joined by pipes, for Xilinx's SDAccel.
+    Sdaccel,
+    /// One dataflow kernel with no pipes, for Xilinx's Vitis.
+    Vitis,
 }
 
 impl Target {
@@ -34,6 +38,8 @@ impl Target {
             Self::Gpu => "gpu",
             Self::Cpu => "cpu",
             Self::Aoc => "aoc",
+            Self::Sdaccel => "sdaccel",
+            Self::Vitis => "vitis",
         }
     }
 

@@ -1,4 +1,14 @@
 //! The host crate on real OpenCL runtimes, with kernels written by hand.
 
+mod binaries;
+mod cache;
+mod containers;
+mod controller;
 mod designs;
+mod failures;
+mod kernels;
 mod programs;
+mod random_graphs;
+mod stream;
+mod support;
+mod xrt;

@@ -95,3 +95,11 @@ fn a_source_that_does_not_fit_its_manifest_is_refused() {
         "kernel `scale` has 7 parameters, but 6 are declared"
     );
 }
+
+#[test]
+fn more_kernels_than_the_emulator_has_threads_are_refused() {
+    let mut manifest = channels();
+    manifest.passes[0].kernels = vec![manifest.passes[0].kernels[1].clone(); 32];
+    let error = Program::from_source(&emulator(), &manifest, CHANNELS).unwrap_err();
+    assert!(error.to_string().contains("set CL_CONFIG_CPU_TBB_NUM_WORKERS to 33"), "{error}");
+}

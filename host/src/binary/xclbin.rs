@@ -1,0 +1,73 @@
+//! Xilinx's container, as laid out in XRT's `xclbin.h`.
+
+use super::{Binary, Mode, Origin, Slot, signatures};
+use crate::Error;
+use crate::error::bail;
+
+pub(super) const MAGIC: &[u8] = b"xclbin2\0";
+
+const LENGTH_AT: usize = 304;
+const MODE_AT: usize = 332;
+const SECTION_COUNT_AT: usize = 448;
+const SECTIONS_AT: usize = 456;
+const SECTION_BYTES: usize = 40;
+
+const KERNEL_XML: u32 = 2;
+const MONITORS: u32 = 9;
+
+pub(super) fn parse(image: &[u8]) -> Result<Binary<'_>, Error> {
+    let found = image.len();
+    let Some(length) = field(image, LENGTH_AT).map(u64::from_le_bytes) else {
+        bail!(Binary, "the .xclbin is cut short: its {found} bytes are less than a header");
+    };
+    if length > found as u64 {
+        bail!(Binary, "the .xclbin is cut short: it has {found} of its {length} bytes");
+    }
+    let Some(sections) = sections(image) else {
+        bail!(Binary, "the .xclbin is damaged: its sections do not fit its {found} bytes");
+    };
+    let section = |kind| sections.iter().find(|section| section.0 == kind).map(|section| section.1);
+    let Some(names) = section(KERNEL_XML) else { bail!(Binary, "the .xclbin lists no kernels") };
+    let monitors =
+        section(MONITORS).and_then(|layout| field(layout, 0)).map_or(0, u16::from_le_bytes);
+    let mode = match field(image, MODE_AT).map(u16::from_le_bytes) {
+        Some(5) => Mode::Emulation,
+        Some(4 | 6) => Mode::Simulation,
+        _ if monitors > 0 => Mode::Profiling,
+        _ => Mode::Hardware,
+    };
+    Ok(Binary {
+        image,
+        mode,
+        origin: Origin::Xilinx,
+        kernels: Some(signatures(names, slot)?),
+        names,
+    })
+}
+
+fn field<const N: usize>(bytes: &[u8], at: usize) -> Option<[u8; N]> {
+    bytes.get(at..)?.first_chunk().copied()
+}
+
+/// Every section with its kind, if all lie within the file.
+fn sections(image: &[u8]) -> Option<Vec<(u32, &[u8])>> {
+    let count = u32::from_le_bytes(field(image, SECTION_COUNT_AT)?) as usize;
+    let table = image.get(SECTIONS_AT..)?.get(..count.checked_mul(SECTION_BYTES)?)?;
+    let section = |entry: &[u8]| {
+        let number = |at| usize::try_from(u64::from_le_bytes(field(entry, at)?)).ok();
+        Some((u32::from_le_bytes(field(entry, 0)?), image.get(number(24)?..)?.get(..number(32)?)?))
+    };
+    table.chunks(SECTION_BYTES).map(section).collect()
+}
+
+/// Arguments with an empty `id` are the runtime's own.
+fn slot(argument: roxmltree::Node) -> Option<(u32, Slot)> {
+    // `size` is that of the register, which is four bytes for a `char` too.
+    let size = argument.attribute("hostSize").or(argument.attribute("size"));
+    let bytes = size.and_then(|size| usize::from_str_radix(size.trim_start_matches("0x"), 16).ok());
+    let slot = match argument.attribute("addressQualifier")? {
+        "0" => Slot::Value { bytes },
+        _ => Slot::Pointer,
+    };
+    Some((argument.attribute("id")?.parse().ok()?, slot))
+}

@@ -1,0 +1,114 @@
+//! Built programs, kept on disk between runs.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fs, io};
+
+use stencl_manifest::Manifest;
+
+use crate::binary::Saved;
+use crate::module::Module;
+use crate::{Device, Error, Program};
+
+/// Past this size the oldest entries go.
+const MAX_BYTES: u64 = 256 << 20;
+const EXTENSION: &str = "program";
+
+/// A folder of built programs, which any number of threads and processes may share.
+///
+/// It never causes a failure: a damaged entry is built again, and a folder that cannot be written
+/// only costs time.
+#[derive(Clone, Debug)]
+pub struct Cache {
+    folder: PathBuf,
+}
+
+impl Cache {
+    /// A cache in `folder`, which is made when it is first needed.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into() }
+    }
+
+    /// [`Program::from_source`], without the compile if the same was built before.
+    pub fn program(
+        &self,
+        device: &Device,
+        manifest: &Manifest,
+        source: &str,
+    ) -> Result<Program, Error> {
+        let Manifest { design, build_options, .. } = manifest;
+        let build = || Module::from_source(device, design, source, build_options);
+        // An included file could change unseen.
+        if source.contains("#include") {
+            return Program::from_source(device, manifest, source);
+        }
+        let (runtime, recipe) = (device.runtime(), recipe(source, build_options));
+        let path = self.path(&runtime, &recipe);
+        let fetch = || -> Option<Arc<Module>> {
+            let bytes = fs::read(&path).ok()?;
+            let saved = Saved::parse(&bytes)
+                .ok()
+                .filter(|saved| saved.runtime == runtime && saved.recipe == recipe)?;
+            Module::from_binary(device, design, saved.image, build_options).ok()
+        };
+        let store = |module: &Arc<Module>| {
+            if let Ok(image) = module.binary() {
+                let saved =
+                    Saved { runtime: runtime.clone(), recipe: recipe.clone(), image: &image };
+                _ = self.store(&path, &saved.to_bytes());
+            }
+        };
+        Program::new(device, manifest, source, || {
+            fetch().map_or_else(|| build().inspect(store), Ok)
+        })
+    }
+
+    /// An entry holds its whole recipe, so two with one name cost a compile and no more.
+    fn path(&self, runtime: &str, recipe: &str) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        (runtime, recipe).hash(&mut hasher);
+        self.folder.join(format!("{:016x}.{EXTENSION}", hasher.finish()))
+    }
+
+    /// The entry appears whole, by a rename, so that a reader needs no lock.
+    fn store(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        fs::create_dir_all(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+        self.trim()
+    }
+
+    fn trim(&self) -> io::Result<()> {
+        let describe = |entry: fs::DirEntry| {
+            let (path, metadata) = (entry.path(), entry.metadata().ok()?);
+            (path.extension()? == EXTENSION).then_some((
+                metadata.modified().ok()?,
+                metadata.len(),
+                path,
+            ))
+        };
+        let mut entries: Vec<_> =
+            fs::read_dir(&self.folder)?.flatten().filter_map(describe).collect();
+        entries.sort();
+        let mut kept = 0;
+        for (_, bytes, path) in entries.iter().rev() {
+            kept += bytes;
+            if kept > MAX_BYTES {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// All that a compile depends on. Intel's emulator and PoCL take options from the environment.
+fn recipe(source: &str, options: &[String]) -> String {
+    let steers = |name: &str| name.starts_with("CL_CONFIG_") || name == "POCL_EXTRA_BUILD_FLAGS";
+    let mut variables: Vec<_> =
+        env::vars_os().filter(|(name, _)| name.to_str().is_some_and(steers)).collect();
+    variables.sort();
+    format!("{variables:?}\n{options:?}\n{source}")
+}

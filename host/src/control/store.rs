@@ -1,0 +1,142 @@
+//! Where a tile's copies are, which of them are up to date, and the transfers that follow.
+
+use std::sync::{Arc, Mutex, MutexGuard, RwLock};
+
+use stencl_manifest::ScalarType;
+
+use super::engine::Engine;
+use super::graph::{Cell, Role};
+use super::scheduler::Lane;
+use crate::Error;
+use crate::cl::{HostMemory, Memory, check_allocation};
+use crate::error::bail;
+use crate::layout::{Extent, Layout};
+use crate::pool::Lease;
+
+/// The graph already keeps steps apart; the lock proves that to the compiler.
+pub(crate) type HostBlock = Arc<RwLock<Lease<HostMemory>>>;
+pub(crate) type DeviceBlock = Arc<Lease<Arc<Memory>>>;
+
+/// A tile without its types. Its methods run under [`Engine::order`].
+pub struct Store {
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) element: ScalarType,
+    pub(crate) extent: Extent,
+    name: String,
+    copies: Mutex<Copies>,
+}
+
+/// Each copy is made when it is first needed. With none, the tile holds zeros.
+#[derive(Default)]
+struct Copies {
+    host: Option<(Cell, HostBlock)>,
+    /// One for each padding and bank that kernels have asked for.
+    device: Vec<(Cell, DeviceBlock, Layout)>,
+    /// The copies that will hold the newest data once all steps so far have run.
+    newest: Vec<Cell>,
+}
+
+impl Store {
+    pub(crate) fn new(
+        engine: &Arc<Engine>,
+        name: String,
+        element: ScalarType,
+        extent: Extent,
+    ) -> Result<Self, Error> {
+        if extent.contains(&0) {
+            bail!(Mismatch, "a tile cannot have a side of 0");
+        }
+        let store =
+            Self { engine: engine.clone(), element, extent, name, copies: Mutex::default() };
+        check_allocation(&engine.pools.device, store.bytes())?;
+        Ok(store)
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The host's copy, with a download ahead of it if `role` needs one.
+    pub(crate) fn on_host(&self, role: Role) -> Result<(Cell, HostBlock), Error> {
+        self.host(&mut self.lock(), role)
+    }
+
+    /// The device's copy in `layout`, whatever it holds.
+    pub(crate) fn allocate(&self, layout: Layout) -> Result<(Cell, DeviceBlock), Error> {
+        let mut copies = self.lock();
+        if let Some((cell, block, _)) = copies.device.iter().find(|copy| copy.2 == layout) {
+            return Ok((*cell, block.clone()));
+        }
+        let (cell, block) =
+            (Cell::new(), Arc::new(self.engine.pools.memory(layout.bytes(), layout.bank)?));
+        copies.device.push((cell, block.clone(), layout));
+        Ok((cell, block))
+    }
+
+    /// Brings the device's copy in `layout` up to date, by way of the host.
+    pub(crate) fn upload(&self, layout: Layout) -> Result<(), Error> {
+        let (to, memory) = self.allocate(layout)?;
+        let mut copies = self.lock();
+        if !copies.newest.contains(&to) {
+            let (from, block) = self.host(&mut copies, Role::In)?;
+            let pools = self.engine.pools.clone();
+            let work = move || layout.upload(&pools, &block.read().expect(UNSEEN), &memory);
+            self.engine.scheduler.add(
+                Lane::Upload,
+                format!("upload {}", self.name),
+                &[(from, Role::In), (to, Role::Out)],
+                work,
+            );
+            copies.newest.push(to);
+        }
+        Ok(())
+    }
+
+    /// Notes a step's use of one copy: if it writes, the others are out of date.
+    pub(crate) fn used(&self, cell: Cell, role: Role) {
+        if role.writes() {
+            self.lock().newest = vec![cell];
+        }
+    }
+
+    fn host(&self, copies: &mut Copies, role: Role) -> Result<(Cell, HostBlock), Error> {
+        let (to, block) = match &copies.host {
+            Some(host) => host.clone(),
+            None => copies
+                .host
+                .insert((
+                    Cell::new(),
+                    Arc::new(RwLock::new(self.engine.pools.zeros(self.bytes())?)),
+                ))
+                .clone(),
+        };
+        if role.reads() && !copies.newest.contains(&to) {
+            let source = copies.device.iter().find(|copy| copies.newest.contains(&copy.0));
+            if let Some((from, memory, layout)) = source.cloned() {
+                let (pools, block) = (self.engine.pools.clone(), block.clone());
+                let work =
+                    move || layout.download(&pools, &memory, &mut block.write().expect(UNSEEN));
+                let uses = [(from, Role::In), (to, Role::Out)];
+                self.engine.scheduler.add(
+                    Lane::Download,
+                    format!("download {}", self.name),
+                    &uses,
+                    work,
+                );
+            }
+            copies.newest.push(to);
+        }
+        Ok((to, block))
+    }
+
+    fn bytes(&self) -> usize {
+        Layout::new(self.element, self.extent, [1; 3], None).bytes()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Copies> {
+        self.copies.lock().expect("no step runs under a tile's lock")
+    }
+}
+
+/// Why a lock on a step's data is never found poisoned.
+pub(crate) const UNSEEN: &str = "steps after one that panicked are cancelled";

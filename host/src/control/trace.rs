@@ -1,0 +1,105 @@
+//! A timeline of steps, in the Trace Event format that Perfetto and Chrome open.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::io::{self, BufWriter, Write};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread::{self, ThreadId};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+/// Records when each transfer, launch and host task ran, on the host's clock: a process for each
+/// controller and a track for each of its threads. Clones write to the same timeline.
+#[derive(Clone)]
+pub struct Trace(Arc<Mutex<Timeline>>);
+
+struct Timeline {
+    /// Events go out as they happen, so a long run needs no more memory than a short one.
+    out: Option<BufWriter<Box<dyn Write + Send>>>,
+    failure: Option<io::Error>,
+    origin: Instant,
+    events: u64,
+    processes: u32,
+    threads: HashMap<(u32, ThreadId), usize>,
+}
+
+impl Trace {
+    /// A timeline that starts now, and is written to `out` as JSON.
+    pub fn new(out: impl Write + Send + 'static) -> Self {
+        Self(Arc::new(Mutex::new(Timeline {
+            out: Some(BufWriter::new(Box::new(out))),
+            failure: None,
+            origin: Instant::now(),
+            events: 0,
+            processes: 0,
+            threads: HashMap::new(),
+        })))
+    }
+
+    /// Ends the timeline, and says whether all of it was written. Later steps are not recorded.
+    pub fn finish(self) -> io::Result<()> {
+        let mut timeline = self.lock();
+        let Some(mut out) = timeline.out.take() else {
+            return timeline.failure.take().map_or(Ok(()), Err);
+        };
+        out.write_all(if timeline.events == 0 { b"[]\n" } else { b"\n]\n" })?;
+        out.flush()
+    }
+
+    pub(crate) fn track(&self, name: &str) -> Track {
+        let mut timeline = self.lock();
+        timeline.processes += 1;
+        let pid = timeline.processes;
+        timeline
+            .write(&json!({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}}));
+        Track { trace: self.clone(), pid }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Timeline> {
+        self.0.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+}
+
+impl fmt::Debug for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Trace")
+    }
+}
+
+/// One controller's part of a timeline.
+pub(crate) struct Track {
+    trace: Trace,
+    pid: u32,
+}
+
+impl Track {
+    /// Records that this thread ran `name` from `start` until now.
+    pub fn record(&self, name: &str, start: Instant) {
+        let (end, thread, pid) = (Instant::now(), thread::current(), self.pid);
+        let mut timeline = self.trace.lock();
+        let next = timeline.threads.len() + 1;
+        let tid = *timeline.threads.entry((pid, thread.id())).or_insert(next);
+        if tid == next {
+            let args = json!({"name": thread.name().unwrap_or("caller")});
+            timeline.write(
+                &json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": args}),
+            );
+        }
+        let [ts, dur] =
+            [start - timeline.origin, end - start].map(|time| time.as_nanos() as f64 / 1e3);
+        timeline
+            .write(&json!({"ph": "X", "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur}));
+    }
+}
+
+impl Timeline {
+    fn write(&mut self, event: &Value) {
+        let Some(out) = &mut self.out else { return };
+        let separator = if self.events == 0 { '[' } else { ',' };
+        self.events += 1;
+        if let Err(error) = write!(out, "{separator}\n{event}") {
+            (self.out, self.failure) = (None, Some(error));
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! One frame of a stream, as its reader and its writer see it.
+
+use stencl_manifest::{BindingError, Bindings, Buffer, Element, Scalar};
+
+use crate::Error;
+use crate::control::{Claims, Reading, Role, Store, Uses, Writing, unknown_port};
+use crate::error::bail;
+
+/// The ports of one direction, and a value for each plane of each: plane 0 of every port first.
+struct Planes<'a, T> {
+    ports: &'a [Buffer],
+    planes: Vec<T>,
+}
+
+impl<T> Planes<'_, T> {
+    fn find(&self, name: &str, plane: usize) -> Result<(usize, &Buffer), Error> {
+        let found = self.ports.iter().position(|port| port.name == name);
+        let port = found.ok_or_else(|| unknown_port(name, self.ports.iter()))?;
+        let count = self.planes.len() / self.ports.len();
+        if plane >= count {
+            bail!(Mismatch, "there is no plane {plane}: a frame has {count}, from 0");
+        }
+        Ok((plane * self.ports.len() + port, &self.ports[port]))
+    }
+
+    fn find_typed<E: Element>(&self, name: &str, plane: usize) -> Result<usize, Error> {
+        let (index, port) = self.find(name, plane)?;
+        if port.element != E::TYPE {
+            let (name, expected) = (name.to_owned(), port.element);
+            return Err(
+                BindingError::WrongType { kind: "port", name, expected, found: E::TYPE }.into()
+            );
+        }
+        Ok(index)
+    }
+}
+
+/// The next frame, for a stream's reader to fill. Every plane of every input port must be written
+/// whole, since it holds an earlier frame's pixels.
+pub struct Inputs<'a> {
+    planes: Planes<'a, &'a mut [u8]>,
+    index: u64,
+    pub(super) arguments: Bindings<'static>,
+}
+
+impl<'a> Inputs<'a> {
+    pub(super) fn new(ports: &'a [Buffer], planes: Vec<&'a mut [u8]>, index: u64) -> Self {
+        Self { planes: Planes { ports, planes }, index, arguments: Bindings::new() }
+    }
+
+    /// The frame's place in the stream, from 0.
+    pub fn index(&self) -> u64 {
+        self.index
+    }
+
+    /// One plane of an input port, row after row with no padding.
+    pub fn pixels<T: Element>(&mut self, port: &str, plane: usize) -> Result<&mut [T], Error> {
+        let index = self.planes.find_typed::<T>(port, plane)?;
+        Ok(bytemuck::checked::cast_slice_mut(self.planes.planes[index]))
+    }
+
+    /// The same as it lies in memory, to read a file straight into. A `bool` must be 0 or 1.
+    pub fn bytes(&mut self, port: &str, plane: usize) -> Result<&mut [u8], Error> {
+        let (index, _) = self.planes.find(port, plane)?;
+        Ok(self.planes.planes[index])
+    }
+
+    /// Gives `value` to a run-time argument, for this frame.
+    pub fn argument(&mut self, name: &str, value: impl Into<Scalar>) {
+        self.arguments = std::mem::take(&mut self.arguments).argument(name, value);
+    }
+}
+
+/// A finished frame, for a stream's writer.
+pub struct Outputs<'a> {
+    planes: Planes<'a, &'a [u8]>,
+    index: u64,
+}
+
+impl<'a> Outputs<'a> {
+    pub(super) fn new(ports: &'a [Buffer], planes: Vec<&'a [u8]>, index: u64) -> Self {
+        Self { planes: Planes { ports, planes }, index }
+    }
+
+    /// The frame's place in the stream, from 0.
+    pub fn index(&self) -> u64 {
+        self.index
+    }
+
+    /// One plane of an output port, row after row with no padding.
+    pub fn pixels<T: Element>(&self, port: &str, plane: usize) -> Result<&'a [T], Error> {
+        Ok(bytemuck::checked::cast_slice(
+            self.planes.planes[self.planes.find_typed::<T>(port, plane)?],
+        ))
+    }
+
+    /// The same as it lies in memory.
+    pub fn bytes(&self, port: &str, plane: usize) -> Result<&'a [u8], Error> {
+        Ok(self.planes.planes[self.planes.find(port, plane)?.0])
+    }
+}
+
+/// A tile's bytes, to be overwritten.
+pub(super) struct Fill<'a>(pub &'a Store);
+
+/// A tile's bytes, to be read.
+pub(super) struct Drain<'a>(pub &'a Store);
+
+impl<'a> Uses<'a> for Fill<'a> {
+    type Held = Writing<u8>;
+
+    fn claim(self, claims: &mut Claims<'a>) -> Result<Self::Held, Error> {
+        claims.on_host(self.0, Role::Out).map(Writing::new)
+    }
+}
+
+impl<'a> Uses<'a> for Drain<'a> {
+    type Held = Reading<u8>;
+
+    fn claim(self, claims: &mut Claims<'a>) -> Result<Self::Held, Error> {
+        claims.on_host(self.0, Role::In).map(Reading::new)
+    }
+}

@@ -1,0 +1,230 @@
+//! Frames through a design: read, upload, compute, download and write, all at once.
+
+mod frame;
+mod slot;
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
+use std::{fmt, thread};
+
+use stencl_manifest::Size;
+
+pub use frame::{Inputs, Outputs};
+use slot::Slot;
+
+use crate::control::Engine;
+use crate::embed::same_interface;
+use crate::error::bail;
+use crate::{Controller, Error, Options, Policy, Program, TaskResult};
+
+/// How long a stream that has failed waits for its reader, which may be blocked on a pipe.
+const READER_GRACE: Duration = Duration::from_millis(250);
+
+/// Runs a design on frame after frame, in a fixed amount of memory, and gives the results in order.
+///
+/// A frame has one or more planes, such as Y, U and V, and the design runs on each by itself.
+pub struct Stream {
+    policy: Policy,
+    /// Dropped, and so waited for, when the stream ends.
+    controllers: Vec<Controller>,
+    /// For each device.
+    slots: Vec<Vec<Slot>>,
+}
+
+/// A frame on its way to the writer, or `None` for the end.
+type Message = Result<Option<Slot>, Error>;
+
+impl Stream {
+    /// A stream of frames with planes of these sizes, with room for `in_flight` of them on each of
+    /// the devices that `programs` were built for. Four keep every part busy.
+    ///
+    /// Each frame goes to the device that is expected to finish it first.
+    pub fn new(
+        programs: &[Program],
+        planes: &[Size],
+        in_flight: usize,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let ([first, others @ ..], [_, ..], 1..) = (programs, planes, in_flight) else {
+            bail!(
+                Mismatch,
+                "a stream needs at least one program, one plane and one frame in flight"
+            );
+        };
+        if let Some(other) =
+            others.iter().find(|other| !same_interface(first.manifest(), other.manifest()))
+        {
+            bail!(Mismatch, "{first:?} and {other:?} differ in their ports or arguments");
+        }
+        let policy = options.policy;
+        let count = if policy == Policy::Synchronous { 1 } else { in_flight };
+        let controllers: Vec<_> =
+            programs.iter().map(|program| Controller::new(program.device(), options)).collect();
+        let slots_of = |device: usize| {
+            (0..count)
+                .map(|_| Slot::new(device, &programs[device], &controllers[device].engine, planes))
+                .collect()
+        };
+        let slots = (0..programs.len()).map(slots_of).collect::<Result<_, _>>()?;
+        Ok(Self { policy, controllers, slots })
+    }
+
+    /// Calls `read` for each frame until it returns `false`, and `write` for each result, in order.
+    /// Gives the number of frames.
+    ///
+    /// Whatever fails, every frame before it has been written. `read` runs on a thread of its own,
+    /// which is left behind if it is blocked when the stream fails.
+    pub fn run(
+        self,
+        read: impl FnMut(&mut Inputs) -> TaskResult<bool> + Send + 'static,
+        mut write: impl FnMut(&Outputs) -> TaskResult,
+    ) -> Result<u64, Error> {
+        let Self { policy, controllers, slots } = self;
+        let mut written = 0;
+        let write = |slot: &Slot| slot.write(&mut write).map(|()| written += 1);
+        let outcome = match policy {
+            Policy::Synchronous => one_by_one(Shelf::new(slots), read, write),
+            Policy::Asynchronous => overlapped(Shelf::new(slots), read, write),
+        };
+        drop(controllers);
+        let plural = if written == 1 { "" } else { "s" };
+        outcome
+            .map(|()| written)
+            .map_err(|error| error.within(format_args!("after {written} frame{plural}")))
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Stream").field(&self.controllers).finish()
+    }
+}
+
+fn one_by_one(
+    mut shelf: Shelf,
+    mut read: impl FnMut(&mut Inputs) -> TaskResult<bool>,
+    mut write: impl FnMut(&Slot) -> Result<(), Error>,
+) -> Result<(), Error> {
+    for index in 0.. {
+        let mut slot = shelf.take().expect("no frame is in flight");
+        if !slot.read(index, &mut read)? {
+            break;
+        }
+        slot.launch()?;
+        write(&slot)?;
+        shelf.put(slot);
+    }
+    Ok(())
+}
+
+/// Slots go round from the reader's thread to the launcher's to this one. Reading and writing are
+/// usually the slowest parts, so their threads do nothing else.
+fn overlapped(
+    shelf: Shelf,
+    read: impl FnMut(&mut Inputs) -> TaskResult<bool> + Send + 'static,
+    mut write: impl FnMut(&Slot) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let ((to_launch, filled), (to_write, launched), (to_read, emptied)) =
+        (channel(), channel(), channel());
+    let (reading, reader_ended) = channel::<()>();
+    let stop = to_launch.clone();
+    let reader = thread::Builder::new().name("reader".to_owned()).spawn(move || {
+        let end = feed(shelf, read, &emptied, &to_launch);
+        _ = to_launch.send(end.map(|()| None));
+        drop((emptied, to_launch, reading));
+    });
+    reader.expect("the system can start a thread");
+
+    let outcome = thread::scope(|scope| {
+        scope.spawn(move || launch_each(&filled, &to_write));
+        let mut drain = || {
+            while let Some(slot) = launched.recv().expect("the launcher sends an end")? {
+                write(&slot)?;
+                _ = to_read.send(slot);
+            }
+            Ok(())
+        };
+        let outcome = drain();
+        _ = stop.send(Ok(None));
+        outcome
+    });
+    drop(to_read);
+    _ = reader_ended.recv_timeout(READER_GRACE);
+    outcome
+}
+
+fn feed(
+    mut shelf: Shelf,
+    mut read: impl FnMut(&mut Inputs) -> TaskResult<bool>,
+    emptied: &Receiver<Slot>,
+    to_launch: &Sender<Message>,
+) -> Result<(), Error> {
+    for index in 0.. {
+        emptied.try_iter().for_each(|slot| shelf.put(slot));
+        let mut slot = loop {
+            match shelf.take() {
+                Some(slot) => break slot,
+                None if let Ok(slot) = emptied.recv() => shelf.put(slot),
+                None => return Ok(()),
+            }
+        };
+        if !slot.read(index, &mut read)? || to_launch.send(Ok(Some(slot))).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn launch_each(filled: &Receiver<Message>, to_write: &Sender<Message>) {
+    for message in filled {
+        let message =
+            message.and_then(|slot| slot.map(|slot| slot.launch().map(|()| slot)).transpose());
+        let is_last = !matches!(message, Ok(Some(_)));
+        if to_write.send(message).is_err() || is_last {
+            return;
+        }
+    }
+}
+
+/// The slots that are free, and the choice of a device for the next frame.
+struct Shelf(Vec<Rack>);
+
+struct Rack {
+    engine: Arc<Engine>,
+    free: Vec<Slot>,
+    in_flight: u32,
+}
+
+impl Shelf {
+    fn new(slots: Vec<Vec<Slot>>) -> Self {
+        let rack = |free: Vec<Slot>| Rack { engine: free[0].engine().clone(), free, in_flight: 0 };
+        Self(slots.into_iter().map(rack).collect())
+    }
+
+    /// A slot on the device that would finish first, if it has one. Waiting for that device is
+    /// better than using a much slower one, since results leave in order.
+    fn take(&mut self) -> Option<Slot> {
+        let rack = self.0.iter_mut().min_by_key(|rack| (rack.backlog(), rack.in_flight))?;
+        let slot = rack.free.pop()?;
+        rack.in_flight += 1;
+        Some(slot)
+    }
+
+    fn put(&mut self, slot: Slot) {
+        let rack = &mut self.0[slot.device];
+        rack.in_flight -= 1;
+        rack.free.push(slot);
+    }
+}
+
+impl Rack {
+    /// A device of unknown speed gets one frame, and more only while no other is known either.
+    fn backlog(&self) -> Duration {
+        match (self.engine.mean_kernel_time(), self.in_flight) {
+            (Some(time), frames) => time * (frames + 1),
+            (None, 0) => Duration::ZERO,
+            (None, _) => Duration::MAX,
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The memory of one frame in flight, and the three things that are done with it.
+
+use std::sync::Arc;
+
+use stencl_manifest::{Bindings, Buffer, Size};
+
+use super::frame::{Drain, Fill, Inputs, Outputs};
+use crate::control::{Engine, Role, Store, ports};
+use crate::{Error, ErrorKind, Ports, Program, TaskResult};
+
+pub(super) struct Slot {
+    /// Which of the stream's programs it is for.
+    pub device: usize,
+    program: Program,
+    engine: Arc<Engine>,
+    planes: usize,
+    inputs: Side,
+    outputs: Side,
+    index: u64,
+    arguments: Bindings<'static>,
+}
+
+/// The ports of one direction, and a tile for each plane of each: plane 0 of every port first.
+struct Side {
+    ports: Vec<Buffer>,
+    tiles: Vec<Store>,
+}
+
+impl Slot {
+    /// Allocates everything now, so that a stream that does not fit fails before its first frame.
+    pub fn new(
+        device: usize,
+        program: &Program,
+        engine: &Arc<Engine>,
+        planes: &[Size],
+    ) -> Result<Self, Error> {
+        let side = |wanted| {
+            let ports: Vec<_> = ports(program.manifest())
+                .filter(|port| port.1 == wanted)
+                .map(|port| port.0.clone())
+                .collect();
+            let mut tiles = Vec::new();
+            for (plane, &size) in planes.iter().enumerate() {
+                program.check_size(size)?;
+                for port in &ports {
+                    let layout = program.layout(port, size);
+                    let tile = Store::new(
+                        engine,
+                        format!("{} {plane}", port.name),
+                        port.element,
+                        layout.extent,
+                    )?;
+                    tile.allocate(layout)?;
+                    tile.on_host(Role::Out)?;
+                    tiles.push(tile);
+                }
+            }
+            Ok::<_, Error>(Side { ports, tiles })
+        };
+        let (inputs, outputs) = (side(Role::In)?, side(Role::Out)?);
+        let (program, engine, planes) = (program.clone(), engine.clone(), planes.len());
+        Ok(Self {
+            device,
+            program,
+            engine,
+            planes,
+            inputs,
+            outputs,
+            index: 0,
+            arguments: Bindings::new(),
+        })
+    }
+
+    pub fn engine(&self) -> &Arc<Engine> {
+        &self.engine
+    }
+
+    /// Lets `read` fill it with frame `index`, and says whether there was one.
+    pub fn read(
+        &mut self,
+        index: u64,
+        read: impl FnOnce(&mut Inputs) -> TaskResult<bool>,
+    ) -> Result<bool, Error> {
+        let Side { ports, tiles } = &self.inputs;
+        let outcome =
+            self.engine.access("read", tiles.iter().map(Fill).collect::<Vec<_>>(), |planes| {
+                let mut inputs = Inputs::new(ports, planes, index);
+                read(&mut inputs).map(|more| (more, inputs.arguments))
+            });
+        let (more, arguments) = outcome?.map_err(failure)?;
+        (self.index, self.arguments) = (index, arguments);
+        Ok(more)
+    }
+
+    /// Starts the design on each plane, and the download of its results.
+    pub fn launch(&self) -> Result<(), Error> {
+        for plane in 0..self.planes {
+            let tiles = self.inputs.plane(plane).chain(self.outputs.plane(plane)).collect();
+            self.engine.run(&self.program, &Ports { tiles, arguments: self.arguments.clone() })?;
+            let _order = self.engine.order()?;
+            self.outputs.plane(plane).try_for_each(|(_, tile)| tile.on_host(Role::In).map(drop))?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the results, and shows them to `write`.
+    pub fn write(&self, write: impl FnOnce(&Outputs) -> TaskResult) -> Result<(), Error> {
+        let Side { ports, tiles } = &self.outputs;
+        let uses: Vec<_> = tiles.iter().map(Drain).collect();
+        self.engine
+            .access("write", uses, |planes| write(&Outputs::new(ports, planes, self.index)))?
+            .map_err(failure)
+    }
+}
+
+impl Side {
+    fn plane(&self, plane: usize) -> impl Iterator<Item = (&str, &Store)> {
+        let names = self.ports.iter().map(|port| port.name.as_str());
+        names.zip(&self.tiles[plane * self.ports.len()..])
+    }
+}
+
+fn failure(cause: Box<dyn std::error::Error + Send + Sync>) -> Error {
+    Error::new(ErrorKind::Task, cause.to_string())
+}
