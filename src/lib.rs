@@ -2,10 +2,23 @@
 
 extern crate self as stencl;
 
+pub mod designs;
+
 mod cli;
 mod files;
 
 pub use cli::command_line;
+pub use stencl_codegen::trace::{Arg, Image, Operand, Pixel, Window};
 pub use stencl_codegen::{Comparison, Design, Error, Generated, Interface, Parameter, Tolerance};
 pub use stencl_host as host;
+pub use stencl_macros::{helper, pipeline, stencil};
 pub use stencl_manifest::{Bindings, Element, Frame, Manifest, Scalar, ScalarType, Size, Target};
+
+/// All that a file of stencils and pipelines needs.
+pub mod prelude {
+    pub use crate::{Arg, Image, Pixel, Window, helper, pipeline, stencil};
+}
+
+/// What the macros' output calls. It is not for use by hand, and changes with them.
+#[doc(hidden)]
+pub use stencl_codegen::trace as __private;

@@ -24,9 +24,7 @@ impl Error {
         Self::Design(message.into())
     }
 
-    /// A mistake at a place in the user's source.
-    #[doc(hidden)]
-    pub fn at(location: &Location<'_>, message: impl std::fmt::Display) -> Self {
+    pub(crate) fn at(location: &Location<'_>, message: impl std::fmt::Display) -> Self {
         Self::Design(format!("{location}: {message}"))
     }
 

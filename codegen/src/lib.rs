@@ -7,6 +7,7 @@ pub mod interpret;
 pub mod ir;
 pub mod opencl;
 pub mod schedule;
+pub mod trace;
 
 mod design;
 mod error;

@@ -1,1 +1,64 @@
-//! The attribute macros of stencl.
+//! The attribute macros of stencl. Use them through the `stencl` crate.
+//!
+//! Each macro re-emits the user's function as written, even after an error, so that rustc checks it
+//! and editors keep working. A stencil or a helper also gets a twin that builds its IR when run.
+
+mod diagnostics;
+mod helper;
+mod options;
+mod pipeline;
+mod signature;
+mod stencil;
+mod twin;
+
+use proc_macro::TokenStream;
+use syn::{Item, ItemFn};
+
+use diagnostics::Diagnostics;
+
+/// Makes a function of pixels into a stage that pipelines call with images.
+///
+/// A `Window<T, R>` parameter takes an `Image<T>`. Any other takes an image, for its pixel, an `Arg`
+/// or a constant. The function as written stays callable as `name::native`.
+///
+/// The options are `border = clamp | mirror | wrap | constant(v)`, by default `clamp`, and schedule
+/// keys for this stage.
+#[proc_macro_attribute]
+pub fn stencil(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand("stencil", options, item, stencil::expand)
+}
+
+/// Lets stencils and other helpers call a function. It stays callable as written.
+#[proc_macro_attribute]
+pub fn helper(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand("helper", options, item, helper::expand)
+}
+
+/// Makes a function from images to images into a design, `name::design()`.
+///
+/// An `Image<T>` parameter is an input port, an `Arg<T>` a run-time scalar, and any other a design
+/// parameter; the last two may have `#[default(value)]`. The body is any Rust, and runs when the
+/// design is built. Other pipelines can call the function.
+///
+/// The options are schedule keys, and `outputs(a, b)` to name the output ports.
+#[proc_macro_attribute]
+pub fn pipeline(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand("pipeline", options, item, pipeline::expand)
+}
+
+type Expander = fn(proc_macro2::TokenStream, ItemFn, &mut Diagnostics) -> proc_macro2::TokenStream;
+
+fn expand(name: &str, options: TokenStream, item: TokenStream, expander: Expander) -> TokenStream {
+    let mut diagnostics = Diagnostics::default();
+    let mut output = match syn::parse(item.clone()) {
+        Ok(Item::Fn(function)) => expander(options.into(), function, &mut diagnostics),
+        Ok(other) => {
+            diagnostics.refuse(&other, format!("`#[{name}]` goes on a function"), "move it to one");
+            item.into()
+        }
+        // rustc reports the syntax error itself.
+        Err(_) => item.into(),
+    };
+    output.extend(diagnostics.into_compile_errors());
+    output.into()
+}

@@ -1,0 +1,151 @@
+//! Arrays and slices in a twin. A data-dependent index is a table read or a multiplexer.
+
+use std::panic::Location;
+
+use super::traced::{from_scalars, read_scalars};
+use super::tracer::with;
+use super::{Choice, Sym, Traced, assign, lit, undefined};
+use crate::ir::{BodyBuilder, Compare, Op, ScalarType, Value};
+
+/// The twins of indexing and of the slice methods. Their names differ from those in `std`, so that
+/// no call can pass through to a method that writes without a predicate.
+pub trait SymArray<T: Traced> {
+    /// `self[index]`. Past the end, where Rust would panic, the last element.
+    fn element(&self, index: Sym<usize>) -> T;
+
+    /// `&mut self[index]`, for a constant index.
+    fn element_mut(&mut self, index: Sym<usize>) -> &mut T;
+
+    /// Runs `write` on `self[index]`. Past the end, where Rust would panic, nothing is written.
+    fn update(&mut self, index: Sym<usize>, write: impl FnMut(&mut T));
+
+    /// `len`.
+    fn traced_len(&self) -> Sym<usize>;
+
+    /// `swap`.
+    fn traced_swap(&mut self, a: Sym<usize>, b: Sym<usize>);
+
+    /// `fill`.
+    fn traced_fill(&mut self, value: T);
+
+    /// `reverse`.
+    fn traced_reverse(&mut self);
+}
+
+impl<T: Traced> SymArray<T> for [T] {
+    #[track_caller]
+    fn element(&self, index: Sym<usize>) -> T {
+        match Position::of(index, self.len()) {
+            Position::Known(position) => self[position],
+            Position::Invalid => undefined(),
+            Position::Computed(index) => {
+                let elements: Vec<_> = self.iter().map(read_scalars).collect();
+                let column = |field: usize| elements.iter().map(|scalars| scalars[field]).collect();
+                let fields = 0..elements[0].len();
+                from_scalars(with(|tracer| {
+                    fields.map(|field| pick(&mut tracer.builder, column(field), index)).collect()
+                }))
+            }
+        }
+    }
+
+    #[track_caller]
+    fn element_mut(&mut self, index: Sym<usize>) -> &mut T {
+        let location = Location::caller();
+        if let Position::Known(position) = Position::of(index, self.len()) {
+            return &mut self[position];
+        }
+        let message = "an element can be borrowed mutably only at a constant index; copy it to a \
+                       variable, and assign it back";
+        with(|tracer| tracer.fail(location, message));
+        // The build has failed; the twin only needs something to write to as it returns.
+        Box::leak(Box::new(undefined()))
+    }
+
+    #[track_caller]
+    fn update(&mut self, index: Sym<usize>, mut write: impl FnMut(&mut T)) {
+        match Position::of(index, self.len()) {
+            Position::Known(position) => write(&mut self[position]),
+            Position::Invalid => {}
+            Position::Computed(index) => {
+                for (position, element) in self.iter_mut().enumerate() {
+                    let is_here =
+                        Sym::new(with(|tracer| is_at(&mut tracer.builder, index, position)));
+                    let written = Choice::begin().when(|| Some(is_here)).then(|| {
+                        write(element);
+                        Some(())
+                    });
+                    written.otherwise(|| Some(()));
+                }
+            }
+        }
+    }
+
+    fn traced_len(&self) -> Sym<usize> {
+        lit(self.len())
+    }
+
+    #[track_caller]
+    fn traced_swap(&mut self, a: Sym<usize>, b: Sym<usize>) {
+        let (first, second) = (self.element(a), self.element(b));
+        self.update(a, |element| assign(element, second));
+        self.update(b, |element| assign(element, first));
+    }
+
+    fn traced_fill(&mut self, value: T) {
+        self.iter_mut().for_each(|element| assign(element, value));
+    }
+
+    fn traced_reverse(&mut self) {
+        let reversed: Vec<_> = self.iter().rev().copied().collect();
+        self.iter_mut().zip(reversed).for_each(|(element, value)| assign(element, value));
+    }
+}
+
+enum Position {
+    Known(usize),
+    Computed(Value),
+    /// The build has failed.
+    Invalid,
+}
+
+impl Position {
+    #[track_caller]
+    fn of(index: Sym<usize>, length: usize) -> Self {
+        let location = Location::caller();
+        let message = match index.constant().map(|constant| constant.raw() as usize) {
+            Some(position) if position < length => return Self::Known(position),
+            Some(position) => format!("index {position} is outside this array of {length}"),
+            None if length == 0 => "this array has no element to index".to_owned(),
+            None => return Self::Computed(index.derive::<()>(narrowed).value),
+        };
+        with(|tracer| tracer.fail(location, message));
+        Self::Invalid
+    }
+}
+
+/// `x as usize` as a `u32` where `x` has no more bits: a negative one is still past the end.
+fn narrowed(builder: &mut BodyBuilder, index: Value) -> Value {
+    match builder.body()[index].op {
+        Op::Cast(origin) if builder.ty(origin).bits() <= 32 => {
+            builder.cast(origin, ScalarType::U32)
+        }
+        _ => index,
+    }
+}
+
+fn is_at(builder: &mut BodyBuilder, index: Value, position: usize) -> Value {
+    let position = builder.number(builder.ty(index), position as i128);
+    builder.compare(Compare::Eq, index, position)
+}
+
+fn pick(builder: &mut BodyBuilder, mut options: Vec<Value>, index: Value) -> Value {
+    if let Some(entries) = options.iter().map(|&option| builder.body().constant(option)).collect() {
+        return builder.lookup(entries, index);
+    }
+    let last = options.pop().expect("an empty array was refused");
+    options.into_iter().enumerate().rfold(last, |rest, (position, option)| {
+        let is_here = is_at(builder, index, position);
+        builder.select(is_here, option, rest)
+    })
+}

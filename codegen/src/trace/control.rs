@@ -1,0 +1,235 @@
+//! Branches, loops and calls. A twin passes each block here as a closure.
+
+use std::cell::{Cell, RefCell};
+use std::marker::PhantomData;
+use std::panic::Location;
+
+use super::traced::{from_scalars, read_scalars};
+use super::tracer::{MAX_STEPS, Target, with};
+use super::{Primitive, Sym, Traced, lit, undefined};
+use crate::ir::Value;
+
+const MAX_CALL_DEPTH: usize = 64;
+
+/// A block's value, or `None` if every path has left it by `break`, `continue` or `return`.
+pub type Flow<T> = Option<T>;
+
+pub use Option::Some as Reached;
+
+fn is_alive() -> bool {
+    with(|tracer| tracer.is_alive())
+}
+
+/// Candidates for one value, each with its condition. The first that holds is taken, else the last.
+struct Candidates<T>(Vec<(Value, Vec<Value>)>, PhantomData<T>);
+
+impl<T: Traced> Candidates<T> {
+    fn new() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+
+    /// Adds `value`, and sends the current path on to `end`.
+    fn leave_with(&mut self, condition: Value, value: &T, end: Target) {
+        self.0.push((condition, read_scalars(value)));
+        with(|tracer| tracer.jump(end));
+    }
+
+    fn merge(mut self, end: Target) -> Flow<T> {
+        let merged = with(|tracer| {
+            tracer.land(end);
+            let (_, last) = self.0.pop()?;
+            Some(self.0.into_iter().rfold(last, |rest, (condition, scalars)| {
+                let pairs = scalars.into_iter().zip(rest);
+                pairs
+                    .map(|(then, otherwise)| tracer.builder.select(condition, then, otherwise))
+                    .collect()
+            }))
+        });
+        merged.map(from_scalars)
+    }
+}
+
+/// An `if` or a `match`: `Choice::begin().when(..).then(..)`, for each arm, then `.otherwise(..)`.
+pub struct Choice<T> {
+    end: Target,
+    arms: Candidates<T>,
+    condition: Value,
+    /// The path on which no condition so far holds.
+    untaken: Value,
+}
+
+impl<T: Traced> Choice<T> {
+    /// A choice with no arms yet.
+    pub fn begin() -> Self {
+        let (end, path) = with(|tracer| (tracer.target(), tracer.path));
+        Self { end, arms: Candidates::new(), condition: path, untaken: path }
+    }
+
+    /// The condition of the next arm.
+    #[must_use]
+    pub fn when(mut self, condition: impl FnOnce() -> Flow<Sym<bool>>) -> Self {
+        let condition = if is_alive() { condition() } else { None };
+        self.condition = condition.unwrap_or_else(|| lit(false)).read();
+        with(|tracer| [tracer.path, self.untaken] = tracer.split(self.condition));
+        self
+    }
+
+    /// The arm of the last condition. It is not traced if a constant rules it out.
+    #[must_use]
+    pub fn then(mut self, arm: impl FnOnce() -> Flow<T>) -> Self {
+        if let Some(value) = is_alive().then(arm).flatten() {
+            self.arms.leave_with(self.condition, &value, self.end);
+        }
+        with(|tracer| tracer.path = self.untaken);
+        self
+    }
+
+    /// The last arm, and the value of the whole.
+    pub fn otherwise(self, arm: impl FnOnce() -> Flow<T>) -> Flow<T> {
+        let Self { arms, end, .. } = self.when(|| Some(lit(true))).then(arm);
+        arms.merge(end)
+    }
+}
+
+/// A `for` loop, unrolled.
+pub struct Loop {
+    end: Target,
+    iteration_end: Cell<Target>,
+}
+
+impl Loop {
+    /// A loop that starts here.
+    pub fn begin() -> Self {
+        let end = with(|tracer| tracer.target());
+        Self { end, iteration_end: Cell::new(end) }
+    }
+
+    /// Traces `body` for each item, until no path is left in the loop.
+    #[track_caller]
+    pub fn run<I: IntoIterator>(
+        &self,
+        items: I,
+        mut body: impl FnMut(I::Item) -> Flow<()>,
+    ) -> Flow<()> {
+        let location = Location::caller();
+        for item in items {
+            with(|tracer| tracer.step(location));
+            if !is_alive() {
+                break;
+            }
+            self.iteration_end.set(with(|tracer| tracer.target()));
+            body(item);
+            with(|tracer| tracer.land(self.iteration_end.get()));
+        }
+        with(|tracer| tracer.land(self.end));
+        is_alive().then_some(())
+    }
+
+    /// `break`.
+    pub fn leave<T>(&self) -> Flow<T> {
+        with(|tracer| tracer.jump(self.end));
+        None
+    }
+
+    /// `continue`.
+    pub fn skip<T>(&self) -> Flow<T> {
+        with(|tracer| tracer.jump(self.iteration_end.get()));
+        None
+    }
+}
+
+/// The values of `start..end`, or of `start..=end`.
+#[track_caller]
+pub fn range<T: Primitive>(
+    start: Sym<T>,
+    end: Sym<T>,
+    inclusive: bool,
+) -> impl DoubleEndedIterator<Item = Sym<T>> + ExactSizeIterator {
+    let bounds = loop_constant(start).zip(loop_constant(end));
+    let (start, end) = bounds.map_or((0, 0), |(start, end)| (start, end + i128::from(inclusive)));
+    let length = usize::try_from((end - start).max(0)).unwrap_or(usize::MAX);
+    (0..length).map(move |step| Sym::number(start + step as i128))
+}
+
+/// `items.enumerate()`.
+pub fn enumerate<I: Iterator>(items: I) -> std::vec::IntoIter<(Sym<usize>, I::Item)> {
+    // One item over the limit is enough for the loop to report it.
+    let numbered = items.enumerate().take(MAX_STEPS + 1).map(|(index, item)| (lit(index), item));
+    numbered.collect::<Vec<_>>().into_iter()
+}
+
+/// The argument of `step_by`, `skip` or `take`, which must be at least `least`.
+#[track_caller]
+pub fn count(count: Sym<usize>, least: usize) -> usize {
+    let location = Location::caller();
+    let count = loop_constant(count).map_or(least, |count| count as usize);
+    if count < least {
+        with(|tracer| tracer.fail(location, format!("this must be at least {least}")));
+    }
+    count.max(least)
+}
+
+#[track_caller]
+fn loop_constant<T: Primitive>(bound: Sym<T>) -> Option<i128> {
+    let (location, constant) = (Location::caller(), bound.constant());
+    if constant.is_none() {
+        let message = "a loop bound must fold to a constant, but this one depends on a pixel or a \
+                       run-time argument; loop to a constant limit and `break` early";
+        with(|tracer| tracer.fail(location, message));
+    }
+    constant.map(|constant| constant.to_i128())
+}
+
+/// One call of a stencil or a helper, inlined.
+pub struct Function<R> {
+    end: Target,
+    results: RefCell<Candidates<R>>,
+}
+
+impl<R: Traced> Function<R> {
+    /// The value that `body` returns, by `return` or at its end.
+    #[track_caller]
+    pub fn run(body: impl FnOnce(&Self) -> Flow<R>) -> R {
+        let location = Location::caller();
+        let end = with(|tracer| {
+            tracer.step(location);
+            tracer.calls += 1;
+            if tracer.calls > MAX_CALL_DEPTH {
+                let hint = "a recursion must end on a constant";
+                tracer.fail(location, format!("helpers nest over {MAX_CALL_DEPTH} deep; {hint}"));
+            }
+            tracer.target()
+        });
+        let function = Self { end, results: RefCell::new(Candidates::new()) };
+        if let Some(value) = is_alive().then(|| body(&function)).flatten() {
+            function.leave::<()>(value);
+        }
+        with(|tracer| tracer.calls -= 1);
+        function.results.into_inner().merge(end).unwrap_or_else(undefined)
+    }
+
+    /// `return`.
+    pub fn leave<T>(&self, value: R) -> Flow<T> {
+        self.results.borrow_mut().leave_with(with(|tracer| tracer.path), &value, self.end);
+        None
+    }
+}
+
+/// What a called name stands for in a twin if it has no twin of its own.
+pub type NoTwin = PlainFunction<()>;
+
+/// See [`NoTwin`].
+pub struct PlainFunction<Name>(PhantomData<Name>);
+
+/// Implemented by nothing: its purpose is the message.
+#[diagnostic::on_unimplemented(
+    message = "a stencil cannot call this function",
+    label = "not marked `#[helper]`",
+    note = "put `#[helper]` on the function, or compute the value in the pipeline and pass it in"
+)]
+pub trait Helper {}
+
+impl<Name: Helper> PlainFunction<Name> {
+    /// Never callable.
+    pub fn __twin() {}
+}

@@ -1,0 +1,26 @@
+//! The run-time half of the front end.
+//!
+//! The macros re-emit each body as a *twin* that calls this module. Running the twin builds the
+//! body's IR: scalars are symbolic, constants fold, loops unroll, and both arms of a data-dependent
+//! branch run, with every write predicated on the path that reaches it.
+
+mod array;
+mod control;
+mod float;
+mod integer;
+mod pipeline;
+mod stage;
+mod symbol;
+mod traced;
+mod tracer;
+mod window;
+
+pub use array::SymArray;
+pub use control::{Choice, Flow, Function, Loop, NoTwin, Reached, count, enumerate, range};
+pub use pipeline::{Arg, Image, Outputs, Ports, design, parameter};
+pub use stage::{BorderRule, Operand, StageInputs, Yield, stage};
+pub use symbol::{Float, Integer, Pixel, Primitive, Sym, lit, std_function};
+pub use traced::{Lift, Traced, Unlabelled, assign, lift, swap, undefined};
+pub use window::{SymWindow, Window};
+
+pub use crate::ir::{Binary, Compare, Unary};

@@ -1,0 +1,286 @@
+//! Symbolic scalars, and the operations that every type has.
+//!
+//! The body as written is compiled too, so rustc has already checked that each operation suits its
+//! type. The methods here need no such bounds, which leaves literals as free to infer as they were.
+
+use std::borrow::Borrow;
+use std::marker::PhantomData;
+
+use stencl_manifest::Element;
+
+use super::tracer::with;
+use crate::ir::{Binary, BodyBuilder, Compare, Label, Scalar, ScalarType, Unary, Value};
+
+/// A type that pixels and run-time arguments can have: `bool`, `u8` to `i64`, `f32` or `f64`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a pixel type",
+    note = "pixels and arguments are `bool`, `u8` to `u64`, `i8` to `i64`, `f32` or `f64`"
+)]
+pub trait Pixel: Element {}
+
+/// A scalar type of a body: a pixel type, or `usize` or `isize`, which are 64 bits wide.
+#[diagnostic::on_unimplemented(
+    message = "a stencil cannot compute with `{Self}`",
+    note = "use integers of up to 64 bits, `f32`, `f64`, `bool`, and arrays and tuples of them"
+)]
+pub trait Primitive: Copy + 'static {
+    /// The type in the IR.
+    const SCALAR_TYPE: ScalarType;
+
+    /// The value in the IR.
+    fn into_scalar(self) -> Scalar;
+}
+
+impl<T: Pixel> Primitive for T {
+    const SCALAR_TYPE: ScalarType = T::TYPE;
+
+    fn into_scalar(self) -> Scalar {
+        self.into()
+    }
+}
+
+impl Primitive for usize {
+    const SCALAR_TYPE: ScalarType = ScalarType::U64;
+
+    fn into_scalar(self) -> Scalar {
+        (self as u64).into()
+    }
+}
+
+impl Primitive for isize {
+    const SCALAR_TYPE: ScalarType = ScalarType::I64;
+
+    fn into_scalar(self) -> Scalar {
+        (self as i64).into()
+    }
+}
+
+/// An integer type, with its siblings of the same width.
+#[expect(missing_docs)]
+pub trait Integer: Primitive {
+    type Signed: Primitive;
+    type Unsigned: Primitive;
+}
+
+/// A float type, with the integer type of its bits.
+#[expect(missing_docs)]
+pub trait Float: Primitive {
+    type Bits: Primitive;
+}
+
+macro_rules! integers {
+    ($($signed:ty, $unsigned:ty;)*) => {$(
+        impl Integer for $signed { type Signed = $signed; type Unsigned = $unsigned; }
+        impl Integer for $unsigned { type Signed = $signed; type Unsigned = $unsigned; }
+    )*};
+}
+integers!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize;);
+
+macro_rules! pixels {
+    ($($ty:ty)*) => { $(impl Pixel for $ty {})* };
+}
+pixels!(bool u8 u16 u32 u64 i8 i16 i32 i64 f32 f64);
+
+impl Float for f32 {
+    type Bits = u32;
+}
+
+impl Float for f64 {
+    type Bits = u64;
+}
+
+/// A value of type `T` in the body being traced.
+#[derive(Clone, Copy, Debug)]
+pub struct Sym<T> {
+    pub(super) value: Value,
+    ty: PhantomData<T>,
+}
+
+/// A literal. Unlike [`lift`](super::lift), it leaves `T` for rustc to infer.
+pub fn lit<T: Primitive>(literal: T) -> Sym<T> {
+    Sym::new(with(|tracer| tracer.builder.constant(literal.into_scalar())))
+}
+
+/// `operation` on two values. The functions only prove that the name written is the one in `std`.
+pub fn std_function<T: Primitive, F: Fn(T, T) -> T>(
+    _written: F,
+    _in_std: F,
+    operation: Binary,
+    a: Sym<T>,
+    b: Sym<T>,
+) -> Sym<T> {
+    a.binary(operation, b)
+}
+
+impl<T> Sym<T> {
+    pub(super) fn new(value: Value) -> Self {
+        Self { value, ty: PhantomData }
+    }
+}
+
+/// Each is the Rust operator or method of its name.
+#[expect(missing_docs)]
+impl<T: Primitive> Sym<T> {
+    pub fn unary(self, op: Unary) -> Self {
+        self.derive(|builder, a| builder.unary(op, a))
+    }
+
+    pub fn binary(self, op: Binary, other: impl Borrow<Self>) -> Self {
+        let b = other.borrow().read();
+        self.derive(|builder, a| builder.binary(op, a, b))
+    }
+
+    /// Narrowing the count first keeps the bits that the shift looks at.
+    pub fn shift<U: Primitive>(self, op: Binary, count: impl Borrow<Sym<U>>) -> Self {
+        self.binary(op, count.borrow().cast())
+    }
+
+    pub fn compare(self, op: Compare, other: impl Borrow<Self>) -> Sym<bool> {
+        let b = other.borrow().read();
+        self.derive(|builder, a| builder.compare(op, a, b))
+    }
+
+    pub fn cast<U: Primitive>(self) -> Sym<U> {
+        self.derive(|builder, a| builder.cast(a, U::SCALAR_TYPE))
+    }
+
+    pub fn into<U: Primitive + From<T>>(self) -> Sym<U> {
+        self.cast()
+    }
+
+    pub fn from<U: Primitive>(other: Sym<U>) -> Self
+    where
+        T: From<U>,
+    {
+        other.cast()
+    }
+
+    pub fn abs(self) -> Self {
+        self.unary(Unary::Abs)
+    }
+
+    pub fn min(self, other: Self) -> Self {
+        self.binary(Binary::Min, other)
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        self.binary(Binary::Max, other)
+    }
+
+    pub fn clamp(self, low: Self, high: Self) -> Self {
+        if !Self::is_float() {
+            return self.max(low).min(high);
+        }
+        // Unlike `min` and `max`, these keep a NaN.
+        let raised = self.lt(low).select(low, self);
+        high.lt(raised).select(high, raised)
+    }
+
+    pub fn signum(self) -> Self {
+        let one = Self::number(1);
+        if Self::is_float() {
+            self.is_nan().select(self, one.copysign(self))
+        } else {
+            self.clamp(-one, one)
+        }
+    }
+
+    pub fn rem_euclid(self, divisor: Self) -> Self {
+        let remainder = self % divisor;
+        remainder.is_negative().select(remainder + divisor.abs(), remainder)
+    }
+
+    pub fn div_euclid(self, divisor: Self) -> Self {
+        let quotient = if Self::is_float() { (self / divisor).trunc() } else { self / divisor };
+        let one = Self::number(1);
+        let moved = divisor.is_positive().select(quotient - one, quotient + one);
+        (self % divisor).is_negative().select(moved, quotient)
+    }
+
+    pub fn midpoint(self, other: Self) -> Self {
+        if Self::is_float() { self.float_midpoint(other) } else { self.integer_midpoint(other) }
+    }
+
+    pub fn is_positive(self) -> Sym<bool> {
+        self.compare(Compare::Gt, Self::number(0))
+    }
+
+    pub fn is_negative(self) -> Sym<bool> {
+        let can_be = Self::is_float() || T::SCALAR_TYPE.is_signed();
+        if can_be { self.lt(Self::number(0)) } else { lit(false) }
+    }
+
+    /// Records the user's name for the value.
+    pub fn label(self, name: &'static str, declared: bool) {
+        let value = self.read();
+        with(|tracer| tracer.builder.label(value, Label { name, declared }));
+    }
+}
+
+/// Pieces that the methods of the language are made from.
+impl<T: Primitive> Sym<T> {
+    pub(super) fn is_float() -> bool {
+        T::SCALAR_TYPE.is_float()
+    }
+
+    pub(super) fn number(number: i128) -> Self {
+        Self::new(with(|tracer| tracer.builder.number(T::SCALAR_TYPE, number)))
+    }
+
+    pub(super) fn read(self) -> Value {
+        with(|tracer| tracer.read(self.value))
+    }
+
+    /// The value, if it has folded to a constant.
+    pub(super) fn constant(self) -> Option<Scalar> {
+        let value = self.read();
+        with(|tracer| tracer.builder.body().constant(value))
+    }
+
+    pub(super) fn derive<U>(self, build: impl FnOnce(&mut BodyBuilder, Value) -> Value) -> Sym<U> {
+        let value = self.read();
+        Sym::new(with(|tracer| build(&mut tracer.builder, value)))
+    }
+
+    pub(super) fn lt(self, other: Self) -> Sym<bool> {
+        self.compare(Compare::Lt, other)
+    }
+
+    pub(super) fn is(self, number: i128) -> Sym<bool> {
+        self.compare(Compare::Eq, Self::number(number))
+    }
+}
+
+impl Sym<bool> {
+    pub(super) fn select<T: Primitive>(self, then: Sym<T>, otherwise: Sym<T>) -> Sym<T> {
+        let (then, otherwise) = (then.read(), otherwise.read());
+        self.derive(|builder, condition| builder.select(condition, then, otherwise))
+    }
+}
+
+macro_rules! operators {
+    ($($trait:ident $method:ident => $kind:ident($($other:ident)?) $op:expr;)*) => {$(
+        impl<T: Primitive> std::ops::$trait for Sym<T> {
+            type Output = Self;
+
+            fn $method(self $(, $other: Self)?) -> Self {
+                self.$kind($op $(, $other)?)
+            }
+        }
+    )*};
+}
+
+operators! {
+    Neg neg => unary() Unary::Neg;
+    Not not => unary() Unary::Not;
+    Add add => binary(other) Binary::Add;
+    Sub sub => binary(other) Binary::Sub;
+    Mul mul => binary(other) Binary::Mul;
+    Div div => binary(other) Binary::Div;
+    Rem rem => binary(other) Binary::Rem;
+    BitAnd bitand => binary(other) Binary::And;
+    BitOr bitor => binary(other) Binary::Or;
+    BitXor bitxor => binary(other) Binary::Xor;
+    Shl shl => binary(other) Binary::Shl;
+    Shr shr => binary(other) Binary::Shr;
+}

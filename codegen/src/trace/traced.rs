@@ -1,0 +1,188 @@
+//! Values made of symbolic scalars: a scalar, or an array or a tuple of such values.
+
+use super::tracer::with;
+use super::{Primitive, Sym, lit};
+use crate::ir::{Binary, Compare, ScalarType, Value};
+
+/// A value that a branch can yield and an assignment can write.
+#[diagnostic::on_unimplemented(
+    message = "a stencil cannot choose or assign a value of this type",
+    label = "only numbers, `bool`, and arrays and tuples of them",
+    note = "choose between values, not between references or windows"
+)]
+pub trait Traced: Copy {
+    /// Appends the scalars, in order.
+    fn flatten(&self, scalars: &mut Vec<Value>);
+
+    /// The value whose scalars `next` gives, in order.
+    fn assemble(next: &mut impl FnMut(ScalarType) -> Value) -> Self;
+
+    /// `==`.
+    fn equals(&self, other: &Self) -> Sym<bool> {
+        let pairs = read_scalars(self).into_iter().zip(read_scalars(other));
+        Sym::new(with(|tracer| {
+            let builder = &mut tracer.builder;
+            pairs.fold(builder.constant(true), |so_far, (a, b)| {
+                let same = builder.compare(Compare::Eq, a, b);
+                builder.binary(Binary::And, so_far, same)
+            })
+        }))
+    }
+
+    /// `!=`.
+    fn differs(&self, other: &Self) -> Sym<bool> {
+        !self.equals(other)
+    }
+}
+
+pub(super) fn scalars(value: &impl Traced) -> Vec<Value> {
+    let mut scalars = Vec::new();
+    value.flatten(&mut scalars);
+    scalars
+}
+
+/// The scalars as they are on the current path.
+pub(super) fn read_scalars(value: &impl Traced) -> Vec<Value> {
+    with(|tracer| scalars(value).into_iter().map(|scalar| tracer.read(scalar)).collect())
+}
+
+pub(super) fn from_scalars<T: Traced>(scalars: Vec<Value>) -> T {
+    let mut scalars = scalars.into_iter();
+    T::assemble(&mut |_| scalars.next().expect("as many scalars as the type has"))
+}
+
+/// Writes `value` to `place` for the pixels on the current path.
+pub fn assign<T: Traced>(place: &mut T, value: T) {
+    let pairs = scalars(place).into_iter().zip(scalars(&value));
+    *place = from_scalars(with(|tracer| pairs.map(|(old, new)| tracer.write(old, new)).collect()));
+}
+
+/// `mem::swap`.
+pub fn swap<T: Traced>(a: &mut T, b: &mut T) {
+    let old = *a;
+    assign(a, *b);
+    assign(b, old);
+}
+
+/// A value that no pixel reads, such as that of `let x;`.
+pub fn undefined<T: Traced>() -> T {
+    with(|tracer| T::assemble(&mut |ty| tracer.builder.number(ty, 0)))
+}
+
+/// Lets a twin call `label` on any variable; only [`Sym::label`] does something.
+pub trait Unlabelled {
+    /// Does nothing.
+    fn label(&self, _name: &'static str, _declared: bool) {}
+}
+
+impl<T: ?Sized> Unlabelled for T {}
+
+/// A type of named constants.
+#[diagnostic::on_unimplemented(
+    message = "a stencil cannot compute with `{Self}`",
+    note = "use integers of up to 64 bits, `f32`, `f64`, `bool`, and arrays and tuples of them"
+)]
+pub trait Lift {
+    /// The type in a twin.
+    type Twin;
+
+    /// The constant in the body being traced.
+    fn lift(&self) -> Self::Twin;
+}
+
+/// A named constant.
+pub fn lift<T: Lift>(constant: &T) -> T::Twin {
+    constant.lift()
+}
+
+impl<T: Primitive> Traced for Sym<T> {
+    fn flatten(&self, scalars: &mut Vec<Value>) {
+        scalars.push(self.value);
+    }
+
+    fn assemble(next: &mut impl FnMut(ScalarType) -> Value) -> Self {
+        Self::new(next(T::SCALAR_TYPE))
+    }
+
+    fn differs(&self, other: &Self) -> Sym<bool> {
+        self.compare(Compare::Ne, other)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Primitive> Lift for T {
+    type Twin = Sym<T>;
+
+    fn lift(&self) -> Sym<T> {
+        lit(*self)
+    }
+}
+
+impl<T: Traced, const N: usize> Traced for [T; N] {
+    fn flatten(&self, scalars: &mut Vec<Value>) {
+        self.iter().for_each(|element| element.flatten(scalars));
+    }
+
+    fn assemble(next: &mut impl FnMut(ScalarType) -> Value) -> Self {
+        std::array::from_fn(|_| T::assemble(next))
+    }
+}
+
+impl<T: Lift, const N: usize> Lift for [T; N] {
+    type Twin = [T::Twin; N];
+
+    fn lift(&self) -> Self::Twin {
+        self.each_ref().map(T::lift)
+    }
+}
+
+impl<T: Lift> Lift for &[T] {
+    type Twin = Vec<T::Twin>;
+
+    fn lift(&self) -> Self::Twin {
+        self.iter().map(T::lift).collect()
+    }
+}
+
+impl Traced for () {
+    fn flatten(&self, _: &mut Vec<Value>) {}
+
+    fn assemble(_: &mut impl FnMut(ScalarType) -> Value) {}
+}
+
+/// Calls `$implement!` for tuples of 1 to 12, with two type names and the index of each field.
+macro_rules! for_each_tuple {
+    ($implement:ident) => {
+        for_each_tuple!($implement [] A0 B0 0 A1 B1 1 A2 B2 2 A3 B3 3 A4 B4 4 A5 B5 5 A6 B6 6
+            A7 B7 7 A8 B8 8 A9 B9 9 A10 B10 10 A11 B11 11);
+    };
+    ($implement:ident [$($done:tt)*] $a:ident $b:ident $index:tt $($rest:tt)*) => {
+        $implement!($($done)* $a $b $index);
+        for_each_tuple!($implement [$($done)* $a $b $index] $($rest)*);
+    };
+    ($implement:ident [$($done:tt)*]) => {};
+}
+pub(super) use for_each_tuple;
+
+macro_rules! traced_tuple {
+    ($($T:ident $_unused:ident $index:tt)+) => {
+        impl<$($T: Traced),+> Traced for ($($T,)+) {
+            fn flatten(&self, scalars: &mut Vec<Value>) {
+                $(self.$index.flatten(scalars);)+
+            }
+
+            fn assemble(next: &mut impl FnMut(ScalarType) -> Value) -> Self {
+                ($($T::assemble(next),)+)
+            }
+        }
+
+        impl<$($T: Lift),+> Lift for ($($T,)+) {
+            type Twin = ($($T::Twin,)+);
+
+            fn lift(&self) -> Self::Twin {
+                ($(self.$index.lift(),)+)
+            }
+        }
+    };
+}
+for_each_tuple!(traced_tuple);

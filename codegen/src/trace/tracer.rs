@@ -1,0 +1,168 @@
+//! The state of the body being traced: its IR so far, and the condition under which code runs.
+
+use std::cell::RefCell;
+use std::fmt::Display;
+use std::panic::Location;
+
+use crate::Error;
+use crate::ir::{Binary, Body, BodyBuilder, Op, Unary, Value};
+
+/// The most operations in one stage once its loops are unrolled.
+const MAX_OPERATIONS: usize = 100_000;
+/// The most loop iterations and helper calls in one stage.
+pub(super) const MAX_STEPS: usize = 1_000_000;
+/// How many of the latest conditions are consulted to simplify a read.
+const CONDITIONS_CONSULTED: usize = 64;
+
+thread_local! {
+    static TRACER: RefCell<Option<Tracer>> = const { RefCell::new(None) };
+}
+
+/// Runs `action` on the body being traced.
+pub(super) fn with<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
+    TRACER.with_borrow_mut(|tracer| action(tracer.as_mut().expect("only a stage runs a twin")))
+}
+
+/// The body whose results `twin` computes. Errors with no place of their own are put at `location`.
+pub(super) fn trace(
+    location: &'static Location<'static>,
+    twin: impl FnOnce() -> Vec<Value>,
+) -> Result<Body, Error> {
+    let mut builder = BodyBuilder::default();
+    let path = builder.constant(true);
+    let (jumps, error) = (Vec::new(), None);
+    TRACER.set(Some(Tracer {
+        builder,
+        path,
+        jumps,
+        targets: 0,
+        steps: 0,
+        calls: 0,
+        location,
+        error,
+    }));
+    let results = twin();
+    let mut tracer = TRACER.take().expect("set above");
+    tracer.step(location);
+    match tracer.error {
+        Some(error) => Err(error),
+        None => Ok(tracer.builder.finish(results)),
+    }
+}
+
+pub(super) struct Tracer {
+    pub(super) builder: BodyBuilder,
+    /// A `bool` that holds for the pixels that reach the code being traced.
+    pub(super) path: Value,
+    /// Paths that have jumped ahead and not yet landed.
+    jumps: Vec<(Target, Value)>,
+    targets: usize,
+    steps: usize,
+    /// How deeply helper calls are nested.
+    pub(super) calls: usize,
+    location: &'static Location<'static>,
+    error: Option<Error>,
+}
+
+/// A place ahead that paths can jump to: the end of a branch, an iteration, a loop or a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Target {
+    id: usize,
+    entry_path: Value,
+    earlier_jumps: usize,
+}
+
+impl Tracer {
+    /// Records the first mistake. No path is alive afterwards, so the twin soon returns.
+    pub(super) fn fail(&mut self, location: &Location<'_>, message: impl Display) {
+        self.error.get_or_insert_with(|| Error::at(location, message));
+    }
+
+    /// Whether any pixel can reach the code being traced.
+    pub(super) fn is_alive(&self) -> bool {
+        self.error.is_none() && self.builder.body().constant(self.path) != Some(false.into())
+    }
+
+    /// Counts a loop iteration or a call at `location` against the limits.
+    pub(super) fn step(&mut self, location: &Location<'_>) {
+        self.steps += 1;
+        if self.steps > MAX_STEPS {
+            self.fail(
+                location,
+                format!("a stage may run at most {MAX_STEPS} iterations and calls"),
+            );
+        } else if self.builder.operations() > MAX_OPERATIONS {
+            let message =
+                format!("this stage unrolls to over {MAX_OPERATIONS} operations; split it");
+            self.fail(self.location, message);
+        }
+    }
+
+    /// A target at the end of the construct that starts here.
+    pub(super) fn target(&mut self) -> Target {
+        self.targets += 1;
+        Target { id: self.targets, entry_path: self.path, earlier_jumps: self.jumps.len() }
+    }
+
+    /// Sends the current path to `target`; nothing reaches the code that follows.
+    pub(super) fn jump(&mut self, target: Target) {
+        self.jumps.push((target, self.path));
+        self.path = self.builder.constant(false);
+    }
+
+    /// Joins the paths that jumped to `target` to the current one.
+    pub(super) fn land(&mut self, target: Target) {
+        let arrived = self.jumps.extract_if(target.earlier_jumps.., |(to, _)| *to == target);
+        let arrived: Vec<_> = arrived.map(|(_, path)| path).collect();
+        self.path = if self.jumps.len() == target.earlier_jumps {
+            // Nothing left for a farther target, so all that entered are here.
+            target.entry_path
+        } else {
+            arrived.into_iter().fold(self.path, |a, b| self.builder.binary(Binary::Or, a, b))
+        };
+    }
+
+    /// The current path where `condition` holds, and where it does not.
+    pub(super) fn split(&mut self, condition: Value) -> [Value; 2] {
+        let opposite = self.builder.unary(Unary::Not, condition);
+        [condition, opposite].map(|side| self.builder.binary(Binary::And, self.path, side))
+    }
+
+    /// What `value` is on the current path. This undoes the predication of writes made on the same
+    /// path, so a counter under an `if` stays a constant and a sum needs one select, not one a term.
+    pub(super) fn read(&mut self, mut value: Value) -> Value {
+        while let Op::Select(condition, then, otherwise) = self.builder.body()[value].op {
+            match self.decides(condition) {
+                Some(true) => value = then,
+                Some(false) => value = otherwise,
+                None => break,
+            }
+        }
+        value
+    }
+
+    /// A variable's value after `new` is written over `old` on the current path.
+    pub(super) fn write(&mut self, old: Value, new: Value) -> Value {
+        let new = self.read(new);
+        self.builder.select(self.path, new, old)
+    }
+
+    /// The truth of `condition`, if the current path settles it.
+    fn decides(&self, condition: Value) -> Option<bool> {
+        let body = self.builder.body();
+        let verdict = |fact: Value| match body[fact].op {
+            _ if fact == condition => Some(true),
+            Op::Unary(Unary::Not, denied) if denied == condition => Some(false),
+            _ => None,
+        };
+        let mut path = self.path;
+        for _ in 0..CONDITIONS_CONSULTED {
+            let Op::Binary(Binary::And, earlier, latest) = body[path].op else { break };
+            if let Some(truth) = verdict(path).or(verdict(latest)) {
+                return Some(truth);
+            }
+            path = earlier;
+        }
+        verdict(path)
+    }
+}

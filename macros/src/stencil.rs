@@ -1,0 +1,170 @@
+//! `#[stencil]`: the function that pipelines call, beside the body as written and its twin.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Expr, GenericParam, ItemFn, Meta, Pat, PatType, ReturnType, Type, parse_quote};
+
+use crate::diagnostics::Diagnostics;
+use crate::options::Options;
+use crate::signature::{self, arguments_of, attributes_named, bare};
+use crate::twin;
+
+pub fn expand(
+    options: TokenStream,
+    function: ItemFn,
+    diagnostics: &mut Diagnostics,
+) -> TokenStream {
+    if function.sig.receiver().is_some() {
+        signature::check(&function.sig, diagnostics);
+        return quote!(#function);
+    }
+    let options = Options::parse(options, "border", diagnostics);
+    let twin = twin::function(&function, diagnostics);
+    let graph_function = graph_function(&function, &options, diagnostics);
+
+    let mut native = function.clone();
+    native.vis = parse_quote!(pub);
+    native.sig.ident = Ident::new("native", function.sig.ident.span());
+    let companion = signature::companion(&function, quote!(#native #twin));
+    quote! {
+        #graph_function
+        #companion
+    }
+}
+
+fn graph_function(
+    function: &ItemFn,
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> TokenStream {
+    let (visibility, name) = (&function.vis, &function.sig.ident);
+    let inputs = Ident::new("inputs", Span::mixed_site());
+    let (parameters, arguments): (Vec<_>, Vec<_>) = signature::parameters(&function.sig)
+        .enumerate()
+        .map(|(position, parameter)| graph_parameter(position, parameter, &inputs, diagnostics))
+        .unzip();
+    let output = match &function.sig.output {
+        ReturnType::Type(_, ty) => images_of(ty),
+        ReturnType::Default => {
+            diagnostics.refuse(name, "a stencil must return a pixel", "add a type such as `-> u8`");
+            quote!(())
+        }
+    };
+    let border = border(options.own.as_ref(), function, diagnostics);
+
+    let mut generics = function.sig.generics.clone();
+    generics.type_params_mut().for_each(|ty| ty.bounds.push(parse_quote!(::stencl::Pixel)));
+    let generic_names = generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(ty) => Some(&ty.ident),
+        GenericParam::Const(constant) => Some(&constant.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    let call = quote!(|#inputs| #name::__twin::<#(#generic_names),*>(#(#arguments),*));
+    let (text, keys, bounds) = (name.unraw().to_string(), &options.keys, &generics.where_clause);
+    let body = match diagnostics.is_clean() {
+        true => quote!(::stencl::__private::stage(#text, #border, &[#(#keys),*], #call)),
+        false => quote!(::core::unreachable!()),
+    };
+    let attributes = attributes_named(function, "doc").chain(attributes_named(function, "cfg"));
+    let lints = attributes_named(function, "allow");
+    quote! {
+        #(#attributes)*
+        #(#lints)*
+        #[allow(unused_variables, clippy::too_many_arguments, clippy::type_complexity)]
+        #[allow(clippy::multiple_bound_locations)]
+        #visibility fn #name #generics (#(#parameters),*) -> #output #bounds {
+            #body
+        }
+    }
+}
+
+/// A parameter of the graph function, and the twin's argument that is made from it.
+fn graph_parameter(
+    position: usize,
+    parameter: &PatType,
+    inputs: &Ident,
+    diagnostics: &mut Diagnostics,
+) -> (TokenStream, TokenStream) {
+    let name = match &*parameter.pat {
+        Pat::Ident(pattern) => pattern.ident.clone(),
+        _ => format_ident!("operand{position}", span = Span::mixed_site()),
+    };
+    let (reference, ty) = match bare(&parameter.ty) {
+        Type::Reference(reference) => (Some(reference), bare(&reference.elem)),
+        ty => (None, ty),
+    };
+    if let Some(mutability) = reference.and_then(|reference| reference.mutability) {
+        diagnostics.refuse(mutability, "a stencil cannot write to a parameter", "return the value");
+    }
+    let borrow = reference.map(|_| quote!(&));
+    let operand = quote!(::stencl::Operand);
+    match (ty, arguments_of(ty, "Window").as_deref()) {
+        (_, Some([pixel, ..])) => {
+            (quote!(#name: ::stencl::Image<#pixel>), quote!(#borrow #inputs.window(#name)))
+        }
+        (Type::Slice(slice), _) => {
+            let element = &slice.elem;
+            (quote!(#name: &[impl #operand<#element>]), quote!(&#inputs.slice::<#element>(#name)))
+        }
+        _ => {
+            let value = reference.map_or(quote!(#name), |_| quote!(*#name));
+            let twin = quote!(#borrow #operand::<#ty>::into_twin(#value, #inputs));
+            (quote!(#name: #borrow impl #operand<#ty>), twin)
+        }
+    }
+}
+
+/// What the graph function returns: an image in place of each pixel.
+fn images_of(ty: &Type) -> TokenStream {
+    match bare(ty) {
+        Type::Tuple(tuple) => {
+            let fields = tuple.elems.iter().map(images_of);
+            quote!((#(#fields,)*))
+        }
+        Type::Array(array) => {
+            let (element, length) = (images_of(&array.elem), &array.len);
+            quote!([#element; #length])
+        }
+        pixel => quote_spanned!(pixel.span()=> ::stencl::Image<#pixel>),
+    }
+}
+
+fn border(option: Option<&Meta>, function: &ItemFn, diagnostics: &mut Diagnostics) -> TokenStream {
+    let rules = quote!(::stencl::__private::BorderRule);
+    let Some(option) = option else { return quote!(#rules::CLAMP) };
+    let is_window = |parameter: &PatType| match bare(&parameter.ty) {
+        Type::Reference(reference) => arguments_of(&reference.elem, "Window").is_some(),
+        ty => arguments_of(ty, "Window").is_some(),
+    };
+    if !signature::parameters(&function.sig).any(is_window) {
+        diagnostics.refuse(option, "a stencil with no `Window` has no border", "remove the option");
+    }
+    let is_word = |value: &Expr, word: &str| quote!(#value).to_string() == word;
+    let value = option.require_name_value().ok().map(|pair| twin::ungrouped(&pair.value));
+    match value {
+        Some(value) if is_word(value, "clamp") => quote!(#rules::CLAMP),
+        Some(value) if is_word(value, "mirror") => quote!(#rules::MIRROR),
+        Some(value) if is_word(value, "wrap") => quote!(#rules::WRAP),
+        Some(Expr::Call(call)) if is_word(&call.func, "constant") && call.args.len() == 1 => {
+            let value = widest(&call.args[0]);
+            quote!(#rules::constant(#value))
+        }
+        _ => {
+            let instead = "write `border = clamp`, `mirror`, `wrap` or `constant(v)`";
+            diagnostics.refuse(option, "this is not a border", instead);
+            TokenStream::new()
+        }
+    }
+}
+
+/// A whole-number literal would be an `i32`, which not every pixel fits.
+fn widest(value: &Expr) -> TokenStream {
+    let text = quote!(#value).to_string().replace([' ', '_'], "");
+    match (text.parse::<u64>(), text.parse::<i64>()) {
+        (Ok(number), _) => quote!(#number),
+        (_, Ok(number)) => quote!(#number),
+        _ => quote!(#value),
+    }
+}

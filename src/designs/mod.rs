@@ -1,0 +1,18 @@
+//! The built-in designs. They use only what any user's design can.
+
+mod gaussian;
+mod harris_corners;
+mod sobel_edges;
+mod unsharp_mask;
+
+pub use gaussian::gaussian5;
+pub use harris_corners::harris;
+pub use sobel_edges::sobel;
+pub use unsharp_mask::unsharp;
+
+use crate::Design;
+
+/// Every built-in design.
+pub fn all() -> Vec<Design> {
+    vec![gaussian5::design(), sobel::design(), unsharp::design(), harris::design()]
+}
