@@ -44,11 +44,19 @@ pub(super) fn from_port(frame: &Frame, losses: &mut Losses) -> Frame {
     }
     let scale = if port.is_integer() { 1.0 } else { white(level) };
     let values: Vec<_> =
-        with_element!(port, T => pixels::<T>(frame).iter().map(|&p| real(p) * scale).collect());
+        with_element!(port, T => pixels::<T>(frame).iter().map(|&p| scaled(p, scale)).collect());
     let (levels, changes) = quantise(frame.size(), &values, level);
     let into = format!("{} bits (0..{})", level.bits(), white(level) / scale);
     changes.describe(&format!("{port} values"), &into, "; .npy keeps them", losses);
     levels
+}
+
+/// `value` times `scale`: a whole level, if reading that level back would give `value`.
+fn scaled<T: Element>(value: T, scale: f64) -> f64 {
+    let (value, level) = (real(value), (real(value) * scale).round());
+    let back = level / scale;
+    let back = if T::TYPE == ScalarType::F32 { f64::from(back as f32) } else { back };
+    if back == value { level } else { value * scale }
 }
 
 /// The value of white in a type. No picture has more than 16 bits.
