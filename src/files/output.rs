@@ -37,8 +37,9 @@ impl Destination {
     fn draft(&self) -> io::Result<NamedTempFile> {
         let folder = self.resolved.parent().expect("a resolved file is in a folder");
         let mut builder = tempfile::Builder::new();
+        let draft = builder.prefix(".stencl-").make_in(folder, |path| fs::File::create_new(path));
         let draft =
-            builder.prefix(".stencl-").make_in(folder, |path| fs::File::create_new(path))?;
+            draft.map_err(|e| io::Error::other(format!("its folder takes no file: {e}")))?;
         match fs::metadata(&self.resolved) {
             Ok(old) if !old.is_file() => return Err(io::Error::other("it is not a plain file")),
             Ok(old) if old.permissions().readonly() => {

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use image::codecs::pnm::{GraymapHeader, PnmEncoder, SampleEncoding};
+use image::codecs::pnm::{GraymapHeader, PnmDecoder, PnmEncoder, SampleEncoding};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 use stencl_manifest::{Frame, ScalarType, Size};
 
@@ -49,6 +49,12 @@ fn decode_whole(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault> {
         && let Some(picture) = tiff::decode_unusual(bytes, room, losses)?
     {
         return Ok(picture);
+    }
+    if format == ImageFormat::Pnm {
+        let white = PnmDecoder::new(bytes)?.header().maximal_sample();
+        if ![1, 255, 65535].contains(&white) {
+            losses.push(format!("levels 0..{white} were stretched to fill 8 or 16 bits"));
+        }
     }
 
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);

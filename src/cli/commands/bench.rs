@@ -91,7 +91,7 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { setup, size, repeats, clock, min_ms, max_ms, .. } = self;
         writeln!(f, "{setup} at {size}")?;
-        let speed = |ms: f64| format!("{ms:.4} ms, {:.1} GB/s", self.bytes as f64 / ms / 1e6);
+        let speed = |ms: f64| format!("{ms:.4} ms, {:.2} GB/s", self.bytes as f64 / ms / 1e6);
         let rows = [
             ("median", speed(self.median_ms)),
             ("range", format!("{min_ms:.4} to {max_ms:.4} ms of {clock} time in {repeats} runs")),
