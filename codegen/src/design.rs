@@ -7,7 +7,7 @@ use stencl_manifest::{Argument, Bindings, Buffer, Frame, Manifest, Size, Target}
 
 use crate::ir::Graph;
 use crate::schedule::{Key, Schedule};
-use crate::{Error, Tolerance, interpret};
+use crate::{Error, Tolerance, interpret, ndrange};
 
 type Build = dyn Fn(&[Parameter], &mut Schedule) -> Result<Graph, Error> + Send + Sync;
 
@@ -148,7 +148,11 @@ impl Design {
         manifest.arguments = graph.arguments().to_vec();
         let values = self.parameters.iter().map(|p| Some((p.name.to_owned(), p.value.clone()?)));
         manifest.settings.extend(values.flatten());
-        Err(Error::design(format!("no back end for {target}")))
+        if target.is_fpga() {
+            return Err(Error::design(format!("no back end for {target}")));
+        }
+        let source = ndrange::generate(&graph, &schedule, &mut manifest)?;
+        Ok(Generated { manifest, source })
     }
 
     /// Runs the design on the interpreter, which needs no OpenCL. Gives each output with its name.

@@ -11,6 +11,7 @@ pub mod trace;
 
 mod design;
 mod error;
+mod ndrange;
 mod tolerance;
 
 pub use design::{Design, Generated, Interface, Parameter};

@@ -11,4 +11,12 @@ macro_rules! embed {
 }
 
 /// Every template, as its name and its text.
-pub const ALL: &[(&str, &str)] = embed!["preamble.cl.tera",];
+pub const ALL: &[(&str, &str)] = embed![
+    "preamble.cl.tera",
+    "ndrange/block.cl.tera",
+    "ndrange/common.cl.tera",
+    "ndrange/direct.cl.tera",
+    "ndrange/file.cl.tera",
+    "ndrange/local.cl.tera",
+    "ndrange/slide.cl.tera",
+];

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use stencl_manifest::{Bound, Element, Frame, Size, with_element};
 
 use super::Evaluator;
-use crate::ir::{Border, Graph, Scalar, ScalarType, Stage};
+use crate::ir::{Border, Graph, ImageId, Scalar, ScalarType, Stage};
 
 /// The graph's outputs, in order.
 pub fn run(graph: &Graph, bound: &Bound<'_>) -> Vec<Frame> {
@@ -15,7 +15,7 @@ pub fn run(graph: &Graph, bound: &Bound<'_>) -> Vec<Frame> {
         frames[input.index()] = Some(Cow::Borrowed(frame));
     }
     for (id, stage) in graph.stages() {
-        let frame_of = |image: crate::ir::ImageId| frames[image.index()].as_deref();
+        let frame_of = |image: ImageId| frames[image.index()].as_deref();
         let sources: Option<Vec<_>> =
             stage.inputs.iter().map(|input| frame_of(input.image)).collect();
         let sources = sources.expect("producers come first");

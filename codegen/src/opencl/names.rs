@@ -54,6 +54,11 @@ impl Names<'_> {
         Names { outer: Some(self), taken: FxHashMap::default() }
     }
 
+    /// Takes a name that an earlier scope with the same outer one gave.
+    pub fn reserve(&mut self, name: &str) {
+        self.taken.insert(name.to_owned(), 1);
+    }
+
     /// A new identifier, as close to `hint` as is legal.
     pub fn fresh(&mut self, hint: &str) -> String {
         let stem = stem(hint);
