@@ -2,6 +2,9 @@
 
 #![allow(dead_code, reason = "each test program uses only some of them")]
 
+pub mod agreement;
+pub mod random;
+
 use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};

@@ -125,7 +125,8 @@ fn describe(
 
     let needs_exact_floats =
         per_stage.iter().any(|(_, settings)| settings.math == Some(Math::Exact));
-    manifest.build_options.push("-cl-std=CL1.2".to_owned());
+    // Clang warns at each call that passes a vector wider than the CPU's, and PoCL prints the count.
+    manifest.build_options = vec!["-cl-std=CL1.2".to_owned(), "-w".to_owned()];
     if needs_exact_floats {
         manifest.build_options.push("-cl-fp32-correctly-rounded-divide-sqrt".to_owned());
     }

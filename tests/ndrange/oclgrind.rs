@@ -1,0 +1,80 @@
+//! Under Oclgrind, generated kernels make no access out of range and have no race.
+//!
+//! Oclgrind is chosen for a whole process and reports on its stderr, so each test runs itself again as a child.
+
+use std::env;
+
+use fastrand::Rng;
+use stencl::{Generated, Size, Target};
+
+use crate::random_pipelines::scheduled;
+use crate::support::agreement::{DEVICE_VARIABLE, assert_agrees, build};
+use crate::support::random::{self, Limits};
+use crate::support::{Scratch, assert_has, run};
+
+const OCLGRIND: &str = "Oclgrind";
+
+/// In the parent, what Oclgrind found while the child ran `work`; in the child, none.
+fn findings(work: impl FnOnce()) -> Option<String> {
+    if env::var(DEVICE_VARIABLE).is_ok_and(|device| device == OCLGRIND) {
+        work();
+        return None;
+    }
+    let (scratch, test) = (Scratch::new(), std::thread::current());
+    scratch.write("oclgrind.icd", "/usr/lib/oclgrind/liboclgrind-rt-icd.so");
+    let mut child = scratch.command(env::current_exe().unwrap(), "--nocapture --exact");
+    child.arg(test.name().unwrap()).env("OCL_ICD_VENDORS", scratch.path(""));
+    child.env(DEVICE_VARIABLE, OCLGRIND).env("OCLGRIND_DATA_RACES", "1");
+    let outcome = run(&mut child).succeeds();
+    assert_has(&outcome.stdout, &["1 passed"]);
+    Some(outcome.stderr)
+}
+
+#[test]
+fn random_pipelines_have_no_finding() {
+    let found = findings(|| {
+        for (seed, strategy) in
+            (0..12).zip(["direct", "block", "local", "slide"].into_iter().cycle())
+        {
+            let mut rng = Rng::with_seed(seed);
+            let (design, generated) =
+                scheduled(&mut rng, Some(strategy), Limits { stages: 3, radius: 2, operations: 2 });
+            let program = build(&generated);
+            for size in [Size::new(1, 1), Size::new(3, 2), Size::new(53, 37)] {
+                let inputs = random::inputs(&mut rng, &design, size);
+                assert_agrees(
+                    &design,
+                    &program,
+                    &random::bindings(&inputs),
+                    &format!("seed {seed}"),
+                );
+            }
+        }
+    });
+    assert_eq!(found.unwrap_or_default(), "");
+}
+
+/// Runs `harris` with `strategy=local` after replacing `sound` by `faulty` in its source.
+fn run_with_fault(sound: &str, faulty: &str) {
+    let design = stencl::designs::harris::design().set("strategy", "local").unwrap();
+    let mut generated: Generated =
+        design.clone().set("work_group", "4x4").unwrap().generate(Target::Gpu).unwrap();
+    assert_has(&generated.source, &[sound]);
+    generated.source = generated.source.replace(sound, faulty);
+    let inputs = random::inputs(&mut Rng::with_seed(0), &design, Size::new(5, 5));
+    build(&generated).run(&random::bindings(&inputs)).unwrap();
+}
+
+#[test]
+fn a_planted_race_is_found() {
+    if let Some(found) = findings(|| run_with_fault("barrier(CLK_LOCAL_MEM_FENCE);", "")) {
+        assert_has(&found, &["data race"]);
+    }
+}
+
+#[test]
+fn a_planted_read_out_of_range_is_found() {
+    if let Some(found) = findings(|| run_with_fault("min(max(i, 0), n - 1)", "max(i, 0) * 99")) {
+        assert_has(&found, &["Invalid read"]);
+    }
+}

@@ -1,0 +1,149 @@
+//! What is fused, what is refused, and what a source may hold.
+
+use fastrand::Rng;
+use stencl::prelude::*;
+use stencl::{Design, Size, Target, designs};
+use stencl_manifest::Role;
+
+use crate::support::agreement::{assert_agrees, build};
+use crate::support::{assert_has, random};
+
+#[stencil(border = wrap)]
+fn roll(src: Window<f32, 1>) -> f32 {
+    src.at(-1, 0) + src.at(0, 1)
+}
+
+#[stencil(border = mirror)]
+fn cross(src: Window<f32, 1>) -> f32 {
+    (src.at(-1, 0) + src.at(1, 0) + src.at(0, -1) + src.at(0, 1)) * 0.3
+}
+
+#[stencil(border = mirror)]
+fn dilated(src: Window<u8, 100>) -> u8 {
+    src.at(-100, -100) ^ src.at(100, 3) ^ src.at(7, 100)
+}
+
+#[pipeline]
+fn rolls(src: Image<f32>) -> Image<f32> {
+    (0..6).fold(src, |image, _| roll(image))
+}
+
+#[pipeline]
+fn chain(src: Image<f32>, #[default(2)] steps: u32) -> Image<f32> {
+    (0..steps).fold(src, |image, _| cross(image))
+}
+
+#[pipeline]
+fn far(src: Image<u8>) -> Image<u8> {
+    dilated(src)
+}
+
+/// The numbers of kernels and of intermediate buffers.
+fn layout(design: &Design, target: Target) -> (usize, usize) {
+    let manifest = design.generate(target).unwrap().manifest;
+    (manifest.kernels().count(), manifest.buffers_with(Role::Scratch).count())
+}
+
+fn check(design: &Design, target: Target, size: Size) {
+    let inputs = random::inputs(&mut Rng::with_seed(1), design, size);
+    let program = build(&design.generate(target).unwrap());
+    assert_agrees(design, &program, &random::bindings(&inputs), design.name());
+}
+
+#[test]
+fn the_built_in_designs_keep_their_intermediates_out_of_memory() {
+    for design in designs::all() {
+        for target in [Target::Gpu, Target::Cpu] {
+            assert_eq!(layout(&design, target), (1, 0), "{} for {target}", design.name());
+        }
+        for strategy in ["block", "local", "slide"] {
+            let design = design.clone().set("strategy", strategy).unwrap();
+            assert_eq!(layout(&design, Target::Gpu), (1, 0), "{} with {strategy}", design.name());
+        }
+    }
+}
+
+#[test]
+fn a_wrapped_intermediate_goes_through_memory_in_reused_buffers() {
+    assert_eq!(layout(&rolls::design(), Target::Cpu), (6, 2));
+    check(&rolls::design(), Target::Cpu, Size::new(70, 9));
+}
+
+#[test]
+fn a_long_chain_is_cut_into_fused_runs() {
+    for target in [Target::Gpu, Target::Cpu] {
+        let (kernels, scratch) = layout(&chain::design().set("steps", 200).unwrap(), target);
+        assert!(
+            (2..=100).contains(&kernels) && scratch <= 2,
+            "{kernels} kernels, {scratch} buffers"
+        );
+    }
+}
+
+#[test]
+fn a_stage_with_its_own_keys_gets_its_own_kernel() {
+    let design = chain::design().set("cross_2.vector", 2).unwrap();
+    let manifest = design.generate(Target::Cpu).unwrap().manifest;
+    assert_eq!(manifest.kernels().count(), 2);
+    assert_eq!(
+        (&*manifest.settings["cross.vector"], &*manifest.settings["cross_2.vector"]),
+        ("16", "2")
+    );
+}
+
+#[test]
+fn a_window_too_large_for_registers_gets_another_strategy() {
+    for target in [Target::Gpu, Target::Cpu] {
+        check(&far::design(), target, Size::new(330, 230));
+    }
+    for strategy in ["slide", "local"] {
+        let refusal =
+            far::design().set("strategy", strategy).unwrap().generate(Target::Gpu).unwrap_err();
+        assert_has(&refusal.to_string(), &["stage `dilated` is too large", strategy]);
+    }
+}
+
+#[test]
+fn each_key_changes_the_code() {
+    let code = |design: Design, target| {
+        let source = design.generate(target).unwrap().source;
+        source.lines().filter(|line| !line.trim().starts_with("//")).collect::<String>()
+    };
+    for target in [Target::Gpu, Target::Cpu] {
+        for (key, value) in [
+            ("vector", "32"),
+            ("rows", "7"),
+            ("work_group", "8x2"),
+            ("strategy", "local"),
+            ("math", "fast"),
+        ] {
+            let changed = chain::design().set(key, value).unwrap();
+            assert_ne!(code(changed, target), code(chain::design(), target), "{key} for {target}");
+        }
+    }
+}
+
+#[test]
+fn fast_math_stays_within_its_tolerance() {
+    let design = designs::harris::design().set("math", "fast").unwrap();
+    assert!(design.tolerances().unwrap()[0].share() > 0.0);
+    let pixels: Vec<f32> = (0..4000).map(|i| (i * 7919 % 251) as f32 / 251.0).collect();
+    let frame = stencl::Frame::from_pixels(Size::new(80, 50), &pixels);
+    let program = build(&design.generate(Target::Cpu).unwrap());
+    assert_agrees(&design, &program, &stencl::Bindings::new().input("src", &frame), "fast");
+}
+
+#[test]
+fn a_key_without_effect_is_refused_with_a_hint() {
+    let refusal = |design: Design, keys: &[(&str, &str)]| {
+        let design = keys.iter().try_fold(design, |design, (key, value)| design.set(key, value));
+        design.and_then(|design| design.generate(Target::Gpu)).unwrap_err().to_string()
+    };
+    let sobel = designs::sobel::design;
+    assert_has(&refusal(sobel(), &[("unroll", "2")]), &["no loop to unroll", "`vector`"]);
+    assert_has(&refusal(sobel(), &[("math", "fast")]), &["no float arithmetic"]);
+    assert_has(&refusal(sobel(), &[("burst", "8")]), &["target `gpu`", "FPGA"]);
+    assert_has(&refusal(sobel(), &[("strategy", "direct"), ("rows", "4")]), &["`rows`", "`slide`"]);
+    assert_has(&refusal(sobel(), &[("blur.vector", "4")]), &["no stage \"blur\"", "edges"]);
+    assert_has(&refusal(sobel(), &[("vector", "65")]), &["from 1 to 64"]);
+}

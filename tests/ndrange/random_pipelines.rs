@@ -1,0 +1,119 @@
+//! Random pipelines, schedules and sizes give the reference's bits.
+
+use fastrand::Rng;
+use stencl::{Design, Error, Generated, Size, Target};
+use stencl_manifest::Shape;
+
+use crate::support::agreement::{assert_agrees, build};
+use crate::support::random::{self, Limits, pick};
+
+/// Seeds for each strategy. `STENCL_TEST_SEEDS=100..200` searches further.
+fn seeds() -> std::ops::Range<u64> {
+    let text = std::env::var("STENCL_TEST_SEEDS").unwrap_or("0..10".to_owned());
+    let (start, end) = text.split_once("..").expect("a range such as 100..200");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+/// A random design with a random schedule that fits it. Small tiles put many seams in a small frame.
+pub fn scheduled(rng: &mut Rng, strategy: Option<&str>, limits: Limits) -> (Design, Generated) {
+    let plain = random::design(rng, limits);
+    let stages = plain.interface().unwrap().stages;
+    loop {
+        let mut keys = Vec::new();
+        if let Some(strategy) = strategy {
+            let vectors: &[_] = if strategy == "block" {
+                &[1, 2, 3, 4, 8, 16, 24, 64]
+            } else {
+                &[1, 2, 3, 4, 6, 8]
+            };
+            keys.push(("strategy".to_owned(), strategy.to_owned()));
+            keys.push(("vector".to_owned(), pick(rng, vectors).to_string()));
+            keys.push(("work_group".to_owned(), pick(rng, &["1", "4", "3x2", "2x3"]).to_owned()));
+            if strategy != "direct" {
+                keys.push(("rows".to_owned(), pick(rng, &[1, 2, 3, 5]).to_string()));
+            }
+        }
+        if rng.u8(0..4) == 0 {
+            keys.push((format!("{}.vector", stages[rng.usize(..stages.len())]), "2".to_owned()));
+        }
+        let design = keys
+            .iter()
+            .try_fold(plain.clone(), |design, (key, value)| design.set(key, value))
+            .unwrap();
+        match design.generate(pick(rng, &[Target::Gpu, Target::Cpu])) {
+            Ok(generated) => return (design, generated),
+            Err(Error::Setting(why)) if why.contains("too large") => {}
+            Err(error) => panic!("{error}"),
+        }
+    }
+}
+
+/// Sizes from one pixel up to one with interior tiles.
+pub fn sizes(rng: &mut Rng, generated: &Generated) -> Vec<Size> {
+    let tiles = generated.manifest.kernels().map(|kernel| match kernel.shape {
+        Shape::Grid { tile, .. } => tile,
+        other => panic!("{other:?} is no grid"),
+    });
+    let [columns, rows] = tiles.fold([1, 1], |a, b| [a[0].max(b[0]), a[1].max(b[1])]);
+    let (wide, tall) = (2 * columns + 24, 2 * rows + 24);
+    vec![
+        Size::new(1, 1),
+        Size::new(rng.u32(1..=3), rng.u32(1..=9)),
+        Size::new(rng.u32(1..=9), rng.u32(1..=3)),
+        Size::new(columns + rng.u32(0..=2), rows + rng.u32(0..=2)),
+        Size::new(rng.u32(wide..wide + 9), rng.u32(tall..tall + 9)),
+    ]
+}
+
+fn agree(strategy: Option<&str>, first_seed: u64) {
+    for seed in seeds() {
+        let mut rng = Rng::with_seed(first_seed + seed);
+        let limits = Limits { stages: 4, radius: pick(&mut rng, &[1, 2, 3]), operations: 5 };
+        let (design, generated) = scheduled(&mut rng, strategy, limits);
+        let program = build(&generated);
+        let case =
+            format!("seed {seed}, {:?}\n{}", generated.manifest.settings, design.ir().unwrap());
+        for size in sizes(&mut rng, &generated) {
+            let inputs = random::inputs(&mut rng, &design, size);
+            assert_agrees(&design, &program, &random::bindings(&inputs), &case);
+        }
+    }
+}
+
+#[test]
+fn direct() {
+    agree(Some("direct"), 1 << 32);
+}
+
+#[test]
+fn block() {
+    agree(Some("block"), 2 << 32);
+}
+
+#[test]
+fn local() {
+    agree(Some("local"), 3 << 32);
+}
+
+#[test]
+fn slide() {
+    agree(Some("slide"), 4 << 32);
+}
+
+#[test]
+fn default_schedules() {
+    agree(None, 5 << 32);
+}
+
+#[test]
+fn baked_sizes() {
+    for (seed, strategy) in (0..).zip(["direct", "block", "local", "slide"]) {
+        let mut rng = Rng::with_seed(seed);
+        let (design, generated) =
+            scheduled(&mut rng, Some(strategy), Limits { stages: 2, radius: 2, operations: 2 });
+        let size = Size::new(rng.u32(30..60), rng.u32(30..60));
+        let baked = design.clone().with_size(size).generate(generated.manifest.target).unwrap();
+        let inputs = random::inputs(&mut rng, &design, size);
+        assert_agrees(&design, &build(&baked), &random::bindings(&inputs), strategy);
+    }
+}
