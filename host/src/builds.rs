@@ -74,7 +74,13 @@ impl Build {
             let build = build.and_then(|build| match wanted(&build) {
                 true => Ok(build),
                 false => {
-                    bail!(Binary, "it is `{}` with {}", build.manifest.design, build.settings())
+                    bail!(
+                        Binary,
+                        "it is a build of `{}` for {}, with {}",
+                        build.manifest.design,
+                        build.mode,
+                        build.settings()
+                    )
                 }
             });
             build.map_err(|error| error.within(file.display()))
@@ -91,7 +97,11 @@ impl Build {
             (0, 0) => bail!(Binary, "{} holds no binary", path.display()),
             (0, 1) => Err(reasons.remove(0)),
             (0, _) => {
-                bail!(Binary, "no build fits; {}", list(reasons.iter().map(Error::to_string)))
+                let telling =
+                    reasons.iter().map(Error::kind).find(|&kind| kind != ErrorKind::WrongDevice);
+                let message =
+                    format!("no build fits; {}", list(reasons.iter().map(Error::to_string)));
+                Err(Error::new(telling.unwrap_or(ErrorKind::WrongDevice), message))
             }
             _ => {
                 let entry =

@@ -26,8 +26,10 @@ pub enum ErrorKind {
     Unsupported,
     /// The device's compiler rejected the source.
     Build,
-    /// A binary is damaged, or was not built for this device or from this manifest.
+    /// A binary is damaged, or was not built from this manifest.
     Binary,
+    /// A binary was built for another device.
+    WrongDevice,
     /// A file could not be read or written.
     Io,
     /// An OpenCL call failed.

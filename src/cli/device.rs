@@ -6,8 +6,8 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use stencl_codegen::Design;
-use stencl_host::{Device, Program};
+use stencl_codegen::{Design, Generated};
+use stencl_host::{Cache, Device, Program};
 use stencl_manifest::{Bindings, Manifest, Target};
 
 use super::failure::{Failure, Result};
@@ -29,13 +29,9 @@ pub(super) struct DeviceOptions {
 
 impl DeviceOptions {
     /// Builds `design` for the chosen device.
-    pub(super) fn load(&self, design: &Design) -> Result<Runner> {
+    pub(super) fn load(&self, design: &Design, cache: Option<&Cache>) -> Result<Runner> {
         let runner = match (self.opencl_device()?, self.target) {
-            (Some(device), target) => {
-                let generated = design.generate(target.unwrap_or(device.target()))?;
-                let program = Program::from_source(&device, &generated.manifest, &generated.source);
-                Runner::OpenCl(program?)
-            }
+            (Some(device), _) => Runner::OpenCl(self.build(&device, design, cache)?),
             (None, None) => Runner::Reference(design.clone()),
             (None, Some(target)) => {
                 let message =
@@ -53,6 +49,35 @@ impl DeviceOptions {
             }
         }
         Ok(runner)
+    }
+
+    /// Generates `design` and compiles it for `device`.
+    pub(super) fn build(
+        &self,
+        device: &Device,
+        design: &Design,
+        cache: Option<&Cache>,
+    ) -> Result<Program> {
+        let Generated { manifest, source, .. } =
+            design.generate(self.target.unwrap_or(device.target()))?;
+        Ok(match cache {
+            Some(cache) => cache.program(device, &manifest, &source)?,
+            None => Program::from_source(device, &manifest, &source)?,
+        })
+    }
+
+    pub(super) fn is_named(&self) -> bool {
+        self.device.is_some()
+    }
+
+    /// The devices to try a binary on: the one named, or else one of each kind.
+    pub(super) fn for_binaries(&self) -> Result<Vec<Device>> {
+        if !self.is_named() {
+            let kinds = ["fpga", "intel-emu", "gpu", "cpu"];
+            return Ok(kinds.into_iter().filter_map(|kind| Device::find(kind).ok()).collect());
+        }
+        let not_opencl = || Failure::usage("--binary needs an OpenCL device");
+        Ok(vec![self.opencl_device()?.ok_or_else(not_opencl)?])
     }
 
     fn opencl_device(&self) -> Result<Option<Device>> {

@@ -3,10 +3,13 @@
 mod commands;
 mod device;
 mod failure;
+mod frames;
+mod job;
 mod options;
 mod ports;
 mod report;
 mod samples;
+mod stream;
 
 use std::process::ExitCode;
 

@@ -46,7 +46,7 @@ pub(super) fn bind<'a>(arguments: &Bindings<'a>, frames: &'a Frames) -> Bindings
 }
 
 /// A file for each input port.
-pub(super) struct Inputs<'a>(Vec<(&'a Buffer, &'a str)>);
+pub(super) struct Inputs<'a>(pub Vec<(&'a Buffer, &'a str)>);
 
 impl<'a> Inputs<'a> {
     pub(super) fn check(interface: &'a Interface, given: &'a [Pair]) -> Result<Self> {
@@ -74,6 +74,19 @@ impl<'a> Inputs<'a> {
     }
 }
 
+/// The output ports that were given a file, at least one.
+pub(super) fn output_files<'a>(
+    interface: &'a Interface,
+    given: &'a [Pair],
+) -> Result<Vec<(&'a Buffer, &'a str)>> {
+    let ports = with_role(interface, Role::Output);
+    if given.is_empty() {
+        let options = ports.iter().map(|port| format!("--out {}=FILE", port.name));
+        return Err(Failure::usage(format!("name an output: {}", report::list(options))));
+    }
+    match_names("output", given, &ports, |port| &port.name)
+}
+
 /// A writable file for some of the output ports.
 pub(super) struct Outputs(Vec<Output>);
 
@@ -85,9 +98,8 @@ struct Output {
 
 impl Outputs {
     pub(super) fn check(interface: &Interface, given: &[Pair]) -> Result<Self> {
-        let ports = with_role(interface, Role::Output);
         let mut outputs: Vec<Output> = Vec::new();
-        for (port, path) in match_names("output", given, &ports, |port| &port.name)? {
+        for (port, path) in output_files(interface, given)? {
             let (port, path) = (port.name.clone(), Path::new(path));
             let format = Format::for_output(path).map_err(Failure::usage)?;
             let destination = Destination::check(path)?;
@@ -96,10 +108,6 @@ impl Outputs {
                 return Err(Failure::usage(format!("`{other}` and `{port}` both go to {path}")));
             }
             outputs.push(Output { port, format, destination });
-        }
-        if outputs.is_empty() {
-            let options = ports.iter().map(|port| format!("--out {}=FILE", port.name));
-            return Err(Failure::usage(format!("name an output: {}", report::list(options))));
         }
         Ok(Self(outputs))
     }

@@ -15,6 +15,10 @@ pub(super) struct ReportOptions {
 }
 
 impl ReportOptions {
+    pub(super) fn is_json(&self) -> bool {
+        self.json
+    }
+
     /// Prints a command's one report. A reader that has left, as `head` does, is no failure.
     pub(super) fn print(&self, report: &(impl Serialize + Display)) -> Result {
         let text = if self.json {

@@ -60,7 +60,7 @@ fn scaled<T: Element>(value: T, scale: f64) -> f64 {
 }
 
 /// The value of white in a type. No picture has more than 16 bits.
-fn white(ty: ScalarType) -> f64 {
+pub(super) fn white(ty: ScalarType) -> f64 {
     let bits = if ty.is_integer() { ty.bits() - u32::from(ty.is_signed()) } else { 1 };
     f64::from((1u32 << bits.min(16)) - 1)
 }

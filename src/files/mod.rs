@@ -5,6 +5,7 @@ mod npy;
 mod output;
 mod picture;
 mod tiff;
+pub(crate) mod video;
 
 use std::fmt::Display;
 use std::fs;

@@ -33,6 +33,16 @@ impl Destination {
         self.resolved == other.resolved
     }
 
+    /// Replaces the file once `first` has written its start, and keeps it open for the rest.
+    pub(crate) fn start(
+        &self,
+        first: impl FnOnce(&mut fs::File) -> io::Result<()>,
+    ) -> io::Result<fs::File> {
+        let mut draft = self.draft()?;
+        first(draft.as_file_mut())?;
+        Ok(draft.persist(&self.resolved)?)
+    }
+
     /// An empty file beside the destination, with the permissions that the result should have.
     fn draft(&self) -> io::Result<NamedTempFile> {
         let folder = self.resolved.parent().expect("a resolved file is in a folder");

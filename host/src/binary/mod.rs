@@ -97,22 +97,31 @@ impl<'a> Binary<'a> {
             Origin::Saved { runtime, .. } if *runtime == device.runtime() => return Ok(()),
             Origin::Saved { runtime, .. } => {
                 bail!(
-                    Binary,
+                    WrongDevice,
                     "the binary was saved from {runtime}, and this is {}",
                     device.runtime()
                 )
             }
             Origin::Intel if !device.is_intel_fpga() => {
-                bail!(Binary, "the binary is for Intel's FPGA runtime, which {device} does not use")
+                bail!(
+                    WrongDevice,
+                    "the binary is for Intel's FPGA runtime, which {device} does not use"
+                )
             }
             Origin::Xilinx if !device.is_xilinx() => {
-                bail!(Binary, "the binary is for Xilinx's runtime, which {device} does not use")
+                bail!(
+                    WrongDevice,
+                    "the binary is for Xilinx's runtime, which {device} does not use"
+                )
             }
             Origin::Intel | Origin::Xilinx => {}
         }
         let (built, runs) = (self.mode, mode_of(device));
         if built != runs && (built, runs) != (Mode::Profiling, Mode::Hardware) {
-            bail!(Binary, "the binary was built for {built}, and {device} runs builds for {runs}");
+            bail!(
+                WrongDevice,
+                "the binary was built for {built}, and {device} runs builds for {runs}"
+            );
         }
         Ok(())
     }

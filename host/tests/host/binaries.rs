@@ -12,7 +12,7 @@ const SIZE: Size = Size::new(21, 9);
 
 fn refusal(device: &Device, manifest: &Manifest, bytes: &[u8]) -> String {
     let error = Program::from_binary(device, manifest, bytes).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Binary, "{error}");
+    assert!(matches!(error.kind(), ErrorKind::Binary | ErrorKind::WrongDevice), "{error}");
     error.to_string()
 }
 
@@ -78,7 +78,7 @@ fn a_folder_gives_the_build_for_the_device_and_the_settings() {
 
     let other = folder.path().join("4/emulation/amplify.aocx");
     for (result, expected) in [
-        (with_vector("16"), "it is `amplify` with vector=4"),
+        (with_vector("16"), "`amplify` for emulation, with vector=4"),
         (Build::find(folder.path(), &emulator(), |_| true), "several builds fit"),
         (Build::of(build.manifest(), other, &emulator()), "lacks the fingerprint 5eed1e55"),
         (Build::find(folder.path().join("absent.aocx"), &emulator(), |_| true), "cannot read"),

@@ -7,9 +7,9 @@ use serde::Serialize;
 use stencl_codegen::Design;
 use stencl_manifest::{Role, Size};
 
-use crate::cli::device::{DeviceOptions, Runner, Setup};
+use crate::cli::device::{Runner, Setup};
 use crate::cli::failure::Result;
-use crate::cli::options::DesignOptions;
+use crate::cli::job::JobOptions;
 use crate::cli::ports::{self, ArgumentOptions};
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::samples;
@@ -17,7 +17,7 @@ use crate::cli::samples;
 #[derive(clap::Args)]
 pub(in crate::cli) struct Bench {
     #[command(flatten)]
-    design: DesignOptions,
+    job: JobOptions,
     /// The size of the random data
     #[arg(long, value_name = "WxH", default_value = "4096x4096")]
     size: Size,
@@ -26,8 +26,6 @@ pub(in crate::cli) struct Bench {
     repeats: u16,
     #[command(flatten)]
     arguments: ArgumentOptions,
-    #[command(flatten)]
-    device: DeviceOptions,
     #[command(flatten)]
     report: ReportOptions,
 }
@@ -50,10 +48,10 @@ struct Report {
 
 impl Bench {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let design = self.design.choose(designs)?;
-        let interface = design.interface()?;
+        let job = self.job.choose(designs)?;
+        let interface = job.design.interface()?;
         let arguments = self.arguments.bind(&interface)?;
-        let runner = self.device.load(&design)?;
+        let runner = job.load(None)?;
 
         let (size, repeats) = (self.size, self.repeats.into());
         let [read, written] = [Role::Input, Role::Output].map(|role| {

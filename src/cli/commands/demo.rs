@@ -52,7 +52,7 @@ impl Demo {
             None => self.save_pictures([("landscape".to_owned(), samples::landscape())])?.remove(0),
         };
         let (frame, losses) = files::read(&input, port.element)?;
-        let runner = self.device.load(design)?;
+        let runner = self.device.load(design, None)?;
         losses.iter().for_each(report::note);
         let results = runner.run(&Bindings::new().input(&port.name, &frame))?;
 

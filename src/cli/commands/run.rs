@@ -1,35 +1,42 @@
 //! `run`: a design on files.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+use std::{env, fmt};
 
 use serde::Serialize;
-use stencl_codegen::Design;
-use stencl_manifest::Size;
+use stencl_codegen::{Design, Interface};
+use stencl_host::Cache;
+use stencl_manifest::{Bindings, Size};
 
-use crate::cli::device::{DeviceOptions, Setup};
-use crate::cli::failure::Result;
-use crate::cli::options::{DesignOptions, Pair};
+use crate::cli::device::Setup;
+use crate::cli::failure::{Failure, Result};
+use crate::cli::frames;
+use crate::cli::job::{Job, JobOptions};
+use crate::cli::options::Pair;
 use crate::cli::ports::{self, ArgumentOptions, Inputs, Outputs};
 use crate::cli::report::{self, ReportOptions};
+use crate::cli::stream::{Flow, StreamOptions};
+use crate::files::video::{PIPE, is_moving};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Run {
     #[command(flatten)]
-    design: DesignOptions,
-    /// Read an input port from a PNG, TIFF, PGM, JPEG or .npy file
+    job: JobOptions,
+    /// Read an input port from a PNG, TIFF, PGM, JPEG, .npy, .y4m or .yuv file, from numbered
+    /// pictures (in%04d.png), or from stdin (-)
     #[arg(long = "in", value_name = "PORT=FILE", num_args = 1..)]
     inputs: Vec<Pair>,
-    /// Write an output port to a PNG, TIFF, PGM or .npy file
+    /// Write an output port to any of those but JPEG, or to stdout (-)
     #[arg(long = "out", value_name = "PORT=FILE", num_args = 1..)]
     outputs: Vec<Pair>,
     #[command(flatten)]
     arguments: ArgumentOptions,
     #[command(flatten)]
-    device: DeviceOptions,
-    #[command(flatten)]
     report: ReportOptions,
+    #[command(flatten)]
+    stream: StreamOptions,
 }
 
 #[derive(Serialize)]
@@ -37,29 +44,121 @@ struct Report {
     #[serde(flatten)]
     setup: Setup,
     size: Size,
+    #[serde(flatten)]
+    rate: Option<Rate>,
     outputs: BTreeMap<String, PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Rate {
+    frames: u64,
+    /// On the wall clock, after the compile.
+    seconds: f64,
 }
 
 impl Run {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let design = self.design.choose(designs)?;
-        let interface = design.interface()?;
+        let job = self.job.choose(designs)?;
+        let interface = job.design.interface()?;
         let arguments = self.arguments.bind(&interface)?;
         let inputs = Inputs::check(&interface, &self.inputs)?;
-        let outputs = Outputs::check(&interface, &self.outputs)?;
+        let to_stdout = self.outputs.iter().any(|output| output.value == PIPE);
+        if to_stdout && self.report.is_json() {
+            return Err(Failure::usage("--json and a video cannot both go to stdout"));
+        }
 
+        let is_stream =
+            moves(&self.inputs) || moves(&self.outputs) || self.stream.opencl_option().is_some();
+        let run = if is_stream { Self::run_stream } else { Self::run_once };
+        let report = run(&self, &job, &interface, &arguments, &inputs)?;
+        if to_stdout {
+            report::note(report.headline());
+            return Ok(());
+        }
+        self.report.print(&report)
+    }
+
+    /// One frame, whose outputs are written all or none.
+    fn run_once(
+        &self,
+        job: &Job,
+        interface: &Interface,
+        arguments: &Bindings<'static>,
+        inputs: &Inputs,
+    ) -> Result<Report> {
+        let outputs = Outputs::check(interface, &self.outputs)?;
         let (frames, losses) = inputs.read()?;
-        let runner = self.device.load(&design)?;
-        let results = runner.run(&ports::bind(&arguments, &frames))?;
+        let runner = job.load(cache().as_ref())?;
+        let results = runner.run(&ports::bind(arguments, &frames))?;
         losses.iter().for_each(report::note);
         let outputs = outputs.write(&results)?.into_iter().collect();
-        self.report.print(&Report { setup: runner.setup(), size: frames[0].1.size(), outputs })
+        Ok(Report { setup: runner.setup(), size: frames[0].1.size(), rate: None, outputs })
+    }
+
+    /// Any number of frames, each of which stays written whatever happens to a later one.
+    fn run_stream(
+        &self,
+        job: &Job,
+        interface: &Interface,
+        arguments: &Bindings<'static>,
+        inputs: &Inputs,
+    ) -> Result<Report> {
+        let outputs = ports::output_files(interface, &self.outputs)?;
+        frames::check_distinct(&inputs.0, &outputs, self.stream.trace.as_deref())?;
+        let raw = self.stream.raw_format();
+        let (sources, mut sinks) =
+            frames::open(&inputs.0, &outputs, moves(&self.inputs), raw.as_ref())?;
+        let (size, cache) = (sources.planes()[0], cache());
+        let runner = job.load(cache.as_ref())?;
+        let others = self.stream.also.iter().map(|device| job.build_for(device, cache.as_ref()));
+        let others: Vec<_> = others.collect::<Result<_>>()?;
+
+        let start = Instant::now();
+        let frames = self.stream.run(
+            &runner,
+            &others,
+            Flow { sources, sinks: &mut sinks, interface, arguments },
+        );
+        let seconds = start.elapsed().as_secs_f64();
+        sinks.finish();
+        let outputs = outputs.iter().map(|(port, path)| (port.name.clone(), path.into())).collect();
+        Ok(Report {
+            setup: runner.setup(),
+            size,
+            rate: Some(Rate { frames: frames?, seconds }),
+            outputs,
+        })
+    }
+}
+
+fn moves(files: &[Pair]) -> bool {
+    files.iter().any(|file| is_moving(Path::new(&file.value)))
+}
+
+/// The folder that `STENCL_CACHE` names, none if that is empty, or else the user's own.
+fn cache() -> Option<Cache> {
+    match env::var_os("STENCL_CACHE") {
+        Some(folder) => (!folder.is_empty()).then(|| Cache::new(folder)),
+        None => Some(Cache::new(dirs::cache_dir()?.join("stencl/programs"))),
+    }
+}
+
+impl Report {
+    fn headline(&self) -> String {
+        let rate =
+            self.rate.as_ref().filter(|rate| rate.frames > 1).map(|Rate { frames, seconds }| {
+                format!(
+                    ": {frames} frames in {seconds:.2} s, {:.1} a second",
+                    *frames as f64 / seconds
+                )
+            });
+        format!("ran {} at {}{}", self.setup, self.size, rate.unwrap_or_default())
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "ran {} at {}", self.setup, self.size)?;
+        writeln!(f, "{}", self.headline())?;
         self.outputs.values().try_for_each(|file| writeln!(f, "wrote {}", file.display()))
     }
 }

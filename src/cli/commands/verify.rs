@@ -6,9 +6,10 @@ use serde::Serialize;
 use stencl_codegen::{Design, Tolerance};
 use stencl_manifest::{Bindings, Frame, Manifest, Shape, Size};
 
-use crate::cli::device::{DeviceOptions, Runner, Setup};
+use crate::cli::device::{Runner, Setup};
 use crate::cli::failure::{Failure, Result};
-use crate::cli::options::{DesignOptions, Pair};
+use crate::cli::job::JobOptions;
+use crate::cli::options::Pair;
 use crate::cli::ports::{self, ArgumentOptions, Inputs};
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::samples;
@@ -26,7 +27,7 @@ const LONGEST_TILE: u32 = 1 << 14;
 #[derive(clap::Args)]
 pub(in crate::cli) struct Verify {
     #[command(flatten)]
-    design: DesignOptions,
+    job: JobOptions,
     /// Compare on this file [default: random data]
     #[arg(long = "in", value_name = "PORT=FILE", num_args = 1.., conflicts_with_all = ["size", "seed"])]
     inputs: Vec<Pair>,
@@ -38,8 +39,6 @@ pub(in crate::cli) struct Verify {
     seed: u64,
     #[command(flatten)]
     arguments: ArgumentOptions,
-    #[command(flatten)]
-    device: DeviceOptions,
     #[command(flatten)]
     report: ReportOptions,
 }
@@ -75,12 +74,12 @@ struct Mismatch {
 
 impl Verify {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let design = self.design.choose(designs)?;
-        let interface = design.interface()?;
+        let job = self.job.choose(designs)?;
+        let interface = job.design.interface()?;
         let arguments = self.arguments.bind(&interface)?;
         let read = || Inputs::check(&interface, &self.inputs)?.read();
         let files = (!self.inputs.is_empty()).then(read).transpose()?;
-        let runner = self.device.load(&design)?;
+        let runner = job.load(None)?;
         if matches!(runner, Runner::Reference(_)) {
             report::note("the reference is compared with itself, which checks no generated code");
         }
@@ -88,11 +87,11 @@ impl Verify {
         let mut checks = Vec::new();
         if let Some((frames, losses)) = files {
             losses.iter().for_each(report::note);
-            checks = compare(&design, &runner, &ports::bind(&arguments, &frames))?;
+            checks = compare(&job.design, &runner, &ports::bind(&arguments, &frames))?;
         } else {
             for size in self.sizes(runner.manifest()) {
                 let frames = samples::noise(&interface, size, self.seed);
-                checks.extend(compare(&design, &runner, &ports::bind(&arguments, &frames))?);
+                checks.extend(compare(&job.design, &runner, &ports::bind(&arguments, &frames))?);
             }
         }
 

@@ -1,0 +1,127 @@
+//! What `run`, `verify` and `bench` work on: a design on a device, from source or from `--binary`.
+
+use std::path::{Path, PathBuf};
+
+use stencl_codegen::Design;
+use stencl_host::{Build, Cache, Device, ErrorKind, Mode, Program, read_manifest};
+use stencl_manifest::{Manifest, Role};
+
+use super::device::{DeviceOptions, Runner};
+use super::failure::{Failure, Result};
+use super::options::{DesignOptions, Pair};
+use super::report;
+
+/// A design, and where it runs.
+#[derive(clap::Args)]
+pub(super) struct JobOptions {
+    #[command(flatten)]
+    design: DesignOptions,
+    #[command(flatten)]
+    device: DeviceOptions,
+    /// Run this .aocx or .xclbin, or the one in this folder that fits the device and --set
+    #[arg(long, value_name = "FILE", conflicts_with = "target")]
+    binary: Option<PathBuf>,
+    /// The binary's manifest [default: the one beside it that fits]
+    #[arg(long, value_name = "FILE", requires = "binary")]
+    manifest: Option<PathBuf>,
+    /// Choose the profiling build in the folder
+    #[arg(long, requires = "binary", conflicts_with = "manifest")]
+    profiling: bool,
+}
+
+/// A design whose parameters are those of its binary, if it has one.
+pub(super) struct Job<'a> {
+    pub design: Design,
+    device: &'a DeviceOptions,
+    build: Option<(Device, Build)>,
+}
+
+impl JobOptions {
+    pub(super) fn choose(&self, designs: &[Design]) -> Result<Job<'_>> {
+        let mut design = self.design.choose(designs)?;
+        let build = self.binary.as_deref().map(|path| self.find(path)).transpose()?;
+        if let Some((_, build)) = &build {
+            design = as_built(design, build.manifest())?;
+        }
+        Ok(Job { design, device: &self.device, build })
+    }
+
+    /// With no `--device`, the build decides which device it is.
+    fn find(&self, path: &Path) -> Result<(Device, Build)> {
+        let manifest = self.manifest.as_ref().map(read_manifest).transpose()?;
+        if manifest.as_ref().is_some_and(|manifest| !self.asks_for(manifest)) {
+            return Err(Failure::job(format!(
+                "the manifest is not of `{}` with these settings",
+                self.design.design
+            )));
+        }
+        let wanted = |build: &Build| {
+            self.asks_for(build.manifest()) && (!self.profiling || build.mode() == Mode::Profiling)
+        };
+        let mut errors = Vec::new();
+        for device in self.device.for_binaries()? {
+            let found = match &manifest {
+                Some(manifest) => Build::of(manifest, path, &device),
+                None => Build::find(path, &device, wanted),
+            };
+            match found {
+                Ok(build) => return Ok((device, build)),
+                Err(error) => errors.push(error),
+            }
+        }
+        let telling = errors.into_iter().min_by_key(|error| error.kind() == ErrorKind::WrongDevice);
+        Err(telling.map_or_else(
+            || Failure::job("--binary needs an OpenCL device, and there is none"),
+            Failure::from,
+        ))
+    }
+
+    fn asks_for(&self, manifest: &Manifest) -> bool {
+        let holds = |Pair { name, value }: &Pair| {
+            manifest.settings.get(name).is_some_and(|own| own == value.trim())
+        };
+        manifest.design == self.design.design && self.design.set.iter().all(holds)
+    }
+}
+
+impl Job<'_> {
+    /// Loads the binary, or else builds the design.
+    pub(super) fn load(&self, cache: Option<&Cache>) -> Result<Runner> {
+        let Some((device, build)) = &self.build else {
+            return self.device.load(&self.design, cache);
+        };
+        let program = build.load(device)?;
+        if !self.device.is_named() {
+            report::note(format!("using {device}, which runs {}", build.path().display()));
+        }
+        Ok(Runner::OpenCl(program))
+    }
+
+    /// Builds the design for one more device.
+    pub(super) fn build_for(&self, device: &str, cache: Option<&Cache>) -> Result<Program> {
+        self.device.build(&Device::find(device)?, &self.design, cache)
+    }
+}
+
+/// Takes over the settings that change results, so that `verify` has the right reference.
+fn as_built(design: Design, manifest: &Manifest) -> Result<Design> {
+    let is_parameter =
+        |key: &str| design.parameters().iter().any(|parameter| parameter.name == key);
+    let mut settings = manifest.settings.iter().filter(|(key, value)| {
+        is_parameter(key) || (key.rsplit('.').next() == Some("math") && *value == "fast")
+    });
+    let built = settings.try_fold(design.clone(), |design, (key, value)| design.set(key, value))?;
+
+    let interface = built.interface()?;
+    let own_ports = interface.ports.iter().map(|port| (&port.name, port.element, port.role));
+    let buffers = manifest.buffers.iter().filter(|buffer| buffer.role != Role::Scratch);
+    if !buffers.map(|port| (&port.name, port.element, port.role)).eq(own_ports)
+        || interface.arguments != manifest.arguments
+    {
+        return Err(Failure::job(format!(
+            "the ports or arguments of `{}` have changed since its binary was built",
+            built.name()
+        )));
+    }
+    Ok(built)
+}

@@ -1,0 +1,200 @@
+//! `run` on many frames: the host's stream, or a plain loop on a device that is not OpenCL.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use stencl_codegen::Interface;
+use stencl_host::{Inputs, Options, Policy, Program, Stream, Trace};
+use stencl_manifest::{Bindings, Frame, Role, Size};
+
+use super::device::Runner;
+use super::failure::{Failure, Result};
+use super::frames::{Planes, Sinks, Sources};
+use super::ports::{self, Frames};
+use crate::files::Destination;
+use crate::files::video::{PixelFormat, VideoFormat};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Video")]
+pub(super) struct StreamOptions {
+    /// The frame size of raw YUV input
+    #[arg(long, value_name = "WxH")]
+    size: Option<Size>,
+    /// The layout of raw YUV input, as ffmpeg names it
+    #[arg(long, value_name = "FORMAT", default_value = "yuv420p", requires = "size")]
+    pixel_format: PixelFormat,
+    /// Whether reading, transfers, kernels and writing overlap
+    #[arg(long, value_enum, default_value_t = PolicyName::Async)]
+    policy: PolicyName,
+    /// The most frames in flight on each device
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..=64))]
+    in_flight: u8,
+    /// Share the frames with this device too
+    #[arg(long, value_name = "DEVICE", conflicts_with = "binary")]
+    pub also: Vec<String>,
+    /// Fail when one launch or transfer takes longer
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
+    /// Write a timeline that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum PolicyName {
+    #[value(alias = "synchronous")]
+    Sync,
+    #[value(alias = "asynchronous")]
+    Async,
+}
+
+fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+    let limit =
+        text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    limit.filter(|limit| !limit.is_zero()).ok_or("it takes a number of seconds above 0")
+}
+
+/// What flows through a design, and where to.
+pub(super) struct Flow<'a> {
+    pub sources: Sources,
+    pub sinks: &'a mut Sinks,
+    pub interface: &'a Interface,
+    pub arguments: &'a Bindings<'static>,
+}
+
+impl StreamOptions {
+    /// An option that was given, and that only a stream on OpenCL can honour.
+    pub(super) fn opencl_option(&self) -> Option<&'static str> {
+        let given = [
+            ("--trace", self.trace.is_some()),
+            ("--time-limit", self.time_limit.is_some()),
+            ("--also", !self.also.is_empty()),
+        ];
+        given.into_iter().find_map(|(name, is_given)| is_given.then_some(name))
+    }
+
+    pub(super) fn raw_format(&self) -> Option<VideoFormat> {
+        self.size.map(|size| VideoFormat::new(size, self.pixel_format))
+    }
+
+    /// Runs every frame on `runner` and the `others`, and gives the number of frames.
+    pub(super) fn run(&self, runner: &Runner, others: &[Program], flow: Flow) -> Result<u64> {
+        let progress = progress_bar(flow.sources.frames());
+        match (runner, self.opencl_option()) {
+            (Runner::OpenCl(first), _) => {
+                self.stream(&[std::slice::from_ref(first), others].concat(), flow, &progress)
+            }
+            (_, Some(option)) => Err(Failure::usage(format!("{option} needs an OpenCL device"))),
+            (_, None) => flow.one_by_one(runner, &progress).map(|()| progress.position()).map_err(
+                |failure| {
+                    let written = progress.position();
+                    Failure::job(format!(
+                        "after {written} frame{}: {failure}",
+                        if written == 1 { "" } else { "s" }
+                    ))
+                },
+            ),
+        }
+    }
+
+    fn stream(&self, programs: &[Program], flow: Flow, progress: &ProgressBar) -> Result<u64> {
+        let Flow { mut sources, sinks, interface, arguments } = flow;
+        let names = interface.arguments.iter().map(|argument| argument.name.clone());
+        let arguments: Vec<_> =
+            names.zip(arguments.bind_arguments(&interface.arguments)?).collect();
+        let (options, trace) = self.options()?;
+        let planes = sources.planes().len();
+
+        let outcome = Stream::new(programs, sources.planes(), self.in_flight.into(), &options)
+            .and_then(|stream| {
+                stream.run(
+                    move |frame| {
+                        arguments.iter().for_each(|(name, value)| frame.argument(name, *value));
+                        Ok(sources.read(frame.index(), frame)?)
+                    },
+                    |frame| {
+                        sinks.write(frame.index(), planes, |port, plane| {
+                            Ok(frame.bytes(port, plane)?)
+                        })?;
+                        progress.inc(1);
+                        Ok(())
+                    },
+                )
+            });
+        // A timeline is most wanted after a failure.
+        let traced = trace.map_or(Ok(()), Trace::finish);
+        let frames = outcome?;
+        traced.map_err(|error| Failure::job(format!("the trace could not be written: {error}")))?;
+        Ok(frames)
+    }
+
+    fn options(&self) -> Result<(Options, Option<Trace>)> {
+        let mut options = Options::new().policy(match self.policy {
+            PolicyName::Sync => Policy::Synchronous,
+            PolicyName::Async => Policy::Asynchronous,
+        });
+        if let Some(limit) = self.time_limit {
+            options = options.time_limit(limit);
+        }
+        let Some(path) = &self.trace else { return Ok((options, None)) };
+        let file = Destination::check(path)?.start(|_| Ok(()));
+        let trace =
+            Trace::new(file.map_err(|error| Failure::job(format!("{}: {error}", path.display())))?);
+        Ok((options.trace(&trace), Some(trace)))
+    }
+}
+
+impl Flow<'_> {
+    fn one_by_one(mut self, runner: &Runner, progress: &ProgressBar) -> Result {
+        let ports = ports::with_role(self.interface, Role::Input);
+        let blank = |&size: &Size| {
+            ports
+                .iter()
+                .map(|port| (port.name.clone(), Frame::zeroed(port.element, size)))
+                .collect()
+        };
+        let mut planes: Vec<Frames> = self.sources.planes().iter().map(blank).collect();
+        for index in 0.. {
+            if !self.sources.read(index, &mut planes)? {
+                break;
+            }
+            let run = |frames| runner.run(&ports::bind(self.arguments, frames));
+            let results: Vec<_> = planes.iter().map(run).collect::<Result<_>>()?;
+            self.sinks.write(index, results.len(), |port, plane| {
+                Ok(results[plane][position(&results[plane], port)].1.bytes())
+            })?;
+            progress.inc(1);
+        }
+        Ok(())
+    }
+}
+
+fn position(frames: &Frames, port: &str) -> usize {
+    frames.iter().position(|(name, _)| name == port).expect("the ports were checked")
+}
+
+impl Planes for Vec<Frames> {
+    fn plane(&mut self, port: &str, plane: usize) -> Result<&mut [u8]> {
+        let index = position(&self[plane], port);
+        Ok(self[plane][index].1.bytes_mut())
+    }
+}
+
+impl Planes for Inputs<'_> {
+    fn plane(&mut self, port: &str, plane: usize) -> Result<&mut [u8]> {
+        Ok(self.bytes(port, plane)?)
+    }
+}
+
+/// It shows only on a terminal, and is gone before the report or an error is printed.
+fn progress_bar(frames: Option<u64>) -> ProgressBar {
+    let (bar, template) = match frames {
+        Some(frames) => {
+            (ProgressBar::new(frames), "{wide_bar} {pos}/{len} frames, {per_sec:0}, {eta} left")
+        }
+        None => (ProgressBar::no_length(), "{spinner} {pos} frames, {per_sec:0}"),
+    };
+    let style = ProgressStyle::with_template(template).expect("the template is well formed");
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,85 @@
+//! Between a video's samples and a port's values, by the rules for pictures but fast enough for
+//! every frame.
+
+use stencl_manifest::{Element, Scalar, ScalarType, with_element};
+
+use crate::files::levels::white;
+
+/// The level of white in a video of so many bits.
+fn peak(bits: u32) -> f64 {
+    f64::from((1u32 << bits) - 1)
+}
+
+/// Whether samples and values are the same bytes.
+pub(super) fn are_equal(bits: u32, port: ScalarType) -> bool {
+    (bits, port) == (8, ScalarType::U8)
+}
+
+/// Whether a port has fewer levels than a video.
+pub(super) fn is_narrower(bits: u32, port: ScalarType) -> bool {
+    !port.is_float() && white(port) < peak(bits)
+}
+
+/// A port's value for each level of a video.
+pub(super) struct Decoder {
+    port: ScalarType,
+    values: Vec<u64>,
+}
+
+impl Decoder {
+    pub fn new(bits: u32, port: ScalarType) -> Self {
+        let value = |level: u32| {
+            let share = f64::from(level) / peak(bits);
+            match port {
+                ScalarType::F32 => Scalar::from(share as f32).raw(),
+                ScalarType::F64 => Scalar::from(share).raw(),
+                _ => (share * white(port).min(peak(bits))).round() as u64,
+            }
+        };
+        Self { port, values: (0..1 << bits).map(value).collect() }
+    }
+
+    /// A sample above white counts as white.
+    pub fn decode(&self, samples: &[u8], pixels: &mut [u8]) {
+        let white = self.values.len() - 1;
+        with_element!(self.port, T => {
+            let pixels = bytemuck::checked::cast_slice_mut::<u8, T>(pixels).iter_mut();
+            let value = |level: usize| T::from_raw(self.values[level.min(white)]);
+            if white <= u8::MAX.into() {
+                pixels.zip(samples).for_each(|(pixel, &level)| *pixel = value(level.into()));
+            } else {
+                let levels = samples.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair));
+                pixels.zip(levels).for_each(|(pixel, level)| *pixel = value(level.into()));
+            }
+        })
+    }
+}
+
+/// Replaces `samples` with the levels nearest to `pixels`, and counts those that were clipped.
+pub(super) fn encode(port: ScalarType, pixels: &[u8], bits: u32, samples: &mut Vec<u8>) -> u64 {
+    let (peak, mut clipped) = (peak(bits), 0);
+    let scale = if port.is_integer() { 1.0 } else { peak };
+    let mut level = |value: f64| {
+        let level = value * scale + 0.5;
+        clipped += u64::from(!(0.0..peak + 1.0).contains(&level));
+        level.clamp(0.0, peak) as u16
+    };
+    samples.clear();
+    with_element!(port, T => {
+        let values = bytemuck::checked::cast_slice::<u8, T>(pixels).iter().map(|&pixel| real(pixel));
+        if bits == 8 {
+            samples.extend(values.map(|value| level(value) as u8));
+        } else {
+            samples.extend(values.flat_map(|value| level(value).to_le_bytes()));
+        }
+    });
+    clipped
+}
+
+/// Floats are what video is usually filtered in, so they skip the general conversion.
+fn real<T: Element>(pixel: T) -> f64 {
+    match T::TYPE {
+        ScalarType::F32 => f32::from_raw(pixel.to_raw()).into(),
+        _ => Scalar::from(pixel).to_f64(),
+    }
+}

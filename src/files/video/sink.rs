@@ -1,0 +1,108 @@
+//! Where the frames of one output port go.
+
+use std::path::{Path, PathBuf};
+
+use stencl_manifest::{Frame, ScalarType};
+
+use super::pattern::Pattern;
+use super::source::Source;
+use super::writer::{Outlet, Writer};
+use super::{PIPE, has_extension, is_video};
+use crate::files::{Batch, Destination, FileError, Format, Losses};
+
+pub(crate) struct Sink {
+    /// For messages.
+    path: PathBuf,
+    kind: Kind,
+    losses: Losses,
+    /// Those of the first picture that had any.
+    picture_losses: Losses,
+}
+
+enum Kind {
+    Video(Writer),
+    /// One file if there is no pattern. Each takes the number of its input, or else counts from 1.
+    Pictures {
+        pattern: Option<Pattern>,
+        numbers: Vec<u64>,
+        format: Format,
+        picture: Frame,
+    },
+}
+
+impl Sink {
+    /// Refuses a name that cannot take the results of `input`.
+    pub(crate) fn check_name(path: &Path, input_moves: bool) -> Result<(), FileError> {
+        if is_video(path) {
+            return Ok(());
+        }
+        if input_moves && Pattern::of(path).is_none() {
+            let hint = "many frames need a name that ends in .y4m or .yuv, a pattern such as out%04d.png, or -";
+            return Err(FileError::new(path, hint));
+        }
+        Format::for_output(path).map(drop)
+    }
+
+    /// A sink for frames like those of `input`. Nothing is written yet.
+    pub(crate) fn open(path: &Path, port: ScalarType, input: &Source) -> Result<Self, FileError> {
+        let is_pipe = path == Path::new(PIPE);
+        let (format, mut losses) = (input.format(), Losses::new());
+        let kind = if is_video(path) {
+            let is_y4m = if is_pipe { !input.is_raw() } else { has_extension(path, "y4m") };
+            Kind::Video(Writer::new(Outlet::check(path)?, port, &format, is_y4m))
+        } else {
+            let (pattern, numbers) = (Pattern::of(path), input.numbers().to_vec());
+            Destination::check(&picture_path(path, pattern.as_ref(), &numbers, 0))?;
+            if format.planes().len() > 1 {
+                losses.push(format!("{}: the pictures hold only the Y plane", path.display()));
+            }
+            let picture = Frame::zeroed(port, format.planes()[0]);
+            Kind::Pictures { pattern, numbers, format: Format::for_output(path)?, picture }
+        };
+        Ok(Self {
+            path: if is_pipe { "stdout".into() } else { path.to_owned() },
+            kind,
+            losses,
+            picture_losses: Losses::new(),
+        })
+    }
+
+    /// Whether it takes every plane, and not only the first.
+    pub(crate) fn is_video(&self) -> bool {
+        matches!(self.kind, Kind::Video(_))
+    }
+
+    pub(crate) fn write(&mut self, index: u64, planes: &[&[u8]]) -> Result<(), FileError> {
+        match &mut self.kind {
+            Kind::Video(writer) => {
+                writer.write(planes).map_err(|fault| FileError::new(&self.path, fault))
+            }
+            Kind::Pictures { pattern, numbers, format, picture } => {
+                let path = picture_path(&self.path, pattern.as_ref(), numbers, index);
+                picture.bytes_mut().copy_from_slice(planes[0]);
+                let (bytes, losses) = format.encode(&path, picture)?;
+                if self.picture_losses.is_empty() {
+                    self.picture_losses = losses;
+                }
+                let mut batch = Batch::default();
+                batch.add(&Destination::check(&path)?, &bytes)?;
+                batch.commit().map(drop)
+            }
+        }
+    }
+
+    pub(crate) fn losses(mut self) -> Losses {
+        if let Kind::Video(Writer { clipped: clipped @ 1.., bits, .. }) = self.kind {
+            self.losses.push(format!(
+                "{}: {clipped} values were clipped to {bits} bits",
+                self.path.display()
+            ));
+        }
+        [self.losses, self.picture_losses].concat()
+    }
+}
+
+fn picture_path(path: &Path, pattern: Option<&Pattern>, numbers: &[u64], index: u64) -> PathBuf {
+    let number = numbers.get(index as usize).copied().unwrap_or(index + 1);
+    pattern.map_or(path.to_owned(), |pattern| pattern.path(number))
+}

@@ -1,0 +1,100 @@
+//! Writing a video, so that whatever stops it leaves whole frames.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::Path;
+
+use stencl_manifest::ScalarType;
+
+use super::PIPE;
+use super::format::VideoFormat;
+use super::samples::{are_equal, encode};
+use crate::files::{Destination, Fault, FileError};
+
+/// Where a video goes.
+pub(super) enum Outlet {
+    Stdout,
+    /// A named pipe or a device.
+    Special(File),
+    /// A file that keeps its old contents until there is a frame to replace them.
+    Planned(Destination),
+    /// With the length of its whole frames.
+    File(File, u64),
+}
+
+impl Outlet {
+    pub fn check(path: &Path) -> Result<Self, FileError> {
+        if path == Path::new(PIPE) {
+            let terminal =
+                || FileError::new(Path::new("stdout"), "it is a terminal; pipe the video out");
+            return (!io::stdout().is_terminal()).then_some(Self::Stdout).ok_or_else(terminal);
+        }
+        if path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {
+            let file = File::options().write(true).open(path);
+            return file.map(Self::Special).map_err(|error| FileError::new(path, error));
+        }
+        Destination::check(path).map(Self::Planned)
+    }
+
+    /// Writes all of a frame's parts; a file gets all or none.
+    fn write(&mut self, parts: &[&[u8]]) -> io::Result<()> {
+        let write = |to: &mut dyn Write| {
+            parts.iter().try_for_each(|part| to.write_all(part)).and_then(|()| to.flush())
+        };
+        let bytes = parts.iter().map(|part| part.len() as u64).sum();
+        match self {
+            Self::Stdout => write(&mut io::stdout().lock()),
+            Self::Special(file) => write(file),
+            Self::Planned(destination) => {
+                *self = Self::File(destination.start(|file| write(file))?, bytes);
+                Ok(())
+            }
+            Self::File(file, whole) => {
+                write(file).inspect_err(|_| _ = file.set_len(*whole))?;
+                *whole += bytes;
+                Ok(())
+            }
+        }
+    }
+}
+
+pub(super) struct Writer {
+    outlet: Outlet,
+    port: ScalarType,
+    pub bits: u32,
+    /// What precedes the next frame.
+    lead: Vec<u8>,
+    marker: &'static [u8],
+    samples: Vec<Vec<u8>>,
+    pub clipped: u64,
+}
+
+impl Writer {
+    /// It has the depth of `input`, unless the port has only 8 bits.
+    pub fn new(outlet: Outlet, port: ScalarType, input: &VideoFormat, is_y4m: bool) -> Self {
+        let format = if port.bits() == 8 { input.narrowed() } else { input.clone() };
+        let (lead, marker) =
+            if is_y4m { (format.header(), &b"FRAME\n"[..]) } else { (Vec::new(), &b""[..]) };
+        let samples = vec![Vec::new(); format.planes().len()];
+        Self { outlet, port, bits: format.pixels.bits, lead, marker, samples, clipped: 0 }
+    }
+
+    pub fn write(&mut self, planes: &[&[u8]]) -> Result<(), Fault> {
+        let lead = std::mem::take(&mut self.lead);
+        let mut parts = vec![&lead, self.marker];
+        for (&pixels, samples) in planes.iter().zip(&mut self.samples) {
+            if are_equal(self.bits, self.port) {
+                parts.push(pixels);
+            } else {
+                self.clipped += encode(self.port, pixels, self.bits, samples);
+                parts.push(samples);
+            }
+        }
+        match self.outlet.write(&parts) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+                Err("the pipe was closed by its reader".into())
+            }
+            other => Ok(other?),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Containers, pixel formats and conversions.
+
+use crate::support::{Scratch, assert_has};
+
+/// Runs `sobel` on the reference, whose loop shares its files' code with the stream.
+fn sobel(scratch: &Scratch, from: &str, to: &str) -> String {
+    scratch
+        .stencl(&format!("run sobel --device reference --out dst={to} --in src={from}"))
+        .succeeds()
+        .stderr
+}
+
+#[test]
+fn every_subsampling_works_at_an_odd_size_and_keeps_its_tags() {
+    let scratch = Scratch::new();
+    let cases = "[(c, noise(2, chroma=c), f'W13 H7 F24:1 It A4:3 C{c} XNOTE=1') for c in ('mono', '420', '422', '444')]";
+    scratch
+        .script(&format!("for c, frames, tags in {cases}: write(f'{{c}}.Y4M', y4m(frames, tags))"));
+    for chroma in ["mono", "420", "422", "444"] {
+        assert_eq!(sobel(&scratch, &format!("{chroma}.Y4M"), &format!("{chroma}-out.y4m")), "");
+    }
+    scratch.script(&format!(
+        "for c, frames, tags in {cases}: assert read(f'{{c}}-out.y4m') == y4m(each(sobel, frames), tags), c"
+    ));
+}
+
+#[test]
+fn raw_and_y4m_convert_into_each_other() {
+    let scratch = Scratch::new();
+    scratch.script(
+        "write('a.yuv', raw(noise(3, chroma='422')))
+write('b.y4m', b'YUV4MPEG2 W13 H7\\n' + raw(noise(3), b'FRAME Xmark\\n'))",
+    );
+    sobel(&scratch, "a.yuv --size 13x7 --pixel-format yuv422p", "a.y4m");
+    sobel(&scratch, "b.y4m", "b.yuv");
+    scratch.script(
+        "assert read('a.y4m') == y4m(each(sobel, noise(3, chroma='422')), 'W13 H7 F25:1 Ip A1:1 C422')
+assert read('b.yuv') == raw(each(sobel, noise(3)))",
+    );
+}
+
+#[test]
+fn a_float_design_keeps_a_videos_depth_and_a_byte_design_says_that_it_cannot() {
+    let scratch = Scratch::new();
+    scratch.script(
+        "write('8.y4m', y4m(noise(2)))
+write('10.y4m', y4m(noise(2, bits=10), 'W13 H7 C420p10 XYSCSS=420P10'))",
+    );
+    for bits in [8, 10] {
+        let line =
+            format!("run gaussian5 --device cpu --in src={bits}.y4m --out dst=soft{bits}.yuv");
+        assert_eq!(scratch.stencl(&line).succeeds().stderr, "");
+    }
+    assert_eq!(
+        sobel(&scratch, "10.y4m", "edges.y4m"),
+        "note: 10.y4m: 10-bit samples were cut to u8\n"
+    );
+    let corners =
+        scratch.stencl("run harris --device reference --in src=8.y4m --out dst=corners.y4m");
+    assert_has(&corners.succeeds().stderr, &["corners.y4m", "values were clipped to 8 bits"]);
+    scratch.script(
+        "from scipy.ndimage import correlate
+taps = np.outer([1, 4, 6, 4, 1], [1, 4, 6, 4, 1]) / 256
+for bits, dtype in ((8, 'u1'), (10, '<u2')):
+    exact = np.frombuffer(raw(each(lambda p: correlate(p / 1.0, taps, mode='nearest'), noise(2, bits=bits))))
+    assert abs(np.fromfile(f'soft{bits}.yuv', dtype) - exact).max() < 0.501
+narrow = each(lambda p: np.round(p * (255 / 1023)), noise(2, bits=10))
+assert read('edges.y4m') == y4m(each(sobel, narrow), 'W13 H7 C420jpeg')",
+    );
+}
+
+#[test]
+fn picture_sequences_keep_their_numbers_and_convert_to_and_from_video() {
+    let scratch = Scratch::new();
+    scratch.script(
+        "from PIL import Image
+for number, [plane] in zip((0, 9, 10, 1000), noise(4, chroma='mono')): Image.fromarray(plane).save(f'in{number:03}.png')
+write('in5.png', b'not of the sequence')
+write('colour.y4m', y4m(noise(2)))",
+    );
+    scratch.stencl("run sobel --device cpu --in src=in%03d.png --out dst=out%d.npy").succeeds();
+    sobel(&scratch, "in%03d.png", "out.y4m");
+    assert_has(&sobel(&scratch, "colour.y4m", "luma%02d.npy"), &["only the Y plane"]);
+    scratch.script(
+        "edges = each(sobel, noise(4, chroma='mono'))
+for number, [plane] in zip((0, 9, 10, 1000), edges): assert_array_equal(np.load(f'out{number}.npy'), plane)
+assert read('out.y4m') == y4m(edges, 'W13 H7 F25:1 Ip A1:1 Cmono')
+for number, frame in zip(('01', '02'), noise(2)): assert_array_equal(np.load(f'luma{number}.npy'), sobel(frame[0]))",
+    );
+}
+
+#[test]
+fn one_picture_can_be_traced() {
+    let scratch = Scratch::new();
+    scratch.write("a.pgm", "P2 3 1 255 0 9 30\n");
+    scratch
+        .stencl("run sobel --device cpu --in src=a.pgm --out dst=b.pgm --trace t.json")
+        .succeeds();
+    assert!(scratch.read("b.pgm").ends_with(&[36, 120, 84]));
+    assert_has(
+        &String::from_utf8(scratch.read("t.json")).unwrap(),
+        &["upload src", "download dst"],
+    );
+}
