@@ -72,6 +72,7 @@ macro_rules! tuples {
             const PARAMETERS: &[Declared] = &[$($P::DECLARED,)* $NextP::DECLARED];
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($P, $A: Argument<$P>,)* $NextP, $NextA: Argument<$NextP>>
             Arguments<($($P,)* $NextP,)> for ($($A,)* $NextA,)
         {

@@ -106,16 +106,22 @@ fn check(device: &Device, kernels: &Kernels, policy: Policy, seed: u64) -> Resul
     controller.wait()
 }
 
-#[test]
-fn random_graphs_give_the_sequential_result() {
-    for (device, graphs) in [(Device::best().unwrap(), 200), (emulator(), 20)] {
-        let kernels = Kernels::new(&device);
-        (0..graphs).for_each(|seed| check(&device, &kernels, Policy::Asynchronous, seed).unwrap());
-    }
+fn check_many(device: &Device, policy: Policy, graphs: u64) {
+    let kernels = Kernels::new(device);
+    (0..graphs).for_each(|seed| check(device, &kernels, policy, seed).unwrap());
 }
 
 #[test]
-fn so_they_do_under_the_synchronous_policy() {
-    let kernels = Kernels::new(&cpu());
-    (0..20).for_each(|seed| check(&cpu(), &kernels, Policy::Synchronous, seed).unwrap());
+fn asynchronous_graphs_give_the_sequential_result_on_the_best_device() {
+    check_many(&Device::best().unwrap(), Policy::Asynchronous, 200);
+}
+
+#[test]
+fn asynchronous_graphs_give_the_sequential_result_on_intels_emulator() {
+    check_many(&emulator(), Policy::Asynchronous, 20);
+}
+
+#[test]
+fn synchronous_graphs_give_the_sequential_result() {
+    check_many(&cpu(), Policy::Synchronous, 20);
 }
