@@ -1,0 +1,157 @@
+//! Files that Python wrote are read right, and Python reads right what is written.
+//!
+//! The designs `copy_u8`, `copy_f32` and so on give their input back.
+
+use crate::support::{Scratch, assert_has, run};
+
+/// The arrays that every script starts with: random pictures of 5 rows and 7 columns.
+const ARRAYS: &str = "import tifffile; from PIL import Image
+from numpy.testing import assert_allclose, assert_array_equal
+random = np.random.default_rng(1)
+rgba = random.integers(0, 256, (5, 7, 4), np.uint8); rgb, grey = rgba[..., :3], rgba[..., 0]
+deep = random.integers(0, 65536, (5, 7), np.uint16); real = random.normal(0.5, 0.5, (5, 7))
+def save(name, array, **options): Image.fromarray(array).save(name, **options)
+def load(name): return np.array(Image.open(name))
+def same(name, array): assert_array_equal(np.load(name + '.npy'), array, name, strict=True)
+";
+
+impl Scratch {
+    #[track_caller]
+    fn with_arrays(&self, code: &str) {
+        self.python(&format!("{ARRAYS}{code}"));
+    }
+
+    /// Passes a file through a port of type `ty`. The notes have `words`, or else there are none.
+    #[track_caller]
+    fn copy(&self, ty: &str, from: &str, to: &str, words: &[&str]) {
+        let mut command = self.outside_command(&format!("run copy_{ty} --device reference"));
+        command.args(["--in", &format!("src={from}"), "--out", &format!("dst={to}")]);
+        let notes = run(&mut command).succeeds().stderr;
+        assert_eq!(notes.is_empty(), words.is_empty(), "{from} to {to}: {notes}");
+        assert_has(&notes, words);
+    }
+
+    /// The same, into `NAME.npy`.
+    #[track_caller]
+    fn import(&self, ty: &str, names: &[&str], words: &[&str]) {
+        names.iter().for_each(|name| self.copy(ty, name, &format!("{name}.npy"), words));
+    }
+}
+
+#[test]
+fn arrays_keep_their_bits_in_any_byte_and_memory_order() {
+    let scratch = Scratch::new();
+    let arrays = "real[0, :3] = np.nan, -np.inf, -0.0
+arrays = dict(bool=grey > 99, u8=grey, u16=deep, i32=deep.astype('i4') * -999, f32=real.astype('f4'), f64=real)
+for ty, array in arrays.items():";
+    scratch.with_arrays(&format!(
+        "{arrays}
+    np.save(ty + '-c.npy', array)
+    np.save(ty + '-f.npy', np.asfortranarray(array.astype(array.dtype.newbyteorder('>'))))"
+    ));
+    for ty in ["bool", "u8", "u16", "i32", "f32", "f64"] {
+        scratch.import(ty, &[&format!("{ty}-c.npy"), &format!("{ty}-f.npy")], &[]);
+    }
+    scratch.with_arrays(&format!(
+        "{arrays}
+    for name in [ty + '-c.npy', ty + '-f.npy']:
+        same(name, array); assert np.load(name + '.npy').tobytes() == array.tobytes()"
+    ));
+}
+
+#[test]
+fn a_grey_picture_is_the_same_however_it_is_saved() {
+    let scratch = Scratch::new();
+    scratch.with_arrays(
+        "for name in ['a.png', 'a.tif', 'a.pgm', 'Été à Köln = 1.PNG', 'a.TIFF']: save(name, grey)
+save('lzw.tif', grey, compression='tiff_lzw'); save('misnamed.jpg', grey, format='PNG')
+for mode in ['RGB', 'RGBA', 'LA', 'P']: Image.fromarray(grey).convert(mode).save(mode + '.png')
+tifffile.imwrite('inverted.tif', 255 - grey, photometric='miniswhite')
+save('widened.png', grey * np.uint16(257))",
+    );
+    let plain = ["a.png", "a.tif", "a.pgm", "Été à Köln = 1.PNG", "a.TIFF", "misnamed.jpg"];
+    let modes = ["RGB.png", "RGBA.png", "LA.png", "P.png"];
+    let names = [&plain[..], &modes, &["lzw.tif", "inverted.tif", "widened.png"]].concat();
+    scratch.import("u8", &names, &[]);
+    scratch.with_arrays(&format!("for name in {names:?}: same(name, grey)"));
+}
+
+#[test]
+fn levels_reach_integer_ports_unchanged_and_float_ports_as_0_to_1() {
+    let scratch = Scratch::new();
+    scratch.with_arrays(
+        "for name in ['16.png', '16.pgm', 'unit16.png']: save(name, deep)
+tifffile.imwrite('16.tif', deep, byteorder='>'); tifffile.imwrite('real.tif', real.astype('f4'))
+save('unit8.png', grey); save('8.png', grey); save('mask.png', grey > 99)",
+    );
+    scratch.import("u16", &["16.png", "16.pgm", "16.tif", "8.png"], &[]);
+    scratch.import("f32", &["unit8.png", "unit16.png", "real.tif"], &[]);
+    scratch.import("bool", &["mask.png"], &[]);
+    scratch.with_arrays(
+        "for name in ['16.png', '16.pgm', '16.tif']: same(name, deep)
+same('8.png', grey.astype('u2')); same('mask.png', grey > 99); same('real.tif', real.astype('f4'))
+same('unit8.png', grey / np.float32(255)); same('unit16.png', deep / np.float32(65535))",
+    );
+}
+
+#[test]
+fn what_is_lost_on_the_way_in_is_said() {
+    let scratch = Scratch::new();
+    scratch.with_arrays(
+        "save('rgb.png', rgb); save('rgb.tif', rgb); save('rgba.png', rgba); save('16.png', deep)
+for name in ['palette.png', 'palette.tif']: Image.fromarray(rgb).quantize(16).save(name)
+colours = random.integers(0, 256, (3, 256), np.uint16) * 257; save('rgb.JPG', rgb // 2 + 64)
+tifffile.imwrite('motorola.tif', grey, colormap=colours, byteorder='>')
+tifffile.imwrite('pages.tif', np.stack([grey, ~grey])); tifffile.imwrite('real.tif', real)
+exif = Image.Exif(); exif[0x0112] = 6; save('turned.png', grey, exif=exif)",
+    );
+    scratch.import("u8", &["rgb.png", "rgb.tif", "rgb.JPG"], &["colour", "grey"]);
+    scratch.import("u8", &["palette.png", "palette.tif", "motorola.tif"], &["colour"]);
+    scratch.import("u8", &["rgba.png"], &["rgba.png: colour", "rgba.png: transparency"]);
+    scratch.import("u8", &["16.png"], &["16-bit samples were cut to u8", "rounded"]);
+    scratch.import("u8", &["real.tif"], &["64-bit samples", "clipped"]);
+    scratch.import("u8", &["pages.tif"], &["only the first"]);
+    scratch.import("u8", &["turned.png"], &["upright"]);
+    scratch.write("ten.pgm", "P2\r\n# A comment\r\n3 1\r\n1023\r\n0 341 1023\r\n");
+    scratch.import("u16", &["ten.pgm"], &["0..1023 were stretched"]);
+    scratch.with_arrays(
+        "for name in ['rgb.png', 'rgb.tif', 'rgba.png', 'rgb.JPG', 'palette.png', 'palette.tif', 'motorola.tif']:
+    decoders_differ = 2 if name == 'rgb.JPG' else 0
+    expected = np.array(Image.open(name).convert('L'), int)
+    assert_allclose(np.load(name + '.npy'), expected, atol=decoders_differ, err_msg=name)
+same('16.png', np.rint(deep / 257).astype('u1')); same('pages.tif', grey)
+same('ten.pgm', np.array([[0, 21845, 65535]], 'u2'))
+same('real.tif', np.rint(real.clip(0, 1) * 255).astype('u1')); same('turned.png', np.rot90(grey, -1))",
+    );
+}
+
+#[test]
+fn pictures_are_written_as_python_reads_them_and_losses_are_said() {
+    let scratch = Scratch::new();
+    scratch.with_arrays(
+        "np.save('u8.npy', grey); np.save('u16.npy', deep); np.save('bool.npy', grey > 99)
+np.save('f32.npy', real.astype('f4')); np.save('f64.npy', real); save('unit.png', grey)
+np.save('i32.npy', np.array([[-1, 0, 300, 65535, 65536]], 'i4'))
+np.save('edges.npy', np.array([[np.nan, -0.5, 0, 0.25, 1, np.inf]], 'f4'))",
+    );
+    for ty in ["u8", "u16", "bool"] {
+        for kind in ["png", "TIF", "pgm"] {
+            scratch.copy(ty, &format!("{ty}.npy"), &format!("{ty}.{kind}"), &[]);
+        }
+    }
+    scratch.copy("f32", "f32.npy", "f32.tiff", &[]);
+    scratch.copy("f64", "f64.npy", "f64.tiff", &[]);
+    scratch.copy("f32", "unit.png", "back.png", &[]);
+    scratch.copy("f32", "edges.npy", "edges.png", &["edges.png", "1 rounded, 3 clipped", ".npy"]);
+    scratch.copy("i32", "i32.npy", "i32.png", &["16 bits (0..65535): 2 clipped"]);
+    scratch.with_arrays(
+        "for kind in ['png', 'TIF', 'pgm']:
+    for ty, array in dict(u8=grey, u16=deep, bool=(grey > 99) * 255).items():
+        assert_array_equal(load(f'{ty}.{kind}'), array)
+assert_array_equal(tifffile.imread('f32.tiff'), real.astype('f4'), strict=True)
+assert_array_equal(tifffile.imread('f64.tiff'), real, strict=True)
+assert_array_equal(load('back.png'), grey)
+assert_array_equal(load('edges.png'), [[0, 0, 0, 64, 255, 255]])
+assert_array_equal(load('i32.png'), [[0, 0, 300, 65535, 65535]])",
+    );
+}

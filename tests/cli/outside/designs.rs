@@ -1,0 +1,85 @@
+//! Designs that the built-in ones do not cover: several ports, arguments, parameters, every type.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use stencl::prelude::*;
+
+#[stencil(border = mirror)]
+fn dilate(src: Window<u8, 1>) -> u8 {
+    let mut brightest = 0u8;
+    for dy in -1..=1 {
+        for dx in -1..=1 {
+            brightest = brightest.max(src.at(dx, dy));
+        }
+    }
+    brightest
+}
+
+#[stencil]
+fn compare(before: u8, after: u8, threshold: i16) -> (i16, bool) {
+    let change = after as i16 - before as i16;
+    (change, change.abs() > threshold)
+}
+
+#[pipeline(outputs(change, moved))]
+fn motion(
+    before: Image<u8>,
+    after: Image<u8>,
+    threshold: Arg<i16>,
+    #[default(1)] grow: u32,
+) -> (Image<i16>, Image<bool>) {
+    let grown = (0..grow).fold(before, |image, _| dilate(image));
+    compare(grown, after, threshold)
+}
+
+#[stencil]
+fn flatten(src: u8, level: u8) -> u8 {
+    if src > 30 { level } else { src }
+}
+
+/// Changes each time that it is built, so that no device agrees with the reference.
+#[pipeline]
+fn fickle(src: Image<u8>) -> Image<u8> {
+    static BUILDS: AtomicU8 = AtomicU8::new(0);
+    flatten(src, BUILDS.fetch_add(7, Ordering::Relaxed))
+}
+
+mod copies {
+    macro_rules! copies {
+        ($($design:ident $stage:ident $ty:ty;)+) => {$(
+            #[stencl::prelude::stencil]
+            fn $stage(src: $ty) -> $ty {
+                src
+            }
+
+            #[stencl::prelude::pipeline]
+            pub fn $design(src: Image<$ty>) -> Image<$ty> {
+                $stage(src)
+            }
+        )+};
+    }
+
+    use stencl::prelude::Image;
+
+    copies! {
+        copy_bool keep_bool bool;
+        copy_u8 keep_u8 u8;
+        copy_u16 keep_u16 u16;
+        copy_i32 keep_i32 i32;
+        copy_f32 keep_f32 f32;
+        copy_f64 keep_f64 f64;
+    }
+}
+
+fn main() -> std::process::ExitCode {
+    stencl::main![
+        motion,
+        fickle,
+        copies::copy_bool,
+        copies::copy_u8,
+        copies::copy_u16,
+        copies::copy_i32,
+        copies::copy_f32,
+        crate::copies::copy_f64,
+    ]
+}

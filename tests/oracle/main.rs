@@ -1,0 +1,73 @@
+//! The built-in designs agree with SciPy on real photographs, through the `stencl` program.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use npyz::NpyFile;
+use support::{POCL, STRICT_DEPTHS, Scratch, in_repository, run};
+
+/// 512×512, 384×303 and 451×300.
+const PHOTOGRAPHS: &[&str] = &["camera", "coins", "chelsea"];
+
+/// How far `f32` may be from SciPy's `f64`, as a share of the largest value: about 17 roundings.
+const FLOAT_SHARE: f64 = 2e-6;
+
+#[test]
+fn on_the_reference() {
+    check_every_design(PHOTOGRAPHS, &["--device", "reference"]);
+}
+
+#[test]
+fn on_pocl_as_cpu_source() {
+    check_every_design(PHOTOGRAPHS, &["--device", POCL, "--target", "cpu"]);
+}
+
+#[test]
+fn on_pocl_as_gpu_source() {
+    check_every_design(PHOTOGRAPHS, &["--device", POCL, "--target", "gpu"]);
+}
+
+/// The photographs are narrower than a CPU's tile, so they reach none that is free of border code.
+#[test]
+fn interior_cpu_tiles_agree_with_the_reference() {
+    for design in stencl::designs::all() {
+        let scratch = Scratch::new();
+        let mut stencl = scratch.command(env!("CARGO_BIN_EXE_stencl"), "verify --target cpu");
+        run(stencl.args([design.name(), "--device", POCL])).succeeds();
+    }
+}
+
+fn check_every_design(pictures: &[&str], device: &[&str]) {
+    for design in stencl::designs::all() {
+        let (design, scratch) = (design.name(), Scratch::new());
+        let oracle = in_repository("tests/oracle/oracle.py");
+        run(scratch.command("python3", "").arg(oracle).arg(design).args(pictures)).succeeds();
+        for (index, picture) in pictures.iter().enumerate() {
+            let line = format!("run {design} --in src=src-{index}.npy --out dst=actual.npy");
+            let mut stencl = scratch.command(env!("CARGO_BIN_EXE_stencl"), &line);
+            run(stencl.args(device).envs([STRICT_DEPTHS])).succeeds();
+            let expected = scratch.read(&format!("expected-{index}.npy"));
+            compare(&expected, &scratch.read("actual.npy"), &format!("{design} of {picture}"));
+        }
+    }
+}
+
+fn compare(expected: &[u8], actual: &[u8], what: &str) {
+    let [expected, actual] = [expected, actual].map(|bytes| NpyFile::new(bytes).unwrap());
+    assert_eq!(expected.shape(), actual.shape(), "{what}");
+    match expected.try_data::<u8>() {
+        Ok(expected) => {
+            let pairs = expected.map(Result::unwrap).zip(actual.into_vec::<u8>().unwrap());
+            assert_eq!(pairs.filter(|(a, b)| a != b).count(), 0, "pixels that differ in {what}");
+        }
+        Err(expected) => {
+            let expected = expected.into_vec::<f64>().unwrap();
+            let largest = expected.iter().fold(0.0, |largest, value| value.abs().max(largest));
+            let pairs = expected.iter().zip(actual.into_vec::<f32>().unwrap());
+            let errors = pairs.map(|(a, b)| (a - f64::from(b)).abs() / largest);
+            let worst = errors.max_by(f64::total_cmp).unwrap();
+            println!("{what}: off by {worst:.1e} of the largest value");
+            assert!(worst <= FLOAT_SHARE, "{what} is off by {worst:e} of the largest value");
+        }
+    }
+}
