@@ -31,23 +31,24 @@ fn expected() -> String {
     lines
 }
 
-#[test]
-fn the_application_runs_a_binary_with_a_new_threshold_on_each_frame() {
-    for selector in ["cpu"] {
-        let (device, folder) = (Device::find(selector).unwrap(), tempfile::tempdir().unwrap());
-        let generated = edges::design().generate(device.target()).unwrap();
-        let program =
-            Program::from_source(&device, &generated.manifest, &generated.source).unwrap();
-        fs::write(folder.path().join("edges.json"), generated.manifest.to_json()).unwrap();
-        fs::write(folder.path().join("edges.bin"), program.binary().unwrap()).unwrap();
+fn check(selector: &str) {
+    let (device, folder) = (Device::find(selector).unwrap(), tempfile::tempdir().unwrap());
+    let generated = edges::design().generate(device.target()).unwrap();
+    let program = Program::from_source(&device, &generated.manifest, &generated.source).unwrap();
+    fs::write(folder.path().join("edges.json"), generated.manifest.to_json()).unwrap();
+    fs::write(folder.path().join("edges.bin"), program.binary().unwrap()).unwrap();
 
-        let mut application = Command::new(env!("CARGO_BIN_EXE_host-only"));
-        let output = application
-            .current_dir(&folder)
-            .args(["edges.json", "edges.bin", selector])
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{output:?}");
-        assert_eq!(String::from_utf8_lossy(&output.stdout), expected());
-    }
+    let mut application = Command::new(env!("CARGO_BIN_EXE_host-only"));
+    let output = application
+        .current_dir(&folder)
+        .args(["edges.json", "edges.bin", selector])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(String::from_utf8_lossy(&output.stdout), expected());
+}
+
+#[test]
+fn the_application_runs_a_cpu_binary_with_a_new_threshold_on_each_frame() {
+    check("cpu");
 }
