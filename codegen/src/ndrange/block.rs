@@ -48,6 +48,7 @@ struct Extent {
     end_column: String,
     first_vector: String,
     has_halo: bool,
+    has_columns: bool,
 }
 
 #[derive(Serialize)]
@@ -105,6 +106,7 @@ impl Planner<'_> {
             end_column: offset("x1", halo.right),
             first_vector: before("x0", halo.left.next_multiple_of(self.lanes)),
             has_halo: !halo.is_point(),
+            has_columns: halo.across() > 0,
         }
     }
 
@@ -157,16 +159,18 @@ impl Planner<'_> {
             }
         }
         let computation = kernel.compute(member, self.lanes, &names, &|position, tap| {
-            let (base, index) = match lines.get(&(position, tap.dy)) {
-                Some(line) => (&line.name, offset("i", tap.dx)),
-                None => (
-                    rings[position].view.source.as_ref().expect("loaded"),
-                    "y * pitch + x0 + i".to_owned(),
-                ),
-            };
-            match self.lanes {
-                1 => format!("{base}[{index}]"),
-                lanes => format!("vload{lanes}(0, {base} + {index})"),
+            let Ring { view, vector_type, .. } = &rings[position];
+            match (lines.get(&(position, tap.dy)), &view.source) {
+                (Some(line), _) if self.lanes == 1 => {
+                    format!("{}[{}]", line.name, offset("i", tap.dx))
+                }
+                (Some(line), _) => {
+                    format!("LOAD({vector_type}, {} + {})", line.name, offset("i", tap.dx))
+                }
+                (None, Some(source)) => {
+                    format!("(*(__global const {vector_type} *)({source} + y * pitch + x0 + i))")
+                }
+                (None, None) => unreachable!("a view that is read in place is loaded"),
             }
         });
         let own = kernel.graph[member.id]

@@ -17,16 +17,17 @@ use serde::Serialize;
 use stencl_manifest::{Manifest, Pass};
 
 use crate::Error;
-use crate::ir::{Graph, ScalarType};
+use crate::ir::{Border, Graph, ScalarType};
 use crate::opencl::{Names, Preamble, render};
 use crate::schedule::{Math, Schedule, Strategy};
 use buffers::Buffers;
 use fusion::Fused;
+use group::View;
 use kernel::{Kernel, Signature};
 
 /// The identifiers that the templates use.
 const TEMPLATE_WORDS: &str = "width height pitch edge x y x0 y0 x1 y1 i j d t row line first last \
-                              clamp_index mirror_index wrap_index";
+                              clamp_index mirror_index wrap_index confine";
 /// Stages with very different vectors would pad every row to their least common multiple.
 const MAX_ROW_ALIGNMENT: u32 = 4096;
 
@@ -35,6 +36,7 @@ struct File {
     preamble: Preamble,
     /// The rules whose index function some kernel calls.
     borders: Vec<&'static str>,
+    strategies: Vec<String>,
     kernels: Vec<Plan>,
 }
 
@@ -75,9 +77,15 @@ pub fn generate(
             Strategy::Slide => Plan::Slide(slide::plan(kernel, &mut names)),
         });
     }
-    let windows = graph.stages().flat_map(|(_, stage)| &stage.inputs);
-    let borders = windows.filter(|input| !input.reach.is_point()).map(|input| input.border.name());
-    Ok(render("ndrange/file.cl.tera", &File { borders: borders.collect(), preamble, kernels }))
+    let borders = groups.iter().flat_map(|fused| {
+        let is_indexed =
+            |view: &&View| fused.shape.strategy != Strategy::Slide || view.border != Border::Clamp;
+        let windows = fused.group.views.iter().filter(|view| !view.reach.is_point());
+        windows.filter(is_indexed).map(|view| view.border.name())
+    });
+    let strategies = groups.iter().map(|fused| fused.shape.strategy.to_string()).collect();
+    let file = File { preamble, borders: borders.collect(), strategies, kernels };
+    Ok(render("ndrange/file.cl.tera", &file))
 }
 
 /// Fills in what the manifest says of the design as a whole.

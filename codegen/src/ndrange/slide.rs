@@ -36,10 +36,13 @@ struct Window {
     timing: Timing,
     depth: u32,
     newest: u32,
+    previous: u32,
     columns: u32,
     /// The columns left of the work-item's own, and the position of the first in the frame.
     margin: u32,
     origin: String,
+    /// The first column that can lie right of the frame.
+    second: u32,
     loads: Vec<Access>,
 }
 
@@ -68,8 +71,8 @@ struct Step {
     #[serde(flatten)]
     timing: Timing,
     columns: u32,
-    has_rows_above: bool,
-    has_rows_below: bool,
+    /// Whether it computes rows that belong to other work-items.
+    has_rows: bool,
     /// For each result, the row of registers that it is stored from and the stores, if it is.
     stores: Vec<Option<Store>>,
 }
@@ -112,8 +115,7 @@ pub(super) fn plan(kernel: Kernel<'_>, file: &mut Names<'_>) -> Plan {
             computation,
             timing: planner.timing(member.halo),
             columns: shape.vector + member.halo.across(),
-            has_rows_above: member.halo.along() > 0,
-            has_rows_below: member.halo.down > 0,
+            has_rows: member.halo.along() > 0,
             stores,
         }
     });
@@ -140,9 +142,11 @@ impl Planner<'_> {
             timing: self.timing(view.halo),
             depth: view.depth,
             newest: view.depth - 1,
+            previous: view.depth.saturating_sub(2),
             columns,
             margin,
             origin: before("x0", margin),
+            second: margin + 1,
             loads,
         }
     }

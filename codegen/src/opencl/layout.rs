@@ -3,7 +3,7 @@
 const INDENT: &str = "    ";
 const LINE_WIDTH: usize = 100;
 
-/// Indents each line by its braces and breaks long ones at commas.
+/// Indents each line by its braces and breaks long ones at a comma or an operator.
 ///
 /// Lines that a template's tags leave holding only white space vanish, and so do empty lines beside
 /// a brace or another empty line. So a template marks a wanted gap with a line of just `~`.
@@ -32,24 +32,43 @@ pub(super) fn lay_out(text: &str) -> String {
     out
 }
 
-fn write_broken(out: &mut String, indent: &str, line: &str) {
-    let mut column = indent.len();
-    out.push_str(indent);
-    for (position, piece) in line.split_inclusive(", ").enumerate() {
-        if position > 0 && column + piece.trim_end().len() > LINE_WIDTH {
-            out.pop();
-            out.extend(["\n", indent, INDENT, INDENT]);
-            column = indent.len() + 2 * INDENT.len();
-        }
-        out.push_str(piece);
-        column += piece.len();
+fn write_broken(out: &mut String, indent: &str, mut line: &str) {
+    let mut indent = indent.to_owned();
+    let continued = indent.clone() + INDENT + INDENT;
+    while let Some(at) = break_point(line, LINE_WIDTH.saturating_sub(indent.len())) {
+        out.extend([&indent, &line[..at], "\n"]);
+        (indent, line) = (continued.clone(), &line[at + 1..]);
     }
-    out.push('\n');
+    out.extend([&indent, line, "\n"]);
+}
+
+/// The space at which to break a line that is wider than `room`: the least nested, then the latest.
+fn break_point(line: &str, room: usize) -> Option<usize> {
+    const OPERATORS: [&str; 8] = [" + ", " - ", " * ", " | ", " || ", " && ", " ? ", " : "];
+    if line.len() <= room {
+        return None;
+    }
+    let mut depth = 0;
+    let candidates = line.char_indices().take_while(|&(at, _)| at <= room).filter_map(|(at, c)| {
+        depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+        let (head, tail) = line.split_at(at);
+        let is_seam =
+            c == ' ' && (head.ends_with(',') || OPERATORS.iter().any(|op| tail.starts_with(op)));
+        (is_seam && at > room / 4).then_some((-depth, head.ends_with(','), at))
+    });
+    candidates.max().map(|(.., at)| at)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_line_breaks_outside_its_inner_calls() {
+        let call = format!("load(0, {})", "p".repeat(36));
+        let expected = format!("total = {call}\n        + {call};\n");
+        assert_eq!(lay_out(&format!("total = {call} + {call};")), expected);
+    }
 
     #[test]
     fn lines_follow_their_braces() {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::expression::Expression;
 use super::types::{integer_type, literal, storage_type};
 use super::{Names, legalize};
-use crate::ir::{Body, Op, Ranges, ScalarType, Tap, Value};
+use crate::ir::{Body, Op, Ranges, ScalarType, Tap, Unary, Value};
 
 /// An expression longer than this gets a variable, so that lines stay short.
 const INLINE_WIDTH: usize = 44;
@@ -32,7 +32,7 @@ pub struct Code {
 }
 
 /// Prints `body` for `lanes` pixels at a time (1, 2, 4, 8 or 16), with Rust's result for any pixels.
-/// Its variables hide none of `names`.
+/// Its variables hide none of `names`. Vector code needs a macro `CONVERT(type, vector)`.
 pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_>) -> Code {
     let tables = body.tables().iter().zip(leaves.tables);
     let body = &legalize(body);
@@ -48,9 +48,10 @@ pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_
     };
     let mut uses = body.use_counts();
     if lanes > 1 {
-        // A vector lookup names its index once for each lane.
-        let lookups = body.nodes().filter(|(_, node)| matches!(node.op, Op::Lookup(..)));
-        lookups.flat_map(|(_, node)| node.op.operands()).for_each(|index| uses[index.index()] += 1);
+        // On vectors these name their operand more than once.
+        let ops = body.nodes().map(|(_, node)| node.op);
+        let repeating = ops.filter(|op| matches!(op, Op::Lookup(..) | Op::Unary(Unary::Abs, _)));
+        repeating.flat_map(Op::operands).for_each(|operand| uses[operand.index()] += 1);
     }
     for (value, node) in body.nodes() {
         let mut term = printer.term(value, leaves);
@@ -134,7 +135,7 @@ impl Printer<'_> {
             _ if ty == ScalarType::Bool => ("bool".to_owned(), Form::Typed),
             _ => (self.c_type(ty), Form::Typed),
         };
-        let name = self.names.fresh(self.body.label(value).map_or("t", |label| label.name));
+        let name = self.names.fresh(self.body.label(value).map_or("tmp", |label| label.name));
         self.statements.push(format!("const {c_type} {name} = {};", self.settled(value, term)));
         Term::new(Expression::atom(name), form)
     }
@@ -192,8 +193,7 @@ impl Printer<'_> {
     fn condition(&self, value: Value, bits: u32) -> Expression {
         match self.terms[value.index()].form {
             Form::Mask(own) if own != bits => {
-                let function = format!("convert_{}", integer_type(bits, true, self.lanes));
-                Expression::call(&function, [self.operand(value)])
+                convert_lanes(integer_type(bits, true, self.lanes), self.operand(value))
             }
             _ => self.operand(value),
         }
@@ -202,7 +202,11 @@ impl Printer<'_> {
     fn convert(&self, ty: ScalarType, expression: Expression) -> Expression {
         match self.lanes {
             1 => expression.cast(&self.c_type(ty)),
-            _ => Expression::call(&format!("convert_{}", self.c_type(ty)), [expression]),
+            _ => convert_lanes(self.c_type(ty), expression),
         }
     }
+}
+
+fn convert_lanes(ty: String, vector: Expression) -> Expression {
+    Expression::call("CONVERT", [Expression::atom(ty), vector])
 }

@@ -21,6 +21,11 @@ impl Printer<'_> {
             Op::Unary(Unary::Not, a) if ty == ScalarType::Bool => self.not(a),
             Op::Binary(op, a, b) if ty == ScalarType::Bool => self.logic(op, a, b),
             Op::Unary(Unary::Neg | Unary::Not, _) => self.arithmetic(value),
+            // PoCL computes a vector `abs` four lanes at a time.
+            Op::Unary(Unary::Abs, a) if ty.is_integer() && self.lanes > 1 => {
+                let both_signs = [self.operand(a), self.operand(a).prefix("-")];
+                Term::new(Expression::call("max", both_signs), Form::Typed)
+            }
             // OpenCL's `abs` gives an unsigned type.
             Op::Unary(Unary::Abs, _) if ty.is_integer() => {
                 Term::new(self.convert(ty, call("abs").expression), Form::Typed)
