@@ -103,8 +103,12 @@ impl Shape {
                 shape(1, 1, [16, 16]),
             ],
             (Strategy::Slide, _) => {
-                let rows = (4 * group.halo().along()).next_power_of_two().clamp(4, 32);
-                [full, full / 2, full / 4].map(|vector| shape(vector.max(1), rows, [32, 4])).into()
+                // Short strips keep the rows in flight close together, which memory rewards more
+                // than it costs to load the rows between two strips twice.
+                let rows = (group.halo().along().next_power_of_two()).clamp(4, 32)
+                    * (4 / widest).clamp(1, 2);
+                let full = full.min(8);
+                [full, full / 2, full / 4].map(|vector| shape(vector.max(1), rows, [64, 2])).into()
             }
         }
     }

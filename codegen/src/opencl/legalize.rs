@@ -29,6 +29,13 @@ pub fn legalize(body: &Body) -> Body {
                     builder.add(Node { op: Op::Lookup(table, index), ..node })
                 })
             }
+            (Op::Compare(op, a, b), [None, None]) => {
+                let [a, b] = [a, b].map(|operand| without_negative_zero(builder, operand));
+                Some(builder.compare(op, a, b))
+            }
+            (Op::Select(condition, a, b), [_, None, None]) => {
+                select_floats(builder, condition, [a, b])
+            }
             _ => None,
         };
         guarded.unwrap_or_else(|| builder.add(node))
@@ -90,6 +97,29 @@ fn wrapping_abs(builder: &mut BodyBuilder, a: Value) -> Value {
     let is_negative = builder.compare(Compare::Lt, a, zero);
     let negated = builder.unary(Unary::Neg, a);
     builder.select(is_negative, negated, a)
+}
+
+/// `value`, or +0 if it is the constant -0.
+fn without_negative_zero(builder: &mut BodyBuilder, value: Value) -> Value {
+    let is_zero = builder.body().constant(value).is_some_and(|constant| constant.to_f64() == 0.0);
+    if is_zero { builder.number(builder.ty(value), 0) } else { value }
+}
+
+/// LLVM 15 takes `x < 0 ? -0 : x` for a maximum, and then loses the sign of a zero `x`. So every
+/// zero in a comparison or a choice is +0, and the sign is put back through the bits.
+fn select_floats(builder: &mut BodyBuilder, condition: Value, arms: [Value; 2]) -> Option<Value> {
+    let plain = arms.map(|arm| without_negative_zero(builder, arm));
+    if plain == arms {
+        return None;
+    }
+    let ty = builder.ty(arms[0]);
+    let word = if ty == ScalarType::F32 { ScalarType::U32 } else { ScalarType::U64 };
+    let signs = [0, 1]
+        .map(|arm| builder.number(word, i128::from(plain[arm] != arms[arm]) << (ty.bits() - 1)));
+    let [chosen, sign] = [plain, signs].map(|[a, b]| builder.select(condition, a, b));
+    let bits = builder.add(Node { op: Op::Bitcast(chosen), ty: word });
+    let signed = builder.binary(Binary::Or, bits, sign);
+    Some(builder.add(Node { op: Op::Bitcast(signed), ty }))
 }
 
 /// Rust's cast of a float to the integer type `ty`. Devices differ in `convert_T_sat` of a NaN.

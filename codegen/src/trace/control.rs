@@ -229,7 +229,10 @@ pub struct PlainFunction<Name>(PhantomData<Name>);
 )]
 pub trait Helper {}
 
-impl<Name: Helper> PlainFunction<Name> {
+impl<Name> PlainFunction<Name>
+where
+    Self: Helper,
+{
     /// Never callable.
     pub fn __twin() {}
 }

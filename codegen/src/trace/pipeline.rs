@@ -149,6 +149,7 @@ impl<T: Outputs, E: Display> Outputs for Result<T, E> {
 
 macro_rules! outputs_tuple {
     ($($T:ident $_unused:ident $index:tt)+) => {
+        #[diagnostic::do_not_recommend]
         impl<$($T: Outputs),+> Outputs for ($($T,)+) {
             fn gather(self, images: &mut Vec<ImageId>) -> Result<(), Error> {
                 $(self.$index.gather(images)?;)+
@@ -204,9 +205,7 @@ fn name_outputs(given: &[&str], count: usize) -> Result<Vec<String>, String> {
         (0, 1) => Ok(vec!["dst".to_owned()]),
         (0, _) => Ok((0..count).map(|position| format!("dst{position}")).collect()),
         (named, _) if named == count => Ok(given.iter().map(ToString::to_string).collect()),
-        (named, _) => {
-            Err(format!("`outputs` has {named} names, but the pipeline returns {count} images"))
-        }
+        (named, _) => Err(format!("`outputs` has {named} names, but the pipeline returns {count}")),
     }
 }
 

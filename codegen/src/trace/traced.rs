@@ -136,6 +136,7 @@ impl<T: Lift, const N: usize> Lift for [T; N] {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Lift> Lift for &[T] {
     type Twin = Vec<T::Twin>;
 
@@ -176,6 +177,7 @@ macro_rules! traced_tuple {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($T: Lift),+> Lift for ($($T,)+) {
             type Twin = ($($T::Twin,)+);
 

@@ -1,0 +1,150 @@
+//! Mistakes that only show when a design is built. Each names the user's file, line and column.
+
+use std::sync::Mutex;
+
+use stencl::Design;
+use stencl::prelude::*;
+
+use crate::support::assert_has;
+
+/// Asserts that building fails with `words`, at the first `token` in the line that has `marker`.
+#[track_caller]
+fn assert_fails_at(design: Design, marker: &str, token: &str, words: &[&str]) {
+    let mut lines = (1..).zip(include_str!("build_errors.rs").lines());
+    let (line, text) = lines.find(|(_, text)| text.ends_with(&format!("// {marker}"))).unwrap();
+    let place = format!("{}:{line}:{}: ", file!(), text.find(token).unwrap() + 1);
+    let message = design.ir().unwrap_err().to_string();
+    assert!(message.starts_with(&place), "{message:?} is not at {place:?}");
+    assert_has(&message, words);
+}
+
+#[helper]
+#[rustfmt::skip]
+fn endless(x: u8) -> u8 { // recursion
+    if x > 0 { endless(x - 1) } else { 0 }
+}
+
+#[helper]
+fn clear(x: &mut u8) {
+    *x = 0;
+}
+
+#[stencil] // size
+fn faulty(src: Window<u8, 1>, n: i32, case: u32) -> u8 {
+    let (mut sum, mut values) = (src.at(0, 0), [1, 2]);
+    match case {
+        0 => {
+            for _ in 0..n {} // bound
+        }
+        1 => sum = src.at(sum as i32, 0),      // offset
+        2 => sum = src.at(0, -2),              // radius
+        3 => sum = values[case as usize],      // index
+        4 => clear(&mut values[sum as usize]), // borrow
+        5 => sum = endless(sum),
+        6 => {
+            for _ in 0..u64::MAX {} // steps
+        }
+        7 => {
+            for _ in 0..200_000 {
+                sum = sum * sum + 1;
+            }
+        }
+        _ => {
+            for _ in (0..4).step_by(case as usize - 8) {} // step
+        }
+    }
+    sum
+}
+
+#[pipeline]
+fn cases(src: Image<u8>, n: Arg<i32>, case: u32) -> Image<u8> {
+    faulty(faulty(src, n, case), n, case)
+}
+
+fn case(number: u32) -> Design {
+    cases::design().set("case", number).unwrap()
+}
+
+#[test]
+fn a_loop_bound_and_a_window_offset_must_fold() {
+    assert_fails_at(case(0), "bound", "0..n", &["loop bound must fold", "`break`"]);
+    assert_fails_at(case(1), "offset", "at(", &["offset must fold", "array"]);
+}
+
+#[test]
+fn a_read_outside_a_window_or_an_array_is_refused() {
+    assert_fails_at(case(2), "radius", "at(", &["(0, -2)", "radius 1"]);
+    assert_fails_at(case(3), "index", "case", &["index 3", "array of 2"]);
+    assert_fails_at(case(4), "borrow", "sum", &["constant index"]);
+    assert_fails_at(case(8), "step", "case", &["at least 1"]);
+}
+
+#[test]
+fn unrolling_has_limits() {
+    assert_fails_at(case(5), "recursion", "endless", &["nest over 64"]);
+    assert_fails_at(case(6), "steps", "for", &["at most 1000000 iterations"]);
+    assert_fails_at(case(7), "size", "#", &["over 100000 operations"]);
+}
+
+#[stencil(border = constant(-1))] // constant
+fn shifted(src: Window<u8, 1>) -> u8 {
+    src.at(1, 0)
+}
+
+#[stencil]
+fn next(src: u8) -> u8 {
+    src + 1
+}
+
+#[test]
+fn an_attribute_is_checked_against_the_design() {
+    #[pipeline]
+    fn negative(src: Image<u8>) -> Image<u8> {
+        shifted(src)
+    }
+    assert_fails_at(negative::design(), "constant", "#", &["-1 is not a value of type u8"]);
+
+    #[pipeline(vector = 100)] // value
+    fn wide(src: Image<u8>) -> Image<u8> {
+        src
+    }
+    assert_fails_at(wide::design(), "value", "#", &["`vector` takes", "1 to 64"]);
+
+    #[pipeline(outputs(a, b))] // outputs
+    fn lone(src: Image<u8>) -> Image<u8> {
+        src
+    }
+    assert_fails_at(lone::design(), "outputs", "#", &["2 names", "returns 1"]);
+
+    #[pipeline] // clash
+    fn clashing(src: Image<u8>, rows: u32) -> Image<u8> {
+        (0..rows).fold(src, |image, _| next(image))
+    }
+    assert_fails_at(clashing::design(), "clash", "#", &["`rows` is a schedule key"]);
+}
+
+#[test]
+fn a_pipeline_is_checked_as_a_whole() {
+    let refusal = |design: Design| design.ir().unwrap_err().to_string();
+    assert_has(&refusal(cases::design()), &["`case` (u32) has no default"]);
+
+    #[pipeline]
+    fn twins(dst: Image<u8>) -> Image<u8> {
+        next(dst)
+    }
+    assert_has(&refusal(twins::design()), &["two ports called `dst`"]);
+
+    #[pipeline]
+    fn long(src: Image<u8>) -> Image<u8> {
+        (0..50_000).fold(src, |image, _| next(image))
+    }
+    assert_has(&refusal(long::design()), &["at most 4096 stages"]);
+
+    #[pipeline]
+    fn hoarding(src: Image<u8>) -> Image<u8> {
+        static KEPT: Mutex<Option<Image<u8>>> = Mutex::new(None);
+        next(*KEPT.lock().unwrap().get_or_insert(src))
+    }
+    hoarding::design().ir().unwrap();
+    assert_has(&refusal(hoarding::design()), &["`Image` of another build"]);
+}

@@ -1,0 +1,16 @@
+//! The body as written, the interpreter and the generated OpenCL give the same bits.
+
+#[macro_use]
+mod harness;
+
+mod build_errors;
+mod compile_fail;
+mod control;
+mod data;
+mod floats;
+mod integers;
+mod optimiser;
+mod pipelines;
+#[path = "../support/mod.rs"]
+mod support;
+mod windows;

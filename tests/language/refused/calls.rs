@@ -1,0 +1,25 @@
+use stencl::prelude::*;
+
+#[stencil]
+fn methods(x: u8, y: f32) -> u8 {
+    let mut values = [x, 2];
+    values.sort();
+    let _checked = x.checked_add(1);
+    let _narrow = u8::try_from(x as u16);
+    let _found = values.contains(&3);
+    let _other = y.exp_m1();
+    let _maybe = Some(x);
+    let _same = std::convert::identity(x);
+    [u8::reverse_bits][0](x)
+}
+
+fn plain(x: u8) -> u8 {
+    x
+}
+
+#[stencil]
+fn calls_a_plain_function(x: u8) -> u8 {
+    plain(x)
+}
+
+fn main() {}

@@ -1,0 +1,23 @@
+use stencl::prelude::*;
+
+#[stencil(border = reflect)]
+fn unknown_border(src: Window<u8, 1>) -> u8 {
+    src.at(0, 1)
+}
+
+#[stencil(border = clamp)]
+fn idle_border(x: u8) -> u8 {
+    x
+}
+
+#[helper(vector = 4)]
+fn scheduled(x: u8) -> u8 {
+    x
+}
+
+#[pipeline(vectors = 4, rows, burst = 4, burst = 8, outputs = 2)]
+fn keys(src: Image<u8>) -> Image<u8> {
+    src
+}
+
+fn main() {}

@@ -1,0 +1,44 @@
+use stencl::prelude::*;
+
+#[stencil]
+struct NoFunction;
+
+#[stencil]
+unsafe fn qualified(x: u8) -> u8 {
+    x
+}
+
+#[stencil]
+fn nothing(_x: u8) {}
+
+#[stencil]
+fn writes(x: &mut u8) -> u8 {
+    *x
+}
+
+struct Filter;
+
+impl Filter {
+    #[helper]
+    fn method(&self) {}
+}
+
+#[helper]
+fn min(a: u8, _b: u8) -> u8 {
+    a
+}
+
+#[pipeline]
+fn generic<const R: usize>(src: Image<u8>) -> Image<u8> {
+    src
+}
+
+#[pipeline]
+fn sizeless(_level: Arg<u8>) {}
+
+#[pipeline]
+fn ports(#[default(0)] src: Image<u8>, _: Image<u8>) -> Image<u8> {
+    src
+}
+
+fn main() {}
