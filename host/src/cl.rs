@@ -2,6 +2,7 @@
 
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::Ordering::Relaxed;
 use std::{ptr, slice};
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
@@ -18,26 +19,57 @@ use crate::{Device, DeviceKind, Error};
 const PAGE: usize = 4096;
 
 /// A buffer in a device's memory.
-pub(crate) struct Memory(Buffer<u8>);
+pub(crate) struct Memory {
+    buffer: Buffer<u8>,
+    _room: Room,
+}
 
 impl Memory {
     /// Only Intel's runtime is told the bank: a Xilinx bitstream has it wired to each parameter.
     pub fn new(device: &Device, bytes: usize, bank: Option<u32>) -> Result<Self, Error> {
         let channel = bank.filter(|_| device.is_intel_fpga()).map_or(Ok(0), intel_channel)?;
-        Self::with_flags(device, bytes, channel)
-    }
-
-    fn with_flags(device: &Device, bytes: usize, flags: cl_mem_flags) -> Result<Self, Error> {
         check_allocation(device, bytes)?;
-        let context = device.context()?;
-        // SAFETY: no host pointer is given, and no flag asks for one.
-        let buffer =
-            unsafe { Buffer::create(context, CL_MEM_READ_WRITE | flags, bytes, ptr::null_mut()) };
-        Ok(Self(buffer.doing(format_args!("to allocate {bytes} bytes on {device}"))?))
+        let _room = Room::take(device, bytes as u64)?;
+        Ok(Self { buffer: allocate(device, bytes, channel)?, _room })
     }
 
     pub fn handle(&self) -> cl_mem {
-        self.0.get()
+        self.buffer.get()
+    }
+}
+
+fn allocate(device: &Device, bytes: usize, flags: cl_mem_flags) -> Result<Buffer<u8>, Error> {
+    let context = device.context()?;
+    // SAFETY: no host pointer is given, and no flag asks for one.
+    let buffer =
+        unsafe { Buffer::create(context, CL_MEM_READ_WRITE | flags, bytes, ptr::null_mut()) };
+    buffer.doing(format_args!("to allocate {bytes} bytes on {device}"))
+}
+
+/// A share of a device's memory. A CPU's runtime would promise more than there is, until the system
+/// killed the process.
+struct Room(Device, u64);
+
+impl Room {
+    fn take(device: &Device, bytes: u64) -> Result<Self, Error> {
+        let (used, room) =
+            (device.bytes_in_use().fetch_add(bytes, Relaxed), Self(device.clone(), bytes));
+        // An FPGA's runtime may report one bank of many.
+        match device.raw().global_mem_size() {
+            Ok(total) if used + bytes > total && device.kind() != DeviceKind::Fpga => {
+                bail!(
+                    Unsupported,
+                    "{device} has no room for {bytes} more bytes: {used} of its {total} are in use"
+                )
+            }
+            _ => Ok(room),
+        }
+    }
+}
+
+impl Drop for Room {
+    fn drop(&mut self) {
+        self.0.bytes_in_use().fetch_sub(self.1, Relaxed);
     }
 }
 
@@ -72,7 +104,7 @@ pub(crate) struct HostMemory {
 enum Backing {
     /// Allocated, and so pinned, by the runtime, and mapped for as long as it lives.
     Pinned {
-        memory: Memory,
+        buffer: Buffer<u8>,
         mapping: cl_mem,
         queue: Queue,
     },
@@ -99,15 +131,15 @@ impl HostMemory {
     }
 
     fn pinned(device: &Device, bytes: usize) -> Result<(*mut u8, Backing), Error> {
-        let memory = Memory::with_flags(device, bytes, CL_MEM_ALLOC_HOST_PTR)?;
+        let buffer = allocate(device, bytes, CL_MEM_ALLOC_HOST_PTR)?;
         let (queue, mut mapping) = (Queue::new(device)?, ptr::null_mut());
         let access = CL_MAP_READ | CL_MAP_WRITE;
         // SAFETY: the range is the whole buffer, which no kernel is ever given.
         unsafe {
-            queue.0.enqueue_map_buffer(&memory.0, CL_BLOCKING, access, 0, bytes, &mut mapping, &[])
+            queue.0.enqueue_map_buffer(&buffer, CL_BLOCKING, access, 0, bytes, &mut mapping, &[])
         }
         .doing(format_args!("to pin {bytes} bytes of host memory"))?;
-        Ok((mapping.cast(), Backing::Pinned { memory, mapping, queue }))
+        Ok((mapping.cast(), Backing::Pinned { buffer, mapping, queue }))
     }
 
     fn heap(bytes: usize) -> Result<(*mut u8, Backing), Error> {
@@ -137,10 +169,9 @@ impl DerefMut for HostMemory {
 
 impl Drop for HostMemory {
     fn drop(&mut self) {
-        if let Backing::Pinned { memory, mapping, queue } = &self.backing {
+        if let Backing::Pinned { buffer, mapping, queue } = &self.backing {
             // SAFETY: this is the buffer's one mapping, and nothing borrows it any more.
-            let unmapped =
-                unsafe { queue.0.enqueue_unmap_mem_object(memory.handle(), *mapping, &[]) };
+            let unmapped = unsafe { queue.0.enqueue_unmap_mem_object(buffer.get(), *mapping, &[]) };
             // The buffer is released whether or not that worked.
             _ = unmapped.and_then(|event| event.wait());
         }
@@ -175,7 +206,7 @@ impl Queue {
 
     pub fn download(&self, from: &Memory, to: &mut [u8]) -> Result<(), Error> {
         // SAFETY: the call blocks until `to` has been written, and OpenCL checks the buffer's size.
-        let event = unsafe { self.0.enqueue_read_buffer(&from.0, CL_BLOCKING, 0, to, &[]) };
+        let event = unsafe { self.0.enqueue_read_buffer(&from.buffer, CL_BLOCKING, 0, to, &[]) };
         event.and_then(|event| Event::new(event).wait()).doing("to copy from the device")
     }
 }

@@ -1,6 +1,7 @@
 //! Finding devices and telling them apart.
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 use std::{env, fmt, fs};
 
@@ -55,6 +56,7 @@ struct Shared {
     identity: Identity,
     raw: opencl3::device::Device,
     context: OnceLock<Result<Context, Error>>,
+    bytes_in_use: AtomicU64,
 }
 
 /// What a device says about itself.
@@ -100,7 +102,12 @@ fn members(platform: &Platform) -> Vec<Device> {
         let name = raw.name().unwrap_or_default();
         let name = if name.trim().is_empty() { &platform } else { name.trim() }.to_owned();
         let identity = Identity { name, platform, type_bits: raw.dev_type().ok()? };
-        Some(Device(Arc::new(Shared { identity, raw, context: OnceLock::new() })))
+        Some(Device(Arc::new(Shared {
+            identity,
+            raw,
+            context: OnceLock::new(),
+            bytes_in_use: 0.into(),
+        })))
     };
     let ids = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
     ids.into_iter().filter_map(describe).collect()
@@ -158,6 +165,10 @@ impl Device {
     pub(crate) fn runtime(&self) -> String {
         let driver = self.raw().driver_version().unwrap_or_default();
         format!("{self} ({} {driver})", self.platform())
+    }
+
+    pub(crate) fn bytes_in_use(&self) -> &AtomicU64 {
+        &self.0.bytes_in_use
     }
 
     pub(crate) fn raw(&self) -> &opencl3::device::Device {

@@ -5,7 +5,7 @@
 //! runtime is asked for user events, which FPGA runtimes support poorly.
 
 use std::any::Any;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -15,7 +15,7 @@ use super::graph::{Cell, Graph, Role, StepId};
 use super::trace::Track;
 use super::{Options, Policy};
 use crate::error::bail;
-use crate::{Device, Error, ErrorKind};
+use crate::{Device, DeviceKind, Error, ErrorKind};
 
 /// A program that gets this far ahead of its steps waits, so that its tiles do not pile up.
 const MAX_PENDING: usize = 1024;
@@ -82,7 +82,8 @@ struct State {
 
 #[derive(Default)]
 struct LaneState {
-    ready: VecDeque<StepId>,
+    /// The earliest in program order goes first.
+    ready: BTreeSet<StepId>,
     threads: usize,
     idle: usize,
     /// OpenCL cannot stop a command, so a lane that ran past the time limit is lost.
@@ -116,7 +117,7 @@ impl Scheduler {
     ) {
         let mut state = self.lock();
         let id = state.graph.add(uses);
-        state.jobs.insert(id, Job { lane, name, work: Box::new(work) });
+        state.jobs.insert(id, Job { lane: self.route(lane), name, work: Box::new(work) });
         state.pending += 1;
         if state.graph.is_ready(id) {
             self.dispatch(&mut state, id);
@@ -222,7 +223,7 @@ impl Scheduler {
         // A host thread disposes of a job that will not run, since its own lane may be stuck.
         let lane = if state.cancellation(id, job.lane).is_some() { Lane::Host } else { job.lane };
         let LaneState { ready, threads, idle, .. } = &mut state.lanes[lane as usize];
-        ready.push_back(id);
+        ready.insert(id);
         if ready.len() <= *idle {
             self.has_work[lane as usize].notify_one();
         } else if *threads < self.thread_limit(lane) {
@@ -233,14 +234,28 @@ impl Scheduler {
         }
     }
 
+    /// A kernel that hangs on the host's own cores can starve a transfer for ever. So under a time
+    /// limit they take turns there, and a finished result is fetched before the next launch.
+    fn route(&self, lane: Lane) -> Lane {
+        let shares_cores =
+            matches!(self.device.kind(), DeviceKind::Cpu | DeviceKind::IntelEmulator);
+        if shares_cores && self.options.time_limit.is_some() && lane != Lane::Host {
+            Lane::Kernels
+        } else {
+            lane
+        }
+    }
+
+    /// With one thread for uploads, a launch that hangs cannot have overtaken an earlier frame's.
     fn thread_limit(&self, lane: Lane) -> usize {
-        if self.options.policy == Policy::Synchronous { 1 } else { lane.threads() }
+        let keeps_order = self.options.time_limit.is_some() && lane != Lane::Host;
+        if keeps_order || self.options.policy == Policy::Synchronous { 1 } else { lane.threads() }
     }
 
     fn serve(self: Arc<Self>, lane: Lane) {
         let mut state = self.lock();
         loop {
-            if let Some(id) = state.lanes[lane as usize].ready.pop_front() {
+            if let Some(id) = state.lanes[lane as usize].ready.pop_first() {
                 state = self.run_job(state, id);
             } else if state.closed {
                 state.lanes[lane as usize].threads -= 1;

@@ -66,7 +66,9 @@ impl Stream {
                 .map(|_| Slot::new(device, &programs[device], &controllers[device].engine, planes))
                 .collect()
         };
-        let slots = (0..programs.len()).map(slots_of).collect::<Result<_, _>>()?;
+        let slots: Vec<Vec<_>> = (0..programs.len()).map(slots_of).collect::<Result<_, _>>()?;
+        // Only now is any memory touched, so a stream that does not fit is refused quickly.
+        slots.iter().flatten().try_for_each(Slot::pin)?;
         Ok(Self { policy, controllers, slots })
     }
 

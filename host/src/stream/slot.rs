@@ -27,7 +27,7 @@ struct Side {
 }
 
 impl Slot {
-    /// Allocates everything now, so that a stream that does not fit fails before its first frame.
+    /// Takes its device memory.
     pub fn new(
         device: usize,
         program: &Program,
@@ -51,7 +51,6 @@ impl Slot {
                         layout.extent,
                     )?;
                     tile.allocate(layout)?;
-                    tile.on_host(Role::Out)?;
                     tiles.push(tile);
                 }
             }
@@ -69,6 +68,12 @@ impl Slot {
             index: 0,
             arguments: Bindings::new(),
         })
+    }
+
+    /// Takes its host memory.
+    pub fn pin(&self) -> Result<(), Error> {
+        let mut tiles = self.inputs.tiles.iter().chain(&self.outputs.tiles);
+        tiles.try_for_each(|tile| tile.on_host(Role::Out).map(drop))
     }
 
     pub fn engine(&self) -> &Arc<Engine> {

@@ -75,6 +75,21 @@ fn an_allocation_that_is_too_large_is_refused_at_once() {
     assert_eq!(controller.tile::<u8, 1>([1]).unwrap().read().unwrap(), [0]);
 }
 
+#[test]
+fn a_stream_that_does_not_fit_the_device_is_refused_and_gives_its_memory_back() {
+    // Other tests would find the device full meanwhile.
+    in_child(
+        |_| (),
+        || {
+            let programs = [Program::from_source(&cpu(), &grid(), GRID).unwrap()];
+            let error = Stream::new(&programs, &[Size::new(8192, 4096)], 1 << 20, &Options::new())
+                .unwrap_err();
+            assert!(error.to_string().contains("has no room for"), "{error}");
+            Stream::new(&programs, &[Size::new(8192, 4096)], 1, &Options::new()).unwrap();
+        },
+    );
+}
+
 /// Once `src` starts with 255, the first kernel skips a pixel that the others then wait for.
 fn stream_that_hangs() {
     let mut manifest = channels();
