@@ -41,3 +41,7 @@ pub use kernel::{Arguments, Kernel, Shape, Signature, Version};
 pub use program::Program;
 pub use stencl_manifest::{Bindings, Element, Frame, Manifest, Scalar, ScalarType, Size, Target};
 pub use stream::{Inputs, Outputs, Stream};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/host.md")]
+struct Manual;

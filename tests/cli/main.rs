@@ -7,6 +7,7 @@ mod commands;
 mod formats;
 mod mistakes;
 mod outside;
+mod outside_streams;
 
 use std::process::Command;
 

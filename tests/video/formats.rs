@@ -57,7 +57,7 @@ write('10.y4m', y4m(noise(2, bits=10), 'W13 H7 C420p10 XYSCSS=420P10'))",
     );
     let corners =
         scratch.stencl("run harris --device reference --in src=8.y4m --out dst=corners.y4m");
-    assert_has(&corners.succeeds().stderr, &["corners.y4m", "values were clipped to 8 bits"]);
+    assert_has(&corners.succeeds().stderr, &["corners.y4m", "values were cut to 8 bits"]);
     scratch.script(
         "from scipy.ndimage import correlate
 taps = np.outer([1, 4, 6, 4, 1], [1, 4, 6, 4, 1]) / 256

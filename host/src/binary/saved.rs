@@ -45,3 +45,15 @@ impl<'a> Saved<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn format_1_is_still_read() {
+        let sample = b"stencl\0\x01\x71\x87\x5e\x7a{\"runtime\":\"r\",\"recipe\":\"s\"}\nimage";
+        let Saved { runtime, recipe, image } = Saved::parse(sample).unwrap();
+        assert_eq!((&*runtime, &*recipe, image), ("r", "s", &b"image"[..]));
+    }
+}

@@ -94,7 +94,7 @@ impl Sink {
     pub(crate) fn losses(mut self) -> Losses {
         if let Kind::Video(Writer { clipped: clipped @ 1.., bits, .. }) = self.kind {
             self.losses.push(format!(
-                "{}: {clipped} values were clipped to {bits} bits",
+                "{}: values were cut to {bits} bits: {clipped} clipped",
                 self.path.display()
             ));
         }
