@@ -7,7 +7,8 @@ use stencl_manifest::{Argument, Bindings, Buffer, Frame, Manifest, Size, Target}
 
 use crate::ir::Graph;
 use crate::schedule::{Key, Schedule};
-use crate::{Error, Tolerance, interpret, ndrange};
+use crate::stream::Plan;
+use crate::{Board, Error, Tolerance, fpga, interpret, ndrange};
 
 type Build = dyn Fn(&[Parameter], &mut Schedule) -> Result<Graph, Error> + Send + Sync;
 
@@ -55,15 +56,20 @@ pub struct Generated {
     pub manifest: Manifest,
     /// The OpenCL C source.
     pub source: String,
+    /// What the user should know before a long compile, one line each.
+    pub warnings: Vec<String>,
+    /// The build files and pictures of an FPGA target, each as its name and its text.
+    pub(crate) extra: Vec<(String, String)>,
 }
 
 impl Generated {
     /// Every file, as its name and its text.
     pub fn files(&self) -> Vec<(String, String)> {
-        vec![
+        let always = [
             (self.manifest.source.clone(), self.source.clone()),
             (format!("{}.json", self.manifest.design), self.manifest.to_json()),
-        ]
+        ];
+        always.into_iter().chain(self.extra.iter().cloned()).collect()
     }
 }
 
@@ -124,6 +130,18 @@ impl Design {
         self
     }
 
+    /// Generates for an FPGA card: one that `stencl boards` lists, or the one in a `.toml` file.
+    pub fn with_board(mut self, board: &str) -> Result<Self, Error> {
+        self.schedule.board = Some(Arc::new(Board::find(board)?));
+        Ok(self)
+    }
+
+    /// The FPGA card, if one was given.
+    #[doc(hidden)]
+    pub fn board(&self) -> Option<&Board> {
+        self.schedule.board.as_deref()
+    }
+
     /// The ports, arguments and stages.
     pub fn interface(&self) -> Result<Interface, Error> {
         let (graph, _) = self.build(None)?;
@@ -149,10 +167,10 @@ impl Design {
         let values = self.parameters.iter().map(|p| Some((p.name.to_owned(), p.value.clone()?)));
         manifest.settings.extend(values.flatten());
         if target.is_fpga() {
-            return Err(Error::design(format!("no back end for {target}")));
+            return Ok(fpga::generate(&Plan::new(&graph, &schedule, target)?, manifest));
         }
         let source = ndrange::generate(&graph, &schedule, &mut manifest)?;
-        Ok(Generated { manifest, source })
+        Ok(Generated { manifest, source, warnings: Vec::new(), extra: Vec::new() })
     }
 
     /// Runs the design on the interpreter, which needs no OpenCL. Gives each output with its name.

@@ -14,6 +14,12 @@ pub enum Error {
     /// A schedule key or a design parameter is unknown, or cannot have this value.
     #[error("{0}")]
     Setting(String),
+    /// A board's file cannot be read, or does not describe a board.
+    #[error("{0}")]
+    Board(String),
+    /// The simulated kernels wait for each other.
+    #[error("{0}")]
+    Deadlock(String),
     /// The inputs do not fit the design's ports and arguments.
     #[error(transparent)]
     Binding(#[from] BindingError),

@@ -3,10 +3,14 @@
 //! Programs use it through the `stencl` crate. What that crate does not re-export is internal, and
 //! may change in any release.
 
+pub mod board;
+pub mod fpga;
 pub mod interpret;
 pub mod ir;
 pub mod opencl;
 pub mod schedule;
+pub mod sim;
+pub mod stream;
 pub mod trace;
 
 mod design;
@@ -14,6 +18,7 @@ mod error;
 mod ndrange;
 mod tolerance;
 
+pub use board::Board;
 pub use design::{Design, Generated, Interface, Parameter};
 pub use error::Error;
 pub use tolerance::{Comparison, Tolerance};

@@ -30,7 +30,7 @@ pub enum Target {
 
 impl Target {
     /// Every target.
-    pub const ALL: &[Self] = &[Self::Gpu, Self::Cpu, Self::Aoc];
+    pub const ALL: &[Self] = &[Self::Gpu, Self::Cpu, Self::Aoc, Self::Sdaccel, Self::Vitis];
 
     /// The name on the command line.
     pub fn name(self) -> &'static str {

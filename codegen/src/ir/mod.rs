@@ -39,4 +39,4 @@ macro_rules! handle {
         }
     };
 }
-use handle;
+pub(crate) use handle;

@@ -1,16 +1,19 @@
 //! Schedules: choices that change speed and area, never results.
 
+mod fpga;
 mod settings;
 mod values;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+pub use fpga::{Banks, Depth};
 pub use settings::{Key, Scope, Settings, Targets};
 use stencl_manifest::{Size, Target};
 pub use values::*;
 
-use crate::Error;
 use crate::ir::{Graph, ScalarType, Stage};
+use crate::{Board, Error};
 
 /// A design's schedule keys from every source. A back end fills in its own defaults.
 ///
@@ -26,6 +29,8 @@ pub struct Schedule {
     pub stages: BTreeMap<String, Settings>,
     /// The frame size to bake into the kernels.
     pub size: Option<Size>,
+    /// The FPGA card to generate for.
+    pub board: Option<Arc<Board>>,
 }
 
 impl Schedule {
@@ -68,6 +73,10 @@ impl Schedule {
     /// Refuses a request that can change nothing in `graph`, or nothing on `target` if one is given.
     pub fn check(&self, graph: &Graph, target: Option<Target>) -> Result<(), Error> {
         let all: Vec<_> = graph.stages().map(|(_, stage)| stage).collect();
+        if let (Some(board), Some(target)) = (&self.board, target.filter(|t| !t.is_fpga())) {
+            let message = format!("board `{}` changes nothing on target `{target}`", board.name);
+            return Err(Error::setting(message + "; it is for the FPGA targets"));
+        }
         check_effect(&self.requested, &all, graph.name(), target)?;
         for (name, settings) in &self.stages {
             let stage = all.iter().find(|stage| stage.name == *name).ok_or_else(|| {

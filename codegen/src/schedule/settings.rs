@@ -1,5 +1,6 @@
 //! The table of schedule keys.
 
+use super::fpga::{Banks, Depth, flag, port_bits};
 use super::values::{Math, Strategy, WorkGroup, count};
 use crate::Error;
 
@@ -88,6 +89,22 @@ keys! {
     rows: u32 = count(1..=4096), NdRange, Stage;
     /// Memory words per burst.
     burst: u32 = count(1..=256), Fpga, Design;
+    /// Bits in a memory word.
+    port_bits: u32 = port_bits, Fpga, Design;
+    /// Which memory bank each buffer is in.
+    banks: Banks = Banks::parse, Fpga, Design;
+    /// Entries in each FIFO.
+    channel_depth: Depth = Depth::parse, Fpga, Design;
+    /// Copies of the pipeline, each for a band of rows.
+    compute_units: u32 = count(1..=16), Fpga, Design;
+    /// The kernel budget that stages are grouped into.
+    max_kernels: u32 = count(1..=128), Fpga, Design;
+    /// Pixels in a line buffer; a wider frame goes through in strips.
+    max_width: u32 = count(1..=65536), Fpga, Design;
+    /// The clock to aim for, in MHz.
+    clock: u32 = count(1..=1000), Fpga, Design;
+    /// Whether Intel's kernels start by themselves.
+    autorun: bool = flag, Fpga, Design;
 }
 
 impl Key {

@@ -1,0 +1,204 @@
+//! FPGA cards, described in TOML.
+
+use std::path::Path;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use serde::{Deserialize, Serialize};
+use stencl_manifest::Target;
+
+use crate::Error;
+
+/// The version of the board format that this release reads.
+const FORMAT_VERSION: u32 = 1;
+/// Names a folder of a user's own boards.
+const FOLDER_VARIABLE: &str = "STENCL_BOARDS";
+
+macro_rules! embed {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../boards/", $name, ".toml")))),*] };
+}
+
+static BUILT_IN: LazyLock<Vec<Board>> = LazyLock::new(|| {
+    let files = embed![
+        "adm-7v3",
+        "kcu1500",
+        "u200",
+        "u250",
+        "u280",
+        "u50",
+        "arria10-pac",
+        "stratix10-520n"
+    ];
+    files
+        .map(|(name, text)| Board::from_toml(name, text).expect("the built-in boards parse"))
+        .into()
+});
+
+/// An FPGA card with one of its vendor's platforms.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Board {
+    /// The name of its file, less `.toml`.
+    #[serde(skip_deserializing)]
+    pub name: String,
+    /// The version of the file's format.
+    pub format: u32,
+    /// The card and its chip, for people.
+    pub description: String,
+    /// What the vendor's compiler takes as `-board` or `--platform`.
+    pub platform: String,
+    /// The targets that suit the platform's tools, the best first.
+    pub targets: Vec<Target>,
+    /// Those tools, for people.
+    pub tools: String,
+    /// The kernel clock that they aim for by default.
+    pub clock_mhz: u32,
+    /// The peak rate of the link to the host, in each direction.
+    pub link_gb_per_s: f64,
+    /// The memory beside the chip.
+    pub memory: Memory,
+    /// All that the chip has.
+    pub chip: Resources,
+    /// What the platform's shell leaves of it, where that is known.
+    pub available: Option<Resources>,
+    /// The same for each super logic region, where that is known.
+    #[serde(default)]
+    pub slr: Vec<Resources>,
+}
+
+/// A board's banks, all alike.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Memory {
+    /// Each bank, as the vendor's linker names it.
+    pub banks: Vec<String>,
+    /// The peak rate of one bank.
+    pub bank_gb_per_s: f64,
+    /// From a request to its first word.
+    pub latency_ns: f64,
+    /// What a bank loses between two bursts.
+    pub burst_gap_ns: f64,
+}
+
+/// Counts of a chip's building blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Resources {
+    /// LUTs; for Intel ALUTs, two to an ALM.
+    pub luts: u32,
+    /// Flip-flops.
+    pub flip_flops: u32,
+    /// 18-kilobit block RAMs; for Intel M20Ks.
+    pub block_rams: u32,
+    /// UltraRAMs.
+    #[serde(default)]
+    pub ultra_rams: u32,
+    /// DSP blocks.
+    pub dsps: u32,
+}
+
+impl Board {
+    /// The boards in the folder that `STENCL_BOARDS` names, and the built-in ones of other names.
+    pub fn all() -> Result<Vec<Self>, Error> {
+        let mut boards = Vec::new();
+        if let Some(folder) = env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty()) {
+            let refuse = |error| Error::Board(format!("{FOLDER_VARIABLE}={folder:?}: {error}"));
+            let mut paths = (fs::read_dir(&folder).map_err(refuse)?)
+                .map(|entry| entry.map(|entry| entry.path()).map_err(refuse))
+                .collect::<Result<Vec<_>, _>>()?;
+            paths.retain(|path| is_toml(path));
+            paths.sort();
+            boards = paths.iter().map(|path| Self::read(path)).collect::<Result<_, _>>()?;
+        }
+        let own = boards.clone();
+        let is_replaced = |board: &Self| own.iter().any(|own: &Self| own.name == board.name);
+        boards.extend(BUILT_IN.iter().filter(|board| !is_replaced(board)).cloned());
+        Ok(boards)
+    }
+
+    /// The board of [`Self::all`] with this name, or the one in this `.toml` file.
+    pub fn find(name: &str) -> Result<Self, Error> {
+        if is_toml(Path::new(name)) {
+            return Self::read(Path::new(name));
+        }
+        let boards = Self::all()?;
+        let found = boards.iter().find(|board| board.name.eq_ignore_ascii_case(name.trim()));
+        found.cloned().ok_or_else(|| {
+            let names: Vec<_> = boards.iter().map(|board| board.name.as_str()).collect();
+            let names = names.join(", ");
+            Error::setting(format!(
+                "there is no board {name:?}; give a .toml file or one of {names}"
+            ))
+        })
+    }
+
+    /// Reads a board's description.
+    pub fn from_toml(name: &str, text: &str) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let refuse = |reason: String| Error::Board(format!("board {name:?}: {reason}"));
+        let malformed = |error: toml::de::Error| {
+            let start = error.span().map_or(0, |span| span.start);
+            let line = text.bytes().take(start).filter(|&byte| byte == b'\n').count() + 1;
+            refuse(format!("line {line}: {}", error.message().trim_end()))
+        };
+        let Versioned { format } = toml::from_str(text).map_err(malformed)?;
+        if format > FORMAT_VERSION {
+            let reason = format!("it has format {format}, and this stencl reads {FORMAT_VERSION}");
+            return Err(refuse(reason + "; upgrade"));
+        }
+        let board = Self { name: name.to_owned(), ..toml::from_str(text).map_err(malformed)? };
+        board.fault().map_or(Ok(board), |fault| Err(refuse(fault.to_owned())))
+    }
+
+    /// What to tell someone who generates `target` for this board, if it does not suit its tools.
+    pub(crate) fn warning(&self, target: Target) -> Option<String> {
+        let Self { name, tools, targets, .. } = self;
+        let reason = match (target, targets[0]) {
+            _ if targets.contains(&target) => return None,
+            (Target::Sdaccel, Target::Vitis) => ", whose runtime refuses pipes",
+            _ => "",
+        };
+        Some(format!(
+            "`{name}` is built with {tools}{reason}; use target `{}`, not `{target}`",
+            targets[0]
+        ))
+    }
+
+    fn read(path: &Path) -> Result<Self, Error> {
+        let text = fs::read_to_string(path)
+            .map_err(|error| Error::Board(format!("{}: {error}", path.display())))?;
+        Self::from_toml(&path.file_stem().unwrap_or_default().to_string_lossy(), &text)
+    }
+
+    /// The platform and the banks go into makefiles, so they hold nothing that a shell would read.
+    fn fault(&self) -> Option<&'static str> {
+        let Memory { banks, bank_gb_per_s, latency_ns, burst_gap_ns } = &self.memory;
+        let is_plain = |text: &String| {
+            text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '/')
+                && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.:/[]".contains(c))
+        };
+        let are_rates = [*bank_gb_per_s, self.link_gb_per_s].map(|r| (0.001..=1e6).contains(&r));
+        let are_times = [latency_ns, burst_gap_ns].map(|time| (0.0..=1e5).contains(time));
+        let checks = [
+            (is_plain(&self.platform), "`platform` may hold only letters, digits and _-.:/"),
+            (banks.iter().all(is_plain), "a bank's name may hold only letters, digits and _-.:[]"),
+            (!banks.is_empty(), "`banks` is empty"),
+            (!self.targets.is_empty(), "`targets` is empty"),
+            (self.targets.iter().all(|target| target.is_fpga()), "`targets` must be FPGA targets"),
+            ((1..=1000).contains(&self.clock_mhz), "`clock_mhz` must be from 1 to 1000"),
+            (are_rates == [true; 2], "a rate must be from 0.001 to 1000000 GB/s"),
+            (are_times == [true; 2], "a time must be from 0 to 100000 ns"),
+        ];
+        checks.into_iter().find(|(holds, _)| !holds).map(|(_, fault)| fault)
+    }
+}
+
+fn is_toml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+}

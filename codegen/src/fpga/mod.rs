@@ -1,0 +1,171 @@
+//! Writes a stream [`Plan`] as OpenCL C for Intel's or Xilinx's compiler, with its build files.
+//!
+//! The three dialects share every loop. They differ in their attributes, in how a FIFO is declared,
+//! read and written, and in whether the loops are kernels or the functions of one dataflow region.
+
+mod areas;
+mod border;
+mod build;
+mod builtins;
+mod compute;
+mod counters;
+mod dataflow;
+mod fifos;
+mod function;
+mod helpers;
+mod kernels;
+mod mover;
+mod ports;
+mod window;
+
+use serde::Serialize;
+use stencl_manifest::{Manifest, Target};
+
+pub use build::tool;
+
+use self::areas::{AreaFunction, Areas};
+use self::fifos::Channel;
+use self::function::Function;
+use self::helpers::Helpers;
+use crate::Generated;
+use crate::opencl::{Names, Preamble, render};
+use crate::stream::{Pass, Plan, picture};
+
+/// The identifiers in the templates. Those of helpers have capitals, which no other name has.
+const TEMPLATE_WORDS: &str = "area at band beat beside block_bottom block_rows block_top bottom \
+    burst bursts column columns edge edges entry first first_edge height i k kept lane lanes last_x \
+    left pitch pitch_words pixels room row row_words rows run runs setup slot start tick ticks top \
+    unused whole width word words wrapped";
+/// Xilinx's tools limit a kernel's name, together with its compute unit's, to 64 characters.
+const LONGEST_HINT: usize = 18;
+const BLANK_FINGERPRINT: &str = "ffffffff";
+
+/// The context of `fpga/source.cl.tera`, and what its parts share while they are made.
+#[derive(Serialize)]
+struct Source<'a> {
+    preamble: Preamble,
+    intel: bool,
+    vector: u32,
+    burst: u32,
+    areas: Vec<AreaFunction>,
+    helpers: Helpers,
+    /// The fields of what starts an `autorun` kernel.
+    setup: Vec<String>,
+    channels: Vec<Channel>,
+    functions: Vec<Function>,
+    #[serde(skip)]
+    plan: &'a Plan<'a>,
+    #[serde(skip)]
+    names: Names<'static>,
+    /// The variable of each of the graph's arguments.
+    #[serde(skip)]
+    arguments: Vec<String>,
+    /// The kernel whose name holds the fingerprint.
+    #[serde(skip)]
+    marked: Option<String>,
+}
+
+/// All the files of `plan`. The manifest has the design's name, ports and parameters already.
+pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
+    manifest.settings.extend(plan.options.settings());
+    manifest.buffers = plan.buffers.clone();
+    manifest.row_alignment = plan.row_alignment;
+    if plan.options.is_xilinx() {
+        // Only other compilers than Xilinx's take these options, and they know no `xcl_` attribute.
+        manifest.build_options.push("-w".to_owned());
+    }
+
+    let mut source = Source::new(plan, &manifest);
+    let mut starts = Vec::new();
+    for pass in &plan.passes {
+        starts.push(source.functions.len());
+        source.add_pass(pass);
+    }
+    let text = render("fpga/source.cl.tera", &source);
+    let fingerprint = format!("{:08x}", crc32fast::hash(text.as_bytes()));
+    let blank = source.marked.take().expect("every pass has a kernel that is enqueued");
+    let marked = format!("{}_{fingerprint}", blank.rsplit_once('_').map_or("", |(stem, _)| stem));
+    let mut functions = source.functions;
+    functions.iter_mut().filter(|f| f.name == blank).for_each(|f| f.name.clone_from(&marked));
+
+    let ends = starts.iter().skip(1).copied().chain([functions.len()]);
+    let passes = starts.iter().zip(ends).map(|(&start, end)| &functions[start..end]);
+    let launches = |pass: &[Function]| pass.iter().filter_map(Function::launch).collect();
+    manifest.passes = passes.map(launches).map(stencl_manifest::Pass::new).collect();
+    manifest.fingerprint = Some(fingerprint);
+
+    let mut extra = build::files(plan, &manifest, &functions);
+    let dot = picture::dot(plan);
+    extra.push((format!("{}.svg", manifest.design), picture::svg(&dot)));
+    extra.push((format!("{}.dot", manifest.design), dot));
+    let board = plan.options.board.as_ref();
+    Generated {
+        source: text.replace(&format!(" {blank}("), &format!(" {marked}(")),
+        warnings: board.and_then(|board| board.warning(manifest.target)).into_iter().collect(),
+        manifest,
+        extra,
+    }
+}
+
+impl<'a> Source<'a> {
+    fn new(plan: &'a Plan<'a>, manifest: &Manifest) -> Self {
+        let mut names = Names::reserving(TEMPLATE_WORDS);
+        let arguments = plan.graph.arguments().iter().map(|a| names.fresh(&a.name)).collect();
+        Self {
+            preamble: Preamble::new(plan.graph, manifest, &mut names),
+            intel: plan.options.target == Target::Aoc,
+            vector: plan.options.vector,
+            burst: plan.options.burst,
+            areas: Vec::new(),
+            helpers: Helpers::default(),
+            setup: Vec::new(),
+            channels: Vec::new(),
+            functions: Vec::new(),
+            plan,
+            names,
+            arguments,
+            marked: None,
+        }
+    }
+
+    fn add_pass(&mut self, pass: &Pass) {
+        let areas = Areas::define(self, &pass.tiling);
+        match self.plan.options.target {
+            Target::Vitis => self.add_dataflow(pass, &areas),
+            _ => self.add_kernels(pass, &areas),
+        }
+    }
+
+    /// The name of a kernel that the host enqueues. The first one gets the fingerprint.
+    fn kernel_name(&mut self, hint: &str) -> String {
+        let hint: String = hint.chars().take(LONGEST_HINT).collect();
+        if self.marked.is_some() {
+            return self.names.fresh(&hint);
+        }
+        let stem = self.names.fresh(&hint);
+        self.marked.insert(self.names.fresh(&format!("{stem}_{BLANK_FINGERPRINT}"))).clone()
+    }
+}
+
+/// `dividend / divisor` for a dividend that is not negative, or is a multiple of the divisor.
+fn divided(dividend: &str, divisor: u32) -> String {
+    let dividend = if dividend.contains(' ') { format!("({dividend})") } else { dividend.into() };
+    match divisor {
+        1 => dividend,
+        _ if divisor.is_power_of_two() => format!("{dividend} >> {}", divisor.ilog2()),
+        _ => format!("{dividend} / {divisor}"),
+    }
+}
+
+/// The same, rounded up.
+fn divided_up(dividend: &str, divisor: u32) -> String {
+    match divisor {
+        1 => dividend.to_owned(),
+        _ => divided(&format!("{dividend} + {}", divisor - 1), divisor),
+    }
+}
+
+/// The condition that all of `tests` hold; none if there are none.
+fn all_of(tests: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    tests.into_iter().flatten().reduce(|all, test| format!("{all} && {test}"))
+}

@@ -1,0 +1,116 @@
+//! What a simulation counts.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::memory::Memory;
+use super::{Cycle, Unit};
+use crate::stream::Plan;
+
+/// Where the cycles of one frame went.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    /// The schedule keys that held.
+    pub settings: BTreeMap<String, String>,
+    /// From the first kernel's start to the last one's end, over all passes.
+    pub cycles: u64,
+    /// The clock that was asked for, or else the board's.
+    pub clock_mhz: Option<u32>,
+    /// The cycles at that clock.
+    pub seconds: Option<f64>,
+    /// Each reader, kernel and writer of each compute unit.
+    pub kernels: Vec<Activity>,
+    /// Each FIFO of each compute unit.
+    pub fifos: Vec<FifoUse>,
+    /// Each bank that was used.
+    pub banks: Vec<BankUse>,
+}
+
+/// The cycles of a reader, a kernel or a writer, by what it did in them.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Activity {
+    /// Its name, with its pass and its compute unit if there are several.
+    pub name: String,
+    /// It finished a step.
+    pub busy: u64,
+    /// It stalled on an empty FIFO.
+    pub input_empty: u64,
+    /// It stalled on a full FIFO.
+    pub output_full: u64,
+    /// It stalled on its bank.
+    pub memory: u64,
+}
+
+/// How full a FIFO became.
+#[derive(Clone, Debug, Serialize)]
+pub struct FifoUse {
+    /// Its ends and its image.
+    pub edge: String,
+    /// The bits of an entry.
+    pub bits: u32,
+    /// The entries that it can hold.
+    pub depth: u32,
+    /// The most that it held.
+    pub peak: usize,
+    /// What it held at the end.
+    pub left: usize,
+}
+
+/// How much a bank moved.
+#[derive(Clone, Debug, Serialize)]
+pub struct BankUse {
+    /// Its number.
+    pub bank: usize,
+    /// The buffers in it.
+    pub buffers: Vec<String>,
+    /// Bytes read and written.
+    pub bytes: u64,
+    /// The cycles for which it was busy.
+    pub busy: u64,
+}
+
+impl Activity {
+    pub(super) fn count(&mut self, cycle: Cycle) {
+        *match cycle {
+            Cycle::Worked | Cycle::Finished => &mut self.busy,
+            Cycle::Starved(_) => &mut self.input_empty,
+            Cycle::Blocked(_) => &mut self.output_full,
+            Cycle::WaitedForMemory => &mut self.memory,
+        } += 1;
+    }
+}
+
+impl Report {
+    pub(super) fn add(&mut self, plan: &Plan<'_>, index: usize, band: u32, unit: &Unit<'_>) {
+        let pass = &plan.passes[index];
+        let which = [
+            (plan.passes.len() > 1).then(|| format!(", pass {index}")),
+            (pass.tiling.bands > 1).then(|| format!(", unit {band}")),
+        ];
+        let which: String = which.into_iter().flatten().collect();
+        self.kernels.extend(unit.actors.iter().rev().map(|actor| Activity {
+            name: plan.name(pass, actor.node) + &which,
+            ..actor.activity.clone()
+        }));
+        self.fifos.extend(pass.fifos.iter().zip(&unit.queues).map(|(fifo, queue)| FifoUse {
+            edge: plan.edge(pass, fifo) + &which,
+            bits: plan.width(fifo),
+            depth: fifo.depth,
+            peak: queue.peak,
+            left: queue.length,
+        }));
+    }
+
+    pub(super) fn finish(&mut self, plan: &Plan<'_>, memory: &Memory<'_>) {
+        self.settings = plan.options.settings().collect();
+        self.cycles = memory.now;
+        self.clock_mhz = plan.options.clock_mhz();
+        self.seconds = self.clock_mhz.map(|mhz| memory.now as f64 / (f64::from(mhz) * 1e6));
+        for (bank, state) in memory.banks.iter().enumerate().filter(|(_, state)| state.bytes > 0) {
+            let buffers = plan.buffers.iter().zip(&memory.homes).filter(|(_, home)| **home == bank);
+            let buffers = buffers.map(|(buffer, _)| buffer.name.clone()).collect();
+            self.banks.push(BankUse { bank, buffers, bytes: state.bytes, busy: state.busy as u64 });
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Sizes the FIFOs of a pass.
+
+use stencl_manifest::Target;
+
+use super::{Fifo, Node, Pass, Plan};
+use crate::Error;
+use crate::ir::{Binary, Body, Graph, Op, ScalarType, StageId, Unary};
+use crate::schedule::Depth;
+
+/// A Xilinx pipe's depth is a power of two in this range.
+const PIPE_DEPTHS: [u32; 2] = [16, 32768];
+/// No FPGA holds a longer delay, and the kernels count steps in 32 bits.
+const LONGEST_DELAY: i64 = 1 << 24;
+/// Cycles to get through a kernel's FIFO ports, and through a line buffer, a window and its border.
+const PORT_CYCLES: u32 = 8;
+const WINDOW_CYCLES: u32 = 8;
+
+pub(super) fn assign(plan: &Plan<'_>, pass: &mut Pass) -> Result<(), Error> {
+    check_delays(plan, pass)?;
+    let columns = pass.tiling.most_columns;
+    let (hops, cycles) = (arrivals(pass, |_| 1), arrivals(pass, |at| pass.kernels[at].latency));
+    let joins: Vec<_> = (pass.kernels.iter())
+        .map(|kernel| kernel.inputs.iter().filter(|port| pass[port.fifo].joins_kernels()).count())
+        .collect();
+    let options = &plan.options;
+    for fifo in &mut pass.fifos {
+        if let (Node::Kernel(from), Node::Kernel(to)) = (fifo.from, fifo.to) {
+            fifo.full_rate = fifo.slack.steps(columns) as u32 + hops[to] - hops[from];
+            fifo.margin = if joins[to] > 1 { cycles[to] - cycles[from] } else { 0 };
+        } else {
+            // One burst is on the bus while the kernel works on another.
+            let pixels = 2 * options.burst * options.word_lanes(plan.carried(fifo.image));
+            fifo.full_rate = pixels.div_ceil(fifo.lanes);
+        }
+        fifo.depth = match options.channel_depth {
+            Depth::Auto => rounded(options.target, fifo.full_rate + fifo.margin),
+            Depth::Fixed(depth) => rounded(options.target, depth),
+        };
+    }
+    if options.target == Target::Vitis {
+        // One setting gives the depth of all the arrays of a dataflow region.
+        let deepest = pass.fifos.iter().map(|fifo| fifo.depth).max().unwrap_or(1);
+        pass.fifos.iter_mut().for_each(|fifo| fifo.depth = deepest);
+    }
+    if let Depth::Fixed(depth) = options.channel_depth {
+        check_requested(plan, pass, depth)?;
+    }
+    match pass.fifos.iter().find(|fifo| fifo.depth > PIPE_DEPTHS[1]) {
+        Some(fifo) if options.target == Target::Sdaccel => Err(too_deep(plan, pass, fifo)),
+        _ => Ok(()),
+    }
+}
+
+fn rounded(target: Target, depth: u32) -> u32 {
+    match target {
+        Target::Sdaccel => depth.next_power_of_two().max(PIPE_DEPTHS[0]),
+        _ => depth,
+    }
+}
+
+/// When each kernel starts, if kernel `k` takes `delay(k)` cycles from input to output.
+fn arrivals(pass: &Pass, delay: impl Fn(usize) -> u32) -> Vec<u32> {
+    let mut starts: Vec<u32> = Vec::new();
+    for kernel in &pass.kernels {
+        let arrivals = kernel.inputs.iter().filter_map(|port| match pass[port.fifo].from {
+            Node::Kernel(from) => Some(starts[from] + delay(from)),
+            _ => None,
+        });
+        starts.push(arrivals.max().unwrap_or(0));
+    }
+    starts
+}
+
+fn check_delays(plan: &Plan<'_>, pass: &Pass) -> Result<(), Error> {
+    let lags = pass.kernels.iter().map(|kernel| kernel.drain);
+    let lags = lags.chain(pass.fifos.iter().map(|fifo| fifo.slack));
+    match lags.map(|lag| lag.steps(pass.tiling.most_columns)).find(|&steps| steps > LONGEST_DELAY) {
+        Some(steps) => Err(Error::setting(format!(
+            "`{}` would hold {steps} vectors of one image on the chip; lower `max_width`",
+            plan.graph.name()
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn check_requested(plan: &Plan<'_>, pass: &Pass, depth: u32) -> Result<(), Error> {
+    let is_ample = |fifo: &Fifo| !fifo.joins_kernels() || fifo.depth >= fifo.full_rate;
+    if pass.fifos.iter().all(is_ample) {
+        return Ok(());
+    }
+    match pass.deadlock_minimum().filter(|minimum| pass[minimum.fifo].depth < minimum.depth) {
+        Some(minimum) => Err(Error::setting(format!(
+            "`channel_depth` of {depth} would deadlock: {} needs at least {} for rows of {} pixels; \
+             `auto` sizes each edge",
+            plan.edge(pass, &pass[minimum.fifo]),
+            minimum.depth,
+            plan.options.max_width
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn too_deep(plan: &Plan<'_>, pass: &Pass, fifo: &Fifo) -> Error {
+    let hint = match plan.options.channel_depth {
+        Depth::Auto => "lower `max_width`, raise `vector`, or fuse the two with `max_kernels`",
+        Depth::Fixed(_) => "lower `channel_depth`",
+    };
+    let (edge, depth, most) = (plan.edge(pass, fifo), fifo.depth, PIPE_DEPTHS[1]);
+    Error::setting(format!("{edge} would be {depth} deep, and a pipe holds {most}; {hint}"))
+}
+
+/// A generous estimate of the pipeline stages of a kernel, as if its stages formed one chain.
+pub(super) fn latency(graph: &Graph, stages: &[StageId]) -> u32 {
+    let each = stages.iter().map(|&stage| WINDOW_CYCLES + longest_path(&graph[stage].body));
+    PORT_CYCLES + each.sum::<u32>()
+}
+
+fn longest_path(body: &Body) -> u32 {
+    let mut ends: Vec<u32> = Vec::with_capacity(body.nodes().len());
+    for (_, node) in body.nodes() {
+        let start = node.op.operands().map(|operand| ends[operand.index()]).max().unwrap_or(0);
+        let has_float = node.op.operands().any(|operand| body[operand].ty.is_float());
+        ends.push(start + cycles(node.op, node.ty, has_float || node.ty.is_float()));
+    }
+    ends.into_iter().max().unwrap_or(0)
+}
+
+fn cycles(op: Op, ty: ScalarType, has_float: bool) -> u32 {
+    match op {
+        _ if op.is_leaf() => 0,
+        _ if op.is_transcendental() => 2 * ty.bits(),
+        Op::Binary(Binary::Div | Binary::Rem, ..) | Op::Unary(Unary::Sqrt, _) => ty.bits() + 4,
+        Op::Select(..) => 1,
+        Op::MulAdd(..) => 20,
+        _ if has_float => 12,
+        Op::Binary(Binary::Mul, ..) | Op::Lookup(..) => 4,
+        Op::Cast(_) => 0,
+        _ => 1,
+    }
+}

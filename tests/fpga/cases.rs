@@ -1,0 +1,142 @@
+//! Pipelines and schedules that the tests share.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+use stencl::prelude::*;
+use stencl::{Design, Frame, Size, Target};
+use stencl_codegen::sim::{self, Report};
+
+use crate::support::random::{self, Limits, pick};
+
+pub const TARGETS: [Target; 3] = [Target::Aoc, Target::Sdaccel, Target::Vitis];
+
+/// A random pipeline with a random schedule, and frames to run it on.
+pub struct Case {
+    pub name: String,
+    pub design: Design,
+    pub frames: Vec<Vec<(String, Frame)>>,
+}
+
+impl Case {
+    /// Narrow words and short line buffers give small frames several words, bursts and strips.
+    pub fn random(seed: u64, target: Target, limits: Limits, largest: Size) -> Self {
+        let rng = &mut Rng::with_seed(seed);
+        let mut design = random::design(rng, limits);
+        let any = rng.u32(1..=64);
+        let mut keys = vec![
+            ("vector", pick(rng, &[1, 2, 3, 4, 5, 8, 16, any])),
+            ("port_bits", pick(rng, &[64, 64, 128, 256, 512])),
+            ("burst", pick(rng, &[1, 2, 3, 16])),
+            ("compute_units", pick(rng, &[1, 1, 1, 2, 3])),
+            ("max_width", pick(rng, &[1, 8, 20, 64, 4096])),
+        ];
+        design = with(design, &keys);
+        if target != Target::Vitis {
+            let least = least_kernels(&design);
+            keys.push(("max_kernels", least + pick(rng, &[0, 1, 2, 8])));
+            design = with(design, &keys);
+        }
+        let mut size = |most: Size| Size::new(rng.u32(1..=most.width), rng.u32(1..=most.height));
+        let mut sizes = vec![size(largest), size(Size::new(3, 3)), size(largest)];
+        if rng.u8(0..4) == 0 {
+            sizes = vec![pick(rng, &sizes); 2];
+            design = design.with_size(sizes[0]);
+        }
+        let frames = sizes.iter().map(|&size| random::inputs(rng, &design, size)).collect();
+        Self { name: format!("seed {seed} for {target} with {keys:?}"), design, frames }
+    }
+}
+
+/// The seeds of a test; `STENCL_TEST_SEEDS=100..200` tries others.
+pub fn seeds(default: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("STENCL_TEST_SEEDS") else { return default };
+    let (from, to) = text.split_once("..").expect("a range such as 100..200");
+    from.parse().unwrap()..to.parse().unwrap()
+}
+
+/// The budget that the refusal of a smaller one names.
+fn least_kernels(design: &Design) -> u32 {
+    let refusal = design.clone().set("max_kernels", 1).unwrap().generate(Target::Aoc).unwrap_err();
+    let text = refusal.to_string();
+    text.split("needs ").nth(1).and_then(|rest| rest.split(':').next()?.parse().ok()).expect(&text)
+}
+
+pub fn with(design: Design, keys: &[(&str, impl ToString)]) -> Design {
+    keys.iter().fold(design, |design, (key, value)| design.set(key, value.to_string()).unwrap())
+}
+
+pub fn noise(design: &Design, size: Size) -> Vec<(String, Frame)> {
+    random::inputs(&mut Rng::with_seed(1), design, size)
+}
+
+/// Simulates one frame, which must come out as the reference's and leave every FIFO empty.
+#[track_caller]
+pub fn simulated(
+    design: &Design,
+    target: Target,
+    inputs: &[(String, Frame)],
+    case: &str,
+) -> Report {
+    let bindings = random::bindings(inputs);
+    let simulation =
+        sim::simulate(design, target, &bindings).unwrap_or_else(|error| panic!("{case}: {error}"));
+    let expected = design.run_reference(&bindings).unwrap();
+    assert_eq!(simulation.outputs.len(), expected.len());
+    for ((name, expected), (_, actual)) in expected.iter().zip(&simulation.outputs) {
+        let first = stencl::Tolerance::default().compare(expected, actual).first;
+        assert_eq!(first, None, "{case}: `{name}` at {}", expected.size());
+    }
+    assert!(simulation.report.fifos.iter().all(|fifo| fifo.left == 0), "{case}");
+    simulation.report
+}
+
+#[stencil(border = mirror)]
+fn smooth(src: Window<u8, 2>) -> u8 {
+    let corners = src.at(-2, -2) as u16 + 3 * src.at(2, 2) as u16;
+    ((corners + 5 * src.at(1, -1) as u16 + 7 * src.at(-1, 0) as u16) / 16) as u8
+}
+
+#[stencil(border = constant(-3000))]
+fn slope(src: Window<i32, 1>) -> i32 {
+    src.at(1, 1) - 2 * src.at(-1, -1)
+}
+
+#[stencil]
+fn minus(a: u8, b: u8) -> i32 {
+    a as i32 - b as i32
+}
+
+#[stencil]
+fn level(gain: f64) -> f64 {
+    gain * 0.5
+}
+
+#[stencil]
+fn is_above(a: i32, b: f64) -> bool {
+    a as f64 > b
+}
+
+#[stencil]
+fn scale(src: u8, by: u8) -> u8 {
+    src.wrapping_mul(by)
+}
+
+/// A port named as a keyword, an unread input, a stage with no input, an image that is used twice
+/// and is an output too, and a stream that is carried in fewer bits than its type has.
+#[pipeline(outputs(out, soft, flat, mask))]
+pub fn awkward(
+    local: Image<u8>,
+    _unread: Image<f32>,
+    #[default(7.5)] gain: Arg<f64>,
+) -> (Image<i32>, Image<u8>, Image<f64>, Image<bool>) {
+    let soft = smooth(local);
+    let edges = slope(minus(local, smooth(soft)));
+    let flat = level(gain);
+    (edges, soft, flat, is_above(edges, flat))
+}
+
+#[pipeline(outputs(red, green, blue))]
+pub fn planes(src: Image<u8>) -> (Image<u8>, Image<u8>, Image<u8>) {
+    (scale(src, 3), scale(src, 5), scale(src, 7))
+}

@@ -1,0 +1,8 @@
+//! The FPGA targets: in the simulator, on Intel's emulator and PoCL, and against the vendors' rules.
+
+mod cases;
+mod emulator;
+mod simulator;
+#[path = "../support/mod.rs"]
+mod support;
+mod vitis;
