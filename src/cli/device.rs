@@ -6,20 +6,23 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use stencl_codegen::{Design, Generated};
+use stencl_codegen::{Design, Generated, sim};
 use stencl_host::{Cache, Device, Program};
 use stencl_manifest::{Bindings, Manifest, Target};
 
 use super::failure::{Failure, Result};
+use super::options::fpga_target;
 use super::ports::Frames;
 use super::report;
 
 /// The name of the built-in interpreter.
 pub(super) const REFERENCE: &str = "reference";
+/// The name of the built-in simulator of the FPGA targets.
+const SIMULATOR: &str = "sim";
 
 #[derive(clap::Args)]
 pub(super) struct DeviceOptions {
-    /// reference, gpu, cpu, intel-emu, fpga, or part of a device's name [default: the best present]
+    /// reference, sim, gpu, cpu, intel-emu, fpga, or part of a device's name [default: the best present]
     #[arg(long)]
     device: Option<String>,
     /// Run this target's source [default: the one that suits the device]
@@ -30,9 +33,13 @@ pub(super) struct DeviceOptions {
 impl DeviceOptions {
     /// Builds `design` for the chosen device.
     pub(super) fn load(&self, design: &Design, cache: Option<&Cache>) -> Result<Runner> {
+        if self.names(SIMULATOR) {
+            let Generated { manifest, .. } = generate(design, fpga_target(self.target, design)?)?;
+            return Ok(Runner::Simulator(Box::new((design.clone(), manifest))));
+        }
         let runner = match (self.opencl_device()?, self.target) {
             (Some(device), _) => Runner::OpenCl(self.build(&device, design, cache)?),
-            (None, None) => Runner::Reference(design.clone()),
+            (None, None) => Runner::Reference(Box::new(design.clone())),
             (None, Some(target)) => {
                 let message =
                     format!("--target {target} needs OpenCL; `{REFERENCE}` runs no source");
@@ -41,12 +48,10 @@ impl DeviceOptions {
         };
         match &runner {
             _ if self.device.is_some() => {}
-            Runner::Reference(_) => {
-                report::note(format!("OpenCL has no GPU or CPU here, so `{REFERENCE}` is used"));
-            }
             Runner::OpenCl(program) => {
                 report::note(format!("using {}, the best device present", program.device()));
             }
+            _ => report::note(format!("OpenCL has no GPU or CPU here, so `{REFERENCE}` is used")),
         }
         Ok(runner)
     }
@@ -59,7 +64,7 @@ impl DeviceOptions {
         cache: Option<&Cache>,
     ) -> Result<Program> {
         let Generated { manifest, source, .. } =
-            design.generate(self.target.unwrap_or(device.target()))?;
+            generate(design, self.target.unwrap_or(device.target()))?;
         Ok(match cache {
             Some(cache) => cache.program(device, &manifest, &source)?,
             None => Program::from_source(device, &manifest, &source)?,
@@ -80,18 +85,30 @@ impl DeviceOptions {
         Ok(vec![self.opencl_device()?.ok_or_else(not_opencl)?])
     }
 
+    fn names(&self, built_in: &str) -> bool {
+        self.device.as_ref().is_some_and(|name| name.trim().eq_ignore_ascii_case(built_in))
+    }
+
     fn opencl_device(&self) -> Result<Option<Device>> {
         match self.device.as_deref() {
             None => Ok(Device::best()),
-            Some(name) if name.trim().eq_ignore_ascii_case(REFERENCE) => Ok(None),
+            Some(_) if self.names(REFERENCE) || self.names(SIMULATOR) => Ok(None),
             Some(name) => Ok(Some(Device::find(name)?)),
         }
     }
 }
 
+/// Generates `design`, and passes its warnings on.
+pub(super) fn generate(design: &Design, target: Target) -> Result<Generated> {
+    let generated = design.generate(target)?;
+    generated.warnings.iter().for_each(|warning| report::say("warning", warning));
+    Ok(generated)
+}
+
 /// A design that is ready to run on one device.
 pub(super) enum Runner {
-    Reference(Design),
+    Reference(Box<Design>),
+    Simulator(Box<(Design, Manifest)>),
     OpenCl(Program),
 }
 
@@ -100,6 +117,7 @@ impl Runner {
     pub(super) fn manifest(&self) -> Option<&Manifest> {
         match self {
             Self::Reference(_) => None,
+            Self::Simulator(simulated) => Some(&simulated.1),
             Self::OpenCl(program) => Some(program.manifest()),
         }
     }
@@ -107,6 +125,10 @@ impl Runner {
     pub(super) fn run(&self, bindings: &Bindings<'_>) -> Result<Frames> {
         match self {
             Self::Reference(design) => Ok(design.run_reference(bindings)?),
+            Self::Simulator(simulated) => {
+                let (design, manifest) = &**simulated;
+                Ok(sim::simulate(design, manifest.target, bindings)?.outputs)
+            }
             Self::OpenCl(program) => Ok(program.run(bindings)?),
         }
     }
@@ -115,6 +137,7 @@ impl Runner {
     pub(super) fn time(&self, bindings: &Bindings<'_>, repeats: usize) -> Result<Vec<Duration>> {
         match self {
             Self::Reference(_) => wall_clock(repeats, || self.run(bindings).map(drop)),
+            Self::Simulator(_) => Err(not_timed()),
             Self::OpenCl(program) => Ok(program.time(bindings, repeats)?),
         }
     }
@@ -135,6 +158,7 @@ impl Runner {
                     Ok(())
                 })
             }
+            Self::Simulator(_) => Err(not_timed()),
             Self::OpenCl(program) => Ok(program.device().time_copy(read, written, repeats)?),
         }
     }
@@ -142,6 +166,7 @@ impl Runner {
     pub(super) fn setup(&self) -> Setup {
         let (design, device) = match self {
             Self::Reference(design) => (design.name(), REFERENCE),
+            Self::Simulator(simulated) => (simulated.0.name(), SIMULATOR),
             Self::OpenCl(program) => (&*program.manifest().design, program.device().name()),
         };
         Setup {
@@ -151,6 +176,12 @@ impl Runner {
             settings: self.manifest().map(|manifest| manifest.settings.clone()).unwrap_or_default(),
         }
     }
+}
+
+fn not_timed() -> Failure {
+    Failure::usage(
+        "the simulator's own speed says nothing of an FPGA; the command `sim` counts cycles",
+    )
 }
 
 fn wall_clock(repeats: usize, mut work: impl FnMut() -> Result) -> Result<Vec<Duration>> {

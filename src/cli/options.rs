@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use stencl_codegen::Design;
+use stencl_manifest::Target;
 
 use super::failure::{Failure, Result};
 
@@ -52,6 +53,9 @@ pub(super) struct DesignOptions {
     /// Set a design parameter, a schedule key, or STAGE.KEY for one stage
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<Pair>,
+    /// The FPGA card: one that `boards` lists, or a .toml file
+    #[arg(long)]
+    pub board: Option<String>,
 }
 
 impl DesignOptions {
@@ -60,6 +64,18 @@ impl DesignOptions {
             designs.iter().find(|design| design.name() == self.design).ok_or_else(|| {
                 Failure::unknown("design", &self.design, designs.iter().map(Design::name))
             })?;
-        Ok(self.set.iter().try_fold(design.clone(), |d, pair| d.set(&pair.name, &pair.value))?)
+        let design = self.board.iter().try_fold(design.clone(), |d, board| d.with_board(board))?;
+        Ok(self.set.iter().try_fold(design, |d, pair| d.set(&pair.name, &pair.value))?)
+    }
+}
+
+/// The FPGA target that was asked for, or else the one that suits the design's board, or else `aoc`.
+pub(super) fn fpga_target(asked: Option<Target>, design: &Design) -> Result<Target> {
+    match asked.or(design.board().map(|board| board.targets[0])).unwrap_or(Target::Aoc) {
+        target if target.is_fpga() => Ok(target),
+        other => {
+            let targets = super::report::list(Target::ALL.iter().filter(|target| target.is_fpga()));
+            Err(Failure::usage(format!("`{other}` is no FPGA target; those are {targets}")))
+        }
     }
 }

@@ -37,12 +37,60 @@ struct Config {
     depth: u32,
 }
 
-/// The vendor's compiler for an FPGA target.
-pub fn tool(target: Target) -> &'static str {
-    match target {
-        Target::Sdaccel => "xocc",
-        Target::Vitis => "v++",
-        _ => "aoc",
+/// What a makefile can build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// A binary for the vendor's software emulator.
+    Emulation,
+    /// Only the loop and area reports.
+    Report,
+    /// A bitstream with the vendor's counters.
+    Profile,
+    /// A bitstream.
+    Hardware,
+}
+
+impl Mode {
+    /// Its goal in the makefile, and its folder under `build`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Emulation => "emulation",
+            Self::Report => "report",
+            Self::Profile => "profile",
+            Self::Hardware => "hardware",
+        }
+    }
+}
+
+/// How to build a generated design, in the folder that holds its files.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    /// The vendor's compiler.
+    pub tool: &'static str,
+    /// The product that it comes with.
+    pub package: &'static str,
+    /// The file to give to `make -f`.
+    pub makefile: String,
+    /// The goal to make.
+    pub goal: &'static str,
+    /// The binary that it makes, or the folder of the reports.
+    pub product: String,
+}
+
+impl Recipe {
+    /// The recipe for the manifest of an FPGA target.
+    pub fn new(Manifest { design, target, .. }: &Manifest, mode: Mode) -> Self {
+        let (tool, package, extension) = match target {
+            Target::Sdaccel => ("xocc", "Xilinx SDAccel", "xclbin"),
+            Target::Vitis => ("v++", "Xilinx Vitis", "xclbin"),
+            _ => ("aoc", "Intel's FPGA SDK for OpenCL", "aocx"),
+        };
+        let goal = mode.name();
+        let product = match mode {
+            Mode::Report => format!("build/{goal}"),
+            _ => format!("build/{goal}/{design}.{extension}"),
+        };
+        Self { tool, package, makefile: format!("{design}.mk"), goal, product }
     }
 }
 
@@ -55,11 +103,12 @@ pub(super) fn files(
     let (options, design) = (&plan.options, manifest.design.as_str());
     let kernels = || functions.iter().filter(|function| function.launch().is_some());
     let depths = plan.passes.iter().flat_map(|pass| &pass.fifos).map(|fifo| fifo.depth);
+    let Recipe { tool, makefile, .. } = Recipe::new(manifest, Mode::Hardware);
     let build = Build {
         design,
         source: &manifest.source,
-        makefile: format!("{design}.mk"),
-        tool: tool(options.target),
+        makefile,
+        tool,
         platform: options.board.as_ref().map_or("", |board| &board.platform),
         clock: options.clock,
         banked: plan.buffers.iter().any(|buffer| buffer.bank.is_some()),

@@ -21,7 +21,7 @@ mod window;
 use serde::Serialize;
 use stencl_manifest::{Manifest, Target};
 
-pub use build::tool;
+pub use build::{Mode, Recipe};
 
 use self::areas::{AreaFunction, Areas};
 use self::fifos::Channel;
@@ -67,12 +67,13 @@ struct Source<'a> {
 
 /// All the files of `plan`. The manifest has the design's name, ports and parameters already.
 pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
-    manifest.settings.extend(plan.options.settings());
+    manifest.settings.extend(plan.settings());
     manifest.buffers = plan.buffers.clone();
     manifest.row_alignment = plan.row_alignment;
     if plan.options.is_xilinx() {
         // Only other compilers than Xilinx's take these options, and they know no `xcl_` attribute.
-        manifest.build_options.push("-w".to_owned());
+        manifest.build_options =
+            ["-w", "-cl-fp32-correctly-rounded-divide-sqrt"].map(String::from).into();
     }
 
     let mut source = Source::new(plan, &manifest);
@@ -98,10 +99,9 @@ pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
     let dot = picture::dot(plan);
     extra.push((format!("{}.svg", manifest.design), picture::svg(&dot)));
     extra.push((format!("{}.dot", manifest.design), dot));
-    let board = plan.options.board.as_ref();
     Generated {
         source: text.replace(&format!(" {blank}("), &format!(" {marked}(")),
-        warnings: board.and_then(|board| board.warning(manifest.target)).into_iter().collect(),
+        warnings: plan.warnings(),
         manifest,
         extra,
     }

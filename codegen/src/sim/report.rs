@@ -103,7 +103,7 @@ impl Report {
     }
 
     pub(super) fn finish(&mut self, plan: &Plan<'_>, memory: &Memory<'_>) {
-        self.settings = plan.options.settings().collect();
+        self.settings = plan.settings();
         self.cycles = memory.now;
         self.clock_mhz = plan.options.clock_mhz();
         self.seconds = self.clock_mhz.map(|mhz| memory.now as f64 / (f64::from(mhz) * 1e6));

@@ -100,6 +100,20 @@ fn check_requested(plan: &Plan<'_>, pass: &Pass, depth: u32) -> Result<(), Error
     }
 }
 
+/// A depth that passes here can still hang on a board, where a stalled pipeline holds vectors back.
+pub(super) fn warning(plan: &Plan<'_>, pass: &Pass) -> Option<String> {
+    let wanted = |fifo: &Fifo| fifo.full_rate + fifo.margin;
+    let waiting = pass.fifos.iter().filter(|fifo| fifo.margin > 0 && fifo.depth < wanted(fifo));
+    let fifo = waiting.max_by_key(|fifo| wanted(fifo))?;
+    Some(format!(
+        "{} is {} deep, and needs {} with the margin for its kernels' latency; hardware may stall \
+         or hang",
+        plan.edge(pass, fifo),
+        fifo.depth,
+        wanted(fifo)
+    ))
+}
+
 fn too_deep(plan: &Plan<'_>, pass: &Pass, fifo: &Fifo) -> Error {
     let hint = match plan.options.channel_depth {
         Depth::Auto => "lower `max_width`, raise `vector`, or fuse the two with `max_kernels`",

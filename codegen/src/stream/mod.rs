@@ -19,6 +19,7 @@ mod tiling;
 mod timing;
 mod wiring;
 
+use std::collections::BTreeMap;
 use std::ops::Index;
 
 pub use deadlock::Minimum;
@@ -28,8 +29,8 @@ pub use tiling::{Area, Tile, Tiling};
 pub use timing::Lag;
 
 use crate::Error;
-use crate::ir::{Graph, ImageId, ScalarType, StageId, handle};
-use crate::schedule::Schedule;
+use crate::ir::{Graph, ImageId, ScalarType, Stage, StageId, handle};
+use crate::schedule::{Math, Schedule};
 
 handle! {
     /// A FIFO of a pass.
@@ -196,6 +197,27 @@ impl<'a> Plan<'a> {
     pub fn edge(&self, pass: &Pass, fifo: &Fifo) -> String {
         let [from, to] = [fifo.from, fifo.to].map(|node| self.name(pass, node));
         format!("{from} -> {to} ({})", self.graph[fifo.image].name)
+    }
+
+    /// Each schedule key that holds, with its value as `--set` takes it.
+    pub fn settings(&self) -> BTreeMap<String, String> {
+        let stages = self.graph.stages().map(|(id, stage)| (stage, self.options.math[id.index()]));
+        let floating = stages.filter(|(stage, _)| stage.body.has_type(ScalarType::is_float));
+        let (fast, exact): (Vec<_>, Vec<_>) = floating.partition(|&(_, math)| math == Math::Fast);
+        let key = |stage: &Stage| match exact.is_empty() {
+            true => "math".to_owned(),
+            false => format!("{}.math", stage.name),
+        };
+        let math = fast.iter().map(|(stage, math)| (key(stage), math.to_string()));
+        self.options.settings().chain(math).collect()
+    }
+
+    /// What is allowed but unwise, one line each.
+    pub fn warnings(&self) -> Vec<String> {
+        let board = self.options.board.as_ref();
+        let unsuited = board.and_then(|board| board.warning(self.options.target));
+        let shallow = self.passes.iter().filter_map(|pass| depths::warning(self, pass));
+        unsuited.into_iter().chain(shallow).collect()
     }
 
     /// Gives every FIFO between two kernels exactly this depth, safe or not, to test the analysis.

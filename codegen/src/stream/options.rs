@@ -100,10 +100,9 @@ impl Options {
         self.clock.or(self.board.as_ref().map(|board| board.clock_mhz))
     }
 
-    /// Each key that holds, with its value as `--set` takes it.
-    pub fn settings(&self) -> impl Iterator<Item = (String, String)> {
+    /// Each key of the whole design, with its value as `--set` takes it.
+    pub(super) fn settings(&self) -> impl Iterator<Item = (String, String)> {
         let text = |value: &dyn ToString| Some(value.to_string());
-        let fast = self.math.iter().filter(|&&math| math == Math::Fast).count();
         let entries = [
             ("board", self.board.as_ref().map(|board| board.name.clone())),
             ("vector", text(&self.vector)),
@@ -116,7 +115,6 @@ impl Options {
             ("max_width", text(&self.max_width)),
             ("clock", self.clock.and_then(|clock| text(&clock))),
             ("autorun", text(&self.autorun).filter(|_| self.autorun)),
-            ("math", text(&Math::Fast).filter(|_| fast > 0)),
         ];
         entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)))
     }

@@ -120,7 +120,8 @@ fn finish(plan: &Plan<'_>, kernel: &mut Kernel, fifos: &[Fifo]) {
     let start = lags().reduce(Lag::earliest).expect("a stage has a result");
     kernel.drain = lags().fold(start, Lag::latest) - start;
     // A row's last vector can end one word and begin the next, which then leaves a step later.
-    let straddles = |port: &Port| fifos[port.fifo.index()].lanes % plan.options.vector != 0;
+    let straddles =
+        |port: &Port| !fifos[port.fifo.index()].lanes.is_multiple_of(plan.options.vector);
     kernel.drain.vectors += i32::from(kernel.outputs.iter().any(straddles));
 
     let ports = kernel.inputs.iter_mut().chain(&mut kernel.outputs).map(|port| &mut port.lag);

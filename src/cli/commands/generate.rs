@@ -8,6 +8,7 @@ use serde::Serialize;
 use stencl_codegen::{Design, Generated};
 use stencl_manifest::{Size, Target};
 
+use crate::cli::device::generate;
 use crate::cli::failure::Result;
 use crate::cli::options::DesignOptions;
 use crate::cli::report::{self, ReportOptions};
@@ -43,7 +44,7 @@ impl Gen {
         if let Some(size) = self.size {
             design = design.with_size(size);
         }
-        let generated = design.generate(self.target)?;
+        let generated = generate(&design, self.target)?;
         let mut batch = Batch::default();
         add_files(&mut batch, &self.out, &generated)?;
         self.report.print(&Report {

@@ -57,7 +57,8 @@ impl List {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         let entries = match self.design.clone() {
             Some(design) => {
-                let design = DesignOptions { design, set: self.set.clone() }.choose(designs)?;
+                let design =
+                    DesignOptions { design, set: self.set.clone(), board: None }.choose(designs)?;
                 vec![self.describe(&design)?]
             }
             None => designs.iter().map(|design| self.describe_or_excuse(design)).collect(),

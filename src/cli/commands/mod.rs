@@ -1,11 +1,14 @@
 //! The commands, one to a file.
 
 mod bench;
+mod boards;
+mod build;
 mod demo;
 mod devices;
 mod generate;
 mod list;
 mod run;
+mod sim;
 mod verify;
 
 use stencl_codegen::Design;
@@ -20,8 +23,14 @@ pub(super) enum Command {
     List(list::List),
     /// Show the devices that can run a design
     Devices(devices::Devices),
-    /// Write a design's OpenCL source and manifest
+    /// Show the FPGA cards that --board takes
+    Boards(boards::Boards),
+    /// Write a design's OpenCL source and manifest, and for an FPGA its build file
     Gen(generate::Gen),
+    /// Generate a design for an FPGA, and run the vendor's compiler on it
+    Build(build::Build),
+    /// Count an FPGA design's cycles, stalls and FIFO peaks in the simulator
+    Sim(sim::Sim),
     /// Run a design on files
     Run(run::Run),
     /// Compare a device's results with the reference's
@@ -37,6 +46,9 @@ impl Command {
             Self::List(command) => command.run(designs),
             Self::Devices(command) => command.run(),
             Self::Gen(command) => command.run(designs),
+            Self::Boards(command) => command.run(),
+            Self::Build(command) => command.run(designs),
+            Self::Sim(command) => command.run(designs),
             Self::Run(command) => command.run(designs),
             Self::Verify(command) => command.run(designs),
             Self::Bench(command) => command.run(designs),
