@@ -27,14 +27,15 @@ macro_rules! float_tests {
 
             same_bits! {
                 // Compilers like to take these for `min` and `max`, and lose the sign of a zero.
-                fn choices_between_zeros(a: $T) -> [$T; 32] {
-                    let mut results = [0.0; 32];
+                fn choices_between_zeros(a: $T, b: $T) -> [$T; 48] {
+                    let mut results = [0.0; 48];
                     let mut next = 0;
-                    for limit in [0.0, -0.0] {
-                        for zero in [0.0, -0.0] {
+                    let constants = [(0.0, 0.0), (0.0, -0.0), (-0.0, 0.0), (-0.0, -0.0)];
+                    for pairs in [[constants[0], constants[1], (-a, -a)], [constants[2], constants[3], (b * 0.0, b * 0.0)]] {
+                        for (limit, other) in pairs {
                             for holds in [a < limit, a <= limit, a > limit, a >= limit] {
-                                results[next] = if holds { zero } else { a };
-                                results[next + 1] = if holds { a } else { zero };
+                                results[next] = if holds { other } else { a };
+                                results[next + 1] = if holds { a } else { other };
                                 next += 2;
                             }
                         }

@@ -109,6 +109,30 @@ macro_rules! signed_tests {
 unsigned_tests!(u8 u16 u32 u64);
 signed_tests!(i8 i16 i32 i64);
 
+/// A narrow result must be cut to its type before it is widened, though registers are wider.
+macro_rules! widening_tests {
+    ($($name:ident: $T:ident)*) => {$(
+        same_bits! {
+            #[allow(clippy::unnecessary_cast)]
+            fn $name(wide: u32, b: $T) -> [i64; 16] {
+                let a = (wide >> 16) as u16 as $T;
+                let narrow = [
+                    a.wrapping_neg(), b.wrapping_neg(), !a, a + b, a - b, a * b, a << (b & 7), a >> (b & 7),
+                    0 - b, !b + 1, b * !0, (b as i16).wrapping_abs() as $T,
+                    a.max(b.wrapping_neg()), a.min(b) - 1, b.abs_diff(0) as $T, if b > 0 { 100 / b + a % b } else { 0 },
+                ];
+                let mut widened = [0; 16];
+                for (to, from) in widened.iter_mut().zip(narrow) {
+                    *to = (from as u32 * 0x9e37_79b1) as i64 + (from as f32 * 3.0) as i64;
+                }
+                widened
+            }
+        }
+    )*};
+}
+
+widening_tests!(widening_u8: u8 widening_i8: i8 widening_u16: u16 widening_i16: i16);
+
 same_bits! {
     #[allow(clippy::bool_comparison, clippy::nonminimal_bool)]
     fn bools(a: bool, b: bool, n: u64) -> [bool; 12] {

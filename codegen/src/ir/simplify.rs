@@ -44,7 +44,10 @@ fn integer_binary(builder: &mut BodyBuilder, op: Binary, a: Value, b: Value) -> 
         Add | Sub | Or | Xor | Shl | Shr if is(0) => Some(a),
         Mul | And | Div | Rem if is(0) => Some(b),
         Mul | Div if is(1) => Some(a),
-        Mul if is(-1) => Some(builder.unary(Unary::Neg, a)),
+        Mul if all_ones => Some(builder.unary(Unary::Neg, a)),
+        Sub if builder.body().constant(a).is_some_and(|first| first.raw() == 0) => {
+            Some(builder.unary(Unary::Neg, b))
+        }
         And if all_ones => Some(a),
         Or if all_ones => Some(b),
         Xor if all_ones => Some(builder.unary(Unary::Not, a)),
@@ -54,8 +57,9 @@ fn integer_binary(builder: &mut BodyBuilder, op: Binary, a: Value, b: Value) -> 
         Or if opposite => Some(builder.number(ty, -1)),
         Min if ty == ScalarType::Bool => Some(builder.binary(And, a, b)),
         Max if ty == ScalarType::Bool => Some(builder.binary(Or, a, b)),
-        Add => match builder.body()[b].op {
-            Op::Unary(Unary::Neg, subtrahend) => Some(builder.binary(Sub, a, subtrahend)),
+        Add => match (builder.body()[a].op, builder.body()[b].op) {
+            (_, Op::Unary(Unary::Neg, subtrahend)) => Some(builder.binary(Sub, a, subtrahend)),
+            (Op::Unary(Unary::Not, inner), _) if is(1) => Some(builder.unary(Unary::Neg, inner)),
             _ => None,
         },
         _ => None,

@@ -91,12 +91,13 @@ impl Shape {
         let shape =
             |vector, rows, work_group| Self { strategy, vector, columns: vector, rows, work_group };
         match (strategy, target) {
-            (Strategy::Direct, _) => vec![shape(1, 1, [64, 4])],
+            (Strategy::Direct, _) => vec![shape(1, 1, [128, 2])],
             (Strategy::Block, Target::Gpu) => vec![shape(full.min(8), 8, [32, 4])],
             (Strategy::Block, _) => [4096, 2048, 1024, 512, 256, 128]
                 .map(|columns| Self { columns, ..shape(16, 64, [1, 1]) })
                 .into(),
             (Strategy::Local, _) => vec![
+                shape(4, 4, [32, 8]),
                 shape(2, 4, [32, 8]),
                 shape(1, 4, [32, 8]),
                 shape(1, 2, [32, 8]),
@@ -108,7 +109,7 @@ impl Shape {
                 let rows = (group.halo().along().next_power_of_two()).clamp(4, 32)
                     * (4 / widest).clamp(1, 2);
                 let full = full.min(8);
-                [full, full / 2, full / 4].map(|vector| shape(vector.max(1), rows, [64, 2])).into()
+                [full, full / 2, full / 4].map(|vector| shape(vector.max(1), rows, [32, 4])).into()
             }
         }
     }

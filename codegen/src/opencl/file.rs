@@ -6,8 +6,9 @@ use serde::Serialize;
 use stencl_manifest::Manifest;
 use tera::{Context, Tera};
 
+use super::types::stored_entries;
 use super::{Names, literal, storage_type};
-use crate::ir::{Graph, Scalar, ScalarType, StageId, Table};
+use crate::ir::{Graph, ScalarType, StageId, Table};
 
 const ENTRIES_PER_LINE: usize = 12;
 
@@ -84,19 +85,10 @@ impl Preamble {
 
 impl TableDefinition {
     fn new(name: String, table: &Table) -> Self {
-        let line =
-            |entries: &[_]| entries.iter().copied().map(table_entry).collect::<Vec<_>>().join(", ");
-        let lines = table.entries.chunks(ENTRIES_PER_LINE).map(line).collect();
-        Self { name, ty: storage_type(table.ty(), 1), length: table.entries.len(), lines }
-    }
-}
-
-/// An initialiser must be a constant expression, which a reinterpretation of bits is not.
-fn table_entry(entry: Scalar) -> String {
-    match entry.to_f64() {
-        number if number.is_nan() => "NAN".to_owned(),
-        number if number.is_infinite() => literal((number as f32).into()),
-        _ => literal(entry),
+        let entries = stored_entries(table);
+        let literals: Vec<_> = entries.iter().copied().map(literal).collect();
+        let lines = literals.chunks(ENTRIES_PER_LINE).map(|line| line.join(", ")).collect();
+        Self { name, ty: storage_type(entries[0].ty(), 1), length: entries.len(), lines }
     }
 }
 

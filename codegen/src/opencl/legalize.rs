@@ -1,6 +1,7 @@
-//! Guards the operations that Rust defines for every operand and OpenCL does not, and drops the
-//! guards that range analysis proves idle.
+//! Guards the operations that Rust defines for every operand and OpenCL does not, and those that a
+//! known compiler gets wrong. Range analysis drops the guards that it proves idle.
 
+use super::types::bits_type;
 use crate::ir::{
     Binary, Body, BodyBuilder, Compare, Node, Op, Range, Ranges, ScalarType, Unary, Value,
 };
@@ -18,8 +19,9 @@ pub fn legalize(body: &Body) -> Body {
             }
             (Op::Unary(Unary::Abs, a), &[Some(range)]) => match range.min {
                 0.. => Some(a),
-                _ => ranges.may_wrap(old).then(|| wrapping_abs(builder, a)),
+                _ => ranges.may_wrap(old).then(|| wrapping_abs(builder, a, range)),
             },
+            (Op::Unary(Unary::Neg, a), &[Some(range)]) => Some(negate(builder, a, range)),
             (Op::Cast(a), [None]) => Range::of(node.ty).map(|to| saturate(builder, a, node.ty, to)),
             (Op::Lookup(table, index), &[Some(range)]) => {
                 let last = body[table].entries.len() as i128 - 1;
@@ -29,12 +31,8 @@ pub fn legalize(body: &Body) -> Body {
                     builder.add(Node { op: Op::Lookup(table, index), ..node })
                 })
             }
-            (Op::Compare(op, a, b), [None, None]) => {
-                let [a, b] = [a, b].map(|operand| without_negative_zero(builder, operand));
-                Some(builder.compare(op, a, b))
-            }
             (Op::Select(condition, a, b), [_, None, None]) => {
-                select_floats(builder, condition, [a, b])
+                select_zero(builder, condition, [a, b])
             }
             _ => None,
         };
@@ -92,34 +90,48 @@ fn divide(
     Some(builder.select(undefined, zero, result))
 }
 
-fn wrapping_abs(builder: &mut BodyBuilder, a: Value) -> Value {
+/// NVIDIA's assembler widens a 16-bit negation of 0x8000 to +32768, so that one is spelled otherwise.
+fn negate(builder: &mut BodyBuilder, a: Value, range: Range) -> Value {
+    let ty = builder.ty(a);
+    if ty.bits() != 16 || !(range.holds(0x8000) || range.holds(-0x8000)) {
+        return builder.unary(Unary::Neg, a);
+    }
+    let top_bit = builder.number(ty, 0x8000);
+    let biased = builder.binary(Binary::Xor, a, top_bit);
+    builder.binary(Binary::Sub, top_bit, biased)
+}
+
+fn wrapping_abs(builder: &mut BodyBuilder, a: Value, range: Range) -> Value {
     let zero = builder.number(builder.ty(a), 0);
     let is_negative = builder.compare(Compare::Lt, a, zero);
-    let negated = builder.unary(Unary::Neg, a);
+    let negated = negate(builder, a, range);
     builder.select(is_negative, negated, a)
 }
 
-/// `value`, or +0 if it is the constant -0.
-fn without_negative_zero(builder: &mut BodyBuilder, value: Value) -> Value {
-    let is_zero = builder.body().constant(value).is_some_and(|constant| constant.to_f64() == 0.0);
-    if is_zero { builder.number(builder.ty(value), 0) } else { value }
-}
-
-/// LLVM 15 takes `x < 0 ? -0 : x` for a maximum, and then loses the sign of a zero `x`. So every
-/// zero in a comparison or a choice is +0, and the sign is put back through the bits.
-fn select_floats(builder: &mut BodyBuilder, condition: Value, arms: [Value; 2]) -> Option<Value> {
-    let plain = arms.map(|arm| without_negative_zero(builder, arm));
-    if plain == arms {
+/// LLVM and NVIDIA's compiler take `x < 0 ? x : 0` and its kin for a minimum or a maximum, which
+/// loses the sign of a zero `x`. They leave it alone if the sign is tested on the bits.
+fn select_zero(builder: &mut BodyBuilder, condition: Value, arms: [Value; 2]) -> Option<Value> {
+    let body = builder.body();
+    let is_zero = |value| body.constant(value).is_some_and(|constant| constant.to_f64() == 0.0);
+    let Op::Compare(op, a, b) = body[condition].op else { return None };
+    let (op, x, zero) = if is_zero(a) { (op.swapped(), b, a) } else { (op, a, b) };
+    let is_ordering = !matches!(op, Compare::Eq | Compare::Ne);
+    if !(is_ordering && is_zero(zero) && arms.contains(&x) && arms.into_iter().any(is_zero)) {
         return None;
     }
-    let ty = builder.ty(arms[0]);
-    let word = if ty == ScalarType::F32 { ScalarType::U32 } else { ScalarType::U64 };
-    let signs = [0, 1]
-        .map(|arm| builder.number(word, i128::from(plain[arm] != arms[arm]) << (ty.bits() - 1)));
-    let [chosen, sign] = [plain, signs].map(|[a, b]| builder.select(condition, a, b));
-    let bits = builder.add(Node { op: Op::Bitcast(chosen), ty: word });
-    let signed = builder.binary(Binary::Or, bits, sign);
-    Some(builder.add(Node { op: Op::Bitcast(signed), ty }))
+    // The bits of the numbers of one sign run from one past that zero up to that infinity.
+    let (ty, word) = (builder.ty(x), bits_type(builder.ty(x)));
+    let sign = i128::from(matches!(op, Compare::Lt | Compare::Le)) << (ty.bits() - 1);
+    let (first, infinity) = (builder.number(word, sign + 1), builder.real(ty, f64::INFINITY));
+    let [bits, count] =
+        [x, infinity].map(|float| builder.add(Node { op: Op::Bitcast(float), ty: word }));
+    let rank = builder.binary(Binary::Sub, bits, first);
+    let mut holds = builder.compare(Compare::Lt, rank, count);
+    if matches!(op, Compare::Le | Compare::Ge) {
+        let equal = builder.compare(Compare::Eq, x, zero);
+        holds = builder.binary(Binary::Or, holds, equal);
+    }
+    Some(builder.select(holds, arms[0], arms[1]))
 }
 
 /// Rust's cast of a float to the integer type `ty`. Devices differ in `convert_T_sat` of a NaN.

@@ -1,6 +1,6 @@
 //! The spelling of types and constants.
 
-use crate::ir::{Scalar, ScalarType};
+use crate::ir::{Scalar, ScalarType, Table};
 
 /// The type of `lanes` pixels in memory or in a channel. A `bool` is a `uchar`, 0 or 1.
 pub fn storage_type(ty: ScalarType, lanes: u32) -> String {
@@ -53,6 +53,20 @@ fn float_literal(constant: Scalar) -> String {
         (.., false) => format!("{constant}f"),
         (.., true) => constant.to_string(),
     }
+}
+
+/// The unsigned type as wide as the float type `ty`.
+pub(super) fn bits_type(ty: ScalarType) -> ScalarType {
+    if ty == ScalarType::F32 { ScalarType::U32 } else { ScalarType::U64 }
+}
+
+/// A table as it is stored: as bits if it has an infinity or a NaN, for which not every compiler
+/// has a constant expression.
+pub(super) fn stored_entries(table: &Table) -> Vec<Scalar> {
+    if table.entries.iter().all(|entry| entry.to_f64().is_finite()) {
+        return table.entries.clone();
+    }
+    table.entries.iter().map(|entry| Scalar::from_raw(bits_type(entry.ty()), entry.raw())).collect()
 }
 
 /// `base` plus `distance`, as a person would write it.

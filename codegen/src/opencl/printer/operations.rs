@@ -3,7 +3,7 @@
 use super::{Form, Printer, Term};
 use crate::ir::{Binary, Compare, Op, ScalarType, TableId, Unary, Value};
 use crate::opencl::expression::Expression;
-use crate::opencl::types::integer_type;
+use crate::opencl::types::{integer_type, stored_entries};
 
 impl Printer<'_> {
     pub(super) fn operation(&self, value: Value) -> Term {
@@ -140,11 +140,16 @@ impl Printer<'_> {
     fn lookup(&self, table: TableId, index: Value, ty: ScalarType) -> Term {
         let entry =
             |at: Expression| Expression::atom(format!("{}[{at}]", self.tables[table.index()]));
-        if self.lanes == 1 {
-            return self.loaded(ty, entry(self.operand(index)));
+        let stored = stored_entries(&self.body[table])[0].ty();
+        let mut read = entry(self.operand(index));
+        if self.lanes > 1 {
+            let lanes = (0..self.lanes).map(|lane| entry(self.operand(index).component(lane)));
+            read = Expression::vector(&self.c_type(stored), lanes);
         }
-        let lanes = (0..self.lanes).map(|lane| entry(self.operand(index).component(lane)));
-        self.loaded(ty, Expression::vector(&self.c_type(ty), lanes))
+        if stored != ty {
+            read = Expression::call(&format!("as_{}", self.c_type(ty)), [read]);
+        }
+        self.loaded(ty, read)
     }
 
     fn cast(&self, value: Value, a: Value) -> Term {
