@@ -1,9 +1,9 @@
 //! Runs one design three ways: as Rust, on the reference, and as OpenCL.
 
 use fastrand::Rng;
-use stencl::{Design, Element, Frame, Size, Target, Tolerance};
+use stencl::{Design, Element, Frame, Size, Tolerance};
 
-use crate::support::agreement::{assert_agrees, build};
+use crate::support::agreement::{assert_agrees, build, device};
 use crate::support::random;
 
 /// Declares a stencil of bare pixels that returns an array, and a test of it on random pixels.
@@ -68,6 +68,11 @@ pub fn check<T: Element, const N: usize>(
     for (strategy, vector) in [("direct", 1), ("block", 4)] {
         let design =
             design.clone().set("strategy", strategy).unwrap().set("vector", vector).unwrap();
-        assert_agrees(&design, &build(&design.generate(Target::Cpu).unwrap()), &bindings, strategy);
+        assert_agrees(
+            &design,
+            &build(&design.generate(device().target()).unwrap()),
+            &bindings,
+            strategy,
+        );
     }
 }
