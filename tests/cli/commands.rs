@@ -9,6 +9,27 @@ use crate::TINY_PGM;
 use crate::support::{POCL, Scratch, assert_has, pocl, run};
 
 #[test]
+fn demo_needs_no_argument_and_no_opencl() {
+    let scratch = Scratch::new();
+    let outcome = scratch.stencl_without_opencl("demo").succeeds();
+    assert_has(&outcome.stderr, &["OpenCL has no GPU or CPU", "`reference`"]);
+    assert_has(&outcome.stdout, &["sobel on reference", "stencl-demo/sobel-dst.png"]);
+    for target in Target::ALL {
+        for design in stencl::designs::all() {
+            for (name, text) in design.generate(*target).unwrap().files() {
+                assert!(scratch.read(&format!("stencl-demo/{target}/{name}")) == text.as_bytes());
+            }
+        }
+    }
+    scratch.python(
+        "from PIL import Image; from scipy.ndimage import sobel
+src, dst = (np.array(Image.open(f'stencl-demo/{n}.png'), int) for n in ['landscape', 'sobel-dst'])
+edges = sum(abs(sobel(src, axis, mode='nearest')) for axis in (0, 1))
+assert src.std() > 30 and (dst == edges.clip(0, 255)).all()",
+    );
+}
+
+#[test]
 fn demo_takes_a_picture_and_the_best_device() {
     let scratch = Scratch::new();
     scratch.write("mine.pgm", TINY_PGM);

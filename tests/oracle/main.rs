@@ -9,6 +9,9 @@ use support::{POCL, STRICT_DEPTHS, Scratch, in_repository, run};
 /// 512×512, 384×303 and 451×300.
 const PHOTOGRAPHS: &[&str] = &["camera", "coins", "chelsea"];
 
+/// Rows by columns. With strict depths the emulator takes milliseconds for each token.
+const CROPS: &[&str] = &["camera:11x37", "coins:3x5"];
+
 /// How far `f32` may be from SciPy's `f64`, as a share of the largest value: about 17 roundings.
 const FLOAT_SHARE: f64 = 2e-6;
 
@@ -25,6 +28,11 @@ fn on_pocl_as_cpu_source() {
 #[test]
 fn on_pocl_as_gpu_source() {
     check_every_design(PHOTOGRAPHS, &["--device", POCL, "--target", "gpu"]);
+}
+
+#[test]
+fn on_intels_emulator_with_strict_channel_depths() {
+    check_every_design(CROPS, &["--device", "intel-emu"]);
 }
 
 /// The photographs are narrower than a CPU's tile, so they reach none that is free of border code.
