@@ -22,3 +22,8 @@ pub mod prelude {
 /// What the macros' output calls. It is not for use by hand, and changes with them.
 #[doc(hidden)]
 pub use stencl_codegen::trace as __private;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/language.md")]
+struct Manual;
