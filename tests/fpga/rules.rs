@@ -1,0 +1,228 @@
+//! Every attribute, pragma, name, depth and built-in function in the sources, against what the
+//! vendors' manuals allow: Xilinx's UG1393 and Intel's Programming Guide.
+
+use std::collections::BTreeSet;
+
+use regex_lite::Regex;
+use stencl::designs::{gaussian5, harris, sobel, unsharp};
+use stencl::prelude::*;
+use stencl::{Generated, Size, Target};
+
+use crate::cases::{Case, TARGETS, awkward, with};
+use crate::support::random::Limits;
+
+/// OpenCL 1.0's math functions, the reinterpretations, and three integer functions.
+const XILINX_BUILTINS: &str = "abs min max acos asin atan atan2 cbrt ceil copysign cos cosh exp exp2 \
+    fabs floor fma fmax fmin fmod hypot log log10 log2 pow rint round sin sinh sqrt tan tanh trunc \
+    as_int as_uint as_long as_ulong as_float as_double";
+const HDL_WORDS: &str = "in out inout input output signal wire reg buffer port begin end entity";
+
+#[stencil]
+fn counts(src: u32) -> u32 {
+    src.count_ones().clamp(3, 9) + src.leading_zeros() + src.trailing_zeros()
+}
+
+#[pipeline]
+fn bits(src: Image<u32>) -> Image<u32> {
+    counts(src)
+}
+
+fn sources(target: Target) -> Vec<Generated> {
+    let mut designs = vec![gaussian5::design(), sobel::design(), unsharp::design(), bits::design()];
+    designs.push(harris::design().with_size(Size::new(640, 480)));
+    designs.push(with(awkward::design(), &[("vector", 40)]));
+    if target == Target::Aoc {
+        designs.push(with(awkward::design(), &[("autorun", true)]));
+    }
+    let limits = Limits { stages: 4, radius: 2, operations: 8 };
+    designs.extend((0..25).map(|seed| Case::random(seed, target, limits, Size::new(9, 9)).design));
+    designs.iter().map(|design| design.generate(target).unwrap()).collect()
+}
+
+/// The first group of each match.
+fn found<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
+    let pattern = Regex::new(pattern).unwrap();
+    pattern.captures_iter(text).map(|groups| groups.get(1).unwrap().as_str()).collect()
+}
+
+/// The source with no comments, and each statement or header on one line.
+fn code(source: &str) -> String {
+    let lines = source.lines().map(str::trim).filter(|line| !line.starts_with("//"));
+    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n").replace(",\n", ", ")
+}
+
+/// Each line that has a pragma or an attribute must begin one of the `forms`.
+fn unknown_directive(code: &str, forms: &[&str]) -> Option<String> {
+    let allowed = Regex::new(&format!("^(?:{})", forms.join("|"))).unwrap();
+    let starts = [0].into_iter().chain(code.match_indices('\n').map(|(at, _)| at + 1));
+    let line = |start: usize| code[start..].lines().next().unwrap_or_default();
+    let is_directive =
+        |&start: &usize| ["__attribute__", "#"].iter().any(|w| line(start).contains(w));
+    let mut directives = starts.filter(is_directive);
+    directives.find(|&start| !allowed.is_match(&code[start..])).map(|start| line(start).to_owned())
+}
+
+const OPENCL_FORMS: [&str; 2] =
+    [r"#pragma OPENCL FP_CONTRACT (ON|OFF)\n", r"#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"];
+
+const INTEL_FORMS: [&str; 8] = [
+    r"#pragma OPENCL EXTENSION cl_intel_channels : enable\n",
+    r"channel \w+ \w+ __attribute__\(\(depth\([1-9]\d*\)\)\);\n",
+    r"__attribute__\(\(max_global_work_dim\(0\)\)\)\n__kernel void ",
+    r"__attribute__\(\(max_global_work_dim\(0\)\)\)\n__attribute__\(\(autorun\)\)\n",
+    r"__attribute__\(\(autorun\)\)\n__kernel void \w+\(\)\n",
+    r"#pragma unroll\nfor \(int \w+ = \d+; \w+ [<>]=? \d+; ",
+    r"#pragma loop_coalesce 2\nfor [^\n]*\nfor ",
+    r"(#pragma ivdep array\(\w+\) safelen\(\d+\)\n)+for ",
+];
+
+const XILINX_FORMS: [&str; 10] = [
+    r"pipe [a-z]+(2|4|8|16)? [a-z][a-z0-9]* __attribute__\(\(xcl_reqd_pipe_depth\(\d+\)\)\);\n",
+    r"__attribute__\(\(reqd_work_group_size\(1, 1, 1\)\)\)\n__kernel void \w+\(\w",
+    r"__attribute__\(\(xcl_dataflow\)\)\nstatic void ",
+    r"__attribute__\(\(always_inline\)\) static \w+ \w+\([^\n_]*(_[a-z]+[^\n_]*)*\)\n",
+    r"__attribute__\(\(xcl_pipeline_loop\(1\)\)\)\n[a-z]+: for ",
+    r"__attribute__\(\(opencl_unroll_hint\)\)\nfor \(int \w+ = \d+; \w+ [<>]=? \d+; ",
+    r"(const )?\w+ \w+(\[\d+\])+ __attribute__\(\(xcl_array_partition\(complete, 0\)\)\)( = \{[^\n]*\})?;\n",
+    r#"(__attribute__\(\(xcl_dependence\(variable=\w+, type="inter", direction="RAW", distance=\d+, dependent="true"\)\)\)\n)+#endif\n__attribute__\(\(xcl_pipeline_loop"#,
+    r"#ifdef __xilinx__\n__attribute__\(\(xcl_dependence",
+    r"#endif\n",
+];
+
+fn forms(target: Target) -> Vec<&'static str> {
+    [&OPENCL_FORMS[..], if target == Target::Aoc { &INTEL_FORMS } else { &XILINX_FORMS }].concat()
+}
+
+#[test]
+fn every_directive_has_a_documented_spelling_and_place() {
+    for target in TARGETS {
+        for Generated { source, .. } in sources(target) {
+            assert_eq!(unknown_directive(&code(&source), &forms(target)), None, "{source}");
+        }
+    }
+}
+
+#[test]
+fn the_check_of_directives_finds_planted_faults() {
+    let faults = [
+        (Target::Aoc, "safelen(16)", "safe_len(16)"),
+        (Target::Aoc, "#pragma unroll", "__attribute__((opencl_unroll_hint))"),
+        (Target::Sdaccel, "p0src", "p0_src"),
+        (Target::Sdaccel, "complete, 0", "complete"),
+        (Target::Vitis, "stream: for", "for"),
+    ];
+    for (target, sound, faulty) in faults {
+        let source = sobel::design().generate(target).unwrap().source.replace(sound, faulty);
+        assert!(unknown_directive(&code(&source), &forms(target)).is_some(), "{faulty}");
+    }
+}
+
+#[test]
+fn xilinx_sources_call_only_listed_builtins() {
+    for target in [Target::Sdaccel, Target::Vitis] {
+        let pipes = if target == Target::Sdaccel { "read_pipe_block write_pipe_block" } else { "" };
+        for Generated { source, .. } in sources(target) {
+            let code = Regex::new(r"__attribute__\(\(.*\)\)")
+                .unwrap()
+                .replace_all(&code(&source), "")
+                .into_owned();
+            let own = found(r"(?:static|__kernel) \w+ (\w+)\(", &code);
+            let known = XILINX_BUILTINS.split(' ').chain(pipes.split(' ')).chain(own);
+            let called: BTreeSet<_> = found(r"(\w+)\(", &code).into_iter().collect();
+            let unknown: Vec<_> = called.difference(&known.collect()).copied().collect();
+            assert_eq!(unknown, [""; 0], "{source}");
+        }
+    }
+}
+
+#[test]
+fn each_channel_and_pipe_joins_one_writing_kernel_to_another_that_reads() {
+    for target in [Target::Aoc, Target::Sdaccel] {
+        for Generated { source, .. } in sources(target) {
+            let kernels: Vec<_> = source.split("__kernel").skip(1).collect();
+            let names = found(r"\n(?:channel|pipe) \w+ (\w+)", &source);
+            assert!(!names.is_empty());
+            for name in names {
+                let [writers, readers] = ["write", "read"].map(|verb| {
+                    let call =
+                        Regex::new(&format!(r"{verb}_(channel_intel|pipe_block)\({name}[,)]"))
+                            .unwrap();
+                    (0..kernels.len()).filter(|&at| call.is_match(kernels[at])).collect::<Vec<_>>()
+                });
+                assert!(writers.len() == 1 && readers.len() == 1 && writers != readers, "{name}");
+            }
+        }
+    }
+}
+
+#[test]
+fn pipes_have_legal_depths_and_vitis_has_none() {
+    for Generated { source, .. } in sources(Target::Sdaccel) {
+        for depth in found(r"xcl_reqd_pipe_depth\((\d+)\)", &source) {
+            let depth: u32 = depth.parse().unwrap();
+            assert!(depth.is_power_of_two() && (16..=32768).contains(&depth), "{depth}");
+        }
+    }
+    for Generated { source, manifest, .. } in sources(Target::Vitis) {
+        assert_eq!(found(r"(\bpipe\b|_pipe_|\nglobal |\n__global )", &code(&source)), [""; 0]);
+        assert_eq!(found("(xcl_dataflow)", &source).len(), manifest.passes.len());
+    }
+}
+
+#[test]
+fn kernels_have_names_and_parameters_that_an_hdl_can_take() {
+    for target in TARGETS {
+        for Generated { source, manifest, .. } in sources(target) {
+            let (code, fingerprint) = (code(&source), manifest.fingerprint.as_ref().unwrap());
+            let names = found(r"__kernel void (\w+)", &code);
+            assert_eq!(names, manifest.kernels().map(|kernel| &kernel.name).collect::<Vec<_>>());
+            assert_eq!(names.iter().filter(|name| name.ends_with(fingerprint)).count(), 1);
+            assert!(names.iter().all(|name| name.len() <= 31 && !name.contains("__")), "{names:?}");
+            for parameters in found(r"__kernel void \w+\((.*)\)", &code) {
+                assert_eq!(
+                    parameters.matches('*').count(),
+                    parameters.matches("*restrict").count()
+                );
+                let names = found(r"(\w+)(?:,|$)", parameters);
+                assert!(HDL_WORDS.split(' ').all(|word| !names.contains(&word)), "{parameters}");
+            }
+        }
+    }
+}
+
+/// The promise holds if the array has one index, which steps through at least that many values.
+#[test]
+fn a_promised_dependence_distance_is_true() {
+    for target in TARGETS {
+        let mut promises = 0;
+        for Generated { source, .. } in sources(target) {
+            for function in code(&source).split(" void ") {
+                let arrays = found(r"(?:ivdep array\(|variable=)(\w+)", function);
+                let distances = found(r"(?:safelen\(|distance=)(\d+)", function);
+                for (array, distance) in arrays.iter().zip(distances) {
+                    let indices = found(&format!(r"\b{array}\[(\D\w*)\]"), function);
+                    assert_eq!(indices, ["slot", "slot"]);
+                    assert_eq!(found(r"int columns = max\(.*, (\d+)\);", function), [distance]);
+                    let changes = found(r"\n(?:int )?slot = (.*);", function);
+                    assert_eq!(changes, ["0", "slot == columns - 1 ? 0 : slot + 1"]);
+                    promises += 1;
+                }
+            }
+        }
+        assert!(promises > 50, "{promises}");
+    }
+}
+
+#[test]
+fn no_control_path_divides() {
+    for target in TARGETS {
+        for vector in [1, 5, 16] {
+            let source =
+                with(harris::design(), &[("vector", vector)]).generate(target).unwrap().source;
+            let divisions = found(r"(.*[/%].*)", &code(&source)).join("\n");
+            // A division by a constant, once for each strip.
+            let expected = "const int columns = max((area.right - area.left + 4) / 5, 16);";
+            assert!(divisions.lines().all(|line| line == expected), "{divisions}");
+        }
+    }
+}
