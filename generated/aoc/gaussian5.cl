@@ -165,7 +165,7 @@ channel float16 dst_words __attribute__((depth(32)));
 
 // Reads `src`, 16 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_src_53c5508c(__global const float16 *restrict src, const int width,
+__kernel void read_src_b8ba7166(__global const float16 *restrict src, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
@@ -264,6 +264,11 @@ __kernel void compute_across(const int width, const int height)
 __attribute__((max_global_work_dim(0)))
 __kernel void compute_down(const int width, const int height)
 {
+    float4 across_line1[1024];
+    float4 across_line2[1024];
+    float4 across_line3[1024];
+    float4 across_line4[1024];
+
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
         const Area kept = kept_area(left, width, height);
@@ -277,10 +282,6 @@ __kernel void compute_down(const int width, const int height)
         int slot = 0;
         float4 across_vector = 0;
         float dst_pixels[16] = {0};
-        float4 across_line1[1024];
-        float4 across_line2[1024];
-        float4 across_line3[1024];
-        float4 across_line4[1024];
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
         #pragma ivdep array(across_line1) safelen(16)

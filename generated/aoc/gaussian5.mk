@@ -5,7 +5,7 @@
 #   make -f gaussian5.mk profile     hardware with counters, in hours
 #   make -f gaussian5.mk hardware    in hours
 
-BOARD ?= 
+BOARD ?=
 FLAGS ?=
 
 COMMON = $(if $(BOARD),-board=$(BOARD)) $(FLAGS)
@@ -17,18 +17,18 @@ emulation: build/emulation/gaussian5.aocx
 report: build/report/gaussian5.aocr
 profile: build/profile/gaussian5.aocx
 
-build/hardware/gaussian5.aocx: gaussian5.cl
+build/hardware/gaussian5.aocx: gaussian5.cl gaussian5.mk
 	mkdir -p $(@D)
 	aoc $(COMMON) $< -o $@
 
-build/emulation/gaussian5.aocx: gaussian5.cl
+build/emulation/gaussian5.aocx: gaussian5.cl gaussian5.mk
 	mkdir -p $(@D)
 	aoc -march=emulator $(FLAGS) $< -o $@
 
-build/report/gaussian5.aocr: gaussian5.cl
+build/report/gaussian5.aocr: gaussian5.cl gaussian5.mk
 	mkdir -p $(@D)
 	aoc -rtl -report $(COMMON) $< -o $@
 
-build/profile/gaussian5.aocx: gaussian5.cl
+build/profile/gaussian5.aocx: gaussian5.cl gaussian5.mk
 	mkdir -p $(@D)
 	aoc -profile $(COMMON) $< -o $@

@@ -169,7 +169,7 @@ channel float16 dst_words __attribute__((depth(32)));
 
 // Reads `src`, 16 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_src_72dd3a34(__global const float16 *restrict src, const int width,
+__kernel void read_src_99764d5d(__global const float16 *restrict src, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
@@ -203,6 +203,9 @@ __kernel void read_src_72dd3a34(__global const float16 *restrict src, const int 
 __attribute__((max_global_work_dim(0)))
 __kernel void compute_products(const int width, const int height)
 {
+    float4 src_line1[1024];
+    float4 src_line2[1024];
+
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
         const int columns = max((area.right - area.left + 3) >> 2, 16);
@@ -217,8 +220,6 @@ __kernel void compute_products(const int width, const int height)
         int slot = 0;
         float16 src_word = 0;
         float src_window[3][9] = {0};
-        float4 src_line1[1024];
-        float4 src_line2[1024];
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
         #pragma ivdep array(src_line1) safelen(16)
@@ -317,6 +318,13 @@ __kernel void compute_products(const int width, const int height)
 __attribute__((max_global_work_dim(0)))
 __kernel void compute_response(const int width, const int height)
 {
+    float4 xx_line1[1024];
+    float4 xx_line2[1024];
+    float4 yy_line1[1024];
+    float4 yy_line2[1024];
+    float4 xy_line1[1024];
+    float4 xy_line2[1024];
+
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
         const Area kept = kept_area(left, width, height);
@@ -337,12 +345,6 @@ __kernel void compute_response(const int width, const int height)
         float xx_window[3][9] = {0};
         float yy_window[3][9] = {0};
         float xy_window[3][9] = {0};
-        float4 xx_line1[1024];
-        float4 xx_line2[1024];
-        float4 yy_line1[1024];
-        float4 yy_line2[1024];
-        float4 xy_line1[1024];
-        float4 xy_line2[1024];
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
         #pragma ivdep array(xx_line1) safelen(16)

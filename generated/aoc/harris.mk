@@ -5,7 +5,7 @@
 #   make -f harris.mk profile     hardware with counters, in hours
 #   make -f harris.mk hardware    in hours
 
-BOARD ?= 
+BOARD ?=
 FLAGS ?=
 
 COMMON = $(if $(BOARD),-board=$(BOARD)) $(FLAGS)
@@ -17,18 +17,18 @@ emulation: build/emulation/harris.aocx
 report: build/report/harris.aocr
 profile: build/profile/harris.aocx
 
-build/hardware/harris.aocx: harris.cl
+build/hardware/harris.aocx: harris.cl harris.mk
 	mkdir -p $(@D)
 	aoc $(COMMON) $< -o $@
 
-build/emulation/harris.aocx: harris.cl
+build/emulation/harris.aocx: harris.cl harris.mk
 	mkdir -p $(@D)
 	aoc -march=emulator $(FLAGS) $< -o $@
 
-build/report/harris.aocr: harris.cl
+build/report/harris.aocr: harris.cl harris.mk
 	mkdir -p $(@D)
 	aoc -rtl -report $(COMMON) $< -o $@
 
-build/profile/harris.aocx: harris.cl
+build/profile/harris.aocx: harris.cl harris.mk
 	mkdir -p $(@D)
 	aoc -profile $(COMMON) $< -o $@

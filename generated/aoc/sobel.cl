@@ -168,7 +168,7 @@ channel uint16 dst_words __attribute__((depth(32)));
 
 // Reads `src`, 64 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_src_e12ed30f(__global const uint16 *restrict src, const int width,
+__kernel void read_src_50467924(__global const uint16 *restrict src, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
@@ -202,6 +202,9 @@ __kernel void read_src_e12ed30f(__global const uint16 *restrict src, const int w
 __attribute__((max_global_work_dim(0)))
 __kernel void compute_edges(const int width, const int height)
 {
+    uchar16 src_line1[256];
+    uchar16 src_line2[256];
+
     for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
         const Area area = fetched_area(left, width, height);
         const Area kept = kept_area(left, width, height);
@@ -218,8 +221,6 @@ __kernel void compute_edges(const int width, const int height)
         uint16 src_word = 0;
         uchar dst_pixels[64] = {0};
         uchar src_window[3][33] = {0};
-        uchar16 src_line1[256];
-        uchar16 src_line2[256];
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
         #pragma ivdep array(src_line1) safelen(16)

@@ -5,7 +5,7 @@
 #   make -f sobel.mk profile     hardware with counters, in hours
 #   make -f sobel.mk hardware    in hours
 
-BOARD ?= 
+BOARD ?=
 FLAGS ?=
 
 COMMON = $(if $(BOARD),-board=$(BOARD)) $(FLAGS)
@@ -17,18 +17,18 @@ emulation: build/emulation/sobel.aocx
 report: build/report/sobel.aocr
 profile: build/profile/sobel.aocx
 
-build/hardware/sobel.aocx: sobel.cl
+build/hardware/sobel.aocx: sobel.cl sobel.mk
 	mkdir -p $(@D)
 	aoc $(COMMON) $< -o $@
 
-build/emulation/sobel.aocx: sobel.cl
+build/emulation/sobel.aocx: sobel.cl sobel.mk
 	mkdir -p $(@D)
 	aoc -march=emulator $(FLAGS) $< -o $@
 
-build/report/sobel.aocr: sobel.cl
+build/report/sobel.aocr: sobel.cl sobel.mk
 	mkdir -p $(@D)
 	aoc -rtl -report $(COMMON) $< -o $@
 
-build/profile/sobel.aocx: sobel.cl
+build/profile/sobel.aocx: sobel.cl sobel.mk
 	mkdir -p $(@D)
 	aoc -profile $(COMMON) $< -o $@

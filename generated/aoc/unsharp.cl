@@ -174,7 +174,7 @@ channel uint16 dst_words __attribute__((depth(32)));
 
 // Reads `src`, 64 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_src_5c844cfb(__global const uint16 *restrict src, const int width,
+__kernel void read_src_d3c033ed(__global const uint16 *restrict src, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
@@ -208,6 +208,9 @@ __kernel void read_src_5c844cfb(__global const uint16 *restrict src, const int w
 __attribute__((max_global_work_dim(0)))
 __kernel void compute_blur(const int width, const int height)
 {
+    uchar8 src_line1[512];
+    uchar8 src_line2[512];
+
     for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
         const Area area = fetched_area(left, width, height);
         const int columns = max((area.right - area.left + 7) >> 3, 16);
@@ -222,8 +225,6 @@ __kernel void compute_blur(const int width, const int height)
         int slot = 0;
         uint16 src_word = 0;
         uchar src_window[3][17] = {0};
-        uchar8 src_line1[512];
-        uchar8 src_line2[512];
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
         #pragma ivdep array(src_line1) safelen(16)

@@ -5,7 +5,7 @@
 #   make -f unsharp.mk profile     hardware with counters, in hours
 #   make -f unsharp.mk hardware    in hours
 
-BOARD ?= 
+BOARD ?=
 FLAGS ?=
 
 COMMON = $(if $(BOARD),-board=$(BOARD)) $(FLAGS)
@@ -17,18 +17,18 @@ emulation: build/emulation/unsharp.aocx
 report: build/report/unsharp.aocr
 profile: build/profile/unsharp.aocx
 
-build/hardware/unsharp.aocx: unsharp.cl
+build/hardware/unsharp.aocx: unsharp.cl unsharp.mk
 	mkdir -p $(@D)
 	aoc $(COMMON) $< -o $@
 
-build/emulation/unsharp.aocx: unsharp.cl
+build/emulation/unsharp.aocx: unsharp.cl unsharp.mk
 	mkdir -p $(@D)
 	aoc -march=emulator $(FLAGS) $< -o $@
 
-build/report/unsharp.aocr: unsharp.cl
+build/report/unsharp.aocr: unsharp.cl unsharp.mk
 	mkdir -p $(@D)
 	aoc -rtl -report $(COMMON) $< -o $@
 
-build/profile/unsharp.aocx: unsharp.cl
+build/profile/unsharp.aocx: unsharp.cl unsharp.mk
 	mkdir -p $(@D)
 	aoc -profile $(COMMON) $< -o $@

@@ -171,7 +171,7 @@ pipe float16 p2dst __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Reads `src`, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void read_src_374e263c(__global const float16 *restrict src, const int width,
+__kernel void read_src_692ea80b(__global const float16 *restrict src, const int width,
         const int height, const int pitch)
 {
     strips: for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
@@ -187,7 +187,7 @@ __kernel void read_src_374e263c(__global const float16 *restrict src, const int 
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
-            // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+            // Only an access that every iteration makes can burst, so the rest has its own loop.
             const int bursts = words >> 4;
             bursts: for (int burst = 0; burst < bursts; burst++) {
                 __attribute__((xcl_pipeline_loop(1)))
@@ -276,6 +276,11 @@ __kernel void compute_across(const int width, const int height)
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void compute_down(const int width, const int height)
 {
+    float4 across_line1[1024];
+    float4 across_line2[1024];
+    float4 across_line3[1024];
+    float4 across_line4[1024];
+
     strips: for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
         const Area kept = kept_area(left, width, height);
@@ -289,10 +294,6 @@ __kernel void compute_down(const int width, const int height)
         int slot = 0;
         float4 across_vector = 0;
         float dst_pixels[16] __attribute__((xcl_array_partition(complete, 0))) = {0};
-        float4 across_line1[1024];
-        float4 across_line2[1024];
-        float4 across_line3[1024];
-        float4 across_line4[1024];
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
         #ifdef __xilinx__
@@ -375,7 +376,7 @@ __kernel void write_dst(__global float16 *restrict dst, const int width, const i
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
-            // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+            // Only an access that every iteration makes can burst, so the rest has its own loop.
             const int bursts = words >> 4;
             bursts: for (int burst = 0; burst < bursts; burst++) {
                 __attribute__((xcl_pipeline_loop(1)))

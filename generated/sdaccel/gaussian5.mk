@@ -5,10 +5,10 @@
 #   make -f gaussian5.mk profile     hardware with counters, in hours
 #   make -f gaussian5.mk hardware    in hours
 
-PLATFORM ?= 
+PLATFORM ?=
 FLAGS ?=
 
-KERNELS = read_src_374e263c compute_across compute_down write_dst
+KERNELS = read_src_692ea80b compute_across compute_down write_dst
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
@@ -24,7 +24,7 @@ emulation: build/emulation/gaussian5.xclbin build/emulation/emconfig.json
 report: $(KERNELS:%=build/report/%.xo)
 profile: build/profile/gaussian5.xclbin
 
-build/%.xo: gaussian5.cl
+build/%.xo: gaussian5.cl gaussian5.mk
 	mkdir -p $(@D)
 	xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
 

@@ -175,7 +175,7 @@ pipe float16 p4dst __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Reads `src`, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void read_src_991bb988(__global const float16 *restrict src, const int width,
+__kernel void read_src_e5878b25(__global const float16 *restrict src, const int width,
         const int height, const int pitch)
 {
     strips: for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
@@ -191,7 +191,7 @@ __kernel void read_src_991bb988(__global const float16 *restrict src, const int 
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
-            // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+            // Only an access that every iteration makes can burst, so the rest has its own loop.
             const int bursts = words >> 4;
             bursts: for (int burst = 0; burst < bursts; burst++) {
                 __attribute__((xcl_pipeline_loop(1)))
@@ -214,6 +214,9 @@ __kernel void read_src_991bb988(__global const float16 *restrict src, const int 
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void compute_products(const int width, const int height)
 {
+    float4 src_line1[1024];
+    float4 src_line2[1024];
+
     strips: for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
         const int columns = max((area.right - area.left + 3) >> 2, 16);
@@ -228,8 +231,6 @@ __kernel void compute_products(const int width, const int height)
         int slot = 0;
         float16 src_word = 0;
         float src_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
-        float4 src_line1[1024];
-        float4 src_line2[1024];
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
         #ifdef __xilinx__
@@ -333,6 +334,13 @@ __kernel void compute_products(const int width, const int height)
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void compute_response(const int width, const int height)
 {
+    float4 xx_line1[1024];
+    float4 xx_line2[1024];
+    float4 yy_line1[1024];
+    float4 yy_line2[1024];
+    float4 xy_line1[1024];
+    float4 xy_line2[1024];
+
     strips: for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
         const Area kept = kept_area(left, width, height);
@@ -353,12 +361,6 @@ __kernel void compute_response(const int width, const int height)
         float xx_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
         float yy_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
         float xy_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
-        float4 xx_line1[1024];
-        float4 xx_line2[1024];
-        float4 yy_line1[1024];
-        float4 yy_line2[1024];
-        float4 xy_line1[1024];
-        float4 xy_line2[1024];
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
         #ifdef __xilinx__
@@ -559,7 +561,7 @@ __kernel void write_dst(__global float16 *restrict dst, const int width, const i
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
-            // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+            // Only an access that every iteration makes can burst, so the rest has its own loop.
             const int bursts = words >> 4;
             bursts: for (int burst = 0; burst < bursts; burst++) {
                 __attribute__((xcl_pipeline_loop(1)))

@@ -5,10 +5,10 @@
 #   make -f harris.mk profile     hardware with counters, in hours
 #   make -f harris.mk hardware    in hours
 
-PLATFORM ?= 
+PLATFORM ?=
 FLAGS ?=
 
-KERNELS = read_src_991bb988 compute_products compute_response write_dst
+KERNELS = read_src_e5878b25 compute_products compute_response write_dst
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
@@ -24,7 +24,7 @@ emulation: build/emulation/harris.xclbin build/emulation/emconfig.json
 report: $(KERNELS:%=build/report/%.xo)
 profile: build/profile/harris.xclbin
 
-build/%.xo: harris.cl
+build/%.xo: harris.cl harris.mk
 	mkdir -p $(@D)
 	xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
 

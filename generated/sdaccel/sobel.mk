@@ -5,10 +5,10 @@
 #   make -f sobel.mk profile     hardware with counters, in hours
 #   make -f sobel.mk hardware    in hours
 
-PLATFORM ?= 
+PLATFORM ?=
 FLAGS ?=
 
-KERNELS = read_src_fbf4f87f compute_edges write_dst
+KERNELS = read_src_59d4e3e6 compute_edges write_dst
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
@@ -24,7 +24,7 @@ emulation: build/emulation/sobel.xclbin build/emulation/emconfig.json
 report: $(KERNELS:%=build/report/%.xo)
 profile: build/profile/sobel.xclbin
 
-build/%.xo: sobel.cl
+build/%.xo: sobel.cl sobel.mk
 	mkdir -p $(@D)
 	xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
 

@@ -180,7 +180,7 @@ pipe uint16 p3dst __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Reads `src`, 64 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void read_src_2a208736(__global const uint16 *restrict src, const int width,
+__kernel void read_src_df61e18f(__global const uint16 *restrict src, const int width,
         const int height, const int pitch)
 {
     strips: for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
@@ -196,7 +196,7 @@ __kernel void read_src_2a208736(__global const uint16 *restrict src, const int w
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 6);
-            // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+            // Only an access that every iteration makes can burst, so the rest has its own loop.
             const int bursts = words >> 4;
             bursts: for (int burst = 0; burst < bursts; burst++) {
                 __attribute__((xcl_pipeline_loop(1)))
@@ -219,6 +219,9 @@ __kernel void read_src_2a208736(__global const uint16 *restrict src, const int w
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void compute_blur(const int width, const int height)
 {
+    uchar8 src_line1[512];
+    uchar8 src_line2[512];
+
     strips: for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
         const Area area = fetched_area(left, width, height);
         const int columns = max((area.right - area.left + 7) >> 3, 16);
@@ -233,8 +236,6 @@ __kernel void compute_blur(const int width, const int height)
         int slot = 0;
         uint16 src_word = 0;
         uchar src_window[3][17] __attribute__((xcl_array_partition(complete, 0))) = {0};
-        uchar8 src_line1[512];
-        uchar8 src_line2[512];
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
         #ifdef __xilinx__
@@ -384,7 +385,7 @@ __kernel void write_dst(__global uint16 *restrict dst, const int width, const in
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 6);
-            // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+            // Only an access that every iteration makes can burst, so the rest has its own loop.
             const int bursts = words >> 4;
             bursts: for (int burst = 0; burst < bursts; burst++) {
                 __attribute__((xcl_pipeline_loop(1)))

@@ -5,10 +5,10 @@
 #   make -f unsharp.mk profile     hardware with counters, in hours
 #   make -f unsharp.mk hardware    in hours
 
-PLATFORM ?= 
+PLATFORM ?=
 FLAGS ?=
 
-KERNELS = read_src_2a208736 compute_blur compute_sharpen write_dst
+KERNELS = read_src_df61e18f compute_blur compute_sharpen write_dst
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
@@ -24,7 +24,7 @@ emulation: build/emulation/unsharp.xclbin build/emulation/emconfig.json
 report: $(KERNELS:%=build/report/%.xo)
 profile: build/profile/unsharp.xclbin
 
-build/%.xo: unsharp.cl
+build/%.xo: unsharp.cl unsharp.mk
 	mkdir -p $(@D)
 	xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
 

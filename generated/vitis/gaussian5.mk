@@ -5,10 +5,10 @@
 #   make -f gaussian5.mk profile     hardware with counters, in hours
 #   make -f gaussian5.mk hardware    in hours
 
-PLATFORM ?= 
+PLATFORM ?=
 FLAGS ?=
 
-KERNELS = gaussian5_dc78693b
+KERNELS = gaussian5_9c50a990
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
@@ -24,7 +24,7 @@ emulation: build/emulation/gaussian5.xclbin build/emulation/emconfig.json
 report: $(KERNELS:%=build/report/%.xo)
 profile: build/profile/gaussian5.xclbin
 
-build/%.xo: gaussian5.cl
+build/%.xo: gaussian5.cl gaussian5.mk gaussian5.compile.cfg gaussian5.link.cfg
 	mkdir -p $(@D)
 	v++ -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
 

@@ -178,7 +178,7 @@ static void read_src(__global const float16 *restrict src, float16 *src_words, c
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 4);
-        // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+        // Only an access that every iteration makes can burst, so the rest has its own loop.
         const int bursts = words >> 4;
         bursts: for (int burst = 0; burst < bursts; burst++) {
             __attribute__((xcl_pipeline_loop(1)))
@@ -476,7 +476,7 @@ static void write_dst(__global float16 *restrict dst, float16 *dst_words, const 
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 4);
-        // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+        // Only an access that every iteration makes can burst, so the rest has its own loop.
         const int bursts = words >> 4;
         bursts: for (int burst = 0; burst < bursts; burst++) {
             __attribute__((xcl_pipeline_loop(1)))
@@ -516,7 +516,7 @@ static void harris_block(__global const float16 *restrict src, __global float16 
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void harris_d10148f1(__global const float16 *restrict src, __global float16 *restrict dst,
+__kernel void harris_7701e4f4(__global const float16 *restrict src, __global float16 *restrict dst,
         const int width, const int height, const int pitch)
 {
     float4 src_line1[1024];

@@ -183,7 +183,7 @@ static void read_src(__global const uint16 *restrict src, uint16 *src_words, con
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 6);
-        // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+        // Only an access that every iteration makes can burst, so the rest has its own loop.
         const int bursts = words >> 4;
         bursts: for (int burst = 0; burst < bursts; burst++) {
             __attribute__((xcl_pipeline_loop(1)))
@@ -324,7 +324,7 @@ static void write_dst(__global uint16 *restrict dst, uint16 *dst_words, const Ar
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 6);
-        // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+        // Only an access that every iteration makes can burst, so the rest has its own loop.
         const int bursts = words >> 4;
         bursts: for (int burst = 0; burst < bursts; burst++) {
             __attribute__((xcl_pipeline_loop(1)))
@@ -362,7 +362,7 @@ static void sobel_block(__global const uint16 *restrict src, __global uint16 *re
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void sobel_7f70fbaf(__global const uint16 *restrict src, __global uint16 *restrict dst,
+__kernel void sobel_a75b5594(__global const uint16 *restrict src, __global uint16 *restrict dst,
         const int width, const int height, const int pitch)
 {
     uchar16 src_line1[256];

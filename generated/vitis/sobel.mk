@@ -5,10 +5,10 @@
 #   make -f sobel.mk profile     hardware with counters, in hours
 #   make -f sobel.mk hardware    in hours
 
-PLATFORM ?= 
+PLATFORM ?=
 FLAGS ?=
 
-KERNELS = sobel_7f70fbaf
+KERNELS = sobel_a75b5594
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
@@ -24,7 +24,7 @@ emulation: build/emulation/sobel.xclbin build/emulation/emconfig.json
 report: $(KERNELS:%=build/report/%.xo)
 profile: build/profile/sobel.xclbin
 
-build/%.xo: sobel.cl
+build/%.xo: sobel.cl sobel.mk sobel.compile.cfg sobel.link.cfg
 	mkdir -p $(@D)
 	v++ -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
 

@@ -185,7 +185,7 @@ static void read_src(__global const uint16 *restrict src, uint16 *src_words, con
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 6);
-        // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+        // Only an access that every iteration makes can burst, so the rest has its own loop.
         const int bursts = words >> 4;
         bursts: for (int burst = 0; burst < bursts; burst++) {
             __attribute__((xcl_pipeline_loop(1)))
@@ -341,7 +341,7 @@ static void write_dst(__global uint16 *restrict dst, uint16 *dst_words, const Ar
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 6);
-        // A burst is inferred only for an access that every iteration makes, so the rest has its own loop.
+        // Only an access that every iteration makes can burst, so the rest has its own loop.
         const int bursts = words >> 4;
         bursts: for (int burst = 0; burst < bursts; burst++) {
             __attribute__((xcl_pipeline_loop(1)))
@@ -379,7 +379,7 @@ static void unsharp_block(__global const uint16 *restrict src, __global uint16 *
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void unsharp_39bc94f9(__global const uint16 *restrict src, __global uint16 *restrict dst,
+__kernel void unsharp_91631023(__global const uint16 *restrict src, __global uint16 *restrict dst,
         const int width, const int height, const int pitch)
 {
     uchar8 src_line1[512];

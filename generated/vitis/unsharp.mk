@@ -5,10 +5,10 @@
 #   make -f unsharp.mk profile     hardware with counters, in hours
 #   make -f unsharp.mk hardware    in hours
 
-PLATFORM ?= 
+PLATFORM ?=
 FLAGS ?=
 
-KERNELS = unsharp_39bc94f9
+KERNELS = unsharp_91631023
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
@@ -24,7 +24,7 @@ emulation: build/emulation/unsharp.xclbin build/emulation/emconfig.json
 report: $(KERNELS:%=build/report/%.xo)
 profile: build/profile/unsharp.xclbin
 
-build/%.xo: unsharp.cl
+build/%.xo: unsharp.cl unsharp.mk unsharp.compile.cfg unsharp.link.cfg
 	mkdir -p $(@D)
 	v++ -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
 

@@ -80,7 +80,13 @@ impl JobOptions {
         let holds = |Pair { name, value }: &Pair| {
             manifest.settings.get(name).is_some_and(|own| own == value.trim())
         };
-        manifest.design == self.design.design && self.design.set.iter().all(holds)
+        let is_built_for = |board: &String| {
+            let name = Path::new(board.trim()).file_stem().unwrap_or_default();
+            manifest.settings.get("board").is_some_and(|own| name.eq_ignore_ascii_case(own))
+        };
+        manifest.design == self.design.design
+            && self.design.board.iter().all(is_built_for)
+            && self.design.set.iter().all(holds)
     }
 }
 

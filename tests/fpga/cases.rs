@@ -140,3 +140,42 @@ pub fn awkward(
 pub fn planes(src: Image<u8>) -> (Image<u8>, Image<u8>, Image<u8>) {
     (scale(src, 3), scale(src, 5), scale(src, 7))
 }
+
+#[stencil]
+fn counts(src: u64) -> u32 {
+    let wide = src.count_ones().clamp(3, 60) + 100 * (src >> (src % 64)).leading_zeros();
+    wide + 10_000 * (src as i8).leading_zeros() + 1_000_000 * (src as i16).count_ones()
+}
+
+/// Needs what SDAccel has no built-in function for.
+#[pipeline]
+pub fn bits(src: Image<u64>) -> Image<u32> {
+    counts(src)
+}
+
+#[stencil(border = wrap)]
+fn roll(src: Window<u8, 2>) -> u8 {
+    src.at(2, -1).wrapping_add(src.at(-1, 2).wrapping_mul(3))
+}
+
+/// Two periodic steps chain in one pass; a third has to wait for a mirrored image.
+#[pipeline]
+pub fn torus(src: Image<u8>) -> Image<u8> {
+    roll(smooth(roll(roll(src))))
+}
+
+#[pipeline]
+pub fn chain(src: Image<u8>) -> Image<i32> {
+    minus(src, (0..60).fold(src, |image, _| smooth(image)))
+}
+
+#[stencil]
+fn drive(state: u8, source: u8) -> u8 {
+    state ^ source
+}
+
+/// Every step needs `src` again, two rows later than the step before.
+#[pipeline]
+pub fn driven(src: Image<u8>) -> Image<u8> {
+    (0..8).fold(src, |state, _| drive(smooth(state), src))
+}

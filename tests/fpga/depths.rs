@@ -9,7 +9,7 @@ use stencl::{Design, Error, Generated, Manifest, Size, Target};
 use stencl_codegen::stream::Plan;
 use stencl_codegen::{fpga, sim};
 
-use crate::cases::{awkward, noise, seeds, with};
+use crate::cases::{awkward, driven, noise, seeds, with};
 use crate::emulator::{build, child};
 use crate::support::agreement::assert_agrees;
 use crate::support::random::{self, Limits};
@@ -98,6 +98,15 @@ fn one_entry_fewer_than_the_full_rate_is_slower() {
 }
 
 #[test]
+fn an_image_that_many_steps_need_waits_only_once() {
+    let design = with(driven::design(), &[("vector", 4)]).with_size(Size::new(400, 30));
+    planned(&design, Target::Aoc, |plan| {
+        let waiting: i64 = plan.passes[0].fifos.iter().map(|fifo| fifo.slack.steps(100)).sum();
+        assert_eq!(waiting, 8 * (2 * 100 + 1));
+    });
+}
+
+#[test]
 fn a_deadlock_says_who_waits_for_whom() {
     let design = unsharp::design().with_size(Size::new(64, 8));
     let error = planned(&design, Target::Aoc, |plan| cycles(&at_depth(&plan, 3), &design));
@@ -131,7 +140,7 @@ fn source_at(design: &Design, depth: u32) -> Generated {
     })
 }
 
-/// A run that takes ten times as long as the sound one, and seconds more, counts as hung.
+/// A run that takes five times as long as the sound one, and seconds more, counts as hung.
 fn assert_emulator_hangs_below_the_minimum(design: &Design) {
     const VERDICT: &str = "finished at the minimum and hung below it";
     if let Some(mut child) = child() {
@@ -142,7 +151,7 @@ fn assert_emulator_hangs_below_the_minimum(design: &Design) {
     let [sound, shallow] = [least, least - 1].map(|depth| build(&source_at(design, depth)));
     let (inputs, start) = (noise(design, size.unwrap()), Instant::now());
     assert_agrees(design, &sound, &random::bindings(&inputs), "at the minimum");
-    let limit = 10 * start.elapsed() + Duration::from_secs(2);
+    let limit = 5 * start.elapsed() + Duration::from_secs(2);
 
     let (sender, ended) = mpsc::channel();
     std::thread::spawn(move || sender.send(shallow.run(&random::bindings(&inputs)).is_ok()));

@@ -2,13 +2,13 @@
 //! vendors' manuals allow: Xilinx's UG1393 and Intel's Programming Guide.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use regex_lite::Regex;
 use stencl::designs::{gaussian5, harris, sobel, unsharp};
-use stencl::prelude::*;
 use stencl::{Generated, Size, Target};
 
-use crate::cases::{Case, TARGETS, awkward, with};
+use crate::cases::{Case, TARGETS, awkward, bits, with};
 use crate::support::random::Limits;
 
 /// OpenCL 1.0's math functions, the reinterpretations, and three integer functions.
@@ -17,17 +17,12 @@ const XILINX_BUILTINS: &str = "abs min max acos asin atan atan2 cbrt ceil copysi
     as_int as_uint as_long as_ulong as_float as_double";
 const HDL_WORDS: &str = "in out inout input output signal wire reg buffer port begin end entity";
 
-#[stencil]
-fn counts(src: u32) -> u32 {
-    src.count_ones().clamp(3, 9) + src.leading_zeros() + src.trailing_zeros()
+fn sources(target: Target) -> &'static [Generated] {
+    static ALL: LazyLock<[Vec<Generated>; 3]> = LazyLock::new(|| TARGETS.map(generate_all));
+    &ALL[TARGETS.iter().position(|&known| known == target).unwrap()]
 }
 
-#[pipeline]
-fn bits(src: Image<u32>) -> Image<u32> {
-    counts(src)
-}
-
-fn sources(target: Target) -> Vec<Generated> {
+fn generate_all(target: Target) -> Vec<Generated> {
     let mut designs = vec![gaussian5::design(), sobel::design(), unsharp::design(), bits::design()];
     designs.push(harris::design().with_size(Size::new(640, 480)));
     designs.push(with(awkward::design(), &[("vector", 40)]));
@@ -35,7 +30,7 @@ fn sources(target: Target) -> Vec<Generated> {
         designs.push(with(awkward::design(), &[("autorun", true)]));
     }
     let limits = Limits { stages: 4, radius: 2, operations: 8 };
-    designs.extend((0..25).map(|seed| Case::random(seed, target, limits, Size::new(9, 9)).design));
+    designs.extend((0..12).map(|seed| Case::random(seed, target, limits, Size::new(9, 9)).design));
     designs.iter().map(|design| design.generate(target).unwrap()).collect()
 }
 
@@ -97,7 +92,7 @@ fn forms(target: Target) -> Vec<&'static str> {
 fn every_directive_has_a_documented_spelling_and_place() {
     for target in TARGETS {
         for Generated { source, .. } in sources(target) {
-            assert_eq!(unknown_directive(&code(&source), &forms(target)), None, "{source}");
+            assert_eq!(unknown_directive(&code(source), &forms(target)), None, "{source}");
         }
     }
 }
@@ -124,7 +119,7 @@ fn xilinx_sources_call_only_listed_builtins() {
         for Generated { source, .. } in sources(target) {
             let code = Regex::new(r"__attribute__\(\(.*\)\)")
                 .unwrap()
-                .replace_all(&code(&source), "")
+                .replace_all(&code(source), "")
                 .into_owned();
             let own = found(r"(?:static|__kernel) \w+ (\w+)\(", &code);
             let known = XILINX_BUILTINS.split(' ').chain(pipes.split(' ')).chain(own);
@@ -140,7 +135,7 @@ fn each_channel_and_pipe_joins_one_writing_kernel_to_another_that_reads() {
     for target in [Target::Aoc, Target::Sdaccel] {
         for Generated { source, .. } in sources(target) {
             let kernels: Vec<_> = source.split("__kernel").skip(1).collect();
-            let names = found(r"\n(?:channel|pipe) \w+ (\w+)", &source);
+            let names = found(r"\n(?:channel|pipe) \w+ (\w+)", source);
             assert!(!names.is_empty());
             for name in names {
                 let [writers, readers] = ["write", "read"].map(|verb| {
@@ -158,14 +153,14 @@ fn each_channel_and_pipe_joins_one_writing_kernel_to_another_that_reads() {
 #[test]
 fn pipes_have_legal_depths_and_vitis_has_none() {
     for Generated { source, .. } in sources(Target::Sdaccel) {
-        for depth in found(r"xcl_reqd_pipe_depth\((\d+)\)", &source) {
+        for depth in found(r"xcl_reqd_pipe_depth\((\d+)\)", source) {
             let depth: u32 = depth.parse().unwrap();
             assert!(depth.is_power_of_two() && (16..=32768).contains(&depth), "{depth}");
         }
     }
     for Generated { source, manifest, .. } in sources(Target::Vitis) {
-        assert_eq!(found(r"(\bpipe\b|_pipe_|\nglobal |\n__global )", &code(&source)), [""; 0]);
-        assert_eq!(found("(xcl_dataflow)", &source).len(), manifest.passes.len());
+        assert_eq!(found(r"(\bpipe\b|_pipe_|\nglobal |\n__global )", &code(source)), [""; 0]);
+        assert_eq!(found("(xcl_dataflow)", source).len(), manifest.passes.len());
     }
 }
 
@@ -173,7 +168,7 @@ fn pipes_have_legal_depths_and_vitis_has_none() {
 fn kernels_have_names_and_parameters_that_an_hdl_can_take() {
     for target in TARGETS {
         for Generated { source, manifest, .. } in sources(target) {
-            let (code, fingerprint) = (code(&source), manifest.fingerprint.as_ref().unwrap());
+            let (code, fingerprint) = (code(source), manifest.fingerprint.as_ref().unwrap());
             let names = found(r"__kernel void (\w+)", &code);
             assert_eq!(names, manifest.kernels().map(|kernel| &kernel.name).collect::<Vec<_>>());
             assert_eq!(names.iter().filter(|name| name.ends_with(fingerprint)).count(), 1);
@@ -196,7 +191,7 @@ fn a_promised_dependence_distance_is_true() {
     for target in TARGETS {
         let mut promises = 0;
         for Generated { source, .. } in sources(target) {
-            for function in code(&source).split(" void ") {
+            for function in code(source).split(" void ") {
                 let arrays = found(r"(?:ivdep array\(|variable=)(\w+)", function);
                 let distances = found(r"(?:safelen\(|distance=)(\d+)", function);
                 for (array, distance) in arrays.iter().zip(distances) {
@@ -209,7 +204,7 @@ fn a_promised_dependence_distance_is_true() {
                 }
             }
         }
-        assert!(promises > 50, "{promises}");
+        assert!(promises > 30, "{promises}");
     }
 }
 

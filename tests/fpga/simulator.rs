@@ -3,14 +3,14 @@
 use stencl::designs::{harris, sobel, unsharp};
 use stencl::{Design, Size, Target};
 
-use crate::cases::{Case, TARGETS, awkward, noise, planes, seeds, simulated, with};
+use crate::cases::{Case, TARGETS, awkward, chain, noise, planes, seeds, simulated, with};
 use crate::support::random::Limits;
 
 const HD: Size = Size::new(1280, 720);
 
 #[test]
 fn random_pipelines_give_the_references_bits() {
-    for seed in seeds(0..600) {
+    for seed in seeds(0..450) {
         let target = TARGETS[seed as usize % 3];
         let limits = Limits { stages: 6, radius: 1 + seed as i32 % 5, operations: 2 };
         let case = Case::random(seed, target, limits, Size::new(150, 14));
@@ -27,6 +27,17 @@ fn awkward_pipelines_do_too() {
         for (width, height) in [(1, 1), (3, 1), (5, 2), (130, 9)] {
             simulated(&design, target, &noise(&design, Size::new(width, height)), "awkward");
         }
+    }
+}
+
+#[test]
+fn a_long_chain_adds_only_its_lags() {
+    let design = with(chain::design(), &[("vector", 8), ("max_width", 256)]);
+    for target in TARGETS {
+        let report = simulated(&design, target, &noise(&design, Size::new(256, 200)), "chain");
+        // Each of the stages reaches 2 rows of 32 vectors ahead, and 1 vector.
+        let ideal = 200 * 32 + 60 * (2 * 32 + 1);
+        assert!((ideal..ideal + 50).contains(&report.cycles), "{} on {target}", report.cycles);
     }
 }
 

@@ -1,22 +1,49 @@
 //! `vitis` source on PoCL, which runs a dataflow region's functions one after another.
 
+use std::env;
+
 use stencl::designs::{harris, unsharp};
 use stencl::{Design, Size, Target};
 
-use crate::cases::{Case, awkward, noise, seeds, simulated, with};
-use crate::support::agreement::{assert_agrees, build};
+use crate::cases::{Case, awkward, bits, noise, seeds, simulated, torus, with};
+use crate::support::agreement::{DEVICE_VARIABLE, assert_agrees, build};
 use crate::support::random::{self, Limits};
+use crate::support::{Scratch, assert_has, run};
 
-#[test]
-fn random_pipelines_give_the_references_bits() {
-    for seed in seeds(0..16) {
+fn check_random(default_seeds: std::ops::Range<u64>, largest: Size, options: &[&str]) {
+    for seed in seeds(default_seeds) {
         let limits = Limits { stages: 4, radius: 1 + seed as i32 % 4, operations: 3 };
-        let case = Case::random(seed, Target::Vitis, limits, Size::new(200, 14));
-        let program = build(&case.design.generate(Target::Vitis).unwrap());
+        let case = Case::random(seed, Target::Vitis, limits, largest);
+        let mut generated = case.design.generate(Target::Vitis).unwrap();
+        generated.manifest.build_options.extend(options.iter().map(|&option| option.to_owned()));
+        let program = build(&generated);
         for inputs in &case.frames {
             assert_agrees(&case.design, &program, &random::bindings(inputs), &case.name);
         }
     }
+}
+
+#[test]
+fn random_pipelines_give_the_references_bits() {
+    check_random(0..12, Size::new(200, 14), &[]);
+}
+
+/// Oclgrind is chosen for a whole process, so the test runs itself again as a child.
+#[test]
+fn no_access_is_out_of_range_under_oclgrind() {
+    if env::var(DEVICE_VARIABLE).is_ok_and(|device| device == "Oclgrind") {
+        // It cannot run what LLVM makes of a `restrict` pointer in a function that it inlines.
+        let options = ["-cl-opt-disable", "-Dalways_inline=noinline"];
+        return check_random(12..16, Size::new(40, 4), &options);
+    }
+    let (scratch, test) = (Scratch::new(), std::thread::current());
+    scratch.write("oclgrind.icd", "/usr/lib/oclgrind/liboclgrind-rt-icd.so");
+    let mut child = scratch.command(env::current_exe().unwrap(), "--nocapture --exact");
+    child.arg(test.name().unwrap()).env("OCL_ICD_VENDORS", scratch.path(""));
+    let outcome = run(child.env(DEVICE_VARIABLE, "Oclgrind")).succeeds();
+    assert_has(&outcome.stdout, &["1 passed"]);
+    let findings = outcome.stderr.lines().filter(|line| !line.ends_with("warnings generated."));
+    assert_eq!(findings.collect::<Vec<_>>(), [""; 0]);
 }
 
 fn check_sizes(design: &Design, sizes: impl IntoIterator<Item = (u32, u32)>) {
@@ -47,4 +74,16 @@ fn every_width_meets_every_place_in_a_word_and_in_a_strip() {
 fn mirrors_reflect_again_and_again_in_tiny_frames() {
     let sizes = (1..=5).flat_map(|width| (1..=5).map(move |height| (width, height)));
     check_sizes(&with(awkward::design(), &[("vector", 1)]), sizes);
+}
+
+#[test]
+fn bit_counts_need_no_builtin() {
+    check_sizes(&bits::design(), [(500, 4)]);
+}
+
+#[test]
+fn wrap_takes_a_pass_only_after_another_border() {
+    let design = with(torus::design(), &[("vector", 3), ("port_bits", 32), ("max_width", 12)]);
+    assert_eq!(design.generate(Target::Vitis).unwrap().manifest.passes.len(), 2);
+    check_sizes(&design, (1..30).flat_map(|width| [(width, 1), (width, 2), (width, 7)]));
 }

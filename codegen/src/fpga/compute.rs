@@ -39,7 +39,7 @@ pub(super) struct Compute {
 pub(super) struct State {
     pub declarator: String,
     pub is_registers: bool,
-    pub start: Option<&'static str>,
+    pub start: &'static str,
 }
 
 #[derive(Serialize)]
@@ -64,7 +64,7 @@ pub(super) struct Loop<'a> {
 }
 
 impl Compute {
-    /// Gives the loop, and in a dataflow region the line buffers that it takes as parameters.
+    /// Gives the loop, and the RAMs of its line buffers for the caller to declare.
     pub(super) fn new(
         source: &mut Source<'_>,
         pass: &Pass,
@@ -90,12 +90,8 @@ impl Compute {
         let stage = |&(id, lag)| body.stage(id, lag, &source.arguments, &source.preamble);
         let stages: Vec<_> = kernel.stages.iter().map(stage).collect();
 
-        let Loop { counters, mut state, mut memories, .. } = body;
+        let Loop { counters, state, memories, .. } = body;
         let memory_names = memories.iter().map(|memory| memory.name.clone()).collect();
-        if !in_block {
-            let declare = |declarator| State { declarator, is_registers: false, start: None };
-            state.extend(memories.drain(..).map(|memory| declare(memory.declaration)));
-        }
         let columns = divided_up("area.right - area.left", vector);
         let rows = match in_block {
             true => "block_bottom - block_top".to_owned(),
@@ -140,7 +136,7 @@ impl Loop<'_> {
 
     /// Declares a variable before the loop.
     pub(super) fn keep(&mut self, declarator: String, is_registers: bool, start: &'static str) {
-        self.state.push(State { declarator, is_registers, start: Some(start) });
+        self.state.push(State { declarator, is_registers, start });
     }
 
     fn stage(&mut self, id: StageId, lag: Lag, arguments: &[String], file: &Preamble) -> StageCode {

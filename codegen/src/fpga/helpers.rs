@@ -129,6 +129,8 @@ struct Shift {
     by: u32,
     /// The lanes that matter on its finer side.
     after: u32,
+    /// The last lane that matters on its coarser side.
+    last: u32,
 }
 
 /// The most lanes of a vector that lie beyond the end of a word. Words are powers of two.
@@ -243,7 +245,11 @@ impl PackingFunctions {
 impl Gear {
     fn new(name: &str, word: Packing, vector: u32) -> Self {
         let spill = spill(vector);
-        let shift = |bit: u32| Shift { by: 1 << bit, after: spill + (1 << bit) };
+        let shift = |bit: u32| Shift {
+            by: 1 << bit,
+            after: spill + (1 << bit),
+            last: spill + (2 << bit) - 1,
+        };
         Self {
             name: name.to_owned(),
             pixel: word.pixel(),

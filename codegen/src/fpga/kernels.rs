@@ -59,7 +59,7 @@ impl Source<'_> {
         let hint = format!("compute_{}", kernel.name);
         let name = if autorun { self.names.fresh(&hint) } else { self.kernel_name(&hint) };
         let start = autorun.then(|| self.names.fresh(&format!("start_{}", kernel.name)));
-        let (compute, _) = Compute::new(self, unit.pass, kernel, &unit.links);
+        let (compute, lines) = Compute::new(self, unit.pass, kernel, &unit.links);
         let linkage = if autorun { Linkage::Autorun } else { Linkage::Kernel };
         let mut function = compute.into_function(name, linkage);
 
@@ -78,6 +78,8 @@ impl Source<'_> {
             // Every kernel that Xilinx shows has a parameter.
             function.parameters.push(Variable::constant("int", "unused", Some(Parameter::Height)));
         }
+        // Inside the loop over strips, Intel's compiler would make a copy for each strip under way.
+        function.prologue.extend(lines.iter().map(|line| format!("{};", line.declaration)));
         function.areas.push(unit.areas.fetched("area", unit.band));
         if kernel.outputs.iter().any(|port| !unit.pass[port.fifo].joins_kernels()) {
             function.areas.push(unit.areas.kept("kept", unit.band));

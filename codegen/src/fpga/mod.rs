@@ -96,9 +96,8 @@ pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
     manifest.fingerprint = Some(fingerprint);
 
     let mut extra = build::files(plan, &manifest, &functions);
-    let dot = picture::dot(plan);
-    extra.push((format!("{}.svg", manifest.design), picture::svg(&dot)));
-    extra.push((format!("{}.dot", manifest.design), dot));
+    extra.push((format!("{}.svg", manifest.design), picture::svg(plan)));
+    extra.push((format!("{}.dot", manifest.design), picture::dot(plan)));
     Generated {
         source: text.replace(&format!(" {blank}("), &format!(" {marked}(")),
         warnings: plan.warnings(),

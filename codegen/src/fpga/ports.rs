@@ -129,7 +129,9 @@ impl Loop<'_> {
         if spill(vector) > 0 {
             let owed = self.name(image, "owed");
             self.keep(format!("bool {owed}"), false, "false");
-            let has_next = format!("{x} >= area.left && ({x} | {mask}) + 1 < kept.right");
+            let has_next = self.name(image, "has_next_word");
+            let test = format!("{x} >= area.left && ({x} | {mask}) + 1 < kept.right");
+            output.flags.push([has_next.clone(), test]);
             output.spill = Some(Spill {
                 pixels: pixels.clone(),
                 start: word.lanes,

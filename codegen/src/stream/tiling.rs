@@ -78,7 +78,9 @@ impl Tiling {
         let span = whole.map_or(span, |whole| whole.next_multiple_of(alignment));
         let moved = phase.loads.iter().chain(&phase.stores);
         let pixel_bytes: usize = moved.map(|&image| plan.graph[image].ty.bytes()).sum();
-        let block_rows = (BLOCK_BYTES as usize / pixel_bytes / span as usize).max(1) as u32;
+        let fitting = (BLOCK_BYTES as usize / pixel_bytes / span as usize).max(1) as u32;
+        let around = halo.along() + kernels[0].drain.rows as u32;
+        let block_rows = options.size.map_or(fitting, |size| fitting.min(size.height + around));
         Self {
             periodic: phase.periodic,
             halo,

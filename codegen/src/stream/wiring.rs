@@ -14,6 +14,7 @@ pub(super) fn wire(plan: &Plan<'_>, phase: &Phase, count: usize) -> Pass {
         plan,
         lags: lags(plan, phase),
         owners: FxHashMap::default(),
+        relays: FxHashMap::default(),
         readers: Vec::new(),
         kernels: Vec::new(),
         writers: Vec::new(),
@@ -34,6 +35,8 @@ struct Wiring<'a> {
     lags: Lags,
     /// The kernel that hands out each image: its producer's, or the first that reads it from memory.
     owners: FxHashMap<ImageId, usize>,
+    /// The last kernel that has each image later than its owner has, and at which lag.
+    relays: FxHashMap<ImageId, (usize, Lag)>,
     readers: Vec<Mover>,
     kernels: Vec<Kernel>,
     writers: Vec<Mover>,
@@ -84,9 +87,15 @@ impl Wiring<'_> {
             self.owners.insert(image, index);
             return Port { fifo: reader.fifo, lag };
         };
-        let fifo = self.fifo(image, self.plan.options.vector, Node::Kernel(owner), to);
+        // Ever later readers hand the image on, so that each FIFO holds only its part of the wait.
+        let relay = self.relays.get(&image).filter(|(_, lag)| lag.latest(needed) == needed);
+        let (from, lag) = relay.copied().unwrap_or((owner, lag));
+        if needed != lag {
+            self.relays.insert(image, (index, needed));
+        }
+        let fifo = self.fifo(image, self.plan.options.vector, Node::Kernel(from), to);
         self.fifos[fifo.index()].slack = needed - lag;
-        self.kernels[owner].outputs.push(Port { fifo, lag });
+        self.kernels[from].outputs.push(Port { fifo, lag });
         Port { fifo, lag: needed }
     }
 
