@@ -8,6 +8,7 @@ mod cli;
 mod files;
 
 pub use cli::command_line;
+pub use stencl_codegen::fixed::{Format, Fx, Overflow, Real, Rounding};
 pub use stencl_codegen::trace::{Arg, Image, Operand, Pixel, Window};
 pub use stencl_codegen::{Comparison, Design, Error, Generated, Interface, Parameter, Tolerance};
 pub use stencl_host as host;
@@ -16,7 +17,9 @@ pub use stencl_manifest::{Bindings, Element, Frame, Manifest, Scalar, ScalarType
 
 /// All that a file of stencils and pipelines needs.
 pub mod prelude {
-    pub use crate::{Arg, Image, Pixel, Window, helper, pipeline, stencil};
+    pub use crate::{
+        Arg, Format, Fx, Image, Overflow, Pixel, Real, Rounding, Window, helper, pipeline, stencil,
+    };
 }
 
 /// What the macros' output calls. It is not for use by hand, and changes with them.

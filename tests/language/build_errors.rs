@@ -86,6 +86,28 @@ fn unrolling_has_limits() {
     assert_fails_at(case(7), "size", "#", &["over 100000 operations"]);
 }
 
+#[stencil]
+fn too_fine(x: u32, case: u32) -> i64 {
+    let number = Fx::from(x);
+    match case {
+        0 => (number * number - number * number * number).to_i64(), // wide
+        1 => (number << x as i32).to_i64(),                         // shift
+        _ => (number >> 127).to_i64(),                              // point
+    }
+}
+
+#[test]
+fn fixed_point_that_cannot_be_computed_is_refused() {
+    #[pipeline]
+    fn cases(src: Image<u32>, case: u32) -> Image<i64> {
+        too_fine(src, case)
+    }
+    let case = |number: u32| cases::design().set("case", number).unwrap();
+    assert_fails_at(case(0), "wide", "* number)", &["needs 96 bits", "`to(format)`"]);
+    assert_fails_at(case(1), "shift", "<<", &["only by a constant"]);
+    assert_fails_at(case(2), "point", ">>", &["point at 127"]);
+}
+
 #[stencil(border = constant(-1))] // constant
 fn shifted(src: Window<u8, 1>) -> u8 {
     src.at(1, 0)

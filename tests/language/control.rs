@@ -16,7 +16,7 @@ same_bits! {
                 twice += 1;
             }
             twice += 10;
-        } else if a % 2 == 0 {
+        } else if a % 3 == 1 {
             written += 1;
         } else {
             let written = 7;

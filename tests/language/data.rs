@@ -155,6 +155,7 @@ fn an_index_past_the_end_reads_the_last_element_and_writes_nothing() {
 #[test]
 fn a_counter_under_a_branch_stays_a_constant() {
     #[stencil]
+    #[allow(clippy::explicit_counter_loop)]
     fn diagonal(src: Window<u8, 2>) -> [u8; 1] {
         let mut sum = 0;
         if src.at(0, 0) > 40 {

@@ -90,13 +90,20 @@ float_tests!(f64, f32);
 #[test]
 fn every_listed_method_is_tested_and_documented() {
     let read = |path| std::fs::read_to_string(crate::support::in_repository(path)).unwrap();
-    let tests =
-        ["tests/language/floats.rs", "tests/language/integers.rs", "tests/language/data.rs"]
-            .map(read)
-            .concat();
+    let tests = [
+        "tests/language/floats.rs",
+        "tests/language/integers.rs",
+        "tests/language/data.rs",
+        "tests/language/fixed.rs",
+    ]
+    .map(read)
+    .concat();
     let manual = read("docs/language.md");
     for method in read("macros/src/twin/methods.txt").split_whitespace() {
-        assert!(tests.contains(&format!(".{method}(")), "`{method}` has no test");
+        assert!(
+            [".", "::"].iter().any(|lead| tests.contains(&format!("{lead}{method}("))),
+            "`{method}` has no test"
+        );
         assert!(manual.contains(&format!("`{method}`")), "`{method}` is not in the manual");
     }
 }

@@ -14,7 +14,7 @@ pub fn clamp(at: i32, length: i32) -> Option<i32> {
     Some(at.clamp(0, length - 1))
 }
 
-fn mirror(mut at: i32, length: i32) -> Option<i32> {
+pub fn mirror(mut at: i32, length: i32) -> Option<i32> {
     while length > 1 && !(0..length).contains(&at) {
         at = if at < 0 { -at } else { 2 * (length - 1) - at };
     }

@@ -49,6 +49,18 @@ impl Range {
         (i128::BITS - magnitude.leading_zeros() + u32::from(self.min < 0)).max(1)
     }
 
+    /// The narrowest integer type that holds the range, if any does.
+    pub fn narrowest_type(self) -> Option<ScalarType> {
+        use ScalarType::*;
+        let holds = |ty: &ScalarType| Self::of(*ty).is_some_and(|whole| whole.contains(self));
+        [U8, I8, U16, I16, U32, I32, U64, I64].into_iter().find(holds)
+    }
+
+    /// The range of an integer operation in unbounded arithmetic.
+    pub fn apply(self, op: Binary, other: Self) -> Option<Self> {
+        binary(op, self, other, ScalarType::I64)
+    }
+
     fn magnitude(self) -> i128 {
         self.min.abs().max(self.max.abs())
     }
@@ -69,7 +81,7 @@ impl Range {
 }
 
 /// The ranges of a body's values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Ranges {
     ranges: Vec<Option<Range>>,
     wraps: Vec<bool>,
@@ -83,18 +95,23 @@ impl Ranges {
 
     /// The ranges when `pixel` knows more about some taps than their types say.
     pub fn given(body: &Body, pixel: impl Fn(Tap) -> Option<Range>) -> Self {
-        let mut analysis = Self { ranges: Vec::new(), wraps: Vec::new() };
-        for (_, node) in body.nodes() {
+        let mut analysis = Self::default();
+        analysis.extend(body, pixel);
+        analysis
+    }
+
+    /// Analyses the values that have been added to `body` since the last time.
+    pub fn extend(&mut self, body: &Body, pixel: impl Fn(Tap) -> Option<Range>) {
+        for node in (self.ranges.len()..body.nodes().len()).map(|index| body[Value::new(index)]) {
             let whole = Range::of(node.ty);
             let ideal = whole.and_then(|whole| match node.op {
                 Op::Tap(tap) => pixel(tap),
-                _ => analysis.ideal(body, node, whole),
+                _ => self.ideal(body, node, whole),
             });
             let wraps = whole.zip(ideal).is_some_and(|(whole, ideal)| !whole.contains(ideal));
-            analysis.ranges.push(ideal.filter(|_| !wraps).or(whole));
-            analysis.wraps.push(wraps);
+            self.ranges.push(ideal.filter(|_| !wraps).or(whole));
+            self.wraps.push(wraps);
         }
-        analysis
     }
 
     /// The range of an integer or a `bool`; `None` for a float.

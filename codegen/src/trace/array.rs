@@ -3,8 +3,8 @@
 use std::panic::Location;
 
 use super::traced::{from_scalars, read_scalars};
-use super::tracer::with;
-use super::{Choice, Sym, Traced, assign, lit, undefined};
+use super::tracer::{Tracer, with};
+use super::{Choice, Leaf, Sym, Traced, assign, lit, undefined};
 use crate::ir::{BodyBuilder, Compare, Op, ScalarType, Value};
 
 /// The twins of indexing and of the slice methods. Their names differ from those in `std`, so that
@@ -43,7 +43,7 @@ impl<T: Traced> SymArray<T> for [T] {
                 let column = |field: usize| elements.iter().map(|scalars| scalars[field]).collect();
                 let fields = 0..elements[0].len();
                 from_scalars(with(|tracer| {
-                    fields.map(|field| pick(&mut tracer.builder, column(field), index)).collect()
+                    fields.map(|field| pick(tracer, column(field), index)).collect()
                 }))
             }
         }
@@ -117,7 +117,7 @@ impl Position {
             Some(position) if position < length => return Self::Known(position),
             Some(position) => format!("index {position} is outside this array of {length}"),
             None if length == 0 => "this array has no element to index".to_owned(),
-            None => return Self::Computed(index.derive::<()>(narrowed).value),
+            None => return Self::Computed(index.derive::<usize>(narrowed).value),
         };
         with(|tracer| tracer.fail(location, message));
         Self::Invalid
@@ -139,13 +139,16 @@ fn is_at(builder: &mut BodyBuilder, index: Value, position: usize) -> Value {
     builder.compare(Compare::Eq, index, position)
 }
 
-fn pick(builder: &mut BodyBuilder, mut options: Vec<Value>, index: Value) -> Value {
-    if let Some(entries) = options.iter().map(|&option| builder.body().constant(option)).collect() {
-        return builder.lookup(entries, index);
-    }
-    let last = options.pop().expect("an empty array was refused");
-    options.into_iter().enumerate().rfold(last, |rest, (position, option)| {
-        let is_here = is_at(builder, index, position);
-        builder.select(is_here, option, rest)
-    })
+fn pick(tracer: &mut Tracer, options: Vec<Leaf>, index: Value) -> Leaf {
+    let options = tracer.unify(options);
+    let (last, earlier) = options.split_last().expect("an empty array was refused");
+    let builder = &mut tracer.builder;
+    let value = match options.iter().map(|option| builder.body().constant(option.value)).collect() {
+        Some(entries) => builder.lookup(entries, index),
+        None => earlier.iter().enumerate().rfold(last.value, |rest, (position, option)| {
+            let is_here = is_at(builder, index, position);
+            builder.select(is_here, option.value, rest)
+        }),
+    };
+    Leaf { value, ..*last }
 }

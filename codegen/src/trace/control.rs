@@ -6,7 +6,7 @@ use std::panic::Location;
 
 use super::traced::{from_scalars, read_scalars};
 use super::tracer::{MAX_STEPS, Target, with};
-use super::{Primitive, Sym, Traced, lit, undefined};
+use super::{Leaf, Primitive, Sym, Traced, lit, undefined};
 use crate::ir::Value;
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -21,7 +21,7 @@ fn is_alive() -> bool {
 }
 
 /// Candidates for one value, each with its condition. The first that holds is taken, else the last.
-struct Candidates<T>(Vec<(Value, Vec<Value>)>, PhantomData<T>);
+struct Candidates<T>(Vec<(Value, Vec<Leaf>)>, PhantomData<T>);
 
 impl<T: Traced> Candidates<T> {
     fn new() -> Self {
@@ -40,9 +40,7 @@ impl<T: Traced> Candidates<T> {
             let (_, last) = self.0.pop()?;
             Some(self.0.into_iter().rfold(last, |rest, (condition, scalars)| {
                 let pairs = scalars.into_iter().zip(rest);
-                pairs
-                    .map(|(then, otherwise)| tracer.builder.select(condition, then, otherwise))
-                    .collect()
+                pairs.map(|(then, otherwise)| tracer.select(condition, then, otherwise)).collect()
             }))
         });
         merged.map(from_scalars)

@@ -6,6 +6,7 @@
 
 mod array;
 mod control;
+mod fixed;
 mod float;
 mod integer;
 mod pipeline;
@@ -18,9 +19,9 @@ mod window;
 pub use array::SymArray;
 pub use control::{Choice, Flow, Function, Loop, NoTwin, Reached, count, enumerate, range};
 pub use pipeline::{Arg, Image, Outputs, Ports, design, parameter};
-pub use stage::{BorderRule, Operand, StageInputs, Yield, stage};
+pub use stage::{BorderRule, Operand, StageInputs, Storage, Yield, stage};
 pub use symbol::{Float, Integer, Pixel, Primitive, Sym, lit, std_function};
-pub use traced::{Lift, Traced, Unlabelled, assign, lift, swap, undefined};
+pub use traced::{Leaf, Lift, Traced, Unlabelled, assign, lift, swap, undefined};
 pub use window::{SymWindow, Window};
 
 pub use crate::ir::{Binary, Compare, Unary};

@@ -7,8 +7,8 @@ use std::panic::Location;
 use std::str::FromStr;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Pixel;
 use super::traced::for_each_tuple;
+use super::{Pixel, Storage};
 use crate::ir::{ArgumentId, GraphBuilder, ImageId};
 use crate::schedule::{Key, Settings};
 use crate::{Design, Error, Parameter};
@@ -50,42 +50,55 @@ impl Drop for Building {
     }
 }
 
-macro_rules! handle {
-    ($(#[$doc:meta])* $name:ident($id:ty)) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug)]
-        pub struct $name<T> {
-            id: $id,
-            build: u64,
-            ty: PhantomData<T>,
-        }
-
-        impl<T> $name<T> {
-            pub(super) fn new(id: $id) -> Self {
-                Self { id, build: with_pipeline(|pipeline| pipeline.build), ty: PhantomData }
-            }
-
-            pub(super) fn id(self) -> $id {
-                with_pipeline(|pipeline| {
-                    if pipeline.build != self.build {
-                        let message = concat!("an `", stringify!($name), "` of another build was used");
-                        pipeline.error.get_or_insert(Error::design(message));
-                    }
-                });
-                self.id
-            }
-        }
-    };
+/// An image in a pipeline: an input port, or what a stencil gives. It holds no pixels.
+#[derive(Clone, Copy, Debug)]
+pub struct Image<T> {
+    handle: Handle<ImageId, T>,
+    pub(super) storage: Storage,
 }
 
-handle! {
-    /// An image in a pipeline: an input port, or what a stencil gives. It holds no pixels.
-    Image(ImageId)
+/// A scalar that the host gives at each launch, with no new compile.
+#[derive(Clone, Copy, Debug)]
+pub struct Arg<T>(Handle<ArgumentId, T>);
+
+#[derive(Clone, Copy, Debug)]
+struct Handle<Id, T> {
+    id: Id,
+    build: u64,
+    ty: PhantomData<T>,
 }
 
-handle! {
-    /// A scalar that the host gives at each launch, with no new compile.
-    Arg(ArgumentId)
+impl<Id, T> Handle<Id, T> {
+    fn new(id: Id) -> Self {
+        Self { id, build: with_pipeline(|pipeline| pipeline.build), ty: PhantomData }
+    }
+
+    fn id(self, kind: &str) -> Id {
+        with_pipeline(|pipeline| {
+            if pipeline.build != self.build {
+                pipeline
+                    .error
+                    .get_or_insert(Error::design(format!("an `{kind}` of another build was used")));
+            }
+        });
+        self.id
+    }
+}
+
+impl<T> Image<T> {
+    pub(super) fn new(id: ImageId, storage: Storage) -> Self {
+        Self { handle: Handle::new(id), storage }
+    }
+
+    pub(super) fn id(self) -> ImageId {
+        self.handle.id("Image")
+    }
+}
+
+impl<T> Arg<T> {
+    pub(super) fn id(self) -> ArgumentId {
+        self.0.id("Arg")
+    }
 }
 
 /// Makes a pipeline's arguments.
@@ -97,13 +110,16 @@ pub struct Ports<'a> {
 impl Ports<'_> {
     /// An input port.
     pub fn input<T: Pixel>(&self, name: &str) -> Image<T> {
-        Image::new(with_pipeline(|pipeline| pipeline.graph.input(name, T::TYPE)))
+        Image::new(
+            with_pipeline(|pipeline| pipeline.graph.input(name, T::TYPE)),
+            Storage::of::<T>(),
+        )
     }
 
     /// A run-time scalar.
     pub fn argument<T: Pixel>(&self, name: &str, default: Option<T>) -> Arg<T> {
         let default = default.map(Into::into);
-        Arg::new(with_pipeline(|pipeline| pipeline.graph.argument(name, T::TYPE, default)))
+        Arg(Handle::new(with_pipeline(|pipeline| pipeline.graph.argument(name, T::TYPE, default))))
     }
 
     /// The value of the design parameter at `position` among them.
@@ -127,7 +143,7 @@ pub trait Outputs {
     fn gather(self, images: &mut Vec<ImageId>) -> Result<(), Error>;
 }
 
-impl<T> Outputs for Image<T> {
+impl<T: Pixel> Outputs for Image<T> {
     fn gather(self, images: &mut Vec<ImageId>) -> Result<(), Error> {
         images.push(self.id());
         Ok(())

@@ -7,7 +7,28 @@ use super::traced::{for_each_tuple, scalars};
 use super::tracer::{trace, with};
 use super::{Arg, Image, Lift, Pixel, Primitive, Sym, SymWindow, Traced};
 use crate::Error;
-use crate::ir::{BodyBuilder, Border, ImageId, Node, Op, Scalar, ScalarType};
+use crate::fixed::power_of_two;
+use crate::ir::{BodyBuilder, Border, ImageId, Node, Op, Range, Scalar, ScalarType};
+
+/// How an image's pixels are held, and what is known of them.
+#[derive(Clone, Copy, Debug)]
+pub struct Storage {
+    pub(super) ty: ScalarType,
+    /// As in a [`Leaf`](super::Leaf).
+    pub(super) point: Option<i32>,
+    pub(super) range: Option<Range>,
+}
+
+impl Storage {
+    /// Any value of type `T`.
+    pub(super) fn of<T: Primitive>() -> Self {
+        Self {
+            ty: T::SCALAR_TYPE,
+            point: T::IS_FIXED.then_some(0),
+            range: Range::of(T::SCALAR_TYPE),
+        }
+    }
+}
 
 /// A stencil's `border`, before a constant has met the type of a window.
 #[derive(Clone, Copy, Debug)]
@@ -19,27 +40,31 @@ impl BorderRule {
     pub const MIRROR: Self = Self(Border::Mirror);
     pub const WRAP: Self = Self(Border::Wrap);
 
-    pub fn constant(value: impl Primitive) -> Self {
-        Self(Border::Constant(value.into_scalar()))
+    pub fn constant(value: impl Pixel) -> Self {
+        Self(Border::Constant(value.into()))
     }
 
-    /// The border for pixels of type `ty`. A constant may round to a float, but change no further.
-    fn for_type(self, ty: ScalarType) -> Result<Border, String> {
+    /// The border for such pixels. A constant may round to a float, but change no further.
+    fn for_pixels(self, Storage { ty, point, .. }: Storage) -> Result<Border, String> {
         let Border::Constant(given) = self.0 else { return Ok(self.0) };
+        let wanted = point.map_or(given, |point| (given.to_f64() * power_of_two(point)).into());
         let converted = if ty == ScalarType::Bool {
-            Scalar::from_raw(ty, given.raw())
+            Scalar::from_raw(ty, wanted.to_i128() as u64)
         } else {
             let mut folder = BodyBuilder::default();
-            let original = folder.constant(given);
+            let original = folder.constant(wanted);
             let cast = folder.cast(original, ty);
             folder.body().constant(cast).expect("a cast of a constant folds")
         };
-        if ty.is_float()
-            || (converted.to_i128() == given.to_i128() && converted.to_f64() == given.to_f64())
-        {
-            Ok(Border::Constant(converted))
-        } else {
-            Err(format!("the border constant {given} is not a value of type {ty}"))
+        let is_same =
+            converted.to_i128() == wanted.to_i128() && converted.to_f64() == wanted.to_f64();
+        match point {
+            _ if ty.is_float() || is_same => Ok(Border::Constant(converted)),
+            None => Err(format!("the border constant {given} is not a value of type {ty}")),
+            Some(point) => Err(format!(
+                "the border constant {given} does not fit this `Fx` image, which is held as {ty} steps of 2^{}",
+                -point
+            )),
         }
     }
 }
@@ -54,8 +79,8 @@ pub struct StageInputs {
 
 impl StageInputs {
     /// The twin's argument for a `Window` parameter.
-    pub fn window<T: Pixel, const R: usize>(&mut self, image: Image<T>) -> SymWindow<T, R> {
-        let border = self.border.for_type(T::TYPE).unwrap_or_else(|message| {
+    pub fn window<T: Primitive, const R: usize>(&mut self, image: Image<T>) -> SymWindow<T, R> {
+        let border = self.border.for_pixels(image.storage).unwrap_or_else(|message| {
             with(|tracer| tracer.fail(self.location, message));
             Border::Clamp
         });
@@ -67,11 +92,17 @@ impl StageInputs {
         operands.iter().map(|operand| operand.into_twin(self)).collect()
     }
 
-    fn read<T: Pixel, const R: usize>(
+    fn read<T: Primitive, const R: usize>(
         &mut self,
         image: Image<T>,
         border: Border,
     ) -> SymWindow<T, R> {
+        let outside = border.constant().map(|constant| Range::point(constant.to_i128()));
+        let range = image
+            .storage
+            .range
+            .map(|inside| outside.map_or(inside, |outside| inside.union(outside)));
+        with(|tracer| tracer.windows.push(Storage { range, ..image.storage }));
         self.windows.push((image.id(), border));
         SymWindow::new(self.windows.len() - 1)
     }
@@ -95,7 +126,7 @@ impl<T: Primitive> Operand<T> for T {
     }
 }
 
-impl<T: Pixel> Operand<T> for Image<T> {
+impl<T: Primitive> Operand<T> for Image<T> {
     fn into_twin(self, inputs: &mut StageInputs) -> Sym<T> {
         inputs.read::<T, 0>(self, Border::Clamp).tap(0, 0)
     }
@@ -119,22 +150,23 @@ pub trait Yield: Traced {
     /// One image for each pixel, in the same arrangement.
     type Images;
 
-    /// The images whose handles `next` gives, in order.
-    fn images(next: &mut impl FnMut() -> ImageId) -> Self::Images;
+    /// The images that `next` gives, in order; once the build has failed, it gives none.
+    fn images(next: &mut impl FnMut() -> Option<(ImageId, Storage)>) -> Self::Images;
 }
 
-impl<T: Pixel> Yield for Sym<T> {
+impl<T: Primitive> Yield for Sym<T> {
     type Images = Image<T>;
 
-    fn images(next: &mut impl FnMut() -> ImageId) -> Image<T> {
-        Image::new(next())
+    fn images(next: &mut impl FnMut() -> Option<(ImageId, Storage)>) -> Image<T> {
+        let (id, storage) = next().unwrap_or((ImageId::new(0), Storage::of::<T>()));
+        Image::new(id, storage)
     }
 }
 
 impl<T: Yield, const N: usize> Yield for [T; N] {
     type Images = [T::Images; N];
 
-    fn images(next: &mut impl FnMut() -> ImageId) -> Self::Images {
+    fn images(next: &mut impl FnMut() -> Option<(ImageId, Storage)>) -> Self::Images {
         std::array::from_fn(|_| T::images(next))
     }
 }
@@ -150,7 +182,7 @@ macro_rules! stage_tuple {
         impl<$($T: Yield),+> Yield for ($($T,)+) {
             type Images = ($($T::Images,)+);
 
-            fn images(next: &mut impl FnMut() -> ImageId) -> Self::Images {
+            fn images(next: &mut impl FnMut() -> Option<(ImageId, Storage)>) -> Self::Images {
                 ($($T::images(next),)+)
             }
         }
@@ -167,17 +199,18 @@ pub fn stage<Y: Yield>(
     twin: impl FnOnce(&mut StageInputs) -> Y,
 ) -> Y::Images {
     let location = Location::caller();
-    let add = || -> Result<Vec<ImageId>, Error> {
+    let add = || -> Result<Vec<(ImageId, Storage)>, Error> {
         with_pipeline(|pipeline| pipeline.error.clone().map_or(Ok(()), Err))?;
         let declared = declared_settings(keys, location)?;
         let mut inputs = StageInputs { border, location, windows: Vec::new() };
-        let body = trace(location, || scalars(&twin(&mut inputs)))?;
+        let (body, storage) = trace(location, || scalars(&twin(&mut inputs)))?;
         with_pipeline(|pipeline| {
             pipeline.error.clone().map_or(Ok(()), Err)?;
-            pipeline.graph.stage(name, inputs.windows, body, declared)
+            let images = pipeline.graph.stage(name, inputs.windows, body, declared)?;
+            Ok(images.into_iter().zip(storage).collect())
         })
     };
     let results = add().map_err(|error| with_pipeline(|pipeline| pipeline.error = Some(error)));
     let mut results = results.into_iter().flatten();
-    Y::images(&mut || results.next().unwrap_or(ImageId::new(0)))
+    Y::images(&mut || results.next())
 }

@@ -8,50 +8,57 @@ use std::marker::PhantomData;
 
 use stencl_manifest::Element;
 
+use super::Leaf;
+use super::fixed::at_caller;
 use super::tracer::with;
 use crate::ir::{Binary, BodyBuilder, Compare, Label, Scalar, ScalarType, Unary, Value};
 
 /// A type that pixels and run-time arguments can have: `bool`, `u8` to `i64`, `f32` or `f64`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a pixel type",
-    note = "pixels and arguments are `bool`, `u8` to `u64`, `i8` to `i64`, `f32` or `f64`"
+    note = "pixels and arguments are `bool`, `u8` to `u64`, `i8` to `i64`, `f32` or `f64`",
+    note = "an `Fx` passes between stages; at a port convert it, with `from_f32` or `to_i64` for example"
 )]
 pub trait Pixel: Element {}
 
-/// A scalar type of a body: a pixel type, or `usize` or `isize`, which are 64 bits wide.
+/// A scalar type of a body: a pixel type, `Fx`, or `usize` or `isize`, which are 64 bits wide.
 #[diagnostic::on_unimplemented(
     message = "a stencil cannot compute with `{Self}`",
     note = "use integers of up to 64 bits, `f32`, `f64`, `bool`, and arrays and tuples of them"
 )]
 pub trait Primitive: Copy + 'static {
-    /// The type in the IR.
+    /// The type in the IR. That of a fixed-point number depends on its range, up to this one.
+    #[doc(hidden)]
     const SCALAR_TYPE: ScalarType;
+    #[doc(hidden)]
+    const IS_FIXED: bool = false;
 
-    /// The value in the IR.
-    fn into_scalar(self) -> Scalar;
+    /// The value in the IR, with its binary point if it has one; `None` if it has too many bits.
+    #[doc(hidden)]
+    fn into_scalar(self) -> Option<(Scalar, Option<i32>)>;
 }
 
 impl<T: Pixel> Primitive for T {
     const SCALAR_TYPE: ScalarType = T::TYPE;
 
-    fn into_scalar(self) -> Scalar {
-        self.into()
+    fn into_scalar(self) -> Option<(Scalar, Option<i32>)> {
+        Some((self.into(), None))
     }
 }
 
 impl Primitive for usize {
     const SCALAR_TYPE: ScalarType = ScalarType::U64;
 
-    fn into_scalar(self) -> Scalar {
-        (self as u64).into()
+    fn into_scalar(self) -> Option<(Scalar, Option<i32>)> {
+        (self as u64).into_scalar()
     }
 }
 
 impl Primitive for isize {
     const SCALAR_TYPE: ScalarType = ScalarType::I64;
 
-    fn into_scalar(self) -> Scalar {
-        (self as i64).into()
+    fn into_scalar(self) -> Option<(Scalar, Option<i32>)> {
+        (self as i64).into_scalar()
     }
 }
 
@@ -93,12 +100,24 @@ impl Float for f64 {
 #[derive(Clone, Copy, Debug)]
 pub struct Sym<T> {
     pub(super) value: Value,
+    /// As in a [`Leaf`].
+    pub(super) point: Option<i32>,
     ty: PhantomData<T>,
 }
 
 /// A literal. Unlike [`lift`](super::lift), it leaves `T` for rustc to infer.
 pub fn lit<T: Primitive>(literal: T) -> Sym<T> {
-    Sym::new(with(|tracer| tracer.builder.constant(literal.into_scalar())))
+    Sym::of(with(|tracer| {
+        let (constant, point) = literal.into_scalar().unwrap_or_else(|| {
+            tracer.fail(
+                tracer.latest,
+                "a constant `Fx` has over 64 bits; shorten it with `to(format)`",
+            );
+            (0u8.into(), Some(0))
+        });
+        let value = tracer.builder.constant(constant);
+        point.map_or(Leaf { value, point }, |point| tracer.fixed(value, point))
+    }))
 }
 
 /// `operation` on two values. The functions only prove that the name written is the one in `std`.
@@ -112,36 +131,63 @@ pub fn std_function<T: Primitive, F: Fn(T, T) -> T>(
     a.binary(operation, b)
 }
 
-impl<T> Sym<T> {
+impl<T: Primitive> Sym<T> {
     pub(super) fn new(value: Value) -> Self {
-        Self { value, ty: PhantomData }
+        Self::of(Leaf { value, point: T::IS_FIXED.then_some(0) })
+    }
+
+    pub(super) fn of(Leaf { value, point }: Leaf) -> Self {
+        Self { value, point, ty: PhantomData }
+    }
+
+    /// The value as it is on the current path.
+    pub(super) fn leaf(self) -> Leaf {
+        Leaf { value: self.read(), point: self.point }
     }
 }
 
 /// Each is the Rust operator or method of its name.
 #[expect(missing_docs)]
 impl<T: Primitive> Sym<T> {
+    #[track_caller]
     pub fn unary(self, op: Unary) -> Self {
-        self.derive(|builder, a| builder.unary(op, a))
+        if !T::IS_FIXED {
+            return self.derive(|builder, a| builder.unary(op, a));
+        }
+        let a = self.leaf();
+        Self::of(at_caller(|tracer| tracer.fixed_unary(op, a)))
     }
 
+    #[track_caller]
     pub fn binary(self, op: Binary, other: impl Borrow<Self>) -> Self {
-        let b = other.borrow().read();
-        self.derive(|builder, a| builder.binary(op, a, b))
+        let (a, b) = (self.leaf(), other.borrow().leaf());
+        match T::IS_FIXED {
+            true => Self::of(at_caller(|tracer| tracer.fixed_binary(op, a, b))),
+            false => Self::new(with(|tracer| tracer.builder.binary(op, a.value, b.value))),
+        }
     }
 
-    /// Narrowing the count first keeps the bits that the shift looks at.
+    /// Narrowing the count first keeps the bits that an integer's shift looks at.
+    #[track_caller]
     pub fn shift<U: Primitive>(self, op: Binary, count: impl Borrow<Sym<U>>) -> Self {
-        self.binary(op, count.borrow().cast())
+        match T::IS_FIXED {
+            true => self.move_point(op, count.borrow().constant()),
+            false => self.binary(op, count.borrow().cast()),
+        }
     }
 
+    #[track_caller]
     pub fn compare(self, op: Compare, other: impl Borrow<Self>) -> Sym<bool> {
-        let b = other.borrow().read();
-        self.derive(|builder, a| builder.compare(op, a, b))
+        let (a, b) = (self.leaf(), other.borrow().leaf());
+        Sym::new(at_caller(|tracer| tracer.compare(op, a, b)))
     }
 
+    /// To or from an `Fx` it converts the steps.
     pub fn cast<U: Primitive>(self) -> Sym<U> {
-        self.derive(|builder, a| builder.cast(a, U::SCALAR_TYPE))
+        match U::IS_FIXED {
+            true => Sym::of(Leaf { point: self.point.or(Some(0)), ..self.leaf() }),
+            false => self.derive(|builder, a| builder.cast(a, U::SCALAR_TYPE)),
+        }
     }
 
     pub fn into<U: Primitive + From<T>>(self) -> Sym<U> {
@@ -155,14 +201,17 @@ impl<T: Primitive> Sym<T> {
         other.cast()
     }
 
+    #[track_caller]
     pub fn abs(self) -> Self {
         self.unary(Unary::Abs)
     }
 
+    #[track_caller]
     pub fn min(self, other: Self) -> Self {
         self.binary(Binary::Min, other)
     }
 
+    #[track_caller]
     pub fn max(self, other: Self) -> Self {
         self.binary(Binary::Max, other)
     }
@@ -237,7 +286,10 @@ impl<T: Primitive> Sym<T> {
         with(|tracer| tracer.builder.body().constant(value))
     }
 
-    pub(super) fn derive<U>(self, build: impl FnOnce(&mut BodyBuilder, Value) -> Value) -> Sym<U> {
+    pub(super) fn derive<U: Primitive>(
+        self,
+        build: impl FnOnce(&mut BodyBuilder, Value) -> Value,
+    ) -> Sym<U> {
         let value = self.read();
         Sym::new(with(|tracer| build(&mut tracer.builder, value)))
     }
@@ -253,8 +305,8 @@ impl<T: Primitive> Sym<T> {
 
 impl Sym<bool> {
     pub(super) fn select<T: Primitive>(self, then: Sym<T>, otherwise: Sym<T>) -> Sym<T> {
-        let (then, otherwise) = (then.read(), otherwise.read());
-        self.derive(|builder, condition| builder.select(condition, then, otherwise))
+        let (condition, then, otherwise) = (self.read(), then.leaf(), otherwise.leaf());
+        Sym::of(with(|tracer| tracer.select(condition, then, otherwise)))
     }
 }
 

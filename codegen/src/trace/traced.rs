@@ -1,8 +1,16 @@
 //! Values made of symbolic scalars: a scalar, or an array or a tuple of such values.
 
 use super::tracer::with;
-use super::{Primitive, Sym, lit};
-use crate::ir::{Binary, Compare, ScalarType, Value};
+use super::{Primitive, Storage, Sym, lit};
+use crate::ir::{Binary, Compare, Value};
+
+/// One scalar of a traced value.
+#[derive(Clone, Copy, Debug)]
+pub struct Leaf {
+    pub(super) value: Value,
+    /// For a fixed-point number, whose steps `value` counts, the bits after its binary point.
+    pub(super) point: Option<i32>,
+}
 
 /// A value that a branch can yield and an assignment can write.
 #[diagnostic::on_unimplemented(
@@ -12,19 +20,18 @@ use crate::ir::{Binary, Compare, ScalarType, Value};
 )]
 pub trait Traced: Copy {
     /// Appends the scalars, in order.
-    fn flatten(&self, scalars: &mut Vec<Value>);
+    fn flatten(&self, scalars: &mut Vec<Leaf>);
 
     /// The value whose scalars `next` gives, in order.
-    fn assemble(next: &mut impl FnMut(ScalarType) -> Value) -> Self;
+    fn assemble(next: &mut impl FnMut(Storage) -> Leaf) -> Self;
 
     /// `==`.
     fn equals(&self, other: &Self) -> Sym<bool> {
         let pairs = read_scalars(self).into_iter().zip(read_scalars(other));
         Sym::new(with(|tracer| {
-            let builder = &mut tracer.builder;
-            pairs.fold(builder.constant(true), |so_far, (a, b)| {
-                let same = builder.compare(Compare::Eq, a, b);
-                builder.binary(Binary::And, so_far, same)
+            pairs.fold(tracer.builder.constant(true), |so_far, (a, b)| {
+                let same = tracer.compare(Compare::Eq, a, b);
+                tracer.builder.binary(Binary::And, so_far, same)
             })
         }))
     }
@@ -35,18 +42,19 @@ pub trait Traced: Copy {
     }
 }
 
-pub(super) fn scalars(value: &impl Traced) -> Vec<Value> {
+pub(super) fn scalars(value: &impl Traced) -> Vec<Leaf> {
     let mut scalars = Vec::new();
     value.flatten(&mut scalars);
     scalars
 }
 
 /// The scalars as they are on the current path.
-pub(super) fn read_scalars(value: &impl Traced) -> Vec<Value> {
-    with(|tracer| scalars(value).into_iter().map(|scalar| tracer.read(scalar)).collect())
+pub(super) fn read_scalars(value: &impl Traced) -> Vec<Leaf> {
+    let scalars = scalars(value).into_iter();
+    with(|tracer| scalars.map(|leaf| Leaf { value: tracer.read(leaf.value), ..leaf }).collect())
 }
 
-pub(super) fn from_scalars<T: Traced>(scalars: Vec<Value>) -> T {
+pub(super) fn from_scalars<T: Traced>(scalars: Vec<Leaf>) -> T {
     let mut scalars = scalars.into_iter();
     T::assemble(&mut |_| scalars.next().expect("as many scalars as the type has"))
 }
@@ -66,7 +74,12 @@ pub fn swap<T: Traced>(a: &mut T, b: &mut T) {
 
 /// A value that no pixel reads, such as that of `let x;`.
 pub fn undefined<T: Traced>() -> T {
-    with(|tracer| T::assemble(&mut |ty| tracer.builder.number(ty, 0)))
+    with(|tracer| {
+        T::assemble(&mut |Storage { ty, point, .. }| Leaf {
+            value: tracer.builder.number(ty, 0),
+            point,
+        })
+    })
 }
 
 /// Lets a twin call `label` on any variable; only [`Sym::label`] does something.
@@ -96,12 +109,12 @@ pub fn lift<T: Lift>(constant: &T) -> T::Twin {
 }
 
 impl<T: Primitive> Traced for Sym<T> {
-    fn flatten(&self, scalars: &mut Vec<Value>) {
-        scalars.push(self.value);
+    fn flatten(&self, scalars: &mut Vec<Leaf>) {
+        scalars.push(Leaf { value: self.value, point: self.point });
     }
 
-    fn assemble(next: &mut impl FnMut(ScalarType) -> Value) -> Self {
-        Self::new(next(T::SCALAR_TYPE))
+    fn assemble(next: &mut impl FnMut(Storage) -> Leaf) -> Self {
+        Self::of(next(Storage::of::<T>()))
     }
 
     fn differs(&self, other: &Self) -> Sym<bool> {
@@ -119,11 +132,11 @@ impl<T: Primitive> Lift for T {
 }
 
 impl<T: Traced, const N: usize> Traced for [T; N] {
-    fn flatten(&self, scalars: &mut Vec<Value>) {
+    fn flatten(&self, scalars: &mut Vec<Leaf>) {
         self.iter().for_each(|element| element.flatten(scalars));
     }
 
-    fn assemble(next: &mut impl FnMut(ScalarType) -> Value) -> Self {
+    fn assemble(next: &mut impl FnMut(Storage) -> Leaf) -> Self {
         std::array::from_fn(|_| T::assemble(next))
     }
 }
@@ -146,9 +159,9 @@ impl<T: Lift> Lift for &[T] {
 }
 
 impl Traced for () {
-    fn flatten(&self, _: &mut Vec<Value>) {}
+    fn flatten(&self, _: &mut Vec<Leaf>) {}
 
-    fn assemble(_: &mut impl FnMut(ScalarType) -> Value) {}
+    fn assemble(_: &mut impl FnMut(Storage) -> Leaf) {}
 }
 
 /// Calls `$implement!` for tuples of 1 to 12, with two type names and the index of each field.
@@ -168,11 +181,11 @@ pub(super) use for_each_tuple;
 macro_rules! traced_tuple {
     ($($T:ident $_unused:ident $index:tt)+) => {
         impl<$($T: Traced),+> Traced for ($($T,)+) {
-            fn flatten(&self, scalars: &mut Vec<Value>) {
+            fn flatten(&self, scalars: &mut Vec<Leaf>) {
                 $(self.$index.flatten(scalars);)+
             }
 
-            fn assemble(next: &mut impl FnMut(ScalarType) -> Value) -> Self {
+            fn assemble(next: &mut impl FnMut(Storage) -> Leaf) -> Self {
                 ($($T::assemble(next),)+)
             }
         }

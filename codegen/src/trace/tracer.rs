@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::panic::Location;
 
+use super::{Leaf, Storage};
 use crate::Error;
-use crate::ir::{Binary, Body, BodyBuilder, Op, Unary, Value};
+use crate::ir::{Binary, Body, BodyBuilder, Compare, Op, Range, Ranges, Unary, Value};
 
 /// The most operations in one stage once its loops are unrolled.
 const MAX_OPERATIONS: usize = 100_000;
@@ -23,30 +24,20 @@ pub(super) fn with<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
     TRACER.with_borrow_mut(|tracer| action(tracer.as_mut().expect("only a stage runs a twin")))
 }
 
-/// The body whose results `twin` computes. Errors with no place of their own are put at `location`.
+/// The body whose results `twin` computes, and how each is stored. Errors with no place of their
+/// own are put at `location`.
 pub(super) fn trace(
     location: &'static Location<'static>,
-    twin: impl FnOnce() -> Vec<Value>,
-) -> Result<Body, Error> {
-    let mut builder = BodyBuilder::default();
-    let path = builder.constant(true);
-    let (jumps, error) = (Vec::new(), None);
-    TRACER.set(Some(Tracer {
-        builder,
-        path,
-        jumps,
-        targets: 0,
-        steps: 0,
-        calls: 0,
-        location,
-        error,
-    }));
+    twin: impl FnOnce() -> Vec<Leaf>,
+) -> Result<(Body, Vec<Storage>), Error> {
+    TRACER.set(Some(Tracer::new(location)));
     let results = twin();
     let mut tracer = TRACER.take().expect("set above");
     tracer.step(location);
+    let (values, storage) = results.into_iter().map(|result| tracer.stored(result)).unzip();
     match tracer.error {
         Some(error) => Err(error),
-        None => Ok(tracer.builder.finish(results)),
+        None => Ok((tracer.builder.finish(values), storage)),
     }
 }
 
@@ -61,6 +52,11 @@ pub(super) struct Tracer {
     /// How deeply helper calls are nested.
     pub(super) calls: usize,
     location: &'static Location<'static>,
+    /// The place of the latest operation that may be in fixed point.
+    pub(super) latest: &'static Location<'static>,
+    /// What is known of the pixels of each of the stage's windows.
+    pub(super) windows: Vec<Storage>,
+    ranges: Ranges,
     error: Option<Error>,
 }
 
@@ -73,6 +69,42 @@ pub(super) struct Target {
 }
 
 impl Tracer {
+    fn new(location: &'static Location<'static>) -> Self {
+        let mut builder = BodyBuilder::default();
+        Self {
+            path: builder.constant(true),
+            builder,
+            jumps: Vec::new(),
+            targets: 0,
+            steps: 0,
+            calls: 0,
+            location,
+            latest: location,
+            windows: Vec::new(),
+            ranges: Ranges::default(),
+            error: None,
+        }
+    }
+
+    /// The range of an integer or a `bool`.
+    pub(super) fn range(&mut self, value: Value) -> Range {
+        self.range_unless_float(value).expect("a float has no range")
+    }
+
+    fn range_unless_float(&mut self, value: Value) -> Option<Range> {
+        self.ranges.extend(self.builder.body(), |tap| self.windows[tap.input].range);
+        self.ranges.get(value)
+    }
+
+    /// A result as it is stored: a fixed-point number in the narrowest type.
+    fn stored(&mut self, Leaf { value, point }: Leaf) -> (Value, Storage) {
+        let value = if point.is_some() { self.narrowed(value) } else { value };
+        (
+            value,
+            Storage { ty: self.builder.ty(value), point, range: self.range_unless_float(value) },
+        )
+    }
+
     /// Records the first mistake. No path is alive afterwards, so the twin soon returns.
     pub(super) fn fail(&mut self, location: &Location<'_>, message: impl Display) {
         self.error.get_or_insert_with(|| Error::at(location, message));
@@ -142,9 +174,25 @@ impl Tracer {
     }
 
     /// A variable's value after `new` is written over `old` on the current path.
-    pub(super) fn write(&mut self, old: Value, new: Value) -> Value {
-        let new = self.read(new);
-        self.builder.select(self.path, new, old)
+    pub(super) fn write(&mut self, old: Leaf, new: Leaf) -> Leaf {
+        let new = Leaf { value: self.read(new.value), ..new };
+        self.select(self.path, new, old)
+    }
+
+    /// `then` if `condition` holds, and `otherwise` if not.
+    pub(super) fn select(&mut self, condition: Value, then: Leaf, otherwise: Leaf) -> Leaf {
+        // An arm that is never taken must not widen a fixed-point one that is.
+        if let Some(holds) = self.builder.body().constant(condition) {
+            return if holds == true.into() { then } else { otherwise };
+        }
+        let [then, otherwise] = self.unify([then, otherwise]);
+        Leaf { value: self.builder.select(condition, then.value, otherwise.value), ..then }
+    }
+
+    /// A comparison of two numbers.
+    pub(super) fn compare(&mut self, op: Compare, a: Leaf, b: Leaf) -> Value {
+        let [a, b] = self.unify([a, b]);
+        self.builder.compare(op, a.value, b.value)
     }
 
     /// The truth of `condition`, if the current path settles it.

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::panic::Location;
 
 use super::tracer::with;
-use super::{Primitive, Sym, undefined};
+use super::{Leaf, Primitive, Storage, Sym, undefined};
 use crate::ir::{Node, Op, Tap};
 
 /// The farthest that a window may be read from its centre.
@@ -77,7 +77,10 @@ impl<T: Primitive, const R: usize> SymWindow<T, R> {
 
     pub(super) fn tap(self, dx: i32, dy: i32) -> Sym<T> {
         let op = Op::Tap(Tap { input: self.input, dx, dy });
-        Sym::new(with(|tracer| tracer.builder.add(Node { op, ty: T::SCALAR_TYPE })))
+        Sym::of(with(|tracer| {
+            let Storage { ty, point, .. } = tracer.windows[self.input];
+            Leaf { value: tracer.builder.add(Node { op, ty }), point }
+        }))
     }
 }
 

@@ -40,6 +40,15 @@ impl Twin<'_> {
     }
 
     pub(super) fn call(&mut self, call: &ExprCall) -> TokenStream {
+        if super::expression::is_constructor(&call.func) {
+            let instead =
+                "pass a `Format` in from the pipeline, and write `Fx::from(steps) >> point`";
+            return self.refuse(
+                &call.args,
+                "in a body these must be literals or constants",
+                instead,
+            );
+        }
         let path = match bare(&call.func) {
             Expr::Path(path) if path.qself.is_none() && !self.is_variable(&path.path) => {
                 path.path.clone()

@@ -73,12 +73,18 @@ impl Twin<'_> {
         list.into_iter().map(|expression| self.expression(expression)).collect()
     }
 
-    /// A path that is no variable, a field of one, or a `const` block.
+    /// A path that is no variable, a field of one, a `const` block, or a fixed-point constant.
     fn is_named_constant(&self, expression: &Expr) -> bool {
         match bare(expression) {
             Expr::Path(path) => !self.is_variable(&path.path),
             Expr::Field(field) => self.is_named_constant(&field.base),
             Expr::Const(_) => true,
+            Expr::Call(call) => {
+                let is_constant = |argument| {
+                    signed_literal(argument).is_some() || self.is_named_constant(argument)
+                };
+                is_constructor(&call.func) && call.args.iter().all(is_constant)
+            }
             _ => false,
         }
     }
@@ -199,6 +205,14 @@ impl Twin<'_> {
             ),
         }
     }
+}
+
+/// `Fx::new`, `Format::signed` or `Format::unsigned`.
+pub(super) fn is_constructor(function: &Expr) -> bool {
+    let name = quote!(#function).to_string().replace(' ', "");
+    ["Fx::new", "Format::signed", "Format::unsigned"]
+        .iter()
+        .any(|known| name.trim_start_matches("stencl::") == *known)
 }
 
 /// The literal, if `expression` is one under any signs and parentheses.

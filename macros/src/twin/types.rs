@@ -8,8 +8,10 @@ use syn::{Path, Type};
 use super::Twin;
 use crate::signature::{arguments_of, bare};
 
-const PRIMITIVES: &[&str] =
-    &["bool", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64"];
+const PRIMITIVES: &[&str] = &[
+    "bool", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64",
+    "Fx",
+];
 const UNSUPPORTED: &[&str] =
     &["u128", "i128", "char", "str", "String", "Vec", "Option", "Result", "Box"];
 

@@ -8,6 +8,7 @@ fn methods(x: u8, y: f32) -> u8 {
     let _narrow = u8::try_from(x as u16);
     let _found = values.contains(&3);
     let _other = y.exp_m1();
+    let _steps = Fx::new(x as i64, 4);
     let _maybe = Some(x);
     let _same = std::convert::identity(x);
     [u8::reverse_bits][0](x)
