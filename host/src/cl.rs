@@ -1,7 +1,8 @@
-//! Safe forms of OpenCL's buffers and queues. Transfers block, so no pointer outlives its borrow.
+//! OpenCL's buffers, queues and events.
 
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{ptr, slice};
 
@@ -10,8 +11,9 @@ use opencl3::event::{Event as RawEvent, release_event};
 use opencl3::memory::{
     Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, ClMem,
 };
-use opencl3::types::{CL_BLOCKING, cl_mem, cl_mem_flags};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_event, cl_mem, cl_mem_flags};
 
+use crate::commands::{Commands, Fence, Pass};
 use crate::error::{Doing, bail};
 use crate::{Device, DeviceKind, Error};
 
@@ -21,6 +23,7 @@ const PAGE: usize = 4096;
 /// A buffer in a device's memory.
 pub(crate) struct Memory {
     buffer: Buffer<u8>,
+    pub fence: Arc<Fence>,
     _room: Room,
 }
 
@@ -30,7 +33,7 @@ impl Memory {
         let channel = bank.filter(|_| device.is_intel_fpga()).map_or(Ok(0), intel_channel)?;
         check_allocation(device, bytes)?;
         let _room = Room::take(device, bytes as u64)?;
-        Ok(Self { buffer: allocate(device, bytes, channel)?, _room })
+        Ok(Self { buffer: allocate(device, bytes, channel)?, fence: Arc::default(), _room })
     }
 
     pub fn handle(&self) -> cl_mem {
@@ -196,29 +199,51 @@ impl Queue {
     }
 
     pub fn upload(&self, from: &[u8], to: &Memory) -> Result<(), Error> {
-        // The wrapper wants a buffer of its own to borrow mutably; this one must not release it.
-        let mut alias = ManuallyDrop::new(Buffer::<u8>::new(to.handle()));
-        // SAFETY: the call blocks until `from` has been read, and OpenCL checks the buffer's size.
-        let event = unsafe { self.0.enqueue_write_buffer(&mut alias, CL_BLOCKING, 0, from, &[]) };
-        // A blocking write may return before the device has the data, which other queues need.
-        event.and_then(|event| Event::new(event).wait()).doing("to copy to the device")
+        // SAFETY: the transfer ends within this call.
+        unsafe { self.start_upload(from, to) }?.wait().map(drop)
     }
 
-    pub fn download(&self, from: &Memory, to: &mut [u8]) -> Result<(), Error> {
-        // SAFETY: the call blocks until `to` has been written, and OpenCL checks the buffer's size.
-        let event = unsafe { self.0.enqueue_read_buffer(&from.buffer, CL_BLOCKING, 0, to, &[]) };
-        event.and_then(|event| Event::new(event).wait()).doing("to copy from the device")
+    /// # Safety
+    /// `from` must stay allocated and unchanged until the commands are waited for or dropped.
+    pub unsafe fn start_upload(&self, from: &[u8], to: &Memory) -> Result<Commands, Error> {
+        // The wrapper wants a buffer of its own to borrow mutably; this one must not release it.
+        let mut alias = ManuallyDrop::new(Buffer::<u8>::new(to.handle()));
+        let enqueue = |after: &[cl_event]| {
+            // SAFETY: the caller answers for `from`, and OpenCL checks the buffer's size.
+            let event =
+                unsafe { self.0.enqueue_write_buffer(&mut alias, CL_NON_BLOCKING, 0, from, after) };
+            self.submit(event, "to copy to the device".into())
+        };
+        Commands::start(&[(to.fence.clone(), true)], [enqueue])
+    }
+
+    /// # Safety
+    /// `to` must stay allocated and unused until the commands are waited for or dropped.
+    pub unsafe fn start_download(&self, from: &Memory, to: &mut [u8]) -> Result<Commands, Error> {
+        let enqueue = |after: &[cl_event]| {
+            // SAFETY: the caller answers for `to`, and OpenCL checks the buffer's size.
+            let event =
+                unsafe { self.0.enqueue_read_buffer(&from.buffer, CL_NON_BLOCKING, 0, to, after) };
+            self.submit(event, "to copy from the device".into())
+        };
+        Commands::start(&[(from.fence.clone(), false)], [enqueue])
+    }
+
+    /// Sends a command that was just enqueued to the device, since other queues may wait for it.
+    pub fn submit(
+        &self,
+        event: opencl3::Result<RawEvent>,
+        purpose: Arc<str>,
+    ) -> Result<Pass, Error> {
+        let event = Event(ManuallyDrop::new(event.doing(&purpose)?));
+        // If this fails, so does the wait, which must happen either way.
+        _ = self.0.flush();
+        Ok(vec![(event, purpose)])
     }
 }
 
 /// A command that has been enqueued.
 pub(crate) struct Event(ManuallyDrop<RawEvent>);
-
-impl Event {
-    pub fn new(raw: RawEvent) -> Self {
-        Self(ManuallyDrop::new(raw))
-    }
-}
 
 impl Deref for Event {
     type Target = RawEvent;

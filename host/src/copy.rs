@@ -35,7 +35,8 @@ impl Device {
         let mut trials = Vec::new();
         for (kernel, count, range) in self.copy_shapes(bytes) {
             let count = Value::Scalar((count as u64).into());
-            let values = vec![Value::Memory(from.clone()), Value::Memory(to.clone()), count];
+            let values =
+                vec![Value::Memory(from.clone(), false), Value::Memory(to.clone(), true), count];
             let call = Call { entry: module.entry(kernel, values.len())?, values, range };
             let launch = Launch::new(&module, vec![vec![call]])?;
             trials.push((launch.time(TRIAL_RUNS)?.into_iter().min(), launch));

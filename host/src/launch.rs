@@ -5,16 +5,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use opencl3::kernel::{Kernel, set_kernel_arg};
+use opencl3::types::cl_event;
 use stencl_manifest::Scalar;
 
-use crate::cl::{Event, Memory, Queue};
+use crate::cl::{Memory, Queue};
+use crate::commands::{Commands, Pass};
 use crate::error::{Doing, bail};
 use crate::module::{Entry, Module};
 use crate::{Device, Error};
 
 /// What is passed for one parameter.
 pub(crate) enum Value {
-    Memory(Arc<Memory>),
+    /// With whether the kernel writes it.
+    Memory(Arc<Memory>, bool),
     Scalar(Scalar),
 }
 
@@ -53,24 +56,35 @@ impl Launch {
         Ok(Self { module: module.clone(), passes })
     }
 
-    /// Runs to the end, and gives the time that the device spent in the passes.
-    pub fn run(&self) -> Result<Duration, Error> {
+    /// Enqueues it all, to follow the commands that use its buffers or its program's channels.
+    pub fn start(&self) -> Result<Commands, Error> {
         let mut queues = self.module.queues.lock().expect("no launch panics");
         let widest = self.passes.iter().map(Vec::len).max().unwrap_or(0);
         while queues.len() < widest {
             queues.push(Queue::new(&self.module.device)?);
         }
-        let mut events: Vec<Vec<Event>> = Vec::new();
-        for pass in self.passes.iter().filter(|pass| !pass.is_empty()) {
-            let before = events.last().map_or(&[][..], Vec::as_slice);
-            let started =
-                pass.iter().zip(&*queues).map(|(call, queue)| call.enqueue(queue, before));
-            events.push(started.collect::<Result<_, _>>()?);
+        let mut uses = vec![(self.module.channels.clone(), true)];
+        for value in self.passes.iter().flatten().flat_map(|call| &call.values) {
+            if let Value::Memory(memory, writes) = value {
+                uses.push((memory.fence.clone(), *writes));
+            }
         }
-        for (call, event) in self.passes.iter().flatten().zip(events.iter().flatten()) {
-            event.wait().doing(format_args!("in kernel `{}`", call.entry.name))?;
-        }
-        events.iter().map(|pass| span(pass)).sum()
+        let queues = &*queues;
+        let passes = self.passes.iter().filter(|pass| !pass.is_empty()).map(|pass| {
+            move |after: &[cl_event]| {
+                let mut started = Pass::new();
+                for (call, queue) in pass.iter().zip(queues) {
+                    started.extend(call.enqueue(queue, after)?);
+                }
+                Ok(started)
+            }
+        });
+        Commands::start(&uses, passes)
+    }
+
+    /// Runs to the end, and gives the time that the device spent in the passes.
+    pub fn run(&self) -> Result<Duration, Error> {
+        Ok(self.start()?.wait()?.busy)
     }
 
     /// The times of `repeats` runs, after one that warms caches and lazy compilers.
@@ -88,7 +102,7 @@ impl Call {
         let kernel = self.entry.raw.lock().expect("no launch panics");
         for (index, value) in (0..).zip(&self.values) {
             let bytes = match value {
-                Value::Memory(memory) => (memory.handle() as usize).to_ne_bytes().to_vec(),
+                Value::Memory(memory, _) => (memory.handle() as usize).to_ne_bytes().to_vec(),
                 Value::Scalar(scalar) => scalar.to_bytes(),
             };
             // SAFETY: OpenCL copies the bytes before it returns, and `self` keeps the buffer alive.
@@ -99,8 +113,7 @@ impl Call {
     }
 
     /// Starts the kernel without waiting for it: it may need the others of its pass to finish.
-    fn enqueue(&self, queue: &Queue, after: &[Event]) -> Result<Event, Error> {
-        let after: Vec<_> = after.iter().map(|event| event.get()).collect();
+    fn enqueue(&self, queue: &Queue, after: &[cl_event]) -> Result<Pass, Error> {
         let Range { global, local } = &self.range;
         let local = local.as_ref().map_or(ptr::null(), |local| local.as_ptr());
         self.with_arguments(|kernel| {
@@ -112,24 +125,12 @@ impl Call {
                     ptr::null(),
                     global.as_ptr(),
                     local,
-                    &after,
+                    after,
                 )
             };
-            let flushed =
-                event.map(Event::new).and_then(|event| queue.raw().flush().map(|()| event));
-            flushed.doing(format_args!("to start kernel `{}`", self.entry.name))
+            queue.submit(event, format!("to run kernel `{}`", self.entry.name).into())
         })
     }
-}
-
-/// From the first start to the last end.
-fn span(events: &[Event]) -> Result<Duration, Error> {
-    let (mut first, mut last) = (u64::MAX, 0);
-    for event in events {
-        first = first.min(event.profiling_command_start().doing("to time a kernel")?);
-        last = last.max(event.profiling_command_end().doing("to time a kernel")?);
-    }
-    Ok(Duration::from_nanos(last.saturating_sub(first)))
 }
 
 /// Refuses a work-group that is larger than the device's, in all or along one axis.

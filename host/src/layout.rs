@@ -5,8 +5,9 @@
 use stencl_manifest::ScalarType;
 
 use crate::Error;
-use crate::cl::Memory;
-use crate::pool::Pools;
+use crate::cl::{HostMemory, Memory};
+use crate::commands::Commands;
+use crate::pool::{Lease, Pools};
 
 /// Columns, rows and layers.
 pub(crate) type Extent = [usize; 3];
@@ -39,36 +40,56 @@ impl Layout {
         self.padded.iter().fold(self.element.bytes(), |bytes, &side| bytes.saturating_mul(side))
     }
 
-    /// The padding becomes zeros.
     pub fn upload(&self, pools: &Pools, from: &[u8], to: &Memory) -> Result<(), Error> {
+        // SAFETY: the transfer ends within this call.
+        unsafe { self.start_upload(pools, from, to) }?.wait().map(drop)
+    }
+
+    pub fn download(&self, pools: &Pools, from: &Memory, to: &mut [u8]) -> Result<(), Error> {
+        // SAFETY: the transfer ends within this call.
+        let (commands, unpack) = unsafe { self.start_download(pools, from, to) }?;
+        commands.wait().map(|_| unpack.complete(to))
+    }
+
+    /// The padding becomes zeros.
+    ///
+    /// # Safety
+    /// `from` must stay allocated and unchanged until the commands are waited for or dropped.
+    pub unsafe fn start_upload(
+        &self,
+        pools: &Pools,
+        from: &[u8],
+        to: &Memory,
+    ) -> Result<Commands, Error> {
         if self.is_tight() {
-            return pools.queue()?.upload(from, to);
+            // SAFETY: the caller answers for `from`.
+            return unsafe { pools.uploads()?.start_upload(from, to) };
         }
         let mut staging = pools.zeros(self.bytes())?;
         for (row, start) in from.chunks(self.row_bytes()).zip(self.row_starts()) {
             staging[start..][..row.len()].copy_from_slice(row);
         }
-        pools.queue()?.upload(&staging, to)
+        // SAFETY: the commands own the lease, whose bytes do not move with it.
+        Ok(unsafe { pools.uploads()?.start_upload(&staging, to) }?.keeping(staging))
     }
 
-    pub fn download(&self, pools: &Pools, from: &Memory, to: &mut [u8]) -> Result<(), Error> {
-        if self.is_tight() {
-            pools.queue()?.download(from, to)?;
-        } else {
-            let mut staging = pools.host(self.bytes())?;
-            pools.queue()?.download(from, &mut staging)?;
-            for (row, start) in to.chunks_mut(self.row_bytes()).zip(self.row_starts()) {
-                row.copy_from_slice(&staging[start..][..row.len()]);
-            }
-        }
-        // A kernel can store any byte, and Rust's `bool` is 0 or 1.
-        if self.element == ScalarType::Bool {
-            to.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
-        }
-        Ok(())
+    /// # Safety
+    /// `to` and the second result must stay allocated and unused until the commands are waited for
+    /// or dropped.
+    pub unsafe fn start_download(
+        &self,
+        pools: &Pools,
+        from: &Memory,
+        to: &mut [u8],
+    ) -> Result<(Commands, Unpack), Error> {
+        let mut staging = (!self.is_tight()).then(|| pools.host(self.bytes())).transpose()?;
+        let target = staging.as_mut().map_or(to, |staging| &mut staging[..]);
+        // SAFETY: the caller answers for both, and a lease's bytes do not move with it.
+        let commands = unsafe { pools.downloads()?.start_download(from, target) }?;
+        Ok((commands, Unpack { staging, layout: *self }))
     }
 
-    fn is_tight(&self) -> bool {
+    pub fn is_tight(&self) -> bool {
         self.padded == self.extent
     }
 
@@ -82,5 +103,27 @@ impl Layout {
         let pitch = pitch * self.element.bytes();
         (0..layers)
             .flat_map(move |layer| (0..rows).map(move |row| (layer * padded_rows + row) * pitch))
+    }
+}
+
+/// What is left to do on the host once a download has ended.
+pub(crate) struct Unpack {
+    staging: Option<Lease<HostMemory>>,
+    layout: Layout,
+}
+
+impl Unpack {
+    /// `to` is the memory that the download was started with.
+    pub fn complete(self, to: &mut [u8]) {
+        let Self { staging, layout } = self;
+        if let Some(staging) = staging {
+            for (row, start) in to.chunks_mut(layout.row_bytes()).zip(layout.row_starts()) {
+                row.copy_from_slice(&staging[start..][..row.len()]);
+            }
+        }
+        // A kernel can store any byte, and Rust's `bool` is 0 or 1.
+        if layout.element == ScalarType::Bool {
+            to.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        }
     }
 }

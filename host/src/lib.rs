@@ -15,6 +15,7 @@ mod binary;
 mod builds;
 mod cache;
 mod cl;
+mod commands;
 mod control;
 mod copy;
 mod device;

@@ -11,6 +11,7 @@ use opencl3::error_codes::{
 use opencl3::program::{Program as RawProgram, build_program};
 
 use crate::cl::Queue;
+use crate::commands::Fence;
 use crate::error::{Doing, bail};
 use crate::{Device, DeviceKind, Error, ScalarType};
 
@@ -20,8 +21,9 @@ const EXACT_DIVISION: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
 pub(crate) struct Module {
     pub device: Device,
     raw: RawProgram,
-    /// One for each kernel of the widest pass so far. A launch holds the lock until it has ended,
-    /// because two at once would mix their data in the program's channels.
+    /// Every launch counts as writing this, because two at once would mix their data.
+    pub channels: Arc<Fence>,
+    /// One for each kernel of the widest pass so far; locked while a launch is enqueued.
     pub queues: Mutex<Vec<Queue>>,
 }
 
@@ -115,7 +117,12 @@ impl Module {
                 raw.get_build_log(id).unwrap_or_default(),
             )
         })?;
-        Ok(Arc::new(Self { device: device.clone(), raw, queues: Mutex::default() }))
+        Ok(Arc::new(Self {
+            device: device.clone(),
+            raw,
+            channels: Arc::default(),
+            queues: Mutex::default(),
+        }))
     }
 
     /// What the runtime would take in place of the source.

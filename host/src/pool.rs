@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::cl::{HostMemory, Memory, Queue};
 use crate::{Device, Error};
@@ -16,7 +16,8 @@ pub(crate) struct Pools {
     host: Pool<HostMemory>,
     memory: Pool<Arc<Memory>>,
     scratch: Pool<Arc<Memory>>,
-    queues: Pool<Queue>,
+    uploads: OnceLock<Result<Queue, Error>>,
+    downloads: OnceLock<Result<Queue, Error>>,
 }
 
 impl Pools {
@@ -26,7 +27,8 @@ impl Pools {
             host: Pool::new(),
             memory: Pool::new(),
             scratch: Pool::new(),
-            queues: Pool::new(),
+            uploads: OnceLock::new(),
+            downloads: OnceLock::new(),
         }
     }
 
@@ -46,14 +48,18 @@ impl Pools {
         self.memory.take((bytes, bank), || Memory::new(&self.device, bytes, bank).map(Arc::new))
     }
 
-    /// Memory that only carries data within one launch. Launches run one at a time, so a launch
+    /// Memory that only carries data within one launch. Its fence keeps launches apart, so a launch
     /// may end this lease before it runs, and all that are queued then share one buffer.
     pub fn scratch(&self, bytes: usize, bank: Option<u32>) -> Result<Lease<Arc<Memory>>, Error> {
         self.scratch.take((bytes, bank), || Memory::new(&self.device, bytes, bank).map(Arc::new))
     }
 
-    pub fn queue(&self) -> Result<Lease<Queue>, Error> {
-        self.queues.take((0, None), || Queue::new(&self.device))
+    pub fn uploads(&self) -> Result<&Queue, Error> {
+        self.uploads.get_or_init(|| Queue::new(&self.device)).as_ref().map_err(Error::clone)
+    }
+
+    pub fn downloads(&self) -> Result<&Queue, Error> {
+        self.downloads.get_or_init(|| Queue::new(&self.device)).as_ref().map_err(Error::clone)
     }
 }
 

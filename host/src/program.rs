@@ -6,8 +6,8 @@ use std::time::Duration;
 use std::{env, fmt};
 
 use stencl_manifest::{
-    BindingError, Bindings, Bound, Buffer, Frame, Kernel, Manifest, Parameter, Role, Scalar,
-    ScalarType, Shape, Size,
+    Access, BindingError, Bindings, Bound, Buffer, Frame, Kernel, Manifest, Parameter, Role,
+    Scalar, ScalarType, Shape, Size,
 };
 
 use crate::binary::{Binary, Saved};
@@ -140,7 +140,7 @@ impl Program {
                     memory,
                 )?,
                 // Otherwise a pixel that a faulty kernel skips could hold an earlier run's answer.
-                _ => pools.queue()?.upload(&vec![0; layout.bytes()], memory)?,
+                _ => pools.uploads()?.upload(&vec![0; layout.bytes()], memory)?,
             }
         }
         Ok((size, memories, launch))
@@ -195,9 +195,9 @@ impl Program {
         let value = |parameter: &Parameter| {
             let declared = "a checked manifest declares every name";
             Ok(match parameter {
-                Parameter::Buffer { name, .. } => {
+                Parameter::Buffer { name, access } => {
                     let index = manifest.buffers.iter().position(|buffer| buffer.name == *name);
-                    Value::Memory(memories[index.expect(declared)].clone())
+                    Value::Memory(memories[index.expect(declared)].clone(), *access != Access::Read)
                 }
                 Parameter::Argument { name } => {
                     let index =

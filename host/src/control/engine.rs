@@ -5,11 +5,13 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use super::Options;
+use super::device_step::DeviceStep;
 use super::graph::{Cell, Role};
 use super::scheduler::{Lane, Scheduler};
 use super::store::{HostBlock, Store};
 use super::uses::{Held, Uses, Views};
 use crate::cl::Memory;
+use crate::commands::Span;
 use crate::error::bail;
 use crate::launch::Launch;
 use crate::layout::Layout;
@@ -79,11 +81,19 @@ impl Engine {
             operand.store.upload(operand.layout)?;
         }
         let kernel_time = self.kernel_time.clone();
-        self.scheduler.add(Lane::Kernels, name.to_owned(), &claims.commit(), move || {
-            let (time, _leases) = (launch.run()?, blocks);
-            let mut total = kernel_time.lock().expect("a sum does not panic");
-            *total = (total.0 + time, total.1.saturating_add(1));
-            Ok(())
+        let step = DeviceStep {
+            name: name.to_owned(),
+            lane: Lane::Kernels,
+            is_quick: true,
+            on_host: None,
+            on_device: claims.commit(),
+        };
+        step.add(&self.scheduler, move || {
+            let count = move |span: &Span| {
+                let mut total = kernel_time.lock().expect("a sum does not panic");
+                *total = (total.0 + span.busy, total.1.saturating_add(1));
+            };
+            Ok((launch.start()?.keeping((launch, blocks)), count))
         });
         drop(order);
         self.scheduler.pace()

@@ -15,7 +15,12 @@ pub(crate) struct Cell(u64);
 impl Cell {
     pub fn new() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+        Self(NEXT.fetch_add(2, Ordering::Relaxed))
+    }
+
+    /// A second cell that goes with this one.
+    pub fn twin(self) -> Self {
+        Self(self.0 ^ 1)
     }
 }
 

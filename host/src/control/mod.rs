@@ -2,8 +2,9 @@
 //! wait follows from that.
 //!
 //! `engine` turns a call into steps, `store` knows which transfers they need, `graph` orders them
-//! and `scheduler` runs them.
+//! and `scheduler` runs them; `device_step` lets the device run ahead of the host.
 
+mod device_step;
 mod engine;
 mod graph;
 mod ports;

@@ -1,8 +1,7 @@
 //! Threads that run each step once those before it have finished.
 //!
-//! Steps wait here, not in OpenCL's queues: a command is enqueued only when it can start. So a
-//! failed step cancels its dependents cleanly, a time limit knows when a kernel began, and no
-//! runtime is asked for user events, which FPGA runtimes support poorly.
+//! Nothing in OpenCL's queues ever waits for the host. So a failed host task cancels its dependents
+//! cleanly, and no runtime is asked for user events, which FPGA runtimes support poorly.
 
 use std::any::Any;
 use std::collections::{BTreeSet, HashMap};
@@ -25,6 +24,8 @@ const WATCH_PERIOD: Duration = Duration::from_millis(20);
 /// A kind of step. Each has its own threads, so the kinds overlap.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Lane {
+    /// Hands commands to the device, and never waits for them.
+    Enqueue,
     Upload,
     Kernels,
     Download,
@@ -32,21 +33,13 @@ pub(crate) enum Lane {
 }
 
 impl Lane {
-    fn name(self) -> &'static str {
-        ["upload", "kernels", "download", "host tasks"][self as usize]
-    }
+    const NAMES: [&str; 5] = ["enqueue", "upload", "kernels", "download", "host tasks"];
 
     fn threads(self) -> usize {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
-        match self {
-            // Scratch memory is shared on the strength of this.
-            Self::Kernels => 1,
-            // The second has its transfer queued when the first one's ends.
-            Self::Upload | Self::Download => 2,
-            // Tasks may block on I/O, so there are a few even on one core.
-            Self::Host => (*CORES).max(4),
-        }
+        // Tasks may block on I/O, so there are a few even on one core.
+        if self == Self::Host { (*CORES).max(4) } else { 1 }
     }
 }
 
@@ -60,9 +53,9 @@ struct Job {
 
 pub(crate) struct Scheduler {
     state: Mutex<State>,
-    has_work: [Condvar; 4],
+    has_work: [Condvar; Lane::NAMES.len()],
     progressed: Condvar,
-    options: Options,
+    pub options: Options,
     device: Device,
     track: Option<Track>,
 }
@@ -76,7 +69,7 @@ struct State {
     pending: usize,
     /// Jobs on the device, if there is a time limit.
     running: HashMap<StepId, (Lane, String, Instant)>,
-    lanes: [LaneState; 4],
+    lanes: [LaneState; Lane::NAMES.len()],
     closed: bool,
 }
 
@@ -174,6 +167,13 @@ impl Scheduler {
         self.wait_until(|state| state.pending == 0).graph.failure()
     }
 
+    /// Puts a step on this thread's track of the trace, if there is one.
+    pub fn record(&self, name: &str, start: Instant, time: Duration) {
+        if let Some(track) = &self.track {
+            track.record(name, start, time);
+        }
+    }
+
     /// From now on a thread with nothing to do ends.
     pub fn close(&self) {
         self.lock().closed = true;
@@ -226,10 +226,11 @@ impl Scheduler {
         ready.insert(id);
         if ready.len() <= *idle {
             self.has_work[lane as usize].notify_one();
-        } else if *threads < self.thread_limit(lane) {
+        } else if *threads < lane.threads() {
             *threads += 1;
             let scheduler = self.clone();
-            let thread = thread::Builder::new().name(format!("{} {threads}", lane.name()));
+            let thread =
+                thread::Builder::new().name(format!("{} {threads}", Lane::NAMES[lane as usize]));
             thread.spawn(move || scheduler.serve(lane)).expect("the system can start a thread");
         }
     }
@@ -244,12 +245,6 @@ impl Scheduler {
         } else {
             lane
         }
-    }
-
-    /// With one thread for uploads, a launch that hangs cannot have overtaken an earlier frame's.
-    fn thread_limit(&self, lane: Lane) -> usize {
-        let keeps_order = self.options.time_limit.is_some() && lane != Lane::Host;
-        if keeps_order || self.options.policy == Policy::Synchronous { 1 } else { lane.threads() }
     }
 
     fn serve(self: Arc<Self>, lane: Lane) {
@@ -280,7 +275,8 @@ impl Scheduler {
         }
         drop(state);
         let result = match cancellation {
-            None => self.perform(&name, work).flatten(),
+            None if lane == Lane::Host => self.perform(&name, work).flatten(),
+            None => self.guarded(&name, work).flatten(),
             // What the job captured may have a destructor, which is its owner's code too.
             Some(error) => self.guarded(&name, || drop(work)).and(Err(error)),
         };
@@ -295,9 +291,7 @@ impl Scheduler {
     fn perform<T>(&self, name: &str, work: impl FnOnce() -> T) -> Result<T, Error> {
         let start = Instant::now();
         let outcome = self.guarded(name, work);
-        if let Some(track) = &self.track {
-            track.record(name, start);
-        }
+        self.record(name, start, start.elapsed());
         outcome
     }
 

@@ -4,16 +4,18 @@ use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 
 use stencl_manifest::ScalarType;
 
+use super::device_step::DeviceStep;
 use super::engine::Engine;
 use super::graph::{Cell, Role};
 use super::scheduler::Lane;
 use crate::Error;
 use crate::cl::{HostMemory, Memory, check_allocation};
+use crate::commands::Span;
 use crate::error::bail;
 use crate::layout::{Extent, Layout};
 use crate::pool::Lease;
 
-/// The graph already keeps steps apart; the lock proves that to the compiler.
+/// The graph already keeps steps apart; the lock proves that to the compiler, for the host's own.
 pub(crate) type HostBlock = Arc<RwLock<Lease<HostMemory>>>;
 pub(crate) type DeviceBlock = Arc<Lease<Arc<Memory>>>;
 
@@ -79,14 +81,21 @@ impl Store {
         let mut copies = self.lock();
         if !copies.newest.contains(&to) {
             let (from, block) = self.host(&mut copies, Role::In)?;
-            let pools = self.engine.pools.clone();
-            let work = move || layout.upload(&pools, &block.read().expect(UNSEEN), &memory);
-            self.engine.scheduler.add(
-                Lane::Upload,
-                format!("upload {}", self.name),
-                &[(from, Role::In), (to, Role::Out)],
-                work,
-            );
+            let (pools, name) = (self.engine.pools.clone(), format!("upload {}", self.name));
+            let (on_host, on_device) = (Some((from, Role::In)), vec![(to, Role::Out)]);
+            let step = DeviceStep {
+                name,
+                lane: Lane::Upload,
+                is_quick: layout.is_tight(),
+                on_host,
+                on_device,
+            };
+            step.add(&self.engine.scheduler, move || {
+                // SAFETY: the commands keep the block, and the step keeps writers from its cell.
+                let commands =
+                    unsafe { layout.start_upload(&pools, &block.read().expect(UNSEEN), &memory) };
+                Ok((commands?.keeping((block, memory)), |_: &Span| ()))
+            });
             copies.newest.push(to);
         }
         Ok(())
@@ -114,15 +123,21 @@ impl Store {
             let source = copies.device.iter().find(|copy| copies.newest.contains(&copy.0));
             if let Some((from, memory, layout)) = source.cloned() {
                 let (pools, block) = (self.engine.pools.clone(), block.clone());
-                let work =
-                    move || layout.download(&pools, &memory, &mut block.write().expect(UNSEEN));
-                let uses = [(from, Role::In), (to, Role::Out)];
-                self.engine.scheduler.add(
-                    Lane::Download,
-                    format!("download {}", self.name),
-                    &uses,
-                    work,
-                );
+                let name = format!("download {}", self.name);
+                let (on_host, on_device) = (Some((to, Role::Out)), vec![(from, Role::In)]);
+                let step =
+                    DeviceStep { name, lane: Lane::Download, is_quick: true, on_host, on_device };
+                step.add(&self.engine.scheduler, move || {
+                    // SAFETY: the commands keep the block, and the step keeps all others from its
+                    // cell. It also drops the commands before the closure that owns `unpack`.
+                    let (commands, unpack) = unsafe {
+                        layout.start_download(&pools, &memory, &mut block.write().expect(UNSEEN))
+                    }?;
+                    let commands = commands.keeping((block.clone(), memory));
+                    Ok((commands, move |_: &Span| {
+                        unpack.complete(&mut block.write().expect(UNSEEN))
+                    }))
+                });
             }
             copies.newest.push(to);
         }

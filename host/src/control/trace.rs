@@ -5,12 +5,12 @@ use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, ThreadId};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-/// Records when each transfer, launch and host task ran, on the host's clock: a process for each
-/// controller and a track for each of its threads. Clones write to the same timeline.
+/// Records when each transfer, launch and host task ran: a process for each controller, and a
+/// track for each of its threads. Clones write to the same timeline.
 #[derive(Clone)]
 pub struct Trace(Arc<Mutex<Timeline>>);
 
@@ -21,7 +21,8 @@ struct Timeline {
     origin: Instant,
     events: u64,
     processes: u32,
-    threads: HashMap<(u32, ThreadId), usize>,
+    /// Each track's number, and the end of its last event.
+    threads: HashMap<(u32, ThreadId), (usize, Instant)>,
 }
 
 impl Trace {
@@ -74,20 +75,20 @@ pub(crate) struct Track {
 }
 
 impl Track {
-    /// Records that this thread ran `name` from `start` until now.
-    pub fn record(&self, name: &str, start: Instant) {
-        let (end, thread, pid) = (Instant::now(), thread::current(), self.pid);
-        let mut timeline = self.trace.lock();
+    /// Events of one track must not overlap, so a small drift between clocks delays the later one.
+    pub fn record(&self, name: &str, start: Instant, time: Duration) {
+        let (thread, pid, mut timeline) = (thread::current(), self.pid, self.trace.lock());
         let next = timeline.threads.len() + 1;
-        let tid = *timeline.threads.entry((pid, thread.id())).or_insert(next);
+        let (tid, free) = timeline.threads.entry((pid, thread.id())).or_insert((next, start));
+        let (tid, start) = (*tid, start.max(*free));
+        *free = start + time;
         if tid == next {
             let args = json!({"name": thread.name().unwrap_or("caller")});
             timeline.write(
                 &json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": args}),
             );
         }
-        let [ts, dur] =
-            [start - timeline.origin, end - start].map(|time| time.as_nanos() as f64 / 1e3);
+        let [ts, dur] = [start - timeline.origin, time].map(|time| time.as_nanos() as f64 / 1e3);
         timeline
             .write(&json!({"ph": "X", "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur}));
     }

@@ -148,7 +148,9 @@ impl<P> Kernel<P> {
         engine.launch(name, &self.module.device, &operands, |memories| {
             let mut memories = memories.into_iter();
             let value = |given: &Given| match given {
-                Given::Tile(..) => Value::Memory(memories.next().expect("one for each tile")),
+                Given::Tile(_, role) => {
+                    Value::Memory(memories.next().expect("one for each tile"), role.writes())
+                }
                 Given::Scalar(scalar) => Value::Scalar(*scalar),
             };
             let values = given.iter().map(value).collect();

@@ -1,0 +1,64 @@
+//! A transfer or a launch, as steps of the graph.
+//!
+//! Learning that a command has ended can take longer than the command. So it is enqueued as soon as
+//! the commands before it have been, and OpenCL's events order them; a second step then waits for
+//! it, and only host tasks wait for that.
+
+use std::sync::{Arc, mpsc};
+
+use super::graph::{Cell, Role};
+use super::scheduler::{Lane, Scheduler};
+use crate::commands::{Commands, Span};
+use crate::{Error, Policy};
+
+pub(crate) struct DeviceStep {
+    pub name: String,
+    pub lane: Lane,
+    /// Whether it is enqueued with no work on the host, which would hold up other commands.
+    pub is_quick: bool,
+    pub on_host: Option<(Cell, Role)>,
+    pub on_device: Vec<(Cell, Role)>,
+}
+
+impl DeviceStep {
+    /// `start` enqueues the commands, and gives what to do when they have ended. The host's cell is
+    /// held from before the one until after the other.
+    pub fn add<Then: FnOnce(&Span) + Send + 'static>(
+        self,
+        scheduler: &Arc<Scheduler>,
+        start: impl FnOnce() -> Result<(Commands, Then), Error> + Send + 'static,
+    ) {
+        let Self { name, lane, is_quick, on_host, on_device } = self;
+        let (recorder, label) = (scheduler.clone(), name.clone());
+        let end = move |(commands, then): (Commands, Then)| {
+            let span = commands.wait()?;
+            recorder.record(&label, span.start, span.busy);
+            then(&span);
+            Ok(())
+        };
+        // A time limit must know when a command began, so nothing is queued ahead.
+        if scheduler.options.time_limit.is_some() || scheduler.options.policy == Policy::Synchronous
+        {
+            let uses: Vec<_> = on_device.into_iter().chain(on_host).collect();
+            return scheduler.add(lane, name, &uses, move || end(start()?));
+        }
+
+        let (link, (sender, started)) = (Cell::new(), mpsc::sync_channel(1));
+        let uses: Vec<_> =
+            on_device.iter().copied().chain(on_host).chain([(link, Role::Out)]).collect();
+        scheduler.add(
+            if is_quick { Lane::Enqueue } else { lane },
+            name.clone(),
+            &uses,
+            move || {
+                sender.send(start()?).map_err(drop).expect("the second step outlives the first");
+                Ok(())
+            },
+        );
+        // The twins give the second steps the order of the first, so that failures pass along it.
+        let twins = on_device.iter().map(|&(cell, role)| (cell.twin(), role));
+        let uses: Vec<_> = twins.chain(on_host).chain([(link, Role::In)]).collect();
+        scheduler
+            .add(lane, name, &uses, move || end(started.recv().expect("the first step succeeded")));
+    }
+}
