@@ -135,7 +135,7 @@ impl HostMemory {
 
     fn pinned(device: &Device, bytes: usize) -> Result<(*mut u8, Backing), Error> {
         let buffer = allocate(device, bytes, CL_MEM_ALLOC_HOST_PTR)?;
-        let (queue, mut mapping) = (Queue::new(device)?, ptr::null_mut());
+        let (queue, mut mapping) = (Queue::new(device, false)?, ptr::null_mut());
         let access = CL_MAP_READ | CL_MAP_WRITE;
         // SAFETY: the range is the whole buffer, which no kernel is ever given.
         unsafe {
@@ -181,16 +181,17 @@ impl Drop for HostMemory {
     }
 }
 
-/// An in-order queue that times its commands.
+/// An in-order queue.
 pub(crate) struct Queue(CommandQueue);
 
 impl Queue {
-    pub fn new(device: &Device) -> Result<Self, Error> {
+    /// Timing its commands slows a stream of small ones on NVIDIA's runtime by a quarter.
+    pub fn new(device: &Device, is_timed: bool) -> Result<Self, Error> {
         let context = device.context()?;
+        let properties = if is_timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is the context's own. This is the OpenCL 1 call, since XRT leaves the
         // dispatch slot of its successor null.
-        let queue =
-            unsafe { CommandQueue::create(context, device.raw().id(), CL_QUEUE_PROFILING_ENABLE) };
+        let queue = unsafe { CommandQueue::create(context, device.raw().id(), properties) };
         Ok(Self(queue.doing(format_args!("to make a queue on {device}"))?))
     }
 
@@ -200,7 +201,7 @@ impl Queue {
 
     pub fn upload(&self, from: &[u8], to: &Memory) -> Result<(), Error> {
         // SAFETY: the transfer ends within this call.
-        unsafe { self.start_upload(from, to) }?.wait().map(drop)
+        unsafe { self.start_upload(from, to) }?.wait()
     }
 
     /// # Safety

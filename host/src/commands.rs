@@ -86,7 +86,12 @@ impl Commands {
         self
     }
 
-    pub fn wait(mut self) -> Result<Span, Error> {
+    pub fn wait(mut self) -> Result<(), Error> {
+        self.end()
+    }
+
+    /// Waits for commands that are on timed queues.
+    pub fn wait_timed(mut self) -> Result<Span, Error> {
         self.end()?;
         let (mut delay, mut busy) = (None, 0);
         for pass in &self.passes {

@@ -50,18 +50,19 @@ impl Launch {
     /// Make it before any transfer to its buffers: XRT puts a buffer in the bank of the first
     /// parameter that it is passed for, or else in one that the kernel may not be wired to.
     pub fn new(module: &Arc<Module>, passes: Vec<Vec<Call>>) -> Result<Self, Error> {
-        for call in passes.iter().flatten() {
+        for call in passes.iter().flatten().filter(|_| module.device.is_xilinx()) {
             call.with_arguments(|_| Ok(()))?;
         }
         Ok(Self { module: module.clone(), passes })
     }
 
     /// Enqueues it all, to follow the commands that use its buffers or its program's channels.
-    pub fn start(&self) -> Result<Commands, Error> {
-        let mut queues = self.module.queues.lock().expect("no launch panics");
+    pub fn start(&self, is_timed: bool) -> Result<Commands, Error> {
+        let queues =
+            &mut self.module.queues.lock().expect("no launch panics")[usize::from(is_timed)];
         let widest = self.passes.iter().map(Vec::len).max().unwrap_or(0);
         while queues.len() < widest {
-            queues.push(Queue::new(&self.module.device)?);
+            queues.push(Queue::new(&self.module.device, is_timed)?);
         }
         let mut uses = vec![(self.module.channels.clone(), true)];
         for value in self.passes.iter().flatten().flat_map(|call| &call.values) {
@@ -82,15 +83,11 @@ impl Launch {
         Commands::start(&uses, passes)
     }
 
-    /// Runs to the end, and gives the time that the device spent in the passes.
-    pub fn run(&self) -> Result<Duration, Error> {
-        Ok(self.start()?.wait()?.busy)
-    }
-
     /// The times of `repeats` runs, after one that warms caches and lazy compilers.
     pub fn time(&self, repeats: usize) -> Result<Vec<Duration>, Error> {
-        self.run()?;
-        (0..repeats).map(|_| self.run()).collect()
+        let run = |_| Ok(self.start(true)?.wait_timed()?.busy);
+        run(0)?;
+        (0..repeats).map(run).collect()
     }
 }
 

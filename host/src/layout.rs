@@ -42,13 +42,13 @@ impl Layout {
 
     pub fn upload(&self, pools: &Pools, from: &[u8], to: &Memory) -> Result<(), Error> {
         // SAFETY: the transfer ends within this call.
-        unsafe { self.start_upload(pools, from, to) }?.wait().map(drop)
+        unsafe { self.start_upload(pools, from, to) }?.wait()
     }
 
     pub fn download(&self, pools: &Pools, from: &Memory, to: &mut [u8]) -> Result<(), Error> {
         // SAFETY: the transfer ends within this call.
         let (commands, unpack) = unsafe { self.start_download(pools, from, to) }?;
-        commands.wait().map(|_| unpack.complete(to))
+        commands.wait().map(|()| unpack.complete(to))
     }
 
     /// The padding becomes zeros.

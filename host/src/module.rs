@@ -23,8 +23,9 @@ pub(crate) struct Module {
     raw: RawProgram,
     /// Every launch counts as writing this, because two at once would mix their data.
     pub channels: Arc<Fence>,
-    /// One for each kernel of the widest pass so far; locked while a launch is enqueued.
-    pub queues: Mutex<Vec<Queue>>,
+    /// Untimed and timed, one for each kernel of the widest pass so far. They are locked while a
+    /// launch is enqueued.
+    pub queues: Mutex<[Vec<Queue>; 2]>,
 }
 
 /// One kernel of a [`Module`].

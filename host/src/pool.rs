@@ -13,6 +13,8 @@ const IDLE_BYTES: usize = 64 << 20;
 /// The pools of one device.
 pub(crate) struct Pools {
     pub device: Device,
+    /// Whether commands are timed.
+    pub is_timed: bool,
     host: Pool<HostMemory>,
     memory: Pool<Arc<Memory>>,
     scratch: Pool<Arc<Memory>>,
@@ -21,9 +23,10 @@ pub(crate) struct Pools {
 }
 
 impl Pools {
-    pub fn new(device: &Device) -> Self {
+    pub fn new(device: &Device, is_timed: bool) -> Self {
         Self {
             device: device.clone(),
+            is_timed,
             host: Pool::new(),
             memory: Pool::new(),
             scratch: Pool::new(),
@@ -55,11 +58,17 @@ impl Pools {
     }
 
     pub fn uploads(&self) -> Result<&Queue, Error> {
-        self.uploads.get_or_init(|| Queue::new(&self.device)).as_ref().map_err(Error::clone)
+        self.uploads
+            .get_or_init(|| Queue::new(&self.device, self.is_timed))
+            .as_ref()
+            .map_err(Error::clone)
     }
 
     pub fn downloads(&self) -> Result<&Queue, Error> {
-        self.downloads.get_or_init(|| Queue::new(&self.device)).as_ref().map_err(Error::clone)
+        self.downloads
+            .get_or_init(|| Queue::new(&self.device, self.is_timed))
+            .as_ref()
+            .map_err(Error::clone)
     }
 }
 

@@ -94,9 +94,9 @@ impl Program {
 
     /// Runs the design once, and gives each output with its port's name, in the manifest's order.
     pub fn run(&self, bindings: &Bindings) -> Result<Vec<(String, Frame)>, Error> {
-        let pools = Pools::new(self.device());
+        let pools = Pools::new(self.device(), false);
         let (size, memories, launch) = self.load(&pools, bindings)?;
-        launch.run()?;
+        launch.start(false)?.wait()?;
         let read = |(port, memory): (&Buffer, &Arc<Memory>)| {
             let mut frame = Frame::zeroed(port.element, size);
             self.layout(port, size).download(&pools, memory, frame.bytes_mut())?;
@@ -110,7 +110,7 @@ impl Program {
     /// warm-up. A pass counts from its first kernel's start to its last one's end, on the device's
     /// own clock.
     pub fn time(&self, bindings: &Bindings, repeats: usize) -> Result<Vec<Duration>, Error> {
-        self.load(&Pools::new(self.device()), bindings)?.2.time(repeats)
+        self.load(&Pools::new(self.device(), false), bindings)?.2.time(repeats)
     }
 
     fn load(

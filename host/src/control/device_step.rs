@@ -4,8 +4,10 @@
 //! the commands before it have been, and OpenCL's events order them; a second step then waits for
 //! it, and only host tasks wait for that.
 
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
 
+use super::engine::Engine;
 use super::graph::{Cell, Role};
 use super::scheduler::{Lane, Scheduler};
 use crate::commands::{Commands, Span};
@@ -23,17 +25,20 @@ pub(crate) struct DeviceStep {
 impl DeviceStep {
     /// `start` enqueues the commands, and gives what to do when they have ended. The host's cell is
     /// held from before the one until after the other.
-    pub fn add<Then: FnOnce(&Span) + Send + 'static>(
+    pub fn add<Then: FnOnce() + Send + 'static>(
         self,
-        scheduler: &Arc<Scheduler>,
+        engine: &Engine,
         start: impl FnOnce() -> Result<(Commands, Then), Error> + Send + 'static,
     ) {
         let Self { name, lane, is_quick, on_host, on_device } = self;
-        let (recorder, label) = (scheduler.clone(), name.clone());
+        let (scheduler, timer) =
+            (&engine.scheduler, engine.timer.clone().map(|timer| (timer, name.clone())));
         let end = move |(commands, then): (Commands, Then)| {
-            let span = commands.wait()?;
-            recorder.record(&label, span.start, span.busy);
-            then(&span);
+            match timer {
+                Some((timer, name)) => timer.record(lane, &name, &commands.wait_timed()?),
+                None => commands.wait()?,
+            }
+            then();
             Ok(())
         };
         // A time limit must know when a command began, so nothing is queued ahead.
@@ -60,5 +65,32 @@ impl DeviceStep {
         let uses: Vec<_> = twins.chain(on_host).chain([(link, Role::In)]).collect();
         scheduler
             .add(lane, name, &uses, move || end(started.recv().expect("the first step succeeded")));
+    }
+}
+
+/// Where the times of commands go, if anything wants them.
+pub(crate) struct Timer {
+    scheduler: Arc<Scheduler>,
+    /// The device's time in launches so far, and their number.
+    launches: Mutex<(Duration, u32)>,
+}
+
+impl Timer {
+    pub fn new(scheduler: &Arc<Scheduler>) -> Self {
+        Self { scheduler: scheduler.clone(), launches: Mutex::default() }
+    }
+
+    /// The mean time of the launches so far, if any has ended.
+    pub fn mean_launch(&self) -> Option<Duration> {
+        let (total, count) = *self.launches.lock().expect("a sum does not panic");
+        total.checked_div(count)
+    }
+
+    fn record(&self, lane: Lane, name: &str, span: &Span) {
+        self.scheduler.record(name, span.start, span.busy);
+        if lane == Lane::Kernels {
+            let mut sum = self.launches.lock().expect("a sum does not panic");
+            *sum = (sum.0 + span.busy, sum.1.saturating_add(1));
+        }
     }
 }

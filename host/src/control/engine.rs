@@ -2,16 +2,14 @@
 
 use std::ptr;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
 
 use super::Options;
-use super::device_step::DeviceStep;
+use super::device_step::{DeviceStep, Timer};
 use super::graph::{Cell, Role};
 use super::scheduler::{Lane, Scheduler};
 use super::store::{HostBlock, Store};
 use super::uses::{Held, Uses, Views};
 use crate::cl::Memory;
-use crate::commands::Span;
 use crate::error::bail;
 use crate::launch::Launch;
 use crate::layout::Layout;
@@ -23,8 +21,7 @@ pub(crate) struct Engine {
     pub pools: Arc<Pools>,
     pub scheduler: Arc<Scheduler>,
     order: Mutex<()>,
-    /// The device's time in launches so far, and their number.
-    kernel_time: Arc<Mutex<(Duration, u32)>>,
+    pub timer: Option<Arc<Timer>>,
 }
 
 /// A tile that a launch uses.
@@ -43,8 +40,11 @@ pub struct Claims<'a> {
 
 impl Engine {
     pub fn new(device: &Device, options: &Options) -> Arc<Self> {
-        let (pools, scheduler) = (Arc::new(Pools::new(device)), Scheduler::new(device, options));
-        Arc::new(Self { pools, scheduler, order: Mutex::default(), kernel_time: Arc::default() })
+        let is_timed = options.times_launches || options.trace.is_some();
+        let (pools, scheduler) =
+            (Arc::new(Pools::new(device, is_timed)), Scheduler::new(device, options));
+        let timer = is_timed.then(|| Arc::new(Timer::new(&scheduler)));
+        Arc::new(Self { pools, scheduler, order: Mutex::default(), timer })
     }
 
     /// Makes what follows one point in program order, whichever threads call.
@@ -80,7 +80,7 @@ impl Engine {
         for operand in operands.iter().filter(|operand| operand.role.reads()) {
             operand.store.upload(operand.layout)?;
         }
-        let kernel_time = self.kernel_time.clone();
+        let is_timed = self.pools.is_timed;
         let step = DeviceStep {
             name: name.to_owned(),
             lane: Lane::Kernels,
@@ -88,13 +88,7 @@ impl Engine {
             on_host: None,
             on_device: claims.commit(),
         };
-        step.add(&self.scheduler, move || {
-            let count = move |span: &Span| {
-                let mut total = kernel_time.lock().expect("a sum does not panic");
-                *total = (total.0 + span.busy, total.1.saturating_add(1));
-            };
-            Ok((launch.start()?.keeping((launch, blocks)), count))
-        });
+        step.add(self, move || Ok((launch.start(is_timed)?.keeping((launch, blocks)), || ())));
         drop(order);
         self.scheduler.pace()
     }
@@ -130,12 +124,6 @@ impl Engine {
         let step = self.scheduler.reserve(&claims.commit());
         drop(order);
         self.scheduler.run_here(step, name, || work(U::Held::view(&mut held.lock())))
-    }
-
-    /// The mean time of the launches so far, if any has ended.
-    pub fn mean_kernel_time(&self) -> Option<Duration> {
-        let (total, launches) = *self.kernel_time.lock().expect("a sum does not panic");
-        total.checked_div(launches)
     }
 }
 

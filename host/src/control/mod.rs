@@ -53,6 +53,8 @@ pub struct Options {
     pub(crate) policy: Policy,
     time_limit: Option<Duration>,
     trace: Option<Trace>,
+    /// A stream over several devices needs their speeds.
+    pub(crate) times_launches: bool,
 }
 
 impl Options {

@@ -10,7 +10,6 @@ use super::graph::{Cell, Role};
 use super::scheduler::Lane;
 use crate::Error;
 use crate::cl::{HostMemory, Memory, check_allocation};
-use crate::commands::Span;
 use crate::error::bail;
 use crate::layout::{Extent, Layout};
 use crate::pool::Lease;
@@ -90,11 +89,11 @@ impl Store {
                 on_host,
                 on_device,
             };
-            step.add(&self.engine.scheduler, move || {
+            step.add(&self.engine, move || {
                 // SAFETY: the commands keep the block, and the step keeps writers from its cell.
                 let commands =
                     unsafe { layout.start_upload(&pools, &block.read().expect(UNSEEN), &memory) };
-                Ok((commands?.keeping((block, memory)), |_: &Span| ()))
+                Ok((commands?.keeping((block, memory)), || ()))
             });
             copies.newest.push(to);
         }
@@ -127,16 +126,14 @@ impl Store {
                 let (on_host, on_device) = (Some((to, Role::Out)), vec![(from, Role::In)]);
                 let step =
                     DeviceStep { name, lane: Lane::Download, is_quick: true, on_host, on_device };
-                step.add(&self.engine.scheduler, move || {
+                step.add(&self.engine, move || {
                     // SAFETY: the commands keep the block, and the step keeps all others from its
                     // cell. It also drops the commands before the closure that owns `unpack`.
                     let (commands, unpack) = unsafe {
                         layout.start_download(&pools, &memory, &mut block.write().expect(UNSEEN))
                     }?;
                     let commands = commands.keeping((block.clone(), memory));
-                    Ok((commands, move |_: &Span| {
-                        unpack.complete(&mut block.write().expect(UNSEEN))
-                    }))
+                    Ok((commands, move || unpack.complete(&mut block.write().expect(UNSEEN))))
                 });
             }
             copies.newest.push(to);

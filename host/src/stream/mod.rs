@@ -1,9 +1,9 @@
 //! Frames through a design: read, upload, compute, download and write, all at once.
 
 mod frame;
+mod shelf;
 mod slot;
 
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 use std::{fmt, thread};
@@ -11,9 +11,9 @@ use std::{fmt, thread};
 use stencl_manifest::Size;
 
 pub use frame::{Inputs, Outputs};
+use shelf::Shelf;
 use slot::Slot;
 
-use crate::control::Engine;
 use crate::embed::same_interface;
 use crate::error::bail;
 use crate::{Controller, Error, Options, Policy, Program, TaskResult};
@@ -57,7 +57,9 @@ impl Stream {
         {
             bail!(Mismatch, "{first:?} and {other:?} differ in their ports or arguments");
         }
-        let policy = options.policy;
+        let mut options = options.clone();
+        options.times_launches = !others.is_empty();
+        let (policy, options) = (options.policy, &options);
         let count = if policy == Policy::Synchronous { 1 } else { in_flight };
         let controllers: Vec<_> =
             programs.iter().map(|program| Controller::new(program.device(), options)).collect();
@@ -185,48 +187,6 @@ fn launch_each(filled: &Receiver<Message>, to_write: &Sender<Message>) {
         let is_last = !matches!(message, Ok(Some(_)));
         if to_write.send(message).is_err() || is_last {
             return;
-        }
-    }
-}
-
-/// The slots that are free, and the choice of a device for the next frame.
-struct Shelf(Vec<Rack>);
-
-struct Rack {
-    engine: Arc<Engine>,
-    free: Vec<Slot>,
-    in_flight: u32,
-}
-
-impl Shelf {
-    fn new(slots: Vec<Vec<Slot>>) -> Self {
-        let rack = |free: Vec<Slot>| Rack { engine: free[0].engine().clone(), free, in_flight: 0 };
-        Self(slots.into_iter().map(rack).collect())
-    }
-
-    /// A slot on the device that would finish first, if it has one. Waiting for that device is
-    /// better than using a much slower one, since results leave in order.
-    fn take(&mut self) -> Option<Slot> {
-        let rack = self.0.iter_mut().min_by_key(|rack| (rack.backlog(), rack.in_flight))?;
-        let slot = rack.free.pop()?;
-        rack.in_flight += 1;
-        Some(slot)
-    }
-
-    fn put(&mut self, slot: Slot) {
-        let rack = &mut self.0[slot.device];
-        rack.in_flight -= 1;
-        rack.free.push(slot);
-    }
-}
-
-impl Rack {
-    /// A device of unknown speed gets one frame, and more only while no other is known either.
-    fn backlog(&self) -> Duration {
-        match (self.engine.mean_kernel_time(), self.in_flight) {
-            (Some(time), frames) => time * (frames + 1),
-            (None, 0) => Duration::ZERO,
-            (None, _) => Duration::MAX,
         }
     }
 }
