@@ -59,6 +59,17 @@ assert read('b.y4m') == y4m(each(sobel, noise(6)[:3]))",
 }
 
 #[test]
+fn a_launch_past_the_time_limit_ends_the_process() {
+    let scratch = Scratch::new();
+    // The emulator needs far longer than the limit for this frame.
+    scratch.script("write('a.yuv', bytes(2048 * 2048))");
+    let line = "run sobel --in src=a.yuv --out dst=b.yuv --size 2048x2048 --pixel-format gray";
+    let outcome = scratch.stencl(&format!("{line} --device intel-emu --time-limit 0.5"));
+    outcome.fails(1, &["after 0 frames", "did not finish", "within 500ms"]);
+    assert_eq!(scratch.names(), ["a.yuv"]);
+}
+
+#[test]
 fn a_picture_of_another_size_stops_a_sequence() {
     let scratch = Scratch::new();
     scratch.write("in1.pgm", "P2 3 1 255 0 9 30\n");

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod binaries;
 mod failures;
 mod formats;
 mod streaming;

@@ -34,6 +34,25 @@ assert (process.returncode, rest) == (0, b'') and b'3 frames' in notes, notes",
 }
 
 #[test]
+fn the_trace_shows_every_part_of_every_frame_on_each_device() {
+    let scratch = Scratch::new();
+    scratch.script("write('a.y4m', y4m(noise(9)))");
+    let line = "run sobel --in src=a.y4m --out dst=b.y4m --device cpu --also intel-emu --trace t.json --json";
+    assert_eq!(scratch.stencl(line).succeeds().json()["frames"], 9);
+    scratch.script(
+        "import collections, json
+assert read('b.y4m') == y4m(each(sobel, noise(9)))
+events = json.loads(read('t.json'))
+spans = [event for event in events if event['ph'] == 'X']
+counts = collections.Counter(span['name'].split()[0] for span in spans)
+assert counts == {'read': 10, 'upload': 27, 'sobel': 27, 'download': 27, 'write': 9}, counts
+devices = {event['pid'] for event in events if event['name'] == 'process_name'}
+assert len(devices) == 2 and {span['pid'] for span in spans if span['name'] == 'sobel'} == devices
+assert all(span['ts'] >= 0 and span['dur'] > 0 for span in spans)",
+    );
+}
+
+#[test]
 fn the_progress_bar_shows_on_a_terminal_and_nowhere_else() {
     let scratch = Scratch::new();
     let line = "run sobel --in src=a.y4m --out dst=b.y4m --device cpu";

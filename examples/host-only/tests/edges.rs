@@ -52,3 +52,8 @@ fn check(selector: &str) {
 fn the_application_runs_a_cpu_binary_with_a_new_threshold_on_each_frame() {
     check("cpu");
 }
+
+#[test]
+fn it_does_the_same_with_an_aocx_on_intels_emulator() {
+    check("intel-emu");
+}

@@ -1,6 +1,5 @@
-//! The baseline: the same job on opencl3 alone, as an expert would write it. Four frames are in
-//! flight, in pinned memory; three queues are chained by events; reading and writing each have a
-//! thread.
+//! The baseline: the same job on opencl3 alone. Four frames are in flight, in pinned memory, on
+//! three queues that are chained by events. One thread reads and enqueues, and another writes.
 
 use std::io::{ErrorKind, Read, Write};
 use std::sync::mpsc::channel;
