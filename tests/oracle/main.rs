@@ -1,5 +1,6 @@
 //! The built-in designs agree with SciPy on real photographs, through the `stencl` program.
 
+mod examples;
 #[path = "../support/mod.rs"]
 mod support;
 
