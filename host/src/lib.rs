@@ -19,6 +19,7 @@ mod commands;
 mod control;
 mod copy;
 mod device;
+mod elements;
 mod embed;
 mod error;
 mod kernel;

@@ -76,7 +76,7 @@ impl Options {
         Self { time_limit: Some(limit), ..self }
     }
 
-    /// Records every step.
+    /// Records every step, which slows a stream of small ones.
     #[must_use]
     pub fn trace(self, trace: &Trace) -> Self {
         Self { trace: Some(trace.clone()), ..self }

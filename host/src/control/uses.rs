@@ -11,6 +11,7 @@ use super::store::{HostBlock, UNSEEN};
 use super::{Shared, Tile};
 use crate::Error;
 use crate::cl::HostMemory;
+use crate::elements::{elements, elements_mut};
 use crate::pool::Lease;
 
 /// The role of data that is only read: `In<T>` in a [`Kernel`](crate::Kernel)'s signature, and
@@ -75,7 +76,7 @@ impl<T: Element> Held for Reading<T> {
     }
 
     fn view<'v>(guard: &'v mut ReadGuard) -> &'v [T] {
-        bytemuck::checked::cast_slice(&guard.0)
+        elements(&guard.0)
     }
 }
 
@@ -88,7 +89,7 @@ impl<T: Element> Held for Writing<T> {
     }
 
     fn view<'v>(guard: &'v mut WriteGuard) -> &'v mut [T] {
-        bytemuck::checked::cast_slice_mut(&mut guard.0)
+        elements_mut(&mut guard.0)
     }
 }
 

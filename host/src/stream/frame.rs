@@ -4,6 +4,7 @@ use stencl_manifest::{BindingError, Bindings, Buffer, Element, Scalar};
 
 use crate::Error;
 use crate::control::{Claims, Reading, Role, Store, Uses, Writing, unknown_port};
+use crate::elements::{elements, elements_mut};
 use crate::error::bail;
 
 /// The ports of one direction, and a value for each plane of each: plane 0 of every port first.
@@ -56,7 +57,7 @@ impl<'a> Inputs<'a> {
     /// One plane of an input port, row after row with no padding.
     pub fn pixels<T: Element>(&mut self, port: &str, plane: usize) -> Result<&mut [T], Error> {
         let index = self.planes.find_typed::<T>(port, plane)?;
-        Ok(bytemuck::checked::cast_slice_mut(self.planes.planes[index]))
+        Ok(elements_mut(self.planes.planes[index]))
     }
 
     /// The same as it lies in memory, to read a file straight into. A `bool` must be 0 or 1.
@@ -89,9 +90,7 @@ impl<'a> Outputs<'a> {
 
     /// One plane of an output port, row after row with no padding.
     pub fn pixels<T: Element>(&self, port: &str, plane: usize) -> Result<&'a [T], Error> {
-        Ok(bytemuck::checked::cast_slice(
-            self.planes.planes[self.planes.find_typed::<T>(port, plane)?],
-        ))
+        Ok(elements(self.planes.planes[self.planes.find_typed::<T>(port, plane)?]))
     }
 
     /// The same as it lies in memory.
