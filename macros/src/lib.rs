@@ -4,6 +4,7 @@
 //! and editors keep working. A stencil or a helper also gets a twin that builds its IR when run.
 
 mod diagnostics;
+mod groups;
 mod helper;
 mod options;
 mod pipeline;
@@ -51,7 +52,10 @@ type Expander = fn(proc_macro2::TokenStream, ItemFn, &mut Diagnostics) -> proc_m
 fn expand(name: &str, options: TokenStream, item: TokenStream, expander: Expander) -> TokenStream {
     let mut diagnostics = Diagnostics::default();
     let mut output = match syn::parse(item.clone()) {
-        Ok(Item::Fn(function)) => expander(options.into(), function, &mut diagnostics),
+        Ok(Item::Fn(mut function)) => {
+            groups::keep_precedence(&mut function);
+            expander(options.into(), function, &mut diagnostics)
+        }
         Ok(other) => {
             diagnostics.refuse(&other, format!("`#[{name}]` goes on a function"), "move it to one");
             item.into()
