@@ -26,9 +26,9 @@ impl Twin<'_> {
             "swap" | "fill" | "reverse" => {
                 let values = self.expressions(&call.args);
                 let names: Vec<_> = values.iter().map(|_| self.temporary()).collect();
-                let write =
-                    self.write(&call.receiver, &|array| quote!(#array.#traced(#(#names),*);));
-                quote!(({ #(let #names = #values;)* #write }))
+                let (indices, write) =
+                    self.write_after(&call.receiver, &|array| quote!(#array.#traced(#(#names),*);));
+                quote!(({ #indices #(let #names = #values;)* #write }))
             }
             _ if is_listed(method) => {
                 let (receiver, arguments) =

@@ -64,10 +64,20 @@ impl Twin<'_> {
     }
 
     /// Statements that run `write` on `place`, on each element that a computed index may name.
-    pub(super) fn write(&mut self, place: &Expr, write: Write<'_>) -> TokenStream {
+    fn write(&mut self, place: &Expr, write: Write<'_>) -> TokenStream {
+        let (indices, statement) = self.write_after(place, write);
+        quote!(#indices #statement)
+    }
+
+    /// The same in two parts: the statements that evaluate the indices, and the write.
+    pub(super) fn write_after(
+        &mut self,
+        place: &Expr,
+        write: Write<'_>,
+    ) -> (TokenStream, TokenStream) {
         let mut indices = Vec::new();
         let statement = self.write_within(place, write, &mut indices);
-        indices.into_iter().rev().chain([statement]).collect()
+        (indices.into_iter().rev().collect(), statement)
     }
 
     /// `indices` gets a `let` for each index, from the last written to the first.
