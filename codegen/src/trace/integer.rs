@@ -50,12 +50,17 @@ impl<T: Primitive> Sym<T> {
         self.pow(exponent)
     }
 
-    /// Square and multiply. With a constant exponent all but the needed products fold away.
+    /// Square and multiply. A constant exponent costs only the products that it needs.
     pub fn pow(self, exponent: Sym<u32>) -> Self {
         let (mut power, mut square) = (Self::number(1), self);
-        for bit in 0..u32::BITS {
-            power = (exponent & lit(1 << bit)).is(0).select(power, power * square);
-            square = square * square;
+        let possible = exponent.constant().map_or(u32::MAX, |constant| constant.raw() as u32);
+        for bit in 0..u32::BITS - possible.leading_zeros() {
+            if bit > 0 {
+                square = square * square;
+            }
+            if possible >> bit & 1 == 1 {
+                power = (exponent & lit(1 << bit)).is(0).select(power, power * square);
+            }
         }
         power
     }
