@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::panic::Location;
 
+use rustc_hash::FxHashMap;
+
 use super::{Leaf, Storage};
 use crate::Error;
 use crate::ir::{Binary, Body, BodyBuilder, Compare, Op, Range, Ranges, Unary, Value};
@@ -47,6 +49,8 @@ pub(super) struct Tracer {
     pub(super) path: Value,
     /// Paths that have jumped ahead and not yet landed.
     jumps: Vec<(Target, Value)>,
+    /// For a path that several were joined into, the one on which they all entered.
+    joins: FxHashMap<Value, Value>,
     targets: usize,
     steps: usize,
     /// How deeply helper calls are nested.
@@ -75,6 +79,7 @@ impl Tracer {
             path: builder.constant(true),
             builder,
             jumps: Vec::new(),
+            joins: FxHashMap::default(),
             targets: 0,
             steps: 0,
             calls: 0,
@@ -150,7 +155,10 @@ impl Tracer {
             // Nothing left for a farther target, so all that entered are here.
             target.entry_path
         } else {
-            arrived.into_iter().fold(self.path, |a, b| self.builder.binary(Binary::Or, a, b))
+            let joined =
+                arrived.into_iter().fold(self.path, |a, b| self.builder.binary(Binary::Or, a, b));
+            self.joins.insert(joined, target.entry_path);
+            joined
         };
     }
 
@@ -205,7 +213,11 @@ impl Tracer {
         };
         let mut path = self.path;
         for _ in 0..CONDITIONS_CONSULTED {
-            let Op::Binary(Binary::And, earlier, latest) = body[path].op else { break };
+            let (earlier, latest) = match (body[path].op, self.joins.get(&path)) {
+                (Op::Binary(Binary::And, earlier, latest), _) => (earlier, latest),
+                (_, Some(&entry)) => (entry, path),
+                _ => break,
+            };
             if let Some(truth) = verdict(path).or(verdict(latest)) {
                 return Some(truth);
             }
