@@ -5,6 +5,7 @@
 //! branch run, with every write predicated on the path that reaches it.
 
 mod array;
+mod borrowed;
 mod control;
 mod fixed;
 mod float;

@@ -149,15 +149,6 @@ impl<T: Lift, const N: usize> Lift for [T; N] {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: Lift> Lift for &[T] {
-    type Twin = Vec<T::Twin>;
-
-    fn lift(&self) -> Self::Twin {
-        self.iter().map(T::lift).collect()
-    }
-}
-
 impl Traced for () {
     fn flatten(&self, _: &mut Vec<Leaf>) {}
 

@@ -6,6 +6,7 @@ use std::panic::Location;
 
 use rustc_hash::FxHashMap;
 
+use super::borrowed::Borrowed;
 use super::{Leaf, Storage};
 use crate::Error;
 use crate::ir::{Binary, Body, BodyBuilder, Compare, Op, Range, Ranges, Unary, Value};
@@ -51,6 +52,7 @@ pub(super) struct Tracer {
     jumps: Vec<(Target, Value)>,
     /// For a path that several were joined into, the one on which they all entered.
     joins: FxHashMap<Value, Value>,
+    pub(super) borrowed: Borrowed,
     targets: usize,
     steps: usize,
     /// How deeply helper calls are nested.
@@ -80,6 +82,7 @@ impl Tracer {
             builder,
             jumps: Vec::new(),
             joins: FxHashMap::default(),
+            borrowed: Borrowed::default(),
             targets: 0,
             steps: 0,
             calls: 0,
