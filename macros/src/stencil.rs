@@ -4,7 +4,9 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, GenericParam, ItemFn, Meta, Pat, PatType, ReturnType, Type, parse_quote};
+use syn::{
+    Expr, GenericParam, Generics, ItemFn, Meta, Pat, PatType, ReturnType, Type, parse_quote,
+};
 
 use crate::diagnostics::Diagnostics;
 use crate::options::Options;
@@ -46,7 +48,7 @@ fn graph_function(
         .map(|(position, parameter)| graph_parameter(position, parameter, &inputs, diagnostics))
         .unzip();
     let output = match &function.sig.output {
-        ReturnType::Type(_, ty) => images_of(ty),
+        ReturnType::Type(_, ty) => images_of(ty, &function.sig.generics),
         ReturnType::Default => {
             diagnostics.refuse(name, "a stencil must return a pixel", "add a type such as `-> u8`");
             quote!(())
@@ -119,15 +121,20 @@ fn graph_parameter(
 }
 
 /// What the graph function returns: an image in place of each pixel.
-fn images_of(ty: &Type) -> TokenStream {
+fn images_of(ty: &Type, generics: &Generics) -> TokenStream {
     match bare(ty) {
         Type::Tuple(tuple) => {
-            let fields = tuple.elems.iter().map(images_of);
+            let fields = tuple.elems.iter().map(|field| images_of(field, generics));
             quote!((#(#fields,)*))
         }
         Type::Array(array) => {
-            let (element, length) = (images_of(&array.elem), &array.len);
+            let (element, length) = (images_of(&array.elem, generics), &array.len);
             quote!([#element; #length])
+        }
+        // It may be the alias of an array or a tuple.
+        Type::Path(named) if twin::may_be_alias(&named.path, generics) => {
+            let private = quote_spanned!(named.span()=> ::stencl::__private);
+            quote_spanned!(named.span()=> <<#named as #private::Lift>::Twin as #private::Yield>::Images)
         }
         pixel => quote_spanned!(pixel.span()=> ::stencl::Image<#pixel>),
     }

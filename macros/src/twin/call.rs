@@ -86,6 +86,13 @@ impl Twin<'_> {
                     "of `std` it has the numeric methods, `cmp::min`, `cmp::max` and `mem::swap`";
                 self.refuse(&path, format!("a body cannot call `{}`", names.join("::")), instead)
             }
+            // Modules are lower-case, so this is a type's alias.
+            [.., owner, _] if owner.starts_with(char::is_uppercase) => {
+                let mut ty = path.clone();
+                let function = ty.segments.pop().expect("matched above").into_value().ident;
+                ty.segments.pop_punct();
+                self.associated_call(quote!(#ty), &function, call)
+            }
             _ => self.helper_call(path, call),
         }
     }

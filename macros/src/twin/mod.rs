@@ -20,6 +20,7 @@ use syn::{Attribute, Expr, ItemFn, Lifetime, ReturnType, parse_quote};
 
 use crate::diagnostics::Diagnostics;
 use crate::signature;
+pub use types::may_be_alias;
 
 /// The associated function `__twin` for `function`. After an error its body is left out.
 pub fn function(function: &ItemFn, diagnostics: &mut Diagnostics) -> TokenStream {

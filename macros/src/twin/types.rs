@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Path, Type};
+use syn::{Generics, Path, Type};
 
 use super::Twin;
 use crate::signature::{arguments_of, bare};
@@ -81,6 +81,13 @@ impl Twin<'_> {
             "use integers of up to 64 bits, floats, `bool`, and arrays and tuples of them";
         self.refuse(ty, "a body cannot have this type", instead)
     }
+}
+
+/// Whether `path` names no type that is known by its spelling.
+pub fn may_be_alias(path: &Path, generics: &Generics) -> bool {
+    let is_scalar = PRIMITIVES.iter().any(|name| path.is_ident(name))
+        || generics.type_params().any(|parameter| path.is_ident(&parameter.ident));
+    !is_scalar && !is_unsupported(path)
 }
 
 fn is_unsupported(path: &Path) -> bool {
