@@ -5,7 +5,8 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{
-    Expr, GenericParam, Generics, ItemFn, Meta, Pat, PatType, ReturnType, Type, parse_quote,
+    Expr, GenericParam, Generics, Index, ItemFn, Meta, Pat, PatType, ReturnType, Type, TypeArray,
+    TypeReference, TypeSlice, parse_quote,
 };
 
 use crate::diagnostics::Diagnostics;
@@ -95,28 +96,57 @@ fn graph_parameter(
         Pat::Ident(pattern) => pattern.ident.clone(),
         _ => format_ident!("operand{position}", span = Span::mixed_site()),
     };
-    let (reference, ty) = match bare(&parameter.ty) {
-        Type::Reference(reference) => (Some(reference), bare(&reference.elem)),
-        ty => (None, ty),
-    };
-    if let Some(mutability) = reference.and_then(|reference| reference.mutability) {
-        diagnostics.refuse(mutability, "a stencil cannot write to a parameter", "return the value");
+    if let Type::Reference(TypeReference { mutability: Some(keyword), .. }) = bare(&parameter.ty) {
+        diagnostics.refuse(keyword, "a stencil cannot write to a parameter", "return the value");
     }
-    let borrow = reference.map(|_| quote!(&));
-    let operand = quote!(::stencl::Operand);
-    match (ty, arguments_of(ty, "Window").as_deref()) {
-        (_, Some([pixel, ..])) => {
-            (quote!(#name: ::stencl::Image<#pixel>), quote!(#borrow #inputs.window(#name)))
+    let (ty, twin) = operand(&parameter.ty, &quote!(#name), inputs);
+    (quote!(#name: #ty), twin)
+}
+
+/// The type that a pipeline passes for `ty`, and the twin's argument for its `value`.
+fn operand(ty: &Type, value: &TokenStream, inputs: &Ident) -> (TokenStream, TokenStream) {
+    if let Some([pixel, ..]) = arguments_of(ty, "Window").as_deref() {
+        return (quote!(::stencl::Image<#pixel>), quote!(#inputs.window(#value)));
+    }
+    let each = Ident::new("each", Span::mixed_site());
+    match bare(ty) {
+        Type::Reference(reference) if arguments_of(&reference.elem, "Window").is_some() => {
+            let (image, window) = operand(&reference.elem, value, inputs);
+            (image, quote!(&#window))
         }
-        (Type::Slice(slice), _) => {
-            let element = &slice.elem;
-            (quote!(#name: &[impl #operand<#element>]), quote!(&#inputs.slice::<#element>(#name)))
+        Type::Reference(reference) => {
+            let (referent, twin) = operand(&reference.elem, &quote!((*#value)), inputs);
+            (quote!(&#referent), quote!(&#twin))
         }
-        _ => {
-            let value = reference.map_or(quote!(#name), |_| quote!(*#name));
-            let twin = quote!(#borrow #operand::<#ty>::into_twin(#value, #inputs));
-            (quote!(#name: #borrow impl #operand<#ty>), twin)
+        Type::Slice(slice) => {
+            let (element, twin) = operand(&slice.elem, &quote!(#each), inputs);
+            let twins = quote!(#value.iter().map(|&#each| #twin).collect::<::std::vec::Vec<_>>());
+            (quote!([#element]), twins)
         }
+        Type::Array(TypeArray { elem, len, .. }) if has_window(ty) => {
+            let (element, twin) = operand(elem, &quote!(#each), inputs);
+            (quote!([#element; #len]), quote!(#value.map(|#each| #twin)))
+        }
+        Type::Tuple(tuple) if has_window(ty) => {
+            let fields = tuple.elems.iter().zip((0..).map(Index::from));
+            let (types, twins): (Vec<_>, Vec<_>) =
+                fields.map(|(field, at)| operand(field, &quote!(#value.#at), inputs)).unzip();
+            (quote!((#(#types,)*)), quote!((#(#twins,)*)))
+        }
+        ty => (
+            quote!(impl ::stencl::Operand<#ty>),
+            quote!(::stencl::Operand::<#ty>::into_twin(#value, #inputs)),
+        ),
+    }
+}
+
+fn has_window(ty: &Type) -> bool {
+    match bare(ty) {
+        Type::Reference(TypeReference { elem, .. })
+        | Type::Array(TypeArray { elem, .. })
+        | Type::Slice(TypeSlice { elem, .. }) => has_window(elem),
+        Type::Tuple(tuple) => tuple.elems.iter().any(has_window),
+        ty => arguments_of(ty, "Window").is_some(),
     }
 }
 
@@ -143,11 +173,7 @@ fn images_of(ty: &Type, generics: &Generics) -> TokenStream {
 fn border(option: Option<&Meta>, function: &ItemFn, diagnostics: &mut Diagnostics) -> TokenStream {
     let rules = quote!(::stencl::__private::BorderRule);
     let Some(option) = option else { return quote!(#rules::CLAMP) };
-    let is_window = |parameter: &PatType| match bare(&parameter.ty) {
-        Type::Reference(reference) => arguments_of(&reference.elem, "Window").is_some(),
-        ty => arguments_of(ty, "Window").is_some(),
-    };
-    if !signature::parameters(&function.sig).any(is_window) {
+    if !signature::parameters(&function.sig).any(|parameter| has_window(&parameter.ty)) {
         diagnostics.refuse(option, "a stencil with no `Window` has no border", "remove the option");
     }
     let is_word = |value: &Expr, word: &str| quote!(#value).to_string() == word;

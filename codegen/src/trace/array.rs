@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use super::traced::{from_scalars, read_scalars};
 use super::tracer::{Tracer, with};
-use super::{Choice, Leaf, Sym, Traced, assign, lit, undefined};
+use super::{Choice, Leaf, Primitive, Sym, SymWindow, Traced, assign, lit, undefined};
 use crate::ir::{BodyBuilder, Compare, Op, ScalarType, Value};
 
 /// The twins of indexing and of the slice methods. Their names differ from those in `std`, so that
@@ -99,6 +99,33 @@ impl<T: Traced> SymArray<T> for [T] {
     fn traced_reverse(&mut self) {
         let reversed: Vec<_> = self.iter().rev().copied().collect();
         self.iter_mut().zip(reversed).for_each(|(element, value)| assign(element, value));
+    }
+}
+
+/// The same for windows, which no branch or computed index can choose between.
+pub trait SymWindows<W> {
+    /// `self[index]`, for a constant index.
+    fn element(&self, index: Sym<usize>) -> W;
+
+    /// `len`.
+    fn traced_len(&self) -> Sym<usize>;
+}
+
+impl<T: Primitive, const R: usize> SymWindows<SymWindow<T, R>> for [SymWindow<T, R>] {
+    #[track_caller]
+    fn element(&self, index: Sym<usize>) -> SymWindow<T, R> {
+        let location = Location::caller();
+        if let Position::Known(position) = Position::of(index, self.len()) {
+            return self[position];
+        }
+        let message = "a window can be chosen only by a constant index; read the candidates into \
+                       an array and index that";
+        with(|tracer| tracer.fail(location, message));
+        SymWindow::new(0)
+    }
+
+    fn traced_len(&self) -> Sym<usize> {
+        lit(self.len())
     }
 }
 

@@ -17,7 +17,7 @@ mod traced;
 mod tracer;
 mod window;
 
-pub use array::SymArray;
+pub use array::{SymArray, SymWindows};
 pub use control::{Choice, Flow, Function, Loop, NoTwin, Reached, count, enumerate, range};
 pub use pipeline::{Arg, Image, Outputs, Ports, design, parameter};
 pub use stage::{BorderRule, Operand, StageInputs, Storage, Yield, stage};

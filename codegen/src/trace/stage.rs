@@ -87,11 +87,6 @@ impl StageInputs {
         self.read(image, border)
     }
 
-    /// The twin's argument for a slice parameter.
-    pub fn slice<T: Lift>(&mut self, operands: &[impl Operand<T>]) -> Vec<T::Twin> {
-        operands.iter().map(|operand| operand.into_twin(self)).collect()
-    }
-
     fn read<T: Primitive, const R: usize>(
         &mut self,
         image: Image<T>,

@@ -54,7 +54,7 @@ pub fn function(function: &ItemFn, diagnostics: &mut Diagnostics) -> TokenStream
     let body = match diagnostics.is_clean() {
         true => quote_spanned! {signature.ident.span()=>
             use ::stencl::__private as __stencl;
-            use __stencl::{NoTwin as __callee, SymArray as _, Traced as _, Unlabelled as _};
+            use __stencl::{NoTwin as __callee, SymArray as _, SymWindows as _, Traced as _, Unlabelled as _};
             __stencl::Function::<#output>::run(|#frame| __stencl::Reached(#block))
         },
         false => quote!(::core::unreachable!()),
