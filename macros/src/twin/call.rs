@@ -17,6 +17,11 @@ fn is_listed(method: &Ident) -> bool {
 impl Twin<'_> {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> TokenStream {
         let method = &call.method;
+        if let (Expr::Range(range), Some(item)) = (bare(&call.receiver), call.args.first())
+            && method == "contains"
+        {
+            return self.contains(range, item);
+        }
         let traced = format_ident!("traced_{method}");
         match method.to_string().as_str() {
             "len" => {

@@ -7,6 +7,7 @@ use syn::{
     Expr, ExprForLoop, ExprIf, ExprMatch, ExprMethodCall, ExprReturn, Lifetime, RangeLimits,
 };
 
+use super::membership::is_unreachable;
 use super::{Twin, bare, function_frame};
 
 impl Twin<'_> {
@@ -25,9 +26,10 @@ impl Twin<'_> {
 
     pub(super) fn choice(&mut self, choice: &ExprMatch) -> TokenStream {
         let (value, subject) = (self.expression(&choice.expr), self.temporary());
-        let mut arms: Vec<_> = choice.arms.iter().map(|arm| self.arm(arm, &subject)).collect();
+        let written: Vec<_> = choice.arms.iter().filter(|arm| !is_unreachable(&arm.body)).collect();
+        let mut arms: Vec<_> = written.iter().map(|arm| self.arm(arm, &subject)).collect();
         // rustc has checked that the arms cover every value, so the last needs no test.
-        let last = match choice.arms.last().and_then(|arm| arm.guard.as_ref()) {
+        let last = match written.last().and_then(|arm| arm.guard.as_ref()) {
             None => arms.pop().map(|(_, body)| body),
             Some(_) => None,
         };

@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprLit, ExprUnary, Lit, Macro, Member, UnOp};
+use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprLit, ExprUnary, Lit, Member, UnOp};
 
 use super::{Twin, bare};
 
@@ -23,6 +23,7 @@ impl Twin<'_> {
             Expr::Assign(assignment) => self.assignment(&assignment.left, &assignment.right),
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
+            Expr::Macro(invocation) => self.macro_call(&invocation.mac),
             Expr::If(branch) => self.branch(branch),
             Expr::Match(choice) => self.choice(choice),
             Expr::ForLoop(repetition) => self.for_loop(repetition),
@@ -162,15 +163,9 @@ impl Twin<'_> {
         }
     }
 
-    pub(super) fn refuse_macro(&mut self, invocation: &Macro) -> TokenStream {
-        let instead = "write the code out, or put it in a `#[helper]`";
-        self.refuse(&invocation.path, "a body cannot use macros", instead)
-    }
-
     fn refuse_expression(&mut self, expression: &Expr) -> TokenStream {
         let counted = "write a counted `for`, and `break` out of it early";
         match expression {
-            Expr::Macro(invocation) => self.refuse_macro(&invocation.mac),
             Expr::While(repetition) => {
                 self.refuse(repetition.while_token, "`while` has no fixed count", counted)
             }

@@ -6,6 +6,7 @@
 mod call;
 mod control;
 mod expression;
+mod membership;
 mod pattern;
 mod place;
 mod statement;

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Expr, Ident, Index, Pat, PatIdent, PatRange, RangeLimits};
+use syn::{ExprRange, Ident, Index, Pat, PatIdent, RangeLimits};
 
 use super::Twin;
 
@@ -52,7 +52,11 @@ impl Twin<'_> {
                     subpat.iter().map(|(_, inner)| self.pattern_test(inner, subject, bindings)),
                 )
             }
-            Pat::Range(range) => self.range_test(range, subject),
+            Pat::Range(range) => {
+                let bounds =
+                    [&range.start, &range.end].map(|bound| Some(self.expression(bound.as_ref()?)));
+                between(range, subject, bounds)
+            }
             Pat::Tuple(tuple) if !tuple.elems.iter().any(|field| matches!(field, Pat::Rest(_))) => {
                 let tests = tuple.elems.iter().enumerate().map(|(position, field)| {
                     let position = Index::from(position);
@@ -82,18 +86,23 @@ impl Twin<'_> {
             }
         }
     }
+}
 
-    fn range_test(&mut self, range: &PatRange, subject: &TokenStream) -> TokenStream {
-        let upper =
-            if matches!(range.limits, RangeLimits::Closed(_)) { quote!(Le) } else { quote!(Lt) };
-        let limits: [(&Option<Box<Expr>>, _); 2] =
-            [(&range.start, quote!(Ge)), (&range.end, upper)];
-        let tests = limits.into_iter().filter_map(|(limit, comparison)| {
-            let limit = self.expression(limit.as_ref()?);
-            Some(quote_spanned!(range.span()=> #subject.compare(__stencl::Compare::#comparison, #limit)))
-        });
-        combine("And", tests)
-    }
+/// Whether `subject` lies in `range`, given the twins of its `bounds`.
+pub(super) fn between(
+    range: &ExprRange,
+    subject: &TokenStream,
+    bounds: [Option<TokenStream>; 2],
+) -> TokenStream {
+    let upper =
+        if matches!(range.limits, RangeLimits::Closed(_)) { quote!(Le) } else { quote!(Lt) };
+    let tests = bounds.into_iter().zip([quote!(Ge), upper]).filter_map(|(bound, comparison)| {
+        let bound = bound?;
+        Some(
+            quote_spanned!(range.span()=> #subject.compare(__stencl::Compare::#comparison, #bound)),
+        )
+    });
+    combine("And", tests)
 }
 
 /// `tests` joined by `And` or `Or`; true if there are none.

@@ -40,7 +40,10 @@ impl Twin<'_> {
                 let instead = "move it outside, and mark a function `#[helper]`";
                 self.refuse(item, "a body may declare only constants and type aliases", instead)
             }
-            Stmt::Macro(invocation) => self.refuse_macro(&invocation.mac),
+            Stmt::Macro(invocation) => {
+                let (value, semicolon) = (self.macro_call(&invocation.mac), invocation.semi_token);
+                quote!(#value #semicolon)
+            }
         }
     }
 
