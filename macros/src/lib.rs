@@ -53,8 +53,9 @@ fn expand(name: &str, options: TokenStream, item: TokenStream, expander: Expande
     let mut diagnostics = Diagnostics::default();
     let mut output = match syn::parse(item.clone()) {
         Ok(Item::Fn(mut function)) => {
-            groups::keep_precedence(&mut function);
-            expander(options.into(), function, &mut diagnostics)
+            let mut options = options.into();
+            groups::keep_precedence(&mut options, &mut function);
+            expander(options, function, &mut diagnostics)
         }
         Ok(other) => {
             diagnostics.refuse(&other, format!("`#[{name}]` goes on a function"), "move it to one");
