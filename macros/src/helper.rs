@@ -32,7 +32,9 @@ pub fn expand(
         return quote!(#function);
     }
     let companion = signature::companion(&function, twin::function(&function, diagnostics));
+    let lints = signature::allow_required_forms();
     quote! {
+        #lints
         #function
         #companion
     }

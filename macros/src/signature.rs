@@ -61,6 +61,11 @@ pub fn attributes_named<'a>(
     function.attrs.iter().filter(move |attribute| attribute.path().is_ident(name))
 }
 
+/// Silences the lints whose advice, in a body, is a form that the twin refuses.
+pub fn allow_required_forms() -> Attribute {
+    syn::parse_quote!(#[allow(clippy::explicit_counter_loop, clippy::manual_checked_ops, clippy::manual_memcpy)])
+}
+
 /// A braced struct of the function's name that holds `items`. It lives in the type namespace, so
 /// whatever imports the function imports it too.
 pub fn companion(function: &ItemFn, items: TokenStream) -> TokenStream {
