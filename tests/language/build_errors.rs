@@ -49,6 +49,7 @@ fn faulty(src: Window<u8, 1>, n: i32, case: u32) -> u8 {
                 sum = sum * sum + 1;
             }
         }
+        9 => sum = [src, src][n as usize].at(0, 0), // window
         _ => {
             for _ in (0..4).step_by(case as usize - 8) {} // step
         }
@@ -76,6 +77,7 @@ fn a_read_outside_a_window_or_an_array_is_refused() {
     assert_fails_at(case(2), "radius", "at(", &["(0, -2)", "radius 1"]);
     assert_fails_at(case(3), "index", "case", &["index 3", "array of 2"]);
     assert_fails_at(case(4), "borrow", "sum", &["constant index"]);
+    assert_fails_at(case(9), "window", "n as", &["window can be chosen only", "array"]);
     assert_fails_at(case(8), "step", "case", &["at least 1"]);
 }
 

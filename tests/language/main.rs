@@ -7,6 +7,7 @@ mod build_errors;
 mod compile_fail;
 mod control;
 mod data;
+mod everyday;
 mod fixed;
 mod floats;
 mod integers;
