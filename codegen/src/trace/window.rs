@@ -57,6 +57,10 @@ impl<T: Primitive, const R: usize> SymWindow<T, R> {
     /// The twin of [`Window::at`].
     #[track_caller]
     pub fn at(self, dx: Sym<i32>, dy: Sym<i32>) -> Sym<T> {
+        // After a mistake this may stand for a window that does not exist.
+        if !with(|tracer| tracer.is_alive()) {
+            return undefined();
+        }
         let location = Location::caller();
         let [dx, dy] = [dx, dy].map(|offset| offset.constant().and_then(|offset| offset.get()));
         let message = match dx.zip(dy) {
