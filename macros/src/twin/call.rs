@@ -94,9 +94,9 @@ impl Twin<'_> {
             // Modules are lower-case, so this is a type's alias.
             [.., owner, _] if owner.starts_with(char::is_uppercase) => {
                 let mut ty = path.clone();
-                let function = ty.segments.pop().expect("matched above").into_value().ident;
+                ty.segments.pop();
                 ty.segments.pop_punct();
-                self.associated_call(quote!(#ty), &function, call)
+                self.associated_call(quote!(#ty), &path.segments[names.len() - 1].ident, call)
             }
             _ => self.helper_call(path, call),
         }

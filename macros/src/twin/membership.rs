@@ -25,7 +25,7 @@ impl Twin<'_> {
         match invocation.parse_body_with(as_match) {
             Ok(choice) if is_named(invocation, "matches") => self.choice(&choice),
             _ => {
-                let instead = "write the code out, or put it in a `#[helper]`";
+                let instead = "it has `matches!`, and `unreachable!` as a whole `match` arm";
                 self.refuse(&invocation.path, "a body cannot use this macro here", instead)
             }
         }
