@@ -11,8 +11,10 @@ use crate::binary::Binary;
 use crate::error::bail;
 use crate::{Device, Error, ErrorKind, Mode, Program};
 
-/// How far below a folder binaries are looked for, and how far above a binary its manifest.
-const DEPTH: usize = 3;
+/// Deep enough for a folder of designs, each with its `build/hardware/`.
+const LEVELS_DOWN: usize = 4;
+/// A binary's own folder and the two above it.
+const LEVELS_UP: usize = 3;
 
 /// A binary on disk, with the manifest that it was built from.
 #[derive(Clone, Debug)]
@@ -91,6 +93,8 @@ impl Build {
         if fit.iter().any(|build| build.mode != Mode::Profiling) {
             fit.retain(|build| build.mode != Mode::Profiling);
         }
+        let all = fit.clone();
+        fit.retain(|build| !all.iter().any(|other| build.is_working_copy_of(other)));
         let mut reasons: Vec<_> = unfit.into_iter().filter_map(Result::err).collect();
         match (fit.len(), reasons.len()) {
             (1, _) => Ok(fit.remove(0)),
@@ -130,6 +134,14 @@ impl Build {
         Ok(Self { path: path.to_owned(), manifest, mode: binary.mode })
     }
 
+    /// A vendor's tools may leave a copy of their result in a work folder below it.
+    fn is_working_copy_of(&self, other: &Self) -> bool {
+        let is_below = other.path.parent().is_some_and(|folder| {
+            self.path.parent() != Some(folder) && self.path.starts_with(folder)
+        });
+        is_below && (self.mode, &self.manifest) == (other.mode, &other.manifest)
+    }
+
     fn settings(&self) -> String {
         let settings = self.manifest.settings.iter().map(|(key, value)| format!("{key}={value}"));
         if self.manifest.settings.is_empty() {
@@ -156,7 +168,7 @@ fn binaries_at(path: &Path) -> Vec<PathBuf> {
         }) && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
             && Binary::is_announced_by(&start)
     };
-    files(path, DEPTH).filter(is_binary).collect()
+    files(path, LEVELS_DOWN).filter(is_binary).collect()
 }
 
 /// The manifests near `binary`, the nearest and then those of its own name first. Other JSON files
@@ -174,7 +186,7 @@ fn manifests_near(binary: &Path) -> Vec<Result<Manifest, Error>> {
     let read = |file: PathBuf| {
         Some(read_manifest(&file)).filter(|manifest| manifest.is_ok() || is_namesake(&file))
     };
-    binary.ancestors().skip(1).take(DEPTH).flat_map(in_folder).filter_map(read).collect()
+    binary.ancestors().skip(1).take(LEVELS_UP).flat_map(in_folder).filter_map(read).collect()
 }
 
 /// Reads and checks the manifest in a file.

@@ -58,9 +58,10 @@ fn a_folder_gives_the_build_for_the_device_and_the_settings() {
     for (vector, fingerprint) in [("4", "0badcafe"), ("8", "5eed1e55")] {
         let (manifest, binary) = marked(vector, fingerprint);
         let own = folder.path().join(vector);
-        fs::create_dir_all(own.join("emulation")).unwrap();
+        fs::create_dir_all(own.join("build/emulation/work")).unwrap();
         fs::write(own.join("amplify.json"), manifest.to_json()).unwrap();
-        fs::write(own.join("emulation/amplify.aocx"), binary).unwrap();
+        fs::write(own.join("build/emulation/amplify.aocx"), &binary).unwrap();
+        fs::write(own.join("build/emulation/work/amplify.aocx"), binary).unwrap();
         fs::write(own.join("amplify.aocx"), aocx("pac_a10", AMPLIFY, &[".acl.fpga.bin"])).unwrap();
     }
     let with_vector = |vector: &str| {
@@ -69,14 +70,16 @@ fn a_folder_gives_the_build_for_the_device_and_the_settings() {
         })
     };
     let build = with_vector("8").unwrap();
-    assert!(build.path().ends_with("8/emulation/amplify.aocx") && build.mode() == Mode::Emulation);
+    assert!(
+        build.path().ends_with("8/build/emulation/amplify.aocx") && build.mode() == Mode::Emulation
+    );
     assert_amplifies(&build.load(&emulator()).unwrap(), SIZE, 3);
     assert_eq!(
-        Build::of(build.manifest(), folder.path(), &emulator()).unwrap().path(),
+        Build::of(build.manifest(), folder.path().join("8"), &emulator()).unwrap().path(),
         build.path()
     );
 
-    let other = folder.path().join("4/emulation/amplify.aocx");
+    let other = folder.path().join("4/build/emulation/amplify.aocx");
     for (result, expected) in [
         (with_vector("16"), "`amplify` for emulation, with vector=4"),
         (Build::find(folder.path(), &emulator(), |_| true), "several builds fit"),
