@@ -18,6 +18,8 @@ struct Build<'a> {
     clock: Option<u32>,
     banked: bool,
     kernels: Vec<&'a str>,
+    /// The kernels that have a memory port.
+    movers: Vec<&'a str>,
     places: Vec<Place<'a>>,
     config: Option<Config>,
 }
@@ -113,6 +115,7 @@ pub(super) fn files(
         clock: options.clock,
         banked: plan.buffers.iter().any(|buffer| buffer.bank.is_some()),
         kernels: kernels().map(|kernel| kernel.name.as_str()).collect(),
+        movers: kernels().filter(has_pointer).map(|kernel| kernel.name.as_str()).collect(),
         places: kernels()
             .flat_map(|kernel| kernel.parameters.iter().filter_map(|p| place(plan, kernel, p)))
             .collect(),
@@ -131,10 +134,18 @@ pub(super) fn files(
     files
 }
 
+fn has_pointer(kernel: &&Function) -> bool {
+    kernel.parameters.iter().any(|p| matches!(p.value, Some(Parameter::Buffer { .. })))
+}
+
+/// A platform with one bank needs no wiring, and the oldest tools have no option for it.
 fn place<'a>(plan: &Plan<'_>, kernel: &'a Function, pointer: &'a Variable) -> Option<Place<'a>> {
     let Some(Parameter::Buffer { name, .. }) = &pointer.value else { return None };
     let bank = plan.buffers.iter().find(|buffer| buffer.name == *name)?.bank? as usize;
     let board = plan.options.board.as_ref();
+    if board.is_some_and(|board| board.memory.banks.len() == 1) {
+        return None;
+    }
     let bank = board.map_or(format!("DDR[{bank}]"), |board| board.memory.banks[bank].clone());
     Some(Place { kernel: &kernel.name, parameter: &pointer.name, bank })
 }

@@ -10,7 +10,7 @@ use super::function::{Body, Function, Linkage, Variable};
 use super::helpers::{Helpers, Packing};
 use super::mover::pixels;
 use super::ports::{Input, Output};
-use super::window::{Copy, Held};
+use super::window::{Held, Layer};
 use super::{Source, divided_up};
 use crate::ir::{ImageId, ScalarType, StageId, Tap};
 use crate::opencl::{Code, Leaves, Names, Preamble, comment, offset, print_body, storage_type};
@@ -45,7 +45,7 @@ pub(super) struct State {
 #[derive(Serialize)]
 struct StageCode {
     name: String,
-    windows: Vec<Vec<Copy>>,
+    windows: Vec<Vec<Layer>>,
     contracts: bool,
     code: Code,
     results: Vec<Held>,

@@ -13,8 +13,8 @@ use super::fifos::Link;
 use super::function::{Body, Function, Linkage, Variable};
 use super::mover::Transfer;
 use super::{Source, divided_up};
-use crate::opencl::{Names, offset};
-use crate::stream::{Mover, Pass};
+use crate::opencl::offset;
+use crate::stream::{Mover, Node, Pass};
 
 /// The context of `fpga/blocks.cl.tera`.
 #[derive(Clone, Serialize)]
@@ -39,7 +39,7 @@ impl Source<'_> {
             room: tiling.strips.then(|| format!("({padded}) * {}", 2 * plan.row_alignment)),
             span: tiling.span,
             bottom: offset("area.bottom", pass.kernels[0].drain.rows),
-            call: region.call(),
+            call: region.call("area"),
         };
         let from_host: Vec<_> =
             region.parameters.iter().filter(|p| p.value.is_some()).cloned().collect();
@@ -59,62 +59,66 @@ impl Source<'_> {
 
     /// Adds the region's functions, and gives the region itself and its line buffers.
     fn add_region(&mut self, pass: &Pass, links: &[Link], rows: u32) -> (Function, Vec<Variable>) {
-        let (plan, kernel) = (self.plan, &pass.kernels[0]);
+        let plan = self.plan;
         let name = self.names.fresh(&format!("{}_block", plan.graph.name()));
-        let compute_name = self.names.fresh(&format!("compute_{}", kernel.name));
+        let hint = |node: Node| match node {
+            Node::Kernel(_) => format!("compute_{}", plan.name(pass, node)),
+            _ => plan.name(pass, node),
+        };
+        let mut names: Vec<_> = pass.nodes().map(|node| self.names.fresh(&hint(node))).collect();
+        let (compute, lines) = self.dataflow_stages(pass, links, names.remove(pass.readers.len()));
+
+        let mut scope = self.names.scope();
+        lines.iter().for_each(|line| _ = scope.fresh(&line.name));
         let readers = pass.readers.iter().map(|reader| (reader, Access::Read));
         let movers = readers.chain(pass.writers.iter().map(|writer| (writer, Access::Write)));
-        let movers: Vec<_> = movers.zip(pass.nodes().filter(|node| !node.is_kernel())).collect();
-        let mover_names: Vec<_> =
-            movers.iter().map(|&(_, node)| self.names.fresh(&plan.name(pass, node))).collect();
-
-        let (compute, lines) = Compute::new(self, pass, kernel, links);
-        let mut compute = compute.into_function(compute_name, Linkage::Helper);
-        let [width, height, pitch] = Variable::sizes();
-        let arguments = self.arguments_of(&pass.kernels);
-        compute.parameters.extend(links.iter().map(array));
-        compute.parameters.extend(lines.iter().cloned().chain(places(&["area", "kept"])));
-        compute.parameters.extend([&width, &height].into_iter().chain(&arguments).cloned());
-
-        let mut scope: Names<'_> = self.names.scope();
-        lines.iter().for_each(|line| _ = scope.fresh(&line.name));
-        let pointer = |&((mover, access), _)| Variable::pointer(plan, mover, access, &mut scope);
-        let pointers: Vec<_> = movers.iter().map(pointer).collect();
-        let mut parts = Vec::new();
-        for ((((mover, _), _), name), pointer) in movers.into_iter().zip(mover_names).zip(&pointers)
-        {
-            parts.push(self.dataflow_mover(pass, mover, &links[mover.fifo.index()], name, pointer));
-        }
-        let mut calls: Vec<_> = parts.iter().map(Function::call).collect();
-        for call in &mut calls[pass.readers.len()..] {
-            *call = call.replace(", area, ", ", kept, ");
-        }
-        calls.insert(pass.readers.len(), compute.call());
+        let pointer = |(mover, access)| (mover, Variable::pointer(plan, mover, access, &mut scope));
+        let movers: Vec<_> = movers.map(pointer).collect();
+        let mut parts: Vec<_> = (movers.iter().zip(names))
+            .map(|((mover, pointer), name)| self.dataflow_mover(pass, mover, links, name, pointer))
+            .collect();
         parts.insert(pass.readers.len(), compute);
-        self.functions.extend(parts);
+        let area = |node| if matches!(node, Node::Writer(_)) { "kept" } else { "area" };
+        let calls = parts.iter().zip(pass.nodes()).map(|(part, node)| part.call(area(node)));
 
-        let note =
-            "Streams a block of rows. Each array becomes a FIFO between two of the functions.";
-        let mut region = Function::new(name, note, Linkage::Dataflow, Body::Calls(calls));
-        region.parameters.extend(pointers.into_iter().chain(lines.iter().cloned()));
-        region
-            .parameters
-            .extend(places(&["area", "kept"]).chain([width, height, pitch]).chain(arguments));
+        let note = "Streams a block of rows. Each array becomes a FIFO between two functions.";
+        let mut region = Function::new(name, note, Linkage::Dataflow, Body::Calls(calls.collect()));
+        region.parameters.extend(movers.into_iter().map(|(_, pointer)| pointer));
+        region.parameters.extend(lines.iter().cloned().chain(places(&["area", "kept"])));
+        region.parameters.extend(Variable::sizes());
+        region.parameters.extend(self.arguments_of(&pass.kernels));
         region.prologue.extend(links.iter().map(|link| {
             let entries = rows * pass.tiling.span / link.packing.lanes;
             format!("{} {}[{entries}];", link.packing.c_type(), array(link).name)
         }));
+        self.functions.extend(parts);
         (region, lines)
+    }
+
+    fn dataflow_stages(
+        &mut self,
+        pass: &Pass,
+        links: &[Link],
+        name: String,
+    ) -> (Function, Vec<Variable>) {
+        let (compute, lines) = Compute::new(self, pass, &pass.kernels[0], links);
+        let mut function = compute.into_function(name, Linkage::Helper);
+        function.parameters.extend(links.iter().map(array).chain(lines.iter().cloned()));
+        function.parameters.extend(places(&["area", "kept"]));
+        function.parameters.extend(Variable::sizes().into_iter().take(2));
+        function.parameters.extend(self.arguments_of(&pass.kernels));
+        (function, lines)
     }
 
     fn dataflow_mover(
         &mut self,
         pass: &Pass,
         mover: &Mover,
-        link: &Link,
+        links: &[Link],
         name: String,
         pointer: &Variable,
     ) -> Function {
+        let link = &links[mover.fifo.index()];
         let transfer = Transfer::new(self, pass, mover, link, &pointer.name);
         let mut function = transfer.into_function(name, Linkage::Helper);
         function.parameters = vec![pointer.clone(), array(link)];

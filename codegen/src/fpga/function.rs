@@ -90,9 +90,10 @@ impl Function {
         }
     }
 
-    /// The statement that calls it with variables named as its parameters are.
-    pub(super) fn call(&self) -> String {
-        let names: Vec<_> = self.parameters.iter().map(|variable| variable.name.as_str()).collect();
+    /// The statement that calls it with `area`, and with variables named as its other parameters.
+    pub(super) fn call(&self, area: &str) -> String {
+        let names = self.parameters.iter().map(|variable| variable.name.as_str());
+        let names: Vec<_> = names.map(|name| if name == "area" { area } else { name }).collect();
         format!("{}({});", self.name, names.join(", "))
     }
 

@@ -18,6 +18,8 @@ mod mover;
 mod ports;
 mod window;
 
+use std::ops::Range;
+
 use serde::Serialize;
 use stencl_manifest::{Manifest, Target};
 
@@ -77,33 +79,23 @@ pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
     }
 
     let mut source = Source::new(plan, &manifest);
-    let mut starts = Vec::new();
+    let mut passes = Vec::new();
     for pass in &plan.passes {
-        starts.push(source.functions.len());
+        let first = source.functions.len();
         source.add_pass(pass);
+        passes.push(first..source.functions.len());
     }
-    let text = render("fpga/source.cl.tera", &source);
-    let fingerprint = format!("{:08x}", crc32fast::hash(text.as_bytes()));
-    let blank = source.marked.take().expect("every pass has a kernel that is enqueued");
-    let marked = format!("{}_{fingerprint}", blank.rsplit_once('_').map_or("", |(stem, _)| stem));
-    let mut functions = source.functions;
-    functions.iter_mut().filter(|f| f.name == blank).for_each(|f| f.name.clone_from(&marked));
-
-    let ends = starts.iter().skip(1).copied().chain([functions.len()]);
-    let passes = starts.iter().zip(ends).map(|(&start, end)| &functions[start..end]);
-    let launches = |pass: &[Function]| pass.iter().filter_map(Function::launch).collect();
-    manifest.passes = passes.map(launches).map(stencl_manifest::Pass::new).collect();
+    let (text, fingerprint) = source.render_marked();
+    let functions = source.functions;
+    let launches =
+        |pass: Range<usize>| functions[pass].iter().filter_map(Function::launch).collect();
+    manifest.passes = passes.into_iter().map(launches).map(stencl_manifest::Pass::new).collect();
     manifest.fingerprint = Some(fingerprint);
 
     let mut extra = build::files(plan, &manifest, &functions);
     extra.push((format!("{}.svg", manifest.design), picture::svg(plan)));
     extra.push((format!("{}.dot", manifest.design), picture::dot(plan)));
-    Generated {
-        source: text.replace(&format!(" {blank}("), &format!(" {marked}(")),
-        warnings: plan.warnings(),
-        manifest,
-        extra,
-    }
+    Generated { source: text, warnings: plan.warnings(), manifest, extra }
 }
 
 impl<'a> Source<'a> {
@@ -133,6 +125,17 @@ impl<'a> Source<'a> {
             Target::Vitis => self.add_dataflow(pass, &areas),
             _ => self.add_kernels(pass, &areas),
         }
+    }
+
+    /// The text and its hash, which takes the blank's place in the marked kernel's name.
+    fn render_marked(&mut self) -> (String, String) {
+        let text = render("fpga/source.cl.tera", self);
+        let fingerprint = format!("{:08x}", crc32fast::hash(text.as_bytes()));
+        let is_marked = |function: &&mut Function| Some(&function.name) == self.marked.as_ref();
+        let kernel = self.functions.iter_mut().find(is_marked).expect("some kernel is enqueued");
+        let blank = format!("void {}(", kernel.name);
+        kernel.name = kernel.name.replace(BLANK_FINGERPRINT, &fingerprint);
+        (text.replace(&blank, &format!("void {}(", kernel.name)), fingerprint)
     }
 
     /// The name of a kernel that the host enqueues. The first one gets the fingerprint.

@@ -36,9 +36,9 @@ struct ShiftRegister {
     length: u32,
 }
 
-/// A step of `fpga/window.cl.tera`: an array that is filled from the one before, row by row.
+/// One part of `fpga/window.cl.tera`: an array that is filled from the one before, row by row.
 #[derive(Serialize)]
-pub(super) struct Copy {
+pub(super) struct Layer {
     name: String,
     /// Left out for a shift register, which is declared before the loop.
     declarator: Option<String>,
@@ -125,20 +125,20 @@ impl Loop<'_> {
         lines
     }
 
-    /// The steps that bring an input's pixels to a stage at `lag`, and where they then are.
+    /// The arrays that bring an input's pixels to a stage at `lag`, and where they then are.
     ///
     /// The rows' border is applied to the column that enters the window, where it is narrowest.
-    pub(super) fn window(&mut self, input: &Input, lag: Lag) -> (Vec<Copy>, View) {
+    pub(super) fn window(&mut self, input: &Input, lag: Lag) -> (Vec<Layer>, View) {
         let (held, reach) = (self.held[&input.image].clone(), input.footprint());
         let (delay, vector) = (lag - held.lag, self.plan.options.vector);
         let (rows, pixel) = (reach.along() + 1, self.packing(input.image).pixel());
         let has_border = input.border != Border::Wrap;
         let mut source = held.row(&format!("{} - row", delay.rows + reach.up as i32));
-        let mut copies = Vec::new();
+        let mut layers = Vec::new();
         let mut copy = |name: &str, kept: u32, copied: u32, border| {
             let declarator = (kept == 0).then(|| format!("{pixel} {name}[{rows}][{copied}]"));
             let source = std::mem::replace(&mut source, format!("{name}[row]"));
-            copies.push(Copy {
+            layers.push(Layer {
                 name: name.to_owned(),
                 declarator,
                 rows,
@@ -166,8 +166,8 @@ impl Loop<'_> {
             copy(&name, 0, vector + reach.across(), Some(border));
         }
         let centre = [reach.up as i32, reach.left as i32];
-        let last = copies.last().map(|copy| View::Window(copy.name.clone(), centre));
-        (copies, last.unwrap_or(View::Rows(held, delay.rows)))
+        let last = layers.last().map(|copy| View::Window(copy.name.clone(), centre));
+        (layers, last.unwrap_or(View::Rows(held, delay.rows)))
     }
 
     /// The call that applies an input's border to `window`, whose centre is at `lag`.

@@ -8,7 +8,7 @@ use super::fifo::Queue;
 use super::rows::Rows;
 use super::{Cycle, Job};
 use crate::interpret::Evaluator;
-use crate::ir::{Border, ImageId, Stage};
+use crate::ir::{Border, ImageId, Input, Stage};
 use crate::stream::{FifoId, Kernel, Lag, Pass, Plan, Port};
 
 pub(super) struct KernelState<'a> {
@@ -49,7 +49,8 @@ struct PortState {
 struct StageState<'a> {
     stage: &'a Stage,
     evaluator: Evaluator<'a>,
-    inputs: Vec<usize>,
+    /// The stream and the border of each input.
+    inputs: Vec<(usize, Border)>,
     results: Vec<usize>,
     cursor: Cursor,
 }
@@ -73,7 +74,7 @@ impl<'a> KernelState<'a> {
         let stages = stages.map(|(stage, lag)| StageState {
             stage,
             evaluator: Evaluator::new(&stage.body, &bound.arguments),
-            inputs: stage.inputs.iter().map(|input| stream(input.image)).collect(),
+            inputs: stage.inputs.iter().map(|input| (stream(input.image), border(input))).collect(),
             results: stage.results.iter().map(|&result| stream(result)).collect(),
             cursor: Cursor { lag, ..Cursor::default() },
         });
@@ -160,6 +161,11 @@ impl<'a> KernelState<'a> {
     }
 }
 
+/// A bare pixel has no border, so it keeps the halo of a periodic frame.
+fn border(input: &Input) -> Border {
+    if input.reach.is_point() { Border::Wrap } else { input.border }
+}
+
 impl Cursor {
     fn is_active(&self, left: i32) -> bool {
         self.x >= left && self.y >= self.rows.start && self.y < self.rows.end
@@ -199,9 +205,7 @@ impl StageState<'_> {
     fn compute(&mut self, streams: &mut [Rows], lanes: usize, size: Size) {
         let (x, y, stage) = (self.cursor.x, self.cursor.y, self.stage);
         self.evaluator.evaluate(lanes, |tap, out| {
-            let (rows, input) = (self.inputs[tap.input], &stage.inputs[tap.input]);
-            // A bare pixel has no border, so it keeps the halo of a periodic frame.
-            let border = if input.reach.is_point() { Border::Wrap } else { input.border };
+            let (rows, border) = self.inputs[tap.input];
             streams[rows].load([x + tap.dx, y + tap.dy], border, size, out);
         });
         for (&rows, &value) in self.results.iter().zip(stage.body.results()) {

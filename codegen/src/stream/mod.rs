@@ -2,10 +2,11 @@
 //!
 //! The emitters, the simulator and the pictures all read one [`Plan`], so they cannot disagree.
 //!
-//! An image flows in row order, one *vector* of pixels a step. A [`Kernel`] is one flat loop over
-//! such steps, in which every port and stage runs a fixed [`Lag`] behind the loop's counter. A
-//! [`Mover`] only copies *words* between a buffer and a FIFO. The kernel at the FIFO's other end cuts
-//! them into vectors, which keeps the memory accesses unconditional, as bursts need them to be.
+//! An image flows in row order, one *vector* of pixels a step (a `tick` in OpenCL, where `step` is
+//! taken). A [`Kernel`] is one flat loop over such steps, in which every port and stage runs a
+//! fixed [`Lag`] behind the loop's counter. A [`Mover`] only copies *words* between a buffer and a
+//! FIFO. The kernel at the FIFO's other end cuts them into vectors, which keeps the memory accesses
+//! unconditional, as bursts need them to be.
 
 pub mod picture;
 
