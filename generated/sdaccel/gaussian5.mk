@@ -12,7 +12,8 @@ KERNELS = read_src_692ea80b compute_across compute_down write_dst
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
-COMPILE = $(if $(filter read_% write_%,$(*F)),--max_memory_ports $(*F))
+MOVERS = read_src_692ea80b write_dst
+COMPILE = $(if $(filter $(MOVERS),$(*F)),--max_memory_ports $(*F))
 LINK =
 PROFILE = --profile_kernel data:all:all:all
 

@@ -349,7 +349,7 @@ static void write_dst(__global float16 *restrict dst, float16 *dst_words, const 
     }
 }
 
-// Streams a block of rows. Each array becomes a FIFO between two of the functions.
+// Streams a block of rows. Each array becomes a FIFO between two functions.
 __attribute__((xcl_dataflow))
 static void gaussian5_block(__global const float16 *restrict src, __global float16 *restrict dst,
         float4 across_line1[1024], float4 across_line2[1024], float4 across_line3[1024],
@@ -367,7 +367,7 @@ static void gaussian5_block(__global const float16 *restrict src, __global float
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void gaussian5_9c50a990(__global const float16 *restrict src,
+__kernel void gaussian5_ce7462a9(__global const float16 *restrict src,
         __global float16 *restrict dst, const int width, const int height, const int pitch)
 {
     float4 across_line1[1024];

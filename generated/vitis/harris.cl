@@ -496,7 +496,7 @@ static void write_dst(__global float16 *restrict dst, float16 *dst_words, const 
     }
 }
 
-// Streams a block of rows. Each array becomes a FIFO between two of the functions.
+// Streams a block of rows. Each array becomes a FIFO between two functions.
 __attribute__((xcl_dataflow))
 static void harris_block(__global const float16 *restrict src, __global float16 *restrict dst,
         float4 src_line1[1024], float4 src_line2[1024], float4 xx_line1[1024],
@@ -516,7 +516,7 @@ static void harris_block(__global const float16 *restrict src, __global float16 
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void harris_7701e4f4(__global const float16 *restrict src, __global float16 *restrict dst,
+__kernel void harris_d259473d(__global const float16 *restrict src, __global float16 *restrict dst,
         const int width, const int height, const int pitch)
 {
     float4 src_line1[1024];

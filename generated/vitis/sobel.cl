@@ -344,7 +344,7 @@ static void write_dst(__global uint16 *restrict dst, uint16 *dst_words, const Ar
     }
 }
 
-// Streams a block of rows. Each array becomes a FIFO between two of the functions.
+// Streams a block of rows. Each array becomes a FIFO between two functions.
 __attribute__((xcl_dataflow))
 static void sobel_block(__global const uint16 *restrict src, __global uint16 *restrict dst,
         uchar16 src_line1[256], uchar16 src_line2[256], const Area area, const Area kept,
@@ -362,7 +362,7 @@ static void sobel_block(__global const uint16 *restrict src, __global uint16 *re
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void sobel_a75b5594(__global const uint16 *restrict src, __global uint16 *restrict dst,
+__kernel void sobel_e12226a4(__global const uint16 *restrict src, __global uint16 *restrict dst,
         const int width, const int height, const int pitch)
 {
     uchar16 src_line1[256];

@@ -361,7 +361,7 @@ static void write_dst(__global uint16 *restrict dst, uint16 *dst_words, const Ar
     }
 }
 
-// Streams a block of rows. Each array becomes a FIFO between two of the functions.
+// Streams a block of rows. Each array becomes a FIFO between two functions.
 __attribute__((xcl_dataflow))
 static void unsharp_block(__global const uint16 *restrict src, __global uint16 *restrict dst,
         uchar8 src_line1[512], uchar8 src_line2[512], const Area area, const Area kept,
@@ -379,7 +379,7 @@ static void unsharp_block(__global const uint16 *restrict src, __global uint16 *
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void unsharp_91631023(__global const uint16 *restrict src, __global uint16 *restrict dst,
+__kernel void unsharp_6b3efee7(__global const uint16 *restrict src, __global uint16 *restrict dst,
         const int width, const int height, const int pitch)
 {
     uchar8 src_line1[512];
