@@ -13,7 +13,7 @@ use stencl::{Design, Frame, Generated, Size, Target};
 use crate::cases::{Case, awkward, noise, seeds, with};
 use crate::support::agreement::assert_agrees;
 use crate::support::random::{self, Limits};
-use crate::support::{STRICT_DEPTHS, assert_has, run};
+use crate::support::{STRICT_DEPTHS, assert_has, run, this_test};
 
 /// Turns Xilinx's pipes into Intel's channels.
 const PIPES_AS_CHANNELS: &str = "#pragma OPENCL EXTENSION cl_intel_channels : enable
@@ -28,8 +28,7 @@ pub fn child() -> Option<Command> {
     if env::var(STRICT_DEPTHS.0).is_ok_and(|mode| mode == STRICT_DEPTHS.1) {
         return None;
     }
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--nocapture", "--exact", std::thread::current().name().unwrap()]);
+    let mut command = this_test();
     command.env(STRICT_DEPTHS.0, STRICT_DEPTHS.1).env("CL_CONFIG_CPU_TBB_NUM_WORKERS", "64");
     Some(command)
 }

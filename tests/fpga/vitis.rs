@@ -1,22 +1,24 @@
 //! `vitis` source on PoCL, which runs a dataflow region's functions one after another.
 
-use std::env;
+use std::convert::identity;
 
 use stencl::designs::{harris, unsharp};
-use stencl::{Design, Size, Target};
+use stencl::{Design, Generated, Size, Target};
 
 use crate::cases::{Case, awkward, bits, noise, seeds, simulated, torus, with};
-use crate::support::agreement::{DEVICE_VARIABLE, assert_agrees, build};
+use crate::support::agreement::{assert_agrees, build};
+use crate::support::oclgrind::{findings, unoptimised};
 use crate::support::random::{self, Limits};
-use crate::support::{Scratch, assert_has, run};
 
-fn check_random(default_seeds: std::ops::Range<u64>, largest: Size, options: &[&str]) {
+fn check_random(
+    default_seeds: std::ops::Range<u64>,
+    largest: Size,
+    adjust: fn(Generated) -> Generated,
+) {
     for seed in seeds(default_seeds) {
         let limits = Limits { stages: 4, radius: 1 + seed as i32 % 4, operations: 3 };
         let case = Case::random(seed, Target::Vitis, limits, largest);
-        let mut generated = case.design.generate(Target::Vitis).unwrap();
-        generated.manifest.build_options.extend(options.iter().map(|&option| option.to_owned()));
-        let program = build(&generated);
+        let program = build(&adjust(case.design.generate(Target::Vitis).unwrap()));
         for inputs in &case.frames {
             assert_agrees(&case.design, &program, &random::bindings(inputs), &case.name);
         }
@@ -25,25 +27,13 @@ fn check_random(default_seeds: std::ops::Range<u64>, largest: Size, options: &[&
 
 #[test]
 fn random_pipelines_give_the_references_bits() {
-    check_random(0..12, Size::new(200, 14), &[]);
+    check_random(0..12, Size::new(200, 14), identity);
 }
 
-/// Oclgrind is chosen for a whole process, so the test runs itself again as a child.
 #[test]
 fn no_access_is_out_of_range_under_oclgrind() {
-    if env::var(DEVICE_VARIABLE).is_ok_and(|device| device == "Oclgrind") {
-        // It cannot run what LLVM makes of a `restrict` pointer in a function that it inlines.
-        let options = ["-cl-opt-disable", "-Dalways_inline=noinline"];
-        return check_random(12..16, Size::new(40, 4), &options);
-    }
-    let (scratch, test) = (Scratch::new(), std::thread::current());
-    scratch.write("oclgrind.icd", "/usr/lib/oclgrind/liboclgrind-rt-icd.so");
-    let mut child = scratch.command(env::current_exe().unwrap(), "--nocapture --exact");
-    child.arg(test.name().unwrap()).env("OCL_ICD_VENDORS", scratch.path(""));
-    let outcome = run(child.env(DEVICE_VARIABLE, "Oclgrind")).succeeds();
-    assert_has(&outcome.stdout, &["1 passed"]);
-    let findings = outcome.stderr.lines().filter(|line| !line.ends_with("warnings generated."));
-    assert_eq!(findings.collect::<Vec<_>>(), [""; 0]);
+    let found = findings(|| check_random(12..16, Size::new(40, 4), unoptimised));
+    assert_eq!(found.unwrap_or_default(), "");
 }
 
 fn check_sizes(design: &Design, sizes: impl IntoIterator<Item = (u32, u32)>) {

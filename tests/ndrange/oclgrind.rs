@@ -1,34 +1,13 @@
 //! Under Oclgrind, generated kernels make no access out of range and have no race.
-//!
-//! Oclgrind is chosen for a whole process and reports on its stderr, so each test runs itself again as a child.
-
-use std::env;
 
 use fastrand::Rng;
 use stencl::{Generated, Size, Target};
 
 use crate::random_pipelines::scheduled;
-use crate::support::agreement::{DEVICE_VARIABLE, assert_agrees, build};
+use crate::support::agreement::{assert_agrees, build};
+use crate::support::assert_has;
+use crate::support::oclgrind::{findings, unoptimised};
 use crate::support::random::{self, Limits};
-use crate::support::{Scratch, assert_has, run};
-
-const OCLGRIND: &str = "Oclgrind";
-
-/// In the parent, what Oclgrind found while the child ran `work`; in the child, none.
-fn findings(work: impl FnOnce()) -> Option<String> {
-    if env::var(DEVICE_VARIABLE).is_ok_and(|device| device == OCLGRIND) {
-        work();
-        return None;
-    }
-    let (scratch, test) = (Scratch::new(), std::thread::current());
-    scratch.write("oclgrind.icd", "/usr/lib/oclgrind/liboclgrind-rt-icd.so");
-    let mut child = scratch.command(env::current_exe().unwrap(), "--nocapture --exact");
-    child.arg(test.name().unwrap()).env("OCL_ICD_VENDORS", scratch.path(""));
-    child.env(DEVICE_VARIABLE, OCLGRIND).env("OCLGRIND_DATA_RACES", "1");
-    let outcome = run(&mut child).succeeds();
-    assert_has(&outcome.stdout, &["1 passed"]);
-    Some(outcome.stderr)
-}
 
 #[test]
 fn random_pipelines_have_no_finding() {
@@ -39,7 +18,7 @@ fn random_pipelines_have_no_finding() {
             let mut rng = Rng::with_seed(seed);
             let (design, generated) =
                 scheduled(&mut rng, Some(strategy), Limits { stages: 3, radius: 2, operations: 2 });
-            let program = build(&generated);
+            let program = build(&unoptimised(generated));
             for size in [Size::new(1, 1), Size::new(3, 2), Size::new(53, 37)] {
                 let inputs = random::inputs(&mut rng, &design, size);
                 assert_agrees(
@@ -62,7 +41,7 @@ fn run_with_fault(sound: &str, faulty: &str) {
     assert_has(&generated.source, &[sound]);
     generated.source = generated.source.replace(sound, faulty);
     let inputs = random::inputs(&mut Rng::with_seed(0), &design, Size::new(5, 5));
-    build(&generated).run(&random::bindings(&inputs)).unwrap();
+    build(&unoptimised(generated)).run(&random::bindings(&inputs)).unwrap();
 }
 
 #[test]

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test program uses only some of them")]
 
 pub mod agreement;
+pub mod oclgrind;
 pub mod random;
 
 use std::fs::{self, File};
@@ -23,6 +24,9 @@ pub const POCL: &str = "Portable Computing Language";
 
 /// The variable that makes Intel's emulator honour channel depths.
 pub const STRICT_DEPTHS: (&str, &str) = ("CL_CONFIG_CHANNEL_DEPTH_EMULATION_MODE", "strict");
+
+/// What Intel's emulator prints by itself on some machines.
+const UNKNOWN_PROCESSOR: &str = "SYCL CPU RT Warning: Unknown host CPU.\n";
 
 /// PoCL's device. Its absence fails the test.
 pub fn pocl() -> Device {
@@ -60,12 +64,20 @@ pub fn run_within(command: &mut Command, limit: Duration) -> Option<Outcome> {
         text
     };
     let command = format!("{command:?}");
-    Some(Outcome { command, status: status.code(), stdout: text(out), stderr: text(err) })
+    let stderr = text(err).replace(UNKNOWN_PROCESSOR, "");
+    Some(Outcome { command, status: status.code(), stdout: text(out), stderr })
 }
 
 /// Runs `command`, which must end within [`TIME_LIMIT`].
 pub fn run(command: &mut Command) -> Outcome {
     run_within(command, TIME_LIMIT).unwrap_or_else(|| panic!("{command:?} did not end"))
+}
+
+/// The command that runs the current test again, for what a runtime reads from the environment.
+pub fn this_test() -> Command {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--nocapture", "--exact", std::thread::current().name().unwrap()]);
+    command
 }
 
 impl Outcome {
