@@ -102,7 +102,7 @@ impl Program {
             self.layout(port, size).download(&pools, memory, frame.bytes_mut())?;
             Ok((port.name.clone(), frame))
         };
-        let buffers = self.manifest.buffers.iter().zip(&memories);
+        let buffers = self.buffers().zip(&memories);
         buffers.filter(|(port, _)| port.role == Role::Output).map(read).collect()
     }
 
@@ -124,26 +124,36 @@ impl Program {
         let allocate = |buffer: &Buffer| {
             Memory::new(self.device(), self.layout(buffer, size).bytes(), buffer.bank)
         };
-        let memories: Vec<_> = buffers
-            .iter()
+        let memories: Vec<_> = self
+            .buffers()
             .map(|buffer| allocate(buffer).map(Arc::new))
             .collect::<Result<_, _>>()?;
         let launch = self.launch(size, &memories, &arguments)?;
 
-        let mut frames = frames.iter();
-        for (buffer, memory) in buffers.iter().zip(&memories) {
+        let inputs = buffers.iter().filter(|buffer| buffer.role == Role::Input);
+        let frames: BTreeMap<_, _> = inputs.map(|port| &port.name).zip(frames).collect();
+        for (buffer, memory) in self.buffers().zip(&memories) {
             let layout = self.layout(buffer, size);
-            match buffer.role {
-                Role::Input => layout.upload(
-                    pools,
-                    frames.next().expect("one for each input").bytes(),
-                    memory,
-                )?,
+            match frames.get(&buffer.name) {
+                Some(frame) => layout.upload(pools, frame.bytes(), memory)?,
                 // Otherwise a pixel that a faulty kernel skips could hold an earlier run's answer.
-                _ => pools.uploads()?.upload(&vec![0; layout.bytes()], memory)?,
+                None => pools.uploads()?.upload(&vec![0; layout.bytes()], memory)?,
             }
         }
         Ok((size, memories, launch))
+    }
+
+    /// The manifest's buffers that go to the device.
+    pub(crate) fn buffers(&self) -> impl Iterator<Item = &Buffer> {
+        self.manifest.buffers.iter().filter(|buffer| self.needs(buffer))
+    }
+
+    /// An input that no kernel takes stays on the host: XRT would have no bank to put it in.
+    pub(crate) fn needs(&self, buffer: &Buffer) -> bool {
+        let mut parameters = self.manifest.kernels().flat_map(|kernel| &kernel.parameters);
+        buffer.role != Role::Input
+            || parameters
+                .any(|own| matches!(own, Parameter::Buffer { name, .. } if *name == buffer.name))
     }
 
     /// How one of the manifest's buffers lies on the device.
@@ -183,7 +193,7 @@ impl Program {
         Ok(())
     }
 
-    /// The design on one memory for each of the manifest's buffers and one value for each argument.
+    /// The design on one memory for each of [`Self::buffers`] and one value for each argument.
     pub(crate) fn launch(
         &self,
         size: Size,
@@ -196,7 +206,7 @@ impl Program {
             let declared = "a checked manifest declares every name";
             Ok(match parameter {
                 Parameter::Buffer { name, access } => {
-                    let index = manifest.buffers.iter().position(|buffer| buffer.name == *name);
+                    let index = self.buffers().position(|buffer| buffer.name == *name);
                     Value::Memory(memories[index.expect(declared)].clone(), *access != Access::Read)
                 }
                 Parameter::Argument { name } => {

@@ -10,3 +10,4 @@ mod simulator;
 #[path = "../support/mod.rs"]
 mod support;
 mod vitis;
+mod xrt;

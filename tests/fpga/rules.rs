@@ -35,13 +35,13 @@ fn generate_all(target: Target) -> Vec<Generated> {
 }
 
 /// The first group of each match.
-fn found<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
+pub fn found<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
     let pattern = Regex::new(pattern).unwrap();
     pattern.captures_iter(text).map(|groups| groups.get(1).unwrap().as_str()).collect()
 }
 
 /// The source with no comments, and each statement or header on one line.
-fn code(source: &str) -> String {
+pub fn code(source: &str) -> String {
     let lines = source.lines().map(str::trim).filter(|line| !line.starts_with("//"));
     lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n").replace(",\n", ", ")
 }

@@ -118,9 +118,15 @@ impl<'a> Binary<'a> {
         }
         let (built, runs) = (self.mode, mode_of(device));
         if built != runs && (built, runs) != (Mode::Profiling, Mode::Hardware) {
+            let way_out = match built {
+                _ if !device.is_xilinx() => "",
+                Mode::Emulation => "; it needs XCL_EMULATION_MODE=sw_emu, and EMCONFIG_PATH",
+                Mode::Simulation => "; it needs XCL_EMULATION_MODE=hw_emu, and EMCONFIG_PATH",
+                Mode::Hardware | Mode::Profiling => "; unset XCL_EMULATION_MODE",
+            };
             bail!(
                 WrongDevice,
-                "the binary was built for {built}, and {device} runs builds for {runs}"
+                "the binary was built for {built}, and {device} runs builds for {runs}{way_out}"
             );
         }
         Ok(())

@@ -113,12 +113,13 @@ impl Engine {
         program.check_size(size)?;
         let operand =
             |((port, role), store)| Operand { store, role, layout: program.layout(port, size) };
-        let operands: Vec<_> = ports(manifest).zip(stores).map(operand).collect();
+        let needed = ports(manifest).zip(stores).filter(|((port, _), _)| program.needs(port));
+        let operands: Vec<_> = needed.map(operand).collect();
 
         self.launch(&manifest.design, program.device(), &operands, |of_ports| {
             let (mut of_ports, mut scratch, mut memories) =
                 (of_ports.into_iter(), Vec::new(), Vec::new());
-            for buffer in &manifest.buffers {
+            for buffer in program.buffers() {
                 if role(buffer).is_some() {
                     memories.extend(of_ports.next());
                 } else {

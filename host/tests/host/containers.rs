@@ -130,6 +130,7 @@ fn kernel_xml(kernels: Kernels) -> String {
             let (space, port, size, host_size) = match ty {
                 "uchar" => (0, "S_AXI", 4, 1),
                 "int" => (0, "S_AXI", 4, 4),
+                "double" => (0, "S_AXI", 8, 8),
                 _ => (1, "M_AXI", 8, 8),
             };
             let offset = 0x10 + 12 * id;
@@ -139,7 +140,7 @@ fn kernel_xml(kernels: Kernels) -> String {
             );
         }
         xml += &format!(
-            "<arg name='work_dim' addressQualifier='0' id='' port='S_AXI' size='0x4' offset='0x80' \
+            "<arg name='work_dim' addressQualifier='0' id='' port='S_AXI' size='0x4' offset='0x200' \
              hostOffset='0x0' hostSize='0x4' type='uint'/>\
              <compileWorkGroupSize x='1' y='1' z='1'/><maxWorkGroupSize x='1' y='1' z='1'/>\
              <instance name='{kernel}_1'><addrRemap base='{:#x}' port='S_AXI'/></instance></kernel>",

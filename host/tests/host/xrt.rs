@@ -1,13 +1,14 @@
 //! The Xilinx launch sequence on the real XRT, whose no-op mode checks calls but computes nothing.
 
+use std::fs;
 use std::process::Command;
-use std::{env, fs};
 
 use stencl_host::*;
 use tempfile::TempDir;
 
 use crate::containers::{AMPLIFY, aocx, xclbin};
 use crate::designs::*;
+use crate::no_op;
 use crate::support::{POLICIES, in_child};
 
 const HARDWARE: u8 = 0;
@@ -17,14 +18,7 @@ const SOFTWARE_EMULATION: u8 = 5;
 fn with_xrt(adjust: impl FnOnce(&mut Command) -> &mut Command, body: impl FnOnce()) {
     let root = TempDir::new().unwrap();
     let prepare = |command: &mut Command| {
-        fs::write(root.path().join("xilinx.icd"), "libxilinxopencl.so.2\n").unwrap();
-        std::os::unix::fs::symlink(
-            format!("/usr/lib/{}-linux-gnu", env::consts::ARCH),
-            root.path().join("lib"),
-        )
-        .unwrap();
-        command.env("OCL_ICD_VENDORS", root.path()).env("XILINX_XRT", root.path());
-        adjust(command.env("XCL_EMULATION_MODE", "noop").current_dir(root.path()));
+        adjust(no_op::set_up(command, root.path()).current_dir(root.path()));
     };
     in_child(prepare, body);
 }
@@ -101,7 +95,10 @@ fn a_bitstream_that_does_not_fit_is_refused() {
                     "for Intel's FPGA runtime",
                 ),
                 (refusal(&channels(), &whole), "not from the vendor of target aoc"),
-                (refusal(&banked(), &bitstream(SOFTWARE_EMULATION, 1, 0)), "built for emulation"),
+                (
+                    refusal(&banked(), &bitstream(SOFTWARE_EMULATION, 1, 0)),
+                    "needs XCL_EMULATION_MODE=sw_emu",
+                ),
                 (
                     refusal(&banked(), &xclbin(&AMPLIFY[..2], &[1], HARDWARE, 1, 0)),
                     "no kernel `store`",
