@@ -78,6 +78,16 @@ impl StreamOptions {
         self.size.map(|size| VideoFormat::new(size, self.pixel_format))
     }
 
+    /// `--size` resizes nothing, so it must agree with an input that states its own.
+    pub(super) fn check_size(&self, found: Size) -> Result {
+        match self.size.filter(|&size| size != found) {
+            Some(size) => Err(Failure::usage(format!(
+                "--size {size} describes raw YUV and resizes nothing, but the input is {found}"
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Runs every frame on `runner` and the `others`, and gives the number of frames.
     pub(super) fn run(&self, runner: &Runner, others: &[Program], flow: Flow) -> Result<u64> {
         let progress = progress_bar(flow.sources.frames());

@@ -39,8 +39,9 @@ pub(super) fn decode(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault
 }
 
 fn decode_whole(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault> {
-    let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
-    let format = format.ok_or("it is not a PNG, TIFF, PGM, JPEG or .npy file")?;
+    let format = format_of(bytes).ok_or(
+        "it is not a PNG, TIFF, PGM, JPEG or .npy file, and a video's name ends in .y4m or .yuv",
+    )?;
     let room = bytes.len().saturating_mul(most_pixels_per_byte(format));
     if format == ImageFormat::Jpeg && !jpeg_ends(bytes) {
         return Err("it is cut short: the JPEG has no end marker".into());
@@ -76,6 +77,14 @@ fn decode_whole(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault> {
         _ => ScalarType::F32,
     };
     Ok(Picture::new(Size::new(image.width(), image.height()), channels, sample, image.as_bytes()))
+}
+
+fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
+    match bytes {
+        // BigTIFF, which `image` decodes but does not recognise.
+        [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..] => Some(ImageFormat::Tiff),
+        _ => image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled),
+    }
 }
 
 /// The best that each format can compress: a file with more pixels than this lies about its size.

@@ -67,11 +67,13 @@ fn a_grey_picture_is_the_same_however_it_is_saved() {
 save('lzw.tif', grey, compression='tiff_lzw'); save('misnamed.jpg', grey, format='PNG')
 for mode in ['RGB', 'RGBA', 'LA', 'P']: Image.fromarray(grey).convert(mode).save(mode + '.png')
 tifffile.imwrite('inverted.tif', 255 - grey, photometric='miniswhite')
+for order, name in zip('<>', ['big.tif', 'BIG.tiff']): tifffile.imwrite(name, grey, bigtiff=True, byteorder=order)
 save('widened.png', grey * np.uint16(257))",
     );
     let plain = ["a.png", "a.tif", "a.pgm", "Été à Köln = 1.PNG", "a.TIFF", "misnamed.jpg"];
     let modes = ["RGB.png", "RGBA.png", "LA.png", "P.png"];
-    let names = [&plain[..], &modes, &["lzw.tif", "inverted.tif", "widened.png"]].concat();
+    let tiffs = ["lzw.tif", "inverted.tif", "big.tif", "BIG.tiff"];
+    let names = [&plain[..], &modes, &tiffs, &["widened.png"]].concat();
     scratch.import("u8", &names, &[]);
     scratch.with_arrays(&format!("for name in {names:?}: same(name, grey)"));
 }

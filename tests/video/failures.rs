@@ -84,7 +84,7 @@ fn a_picture_of_another_size_stops_a_sequence() {
 fn mistakes_before_the_first_frame_leave_the_output_alone() {
     let scratch = Scratch::new();
     scratch.write("old.y4m", "precious");
-    let files: [(&str, &[u8]); 8] = [
+    let files: [(&str, &[u8]); 11] = [
         ("a.y4m", b"YUV4MPEG2 W1 H1 Cmono\nFRAME\n7"),
         ("empty.y4m", b""),
         ("header.y4m", b"YUV4MPEG2 W1 H1\n"),
@@ -92,6 +92,9 @@ fn mistakes_before_the_first_frame_leave_the_output_alone() {
         ("huge.y4m", b"YUV4MPEG2 W20000 H20000\nFRAME\n1234"),
         ("vast.y4m", b"YUV4MPEG2 W4294967296 H4294967296 Cmono\nFRAME\n1234"),
         ("alpha.y4m", b"YUV4MPEG2 W1 H1 C444alpha\nFRAME\n1234"),
+        ("windows.y4m", b"YUV4MPEG2 W1 H1 Cmono\r\nFRAME\r\n7"),
+        ("a.video", b"YUV4MPEG2 W1 H1 Cmono\nFRAME\n7"),
+        ("a.pgm", b"P2 1 1 255 7\n"),
         ("a.yuv", b"123"),
     ];
     files.iter().for_each(|(name, bytes)| scratch.write(name, bytes));
@@ -102,6 +105,9 @@ fn mistakes_before_the_first_frame_leave_the_output_alone() {
         ("huge.y4m", 1, &["cut short", "10 of 600000006 bytes"]),
         ("vast.y4m", 1, &["4294967296x4294967296"]),
         ("alpha.y4m", 1, &["pixel format", "yuv444p"]),
+        ("windows.y4m", 1, &["line ends"]),
+        ("a.video", 1, &["name ends in .y4m"]),
+        ("a.y4m --size 2x2", 2, &["--size 2x2", "the input is 1x1"]),
         ("absent.y4m", 1, &["absent.y4m"]),
         ("none%03d.png", 1, &["no file fits"]),
         ("a.yuv", 1, &["--size"]),
@@ -119,6 +125,7 @@ fn mistakes_before_the_first_frame_leave_the_output_alone() {
             .fails(*status, words);
     }
     scratch.stencl("run sobel --in src=a.y4m --out dst=one.png").fails(2, &["one.png", "%04d"]);
+    scratch.stencl("run sobel --in src=a.pgm --size 2x2 --out dst=b.pgm").fails(2, &["is 1x1"]);
     scratch.stencl("run sobel --in src=a.y4m --out dst=- --json").fails(2, &["--json"]);
     assert_eq!(
         (scratch.read("old.y4m"), scratch.names().len()),

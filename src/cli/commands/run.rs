@@ -88,6 +88,7 @@ impl Run {
     ) -> Result<Report> {
         let outputs = Outputs::check(interface, &self.outputs)?;
         let (frames, losses) = inputs.read()?;
+        self.stream.check_size(frames[0].1.size())?;
         let runner = job.load(cache().as_ref())?;
         let results = runner.run(&ports::bind(arguments, &frames))?;
         losses.iter().for_each(report::note);
@@ -109,6 +110,7 @@ impl Run {
         let (sources, mut sinks) =
             frames::open(&inputs.0, &outputs, moves(&self.inputs), raw.as_ref())?;
         let (size, cache) = (sources.planes()[0], cache());
+        self.stream.check_size(size)?;
         let runner = job.load(cache.as_ref())?;
         let others = self.stream.also.iter().map(|device| job.build_for(device, cache.as_ref()));
         let others: Vec<_> = others.collect::<Result<_>>()?;

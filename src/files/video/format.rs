@@ -91,6 +91,11 @@ impl VideoFormat {
 
     /// Reads the first line of a Y4M file.
     pub(super) fn parse(header: &[u8]) -> Result<Self, Fault> {
+        if header.contains(&b'\r') {
+            return Err(
+                "its line ends were converted as if it were text, which damages frames".into()
+            );
+        }
         let unknown = || format!("its pixel format is not one of {}", PixelFormat::names());
         let decoder = y4m::decode(header).map_err(|error| match error {
             y4m::Error::UnknownColorspace => unknown(),
