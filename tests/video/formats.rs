@@ -70,6 +70,34 @@ assert read('edges.y4m') == y4m(each(sobel, narrow), 'W13 H7 C420jpeg')",
 }
 
 #[test]
+fn deep_video_has_the_names_and_tags_that_ffmpeg_gives_it() {
+    let scratch = Scratch::new();
+    let cases = [
+        ("gray10le", "mono10", "mono", 10),
+        ("gray16le", "mono16", "mono", 16),
+        ("yuv420p9le", "420p9", "420", 9),
+        ("yuv422p14le", "422p14", "422", 14),
+        ("yuv444p16le", "444p16", "444", 16),
+    ];
+    // A flat frame passes through a blur unchanged.
+    let each_case = format!(
+        "for name, tag, chroma, bits in {cases:?}:
+    frames = each(lambda p: np.full_like(p, 2**bits - 2), noise(1, chroma=chroma, bits=bits))"
+    );
+    scratch.script(&format!("{each_case}\n    write(name + '.yuv', raw(frames))"));
+    for (name, ..) in cases {
+        let raw = format!("{name}.yuv --size 13x7 --pixel-format {name}");
+        for (from, to) in [(raw, "y4m"), (format!("{name}.y4m"), "again.y4m")] {
+            let files = format!("--out dst={name}.{to} --in src={from}");
+            scratch.stencl(&format!("run gaussian5 --device reference {files}")).succeeds();
+        }
+    }
+    scratch.script(&format!(
+        "{each_case}\n    assert read(name + '.again.y4m') == y4m(frames, 'W13 H7 F25:1 Ip A1:1 C' + tag), name"
+    ));
+}
+
+#[test]
 fn picture_sequences_keep_their_numbers_and_convert_to_and_from_video() {
     let scratch = Scratch::new();
     scratch.script(

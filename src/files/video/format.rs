@@ -3,7 +3,6 @@
 use std::str::FromStr;
 
 use stencl_manifest::Size;
-use y4m::Colorspace;
 
 use crate::files::{Fault, claimed_size};
 
@@ -24,42 +23,51 @@ enum Chroma {
     Full,
 }
 
-/// Each format's name in ffmpeg and in Y4M.
-const FORMATS: [(&str, Colorspace, Chroma, u32); 11] = [
-    ("gray", Colorspace::Cmono, Chroma::None, 8),
-    ("gray12le", Colorspace::Cmono12, Chroma::None, 12),
-    ("yuv420p", Colorspace::C420jpeg, Chroma::Quarter, 8),
-    ("yuv420p10le", Colorspace::C420p10, Chroma::Quarter, 10),
-    ("yuv420p12le", Colorspace::C420p12, Chroma::Quarter, 12),
-    ("yuv422p", Colorspace::C422, Chroma::Half, 8),
-    ("yuv422p10le", Colorspace::C422p10, Chroma::Half, 10),
-    ("yuv422p12le", Colorspace::C422p12, Chroma::Half, 12),
-    ("yuv444p", Colorspace::C444, Chroma::Full, 8),
-    ("yuv444p10le", Colorspace::C444p10, Chroma::Full, 10),
-    ("yuv444p12le", Colorspace::C444p12, Chroma::Full, 12),
-];
+const DEPTHS: [u32; 6] = [8, 9, 10, 12, 14, 16];
+const NAMES: &str =
+    "gray, yuv420p, yuv422p and yuv444p, each also with 9le, 10le, 12le, 14le or 16le";
+const MAX_FRAME_BYTES: usize = 1 << 30;
 
 impl PixelFormat {
     pub(super) const GRAY: Self = Self { chroma: Chroma::None, bits: 8 };
 
-    fn of(colorspace: Colorspace) -> Option<Self> {
+    fn all() -> impl Iterator<Item = Self> {
+        let chromas = [Chroma::None, Chroma::Quarter, Chroma::Half, Chroma::Full];
+        chromas.into_iter().flat_map(|chroma| DEPTHS.map(|bits| Self { chroma, bits }))
+    }
+
+    /// What ffmpeg calls it.
+    fn name(self) -> String {
+        let planes = self.chroma.ratio().map_or("gray".to_owned(), |ratio| format!("yuv{ratio}p"));
+        if self.bits == 8 { planes } else { format!("{planes}{}le", self.bits) }
+    }
+
+    /// What follows `C` in a Y4M header.
+    fn tag(self) -> String {
+        match (self.chroma.ratio(), self.bits) {
+            (None, 8) => "mono".to_owned(),
+            (None, bits) => format!("mono{bits}"),
+            (Some(420), 8) => "420jpeg".to_owned(),
+            (Some(ratio), 8) => ratio.to_string(),
+            (Some(ratio), bits) => format!("{ratio}p{bits}"),
+        }
+    }
+
+    fn of_tag(tag: &str) -> Option<Self> {
         // These differ only in where the chroma samples are sited.
-        let sited =
-            matches!(colorspace, Colorspace::C420 | Colorspace::C420mpeg2 | Colorspace::C420paldv);
-        let wanted =
-            std::mem::discriminant(if sited { &Colorspace::C420jpeg } else { &colorspace });
-        let &(_, _, chroma, bits) =
-            FORMATS.iter().find(|row| std::mem::discriminant(&row.1) == wanted)?;
-        Some(Self { chroma, bits })
+        let tag = if ["420", "420mpeg2", "420paldv"].contains(&tag) { "420jpeg" } else { tag };
+        Self::all().find(|format| format.tag() == tag)
     }
+}
 
-    fn colorspace(self) -> Colorspace {
-        let row = FORMATS.iter().find(|row| (row.2, row.3) == (self.chroma, self.bits));
-        row.expect("every format comes from the table").1
-    }
-
-    fn names() -> String {
-        FORMATS.map(|row| row.0).join(", ")
+impl Chroma {
+    fn ratio(self) -> Option<u32> {
+        match self {
+            Self::None => None,
+            Self::Quarter => Some(420),
+            Self::Half => Some(422),
+            Self::Full => Some(444),
+        }
     }
 }
 
@@ -67,10 +75,8 @@ impl FromStr for PixelFormat {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let row = FORMATS.iter().find(|row| row.0.eq_ignore_ascii_case(text.trim()));
-        let &(_, _, chroma, bits) =
-            row.ok_or_else(|| format!("the formats are {}", Self::names()))?;
-        Ok(Self { chroma, bits })
+        let found = Self::all().find(|format| format.name().eq_ignore_ascii_case(text.trim()));
+        found.ok_or_else(|| format!("the formats are {NAMES}"))
     }
 }
 
@@ -96,29 +102,28 @@ impl VideoFormat {
                 "its line ends were converted as if it were text, which damages frames".into()
             );
         }
-        let unknown = || format!("its pixel format is not one of {}", PixelFormat::names());
-        let decoder = y4m::decode(header).map_err(|error| match error {
-            y4m::Error::UnknownColorspace => unknown(),
-            y4m::Error::OutOfMemory => "its header claims frames of more than 1 GiB".to_owned(),
-            y4m::Error::EOF => "it is cut short in its header".to_owned(),
-            _ => "its Y4M header is malformed".to_owned(),
-        })?;
-        Ok(Self {
-            size: claimed_size(
-                decoder.get_width() as u64,
-                decoder.get_height() as u64,
-                usize::MAX,
-            )?,
-            pixels: PixelFormat::of(decoder.get_colorspace()).ok_or_else(unknown)?,
-            tags: Some(String::from_utf8_lossy(decoder.get_raw_params()).into_owned()),
-        })
+        let line = header.strip_suffix(b"\n").ok_or("it is cut short in its header")?;
+        let tags = String::from_utf8_lossy(&line[MAGIC.len()..]).into_owned();
+        let tag = |letter| tags.rsplit(' ').find_map(|tag| tag.strip_prefix(letter));
+        let side = |letter| {
+            let side = tag(letter).and_then(|digits| digits.parse().ok());
+            side.ok_or_else(|| format!("its Y4M header has no number after {letter}"))
+        };
+        let size = claimed_size(side('W')?, side('H')?, usize::MAX)?;
+        let pixels = PixelFormat::of_tag(tag('C').unwrap_or("420"))
+            .ok_or_else(|| format!("its pixel format is not one of {NAMES}"))?;
+        let format = Self { size, pixels, tags: Some(tags) };
+        if format.frame_bytes() > MAX_FRAME_BYTES {
+            return Err("its header claims frames of more than 1 GiB".into());
+        }
+        Ok(format)
     }
 
     pub(super) fn header(&self) -> Vec<u8> {
         let Size { width, height } = self.size;
         let mut tags = self.tags.clone().unwrap_or(format!("W{width} H{height} F25:1 Ip A1:1"));
         if !tags.split(' ').any(|tag| tag.starts_with('C')) {
-            tags += &format!(" {:?}", self.pixels.colorspace());
+            tags += &format!(" C{}", self.pixels.tag());
         }
         [MAGIC, tags.as_bytes(), b"\n"].concat()
     }
