@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use stencl_codegen::{Design, Generated, sim};
-use stencl_host::{Cache, Device, Program};
+use stencl_host::{Cache, Device, DeviceKind, Program};
 use stencl_manifest::{Bindings, Manifest, Target};
 
 use super::failure::{Failure, Result};
@@ -63,8 +63,9 @@ impl DeviceOptions {
         design: &Design,
         cache: Option<&Cache>,
     ) -> Result<Program> {
-        let Generated { manifest, source, .. } =
-            generate(design, self.target.unwrap_or(device.target()))?;
+        let target = self.target.unwrap_or(device.target());
+        check_compiles(target, device)?;
+        let Generated { manifest, source, .. } = generate(design, target)?;
         Ok(match cache {
             Some(cache) => cache.program(device, &manifest, &source)?,
             None => Program::from_source(device, &manifest, &source)?,
@@ -96,6 +97,19 @@ impl DeviceOptions {
             Some(name) => Ok(Some(Device::find(name)?)),
         }
     }
+}
+
+/// Channels and pipes are extensions of their vendors' compilers. An FPGA compiles nothing, and says so.
+fn check_compiles(target: Target, device: &Device) -> Result {
+    let others = match (target, device.kind()) {
+        (_, DeviceKind::Fpga) | (Target::Aoc, DeviceKind::IntelEmulator) => return Ok(()),
+        (Target::Aoc, _) => "intel-emu or sim",
+        (Target::Sdaccel, _) => SIMULATOR,
+        _ => return Ok(()),
+    };
+    Err(Failure::usage(format!(
+        "{device} cannot compile `{target}` source; use --device {others}, or --binary"
+    )))
 }
 
 /// Generates `design`, and passes its warnings on.

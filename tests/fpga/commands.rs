@@ -51,12 +51,14 @@ fn the_simulator_is_a_device() {
 #[test]
 fn mistakes_get_one_line() {
     let scratch = Scratch::new();
-    let mistakes: [(&str, i32, &[&str]); 7] = [
+    let mistakes: [(&str, i32, &[&str]); 9] = [
         ("sim sobel --size 8x8 --target gpu", 2, &["no FPGA target", "vitis"]),
         ("sim sobel --size 8x8 --board u999", 2, &["\"u999\"", "u250"]),
         ("sim sobel --size 8x8 --board gone.toml", 1, &["gone.toml"]),
         ("sim unsharp --size 640x48 --set channel_depth=8", 2, &["blur -> sharpen (src)", "81"]),
         ("bench sobel --device sim --size 8x8", 2, &["`sim` counts cycles"]),
+        ("verify sobel --device cpu --target aoc", 2, &["cannot compile", "intel-emu"]),
+        ("verify sobel --device intel-emu --target sdaccel", 2, &["cannot compile", "sim"]),
         ("gen sobel --target gpu --board u250 --out new", 2, &["u250", "changes nothing"]),
         ("build sobel --target cpu --out new", 2, &["no FPGA target"]),
     ];
