@@ -17,13 +17,16 @@ emulation: build/emulation/gaussian5.aocx
 report: build/report/gaussian5.aocr
 profile: build/profile/gaussian5.aocx
 
+# Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/hardware/gaussian5.aocx: gaussian5.cl gaussian5.mk
 	mkdir -p $(@D)
 	aoc $(COMMON) $< -o $@
+	cp gaussian5.json $(@D)
 
 build/emulation/gaussian5.aocx: gaussian5.cl gaussian5.mk
 	mkdir -p $(@D)
 	aoc -march=emulator $(FLAGS) $< -o $@
+	cp gaussian5.json $(@D)
 
 build/report/gaussian5.aocr: gaussian5.cl gaussian5.mk
 	mkdir -p $(@D)
@@ -32,3 +35,4 @@ build/report/gaussian5.aocr: gaussian5.cl gaussian5.mk
 build/profile/gaussian5.aocx: gaussian5.cl gaussian5.mk
 	mkdir -p $(@D)
 	aoc -profile $(COMMON) $< -o $@
+	cp gaussian5.json $(@D)

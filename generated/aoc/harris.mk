@@ -17,13 +17,16 @@ emulation: build/emulation/harris.aocx
 report: build/report/harris.aocr
 profile: build/profile/harris.aocx
 
+# Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/hardware/harris.aocx: harris.cl harris.mk
 	mkdir -p $(@D)
 	aoc $(COMMON) $< -o $@
+	cp harris.json $(@D)
 
 build/emulation/harris.aocx: harris.cl harris.mk
 	mkdir -p $(@D)
 	aoc -march=emulator $(FLAGS) $< -o $@
+	cp harris.json $(@D)
 
 build/report/harris.aocr: harris.cl harris.mk
 	mkdir -p $(@D)
@@ -32,3 +35,4 @@ build/report/harris.aocr: harris.cl harris.mk
 build/profile/harris.aocx: harris.cl harris.mk
 	mkdir -p $(@D)
 	aoc -profile $(COMMON) $< -o $@
+	cp harris.json $(@D)

@@ -17,13 +17,16 @@ emulation: build/emulation/sobel.aocx
 report: build/report/sobel.aocr
 profile: build/profile/sobel.aocx
 
+# Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/hardware/sobel.aocx: sobel.cl sobel.mk
 	mkdir -p $(@D)
 	aoc $(COMMON) $< -o $@
+	cp sobel.json $(@D)
 
 build/emulation/sobel.aocx: sobel.cl sobel.mk
 	mkdir -p $(@D)
 	aoc -march=emulator $(FLAGS) $< -o $@
+	cp sobel.json $(@D)
 
 build/report/sobel.aocr: sobel.cl sobel.mk
 	mkdir -p $(@D)
@@ -32,3 +35,4 @@ build/report/sobel.aocr: sobel.cl sobel.mk
 build/profile/sobel.aocx: sobel.cl sobel.mk
 	mkdir -p $(@D)
 	aoc -profile $(COMMON) $< -o $@
+	cp sobel.json $(@D)

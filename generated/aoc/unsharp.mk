@@ -17,13 +17,16 @@ emulation: build/emulation/unsharp.aocx
 report: build/report/unsharp.aocr
 profile: build/profile/unsharp.aocx
 
+# Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/hardware/unsharp.aocx: unsharp.cl unsharp.mk
 	mkdir -p $(@D)
 	aoc $(COMMON) $< -o $@
+	cp unsharp.json $(@D)
 
 build/emulation/unsharp.aocx: unsharp.cl unsharp.mk
 	mkdir -p $(@D)
 	aoc -march=emulator $(FLAGS) $< -o $@
+	cp unsharp.json $(@D)
 
 build/report/unsharp.aocr: unsharp.cl unsharp.mk
 	mkdir -p $(@D)
@@ -32,3 +35,4 @@ build/report/unsharp.aocr: unsharp.cl unsharp.mk
 build/profile/unsharp.aocx: unsharp.cl unsharp.mk
 	mkdir -p $(@D)
 	aoc -profile $(COMMON) $< -o $@
+	cp unsharp.json $(@D)

@@ -29,8 +29,10 @@ build/%.xo: harris.cl harris.mk
 	mkdir -p $(@D)
 	xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
 
+# Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/%/harris.xclbin: $(addprefix build/%/,$(KERNELS:=.xo))
 	xocc -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $@ $^
+	cp harris.json $(@D)
 
 build/emulation/emconfig.json:
 	emconfigutil --platform $(platform) --od $(@D)

@@ -29,8 +29,10 @@ build/%.xo: unsharp.cl unsharp.mk
 	mkdir -p $(@D)
 	xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
 
+# Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/%/unsharp.xclbin: $(addprefix build/%/,$(KERNELS:=.xo))
 	xocc -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $@ $^
+	cp unsharp.json $(@D)
 
 build/emulation/emconfig.json:
 	emconfigutil --platform $(platform) --od $(@D)

@@ -28,8 +28,10 @@ build/%.xo: gaussian5.cl gaussian5.mk gaussian5.compile.cfg gaussian5.link.cfg
 	mkdir -p $(@D)
 	v++ -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
 
+# Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/%/gaussian5.xclbin: $(addprefix build/%/,$(KERNELS:=.xo))
 	v++ -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $@ $^
+	cp gaussian5.json $(@D)
 
 build/emulation/emconfig.json:
 	emconfigutil --platform $(platform) --od $(@D)

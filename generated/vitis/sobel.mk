@@ -28,8 +28,10 @@ build/%.xo: sobel.cl sobel.mk sobel.compile.cfg sobel.link.cfg
 	mkdir -p $(@D)
 	v++ -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
 
+# Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/%/sobel.xclbin: $(addprefix build/%/,$(KERNELS:=.xo))
 	v++ -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $@ $^
+	cp sobel.json $(@D)
 
 build/emulation/emconfig.json:
 	emconfigutil --platform $(platform) --od $(@D)

@@ -192,6 +192,19 @@ fn build_compiles_each_xilinx_kernel_and_links_them() {
 }
 
 #[test]
+fn a_bitstream_keeps_its_manifest_when_other_settings_are_tried() {
+    for board in ["arria10-pac", "kcu1500", "u250"] {
+        let scratch = Scratch::new();
+        calls(&scratch, &format!("--board {board}"));
+        let built = text(&scratch, "out/unsharp.json");
+        calls(&scratch, &format!("--board {board} --set vector=2 --mode emulation"));
+        let [hardware, emulation] = ["hardware", "emulation"]
+            .map(|mode| text(&scratch, &format!("out/build/{mode}/unsharp.json")));
+        assert!(hardware == built && emulation != built, "{board}");
+    }
+}
+
+#[test]
 fn build_names_the_tool_that_is_missing_or_fails() {
     let scratch = Scratch::new();
     for (target, tool) in [("aoc", "`aoc`"), ("sdaccel", "`xocc`"), ("vitis", "`v++`")] {

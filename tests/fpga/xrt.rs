@@ -102,10 +102,12 @@ fn the_command_line_finds_a_bitstream_where_the_makefile_leaves_it() {
     for (target, board) in BOARDS {
         let scratch = Scratch::new();
         let generated = unsharp::design().with_board(board).unwrap().generate(target).unwrap();
-        generated.files().iter().for_each(|(name, text)| scratch.write(name, text));
         std::fs::create_dir_all(scratch.path("build/hardware")).unwrap();
         let bitstream = link(&generated.source, &link_settings(&generated));
         scratch.write("build/hardware/unsharp.xclbin", bitstream);
+        scratch.write("build/hardware/unsharp.json", generated.manifest.to_json());
+        let later = with(unsharp::design(), &[("vector", 2)]).generate(target).unwrap();
+        scratch.write("unsharp.json", later.manifest.to_json());
         scratch.write("a.y4m", b"YUV4MPEG2 W2 H1 Cmono\nFRAME\n12FRAME\n34");
 
         let (root, line) =
