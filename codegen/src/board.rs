@@ -56,6 +56,10 @@ pub struct Board {
     pub clock_mhz: u32,
     /// The peak rate of the link to the host, in each direction.
     pub link_gb_per_s: f64,
+    /// What the card costs, in any currency.
+    pub price: Option<f64>,
+    /// What it draws at work.
+    pub power_w: Option<f64>,
     /// The memory beside the chip.
     pub memory: Memory,
     /// All that the chip has.
@@ -76,6 +80,11 @@ pub struct Memory {
     pub banks: Vec<String>,
     /// The peak rate of one bank.
     pub bank_gb_per_s: f64,
+    /// The rate that one bank was measured to keep up within its bursts.
+    pub sustained_gb_per_s: Option<f64>,
+    /// Whether all the ports on a bank were measured to move only one word a cycle between them.
+    #[serde(default)]
+    pub one_word_a_cycle: bool,
     /// From a request to its first word.
     pub latency_ns: f64,
     /// What a bank loses between two bursts.
@@ -178,13 +187,15 @@ impl Board {
 
     /// The platform and the banks go into makefiles, so they hold nothing that a shell would read.
     fn fault(&self) -> Option<&'static str> {
-        let Memory { banks, bank_gb_per_s, latency_ns, burst_gap_ns } = &self.memory;
+        let Memory { banks, bank_gb_per_s, latency_ns, burst_gap_ns, .. } = &self.memory;
         let is_plain = |text: &String| {
             text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '/')
                 && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.:/[]".contains(c))
         };
         let are_rates = [*bank_gb_per_s, self.link_gb_per_s].map(|r| (0.001..=1e6).contains(&r));
         let are_times = [latency_ns, burst_gap_ns].map(|time| (0.0..=1e5).contains(time));
+        let is_sustained = |rate: f64| (0.001..=*bank_gb_per_s).contains(&rate);
+        let is_amount = |amount: Option<f64>| amount.is_none_or(|a| (0.0..=1e12).contains(&a));
         let checks = [
             (is_plain(&self.platform), "`platform` may hold only letters, digits and _-.:/"),
             (banks.iter().all(is_plain), "a bank's name may hold only letters, digits and _-.:[]"),
@@ -194,6 +205,14 @@ impl Board {
             ((1..=1000).contains(&self.clock_mhz), "`clock_mhz` must be from 1 to 1000"),
             (are_rates == [true; 2], "a rate must be from 0.001 to 1000000 GB/s"),
             (are_times == [true; 2], "a time must be from 0 to 100000 ns"),
+            (
+                self.memory.sustained_gb_per_s.is_none_or(is_sustained),
+                "`sustained_gb_per_s` must be from 0.001 to `bank_gb_per_s`",
+            ),
+            (
+                is_amount(self.price) && is_amount(self.power_w),
+                "`price` and `power_w` must be from 0 to 1e12",
+            ),
         ];
         checks.into_iter().find(|(holds, _)| !holds).map(|(_, fault)| fault)
     }

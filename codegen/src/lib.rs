@@ -8,6 +8,7 @@ pub mod fixed;
 pub mod fpga;
 pub mod interpret;
 pub mod ir;
+pub mod model;
 pub mod opencl;
 pub mod schedule;
 pub mod sim;

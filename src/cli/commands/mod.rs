@@ -5,6 +5,7 @@ mod boards;
 mod build;
 mod demo;
 mod devices;
+mod estimate;
 mod generate;
 mod list;
 mod run;
@@ -29,6 +30,8 @@ pub(super) enum Command {
     Gen(generate::Gen),
     /// Generate a design for an FPGA, and run the vendor's compiler on it
     Build(build::Build),
+    /// Estimate an FPGA design's time and area on a board
+    Estimate(estimate::Estimation),
     /// Count an FPGA design's cycles, stalls and FIFO peaks in the simulator
     Sim(sim::Sim),
     /// Run a design on files
@@ -48,6 +51,7 @@ impl Command {
             Self::Gen(command) => command.run(designs),
             Self::Boards(command) => command.run(),
             Self::Build(command) => command.run(designs),
+            Self::Estimate(command) => command.run(designs),
             Self::Sim(command) => command.run(designs),
             Self::Run(command) => command.run(designs),
             Self::Verify(command) => command.run(designs),

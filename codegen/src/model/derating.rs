@@ -1,0 +1,50 @@
+//! What real cards lose against their data sheets. `docs/model.md` has the source of each figure.
+
+use crate::Board;
+use crate::sim::BankTiming;
+use crate::stream::Plan;
+
+/// The clock period that a design reaches is a constant, plus so much for each lane of its vector
+/// and so much for a chip full of logic.
+const BASE_NS: f64 = 2.925;
+const LANE_NS: f64 = 0.0366;
+const FULL_CHIP_NS: f64 = 3.026;
+/// The share of its peak that a bank sustains, where the board's file has no measured rate.
+const SUSTAINED_SHARE: f64 = 0.834;
+/// To start a kernel.
+const LAUNCH_SECONDS: f64 = 16.55e-6;
+
+/// The clock that place and route can be expected to reach, with this share of the chip's LUTs.
+pub fn reachable_mhz(lanes: u32, lut_share: f64) -> f64 {
+    1000.0 / (BASE_NS + LANE_NS * f64::from(lanes) + FULL_CHIP_NS * lut_share.min(1.0))
+}
+
+pub(super) fn sustained_gb_per_s(board: &Board) -> f64 {
+    board.memory.sustained_gb_per_s.unwrap_or(SUSTAINED_SHARE * board.memory.bank_gb_per_s)
+}
+
+/// The banks at their sustained rate, for kernels at `mhz`.
+pub(super) fn memory(plan: &Plan<'_>, board: &Board, mhz: f64) -> BankTiming {
+    let (memory, ghz) = (&board.memory, mhz / 1000.0);
+    let word = f64::from(plan.options.port_bits / 8);
+    let most = if memory.one_word_a_cycle { word } else { f64::INFINITY };
+    BankTiming {
+        bytes_per_cycle: (sustained_gb_per_s(board) / ghz).min(most),
+        latency: memory.latency_ns * ghz,
+        gap: memory.burst_gap_ns * ghz,
+    }
+}
+
+/// The host starts the kernels one after another.
+pub(super) fn launch_seconds(plan: &Plan<'_>) -> f64 {
+    let (options, units) = (&plan.options, plan.options.compute_units as usize);
+    let launches = plan.passes.iter().map(|pass| {
+        let movers = pass.readers.len() + pass.writers.len();
+        match pass.tiling.block_rows {
+            Some(_) => units,
+            None if options.autorun => units * movers + 1,
+            None => units * (movers + pass.kernels.len()),
+        }
+    });
+    launches.sum::<usize>() as f64 * LAUNCH_SECONDS
+}

@@ -1,0 +1,146 @@
+//! When each kernel and each mover of a pass is at work, counted in steps, if memory never stalls.
+
+use std::ops::Range;
+
+use stencl_manifest::Size;
+
+use super::traffic::{Traffic, area};
+use crate::stream::{Fifo, Kernel, Lag, Node, Pass, Plan, Tile};
+
+/// Work that starts with empty FIFOs and ends with them: all of a pass, or one dataflow block.
+#[derive(Default)]
+pub(super) struct Run {
+    pub steps: i64,
+    pub spans: Vec<Span>,
+}
+
+/// One mover's rows of one tile, as they pass its kernel.
+pub(super) struct Span {
+    /// The mover's position among the readers and then the writers.
+    pub mover: usize,
+    pub traffic: Traffic,
+    pub start: i64,
+    pub rows: u32,
+    /// Steps in a row.
+    pub columns: u32,
+    /// For a reader, the steps by which its kernel can run ahead of those that write to memory.
+    pub spare: i64,
+}
+
+impl Span {
+    pub(super) fn end(&self) -> i64 {
+        self.start + i64::from(self.rows) * i64::from(self.columns)
+    }
+}
+
+/// The runs of each compute unit.
+pub(super) fn units(plan: &Plan<'_>, pass: &Pass, size: Size) -> Vec<Vec<Run>> {
+    (0..pass.tiling.bands).map(|band| runs(plan, pass, size, band)).collect()
+}
+
+fn runs(plan: &Plan<'_>, pass: &Pass, size: Size, band: u32) -> Vec<Run> {
+    let (mut runs, mut whole) = (Vec::new(), Run::default());
+    let mut free_at = vec![0; pass.kernels.len()];
+    for tile in &pass.tiling.tiles(size, band) {
+        let movers = pass.readers.iter().chain(&pass.writers);
+        let traffic: Vec<_> =
+            movers.map(|mover| Traffic::new(plan, pass, mover, tile, size)).collect();
+        let Some(blocks) = pass.tiling.blocks(tile, pass.kernels[0].drain) else {
+            whole.add(pass, &traffic, tile, None, &mut free_at);
+            continue;
+        };
+        for block in blocks {
+            let mut run = Run::default();
+            run.add(pass, &traffic, tile, Some(block), &mut vec![0; pass.kernels.len()]);
+            runs.push(run);
+        }
+    }
+    if runs.is_empty() { vec![whole] } else { runs }
+}
+
+impl Run {
+    /// Adds a tile, or a block of its rows, on which each kernel can start at `free_at`.
+    fn add(
+        &mut self,
+        pass: &Pass,
+        traffic: &[Traffic],
+        tile: &Tile,
+        block: Option<Range<i32>>,
+        free_at: &mut [i64],
+    ) {
+        let columns = tile.columns;
+        let counted = |kernel: &Kernel| {
+            block.clone().unwrap_or(tile.fetched.y.start..tile.fetched.y.end + kernel.drain.rows)
+        };
+        delay_to_meet(pass, columns, free_at);
+        let spare = spare_room(pass, columns);
+        for (position, mover) in pass.readers.iter().chain(&pass.writers).enumerate() {
+            let (at, lag) = (kernel_of(&pass[mover.fifo]), pass.port_of(mover).lag);
+            let (counter, moved) = (counted(&pass.kernels[at]), &area(pass, mover, tile).y);
+            let [top, bottom] = [moved.start, moved.end]
+                .map(|row| (row + lag.rows).min(counter.end).max(counter.start) - counter.start);
+            if bottom > top {
+                let start = free_at[at] + Lag { rows: top, ..lag }.steps(columns);
+                let (traffic, rows) = (traffic[position], (bottom - top) as u32);
+                let spare = if traffic.reads { spare[at] } else { 0 };
+                self.spans.push(Span { mover: position, traffic, start, rows, columns, spare });
+            }
+        }
+        for (kernel, free_at) in pass.kernels.iter().zip(free_at) {
+            *free_at += Lag { rows: counted(kernel).len() as i32, ..kernel.drain }.steps(columns);
+            self.steps = self.steps.max(*free_at);
+        }
+    }
+}
+
+fn kernel_of(fifo: &Fifo) -> usize {
+    match (fifo.from, fifo.to) {
+        (Node::Kernel(at), _) | (_, Node::Kernel(at)) => at,
+        _ => unreachable!("every output has a stage"),
+    }
+}
+
+/// Moves the kernels' starts later, until no FIFO between two is read empty or written full.
+fn delay_to_meet(pass: &Pass, columns: u32, starts: &mut [i64]) {
+    let mut leads = vec![0; pass.fifos.len()];
+    for kernel in &pass.kernels {
+        kernel.outputs.iter().for_each(|port| leads[port.fifo.index()] += port.lag.steps(columns));
+        kernel.inputs.iter().for_each(|port| leads[port.fifo.index()] -= port.lag.steps(columns));
+    }
+    for _ in &pass.kernels {
+        let before: i64 = starts.iter().sum();
+        for (fifo, lead) in pass.fifos.iter().zip(&leads) {
+            let (Node::Kernel(from), Node::Kernel(to)) = (fifo.from, fifo.to) else { continue };
+            let room = i64::from(fifo.depth.max(fifo.full_rate));
+            starts[to] = starts[to].max(starts[from] + lead + 1);
+            starts[from] = starts[from].max(starts[to] - lead - room);
+        }
+        if starts.iter().sum::<i64>() == before {
+            break;
+        }
+    }
+}
+
+/// For each kernel, the least unused room on the way from it to a writer, in steps.
+fn spare_room(pass: &Pass, columns: u32) -> Vec<i64> {
+    let mut spare = vec![0; pass.kernels.len()];
+    for (at, kernel) in pass.kernels.iter().enumerate().rev() {
+        let beyond = kernel.outputs.iter().map(|port| &pass[port.fifo]).map(|fifo| match fifo.to {
+            Node::Kernel(to) => {
+                (i64::from(fifo.depth) - fifo.slack.steps(columns) - 1).max(0) + spare[to]
+            }
+            _ => 0,
+        });
+        spare[at] = beyond.min().unwrap_or(0);
+    }
+    spare
+}
+
+/// Cycles for each step. A FIFO that is too shallow for the full rate has to wait for its own room.
+pub(super) fn pace(pass: &Pass) -> f64 {
+    let of_fifo = |fifo: &Fifo| {
+        let waiting = fifo.slack.steps(pass.tiling.most_columns) as f64;
+        (f64::from(fifo.full_rate) - waiting) / (f64::from(fifo.depth) - waiting).max(1.0)
+    };
+    pass.fifos.iter().filter(|fifo| fifo.joins_kernels()).map(of_fifo).fold(1.0, f64::max)
+}

@@ -1,0 +1,65 @@
+//! The model against the simulator.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+use stencl::{Design, Size, Target};
+use stencl_codegen::model;
+use stencl_codegen::stream::Plan;
+use stencl_codegen::{Board, sim};
+
+use crate::support::random::{self, Limits, pick};
+
+/// A random pipeline, schedule, board and size.
+fn case(seed: u64) -> (Design, Target, Size) {
+    let rng = &mut Rng::with_seed(seed);
+    let limits = Limits { stages: 5, radius: 3, operations: 0 };
+    let size = Size::new(rng.u32(200..=700), rng.u32(200..=400));
+    let boards = Board::all().unwrap();
+    let board = &boards[rng.usize(..boards.len())];
+    let mut design = random::design(rng, limits).with_board(&board.name).unwrap().with_size(size);
+    let any = rng.u32(1..=64);
+    let keys = [
+        ("vector", Some(pick(rng, &[1, 2, 4, 8, 16, 32, 64, any]))),
+        ("port_bits", Some(pick(rng, &[64, 128, 256, 512, 512]))),
+        ("burst", Some(pick(rng, &[1, 2, 4, 7, 16, 16, 64, 256]))),
+        ("compute_units", Some(pick(rng, &[1, 1, 1, 2, 3]))),
+        ("max_width", pick(rng, &[None, None, None, Some(256)])),
+        ("banks", pick(rng, &[None, None, Some(1)])),
+        ("clock", pick(rng, &[None, None, Some(150), Some(400)])),
+        ("channel_depth", pick(rng, &[None, None, None, Some(4096)])),
+        ("max_kernels", (board.targets[0] != Target::Vitis).then_some(pick(rng, &[24, 64]))),
+    ];
+    for (key, value) in keys {
+        design = value.into_iter().fold(design, |design, value| design.set(key, value).unwrap());
+    }
+    (design, board.targets[0], size)
+}
+
+fn seeds(default: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("STENCL_TEST_SEEDS") else { return default };
+    let (from, to) = text.split_once("..").expect("a range such as 100..200");
+    from.parse().unwrap()..to.parse().unwrap()
+}
+
+/// `STENCL_TEST_SEEDS=0..600` with `--nocapture` lists the errors that docs/model.md sums up.
+#[test]
+fn the_nominal_time_is_within_two_percent_of_the_simulators() {
+    let (mut compared, mut misses) = (0, Vec::new());
+    for seed in seeds(0..40) {
+        let (design, target, size) = case(seed);
+        let (graph, schedule) = design.build(Some(target)).unwrap();
+        // Some draws exceed their budget of kernels.
+        let Ok(plan) = Plan::new(&graph, &schedule, target) else { continue };
+        let inputs = random::inputs(&mut Rng::with_seed(0), &design, size);
+        let simulated = sim::run(&plan, &random::bindings(&inputs)).unwrap().report;
+        let nominal = model::nominal_seconds(&plan, size).unwrap();
+        let error = 100.0 * (nominal / simulated.seconds.unwrap() - 1.0);
+        let line = format!("seed {seed}: {error:+.2}% at {size} with {:?}", plan.settings());
+        println!("{line}");
+        misses.extend((error.abs() > 2.0).then_some(line));
+        compared += 1;
+    }
+    assert!(misses.is_empty(), "{misses:#?}");
+    assert!(compared * 10 >= seeds(0..40).count() * 9, "only {compared} cases were valid");
+}
