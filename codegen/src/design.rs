@@ -6,7 +6,7 @@ use std::sync::Arc;
 use stencl_manifest::{Argument, Bindings, Buffer, Frame, Manifest, Size, Target};
 
 use crate::ir::Graph;
-use crate::schedule::{Key, Schedule};
+use crate::schedule::{Key, Layout, Schedule};
 use crate::stream::Plan;
 use crate::{Board, Error, Tolerance, fpga, interpret, ndrange};
 
@@ -147,7 +147,7 @@ impl Design {
         let (graph, _) = self.build(None)?;
         Ok(Interface {
             ports: graph.ports(),
-            arguments: graph.arguments().to_vec(),
+            arguments: graph.given_arguments(),
             stages: graph.stages().map(|(_, stage)| stage.name.clone()).collect(),
         })
     }
@@ -162,8 +162,12 @@ impl Design {
         let (graph, schedule) = self.build(Some(target))?;
         let mut manifest = Manifest::new(&self.name, target);
         manifest.size = schedule.size;
-        manifest.buffers = graph.ports();
-        manifest.arguments = graph.arguments().to_vec();
+        manifest.buffers = graph.buffers(schedule.layout(target));
+        manifest.arguments = graph.given_arguments();
+        let unroll = graph.iterations().iter().filter_map(|iteration| iteration.unroll).max();
+        manifest.settings.extend(unroll.map(|steps| ("unroll".to_owned(), steps.to_string())));
+        let layout = graph.has_channels().then(|| schedule.layout(target));
+        manifest.settings.extend(layout.map(|layout| ("layout".to_owned(), layout.to_string())));
         let values = self.parameters.iter().map(|p| Some((p.name.to_owned(), p.value.clone()?)));
         manifest.settings.extend(values.flatten());
         if target.is_fpga() {
@@ -176,9 +180,23 @@ impl Design {
     /// Runs the design on the interpreter, which needs no OpenCL. Gives each output with its name.
     pub fn run_reference(&self, bindings: &Bindings<'_>) -> Result<Vec<(String, Frame)>, Error> {
         let (graph, _) = self.build(None)?;
-        let bound = bindings.bind(&graph.ports(), graph.arguments())?;
-        let names = graph.outputs().iter().map(|&output| graph[output].name.clone());
-        Ok(names.zip(interpret::run(&graph, &bound)).collect())
+        interpret::run(
+            &graph,
+            &bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?,
+        )
+    }
+
+    /// What the pipeline has to say against these arguments for frames of `size`, one line each.
+    pub fn warnings(&self, arguments: &Bindings<'_>, size: Size) -> Result<Vec<String>, Error> {
+        let (graph, _) = self.build(None)?;
+        let values =
+            graph.argument_values(&arguments.bind_arguments(&graph.given_arguments())?, size, 0);
+        let checks = graph.arguments().iter().zip(values);
+        Ok(checks
+            .flat_map(|(argument, value)| {
+                argument.cautions.iter().filter_map(move |check| check.0(value, size))
+            })
+            .collect())
     }
 
     /// How far each output of a device may be from the reference's, in the order of the outputs.
@@ -187,7 +205,8 @@ impl Design {
         Ok(Tolerance::of_outputs(&graph, &schedule))
     }
 
-    /// The graph, and the schedule checked against it and against `target`.
+    /// The graph, and the schedule checked against it and against `target`. With a target, the
+    /// graph is specialised.
     #[doc(hidden)]
     pub fn build(&self, target: Option<Target>) -> Result<(Graph, Schedule), Error> {
         let mut schedule = self.schedule.clone();
@@ -196,7 +215,10 @@ impl Design {
         }
         let graph = (self.build)(&self.parameters, &mut schedule)?;
         schedule.check(&graph, target)?;
-        Ok((graph, schedule))
+        let Some(target) = target else { return Ok((graph, schedule)) };
+        let unroll =
+            |graph: &Graph, iteration: &_| schedule.steps_per_round(graph, iteration, target);
+        Ok((graph.specialised(schedule.size, unroll)?, schedule))
     }
 }
 

@@ -13,6 +13,7 @@ pub mod opencl;
 pub mod schedule;
 pub mod sim;
 pub mod stream;
+pub mod tables;
 pub mod trace;
 
 mod design;

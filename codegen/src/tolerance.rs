@@ -1,8 +1,8 @@
 //! When a device's output counts as the reference's.
 
-use stencl_manifest::{Element, Frame, with_element};
+use stencl_manifest::{Element, Frame, Size, with_element};
 
-use crate::ir::{Binary, Graph, Op, Scalar, ScalarType, Stage};
+use crate::ir::{Binary, Carried, Graph, Op, Pattern, Reduction, Scalar, ScalarType, Stage};
 use crate::schedule::{Math, Schedule};
 
 const F32_SHARE: f64 = 1e-4;
@@ -19,10 +19,12 @@ pub struct Tolerance {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// The number of pixels outside the tolerance.
+    /// The number of elements outside the tolerance, and of those that only the longer list has.
     pub mismatches: usize,
     /// The column and row of the first of them.
     pub first: Option<(u32, u32)>,
+    /// Its position among the frame's elements, for [`Frame::element_at`].
+    pub first_element: Option<usize>,
     /// The largest absolute difference; infinite where only one side is NaN.
     pub largest_difference: f64,
 }
@@ -42,9 +44,13 @@ impl Tolerance {
     /// Compares a device's frame with the reference's.
     ///
     /// # Panics
-    /// If they differ in size or type.
+    /// If they differ in type or channels, or in size unless they are lists.
     pub fn compare(self, expected: &Frame, actual: &Frame) -> Comparison {
-        assert_eq!((expected.size(), expected.element()), (actual.size(), actual.element()));
+        let shape = |frame: &Frame| {
+            let Size { width, height, layers } = frame.size();
+            (frame.element(), frame.channels(), height, layers, (height > 1).then_some(width))
+        };
+        assert_eq!(shape(expected), shape(actual));
         if expected == actual {
             return Comparison::default();
         }
@@ -59,17 +65,27 @@ impl Tolerance {
         let least = if T::TYPE.is_integer() && self.share > 0.0 { 1.0 } else { 0.0 };
         let allowed = (self.share * magnitudes.fold(0.0, f64::max)).max(least);
 
-        let width = expected.size().width as usize;
         let mut comparison = Comparison::default();
         for (index, (a, b)) in pixels(expected).zip(pixels(actual)).enumerate() {
             let Some(difference) = self.difference(a, b) else { continue };
             comparison.largest_difference = comparison.largest_difference.max(difference);
             if difference > allowed || self.share == 0.0 {
                 comparison.mismatches += 1;
-                comparison.first.get_or_insert(((index % width) as u32, (index / width) as u32));
+                comparison.first_element.get_or_insert(index);
             }
         }
-        comparison
+        let [own, other] = [expected, actual].map(|frame| pixels(frame).count());
+        comparison.mismatches += own.abs_diff(other);
+        comparison.first_element =
+            comparison.first_element.or((own != other).then_some(own.min(other)));
+        let (width, height) =
+            (expected.size().width.max(actual.size().width), expected.size().height);
+        let pixel =
+            comparison.first_element.map(|index| (index / expected.channels() as usize) as u32);
+        Comparison {
+            first: pixel.map(|pixel| (pixel % width, pixel / width % height)),
+            ..comparison
+        }
     }
 
     /// The distance between two pixels, unless they count as the same.
@@ -87,21 +103,38 @@ impl Tolerance {
     /// The tolerance of each output: the loosest of the stages that it depends on.
     pub(crate) fn of_outputs(graph: &Graph, schedule: &Schedule) -> Vec<Self> {
         let mut images = vec![Self::default(); graph.images().len()];
-        for (_, stage) in graph.stages() {
-            let inputs = stage.inputs.iter().map(|input| images[input.image.index()]);
-            let loosest = inputs.fold(Self::of_stage(stage, schedule.math(stage)), Self::loosest);
-            stage.results.iter().for_each(|result| images[result.index()] = loosest);
+        let carried: Vec<_> =
+            graph.iterations().iter().flat_map(|iteration| &iteration.carried).collect();
+        // Each sweep takes a tolerance one link further through the state of the iterations.
+        for _ in 0..=2 * carried.len() {
+            for (_, stage) in graph.stages() {
+                let read = stage.inputs.iter().map(|input| &input.image).chain(&stage.tables);
+                let own = Self::of_stage(stage, schedule.math(stage));
+                let loosest = read.map(|image| images[image.index()]).fold(own, Self::loosest);
+                stage.results.iter().for_each(|result| {
+                    images[result.index()] = images[result.index()].loosest(loosest)
+                });
+            }
+            for Carried { initial, before, after } in &carried {
+                let loosest = images[initial.index()].loosest(images[after.index()]);
+                (images[before.index()], images[after.index()]) = (loosest, loosest);
+            }
         }
-        graph.outputs().iter().map(|output| images[output.index()]).collect()
+        let outputs = graph.port_images().iter().filter(|port| graph[port.images[0]].is_output);
+        outputs.map(|port| images[port.images[0].index()]).collect()
     }
 
     fn of_stage(stage: &Stage, math: Math) -> Self {
         let floats = stage.body.nodes().map(|(_, node)| node).filter(|node| node.ty.is_float());
         let each = floats.map(|node| match node.op {
-            op if op.is_transcendental() || (math == Math::Fast && !op.is_leaf()) => {
+            op if op.is_transcendental()
+                || (math == Math::Fast && !op.is_leaf())
+                || stage.pattern == Pattern::Reduce(Reduction::Sum) =>
+            {
                 Self::relative(if node.ty == ScalarType::F32 { F32_SHARE } else { F64_SHARE })
             }
             Op::Binary(Binary::Min | Binary::Max, ..) => Self::relative(0.0),
+            _ if matches!(stage.pattern, Pattern::Reduce(_)) => Self::relative(0.0),
             _ => Self::default(),
         });
         each.fold(Self::default(), Self::loosest)
@@ -115,8 +148,6 @@ impl Tolerance {
 
 #[cfg(test)]
 mod tests {
-    use stencl_manifest::Size;
-
     use super::*;
 
     fn mismatches<T: Element>(tolerance: Tolerance, expected: &[T], actual: &[T]) -> usize {

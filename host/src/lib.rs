@@ -14,6 +14,7 @@
 mod binary;
 mod builds;
 mod cache;
+mod calls;
 mod cl;
 mod commands;
 mod control;

@@ -6,14 +6,15 @@ use std::time::Duration;
 use std::{env, fmt};
 
 use stencl_manifest::{
-    Access, BindingError, Bindings, Bound, Buffer, Frame, Kernel, Manifest, Parameter, Role,
-    Scalar, ScalarType, Shape, Size,
+    BindingError, Bindings, Buffer, Frame, Kernel, Manifest, Parameter, Role, Scalar, ScalarType,
+    Shape, Size,
 };
 
 use crate::binary::{Binary, Saved};
+use crate::calls::{Run, is_enqueued};
 use crate::cl::Memory;
 use crate::error::bail;
-use crate::launch::{Call, Launch, Range, Value, check_work_group};
+use crate::launch::{Launch, check_work_group};
 use crate::layout::Layout;
 use crate::module::{Entry, Module};
 use crate::pool::Pools;
@@ -97,13 +98,16 @@ impl Program {
         let pools = Pools::new(self.device(), false);
         let (size, memories, launch) = self.load(&pools, bindings)?;
         launch.start(false)?.wait()?;
-        let read = |(port, memory): (&Buffer, &Arc<Memory>)| {
-            let mut frame = Frame::zeroed(port.element, size);
-            self.layout(port, size).download(&pools, memory, frame.bytes_mut())?;
-            Ok((port.name.clone(), frame))
-        };
-        let buffers = self.buffers().zip(&memories);
-        buffers.filter(|(port, _)| port.role == Role::Output).map(read).collect()
+        let buffers = &self.manifest.buffers;
+        Buffer::outputs(buffers, |position| {
+            let buffer = &buffers[position];
+            let memory = self.buffers().zip(&memories).find(|(own, _)| own.name == buffer.name);
+            let mut frame =
+                Frame::zeroed_channels(buffer.element, buffer.extent.at(size), buffer.channels);
+            let (_, memory) = memory.expect("an output is on the device");
+            self.layout(buffer, size).download(&pools, memory, frame.bytes_mut())?;
+            Ok(frame)
+        })
     }
 
     /// The kernel time of each of `repeats` runs on data that is already on the device, after a
@@ -119,7 +123,8 @@ impl Program {
         bindings: &Bindings,
     ) -> Result<(Size, Vec<Arc<Memory>>, Launch), Error> {
         let Manifest { buffers, arguments, .. } = &*self.manifest;
-        let Bound { size, frames, arguments } = bindings.bind(buffers, arguments)?;
+        let bound = bindings.bind(buffers, arguments)?;
+        let size = bound.size;
         self.check_size(size)?;
         let allocate = |buffer: &Buffer| {
             Memory::new(self.device(), self.layout(buffer, size).bytes(), buffer.bank)
@@ -128,16 +133,17 @@ impl Program {
             .buffers()
             .map(|buffer| allocate(buffer).map(Arc::new))
             .collect::<Result<_, _>>()?;
-        let launch = self.launch(size, &memories, &arguments)?;
+        let launch = self.launch(size, &memories, &bound.arguments)?;
 
-        let inputs = buffers.iter().filter(|buffer| buffer.role == Role::Input);
-        let frames: BTreeMap<_, _> = inputs.map(|port| &port.name).zip(frames).collect();
-        for (buffer, memory) in self.buffers().zip(&memories) {
+        let needed = buffers.iter().enumerate().filter(|(_, buffer)| self.needs(buffer));
+        for ((position, buffer), memory) in needed.zip(&memories) {
             let layout = self.layout(buffer, size);
-            match frames.get(&buffer.name) {
-                Some(frame) => layout.upload(pools, frame.bytes(), memory)?,
+            match buffer.role {
+                Role::Input => {
+                    layout.upload(pools, bound.input(buffers, position).bytes(), memory)?
+                }
                 // Otherwise a pixel that a faulty kernel skips could hold an earlier run's answer.
-                None => pools.uploads()?.upload(&vec![0; layout.bytes()], memory)?,
+                _ => pools.uploads()?.upload(&vec![0; layout.bytes()], memory)?,
             }
         }
         Ok((size, memories, launch))
@@ -151,20 +157,20 @@ impl Program {
     /// An input that no kernel takes stays on the host: XRT would have no bank to put it in.
     pub(crate) fn needs(&self, buffer: &Buffer) -> bool {
         let mut parameters = self.manifest.kernels().flat_map(|kernel| &kernel.parameters);
+        let mut carried = self.manifest.iterations.iter().flat_map(|iteration| &iteration.carried);
         buffer.role != Role::Input
+            || carried.any(|carried| carried.initial == buffer.name)
             || parameters
                 .any(|own| matches!(own, Parameter::Buffer { name, .. } if *name == buffer.name))
     }
 
     /// How one of the manifest's buffers lies on the device.
     pub(crate) fn layout(&self, buffer: &Buffer, size: Size) -> Layout {
-        let extent = [size.width as usize, size.height as usize, 1];
-        Layout::new(
-            buffer.element,
-            extent,
-            [self.manifest.row_alignment as usize, 1, 1],
-            buffer.bank,
-        )
+        let (Size { width, height, layers }, channels) =
+            (buffer.extent.at(size), buffer.channels as usize);
+        let extent = [width as usize * channels, height as usize, layers as usize];
+        let pitch = self.manifest.pitch_of(buffer.extent, size) as usize;
+        Layout::new(buffer.element, extent, [pitch * channels, 1, 1], buffer.bank)
     }
 
     /// Refuses frames that the kernels were not made for.
@@ -182,13 +188,19 @@ impl Program {
                 "`{design}` was generated with max_width = {limit}, and the frame is {size}"
             );
         }
-        let pitch = self.manifest.pitch(size.width);
-        if u64::from(pitch) * u64::from(size.height) > i32::MAX as u64 {
-            bail!(
-                Mismatch,
-                "a frame of {size}, with rows padded to {pitch}, has more than {} pixels",
-                i32::MAX
-            );
+        for buffer in &self.manifest.buffers {
+            let (own, pitch) =
+                (buffer.extent.at(size), self.manifest.pitch_of(buffer.extent, size));
+            if !own.is_supported() {
+                return Err(BindingError::UnsupportedSize(own).into());
+            }
+            if self.layout(buffer, size).bytes() / buffer.element.bytes() > i32::MAX as usize {
+                bail!(
+                    Mismatch,
+                    "a frame of {own}, with rows padded to {pitch}, has more than {} pixels",
+                    i32::MAX
+                );
+            }
         }
         Ok(())
     }
@@ -200,39 +212,12 @@ impl Program {
         memories: &[Arc<Memory>],
         arguments: &[Scalar],
     ) -> Result<Launch, Error> {
-        let manifest = &*self.manifest;
-        let int = |value: u32| Value::Scalar((value as i32).into());
-        let value = |parameter: &Parameter| {
-            let declared = "a checked manifest declares every name";
-            Ok(match parameter {
-                Parameter::Buffer { name, access } => {
-                    let index = self.buffers().position(|buffer| buffer.name == *name);
-                    Value::Memory(memories[index.expect(declared)].clone(), *access != Access::Read)
-                }
-                Parameter::Argument { name } => {
-                    let index =
-                        manifest.arguments.iter().position(|argument| argument.name == *name);
-                    Value::Scalar(arguments[index.expect(declared)])
-                }
-                Parameter::Width => int(size.width),
-                Parameter::Height => int(size.height),
-                Parameter::Pitch => int(manifest.pitch(size.width)),
-                other => bail!(Manifest, "this host cannot pass {other:?}"),
-            })
-        };
-        let call = |kernel: &Kernel| {
-            let values = kernel.parameters.iter().map(value).collect::<Result<_, Error>>()?;
-            Ok(Call {
-                entry: self.entries[&kernel.name].clone(),
-                values,
-                range: range(kernel.shape, size),
-            })
-        };
-        let passes = manifest
-            .passes
-            .iter()
-            .map(|pass| pass.kernels.iter().filter(is_enqueued).map(call).collect());
-        Launch::new(&self.module, passes.collect::<Result<_, Error>>()?)
+        let memories = self.buffers().map(|buffer| buffer.name.as_str()).zip(memories).collect();
+        let (manifest, entries) = (&*self.manifest, &*self.entries);
+        Launch::new(
+            &self.module,
+            Run { manifest, entries, frame: size, memories, arguments }.passes()?,
+        )
     }
 }
 
@@ -240,18 +225,6 @@ impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Program({} on {})", self.manifest.design, self.device())
     }
-}
-
-fn is_enqueued(kernel: &&Kernel) -> bool {
-    kernel.shape != Shape::Autorun
-}
-
-fn range(shape: Shape, size: Size) -> Range {
-    let Shape::Grid { tile, work_group } = shape else { return Range::TASK };
-    let [across, down] = work_group.map(|side| side as usize);
-    let groups = |side: u32, tile| side.div_ceil(tile) as usize;
-    let global = [groups(size.width, tile[0]) * across, groups(size.height, tile[1]) * down, 1];
-    Range { global, local: Some([across, down, 1]) }
 }
 
 /// Refuses, before any compile, what the device cannot run. An FPGA's work-groups and arithmetic
@@ -265,9 +238,12 @@ fn check_device(device: &Device, manifest: &Manifest, source: &str) -> Result<()
         check_emulator_threads(manifest)?;
     }
     for kernel in manifest.kernels() {
-        if let Shape::Grid { work_group: [across, down], .. } = kernel.shape {
-            check_work_group(device, &kernel.name, [across as usize, down as usize, 1])?;
-        }
+        let [across, down] = match kernel.shape {
+            Shape::Grid { work_group, .. } => work_group,
+            Shape::Groups { items, .. } => [items, 1],
+            _ => continue,
+        };
+        check_work_group(device, &kernel.name, [across as usize, down as usize, 1])?;
     }
     let buffers = manifest.buffers.iter().map(|buffer| buffer.element);
     let mut types = buffers.chain(manifest.arguments.iter().map(|argument| argument.ty));

@@ -37,9 +37,10 @@ pub fn helper(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a function from images to images into a design, `name::design()`.
 ///
-/// An `Image<T>` parameter is an input port, an `Arg<T>` a run-time scalar, and any other a design
-/// parameter; the last two may have `#[default(value)]`. The body is any Rust, and runs when the
-/// design is built. Other pipelines can call the function.
+/// An `Image<T>`, a `Volume<T>` or a `Table<T>` parameter is an input port, an `Arg<T>` a run-time
+/// scalar, and any other a design parameter; the last two may have `#[default(value)]`. An image or
+/// an `Arg` may have `#[range(a..=b)]` if it holds integers, and needs `#[format(f)]` if it holds
+/// `Fx`. The body is any Rust, and runs when the design is built. Other pipelines can call the function.
 ///
 /// The options are schedule keys, and `outputs(a, b)` to name the output ports.
 #[proc_macro_attribute]

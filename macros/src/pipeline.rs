@@ -5,7 +5,9 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprLit, FnArg, ItemFn, Lit, Meta, Pat, PatType, Token};
+use syn::{
+    Attribute, Expr, ExprLit, FnArg, GenericArgument, ItemFn, Lit, Meta, Pat, PatType, Token, Type,
+};
 
 use crate::diagnostics::Diagnostics;
 use crate::options::Options;
@@ -20,6 +22,7 @@ pub fn expand(
     let outputs = output_names(options.own.as_ref(), diagnostics);
     check(&function, diagnostics);
 
+    allow_what_attributes_use(&mut function);
     let mut call = Call::new();
     for input in &mut function.sig.inputs {
         if let FnArg::Typed(parameter) = input {
@@ -32,7 +35,8 @@ pub fn expand(
 
     let name = &function.sig.ident;
     let (text, summary, keys) = (name.unraw().to_string(), summary(&function), &options.keys);
-    let Call { ports, arguments, parameters } = call;
+    let Call { ports, values, arguments, parameters } = call;
+    let pipeline = Ident::new("pipeline", Span::mixed_site());
     let body = match diagnostics.is_clean() {
         true => quote! {
             ::stencl::__private::design(
@@ -41,7 +45,11 @@ pub fn expand(
                 ::std::vec![#(#parameters),*],
                 ::std::vec![#(#keys),*],
                 &[#(#outputs),*],
-                |#ports| ::core::result::Result::Ok(#name(#(#arguments),*)),
+                |#ports| {
+                    let #pipeline = #name;
+                    #(#values)*
+                    ::core::result::Result::Ok(#pipeline(#(#arguments),*))
+                },
             )
         },
         false => quote!(::core::unreachable!()),
@@ -66,7 +74,7 @@ fn check(function: &ItemFn, diagnostics: &mut Diagnostics) {
         let instead = "take a design parameter, and `match` on it to choose an instance";
         diagnostics.refuse(&signature.generics, "a pipeline cannot be generic", instead);
     }
-    if !signature::parameters(signature).any(|input| arguments_of(&input.ty, "Image").is_some()) {
+    if !signature::parameters(signature).any(|input| has_layers(&input.ty).is_some()) {
         let instead = "add a parameter such as `src: Image<u8>`";
         diagnostics.refuse(
             &signature.ident,
@@ -76,9 +84,61 @@ fn check(function: &ItemFn, diagnostics: &mut Diagnostics) {
     }
 }
 
+/// A design parameter that only another's `#[range]` or `#[format]` names is not unused.
+fn allow_what_attributes_use(function: &mut ItemFn) {
+    let attributes = signature::parameters(&function.sig).flat_map(|parameter| &parameter.attrs);
+    let text = quote!(#(#attributes)*).to_string();
+    let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    for input in &mut function.sig.inputs {
+        if let FnArg::Typed(PatType { attrs, pat, .. }) = input
+            && words.contains(&&*quote!(#pat).to_string())
+        {
+            attrs.push(syn::parse_quote!(#[allow(unused_variables)]));
+        }
+    }
+}
+
+/// For the type of an input image, whether it is a volume.
+fn has_layers(ty: &Type) -> Option<bool> {
+    match alternatives(ty) {
+        Some([first, _]) => has_layers(first),
+        None => [("Image", false), ("Volume", true)]
+            .into_iter()
+            .find_map(|(name, layers)| arguments_of(ty, name).map(|_| layers)),
+    }
+}
+
+/// The two types in an `Either`.
+fn alternatives(ty: &Type) -> Option<[&Type; 2]> {
+    match arguments_of(ty, "Either")?[..] {
+        [GenericArgument::Type(first), GenericArgument::Type(second)] => Some([first, second]),
+        _ => None,
+    }
+}
+
+fn pixel_of(image: &Type) -> TokenStream {
+    let arguments =
+        arguments_of(image, "Image").or(arguments_of(image, "Volume")).into_iter().flatten();
+    quote!(#(#arguments)*)
+}
+
+/// Takes the attribute `name` off `parameter`, and gives it with its value.
+fn take(
+    parameter: &mut PatType,
+    name: &str,
+    diagnostics: &mut Diagnostics,
+) -> Option<(Attribute, Expr)> {
+    let attribute =
+        parameter.attrs.extract_if(.., |attribute| attribute.path().is_ident(name)).last()?;
+    let value = attribute.parse_args().map_err(|error| diagnostics.report(error)).ok()?;
+    Some((attribute, value))
+}
+
 /// The design's call of the pipeline.
 struct Call {
     ports: Ident,
+    /// A `let` for each design parameter, so that the attributes of ports can name it.
+    values: Vec<TokenStream>,
     arguments: Vec<TokenStream>,
     /// The descriptions of the design parameters.
     parameters: Vec<TokenStream>,
@@ -87,14 +147,13 @@ struct Call {
 impl Call {
     fn new() -> Self {
         let ports = Ident::new("ports", Span::mixed_site());
-        Self { ports, arguments: Vec::new(), parameters: Vec::new() }
+        Self { ports, values: Vec::new(), arguments: Vec::new(), parameters: Vec::new() }
     }
 
-    /// Adds the argument for `parameter`, and takes its `#[default]` off it.
+    /// Adds the argument for `parameter`, and takes our attributes off it.
     fn add(&mut self, parameter: &mut PatType, diagnostics: &mut Diagnostics) {
-        let defaults =
-            parameter.attrs.extract_if(.., |attribute| attribute.path().is_ident("default"));
-        let attribute = defaults.last();
+        let [default, range, format] =
+            ["default", "range", "format"].map(|name| take(parameter, name, diagnostics));
         let Pat::Ident(pattern) = &*parameter.pat else {
             let instead = "write a plain name, such as `src`";
             return diagnostics.refuse(
@@ -103,26 +162,55 @@ impl Call {
                 instead,
             );
         };
-        let default = match attribute.as_ref().map(|attribute| attribute.parse_args::<Expr>()) {
-            Some(Ok(value)) => quote_spanned!(value.span()=> ::core::option::Option::Some(#value)),
-            Some(Err(error)) => return diagnostics.report(error),
+        let (ports, name, ty) = (&self.ports, pattern.ident.unraw().to_string(), &*parameter.ty);
+        let (layers, is_table) = (has_layers(ty), arguments_of(ty, "Table").is_some());
+        let is_argument = arguments_of(ty, "Arg").is_some();
+        if let Some((attribute, _)) = default.as_ref().filter(|_| layers.is_some() || is_table) {
+            diagnostics.refuse(attribute, "an input image has no default", "remove this");
+        }
+        for (attribute, _) in
+            range.iter().chain(&format).filter(|_| layers.is_none() && !is_argument)
+        {
+            diagnostics.refuse(
+                attribute,
+                "only an input image or an `Arg` takes this",
+                "remove it",
+            );
+        }
+        let default = match default {
+            Some((_, value)) => quote_spanned!(value.span()=> ::core::option::Option::Some(#value)),
             None => quote!(::core::option::Option::None),
         };
+        let [range, format] =
+            [range, format].map(|given| given.into_iter().map(|(_, value)| value));
+        let declared =
+            quote!(::stencl::__private::Declared::default()#(.range(#range))*#(.format(#format))*);
 
-        let (ports, name, ty) = (&self.ports, pattern.ident.unraw().to_string(), &parameter.ty);
-        self.arguments.push(if arguments_of(ty, "Image").is_some() {
-            if let Some(attribute) = attribute {
-                diagnostics.refuse(attribute, "an input image has no default", "remove this");
+        let position = self.parameters.len();
+        self.arguments.push(match (layers, alternatives(ty)) {
+            (Some(layers), Some(images)) => {
+                let [first, second] = images.map(pixel_of);
+                let spelling = format!("{first} or {second}");
+                self.parameters
+                    .push(quote!(::stencl::__private::either::<#first>(#name, #spelling)));
+                quote_spanned!(ty.span()=> #ports.either(#position, #layers, #declared)?)
             }
-            quote_spanned!(ty.span()=> #ports.input(#name))
-        } else if arguments_of(ty, "Arg").is_some() {
-            quote_spanned!(ty.span()=> #ports.argument(#name, #default))
-        } else {
-            let (position, spelling) =
-                (self.parameters.len(), quote!(#ty).to_string().replace(' ', ""));
-            self.parameters
-                .push(quote!(::stencl::__private::parameter::<#ty>(#name, #spelling, #default)));
-            quote!(#ports.parameter::<#ty>(#position)?)
+            (Some(layers), None) => {
+                quote_spanned!(ty.span()=> #ports.input(#name, #layers, #declared)?)
+            }
+            _ if is_table => quote_spanned!(ty.span()=> #ports.table(#name)),
+            _ if is_argument => {
+                quote_spanned!(ty.span()=> #ports.argument(#name, #default, #declared)?)
+            }
+            _ => {
+                let (variable, spelling) =
+                    (&pattern.ident, quote!(#ty).to_string().replace(' ', ""));
+                self.parameters.push(
+                    quote!(::stencl::__private::parameter::<#ty>(#name, #spelling, #default)),
+                );
+                self.values.push(quote!(let #variable = #ports.parameter::<#ty>(#position)?;));
+                quote!(#variable)
+            }
         });
     }
 }

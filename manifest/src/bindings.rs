@@ -1,8 +1,9 @@
 //! The inputs of one run, and their check against what a design takes.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use crate::{Argument, Buffer, Frame, Role, Scalar, ScalarType, Size};
+use crate::{Argument, Buffer, Frame, Role, Scalar, ScalarType, Size, Values};
 
 /// Frames for a design's input ports and values for its run-time arguments, by name.
 #[derive(Clone, Debug, Default)]
@@ -15,7 +16,7 @@ pub struct Bindings<'a> {
 #[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct Bound<'a> {
-    /// The size of every frame.
+    /// The size of the frame: that of every input that is no table.
     pub size: Size,
     /// One frame for each input port.
     pub frames: Vec<&'a Frame>,
@@ -23,7 +24,7 @@ pub struct Bound<'a> {
     pub arguments: Vec<Scalar>,
 }
 
-/// Why bindings do not fit a design.
+/// Why inputs do not fit a design.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message says what its fields are")]
@@ -40,6 +41,14 @@ pub enum BindingError {
     UnsupportedSize(Size),
     #[error("the design has no input to take its size from")]
     NoInput,
+    #[error("the port `{name}` has {expected} channel(s), but was given {found}")]
+    WrongChannels { name: String, expected: u32, found: u32 },
+    #[error("the port `{name}` takes a size of {expected}, but was given {found}")]
+    WrongSize { name: String, expected: Size, found: Size },
+    #[error("the {kind} `{name}` takes {} to {}, but was given {found}", range[0], range[1])]
+    OutOfRange { kind: &'static str, name: String, range: [i64; 2], found: Scalar },
+    #[error("{found} entries were found for the list `{name}`, which has room for {capacity}")]
+    ListOverflow { name: String, found: u32, capacity: u32 },
 }
 
 impl<'a> Bindings<'a> {
@@ -69,20 +78,20 @@ impl<'a> Bindings<'a> {
         buffers: &[Buffer],
         arguments: &[Argument],
     ) -> Result<Bound<'a>, BindingError> {
-        let ports: Vec<_> = buffers.iter().filter(|buffer| buffer.role == Role::Input).collect();
+        let mut ports = Buffer::ports(buffers);
+        ports.retain(|port| port.role == Role::Input);
         let slots = ports.iter().map(|port| (port.name.as_str(), port.element, None));
         let frames = fill("input", slots.collect(), &self.frames, Frame::element)?;
 
-        let size = frames.first().ok_or(BindingError::NoInput)?.size();
-        if let Some((port, frame)) = ports.iter().zip(&frames).find(|(_, f)| f.size() != size) {
-            return Err(BindingError::UnequalSizes {
-                first: ports[0].name.clone(),
-                expected: size,
-                name: port.name.clone(),
-                found: frame.size(),
-            });
+        let given = || ports.iter().zip(frames.iter().copied());
+        let (first, frame) =
+            given().find(|(port, _)| port.extent.fixed().is_none()).ok_or(BindingError::NoInput)?;
+        let size = frame.size();
+        for (port, frame) in given() {
+            check_frame(port, frame, first, size)?;
         }
-        if !size.is_supported() {
+        let mut sizes = [size].into_iter().chain(buffers.iter().map(|b| b.extent.at(size)));
+        if let Some(size) = sizes.find(|size| !size.is_supported()) {
             return Err(BindingError::UnsupportedSize(size));
         }
         Ok(Bound { size, frames, arguments: self.bind_arguments(arguments)? })
@@ -92,7 +101,61 @@ impl<'a> Bindings<'a> {
     #[doc(hidden)]
     pub fn bind_arguments(&self, arguments: &[Argument]) -> Result<Vec<Scalar>, BindingError> {
         let slots = arguments.iter().map(|a| (a.name.as_str(), a.ty, a.default_value()));
-        fill("argument", slots.collect(), &self.arguments, Scalar::ty)
+        let values = fill("argument", slots.collect(), &self.arguments, Scalar::ty)?;
+        for (argument, &value) in arguments.iter().zip(&values) {
+            check_range("argument", &argument.name, argument.values, [value])?;
+        }
+        Ok(values)
+    }
+}
+
+impl<'a> Bound<'a> {
+    /// What the input buffer at `position` among `buffers` holds: a port's frame, or a plane of it.
+    pub fn input(&self, buffers: &[Buffer], position: usize) -> Cow<'a, Frame> {
+        let (buffer, earlier) = (&buffers[position], &buffers[..position]);
+        let frame = self.frames[Buffer::ports(&buffers[..=position]).len() - 1];
+        match buffer.plane_of {
+            None => Cow::Borrowed(frame),
+            Some(_) => {
+                let planes = earlier.iter().filter(|plane| plane.port() == buffer.port());
+                Cow::Owned(frame.plane(planes.count() as u32))
+            }
+        }
+    }
+}
+
+/// Checks `frame` against its port, where the port `first` has made the frame's size `size`.
+fn check_frame(
+    port: &Buffer,
+    frame: &Frame,
+    first: &Buffer,
+    size: Size,
+) -> Result<(), BindingError> {
+    let (name, expected, found) = (port.name.clone(), port.extent.at(size), frame.size());
+    // A table of one row may come as a column.
+    let is_upright = port.extent.fixed().is_some_and(|table| found == Size::new(1, table.width));
+    if frame.channels() != port.channels {
+        Err(BindingError::WrongChannels { name, expected: port.channels, found: frame.channels() })
+    } else if found == expected || (is_upright && expected.height == 1) {
+        let elements = (0..found.pixels() * port.channels as usize).map(|at| frame.element_at(at));
+        check_range("input", &name, port.values, elements)
+    } else if port.extent.fixed().is_some() || port == first {
+        Err(BindingError::WrongSize { name, expected, found })
+    } else {
+        Err(BindingError::UnequalSizes { first: first.name.clone(), expected, name, found })
+    }
+}
+
+fn check_range(
+    kind: &'static str,
+    name: &str,
+    values: Values,
+    given: impl IntoIterator<Item = Scalar>,
+) -> Result<(), BindingError> {
+    let Some(range) = values.range else { return Ok(()) };
+    match given.into_iter().find(|&value| !values.allows(value)) {
+        Some(found) => Err(BindingError::OutOfRange { kind, name: name.to_owned(), range, found }),
+        None => Ok(()),
     }
 }
 

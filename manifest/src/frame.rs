@@ -4,11 +4,13 @@ use std::fmt;
 
 use crate::{Element, Scalar, ScalarType, Size, with_element};
 
-/// A two-dimensional array of one element type, row after row with no padding.
+/// Pixels of one element type, row after row and layer after layer with no padding. The channels of
+/// a pixel lie side by side. A table is a small frame, and a list is one row.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Frame {
     element: ScalarType,
     size: Size,
+    channels: u32,
     /// Whole words, so that the pixels are aligned for every element type.
     words: Vec<u64>,
 }
@@ -16,7 +18,13 @@ pub struct Frame {
 impl Frame {
     /// A frame of zeros.
     pub fn zeroed(element: ScalarType, size: Size) -> Self {
-        Self { element, size, words: vec![0; (size.pixels() * element.bytes()).div_ceil(8)] }
+        Self::zeroed_channels(element, size, 1)
+    }
+
+    /// A frame of zeros, with `channels` of them in each pixel.
+    pub fn zeroed_channels(element: ScalarType, size: Size, channels: u32) -> Self {
+        let bytes = size.pixels() * channels as usize * element.bytes();
+        Self { element, size, channels, words: vec![0; bytes.div_ceil(8)] }
     }
 
     /// A copy of `pixels`.
@@ -24,58 +32,135 @@ impl Frame {
     /// # Panics
     /// If there are not exactly `size.pixels()` of them.
     pub fn from_pixels<T: Element>(size: Size, pixels: &[T]) -> Self {
+        Self::from_channels(size, pixels.as_chunks::<1>().0)
+    }
+
+    /// A copy of `pixels` that have `N` channels.
+    ///
+    /// # Panics
+    /// If there are not exactly `size.pixels()` of them.
+    pub fn from_channels<T: Element, const N: usize>(size: Size, pixels: &[[T; N]]) -> Self {
         assert_eq!(pixels.len(), size.pixels(), "the number of pixels in a {size} frame");
-        let mut frame = Self::zeroed(T::TYPE, size);
-        frame.bytes_mut().copy_from_slice(bytemuck::cast_slice(pixels));
+        let mut frame = Self::zeroed_channels(T::TYPE, size, N as u32);
+        frame.bytes_mut().copy_from_slice(bytemuck::cast_slice(pixels.as_flattened()));
         frame
     }
 
-    /// The pixel type.
+    /// The frame whose channels are `planes`, which are alike and have one channel each.
+    #[doc(hidden)]
+    pub fn interleaved(mut planes: Vec<Self>) -> Self {
+        if planes.len() == 1 {
+            return planes.remove(0);
+        }
+        let (Self { element, size, .. }, count) = (&planes[0], planes.len());
+        let mut frame = Self::zeroed_channels(*element, *size, count as u32);
+        for (channel, plane) in planes.iter().enumerate() {
+            with_element!(plane.element, T => {
+                let to = frame.raw_mut::<{ size_of::<T>() }>().chunks_exact_mut(count);
+                to.zip(plane.raw()).for_each(|(pixel, element)| pixel[channel] = *element);
+            });
+        }
+        frame
+    }
+
+    /// One channel, as a frame of its own.
+    ///
+    /// # Panics
+    /// If there is no such channel.
+    pub fn plane(&self, channel: u32) -> Self {
+        assert!(channel < self.channels, "channel {channel} of {}", self.channels);
+        let mut plane = Self::zeroed(self.element, self.size);
+        with_element!(self.element, T => {
+            let from = self.raw::<{ size_of::<T>() }>().chunks_exact(self.channels as usize);
+            let to = plane.raw_mut().iter_mut();
+            to.zip(from).for_each(|(element, pixel)| *element = pixel[channel as usize]);
+        });
+        plane
+    }
+
+    /// The start of a list.
+    pub(crate) fn first_columns(&self, width: u32) -> Self {
+        let mut start = Self::zeroed_channels(self.element, Size::new(width, 1), self.channels);
+        let length = start.length();
+        start.bytes_mut().copy_from_slice(&self.bytes()[..length]);
+        start
+    }
+
+    /// The type of a pixel, or of each of its channels.
     pub fn element(&self) -> ScalarType {
         self.element
     }
 
-    /// Columns and rows.
+    /// Columns, rows and layers.
     pub fn size(&self) -> Size {
         self.size
     }
 
-    /// The pixels, if they are of type `T`.
+    /// The elements in a pixel.
+    pub fn channels(&self) -> u32 {
+        self.channels
+    }
+
+    /// The elements of all pixels, if they are of type `T`.
     pub fn pixels<T: Element>(&self) -> Option<&[T]> {
         bytemuck::checked::try_cast_slice(self.bytes()).ok().filter(|_| self.element == T::TYPE)
     }
 
-    /// The pixels, if they are of type `T`.
+    /// The elements of all pixels, if they are of type `T`.
     pub fn pixels_mut<T: Element>(&mut self) -> Option<&mut [T]> {
         let matches = self.element == T::TYPE;
         bytemuck::checked::try_cast_slice_mut(self.bytes_mut()).ok().filter(|_| matches)
     }
 
-    /// The pixel in column `x` of row `y`.
+    /// The pixel in column `x` of row `y` of the first layer, or its first channel.
     ///
     /// # Panics
     /// If that is outside the frame.
     pub fn get(&self, x: u32, y: u32) -> Scalar {
         assert!(x < self.size.width && y < self.size.height, "({x}, {y}) in a {} frame", self.size);
-        let start = (y as usize * self.size.width as usize + x as usize) * self.element.bytes();
-        let bytes = &self.bytes()[start..start + self.element.bytes()];
+        self.element_at(
+            (y as usize * self.size.width as usize + x as usize) * self.channels as usize,
+        )
+    }
+
+    /// The element at `index` in memory.
+    ///
+    /// # Panics
+    /// If that is past the end.
+    pub fn element_at(&self, index: usize) -> Scalar {
+        let bytes = &self.bytes()[index * self.element.bytes()..][..self.element.bytes()];
         with_element!(self.element, T => bytemuck::checked::pod_read_unaligned::<T>(bytes).into())
     }
 
     /// The pixels as they lie in memory.
     pub fn bytes(&self) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[..self.size.pixels() * self.element.bytes()]
+        &bytemuck::cast_slice(&self.words)[..self.length()]
     }
 
     /// The pixels as they lie in memory. A `bool` must stay 0 or 1.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        let length = self.size.pixels() * self.element.bytes();
+        let length = self.length();
         &mut bytemuck::cast_slice_mut(&mut self.words)[..length]
+    }
+
+    fn length(&self) -> usize {
+        self.size.pixels() * self.channels as usize * self.element.bytes()
+    }
+
+    fn raw<const BYTES: usize>(&self) -> &[[u8; BYTES]] {
+        self.bytes().as_chunks().0
+    }
+
+    fn raw_mut<const BYTES: usize>(&mut self) -> &mut [[u8; BYTES]] {
+        self.bytes_mut().as_chunks_mut().0
     }
 }
 
 impl fmt::Debug for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Frame({} {})", self.size, self.element)
+        match self.channels {
+            1 => write!(f, "Frame({} {})", self.size, self.element),
+            channels => write!(f, "Frame({} [{}; {channels}])", self.size, self.element),
+        }
     }
 }

@@ -4,17 +4,22 @@
 //! launch the kernels, so a program that only runs designs does not link the generator.
 
 mod bindings;
+mod buffer;
+mod extent;
 mod frame;
+mod iteration;
+mod kernel;
 mod manifest;
 mod scalar;
 mod size;
 
 pub use bindings::{BindingError, Bindings, Bound};
+pub use buffer::{Buffer, Role, Values};
+pub use extent::{Extent, Side};
 pub use frame::Frame;
-pub use manifest::{
-    Access, Argument, Buffer, FORMAT_VERSION, Kernel, Manifest, ManifestError, Parameter, Pass,
-    Role, Shape, Target,
-};
+pub use iteration::{Carried, Iteration, Round, Steps};
+pub use kernel::{Access, Axis, Kernel, Parameter, Pass, Shape};
+pub use manifest::{Argument, FORMAT_VERSION, Manifest, ManifestError, Target};
 pub use scalar::{Element, Scalar, ScalarType};
 pub use size::Size;
 
@@ -30,4 +35,13 @@ impl ParseError {
     fn new(text: &str, expected: impl Into<String>) -> Self {
         Self { text: text.to_owned(), expected: expected.into() }
     }
+}
+
+/// The default of a count that most files leave out.
+fn one() -> u32 {
+    1
+}
+
+fn is_one(count: &u32) -> bool {
+    *count == 1
 }

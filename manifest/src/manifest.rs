@@ -6,7 +6,10 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ParseError, Scalar, ScalarType, Size};
+use crate::{
+    Buffer, Carried, Extent, Iteration, Kernel, Parameter, ParseError, Pass, Role, Scalar,
+    ScalarType, Shape, Side, Size, Steps, Values,
+};
 
 /// The version of the manifest format that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -97,42 +100,17 @@ pub struct Manifest {
     /// The widest frame that the kernels accept, if they have a limit of their own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_width: Option<u32>,
-    /// Rows of every buffer are padded to a multiple of this many pixels.
+    /// Rows of every image, but not of a table or a list, are padded to a multiple of this many pixels.
     pub row_alignment: u32,
-    /// Ports and intermediate images, each of the frame's size.
+    /// The ports' buffers, and then those between passes.
     pub buffers: Vec<Buffer>,
     /// Run-time scalars.
     pub arguments: Vec<Argument>,
     /// What to launch: each pass starts when the one before has ended.
     pub passes: Vec<Pass>,
-}
-
-/// An image in device memory.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Buffer {
-    /// The port's name, for an input or an output.
-    pub name: String,
-    /// The pixel type.
-    pub element: ScalarType,
-    /// Who fills it and who reads it.
-    pub role: Role,
-    /// The memory bank, from 0; left out, the runtime chooses.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bank: Option<u32>,
-}
-
-/// What a buffer is to the host.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Role {
-    /// The host fills it before the first pass.
-    Input,
-    /// The host reads it after the last pass.
-    Output,
-    /// It carries an image from one pass to a later one.
-    Scratch,
+    /// The runs of passes that repeat, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub iterations: Vec<Iteration>,
 }
 
 /// A scalar that the host gives at each launch.
@@ -147,80 +125,9 @@ pub struct Argument {
     /// The value when none is given, as text, since JSON numbers cannot hold every value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<String>,
-}
-
-/// Kernels that run at the same time, because they feed each other.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Pass {
-    /// The kernels, producers first.
-    pub kernels: Vec<Kernel>,
-}
-
-/// One kernel of the source.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Kernel {
-    /// The function's name in the source.
-    pub name: String,
-    /// How it is launched.
-    pub shape: Shape,
-    /// Its parameters, in order.
-    pub parameters: Vec<Parameter>,
-}
-
-/// How a kernel is launched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Shape {
-    /// One work-item.
-    Task,
-    /// It starts by itself and is never enqueued.
-    Autorun,
-    /// Enough work-groups to cover the frame.
-    Grid {
-        /// Columns and rows of pixels that one work-group computes.
-        tile: [u32; 2],
-        /// Work-items across and down a work-group.
-        work_group: [u32; 2],
-    },
-}
-
-/// What the host passes for one kernel parameter.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Parameter {
-    /// One of the manifest's buffers.
-    Buffer {
-        /// The buffer's name.
-        name: String,
-        /// What the kernel does with it.
-        access: Access,
-    },
-    /// One of the manifest's arguments. A `bool` is passed as one byte.
-    Argument {
-        /// The argument's name.
-        name: String,
-    },
-    /// The frame's columns, as an `int`.
-    Width,
-    /// The frame's rows, as an `int`.
-    Height,
-    /// Pixels from one row of a buffer to the next, as an `int`.
-    Pitch,
-}
-
-/// What a kernel does with a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Access {
-    /// Only reads it.
-    Read,
-    /// Only writes it.
-    Write,
+    /// What is declared of it.
+    #[serde(flatten)]
+    pub values: Values,
 }
 
 /// Why a text is not a usable manifest.
@@ -255,6 +162,7 @@ impl Manifest {
             buffers: Vec::new(),
             arguments: Vec::new(),
             passes: Vec::new(),
+            iterations: Vec::new(),
         }
     }
 
@@ -284,6 +192,19 @@ impl Manifest {
         width.next_multiple_of(self.row_alignment)
     }
 
+    /// Pixels from one row to the next of an image or a table of `extent`, for frames of `frame`.
+    pub fn pitch_of(&self, extent: Extent, frame: Size) -> u32 {
+        match extent.columns {
+            Side::Fixed(columns) => columns,
+            columns => self.pitch(columns.at(frame.width).min(Size::MAX_SIDE)),
+        }
+    }
+
+    /// The input ports and then the output ports, as a user sees them: each with all its channels.
+    pub fn ports(&self) -> Vec<Buffer> {
+        Buffer::ports(&self.buffers)
+    }
+
     /// The buffers that have `role`, in order.
     pub fn buffers_with(&self, role: Role) -> impl Iterator<Item = &Buffer> {
         self.buffers.iter().filter(move |buffer| buffer.role == role)
@@ -300,22 +221,74 @@ impl Manifest {
         if !(1..=Size::MAX_SIDE).contains(&self.row_alignment) {
             return fault(format!("row_alignment is {}", self.row_alignment));
         }
-        for Argument { name, ty, default } in &self.arguments {
+        for Argument { name, ty, default, .. } in &self.arguments {
             if let Some(Err(error)) = default.as_ref().map(|text| Scalar::parse(*ty, text)) {
                 return fault(format!("the default of `{name}`: {error}"));
             }
         }
         for kernel in self.kernels() {
-            if let Shape::Grid { tile, work_group } = kernel.shape
-                && (tile.contains(&0) || work_group.contains(&0))
-            {
+            let is_empty = match kernel.shape {
+                Shape::Grid { tile, work_group } => tile.contains(&0) || work_group.contains(&0),
+                Shape::Groups { count, items } => count == 0 || items == 0,
+                Shape::Task | Shape::Autorun => false,
+            };
+            if is_empty {
                 return fault(format!("kernel `{}` has an empty work-group", kernel.name));
             }
             if let Some(name) = kernel.parameters.iter().find_map(|p| self.undeclared(p)) {
                 return fault(format!("kernel `{}` takes the undeclared `{name}`", kernel.name));
             }
         }
-        Ok(())
+        let buffers = self.buffers.iter().filter_map(|buffer| self.buffer_fault(buffer));
+        let iterations = (0..self.iterations.len()).filter_map(|at| self.iteration_fault(at));
+        buffers.chain(iterations).next().map_or(Ok(()), fault)
+    }
+
+    fn buffer(&self, name: &str) -> Option<&Buffer> {
+        self.buffers.iter().find(|buffer| buffer.name == name)
+    }
+
+    fn buffer_fault(&self, buffer: &Buffer) -> Option<String> {
+        let first_plane = self.buffers.iter().find(|other| other.port() == buffer.port())?;
+        let counts =
+            |name: &String| self.buffer(name).is_some_and(|c| c.element == ScalarType::U32);
+        let why = if buffer.channels == 0 || buffer.extent.at(Size::new(1, 1)).pixels() == 0 {
+            "is empty"
+        } else if !buffer.is_laid_out_as(first_plane) {
+            "is unlike the other planes of its port"
+        } else if !buffer.count.iter().all(counts) {
+            "has no `u32` buffer for its count"
+        } else {
+            return None;
+        };
+        Some(format!("buffer `{}` {why}", buffer.name))
+    }
+
+    fn iteration_fault(&self, position: usize) -> Option<String> {
+        let Iteration { passes, steps, unroll, carried } = &self.iterations[position];
+        let limit = self.iterations.get(position + 1).map_or(self.passes.len(), |i| i.passes.start);
+        let is_counted = match steps {
+            Steps::Fixed(steps) => *steps <= Iteration::MAX_STEPS,
+            Steps::Argument(name) => {
+                self.arguments.iter().any(|a| a.name == *name && a.ty == ScalarType::U32)
+            }
+        };
+        let is_alike = |Carried { initial, before, after }: &Carried| {
+            let [initial, before, after] = [initial, before, after].map(|name| self.buffer(name));
+            [before, after]
+                .iter()
+                .all(|b| initial.zip(*b).is_some_and(|(a, b)| a.is_laid_out_as(b)))
+        };
+        let why = if passes.is_empty() || passes.end > limit {
+            "has no passes of its own"
+        } else if *unroll == 0 || !is_counted {
+            "has no usable number of steps"
+        } else if !carried.iter().all(is_alike) {
+            "carries an image whose buffers are missing or unlike"
+        } else {
+            return None;
+        };
+        Some(format!("iteration {position} {why}"))
     }
 
     fn undeclared<'a>(&self, parameter: &'a Parameter) -> Option<&'a str> {
@@ -331,35 +304,15 @@ impl Manifest {
     }
 }
 
-impl Buffer {
-    /// A buffer on whichever bank the runtime chooses.
-    pub fn new(name: &str, element: ScalarType, role: Role) -> Self {
-        Self { name: name.to_owned(), element, role, bank: None }
-    }
-}
-
 impl Argument {
     /// An argument, optional if it has a default.
     pub fn new(name: &str, ty: ScalarType, default: Option<Scalar>) -> Self {
-        Self { name: name.to_owned(), ty, default: default.map(|value| value.to_string()) }
+        let default = default.map(|value| value.to_string());
+        Self { name: name.to_owned(), ty, default, values: Values::default() }
     }
 
     /// The value when none is given.
     pub fn default_value(&self) -> Option<Scalar> {
         Scalar::parse(self.ty, self.default.as_ref()?).ok()
-    }
-}
-
-impl Pass {
-    /// A pass of these kernels.
-    pub fn new(kernels: Vec<Kernel>) -> Self {
-        Self { kernels }
-    }
-}
-
-impl Kernel {
-    /// A kernel with these parameters, in order.
-    pub fn new(name: &str, shape: Shape, parameters: Vec<Parameter>) -> Self {
-        Self { name: name.to_owned(), shape, parameters }
     }
 }

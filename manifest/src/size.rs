@@ -7,13 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::ParseError;
 
-/// Columns and rows of a frame, written `1920x1080`.
+/// Columns, rows and layers of a frame, written `1920x1080` or `512x512x8`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Size {
     /// Columns.
     pub width: u32,
     /// Rows.
     pub height: u32,
+    /// Layers: 1 for a picture.
+    #[serde(default = "crate::one", skip_serializing_if = "crate::is_one")]
+    pub layers: u32,
 }
 
 impl Size {
@@ -24,19 +27,25 @@ impl Size {
 
     /// A size of `width` columns and `height` rows.
     pub const fn new(width: u32, height: u32) -> Self {
-        Self { width, height }
+        Self { width, height, layers: 1 }
+    }
+
+    /// A volume of `layers` layers of this size.
+    #[must_use]
+    pub const fn with_layers(self, layers: u32) -> Self {
+        Self { layers, ..self }
     }
 
     /// The number of pixels.
     pub const fn pixels(self) -> usize {
-        self.width as usize * self.height as usize
+        (self.width as usize * self.height as usize).saturating_mul(self.layers as usize)
     }
 
     /// Whether a design can run at this size: at least 1×1, and within the two limits.
     pub fn is_supported(self) -> bool {
-        let sides = 1..=Self::MAX_SIDE;
-        sides.contains(&self.width)
-            && sides.contains(&self.height)
+        [self.width, self.height, self.layers]
+            .iter()
+            .all(|side| (1..=Self::MAX_SIDE).contains(side))
             && self.pixels() <= Self::MAX_PIXELS
     }
 
@@ -48,7 +57,8 @@ impl Size {
 
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}x{}", self.width, self.height)
+        write!(f, "{}x{}", self.width, self.height)?;
+        if self.layers == 1 { Ok(()) } else { write!(f, "x{}", self.layers) }
     }
 }
 
@@ -56,11 +66,13 @@ impl FromStr for Size {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let side = |side: &str| side.trim().parse().ok();
-        let size = text
-            .split_once(['x', 'X', '×'])
-            .and_then(|(width, height)| Some(Self::new(side(width)?, side(height)?)))
-            .ok_or_else(|| ParseError::new(text, "a size such as 1920x1080"))?;
+        let sides: Option<Vec<u32>> =
+            text.split(['x', 'X', '×']).map(|side| side.trim().parse().ok()).collect();
+        let size = match sides.as_deref() {
+            Some(&[width, height]) => Self::new(width, height),
+            Some(&[width, height, layers]) => Self { width, height, layers },
+            _ => return Err(ParseError::new(text, "a size such as 1920x1080")),
+        };
         if size.is_supported() {
             Ok(size)
         } else {
@@ -78,11 +90,12 @@ mod tests {
         for text in ["640x480", "640X480", "640×480", " 640 x 480 "] {
             assert_eq!(text.parse(), Ok(Size::new(640, 480)), "{text}");
         }
+        assert_eq!("64x48x3".parse(), Ok(Size::new(64, 48).with_layers(3)));
     }
 
     #[test]
     fn empty_and_oversized_frames_are_refused() {
-        for text in ["0x4", "4x0", "640", "-1x2", "1048577x1", "32769x32768"] {
+        for text in ["0x4", "4x0", "640", "-1x2", "1048577x1", "32769x32768", "4x4x0", "1x1x1x1"] {
             assert!(text.parse::<Size>().is_err(), "{text}");
         }
         assert!("32768x32768".parse::<Size>().is_ok());

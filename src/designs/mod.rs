@@ -1,10 +1,16 @@
 //! The built-in designs. They use only what any user's design can.
 
+mod bayer_demosaic;
+mod chip_heat;
+mod convolution;
 mod gaussian;
 mod harris_corners;
 mod sobel_edges;
 mod unsharp_mask;
 
+pub use bayer_demosaic::{Mosaic, demosaic};
+pub use chip_heat::{hotspot, hotspot3d};
+pub use convolution::conv2d;
 pub use gaussian::gaussian5;
 pub use harris_corners::harris;
 pub use sobel_edges::sobel;

@@ -126,7 +126,7 @@ fn jpeg_ends(bytes: &[u8]) -> bool {
 
 /// Encodes a frame of `u8` or `u16`.
 pub(super) fn encode(frame: &Frame, format: ImageFormat) -> Result<Vec<u8>, Fault> {
-    let Size { width, height } = frame.size();
+    let Size { width, height, .. } = frame.size();
     let deep = frame.pixels::<u16>();
     let colour = if deep.is_some() { ColorType::L16 } else { ColorType::L8 };
     let mut file = Cursor::new(Vec::new());

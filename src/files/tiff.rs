@@ -80,7 +80,7 @@ fn look_up(indices: &[u8], palette: &[u16], room: usize) -> Result<Picture, Faul
 
 /// Encodes a frame of `f32` or `f64` with its values unchanged.
 pub(super) fn encode(frame: &Frame) -> Result<Vec<u8>, Fault> {
-    let Size { width, height } = frame.size();
+    let Size { width, height, .. } = frame.size();
     let mut file = Cursor::new(Vec::new());
     let mut encoder = TiffEncoder::new(&mut file)?;
     match frame.pixels::<f32>() {

@@ -13,6 +13,7 @@ macro_rules! embed {
 /// Every template, as its name and its text.
 pub const ALL: &[(&str, &str)] = embed![
     "preamble.cl.tera",
+    "tables.cl.tera",
     "fpga/aoc.mk.tera",
     "fpga/areas.cl.tera",
     "fpga/blocks.cl.tera",

@@ -135,7 +135,7 @@ fn a_requested_depth_is_refused_below_the_minimum_and_warned_of_below_the_margin
 fn source_at(design: &Design, depth: u32) -> Generated {
     planned(design, Target::Aoc, |plan| {
         let mut manifest = Manifest::new(design.name(), Target::Aoc);
-        (manifest.size, manifest.arguments) = (plan.options.size, plan.graph.arguments().to_vec());
+        (manifest.size, manifest.arguments) = (plan.options.size, plan.graph.given_arguments());
         fpga::generate(&at_depth(&plan, depth), manifest)
     })
 }

@@ -3,11 +3,14 @@
 #[macro_use]
 mod harness;
 
+mod beyond_windows;
 mod build_errors;
 mod compile_fail;
 mod control;
 mod data;
 mod everyday;
+#[path = "../support/features.rs"]
+mod features;
 mod fixed;
 mod floats;
 mod integers;

@@ -36,7 +36,7 @@ pub fn around<T: Element + From<u8>>(
     radius: i32,
     rule: Rule,
 ) -> Vec<T> {
-    let Size { width, height } = frame.size();
+    let Size { width, height, .. } = frame.size();
     let pixel =
         |dx, dy| match rule(x as i32 + dx, width as i32).zip(rule(y as i32 + dy, height as i32)) {
             Some((x, y)) => frame.get(x as u32, y as u32).get().unwrap(),

@@ -29,9 +29,10 @@ pub fn assert_agrees(design: &Design, program: &Program, bindings: &Bindings<'_>
         expected.iter().zip(&actual).zip(design.tolerances().unwrap())
     {
         let comparison = tolerance.compare(expected, actual);
-        if let Some((x, y)) = comparison.first {
+        assert_eq!(expected.size(), actual.size(), "{case}: the size of `{name}`");
+        if let Some(((x, y), at)) = comparison.first.zip(comparison.first_element) {
             let (size, count) = (expected.size(), comparison.mismatches);
-            let (expected, actual) = (expected.get(x, y), actual.get(x, y));
+            let (expected, actual) = (expected.element_at(at), actual.element_at(at));
             panic!(
                 "{case}: `{name}` at {size} has {count} wrong; ({x}, {y}) is {actual}, not {expected}"
             );

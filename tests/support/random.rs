@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use stencl::{Bindings, Design, Element, Frame, Scalar, ScalarType, Size};
 use stencl_codegen::ir::{
-    ArgumentId, Binary, BodyBuilder, Border, Compare, GraphBuilder, ImageId, Node, Op, Tap, Unary,
-    Value,
+    ArgumentId, Binary, BodyBuilder, Border, Call, Compare, Extent, GraphBuilder, ImageId, Node,
+    Op, Port, Tap, Unary, Value,
 };
 use stencl_manifest::{Role, with_element};
 
@@ -47,14 +47,28 @@ pub fn design(rng: &mut Rng, limits: Limits) -> Design {
         let (windows, results) = stage.make(&images, &arguments);
         let types: Vec<_> = results.iter().map(|&result| stage.body.ty(result)).collect();
         let body = stage.body.finish(results);
-        let results = graph.stage(pick(rng, &NAMES), windows, body, Default::default()).unwrap();
+        let results = graph
+            .stage(Call::map(
+                pick(rng, &NAMES),
+                Extent::FRAME,
+                windows.into_iter().map(|(image, border)| (image, border, 0)).collect(),
+                body,
+            ))
+            .unwrap();
         images.extend(results.into_iter().zip(types));
     }
     let mut outputs = vec![(names.pop().unwrap(), images[images.len() - 1].0)];
     for _ in 0..rng.usize(0..=2) {
         outputs.push((names.pop().unwrap(), pick(rng, &images).0));
     }
-    Design::from_graph(graph.finish(names.pop().unwrap(), &outputs).unwrap())
+    Design::from_graph(
+        graph
+            .finish(
+                names.pop().unwrap(),
+                outputs.iter().map(|&(name, image)| Port::of(name, image)).collect(),
+            )
+            .unwrap(),
+    )
 }
 
 /// A random frame for each of a design's input ports.

@@ -153,7 +153,13 @@ impl Loop<'_> {
                 _ => pixel,
             }
         };
-        let leaves = Leaves { tap: &tap, arguments, tables: file.tables(id) };
+        let leaves = Leaves {
+            tap: &tap,
+            arguments,
+            tables: file.tables(id),
+            entries: &[],
+            coordinates: ["x", "y", "z"],
+        };
         let lowered = plan.options.is_xilinx().then(|| without_bit_counts(&stage.body));
         StageCode {
             name: comment(&stage.name),

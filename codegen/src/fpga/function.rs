@@ -148,7 +148,7 @@ impl Source<'_> {
         read.sort();
         read.dedup();
         let variable = |id: ArgumentId| {
-            let value = Parameter::Argument { name: graph[id].name.clone() };
+            let value = graph[id].parameter.clone();
             let ty = storage_type(graph[id].ty, 1);
             Variable::constant(&ty, &self.arguments[id.index()], Some(value))
         };

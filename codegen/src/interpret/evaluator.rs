@@ -1,7 +1,11 @@
 //! Runs one body on many pixels at a time, so that dispatch costs little per pixel.
 
+use std::sync::Arc;
+
+use stencl_manifest::Frame;
+
 use super::semantics::apply;
-use crate::ir::{Body, Op, Scalar, Tap, Value};
+use crate::ir::{Axis, Body, Op, Scalar, Tap, Value};
 
 /// Registers enough to stay in a core's cache, counted in lanes.
 const REGISTER_BUDGET: usize = 1 << 15;
@@ -10,13 +14,18 @@ const REGISTER_BUDGET: usize = 1 << 15;
 #[derive(Clone, Debug)]
 pub struct Evaluator<'a> {
     body: &'a Body,
+    tables: Vec<Arc<[u64]>>,
     batch: usize,
     registers: Vec<u64>,
 }
 
 impl<'a> Evaluator<'a> {
-    /// Prepares `body` for the graph's `arguments`.
-    pub fn new(body: &'a Body, arguments: &[Scalar]) -> Self {
+    /// Prepares `body` for the graph's `arguments` and the stage's `tables`.
+    pub fn new(body: &'a Body, arguments: &[Scalar], tables: &[&Frame]) -> Self {
+        let raw = |table: &&Frame| {
+            (0..table.size().pixels()).map(|at| table.element_at(at).raw()).collect()
+        };
+        let tables = tables.iter().map(raw).collect();
         let batch = (REGISTER_BUDGET / body.nodes().len()).clamp(64, 256);
         let registers = body.nodes().flat_map(|(_, node)| {
             let raw = match node.op {
@@ -26,7 +35,7 @@ impl<'a> Evaluator<'a> {
             };
             std::iter::repeat_n(raw, batch)
         });
-        Self { body, batch, registers: registers.collect() }
+        Self { body, tables, batch, registers: registers.collect() }
     }
 
     /// The most pixels in one call of [`Self::evaluate`]; at least 64.
@@ -34,8 +43,13 @@ impl<'a> Evaluator<'a> {
         self.batch
     }
 
-    /// Computes `lanes` pixels, asking `load` to fill the lanes of each tap.
-    pub fn evaluate(&mut self, lanes: usize, mut load: impl FnMut(Tap, &mut [u64])) {
+    /// Computes `lanes` pixels from `[x, y, z]` rightwards, asking `load` to fill the lanes of each tap.
+    pub fn evaluate(
+        &mut self,
+        lanes: usize,
+        position: [i32; 3],
+        mut load: impl FnMut(Tap, &mut [u64]),
+    ) {
         let batch = self.batch;
         assert!(lanes <= batch, "{lanes} lanes in a batch of {batch}");
         for (value, node) in self.body.nodes() {
@@ -44,6 +58,20 @@ impl<'a> Evaluator<'a> {
             match node.op {
                 Op::Const(_) | Op::Argument(_) => {}
                 Op::Tap(tap) => load(tap, out),
+                Op::Coordinate(axis) => {
+                    let along = (position[axis as usize]..).map(|at| u64::from(at as u32));
+                    match axis {
+                        Axis::X => out.iter_mut().zip(along).for_each(|(lane, x)| *lane = x),
+                        _ => out.fill(u64::from(position[axis as usize] as u32)),
+                    }
+                }
+                Op::Entry(table, index) => {
+                    let (entries, indices) =
+                        (&self.tables[table], &earlier[index.index() * batch..]);
+                    out.iter_mut()
+                        .zip(indices)
+                        .for_each(|(lane, &at)| *lane = entries[at as usize]);
+                }
                 _ => apply(self.body, node, |operand| &earlier[operand.index() * batch..], out),
             }
         }

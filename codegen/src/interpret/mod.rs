@@ -1,9 +1,12 @@
 //! The interpreter, which defines what every design computes.
 
 mod evaluator;
+mod patterns;
 mod reference;
 mod semantics;
 
 pub use evaluator::Evaluator;
-pub use reference::run;
+pub use patterns::apply_pattern;
+pub use reference::{run, run_stage};
+pub use semantics::combine;
 pub(crate) use semantics::fold;

@@ -3,73 +3,158 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
-use stencl_manifest::{Bound, Element, Frame, Size, with_element};
+use stencl_manifest::{Bound, Buffer, Element, Frame, Role, Size, with_element};
 
-use super::Evaluator;
-use crate::ir::{Border, Graph, ImageId, Scalar, ScalarType, Stage};
+use super::{Evaluator, apply_pattern};
+use crate::Error;
+use crate::ir::{Border, Graph, ImageId, Iteration, Pattern, Scalar, ScalarType, Stage, StageId};
+use crate::schedule::Layout;
 
-/// The graph's outputs, in order.
-pub fn run(graph: &Graph, bound: &Bound<'_>) -> Vec<Frame> {
-    let mut frames: Vec<Option<Cow<'_, Frame>>> = vec![None; graph.images().len()];
-    for (input, &frame) in graph.inputs().iter().zip(&bound.frames) {
-        frames[input.index()] = Some(Cow::Borrowed(frame));
+/// The output ports of a graph that is not specialised, in order.
+pub fn run(graph: &Graph, bound: &Bound<'_>) -> Result<Vec<(String, Frame)>, Error> {
+    let buffers = graph.buffers(Layout::Planar);
+    let arguments = graph.argument_values(&bound.arguments, bound.size, 0);
+    let mut run =
+        Run { graph, size: bound.size, arguments, frames: vec![None; graph.images().len()] };
+    let inputs = (0..buffers.len()).filter(|&at| buffers[at].role == Role::Input);
+    for (input, position) in graph.inputs().iter().zip(inputs) {
+        run.frames[input.index()] = Some(bound.input(&buffers, position));
     }
     for (id, stage) in graph.stages() {
-        let frame_of = |image: ImageId| frames[image.index()].as_deref();
-        let sources: Option<Vec<_>> =
-            stage.inputs.iter().map(|input| frame_of(input.image)).collect();
-        let sources = sources.expect("producers come first");
-        let results = run_stage(stage, &sources, &bound.arguments, bound.size);
-        for (image, frame) in stage.results.iter().zip(results) {
-            frames[image.index()] = Some(Cow::Owned(frame));
+        match graph.iteration_of(id) {
+            None => {
+                run.stage(id);
+                run.release(id, stage);
+            }
+            Some(iteration) if iteration.stages.start == id => run.iterate(iteration),
+            Some(_) => {}
         }
-        for input in &stage.inputs {
-            let image = &graph[input.image];
-            if image.consumers.last() == Some(&id) && !image.is_output {
-                frames[input.image.index()] = None;
+    }
+    Buffer::outputs(&buffers, |position| {
+        let is_held = |&&image: &&ImageId| {
+            graph.placement(image, Layout::Planar).buffer == buffers[position].name
+        };
+        let planes =
+            graph.outputs().iter().filter(is_held).map(|&image| run.take(image).into_owned());
+        Ok(Frame::interleaved(planes.collect()))
+    })
+}
+
+struct Run<'a> {
+    graph: &'a Graph,
+    size: Size,
+    arguments: Vec<Scalar>,
+    frames: Vec<Option<Cow<'a, Frame>>>,
+}
+
+impl<'a> Run<'a> {
+    fn take(&mut self, image: ImageId) -> Cow<'a, Frame> {
+        self.frames[image.index()].take().expect("producers come first")
+    }
+
+    fn iterate(&mut self, iteration: &Iteration) {
+        assert_eq!(iteration.unroll, None, "the reference takes one step at a time");
+        for carried in &iteration.carried {
+            self.frames[carried.after.index()] = self.frames[carried.initial.index()].clone();
+        }
+        for _ in 0..iteration.steps.count(&self.arguments) {
+            for carried in &iteration.carried {
+                self.frames[carried.before.index()] = Some(self.take(carried.after));
+            }
+            let stages = iteration.stages.start.index()..iteration.stages.end.index();
+            stages.map(StageId::new).for_each(|id| self.stage(id));
+        }
+    }
+
+    fn stage(&mut self, id: StageId) {
+        let frame_of =
+            |image: ImageId| self.frames[image.index()].as_deref().expect("producers come first");
+        let results = run_stage(self.graph, id, self.size, &self.arguments, frame_of);
+        for (image, frame) in self.graph[id].results.iter().zip(results) {
+            self.frames[image.index()] = Some(Cow::Owned(frame));
+        }
+    }
+
+    /// Frees the images that no later stage reads.
+    fn release(&mut self, id: StageId, stage: &Stage) {
+        for image in stage.inputs.iter().map(|input| input.image) {
+            let info = &self.graph[image];
+            if info.consumers.last() == Some(&id)
+                && !info.is_output
+                && !self.graph.is_carried(image)
+            {
+                self.frames[image.index()] = None;
             }
         }
     }
-    let outputs = graph.outputs().iter().map(|output| frames[output.index()].take());
-    outputs.map(|frame| frame.expect("every output has a stage").into_owned()).collect()
 }
 
-fn run_stage(stage: &Stage, sources: &[&Frame], arguments: &[Scalar], size: Size) -> Vec<Frame> {
+/// The results of one stage for frames of `size`, from the graph's `arguments` and whole images.
+pub fn run_stage<'a>(
+    graph: &Graph,
+    id: StageId,
+    size: Size,
+    arguments: &[Scalar],
+    frame_of: impl Fn(ImageId) -> &'a Frame,
+) -> Vec<Frame> {
+    let (stage, size) = (&graph[id], graph[graph[id].results[0]].extent.at(size));
+    if stage.pattern != Pattern::Map {
+        return apply_pattern(
+            stage.pattern,
+            &stage.sources().map(frame_of).collect::<Vec<_>>(),
+            size,
+        );
+    }
+    let sources: Vec<_> = stage.inputs.iter().map(|input| frame_of(input.image)).collect();
+    let tables: Vec<_> = stage.tables.iter().map(|&table| frame_of(table)).collect();
+    map(stage, &Evaluator::new(&stage.body, arguments, &tables), &sources, size)
+}
+
+fn map(stage: &Stage, evaluator: &Evaluator<'_>, sources: &[&Frame], size: Size) -> Vec<Frame> {
     let body = &stage.body;
-    let width = size.width as usize;
+    let (width, height) = (size.width as usize, size.height as usize);
     let mut results: Vec<_> =
         body.results().iter().map(|&result| Frame::zeroed(body[result].ty, size)).collect();
 
-    let mut rows: Vec<Vec<&mut [u8]>> = (0..size.height).map(|_| Vec::new()).collect();
+    let mut rows: Vec<Vec<&mut [u8]>> =
+        (0..size.height * size.layers).map(|_| Vec::new()).collect();
     for frame in &mut results {
         let row_bytes = width * frame.element().bytes();
         rows.iter_mut().zip(frame.bytes_mut().chunks_mut(row_bytes)).for_each(|(a, b)| a.push(b));
     }
-    let new_evaluator = || Evaluator::new(body, arguments);
-    rows.par_iter_mut().enumerate().for_each_init(new_evaluator, |evaluator, (y, row)| {
-        for x in (0..width).step_by(evaluator.batch()) {
-            let lanes = evaluator.batch().min(width - x);
-            evaluator.evaluate(lanes, |tap, out| {
-                let start = [x as i64 + i64::from(tap.dx), y as i64 + i64::from(tap.dy)];
-                let (frame, border) = (sources[tap.input], stage.inputs[tap.input].border);
-                with_element!(frame.element(), T => load::<T>(frame, border, start, out));
+    rows.par_iter_mut().enumerate().for_each_init(|| evaluator.clone(), |evaluator, (at, row)| {
+        for start in (0..width).step_by(evaluator.batch()) {
+            let lanes = evaluator.batch().min(width - start);
+            let [x, y, z] = [start, at % height, at / height].map(|coordinate| coordinate as i32);
+            evaluator.evaluate(lanes, [x, y, z], |tap, out| {
+                let (frame, input) = (sources[tap.input], stage.inputs[tap.input]);
+                let start = [x + tap.dx, y + tap.dy, z + input.layer].map(i64::from);
+                with_element!(frame.element(), T => load::<T>(frame, size, input.border, start, out));
             });
             for (&result, bytes) in body.results().iter().zip(row.iter_mut()) {
-                store(body[result].ty, &evaluator.lanes(result)[..lanes], x, bytes);
+                store(body[result].ty, &evaluator.lanes(result)[..lanes], start, bytes);
             }
         }
     });
     results
 }
 
-/// Fills `out` with the pixels from `[x, y]` rightwards, inside the frame or not.
-fn load<T: Element>(frame: &Frame, border: Border, [x, y]: [i64; 2], out: &mut [u64]) {
-    let Size { width, height } = frame.size();
+/// Fills `out` with the pixels from `[x, y, z]` rightwards, inside the frame or not.
+fn load<T: Element>(
+    frame: &Frame,
+    size: Size,
+    border: Border,
+    [x, y, z]: [i64; 3],
+    out: &mut [u64],
+) {
+    let Size { width, height, layers } = size;
     let outside = border.constant().map_or(0, Scalar::raw);
-    let Some(y) = border.resolve(y, height) else { return out.fill(outside) };
+    let Some((y, z)) = border.resolve(y, height).zip(border.resolve(z, layers)) else {
+        return out.fill(outside);
+    };
     let row_bytes = width as usize * size_of::<T>();
-    let row: &[T] =
-        bytemuck::checked::cast_slice(&frame.bytes()[y as usize * row_bytes..][..row_bytes]);
+    let start = (z * height + y) as usize * row_bytes;
+    let row: &[T] = bytemuck::checked::cast_slice(&frame.bytes()[start..][..row_bytes]);
     match usize::try_from(x).ok().and_then(|x| row.get(x..x + out.len())) {
         Some(inside) => out.iter_mut().zip(inside).for_each(|(lane, pixel)| *lane = pixel.to_raw()),
         None => out.iter_mut().zip(x..).for_each(|(lane, x)| {

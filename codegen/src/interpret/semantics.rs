@@ -6,7 +6,8 @@ use crate::ir::{Binary, Body, Compare, Node, Op, Scalar, ScalarType, Unary, Valu
 
 /// The value of `node`, if its operands in `body` are all constants.
 pub(crate) fn fold(body: &Body, node: Node) -> Option<Scalar> {
-    if node.op.is_leaf() || node.op.operands().any(|operand| body.constant(operand).is_none()) {
+    let reads = node.op.is_leaf() || matches!(node.op, Op::Entry(..));
+    if reads || node.op.operands().any(|operand| body.constant(operand).is_none()) {
         return None;
     }
     let constants: Vec<_> =
@@ -44,8 +45,17 @@ pub(super) fn apply<'a>(
             let last = entries.len() as u64 - 1;
             map(lanes(index), out, |index: u64| entries[index.min(last) as usize].raw());
         }
-        Op::Const(_) | Op::Tap(_) | Op::Argument(_) => unreachable!("the caller fills leaves"),
+        Op::Const(_) | Op::Tap(_) | Op::Argument(_) | Op::Coordinate(_) | Op::Entry(..) => {
+            unreachable!("the caller fills in what a body reads")
+        }
     }
+}
+
+/// A function of two scalars of one type.
+pub fn combine(op: Binary, a: Scalar, b: Scalar) -> Scalar {
+    let mut result = [0];
+    with_element!(a.ty(), T => T::binary(op, &[a.raw()], &[b.raw()], &mut result));
+    Scalar::from_raw(a.ty(), result[0])
 }
 
 fn map<A: Element, R: Element>(a: &[u64], out: &mut [u64], function: impl Fn(A) -> R) {

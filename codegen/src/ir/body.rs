@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Index;
 
-use super::{ArgumentId, BodyBuilder, Op, Scalar, ScalarType, TableId, Tap, Value};
+use rustc_hash::FxHashMap;
+
+use super::{ArgumentId, Axis, BodyBuilder, Op, Scalar, ScalarType, TableId, Tap, Value};
 
 /// One operation and the type of its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,6 +86,22 @@ impl Body {
         })
     }
 
+    /// The coordinates that the body reads, each once.
+    pub fn coordinates(&self) -> impl Iterator<Item = Axis> + '_ {
+        self.nodes.iter().filter_map(|node| match node.op {
+            Op::Coordinate(axis) => Some(axis),
+            _ => None,
+        })
+    }
+
+    /// The position of the run-time table behind each entry that the body reads.
+    pub fn tables_read(&self) -> impl Iterator<Item = usize> + '_ {
+        self.nodes.iter().filter_map(|node| match node.op {
+            Op::Entry(table, _) => Some(table),
+            _ => None,
+        })
+    }
+
     /// The number of operations, leaves aside.
     pub fn operation_count(&self) -> usize {
         self.nodes.iter().filter(|node| !node.op.is_leaf()).count()
@@ -121,21 +139,21 @@ impl Body {
         builder.finish(self.results.iter().map(|result| translated[result.index()]).collect())
     }
 
-    /// The same computation with each tap on input `i` moved to input `positions[i]`. Taps that
-    /// become equal are shared; nothing else is simplified, so every input is still read.
-    pub(super) fn with_inputs_moved(&self, positions: &[usize]) -> Self {
+    /// The same computation with each tap on input `i` moved to input `inputs[i]`, and each entry
+    /// likewise. Reads that become equal are shared; nothing else is simplified, so every input is
+    /// still read.
+    pub(super) fn with_inputs_moved(&self, inputs: &[usize], tables: &[usize]) -> Self {
         let mut moved = self.clone();
-        let mut first_of: BTreeMap<Tap, Value> = BTreeMap::new();
+        let mut first_of: FxHashMap<Op, Value> = FxHashMap::default();
         let mut shared: Vec<Value> = Vec::with_capacity(self.nodes.len());
         for (value, node) in self.nodes() {
-            let mut op = node.op.map_operands(|operand| shared[operand.index()]);
-            shared.push(match &mut op {
-                Op::Tap(tap) => {
-                    tap.input = positions[tap.input];
-                    *first_of.entry(*tap).or_insert(value)
-                }
-                _ => value,
-            });
+            let op = match node.op.map_operands(|operand| shared[operand.index()]) {
+                Op::Tap(tap) => Op::Tap(Tap { input: inputs[tap.input], ..tap }),
+                Op::Entry(table, index) => Op::Entry(tables[table], index),
+                op => op,
+            };
+            let is_read = matches!(op, Op::Tap(_) | Op::Entry(..));
+            shared.push(if is_read { *first_of.entry(op).or_insert(value) } else { value });
             moved.nodes[value.index()].op = op;
         }
         moved.yielding(&self.results.iter().map(|old| shared[old.index()]).collect::<Vec<_>>())

@@ -21,6 +21,13 @@ impl BodyBuilder {
         Self { body: Body { tables, ..Body::default() }, ..Self::default() }
     }
 
+    /// A builder that holds `body`, to add to it, and the body's results.
+    pub fn resuming(body: &Body) -> (Self, Vec<Value>) {
+        let known = body.nodes().map(|(value, node)| (node, value)).collect();
+        let operations = body.operation_count();
+        (Self { body: body.clone(), known, operations }, body.results.clone())
+    }
+
     /// The nodes so far.
     pub fn body(&self) -> &Body {
         &self.body

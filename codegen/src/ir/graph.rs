@@ -2,13 +2,14 @@
 
 use std::ops::Index;
 
-use stencl_manifest::{Argument, Buffer, Role};
-
-use super::{Body, Border, Reach, ScalarType, handle};
+use super::{
+    Argument, Body, Border, Extent, Iteration, Op, Pattern, Port, Reach, ScalarType, handle,
+};
 use crate::schedule::Settings;
 
 handle! {
-    /// An input port or a stage's result.
+    /// A channel of an input port, a stage's result, or an iteration's state. A table is an image of
+    /// a fixed size.
     ImageId
 }
 
@@ -25,30 +26,39 @@ handle! {
 /// What is known of an image.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ImageInfo {
-    /// Unique among images; the port's name for an input or an output.
+    /// Unique among images; the port's name for an input or an output of one channel.
     pub name: String,
     /// The pixel type.
     pub ty: ScalarType,
-    /// The stage that computes it; `None` for an input port.
+    /// Its size.
+    pub extent: Extent,
+    /// The stage that computes it; `None` for an input port, and for the state that a round reads.
     pub producer: Option<StageId>,
-    /// The stages that read it, in order, each once.
+    /// The stages that read it, as a window or a table, in order, each once.
     pub consumers: Vec<StageId>,
-    /// Whether it is an output port.
+    /// Whether it belongs to an output port.
     pub is_output: bool,
 }
 
-/// One stage's window on an image.
+/// One stage's window on one layer of an image. A 3D window is several of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Input {
     /// The image read.
     pub image: ImageId,
-    /// The stage's rule for it; `Clamp` where only the centre is read.
+    /// The stage's rule for it; `Clamp` for a bare pixel.
     pub border: Border,
     /// The extent of the taps.
     pub reach: Reach,
+    /// The layer that is read, relative to the pixel's. The border holds for layers too.
+    pub layer: i32,
 }
 
 impl Input {
+    /// Whether only the pixel being computed is read, so that no border applies.
+    pub fn is_pixel(&self) -> bool {
+        self.reach.is_point() && self.layer == 0
+    }
+
     /// The extent of the pixels that a tap can read once the border has moved it. Under `Wrap` it
     /// can also read the far side of the frame.
     pub fn footprint(&self) -> Reach {
@@ -61,19 +71,44 @@ impl Input {
 pub struct Stage {
     /// Unique among stages.
     pub name: String,
+    /// The name in `STAGE.KEY`, which the copies of a time step share.
+    pub family: String,
+    /// What becomes of the body's values.
+    pub pattern: Pattern,
+    /// The pixels that it goes over: the size of its inputs or, if it resamples, of its result.
+    /// A stage on a table has no window, and does not resample or compact.
+    pub extent: Extent,
     /// The windows that taps refer to. Each is read, and no two are alike; there may be none.
     pub inputs: Vec<Input>,
+    /// The run-time tables that entries refer to. Each is read, and is here once.
+    pub tables: Vec<ImageId>,
     /// The computation.
     pub body: Body,
-    /// One image for each result of the body. Each is read by a stage or is an output.
+    /// One image for each result of the body. Each is read, carried or an output.
     pub results: Vec<ImageId>,
     /// The schedule keys in the stencil's own attribute.
     pub declared: Settings,
 }
 
+impl Stage {
+    /// For a pattern other than `Map`, the image behind each result of the body.
+    pub fn sources(&self) -> impl Iterator<Item = ImageId> {
+        self.body.results().iter().map(|&result| match self.body[result].op {
+            Op::Tap(tap) => self.inputs[tap.input].image,
+            _ => unreachable!("only a map computes"),
+        })
+    }
+
+    /// Whether it goes over a table's entries, and not over an image's pixels.
+    pub fn is_on_table(&self) -> bool {
+        self.extent.fixed().is_some()
+    }
+}
+
 /// Stages in dependency order, with no dead or repeated one.
 ///
 /// Every output is a result of a stage, and no image is two outputs. An input may go unread.
+/// The channels of an output are results of one stage, which no stage reads.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Graph {
     pub(super) name: String,
@@ -82,6 +117,9 @@ pub struct Graph {
     pub(super) arguments: Vec<Argument>,
     pub(super) inputs: Vec<ImageId>,
     pub(super) outputs: Vec<ImageId>,
+    /// The inputs, and then the outputs.
+    pub(super) ports: Vec<Port>,
+    pub(super) iterations: Vec<Iteration>,
 }
 
 impl Graph {
@@ -100,12 +138,12 @@ impl Graph {
         self.images.iter().enumerate().map(|(index, image)| (ImageId::new(index), image))
     }
 
-    /// The input ports, in order.
+    /// The images of the input ports, in order.
     pub fn inputs(&self) -> &[ImageId] {
         &self.inputs
     }
 
-    /// The output ports, in order.
+    /// The images of the output ports, in order.
     pub fn outputs(&self) -> &[ImageId] {
         &self.outputs
     }
@@ -115,12 +153,14 @@ impl Graph {
         &self.arguments
     }
 
-    /// The input ports and then the output ports, as a host sees them.
-    pub fn ports(&self) -> Vec<Buffer> {
-        let port =
-            |role| move |&image: &ImageId| Buffer::new(&self[image].name, self[image].ty, role);
-        let inputs = self.inputs.iter().map(port(Role::Input));
-        inputs.chain(self.outputs.iter().map(port(Role::Output))).collect()
+    /// The runs of stages that repeat, in order.
+    pub fn iterations(&self) -> &[Iteration] {
+        &self.iterations
+    }
+
+    /// The input ports and then the output ports, with their images.
+    pub fn port_images(&self) -> &[Port] {
+        &self.ports
     }
 
     /// Whether the type of any image, argument or value passes `test`.

@@ -1,11 +1,14 @@
 //! Collects stages as a pipeline calls them, and normalises them into a [`Graph`].
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use stencl_manifest::Argument;
+use std::ops::Range;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+use stencl_manifest::{self as manifest, Extent, Values};
+
+use super::assembly::assemble;
 use super::{
-    ArgumentId, Body, BodyBuilder, Border, Graph, ImageId, ImageInfo, Input, Node, Op, Reach,
-    Scalar, ScalarType, Stage, StageId, Tap,
+    Argument, ArgumentId, Body, BodyBuilder, Border, Carried, Caution, Graph, ImageId, Iteration,
+    Node, Op, Pattern, Port, Scalar, ScalarType, StageId, Steps, Tap,
 };
 use crate::Error;
 use crate::schedule::Settings;
@@ -13,234 +16,360 @@ use crate::schedule::Settings;
 /// The most stages in a pipeline.
 pub const MAX_STAGES: usize = 4096;
 
-/// A stage as it was called: its windows may repeat or go unread.
+/// A stage as it is called: its windows and tables may repeat or go unread. The fields are those of
+/// a [`Stage`](super::Stage).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Call {
-    name: String,
-    windows: Vec<(ImageId, Border)>,
-    body: Body,
-    declared: Settings,
+#[expect(missing_docs)]
+pub struct Call {
+    pub name: String,
+    /// `None` for the stage's own name, once that is unique.
+    pub family: Option<String>,
+    pub pattern: Pattern,
+    pub extent: Extent,
+    /// Each an image, its border, and the layer that is read, relative to the pixel's.
+    pub windows: Vec<(ImageId, Border, i32)>,
+    pub tables: Vec<ImageId>,
+    pub body: Body,
+    pub declared: Settings,
+}
+
+impl Call {
+    /// A body that is applied at every pixel of `extent`, with no tables and no keys.
+    pub fn map(
+        name: &str,
+        extent: Extent,
+        windows: Vec<(ImageId, Border, i32)>,
+        body: Body,
+    ) -> Self {
+        Self {
+            name: name.to_owned(),
+            family: None,
+            pattern: Pattern::Map,
+            extent,
+            windows,
+            tables: Vec::new(),
+            body,
+            declared: Settings::default(),
+        }
+    }
 }
 
 /// A graph under construction. Its image handles mean nothing in the finished graph.
 #[derive(Debug, Default)]
 pub struct GraphBuilder {
-    types: Vec<ScalarType>,
-    inputs: Vec<(String, ImageId)>,
-    arguments: Vec<Argument>,
-    calls: Vec<(Call, Vec<ImageId>)>,
+    pub(super) images: Vec<(ScalarType, Extent)>,
+    pub(super) inputs: Vec<Port>,
+    pub(super) arguments: Vec<Argument>,
+    pub(super) calls: Vec<(Call, Vec<ImageId>)>,
+    /// Their stages are positions among the calls.
+    pub(super) iterations: Vec<Iteration>,
     known: FxHashMap<Call, usize>,
+    /// The iteration that has begun and not ended.
+    open: Option<Iteration>,
+    /// The images within the iterations that have ended.
+    out_of_scope: FxHashSet<ImageId>,
 }
 
 impl GraphBuilder {
-    /// Adds an input port.
+    /// Adds an input port of one channel, the size of a flat frame.
     pub fn input(&mut self, name: &str, ty: ScalarType) -> ImageId {
-        let image = self.image(ty);
-        self.inputs.push((name.to_owned(), image));
-        image
+        self.port(name, ty, 1, Extent::FRAME, Values::default())[0]
     }
 
-    /// Adds a run-time scalar.
-    pub fn argument(&mut self, name: &str, ty: ScalarType, default: Option<Scalar>) -> ArgumentId {
-        self.arguments.push(Argument::new(name, ty, default));
-        ArgumentId::new(self.arguments.len() - 1)
-    }
-
-    /// Adds a stage whose taps refer to `windows`, unless the same one is there already.
-    pub fn stage(
+    /// Adds an input port, and gives its channels.
+    pub fn port(
         &mut self,
         name: &str,
-        windows: Vec<(ImageId, Border)>,
-        body: Body,
-        declared: Settings,
+        ty: ScalarType,
+        channels: usize,
+        extent: Extent,
+        values: Values,
+    ) -> Vec<ImageId> {
+        let images: Vec<_> = (0..channels).map(|_| self.image(ty, extent)).collect();
+        self.inputs.push(Port {
+            name: name.to_owned(),
+            images: images.clone(),
+            count: None,
+            values,
+        });
+        images
+    }
+
+    /// Adds a scalar that the user gives.
+    pub fn argument(&mut self, name: &str, ty: ScalarType, default: Option<Scalar>) -> ArgumentId {
+        self.scalar(Argument::given(name, ty, default))
+    }
+
+    /// Adds a scalar, unless the host passes the same already.
+    pub fn scalar(&mut self, argument: Argument) -> ArgumentId {
+        let known = self.arguments.iter().position(|known| known.parameter == argument.parameter);
+        ArgumentId::new(known.unwrap_or_else(|| {
+            self.arguments.push(argument);
+            self.arguments.len() - 1
+        }))
+    }
+
+    /// Adds a check of an argument.
+    pub fn caution(&mut self, argument: ArgumentId, caution: Caution) {
+        self.arguments[argument.index()].cautions.push(caution);
+    }
+
+    /// The pixel type of an image.
+    pub fn ty(&self, image: ImageId) -> ScalarType {
+        self.images[image.index()].0
+    }
+
+    /// The size of an image.
+    pub fn extent(&self, image: ImageId) -> Extent {
+        self.images[image.index()].1
+    }
+
+    /// Gives its size to a table that is an input port, before any stage reads it.
+    pub fn set_extent(&mut self, table: ImageId, extent: Extent) {
+        self.images[table.index()].1 = extent;
+    }
+
+    /// Adds a `Map` stage, unless the same one is there already.
+    pub fn stage(&mut self, call: Call) -> Result<Vec<ImageId>, Error> {
+        let types = call.body.results().iter().map(|&result| (call.body[result].ty, call.extent));
+        let results = types.collect();
+        self.add(call, results)
+    }
+
+    /// Adds a stage of another pattern on `images`, whose results, a list's count aside, have the
+    /// size `extent`.
+    pub fn pattern(
+        &mut self,
+        pattern: Pattern,
+        images: &[ImageId],
+        extent: Extent,
     ) -> Result<Vec<ImageId>, Error> {
-        let call = Call { name: name.to_owned(), windows, body, declared };
-        if let Some(&position) = self.known.get(&call) {
-            return Ok(self.calls[position].1.clone());
+        let images: Vec<_> = images.iter().map(|&i| self.apart(i)).collect::<Result<_, _>>()?;
+        let mut call = Call { pattern, ..self.identity(pattern.name(), &images) };
+        let mut results: Vec<_> = images.iter().map(|&image| (self.ty(image), extent)).collect();
+        match pattern {
+            Pattern::Histogram => results[0].0 = ScalarType::U32,
+            Pattern::Compact => results[images.len() - 1] = (ScalarType::U32, Extent::table(1, 1)),
+            Pattern::Downsample(_) | Pattern::Upsample(_) => call.extent = extent,
+            _ => {}
         }
+        self.add(call, results)
+    }
+
+    /// Starts the stages of a time step, and gives the state that they read.
+    pub fn begin_iteration(
+        &mut self,
+        steps: Steps,
+        initial: &[ImageId],
+    ) -> Result<Vec<ImageId>, Error> {
+        if self.open.is_some() {
+            let instead = "write the inner one as a `for` of a constant count";
+            return Err(Error::design(format!(
+                "one `iterate` cannot be inside another; {instead}"
+            )));
+        }
+        if let Steps::Argument(argument) = steps {
+            let limit = i64::from(manifest::Iteration::MAX_STEPS);
+            let range = &mut self.arguments[argument.index()].values.range;
+            *range = Some(range.map_or([0, limit], |[min, max]| [min, max.min(limit)]));
+        }
+        let mut carried = Vec::new();
+        for &image in initial {
+            self.check_scope(image)?;
+            let (initial, before) =
+                (self.apart(image)?, self.image(self.ty(image), self.extent(image)));
+            carried.push(Carried { initial, before, after: before });
+        }
+        let (start, state) =
+            (StageId::new(self.calls.len()), carried.iter().map(|c| c.before).collect());
+        self.open = Some(Iteration { stages: start..start, steps, unroll: None, carried });
+        Ok(state)
+    }
+
+    /// Ends the time step with the state `next`, and gives the state after the last step.
+    pub fn end_iteration(
+        &mut self,
+        next: &[ImageId],
+        unroll: Option<u32>,
+    ) -> Result<Vec<ImageId>, Error> {
+        let mut iteration = self.open.take().expect("an iteration has begun");
+        let start = iteration.stages.start.index();
+        let mut state = Vec::new();
+        for (carried, &image) in iteration.carried.iter_mut().zip(next) {
+            self.check_scope(image)?;
+            let maps = self.calls[start..].iter().filter(|(call, _)| call.pattern == Pattern::Map);
+            let is_own = maps.flat_map(|(_, results)| results).any(|&result| result == image);
+            carried.after =
+                if is_own && !state.contains(&image) { image } else { self.copy(&[image])?[0] };
+            state.push(carried.after);
+        }
+        let results = self.calls[start..].iter().flat_map(|(_, results)| results.iter().copied());
+        let inner = results.chain(iteration.carried.iter().map(|carried| carried.before));
+        self.out_of_scope.extend(inner.filter(|image| !state.contains(image)));
+        self.known.retain(|_, position| *position < start);
+        iteration.stages.end = StageId::new(self.calls.len());
+        self.iterations.push(Iteration { unroll, ..iteration });
+        Ok(state)
+    }
+
+    /// Forgets the time step that has begun.
+    pub fn abandon_iteration(&mut self) {
+        let start = self.open.take().expect("an iteration has begun").stages.start.index();
+        self.out_of_scope.extend(self.calls.drain(start..).flat_map(|(_, results)| results));
+        self.known.retain(|_, position| *position < start);
+    }
+
+    /// The graph that computes `outputs`.
+    pub fn finish(mut self, name: &str, mut outputs: Vec<Port>) -> Result<Graph, Error> {
+        self.check_ports(name, &outputs)?;
+        self.give_each_output_a_stage(&mut outputs)?;
+        self.remove_dead_results(&outputs);
+        Ok(assemble(name, self, outputs))
+    }
+
+    fn image(&mut self, ty: ScalarType, extent: Extent) -> ImageId {
+        self.images.push((ty, extent));
+        ImageId::new(self.images.len() - 1)
+    }
+
+    fn add(
+        &mut self,
+        call: Call,
+        results: Vec<(ScalarType, Extent)>,
+    ) -> Result<Vec<ImageId>, Error> {
+        let is_alike =
+            |known: &[ImageId]| known.iter().map(|i| &self.images[i.index()]).eq(&results);
+        match self.known.get(&call).map(|&position| &self.calls[position].1) {
+            Some(known) if is_alike(known) => return Ok(known.clone()),
+            _ => {}
+        }
+        let read = call.windows.iter().map(|window| window.0).chain(call.tables.iter().copied());
+        read.into_iter().try_for_each(|image| self.check_scope(image))?;
+        self.known.insert(call.clone(), self.calls.len());
+        self.push(call, results)
+    }
+
+    fn push(
+        &mut self,
+        call: Call,
+        results: Vec<(ScalarType, Extent)>,
+    ) -> Result<Vec<ImageId>, Error> {
         if self.calls.len() == MAX_STAGES {
             return Err(Error::design(format!("a pipeline may have at most {MAX_STAGES} stages")));
         }
-        let types = call.body.results().iter().map(|&result| call.body[result].ty);
-        let results: Vec<_> = types.map(|ty| self.image(ty)).collect();
-        self.known.insert(call.clone(), self.calls.len());
+        let results: Vec<_> =
+            results.into_iter().map(|(ty, extent)| self.image(ty, extent)).collect();
         self.calls.push((call, results.clone()));
         Ok(results)
     }
 
-    /// The graph that computes `outputs`.
-    pub fn finish(mut self, name: &str, outputs: &[(&str, ImageId)]) -> Result<Graph, Error> {
-        self.check_ports(name, outputs)?;
-        let outputs = self.give_each_output_a_stage(outputs)?;
-        self.remove_dead_results(outputs.iter().map(|(_, image)| *image));
-
-        let mut assembly = Assembly::default();
-        assembly.graph.name = name.to_owned();
-        assembly.graph.arguments = self.arguments;
-        for (port, image) in self.inputs.iter().chain(&outputs) {
-            assembly.ports.insert(*image, assembly.image_names.unique(port));
-        }
-        for &(_, image) in &self.inputs {
-            let input = assembly.image(image, self.types[image.index()], "", None);
-            assembly.graph.inputs.push(input);
-        }
-        for (call, results) in self.calls.into_iter().filter(|(_, results)| !results.is_empty()) {
-            assembly.stage(call, &results);
-        }
-        assembly.graph.outputs = outputs.iter().map(|(_, image)| assembly.moved[image]).collect();
-        Ok(assembly.graph)
+    fn identity(&self, name: &str, images: &[ImageId]) -> Call {
+        let mut body = BodyBuilder::default();
+        let pixel = |(input, &image): (usize, &ImageId)| {
+            body.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty: self.ty(image) })
+        };
+        let pixels = images.iter().enumerate().map(pixel).collect();
+        let windows = images.iter().map(|&image| (image, Border::Clamp, 0)).collect();
+        Call::map(name, self.extent(images[0]), windows, body.finish(pixels))
     }
 
-    fn image(&mut self, ty: ScalarType) -> ImageId {
-        self.types.push(ty);
-        ImageId::new(self.types.len() - 1)
+    /// New images with the same pixels, from one stage.
+    fn copy(&mut self, images: &[ImageId]) -> Result<Vec<ImageId>, Error> {
+        let results = images.iter().map(|image| self.images[image.index()]).collect();
+        self.push(self.identity("copy", images), results)
     }
 
-    fn check_ports(&self, design: &str, outputs: &[(&str, ImageId)]) -> Result<(), Error> {
+    /// The image, or a copy if it may share a buffer with other channels.
+    fn apart(&mut self, image: ImageId) -> Result<ImageId, Error> {
+        match self.inputs.iter().any(|port| port.images.len() > 1 && port.images.contains(&image)) {
+            true => Ok(self.stage(self.identity("copy", &[image]))?[0]),
+            false => Ok(image),
+        }
+    }
+
+    fn check_scope(&self, image: ImageId) -> Result<(), Error> {
+        let message = "an image of a time step is used after `iterate`; make it part of the state";
+        if self.out_of_scope.contains(&image) { Err(Error::design(message)) } else { Ok(()) }
+    }
+
+    fn check_ports(&self, design: &str, outputs: &[Port]) -> Result<(), Error> {
         if self.inputs.is_empty() || outputs.is_empty() {
             return Err(Error::design(format!("`{design}` needs an input and an output image")));
         }
-        let inputs = self.inputs.iter().map(|(name, _)| name.as_str());
+        outputs.iter().flat_map(Port::all).try_for_each(|image| self.check_scope(image))?;
         let mut seen = FxHashSet::default();
-        match inputs.chain(outputs.iter().map(|(name, _)| *name)).find(|name| !seen.insert(*name)) {
-            Some(name) => Err(Error::design(format!(
+        match self.inputs.iter().chain(outputs).find(|port| !seen.insert(&port.name)) {
+            Some(Port { name, .. }) => Err(Error::design(format!(
                 "`{design}` has two ports called `{name}`; rename one, an output with `outputs(..)`"
             ))),
             None => Ok(()),
         }
     }
 
-    /// Copies an output that is an input port or an earlier output.
-    fn give_each_output_a_stage(
-        &mut self,
-        outputs: &[(&str, ImageId)],
-    ) -> Result<Vec<(String, ImageId)>, Error> {
-        let mut taken: FxHashSet<_> = self.inputs.iter().map(|(_, image)| *image).collect();
-        let mut own = Vec::new();
-        for &(name, mut image) in outputs {
-            while !taken.insert(image) {
-                let mut body = BodyBuilder::default();
-                let op = Op::Tap(Tap { input: 0, dx: 0, dy: 0 });
-                let pixel = body.add(Node { op, ty: self.types[image.index()] });
-                let windows = vec![(image, Border::Clamp)];
-                image =
-                    self.stage("copy", windows, body.finish(vec![pixel]), Settings::default())?[0];
+    /// Copies an output that is an input port or an earlier output, and channels that one stage
+    /// does not give to the port alone.
+    fn give_each_output_a_stage(&mut self, outputs: &mut [Port]) -> Result<(), Error> {
+        let mut taken: FxHashSet<_> = self.inputs.iter().flat_map(Port::all).collect();
+        for port in outputs {
+            let is_free = port.images.iter().fold(true, |free, &image| taken.insert(image) & free);
+            if port.count.is_some() && !is_free {
+                return Err(Error::design(format!("the list `{}` is returned twice", port.name)));
             }
-            own.push((name.to_owned(), image));
-        }
-        Ok(own)
-    }
-
-    fn remove_dead_results(&mut self, outputs: impl Iterator<Item = ImageId>) {
-        let mut live: FxHashSet<_> = outputs.collect();
-        for (call, images) in self.calls.iter_mut().rev() {
-            let pairs = call.body.results().iter().zip(images.iter());
-            let (values, kept): (Vec<_>, Vec<_>) =
-                pairs.filter(|(_, image)| live.contains(image)).map(|(v, i)| (*v, *i)).unzip();
-            call.body = call.body.yielding(&values);
-            *images = kept;
-            live.extend(call.body.taps().map(|tap| call.windows[tap.input].0));
-        }
-    }
-}
-
-/// Renumbers and names the live stages and images.
-#[derive(Default)]
-struct Assembly {
-    graph: Graph,
-    moved: FxHashMap<ImageId, ImageId>,
-    ports: FxHashMap<ImageId, String>,
-    image_names: UniqueNames,
-    stage_names: UniqueNames,
-}
-
-impl Assembly {
-    fn image(
-        &mut self,
-        old: ImageId,
-        ty: ScalarType,
-        hint: &str,
-        producer: Option<StageId>,
-    ) -> ImageId {
-        let port = self.ports.remove(&old);
-        let is_output = port.is_some() && producer.is_some();
-        let name = port.unwrap_or_else(|| self.image_names.unique(hint));
-        let image = ImageId::new(self.graph.images.len());
-        self.graph.images.push(ImageInfo { name, ty, producer, consumers: Vec::new(), is_output });
-        self.moved.insert(old, image);
-        image
-    }
-
-    fn stage(&mut self, call: Call, old_results: &[ImageId]) {
-        let id = StageId::new(self.graph.stages.len());
-        let name = self.stage_names.unique(&call.name);
-        let (inputs, body) = self.distinct_inputs(&call);
-        for input in &inputs {
-            let consumers = &mut self.graph.images[input.image.index()].consumers;
-            if consumers.last() != Some(&id) {
-                consumers.push(id);
+            if !is_free || (port.images.len() > 1 && !self.is_last_use_of_one_stage(&port.images)) {
+                port.images = self.copy(&port.images)?;
             }
         }
-        let mut results = Vec::new();
-        for (position, (&value, &old)) in body.results().iter().zip(old_results).enumerate() {
-            let hint = match body.label(value) {
-                _ if old_results.len() == 1 => name.clone(),
-                Some(label) => label.name.to_owned(),
-                None => format!("{name}{position}"),
-            };
-            results.push(self.image(old, body[value].ty, &hint, Some(id)));
-        }
-        self.graph.stages.push(Stage { name, inputs, body, results, declared: call.declared });
+        Ok(())
     }
 
-    /// The windows that are read, merged where they see the same pixels, and the body on them.
-    fn distinct_inputs(&self, call: &Call) -> (Vec<Input>, Body) {
-        let mut reaches: Vec<Option<Reach>> = vec![None; call.windows.len()];
-        for tap in call.body.taps() {
-            let reach = reaches[tap.input].get_or_insert_default();
-            *reach = reach.union(Reach::to(tap.dx, tap.dy));
-        }
-        let mut read: Vec<_> =
-            reaches.iter().enumerate().filter_map(|(at, reach)| Some((at, (*reach)?))).collect();
-        // A bare pixel can share any window on its image, so those are placed first.
-        read.sort_by_key(|(_, reach)| reach.is_point());
+    fn is_last_use_of_one_stage(&self, images: &[ImageId]) -> bool {
+        let has_all =
+            |(_, results): &(Call, Vec<ImageId>)| images.iter().all(|i| results.contains(i));
+        let carried = self.iterations.iter().flat_map(|iteration| &iteration.carried);
+        let windows = self.calls.iter().flat_map(|(call, _)| &call.windows).map(|window| window.0);
+        let mut read = windows.chain(carried.flat_map(|carried| [carried.initial, carried.after]));
+        self.calls.iter().any(has_all) && !read.any(|image| images.contains(&image))
+    }
 
-        let mut inputs: Vec<Input> = Vec::new();
-        let mut position_of = vec![0; call.windows.len()];
-        for (window, reach) in read {
-            let (old, border) = call.windows[window];
-            let image = self.moved[&old];
-            let shares = |known: &Input| {
-                known.image == image && (known.border == border || reach.is_point())
-            };
-            let position = inputs.iter().position(shares).unwrap_or_else(|| {
-                let border = if reach.is_point() { Border::Clamp } else { border };
-                inputs.push(Input { image, border, reach });
-                inputs.len() - 1
-            });
-            inputs[position].reach = inputs[position].reach.union(reach);
-            position_of[window] = position;
+    fn remove_dead_results(&mut self, outputs: &[Port]) {
+        let mut live: FxHashSet<_> = outputs.iter().flat_map(Port::all).collect();
+        let mut end = self.calls.len();
+        for iteration in self.iterations.iter_mut().rev() {
+            let stages = iteration.stages.start.index()..iteration.stages.end.index();
+            mark_live(&self.calls, stages.end..end, &mut live);
+            // What one step needs of the state, the step before has to give.
+            for _ in 0..iteration.carried.len() {
+                mark_live(&self.calls, stages.clone(), &mut live);
+                let needed = iteration.carried.iter().filter(|c| live.contains(&c.before));
+                live.extend(needed.map(|carried| carried.after).collect::<Vec<_>>());
+            }
+            mark_live(&self.calls, stages.clone(), &mut live);
+            iteration.carried.retain(|carried| live.contains(&carried.after));
+            live.extend(iteration.carried.iter().map(|carried| carried.initial));
+            end = stages.start;
         }
-        let body = call.body.with_inputs_moved(&position_of);
-        (inputs, body)
+        mark_live(&self.calls, 0..end, &mut live);
+        for (call, images) in &mut self.calls {
+            (call.body, *images) = live_part(call, images, &live);
+        }
     }
 }
 
-/// Gives `blur`, `blur_2`, `blur_3` for one hint.
-#[derive(Default)]
-struct UniqueNames {
-    uses: FxHashMap<String, usize>,
+/// Adds to `live` what its images need of the calls at `positions`.
+fn mark_live(
+    calls: &[(Call, Vec<ImageId>)],
+    positions: Range<usize>,
+    live: &mut FxHashSet<ImageId>,
+) {
+    for (call, images) in calls[positions].iter().rev() {
+        let (body, _) = live_part(call, images, live);
+        live.extend(body.taps().map(|tap| call.windows[tap.input].0));
+        live.extend(body.tables_read().map(|table| call.tables[table]));
+    }
 }
 
-impl UniqueNames {
-    fn unique(&mut self, hint: &str) -> String {
-        let mut name = hint.to_owned();
-        while self.uses.contains_key(&name) {
-            let uses = self.uses.entry(hint.to_owned()).or_default();
-            *uses += 1;
-            name = format!("{hint}_{uses}");
-        }
-        self.uses.insert(name.clone(), 1);
-        name
-    }
+fn live_part(call: &Call, images: &[ImageId], live: &FxHashSet<ImageId>) -> (Body, Vec<ImageId>) {
+    let pairs = call.body.results().iter().copied().zip(images.iter().copied());
+    let (values, kept): (Vec<_>, _) = pairs.filter(|(_, image)| live.contains(image)).unzip();
+    (call.body.yielding(&values), kept)
 }

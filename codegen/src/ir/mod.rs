@@ -1,23 +1,31 @@
 //! The intermediate representation: a [`Graph`] of stages, each with a straight-line [`Body`].
 
+mod assembly;
 mod body;
 mod border;
 mod builder;
 mod graph;
 mod graph_builder;
+mod iteration;
 mod op;
+mod pattern;
+mod ports;
 mod print;
 mod range;
 mod simplify;
+mod specialise;
 
 pub use body::{Body, Label, Node, Table};
 pub use border::{Border, Reach};
 pub use builder::BodyBuilder;
 pub use graph::{ArgumentId, Graph, ImageId, ImageInfo, Input, Stage, StageId};
-pub use graph_builder::{GraphBuilder, MAX_STAGES};
+pub use graph_builder::{Call, GraphBuilder, MAX_STAGES};
+pub use iteration::{Carried, Iteration, Steps};
 pub use op::{Binary, Compare, Op, TableId, Tap, Unary, Value};
+pub use pattern::{Pattern, Reduction};
+pub use ports::{Argument, Caution, Placement, Port};
 pub use range::{Range, Ranges};
-pub use stencl_manifest::{Scalar, ScalarType};
+pub use stencl_manifest::{Axis, Extent, Scalar, ScalarType};
 
 /// Declares a typed index into an arena.
 macro_rules! handle {

@@ -1,6 +1,6 @@
 //! The operations of a body. All are pure and total; the interpreter defines their results.
 
-use super::{ArgumentId, Scalar, handle};
+use super::{ArgumentId, Axis, Scalar, handle};
 
 handle! {
     /// The result of one operation in a body.
@@ -32,6 +32,8 @@ pub enum Op {
     Tap(Tap),
     /// A run-time scalar.
     Argument(ArgumentId),
+    /// The pixel's position, an `i32`. A back end may compute pixels outside the frame.
+    Coordinate(Axis),
     /// A function of one value.
     Unary(Unary, Value),
     /// A function of two values.
@@ -48,6 +50,9 @@ pub enum Op {
     Bitcast(Value),
     /// A table's entry at an unsigned index; past the end, the last.
     Lookup(TableId, Value),
+    /// An entry of the stage's run-time table at this position among them. The index is a `u32`
+    /// that lies within the table for any values of the taps' types.
+    Entry(usize, Value),
 }
 
 /// Functions of one value, each as the Rust method or operator of that name, wrapping.
@@ -121,10 +126,12 @@ impl Op {
     /// The values that the operation reads, in order.
     pub fn operands(self) -> impl Iterator<Item = Value> {
         let slots = match self {
-            Self::Const(_) | Self::Tap(_) | Self::Argument(_) => [None; 3],
-            Self::Unary(_, a) | Self::Cast(a) | Self::Bitcast(a) | Self::Lookup(_, a) => {
-                [Some(a), None, None]
-            }
+            Self::Const(_) | Self::Tap(_) | Self::Argument(_) | Self::Coordinate(_) => [None; 3],
+            Self::Unary(_, a)
+            | Self::Cast(a)
+            | Self::Bitcast(a)
+            | Self::Lookup(_, a)
+            | Self::Entry(_, a) => [Some(a), None, None],
             Self::Binary(_, a, b) | Self::Compare(_, a, b) => [Some(a), Some(b), None],
             Self::MulAdd(a, b, c) | Self::Select(a, b, c) => [Some(a), Some(b), Some(c)],
         };
@@ -135,7 +142,7 @@ impl Op {
     #[must_use]
     pub fn map_operands(self, mut map: impl FnMut(Value) -> Value) -> Self {
         match self {
-            Self::Const(_) | Self::Tap(_) | Self::Argument(_) => self,
+            Self::Const(_) | Self::Tap(_) | Self::Argument(_) | Self::Coordinate(_) => self,
             Self::Unary(op, a) => Self::Unary(op, map(a)),
             Self::Binary(op, a, b) => Self::Binary(op, map(a), map(b)),
             Self::Compare(op, a, b) => Self::Compare(op, map(a), map(b)),
@@ -144,6 +151,7 @@ impl Op {
             Self::Cast(a) => Self::Cast(map(a)),
             Self::Bitcast(a) => Self::Bitcast(map(a)),
             Self::Lookup(table, a) => Self::Lookup(table, map(a)),
+            Self::Entry(table, a) => Self::Entry(table, map(a)),
         }
     }
 

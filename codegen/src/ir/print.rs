@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Body, Border, Graph, ImageId, Op, Stage, Value};
+use super::{Body, Border, Graph, ImageId, Iteration, Op, Pattern, Stage, Steps, Value};
 
 impl Display for Graph {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -11,7 +11,7 @@ impl Display for Graph {
             writeln!(f, "input {}", self.typed(input))?;
         }
         for argument in self.arguments() {
-            let default = argument.default.as_ref().map(|value| format!(" = {value}"));
+            let default = argument.default.map(|value| format!(" = {value}"));
             writeln!(
                 f,
                 "argument {}: {}{}",
@@ -23,6 +23,9 @@ impl Display for Graph {
         for &output in self.outputs() {
             writeln!(f, "output {}", self.typed(output))?;
         }
+        for iteration in self.iterations() {
+            self.write_iteration(f, iteration)?;
+        }
         self.stages().try_for_each(|(_, stage)| self.write_stage(f, stage))
     }
 }
@@ -32,13 +35,33 @@ impl Graph {
         format!("{}: {}", self[image].name, self[image].ty)
     }
 
+    fn write_iteration(&self, f: &mut Formatter<'_>, iteration: &Iteration) -> fmt::Result {
+        let stages = self.stages().filter(|(id, _)| iteration.stages.contains(id));
+        let steps = match iteration.steps {
+            Steps::Fixed(steps) => steps.to_string(),
+            Steps::Argument(argument) => self[argument].name.clone(),
+        };
+        writeln!(f, "\niterate {steps} times: {}", list(stages.map(|(_, stage)| &stage.name)))?;
+        iteration.carried.iter().try_for_each(|carried| {
+            let [before, initial, after] =
+                [carried.before, carried.initial, carried.after].map(|image| &self[image].name);
+            writeln!(f, "    {before} = {initial}, then {after}")
+        })
+    }
+
     fn write_stage(&self, f: &mut Formatter<'_>, stage: &Stage) -> fmt::Result {
         let inputs = stage.inputs.iter().map(|input| match &self[input.image].name {
-            name if input.reach.is_point() => name.clone(),
+            name if input.is_pixel() => name.clone(),
+            name if input.layer != 0 => format!("{name} layer {:+} {}", input.layer, input.border),
             name => format!("{name} {}", input.border),
         });
         let results = stage.results.iter().map(|&image| self.typed(image));
+        let inputs =
+            inputs.chain(stage.tables.iter().map(|&table| format!("table {}", self[table].name)));
         writeln!(f, "\nstage {}({}) -> {}", stage.name, list(inputs), list(results))?;
+        if stage.pattern != Pattern::Map {
+            return writeln!(f, "    {}", format!("{:?}", stage.pattern).to_lowercase());
+        }
 
         let body = &stage.body;
         for (index, table) in body.tables().iter().enumerate() {
@@ -47,7 +70,11 @@ impl Graph {
         let operand = |value| self.operand(stage, value);
         for (value, node) in body.nodes().filter(|(_, node)| !node.op.is_leaf()) {
             let operands = list(node.op.operands().map(operand));
-            write!(f, "    {}: {} = {} {operands}", operand(value), node.ty, mnemonic(node.op))?;
+            let mnemonic = match node.op {
+                Op::Entry(table, _) => format!("entry {},", self[stage.tables[table]].name),
+                op => mnemonic(op),
+            };
+            write!(f, "    {}: {} = {mnemonic} {operands}", operand(value), node.ty)?;
             match body.label(value) {
                 Some(label) => writeln!(f, "  ; {}", label.name)?,
                 None => writeln!(f)?,
@@ -62,8 +89,15 @@ impl Graph {
         match body[value].op {
             Op::Const(constant) => constant.to_string(),
             Op::Argument(argument) => self[argument].name.clone(),
+            Op::Coordinate(axis) => format!("{axis:?}").to_lowercase(),
             Op::Tap(tap) => {
-                format!("{}[{}, {}]", self[stage.inputs[tap.input].image].name, tap.dx, tap.dy)
+                let input = stage.inputs[tap.input];
+                let layer = (input.layer != 0).then_some(input.layer);
+                format!(
+                    "{}[{}]",
+                    self[input.image].name,
+                    list([tap.dx, tap.dy].into_iter().chain(layer))
+                )
             }
             _ => format!("%{}", value.index()),
         }
@@ -89,7 +123,7 @@ fn mnemonic(op: Op) -> String {
         Op::Cast(_) => "cast".to_owned(),
         Op::Bitcast(_) => "bitcast".to_owned(),
         Op::Lookup(table, _) => format!("lookup table{},", table.index()),
-        Op::Const(_) | Op::Tap(_) | Op::Argument(_) => unreachable!("leaves are printed in place"),
+        _ => unreachable!("the caller prints what a body reads"),
     }
 }
 

@@ -1,6 +1,12 @@
 //! Range analysis: an interval for each integer and `bool` of a body.
 
+use stencl_manifest::Size;
+
 use super::{Binary, Body, Node, Op, Scalar, ScalarType, Tap, Unary, Value};
+
+/// Wider than any frame, since back ends compute halos and padding too.
+const COORDINATES: Range =
+    Range { min: -(Size::MAX_SIDE as i128), max: 2 * Size::MAX_SIDE as i128 };
 
 /// The whole numbers from `min` to `max`, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +79,7 @@ impl Range {
     }
 
     /// Every number of as many bits.
-    fn filled(self) -> Self {
+    pub fn filled(self) -> Self {
         let count = 1i128 << self.bits();
         let min = if self.min < 0 { -count / 2 } else { 0 };
         Self { min, max: min + count - 1 }
@@ -129,6 +135,7 @@ impl Ranges {
         let point = |constant: &Scalar| Range::point(constant.to_i128());
         match node.op {
             Op::Const(constant) => Some(point(&constant)),
+            Op::Coordinate(_) => Some(COORDINATES),
             Op::Unary(op, a) => unary(op, self.get(a)?, whole, node.ty),
             Op::Binary(op, a, b) => binary(op, self.get(a)?, self.get(b)?, node.ty),
             Op::Select(_, a, b) => Some(self.get(a)?.union(self.get(b)?)),

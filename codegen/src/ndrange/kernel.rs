@@ -92,18 +92,17 @@ impl Signature {
     }
 
     /// The kernel as the manifest describes it.
-    pub(super) fn launch(&self, buffers: &Buffers<'_>, manifest: &Manifest) -> manifest::Kernel {
+    pub(super) fn launch(&self, graph: &Graph, buffers: &Buffers<'_>) -> manifest::Kernel {
         let images = self.images.iter().map(|&(image, access)| Parameter::Buffer {
             name: buffers.name(image).to_owned(),
             access,
         });
-        let taken = manifest
-            .arguments
+        let taken = graph
+            .arguments()
             .iter()
             .zip(&self.arguments)
             .filter(|(_, variable)| !variable.is_empty());
-        let arguments =
-            taken.map(|(argument, _)| Parameter::Argument { name: argument.name.clone() });
+        let arguments = taken.map(|(argument, _)| argument.parameter.clone());
         let size = [Parameter::Width, Parameter::Height, Parameter::Pitch]
             .into_iter()
             .filter(|_| self.size.is_none());
@@ -229,6 +228,8 @@ impl Kernel<'_> {
             tap: &tap,
             arguments: &self.signature.arguments,
             tables: self.preamble.tables(member.id),
+            entries: &[],
+            coordinates: ["x", "y", "z"],
         };
         let code = print_body(&stage.body, lanes, &leaves, &scope);
         let results = places.into_iter().zip(code.results).map(

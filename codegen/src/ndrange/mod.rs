@@ -68,7 +68,7 @@ pub fn generate(
             _ => graph.name().to_owned(),
         };
         let signature = Signature::new(graph, fused, &hint, manifest, &mut names);
-        manifest.passes.push(Pass::new(vec![signature.launch(&buffers, manifest)]));
+        manifest.passes.push(Pass::new(vec![signature.launch(graph, &buffers)]));
         let kernel = Kernel { graph, schedule, fused, preamble: &preamble, signature };
         kernels.push(match fused.shape.strategy {
             Strategy::Direct => Plan::Direct(direct::plan(kernel, &mut names)),

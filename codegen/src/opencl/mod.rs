@@ -11,5 +11,5 @@ mod types;
 pub use file::{Preamble, comment, render};
 pub use legalize::legalize;
 pub use names::Names;
-pub use printer::{Code, Leaves, print_body};
+pub use printer::{Code, Leaves, combination, print_body};
 pub use types::{literal, offset, storage_type};

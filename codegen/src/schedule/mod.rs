@@ -2,6 +2,7 @@
 
 mod fpga;
 mod settings;
+mod steps;
 mod values;
 
 use std::collections::BTreeMap;
@@ -61,13 +62,20 @@ impl Schedule {
 
     /// The keys requested for one stage, by its name or for all.
     pub fn requested_for(&self, stage: &Stage) -> Settings {
-        self.stages.get(&stage.name).map_or(self.requested.clone(), |own| own.or(&self.requested))
+        self.stages.get(&stage.family).map_or(self.requested.clone(), |own| own.or(&self.requested))
     }
 
     /// What the compiler may do to a stage's floats.
     pub fn math(&self, stage: &Stage) -> Math {
         let chosen = self.for_stage(stage).math.filter(|_| computes_floats(stage));
         chosen.unwrap_or(Math::Exact)
+    }
+
+    /// How the channels of ports lie on `target`: an FPGA gives each a bank, and a host has them
+    /// side by side already.
+    pub fn layout(&self, target: Target) -> Layout {
+        let default = if target.is_fpga() { Layout::Planar } else { Layout::Interleaved };
+        self.for_design().layout.unwrap_or(default)
     }
 
     /// Refuses a request that can change nothing in `graph`, or nothing on `target` if one is given.
@@ -77,7 +85,15 @@ impl Schedule {
             let message = format!("board `{}` changes nothing on target `{target}`", board.name);
             return Err(Error::setting(message + "; it is for the FPGA targets"));
         }
-        check_effect(&self.requested, &all, graph.name(), target)?;
+        if self.requested.layout.is_some() && !graph.has_channels() {
+            let why = "which has no port of several channels; leave it out";
+            return Err(Error::setting(format!(
+                "`layout` changes nothing in `{}`, {why}",
+                graph.name()
+            )));
+        }
+        let unroll = self.requested.unroll.filter(|_| graph.iterations().is_empty());
+        check_effect(&Settings { unroll, ..self.requested.clone() }, &all, graph.name(), target)?;
         for (name, settings) in &self.stages {
             let stage = all.iter().find(|stage| stage.name == *name).ok_or_else(|| {
                 let names: Vec<_> = all.iter().take(16).map(|stage| stage.name.as_str()).collect();

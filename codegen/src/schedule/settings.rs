@@ -1,7 +1,7 @@
 //! The table of schedule keys.
 
 use super::fpga::{Banks, Depth, flag, port_bits};
-use super::values::{Math, Strategy, WorkGroup, count};
+use super::values::{Layout, Math, Strategy, WorkGroup, count};
 use crate::Error;
 
 /// The targets on which a key means something.
@@ -81,6 +81,8 @@ keys! {
     unroll: u32 = count(1..=4096), All, Stage;
     /// What the compiler may do to float arithmetic.
     math: Math = Math::parse, All, Stage;
+    /// How the channels of a port lie in device memory.
+    layout: Layout = Layout::parse, All, Design;
     /// The shape of a GPU or CPU kernel.
     strategy: Strategy = Strategy::parse, NdRange, Stage;
     /// Work-items across and down a work-group.

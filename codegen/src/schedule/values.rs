@@ -53,6 +53,16 @@ words! {
     }
 }
 
+words! {
+    /// How the channels of a port lie in device memory.
+    Layout {
+        /// A buffer for each channel.
+        Planar = "planar",
+        /// One buffer, with the channels of a pixel side by side.
+        Interleaved = "interleaved",
+    }
+}
+
 /// Work-items across and down a work-group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WorkGroup(pub [u32; 2]);

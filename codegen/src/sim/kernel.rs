@@ -73,7 +73,11 @@ impl<'a> KernelState<'a> {
         let stages = kernel.stages.iter().map(|&(id, lag)| (&plan.graph[id], lag));
         let stages = stages.map(|(stage, lag)| StageState {
             stage,
-            evaluator: Evaluator::new(&stage.body, &bound.arguments),
+            evaluator: Evaluator::new(
+                &stage.body,
+                &plan.graph.argument_values(&bound.arguments, bound.size, 0),
+                &[],
+            ),
             inputs: stage.inputs.iter().map(|input| (stream(input.image), border(input))).collect(),
             results: stage.results.iter().map(|&result| stream(result)).collect(),
             cursor: Cursor { lag, ..Cursor::default() },
@@ -204,7 +208,7 @@ impl PortState {
 impl StageState<'_> {
     fn compute(&mut self, streams: &mut [Rows], lanes: usize, size: Size) {
         let (x, y, stage) = (self.cursor.x, self.cursor.y, self.stage);
-        self.evaluator.evaluate(lanes, |tap, out| {
+        self.evaluator.evaluate(lanes, [x, y, 0], |tap, out| {
             let (rows, border) = self.inputs[tap.input];
             streams[rows].load([x + tap.dx, y + tap.dy], border, size, out);
         });

@@ -86,7 +86,7 @@ pub fn simulate(design: &Design, target: Target, bindings: &Bindings) -> Result<
 
 /// Simulates one frame. If the kernels deadlock, the error says who waits for whom.
 pub fn run(plan: &Plan<'_>, bindings: &Bindings<'_>) -> Result<Simulation, Error> {
-    let bound = bindings.bind(&plan.buffers, plan.graph.arguments())?;
+    let bound = bindings.bind(&plan.buffers, &plan.graph.given_arguments())?;
     if let Some(baked) = plan.options.size.filter(|&baked| baked != bound.size) {
         let (name, size) = (plan.graph.name(), bound.size);
         return Err(Error::design(format!("`{name}` is for frames of {baked}, not {size}")));

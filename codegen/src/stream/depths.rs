@@ -147,7 +147,7 @@ fn cycles(op: Op, ty: ScalarType, has_float: bool) -> u32 {
         Op::Select(..) => 1,
         Op::MulAdd(..) => 20,
         _ if has_float => 12,
-        Op::Binary(Binary::Mul, ..) | Op::Lookup(..) => 4,
+        Op::Binary(Binary::Mul, ..) | Op::Lookup(..) | Op::Entry(..) => 4,
         Op::Cast(_) => 0,
         _ => 1,
     }

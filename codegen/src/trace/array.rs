@@ -4,8 +4,8 @@ use std::panic::Location;
 
 use super::traced::{from_scalars, read_scalars};
 use super::tracer::{Tracer, with};
-use super::{Choice, Leaf, Primitive, Sym, SymWindow, Traced, assign, lit, undefined};
-use crate::ir::{BodyBuilder, Compare, Op, ScalarType, Value};
+use super::{Choice, Leaf, Sym, SymWindow, Traced, assign, lit, undefined};
+use crate::ir::{Binary, BodyBuilder, Compare, Node, Op, ScalarType, Value};
 
 /// The twins of indexing and of the slice methods. Their names differ from those in `std`, so that
 /// no call can pass through to a method that writes without a predicate.
@@ -111,9 +111,11 @@ pub trait SymWindows<W> {
     fn traced_len(&self) -> Sym<usize>;
 }
 
-impl<T: Primitive, const R: usize> SymWindows<SymWindow<T, R>> for [SymWindow<T, R>] {
+impl<T: Copy, const X: usize, const Y: usize, const Z: usize> SymWindows<SymWindow<T, X, Y, Z>>
+    for [SymWindow<T, X, Y, Z>]
+{
     #[track_caller]
-    fn element(&self, index: Sym<usize>) -> SymWindow<T, R> {
+    fn element(&self, index: Sym<usize>) -> SymWindow<T, X, Y, Z> {
         let location = Location::caller();
         if let Position::Known(position) = Position::of(index, self.len()) {
             return self[position];
@@ -167,15 +169,59 @@ fn is_at(builder: &mut BodyBuilder, index: Value, position: usize) -> Value {
 }
 
 fn pick(tracer: &mut Tracer, options: Vec<Leaf>, index: Value) -> Leaf {
+    let is_alike = options.iter().all(|option| option.point == options[0].point);
+    let values = |options: &[Leaf]| options.iter().map(|option| option.value).collect::<Vec<_>>();
+    if let Some(value) =
+        is_alike.then(|| entry(&mut tracer.builder, &values(&options), index)).flatten()
+    {
+        return Leaf { value, ..options[0] };
+    }
     let options = tracer.unify(options);
-    let (last, earlier) = options.split_last().expect("an empty array was refused");
-    let builder = &mut tracer.builder;
-    let value = match options.iter().map(|option| builder.body().constant(option.value)).collect() {
+    Leaf { value: choose(&mut tracer.builder, &values(&options), index), ..options[0] }
+}
+
+/// A table read if all `options` are constants, and otherwise a multiplexer.
+fn choose(builder: &mut BodyBuilder, options: &[Value], index: Value) -> Value {
+    let (&last, earlier) = options.split_last().expect("an empty array was refused");
+    match options.iter().map(|&option| builder.body().constant(option)).collect() {
         Some(entries) => builder.lookup(entries, index),
-        None => earlier.iter().enumerate().rfold(last.value, |rest, (position, option)| {
+        None => earlier.iter().enumerate().rfold(last, |rest, (position, &option)| {
             let is_here = is_at(builder, index, position);
-            builder.select(is_here, option.value, rest)
+            builder.select(is_here, option, rest)
         }),
+    }
+}
+
+/// One read, if all `options` are entries of one run-time table.
+fn entry(builder: &mut BodyBuilder, options: &[Value], index: Value) -> Option<Value> {
+    let body = builder.body();
+    let Op::Entry(table, _) = body[options[0]].op else { return None };
+    let place = |&option: &Value| match body[option].op {
+        Op::Entry(own, place) if own == table => Some(place),
+        _ => None,
     };
-    Leaf { value, ..*last }
+    let places: Vec<_> = options.iter().map(place).collect::<Option<_>>()?;
+    // Each place as something that they may share, and a constant.
+    let split = |place: Value| match (body.constant(place), body[place].op) {
+        (Some(constant), _) => (None, constant.to_i128()),
+        (_, Op::Binary(Binary::Add, shared, b)) if let Some(constant) = body.constant(b) => {
+            (Some(shared), constant.to_i128())
+        }
+        _ => (Some(place), 0),
+    };
+    let (shared, first) = split(places[0]);
+    let stride = places.get(1).map_or(0, |&second| split(second).1 - first);
+    let is_even = stride >= 0
+        && places.iter().zip(0..).all(|(&at, n)| split(at) == (shared, first + n * stride));
+    let place = if is_even {
+        let last = builder.number(builder.ty(index), options.len() as i128 - 1);
+        let inside = builder.binary(Binary::Min, index, last);
+        let (inside, stride) =
+            (builder.cast(inside, ScalarType::U32), builder.constant(stride as u32));
+        let distance = builder.binary(Binary::Mul, inside, stride);
+        builder.binary(Binary::Add, distance, places[0])
+    } else {
+        choose(builder, &places, index)
+    };
+    Some(builder.add(Node { op: Op::Entry(table, place), ty: builder.ty(options[0]) }))
 }

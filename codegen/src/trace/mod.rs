@@ -6,11 +6,17 @@
 
 mod array;
 mod borrowed;
+mod build;
 mod control;
 mod fixed;
 mod float;
+mod handles;
 mod integer;
+mod iterate;
+mod operand;
+mod patterns;
 mod pipeline;
+mod ports;
 mod stage;
 mod symbol;
 mod traced;
@@ -18,9 +24,15 @@ mod tracer;
 mod window;
 
 pub use array::{SymArray, SymWindows};
+pub use build::{Plane, Storage};
 pub use control::{Choice, Flow, Function, Loop, NoTwin, Reached, count, enumerate, range};
-pub use pipeline::{Arg, Image, Outputs, Ports, design, parameter};
-pub use stage::{BorderRule, Operand, StageInputs, Storage, Yield, stage};
+pub use handles::{Arg, Coordinate, Either, Image, List, Table, Volume};
+pub use iterate::{State, StepCount, iterate};
+pub use operand::{BorderRule, Operand, StageInputs};
+pub use patterns::{Uniform, once};
+pub use pipeline::{Outputs, design, either, parameter};
+pub use ports::{Channels, Declared, Given, Ports};
+pub use stage::{Yield, stage};
 pub use symbol::{Float, Integer, Pixel, Primitive, Sym, lit, std_function};
 pub use traced::{Leaf, Lift, Traced, Unlabelled, assign, lift, swap, undefined};
 pub use window::{SymWindow, Window};

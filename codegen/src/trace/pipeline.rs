@@ -1,165 +1,78 @@
-//! A pipeline's handles, and the design that runs its body to build a graph.
+//! The design that runs a pipeline's body to build a graph, and what the body may return.
 
-use std::cell::RefCell;
 use std::fmt::Display;
-use std::marker::PhantomData;
 use std::panic::Location;
-use std::str::FromStr;
-use std::sync::atomic::{AtomicU64, Ordering};
 
+use stencl_manifest::Values;
+
+use super::build::{Building, Plane, with_pipeline};
+use super::handles::{Source, UNSIZED};
 use super::traced::for_each_tuple;
-use super::{Pixel, Storage};
-use crate::ir::{ArgumentId, GraphBuilder, ImageId};
+use super::{Arg, Channels, Either, Image, List, Pixel, Ports, Primitive, Table};
+use crate::ir::Port;
 use crate::schedule::{Key, Settings};
 use crate::{Design, Error, Parameter};
-
-thread_local! {
-    /// The builds in progress: a pipeline's body is free to build another design.
-    static PIPELINES: RefCell<Vec<Pipeline>> = const { RefCell::new(Vec::new()) };
-}
-
-pub(super) struct Pipeline {
-    pub(super) graph: GraphBuilder,
-    /// The first mistake.
-    pub(super) error: Option<Error>,
-    /// Tells this build's handles from those that another has left behind.
-    build: u64,
-}
-
-pub(super) fn with_pipeline<R>(action: impl FnOnce(&mut Pipeline) -> R) -> R {
-    let outside = "a stencil was called outside a pipeline; `name::native` calls it as plain Rust";
-    PIPELINES.with_borrow_mut(|pipelines| action(pipelines.last_mut().expect(outside)))
-}
-
-/// Keeps a build on the stack until it is dropped, by a panic in the user's code too.
-struct Building;
-
-impl Building {
-    fn begin() -> Self {
-        static BUILDS: AtomicU64 = AtomicU64::new(0);
-        let build = BUILDS.fetch_add(1, Ordering::Relaxed);
-        let pipeline = Pipeline { graph: GraphBuilder::default(), error: None, build };
-        PIPELINES.with_borrow_mut(|pipelines| pipelines.push(pipeline));
-        Self
-    }
-}
-
-impl Drop for Building {
-    fn drop(&mut self) {
-        PIPELINES.with_borrow_mut(Vec::pop);
-    }
-}
-
-/// An image in a pipeline: an input port, or what a stencil gives. It holds no pixels.
-#[derive(Clone, Copy, Debug)]
-pub struct Image<T> {
-    handle: Handle<ImageId, T>,
-    pub(super) storage: Storage,
-}
-
-/// A scalar that the host gives at each launch, with no new compile.
-#[derive(Clone, Copy, Debug)]
-pub struct Arg<T>(Handle<ArgumentId, T>);
-
-#[derive(Clone, Copy, Debug)]
-struct Handle<Id, T> {
-    id: Id,
-    build: u64,
-    ty: PhantomData<T>,
-}
-
-impl<Id, T> Handle<Id, T> {
-    fn new(id: Id) -> Self {
-        Self { id, build: with_pipeline(|pipeline| pipeline.build), ty: PhantomData }
-    }
-
-    fn id(self, kind: &str) -> Id {
-        with_pipeline(|pipeline| {
-            if pipeline.build != self.build {
-                pipeline
-                    .error
-                    .get_or_insert(Error::design(format!("an `{kind}` of another build was used")));
-            }
-        });
-        self.id
-    }
-}
-
-impl<T> Image<T> {
-    pub(super) fn new(id: ImageId, storage: Storage) -> Self {
-        Self { handle: Handle::new(id), storage }
-    }
-
-    pub(super) fn id(self) -> ImageId {
-        self.handle.id("Image")
-    }
-}
-
-impl<T> Arg<T> {
-    pub(super) fn id(self) -> ArgumentId {
-        self.0.id("Arg")
-    }
-}
-
-/// Makes a pipeline's arguments.
-#[derive(Debug)]
-pub struct Ports<'a> {
-    parameters: &'a [Parameter],
-}
-
-impl Ports<'_> {
-    /// An input port.
-    pub fn input<T: Pixel>(&self, name: &str) -> Image<T> {
-        Image::new(
-            with_pipeline(|pipeline| pipeline.graph.input(name, T::TYPE)),
-            Storage::of::<T>(),
-        )
-    }
-
-    /// A run-time scalar.
-    pub fn argument<T: Pixel>(&self, name: &str, default: Option<T>) -> Arg<T> {
-        let default = default.map(Into::into);
-        Arg(Handle::new(with_pipeline(|pipeline| pipeline.graph.argument(name, T::TYPE, default))))
-    }
-
-    /// The value of the design parameter at `position` among them.
-    pub fn parameter<T: FromStr<Err: Display>>(&self, position: usize) -> Result<T, Error> {
-        let Parameter { name, ty, value } = &self.parameters[position];
-        let text = value.as_ref().ok_or_else(|| {
-            Error::setting(format!("the design parameter `{name}` ({ty}) has no default; set it"))
-        })?;
-        text.parse()
-            .map_err(|why| Error::setting(format!("`{name}` takes {ty}, not {text:?}: {why}")))
-    }
-}
 
 /// What a pipeline returns.
 #[diagnostic::on_unimplemented(
     message = "a pipeline cannot return `{Self}`",
-    note = "return an `Image`, a tuple or an array of them, or a `Result` of these"
+    note = "return an `Image`, a `Table`, a `List` or a reduction, a tuple or an array of them, or a `Result` of these"
 )]
 pub trait Outputs {
-    /// Appends the images, in order.
-    fn gather(self, images: &mut Vec<ImageId>) -> Result<(), Error>;
+    /// Appends the planes of each port, in order, and whether it is a list.
+    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error>;
 }
 
-impl<T: Pixel> Outputs for Image<T> {
-    fn gather(self, images: &mut Vec<ImageId>) -> Result<(), Error> {
-        images.push(self.id());
+impl<T: Channels> Outputs for Image<T> {
+    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+        ports.push((self.planes(), false));
         Ok(())
     }
 }
 
+impl<T: Channels> Outputs for List<T> {
+    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+        ports.push((self.0.planes("a `List`"), true));
+        Ok(())
+    }
+}
+
+impl<T: Primitive> Outputs for Table<T> {
+    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+        ports.push((vec![self.plane()], false));
+        Ok(())
+    }
+}
+
+impl<T: Primitive> Outputs for Arg<T> {
+    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+        let Some((Source::Table(id), storage)) = self.source() else {
+            return Err(Error::design("an `Arg` that no stage has computed cannot be an output"));
+        };
+        ports.push((vec![Plane { id, storage }], false));
+        Ok(())
+    }
+}
+
+impl<A: Outputs, B: Outputs> Outputs for Either<A, B> {
+    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+        match self {
+            Self::First(outputs) => outputs.gather(ports),
+            Self::Second(outputs) => outputs.gather(ports),
+        }
+    }
+}
+
 impl<T: Outputs, const N: usize> Outputs for [T; N] {
-    fn gather(self, images: &mut Vec<ImageId>) -> Result<(), Error> {
-        self.into_iter().try_for_each(|outputs| outputs.gather(images))
+    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+        self.into_iter().try_for_each(|outputs| outputs.gather(ports))
     }
 }
 
 /// A pipeline refuses its parameters with an `Err`.
 impl<T: Outputs, E: Display> Outputs for Result<T, E> {
-    fn gather(self, images: &mut Vec<ImageId>) -> Result<(), Error> {
-        self.map_err(|refusal| Error::setting(refusal.to_string()))?.gather(images)
+    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+        self.map_err(|refusal| Error::setting(refusal.to_string()))?.gather(ports)
     }
 }
 
@@ -167,8 +80,8 @@ macro_rules! outputs_tuple {
     ($($T:ident $_unused:ident $index:tt)+) => {
         #[diagnostic::do_not_recommend]
         impl<$($T: Outputs),+> Outputs for ($($T,)+) {
-            fn gather(self, images: &mut Vec<ImageId>) -> Result<(), Error> {
-                $(self.$index.gather(images)?;)+
+            fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+                $(self.$index.gather(ports)?;)+
                 Ok(())
             }
         }
@@ -183,6 +96,11 @@ pub fn parameter<T: Display>(
     default: Option<T>,
 ) -> Parameter {
     Parameter { name, ty, value: default.map(|value| value.to_string()) }
+}
+
+/// The design parameter that chooses the pixel type of the port `name`.
+pub fn either<A: Pixel>(name: &'static str, ty: &'static str) -> Parameter {
+    parameter(name, ty, Some(A::TYPE))
 }
 
 /// The design of a `#[pipeline]`.
@@ -204,16 +122,42 @@ pub fn design<O: Outputs + 'static>(
         schedule.declared = declared_settings(&keys, location)?;
 
         let _building = Building::begin();
-        let mut images = Vec::new();
-        body(&Ports { parameters })?.gather(&mut images)?;
+        let mut outputs = Vec::new();
+        let gathered =
+            body(&Ports { parameters }).and_then(|returned| returned.gather(&mut outputs));
         let graph = with_pipeline(|pipeline| match pipeline.error.take() {
             Some(error) => Err(error),
-            None => Ok(std::mem::take(&mut pipeline.graph)),
+            None => gathered.map(|()| std::mem::take(&mut pipeline.graph)),
         })?;
         let names =
-            name_outputs(output_names, images.len()).map_err(|why| Error::at(location, why))?;
-        graph.finish(name, &names.iter().map(String::as_str).zip(images).collect::<Vec<_>>())
+            name_outputs(output_names, outputs.len()).map_err(|why| Error::at(location, why))?;
+        let ports = names
+            .into_iter()
+            .zip(outputs)
+            .map(|(name, (planes, is_list))| port(name, planes, is_list));
+        let graph = graph.finish(name, ports.collect::<Result<_, _>>()?)?;
+        match graph.ports().iter().find(|port| port.extent == UNSIZED) {
+            Some(port) => Err(Error::at(
+                location,
+                format!("no stencil takes the table `{}`, so it has no size", port.name),
+            )),
+            None => Ok(graph),
+        }
     })
+}
+
+fn port(name: String, mut planes: Vec<Plane>, is_list: bool) -> Result<Port, Error> {
+    let count = planes.pop_if(|_| is_list).map(|count| count.id);
+    let first = planes[0].storage;
+    if planes.iter().any(|plane| (plane.storage.ty, plane.storage.point) != (first.ty, first.point))
+    {
+        let instead = "end each with the same `to(format)`, or return them one by one";
+        return Err(Error::design(format!(
+            "the channels of `{name}` are held differently; {instead}"
+        )));
+    }
+    let images = planes.iter().map(|plane| plane.id).collect();
+    Ok(Port { name, images, count, values: Values::new(None, first.point) })
 }
 
 fn name_outputs(given: &[&str], count: usize) -> Result<Vec<String>, String> {

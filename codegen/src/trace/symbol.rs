@@ -16,8 +16,7 @@ use crate::ir::{Binary, BodyBuilder, Compare, Label, Scalar, ScalarType, Unary, 
 /// A type that pixels and run-time arguments can have: `bool`, `u8` to `i64`, `f32` or `f64`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a pixel type",
-    note = "pixels and arguments are `bool`, `u8` to `u64`, `i8` to `i64`, `f32` or `f64`",
-    note = "an `Fx` passes between stages; at a port convert it, with `from_f32` or `to_i64` for example"
+    note = "pixels and arguments are `bool`, `u8` to `u64`, `i8` to `i64`, `f32` or `f64`"
 )]
 pub trait Pixel: Element {}
 

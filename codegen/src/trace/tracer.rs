@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::borrowed::Borrowed;
 use super::{Leaf, Storage};
 use crate::Error;
-use crate::ir::{Binary, Body, BodyBuilder, Compare, Op, Range, Ranges, Unary, Value};
+use crate::ir::{Binary, Body, BodyBuilder, Compare, Node, Op, Range, Ranges, Tap, Unary, Value};
 
 /// The most operations in one stage once its loops are unrolled.
 const MAX_OPERATIONS: usize = 100_000;
@@ -102,6 +102,26 @@ impl Tracer {
     fn range_unless_float(&mut self, value: Value) -> Option<Range> {
         self.ranges.extend(self.builder.body(), |tap| self.windows[tap.input].range);
         self.ranges.get(value)
+    }
+
+    /// A pixel of one of the stage's windows.
+    pub(super) fn tap(&mut self, input: usize, dx: i32, dy: i32) -> Leaf {
+        let Storage { ty, point, .. } = self.windows[input];
+        Leaf { value: self.builder.add(Node { op: Op::Tap(Tap { input, dx, dy }), ty }), point }
+    }
+
+    /// `value` brought within the range of `storage`, which is how range analysis learns of that.
+    pub(super) fn confined(&mut self, mut value: Value, storage: Storage) -> Value {
+        let Some((range, whole)) = storage.range.zip(Range::of(storage.ty)) else { return value };
+        for (op, end, last) in
+            [(Binary::Max, range.min, whole.min), (Binary::Min, range.max, whole.max)]
+        {
+            if end != last {
+                let end = self.builder.number(storage.ty, end);
+                value = self.builder.binary(op, value, end);
+            }
+        }
+        value
     }
 
     /// A result as it is stored: a fixed-point number in the narrowest type.

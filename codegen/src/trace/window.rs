@@ -4,94 +4,150 @@ use std::marker::PhantomData;
 use std::panic::Location;
 
 use super::tracer::with;
-use super::{Leaf, Primitive, Storage, Sym, undefined};
-use crate::ir::{Node, Op, Tap};
+use super::{Primitive, Sym, lit, undefined};
 
 /// The farthest that a window may be read from its centre.
-const MAX_RADIUS: usize = 128;
+const MAX_RADIUS: u32 = 128;
 
-/// The pixels within `R` columns and rows of the one that a stencil computes.
+/// The pixels within `X` columns, `Y` rows and `Z` layers of the one that a stencil computes.
 ///
-/// Write it as `Window<T, R>` in a signature.
+/// In a signature, `Window<T, 2>` is a square, `Window<T, 3, 0>` a part of a row, and
+/// `Window<T, 1, 1, 1>` a cube. `T` may be an array, for an image of several channels.
 #[derive(Clone, Copy, Debug)]
-pub struct Window<'a, T, const R: usize> {
+pub struct Window<'a, T, const X: usize, const Y: usize = X, const Z: usize = 0> {
     pixels: &'a [T],
 }
 
-impl<'a, T: Copy, const R: usize> Window<'a, T, R> {
-    const SIDE: usize = 2 * R + 1;
-
-    /// A window on `pixels`, row after row, for calling a stencil's `native` function.
+impl<'a, T: Copy, const X: usize, const Y: usize, const Z: usize> Window<'a, T, X, Y, Z> {
+    /// A window on `pixels`, row after row and layer after layer, for calling a stencil's `native`
+    /// function.
     ///
     /// # Panics
-    /// If there are not (2R + 1)² of them.
+    /// If there are not (2X + 1)(2Y + 1)(2Z + 1) of them.
     pub fn new(pixels: &'a [T]) -> Self {
-        assert_eq!(pixels.len(), Self::SIDE * Self::SIDE, "the pixels in a window of radius {R}");
+        let count = (2 * X + 1) * (2 * Y + 1) * (2 * Z + 1);
+        assert_eq!(pixels.len(), count, "the pixels in a window of {}", radii([X, Y, Z]));
         Self { pixels }
     }
 
     /// The pixel `dx` columns to the right and `dy` rows down.
     ///
-    /// In a stencil both must fold to constants of at most `R` either way, or the design does not
-    /// build. Called as plain Rust, it panics beyond `R`.
+    /// In a stencil both must fold to constants within the window, or the design does not build.
+    /// Called as plain Rust, it panics beyond the window.
     #[track_caller]
     pub fn at(&self, dx: i32, dy: i32) -> T {
-        assert!(distance(dx, dy) <= R, "{}", outside(dx, dy, R));
-        let from_corner = |offset: i32| R.wrapping_add_signed(offset as isize);
-        self.pixels[from_corner(dy) * Self::SIDE + from_corner(dx)]
+        self.at3(dx, dy, 0)
+    }
+
+    /// The same, `dz` layers on.
+    #[track_caller]
+    pub fn at3(&self, dx: i32, dy: i32, dz: i32) -> T {
+        if let Some(message) = outside([dx, dy, dz], [X, Y, Z]) {
+            panic!("{message}");
+        }
+        let [x, y, z] = [(X, dx), (Y, dy), (Z, dz)]
+            .map(|(radius, offset)| radius.wrapping_add_signed(offset as isize));
+        self.pixels[(z * (2 * Y + 1) + y) * (2 * X + 1) + x]
     }
 }
 
 /// The twin of a [`Window`].
 #[derive(Clone, Copy, Debug)]
-pub struct SymWindow<T, const R: usize> {
-    input: usize,
+pub struct SymWindow<T, const X: usize, const Y: usize = X, const Z: usize = 0> {
+    /// The stage's input for the first layer of the first channel.
+    first: usize,
     pixel: PhantomData<T>,
 }
 
-impl<T: Primitive, const R: usize> SymWindow<T, R> {
-    pub(super) fn new(input: usize) -> Self {
-        Self { input, pixel: PhantomData }
+impl<T, const X: usize, const Y: usize, const Z: usize> SymWindow<T, X, Y, Z> {
+    pub(super) fn new(first: usize) -> Self {
+        Self { first, pixel: PhantomData }
     }
 
-    /// The twin of [`Window::at`].
     #[track_caller]
-    pub fn at(self, dx: Sym<i32>, dy: Sym<i32>) -> Sym<T> {
+    fn read<C: Primitive>(&self, channel: usize, offsets: [Sym<i32>; 3]) -> Sym<C> {
         // After a mistake this may stand for a window that does not exist.
         if !with(|tracer| tracer.is_alive()) {
             return undefined();
         }
         let location = Location::caller();
-        let [dx, dy] = [dx, dy].map(|offset| offset.constant().and_then(|offset| offset.get()));
-        let message = match dx.zip(dy) {
-            Some((dx, dy)) if distance(dx, dy) > R => outside(dx, dy, R),
-            Some((dx, dy)) if distance(dx, dy) > MAX_RADIUS => {
-                format!("a window may be read at most {MAX_RADIUS} pixels from its centre")
-            }
-            Some((dx, dy)) => return self.tap(dx, dy),
-            None => {
-                "a window offset must fold to a constant, but this one depends on a pixel or a \
+        let message = match offsets
+            .map(|offset| offset.constant().and_then(|offset| offset.get::<i32>()))
+        {
+            [Some(dx), Some(dy), Some(dz)] => match outside([dx, dy, dz], [X, Y, Z]) {
+                Some(message) => message,
+                None if dx.unsigned_abs().max(dy.unsigned_abs()) > MAX_RADIUS => {
+                    format!("a window may be read at most {MAX_RADIUS} pixels from its centre")
+                }
+                None => {
+                    let input =
+                        self.first + channel * (2 * Z + 1) + Z.wrapping_add_signed(dz as isize);
+                    return Sym::of(with(|tracer| tracer.tap(input, dx, dy)));
+                }
+            },
+            _ => "a window offset must fold to a constant, but this one depends on a pixel or a \
                      run-time argument; read the candidates into an array and index that"
-                    .to_owned()
-            }
+                .to_owned(),
         };
         with(|tracer| tracer.fail(location, message));
         undefined()
     }
+}
 
-    pub(super) fn tap(self, dx: i32, dy: i32) -> Sym<T> {
-        let op = Op::Tap(Tap { input: self.input, dx, dy });
-        Sym::of(with(|tracer| {
-            let Storage { ty, point, .. } = tracer.windows[self.input];
-            Leaf { value: tracer.builder.add(Node { op, ty }), point }
-        }))
+/// The twins of [`Window::at`] and [`Window::at3`].
+#[expect(missing_docs)]
+impl<T: Primitive, const X: usize, const Y: usize, const Z: usize> SymWindow<T, X, Y, Z> {
+    #[track_caller]
+    pub fn at(self, dx: Sym<i32>, dy: Sym<i32>) -> Sym<T> {
+        self.at3(dx, dy, lit(0))
+    }
+
+    #[track_caller]
+    pub fn at3(self, dx: Sym<i32>, dy: Sym<i32>, dz: Sym<i32>) -> Sym<T> {
+        self.read(0, [dx, dy, dz])
     }
 }
 
-fn distance(dx: i32, dy: i32) -> usize {
-    dx.unsigned_abs().max(dy.unsigned_abs()) as usize
+/// The same for several channels.
+#[expect(missing_docs)]
+impl<T: Primitive, const N: usize, const X: usize, const Y: usize, const Z: usize>
+    SymWindow<[T; N], X, Y, Z>
+{
+    #[track_caller]
+    pub fn at(self, dx: Sym<i32>, dy: Sym<i32>) -> [Sym<T>; N] {
+        self.at3(dx, dy, lit(0))
+    }
+
+    #[track_caller]
+    pub fn at3(self, dx: Sym<i32>, dy: Sym<i32>, dz: Sym<i32>) -> [Sym<T>; N] {
+        // A closure would not pass the caller's place on.
+        let mut pixel = [undefined(); N];
+        for (channel, value) in pixel.iter_mut().enumerate() {
+            *value = self.read(channel, [dx, dy, dz]);
+        }
+        pixel
+    }
 }
 
-fn outside(dx: i32, dy: i32, radius: usize) -> String {
-    format!("offset ({dx}, {dy}) is outside this window of radius {radius}; widen the `Window`")
+/// The mistake, if `offsets` lie outside a window of `reach`.
+fn outside(offsets: [i32; 3], reach: [usize; 3]) -> Option<String> {
+    offsets.iter().zip(reach).any(|(offset, radius)| offset.unsigned_abs() as usize > radius).then(
+        || {
+            let [dx, dy, dz] = offsets;
+            let offset =
+                if dz == 0 { format!("({dx}, {dy})") } else { format!("({dx}, {dy}, {dz})") };
+            format!(
+                "offset {offset} is outside this window of {}; widen the `Window`",
+                radii(reach)
+            )
+        },
+    )
+}
+
+fn radii(reach: [usize; 3]) -> String {
+    match reach {
+        [x, y, 0] if x == y => format!("radius {x}"),
+        [x, y, 0] => format!("radii {x} and {y}"),
+        [x, y, z] => format!("radii {x}, {y} and {z}"),
+    }
 }

@@ -120,7 +120,7 @@ impl VideoFormat {
     }
 
     pub(super) fn header(&self) -> Vec<u8> {
-        let Size { width, height } = self.size;
+        let Size { width, height, .. } = self.size;
         let mut tags = self.tags.clone().unwrap_or(format!("W{width} H{height} F25:1 Ip A1:1"));
         if !tags.split(' ').any(|tag| tag.starts_with('C')) {
             tags += &format!(" C{}", self.pixels.tag());

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::expression::Expression;
 use super::types::{integer_type, literal, storage_type};
 use super::{Names, legalize};
-use crate::ir::{Body, Op, Ranges, ScalarType, Tap, Unary, Value};
+use crate::ir::{Axis, Binary, Body, BodyBuilder, Node, Op, Ranges, ScalarType, Tap, Unary, Value};
 
 /// An expression longer than this gets a variable, so that lines stay short.
 const INLINE_WIDTH: usize = 44;
@@ -18,8 +18,12 @@ pub struct Leaves<'a> {
     pub tap: &'a dyn Fn(Tap) -> String,
     /// The scalar variable of each of the graph's arguments.
     pub arguments: &'a [String],
-    /// The name of each of the body's tables.
+    /// The name of each of the body's constant tables.
     pub tables: &'a [String],
+    /// The array or pointer that holds each of the stage's run-time tables.
+    pub entries: &'a [String],
+    /// The column, row and layer of the first lane, as expressions of type `int`.
+    pub coordinates: [&'a str; 3],
 }
 
 /// A body in OpenCL C.
@@ -50,7 +54,8 @@ pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_
     if lanes > 1 {
         // On vectors these name their operand more than once.
         let ops = body.nodes().map(|(_, node)| node.op);
-        let repeating = ops.filter(|op| matches!(op, Op::Lookup(..) | Op::Unary(Unary::Abs, _)));
+        let repeating = ops
+            .filter(|op| matches!(op, Op::Lookup(..) | Op::Entry(..) | Op::Unary(Unary::Abs, _)));
         repeating.flat_map(Op::operands).for_each(|operand| uses[operand.index()] += 1);
     }
     for (value, node) in body.nodes() {
@@ -65,6 +70,18 @@ pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_
     }
     let results = body.results().iter().map(|&result| printer.stored(result).to_string()).collect();
     Code { statements: printer.statements, results }
+}
+
+/// `op` of two scalars of type `ty`, each a name or a subscript, as one expression.
+pub fn combination(op: Binary, ty: ScalarType, operands: [&str; 2]) -> String {
+    let mut body = BodyBuilder::default();
+    let [a, b] =
+        [0, 1].map(|input| body.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty }));
+    let result = body.binary(op, a, b);
+    let tap = |tap: Tap| operands[tap.input].to_owned();
+    let leaves =
+        Leaves { tap: &tap, arguments: &[], tables: &[], entries: &[], coordinates: [""; 3] };
+    print_body(&body.finish(vec![result]), 1, &leaves, &Names::reserving("")).results.remove(0)
 }
 
 /// A printed value, and what C makes of its type.
@@ -124,7 +141,37 @@ impl Printer<'_> {
             }
             Op::Argument(argument) => pixels(leaves.arguments[argument.index()].clone()),
             Op::Tap(tap) => self.loaded(ty, Expression::atom((leaves.tap)(tap))),
+            Op::Coordinate(axis) => self.coordinate(axis, leaves.coordinates[axis as usize]),
+            Op::Entry(table, index) => match self.body.constant(index) {
+                Some(index) => pixels(format!("{}[{index}]", leaves.entries[table])),
+                None => self.loaded(ty, self.gather(&leaves.entries[table], index, ty)),
+            },
             _ => self.operation(value),
+        }
+    }
+
+    fn coordinate(&self, axis: Axis, first: &str) -> Term {
+        let first = Expression::atom(if first.contains(' ') {
+            format!("({first})")
+        } else {
+            first.to_owned()
+        });
+        let lanes = (0..self.lanes).map(|lane| Expression::atom(lane.to_string()));
+        let expression = match axis {
+            _ if self.lanes == 1 => first,
+            Axis::X => first.infix("+", Expression::vector(&self.c_type(ScalarType::I32), lanes)),
+            _ => self.splat(ScalarType::I32, first),
+        };
+        Term::new(expression, Form::Typed)
+    }
+
+    /// The elements of `array`, which are of type `ty`, at each lane of `index`.
+    fn gather(&self, array: &str, index: Value, ty: ScalarType) -> Expression {
+        let entry = |at: Expression| Expression::atom(format!("{array}[{at}]"));
+        let lanes = (0..self.lanes).map(|lane| entry(self.operand(index).component(lane)));
+        match self.lanes {
+            1 => entry(self.operand(index)),
+            _ => Expression::vector(&self.c_type(ty), lanes),
         }
     }
 

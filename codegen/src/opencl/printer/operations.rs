@@ -35,7 +35,9 @@ impl Printer<'_> {
                 Some(function) => call(function),
                 None => self.arithmetic(value),
             },
-            Op::Const(_) | Op::Tap(_) | Op::Argument(_) => unreachable!("a leaf is no operation"),
+            Op::Const(_) | Op::Tap(_) | Op::Argument(_) | Op::Coordinate(_) | Op::Entry(..) => {
+                unreachable!("what a body reads is no operation")
+            }
         }
     }
 
@@ -138,14 +140,8 @@ impl Printer<'_> {
     }
 
     fn lookup(&self, table: TableId, index: Value, ty: ScalarType) -> Term {
-        let entry =
-            |at: Expression| Expression::atom(format!("{}[{at}]", self.tables[table.index()]));
         let stored = stored_entries(&self.body[table])[0].ty();
-        let mut read = entry(self.operand(index));
-        if self.lanes > 1 {
-            let lanes = (0..self.lanes).map(|lane| entry(self.operand(index).component(lane)));
-            read = Expression::vector(&self.c_type(stored), lanes);
-        }
+        let mut read = self.gather(self.tables[table.index()], index, stored);
         if stored != ty {
             read = Expression::call(&format!("as_{}", self.c_type(ty)), [read]);
         }

@@ -1,0 +1,76 @@
+//! What the patterns beyond `Map` compute, on whole frames.
+
+use stencl_manifest::{Frame, Size};
+
+use super::semantics::combine;
+use crate::ir::{Binary, Pattern, Reduction, Scalar, ScalarType};
+
+/// The results of a stage of `pattern` on `sources`. They have `size`, a list's count aside.
+pub fn apply_pattern(pattern: Pattern, sources: &[&Frame], size: Size) -> Vec<Frame> {
+    let (source, ty) = (sources[0], sources[0].element());
+    match pattern {
+        Pattern::Map => unreachable!("a map has a body to evaluate"),
+        Pattern::Reduce(reduction) => vec![collect(ty, size, [reduce(reduction, source)])],
+        Pattern::Histogram => {
+            let mut counts = vec![0u32; size.pixels()];
+            for bin in elements(source).filter_map(|value| usize::try_from(value.to_i128()).ok()) {
+                counts.get_mut(bin).into_iter().for_each(|count| *count += 1);
+            }
+            vec![Frame::from_pixels(size, &counts)]
+        }
+        Pattern::Cumulative => {
+            let sums = elements(source).scan(Reduction::Sum.identity(ty), |sum, entry| {
+                *sum = combine(Binary::Add, *sum, entry);
+                Some(*sum)
+            });
+            vec![collect(ty, size, sums)]
+        }
+        Pattern::Compact => {
+            let (keep, fields) = sources.split_last().expect("a condition");
+            let kept: Vec<_> =
+                (0..).zip(elements(keep)).filter(|(_, keep)| keep.raw() != 0).collect();
+            let column = |field: &&Frame| {
+                collect(field.element(), size, kept.iter().map(|&(at, _)| field.element_at(at)))
+            };
+            let count = Frame::from_pixels(Size::new(1, 1), &[kept.len() as u32]);
+            fields.iter().map(column).chain([count]).collect()
+        }
+        Pattern::Downsample([fx, fy]) => vec![resample(source, size, |x, y| [x * fx, y * fy])],
+        Pattern::Upsample([fx, fy]) => vec![resample(source, size, |x, y| [x / fx, y / fy])],
+    }
+}
+
+/// A float sum is kept in `f64`, so that the reference is no worse than any device's order.
+fn reduce(reduction: Reduction, source: &Frame) -> Scalar {
+    let ty = source.element();
+    if (reduction, ty) == (Reduction::Sum, ScalarType::F32) {
+        return (elements(source).fold(0.0, |sum, value| sum + value.to_f64()) as f32).into();
+    }
+    elements(source).fold(reduction.identity(ty), |a, b| combine(reduction.operation(ty), a, b))
+}
+
+fn resample(source: &Frame, size: Size, origin: impl Fn(u32, u32) -> [u32; 2]) -> Frame {
+    let Size { width, height, .. } = source.size();
+    let rows = (0..size.layers).flat_map(|z| (0..size.height).map(move |y| (y, z)));
+    let pixels =
+        rows.flat_map(|(y, z)| (0..size.width).map(move |x| (x, y, z))).map(|(x, y, z)| {
+            let [x, y] = origin(x, y);
+            source
+                .element_at(((z * height + y.min(height - 1)) * width + x.min(width - 1)) as usize)
+        });
+    collect(source.element(), size, pixels)
+}
+
+fn elements(frame: &Frame) -> impl Iterator<Item = Scalar> {
+    (0..frame.size().pixels()).map(|index| frame.element_at(index))
+}
+
+/// As many of `values` as fit, and then zeros.
+fn collect(ty: ScalarType, size: Size, values: impl IntoIterator<Item = Scalar>) -> Frame {
+    let mut frame = Frame::zeroed(ty, size);
+    stencl_manifest::with_element!(ty, T => {
+        let pixels = frame.pixels_mut::<T>().expect("the type is the frame's own");
+        pixels.iter_mut().zip(values).for_each(|(pixel, value)| *pixel = value.get().expect("one type"));
+    });
+    frame
+}

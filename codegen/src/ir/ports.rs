@@ -1,0 +1,182 @@
+//! A graph as a host sees it: ports, the buffers that hold them, and arguments.
+
+use std::fmt;
+use std::sync::Arc;
+
+use stencl_manifest::{self as manifest, Buffer, Parameter, Role, Size, Values};
+
+use super::{Graph, ImageId, Scalar, ScalarType};
+use crate::schedule::Layout;
+
+/// An input or an output.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Port {
+    /// Its name.
+    pub name: String,
+    /// One image for each channel, all alike.
+    pub images: Vec<ImageId>,
+    /// For a list, the table that counts the entries found.
+    pub count: Option<ImageId>,
+    /// What is declared of its numbers.
+    pub values: Values,
+}
+
+/// A scalar that is the same for all pixels, and that the host passes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Argument {
+    /// The user's name for it, or a hint for one.
+    pub name: String,
+    /// Its type.
+    pub ty: ScalarType,
+    /// What the host passes: a user's argument, a side of an image, or the steps left.
+    pub parameter: Parameter,
+    /// For a user's argument, the value when none is given.
+    pub default: Option<Scalar>,
+    /// What is declared of it.
+    pub values: Values,
+    /// What says whether a value is unwise for a frame's size.
+    pub cautions: Vec<Caution>,
+}
+
+/// A user's check of an argument, which gives a warning or none.
+#[derive(Clone)]
+pub struct Caution(pub Arc<dyn Fn(Scalar, Size) -> Option<String> + Send + Sync>);
+
+impl fmt::Debug for Caution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Caution")
+    }
+}
+
+/// No warning changes what a graph computes.
+impl PartialEq for Caution {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// Where an image lies in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Placement<'a> {
+    /// The buffer's name.
+    pub buffer: &'a str,
+    /// Its position among the elements of a pixel.
+    pub channel: u32,
+    /// The elements in a pixel of the buffer.
+    pub channels: u32,
+}
+
+impl Port {
+    /// A port of one image.
+    pub fn of(name: &str, image: ImageId) -> Self {
+        Self { name: name.to_owned(), images: vec![image], count: None, values: Values::default() }
+    }
+
+    /// Its channels, and then its count.
+    pub(super) fn all(&self) -> impl Iterator<Item = ImageId> {
+        self.images.iter().copied().chain(self.count)
+    }
+
+    /// The same port on other handles.
+    pub(super) fn moved(&self, to: impl Fn(ImageId) -> ImageId) -> Self {
+        let images = self.images.iter().copied().map(&to).collect();
+        Self { images, count: self.count.map(to), ..self.clone() }
+    }
+
+    /// Whether one buffer holds several channels. That of a list always does.
+    fn is_interleaved(&self, layout: Layout) -> bool {
+        self.images.len() > 1 && (layout == Layout::Interleaved || self.count.is_some())
+    }
+}
+
+impl Argument {
+    /// One that the user gives.
+    pub fn given(name: &str, ty: ScalarType, default: Option<Scalar>) -> Self {
+        let parameter = Parameter::Argument { name: name.to_owned() };
+        Self {
+            name: name.to_owned(),
+            ty,
+            parameter,
+            default,
+            values: Values::default(),
+            cautions: Vec::new(),
+        }
+    }
+
+    /// One that the host works out.
+    pub fn derived(hint: &str, ty: ScalarType, parameter: Parameter) -> Self {
+        Self { parameter, ..Self::given(hint, ty, None) }
+    }
+
+    fn is_given(&self) -> bool {
+        matches!(self.parameter, Parameter::Argument { .. })
+    }
+}
+
+impl Graph {
+    /// The input ports and then the output ports, each with all its channels.
+    pub fn ports(&self) -> Vec<Buffer> {
+        Buffer::ports(&self.buffers(Layout::Interleaved))
+    }
+
+    /// The buffers of the input ports and then of the output ports. A list's count follows it.
+    pub fn buffers(&self, layout: Layout) -> Vec<Buffer> {
+        let mut buffers = Vec::new();
+        for port in &self.ports {
+            let role = if self[port.images[0]].is_output { Role::Output } else { Role::Input };
+            let channels = self.placement(port.images[0], layout).channels;
+            for &image in port.images.iter().step_by(channels as usize) {
+                let mut buffer = self.scratch(image);
+                buffer.name = self.placement(image, layout).buffer.to_owned();
+                buffer.plane_of = (buffer.name != port.name).then(|| port.name.clone());
+                buffer.count = port.count.map(|count| self[count].name.clone());
+                (buffer.role, buffer.channels, buffer.values) = (role, channels, port.values);
+                buffers.push(buffer);
+            }
+            buffers.extend(port.count.map(|count| self.scratch(count)));
+        }
+        buffers
+    }
+
+    /// A buffer of its own for an image that is no port.
+    pub fn scratch(&self, image: ImageId) -> Buffer {
+        let info = &self[image];
+        Buffer::new(&info.name, info.ty, Role::Scratch).with_extent(info.extent)
+    }
+
+    /// Where `image` lies if it is a port's, or has the buffer of [`Self::scratch`].
+    pub fn placement(&self, image: ImageId, layout: Layout) -> Placement<'_> {
+        let mut shared = self.ports.iter().filter(|port| port.is_interleaved(layout));
+        let found = shared.find_map(|port| {
+            let channel = port.images.iter().position(|&own| own == image)? as u32;
+            Some(Placement { buffer: &port.name, channel, channels: port.images.len() as u32 })
+        });
+        found.unwrap_or(Placement { buffer: &self[image].name, channel: 0, channels: 1 })
+    }
+
+    /// Whether the key `layout` changes anything.
+    pub fn has_channels(&self) -> bool {
+        self.ports.iter().any(|port| port.images.len() > 1 && port.count.is_none())
+    }
+
+    /// The arguments that the user gives, in order.
+    pub fn given_arguments(&self) -> Vec<manifest::Argument> {
+        let describe = |argument: &Argument| {
+            let mut given = manifest::Argument::new(&argument.name, argument.ty, argument.default);
+            given.values = argument.values;
+            given
+        };
+        self.arguments.iter().filter(|argument| argument.is_given()).map(describe).collect()
+    }
+
+    /// A value for every argument, from those that the user has `given`.
+    pub fn argument_values(&self, given: &[Scalar], frame: Size, steps_left: u32) -> Vec<Scalar> {
+        let mut given = given.iter().copied();
+        let value = |argument: &Argument| match argument.parameter {
+            Parameter::Side { axis, side } => (side.at(axis.length(frame)) as i32).into(),
+            Parameter::StepsLeft => steps_left.into(),
+            _ => given.next().expect("a value for each of the user's arguments"),
+        };
+        self.arguments.iter().map(value).collect()
+    }
+}

@@ -1,0 +1,233 @@
+//! The kernel for stages on tables. Those are small, so on every target one work-item goes through
+//! the stages in turn, an entry at a time.
+
+use serde::Serialize;
+use stencl_manifest::{Access, Buffer, Kernel, Parameter, Shape};
+
+use crate::ir::{ArgumentId, Graph, ImageId, Pattern, Reduction, Stage, StageId, Tap};
+use crate::opencl::{
+    Code, Leaves, Names, Preamble, combination, comment, literal, print_body, render, storage_type,
+};
+
+/// A table of more entries stays in global memory: a GPU reserves private memory for every thread.
+const PRIVATE_ENTRIES: usize = 1024;
+
+/// Consecutive stages on tables, as one kernel.
+#[derive(Clone, Debug)]
+pub struct TableKernel {
+    /// The stages.
+    pub stages: Vec<StageId>,
+    /// The tables in global memory that it reads, and then those that it writes.
+    pub tables: Vec<(ImageId, Access)>,
+    /// The arguments that it reads.
+    pub arguments: Vec<ArgumentId>,
+}
+
+#[derive(Serialize)]
+struct Context {
+    name: String,
+    is_xilinx: bool,
+    declarations: Vec<String>,
+    arrays: Vec<Array>,
+    stages: Vec<Step>,
+}
+
+/// A private copy of a table.
+#[derive(Serialize)]
+struct Array {
+    name: String,
+    ty: String,
+    entries: usize,
+    source: Option<String>,
+    destination: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Step {
+    name: String,
+    entries: usize,
+    results: Vec<String>,
+    #[serde(flatten)]
+    work: Work,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "pattern", rename_all = "lowercase")]
+enum Work {
+    Map { code: Code },
+    Fold { ty: String, start: String, next: String, keeps_each: bool },
+    Histogram { source: String, bins: usize },
+}
+
+impl TableKernel {
+    /// The kernel of `stages`.
+    pub fn new(graph: &Graph, stages: &[StageId]) -> Self {
+        let own = || stages.iter().map(|&id| &graph[id]);
+        let is_inside = |stage: &StageId| stages.contains(stage);
+        let read = own()
+            .flat_map(|stage| stage.inputs.iter().map(|i| i.image).chain(stage.tables.clone()));
+        let read =
+            sorted(read.filter(|&table| !graph[table].producer.as_ref().is_some_and(is_inside)));
+        let leaves = |&table: &ImageId| {
+            let info = &graph[table];
+            info.is_output
+                || !info.consumers.iter().all(is_inside)
+                || entries(graph, table) > PRIVATE_ENTRIES
+        };
+        let written = own().flat_map(|stage| stage.results.iter().copied()).filter(leaves);
+        let read = read.into_iter().map(|table| (table, Access::Read));
+        Self {
+            stages: stages.to_vec(),
+            tables: read.chain(written.map(|table| (table, Access::Write))).collect(),
+            arguments: sorted(own().flat_map(|stage| stage.body.arguments())),
+        }
+    }
+
+    /// The buffers that it needs for what it writes, the ports' aside.
+    pub fn scratch(&self, graph: &Graph) -> impl Iterator<Item = Buffer> {
+        let written = self
+            .tables
+            .iter()
+            .filter(|(table, access)| *access == Access::Write && !graph[*table].is_output);
+        written.map(|&(table, _)| graph.scratch(table))
+    }
+
+    /// Its source, its launch, and the names of its pointers in the order of [`Self::tables`].
+    pub fn print(
+        &self,
+        graph: &Graph,
+        preamble: &Preamble,
+        is_xilinx: bool,
+        file: &mut Names<'_>,
+    ) -> (String, Kernel, Vec<String>) {
+        let last = &graph[*self.stages.last().expect("a kernel has a stage")];
+        let name = file.fresh(&format!("{}_{}", graph.name(), last.name));
+        let mut names = file.scope();
+        names.reserve("i");
+        names.reserve("total");
+
+        let (mut declarations, mut parameters, mut pointers) = (Vec::new(), Vec::new(), Vec::new());
+        for &(table, access) in &self.tables {
+            let (info, qualifier) =
+                (&graph[table], if access == Access::Read { "const " } else { "" });
+            let pointer = names.fresh(&info.name);
+            declarations.push(format!(
+                "__global {qualifier}{} *restrict {pointer}",
+                storage_type(info.ty, 1)
+            ));
+            parameters.push(Parameter::Buffer { name: info.name.clone(), access });
+            pointers.push(pointer);
+        }
+        let mut arguments = vec![String::new(); graph.arguments().len()];
+        for &id in &self.arguments {
+            arguments[id.index()] = names.fresh(&graph[id].name);
+            declarations.push(format!(
+                "const {} {}",
+                storage_type(graph[id].ty, 1),
+                arguments[id.index()]
+            ));
+            parameters.push(graph[id].parameter.clone());
+        }
+
+        let (arrays, homes) = self.homes(graph, &pointers, &mut names);
+        let home = |table: ImageId| {
+            homes.iter().find(|(own, _)| *own == table).expect("each has one").1.clone()
+        };
+        let step = |&id: &StageId| {
+            let stage = &graph[id];
+            Step {
+                name: comment(&stage.name),
+                entries: stage.extent.fixed().expect("it is on a table").pixels(),
+                results: stage.results.iter().map(|&table| home(table)).collect(),
+                work: work(graph, stage, &home, &arguments, preamble.tables(id), &names),
+            }
+        };
+        let stages = self.stages.iter().map(step).collect();
+        let launch = Kernel::new(&name, Shape::Task, parameters);
+        let context = Context { name, is_xilinx, declarations, arrays, stages };
+        (render("tables.cl.tera", &context), launch, pointers)
+    }
+
+    /// The private arrays, and the name by which the stages reach each table.
+    fn homes(
+        &self,
+        graph: &Graph,
+        pointers: &[String],
+        names: &mut Names<'_>,
+    ) -> (Vec<Array>, Vec<(ImageId, String)>) {
+        let results = self.stages.iter().flat_map(|&id| graph[id].results.iter().copied());
+        let (mut arrays, mut homes) = (Vec::new(), Vec::new());
+        for table in sorted(self.tables.iter().map(|&(table, _)| table).chain(results)) {
+            let pointer = |access| {
+                self.tables
+                    .iter()
+                    .position(|&own| own == (table, access))
+                    .map(|at| pointers[at].clone())
+            };
+            let (source, destination) = (pointer(Access::Read), pointer(Access::Write));
+            let (info, entries) = (&graph[table], entries(graph, table));
+            if entries > PRIVATE_ENTRIES {
+                homes.push((table, source.or(destination).expect("a large table is in memory")));
+                continue;
+            }
+            let name = names.fresh(&format!("{}_entries", info.name));
+            homes.push((table, name.clone()));
+            arrays.push(Array { name, ty: storage_type(info.ty, 1), entries, source, destination });
+        }
+        (arrays, homes)
+    }
+}
+
+fn work(
+    graph: &Graph,
+    stage: &Stage,
+    home: &dyn Fn(ImageId) -> String,
+    arguments: &[String],
+    constants: &[String],
+    names: &Names<'_>,
+) -> Work {
+    let tap = |tap: Tap| format!("{}[i]", home(stage.inputs[tap.input].image));
+    let first = || tap(Tap { input: 0, dx: 0, dy: 0 });
+    let fold = |reduction: Reduction, keeps_each| {
+        let ty = graph[stage.results[0]].ty;
+        let next = combination(reduction.operation(ty), ty, ["total", &first()]);
+        Work::Fold {
+            ty: storage_type(ty, 1),
+            start: literal(reduction.identity(ty)),
+            next,
+            keeps_each,
+        }
+    };
+    match stage.pattern {
+        Pattern::Map => {
+            let size = stage.extent.fixed().expect("it is on a table");
+            let [x, y] = match size.height {
+                1 => ["i".to_owned(), "0".to_owned()],
+                _ => ["%", "/"].map(|operator| format!("i {operator} {}", size.width)),
+            };
+            let entries: Vec<_> = stage.tables.iter().map(|&table| home(table)).collect();
+            let leaves = Leaves {
+                tap: &tap,
+                arguments,
+                tables: constants,
+                entries: &entries,
+                coordinates: [&x, &y, "0"],
+            };
+            Work::Map { code: print_body(&stage.body, 1, &leaves, names) }
+        }
+        Pattern::Reduce(reduction) => fold(reduction, false),
+        Pattern::Cumulative => fold(Reduction::Sum, true),
+        Pattern::Histogram => {
+            Work::Histogram { source: first(), bins: entries(graph, stage.results[0]) }
+        }
+        pattern => unreachable!("a table has no {pattern:?}"),
+    }
+}
+
+fn entries(graph: &Graph, table: ImageId) -> usize {
+    graph[table].extent.fixed().expect("it is a table").pixels()
+}
+
+fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    items.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}

@@ -1,0 +1,160 @@
+//! The graph that a pipeline's body is building, and the handles that the body holds.
+
+use std::cell::RefCell;
+use std::marker::PhantomData;
+use std::panic::Location;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::Primitive;
+use crate::Error;
+use crate::ir::{Extent, GraphBuilder, ImageId, Range, ScalarType};
+
+thread_local! {
+    /// The builds in progress: a pipeline's body is free to build another design.
+    static PIPELINES: RefCell<Vec<Pipeline>> = const { RefCell::new(Vec::new()) };
+}
+
+pub(super) struct Pipeline {
+    pub(super) graph: GraphBuilder,
+    /// The first mistake.
+    pub(super) error: Option<Error>,
+    /// The size of a stage that reads no image.
+    pub(super) extent: Extent,
+    /// The planes behind each handle.
+    handles: Vec<Vec<Plane>>,
+    /// Tells this build's handles from those that another has left behind.
+    build: u64,
+}
+
+pub(super) fn with_pipeline<R>(action: impl FnOnce(&mut Pipeline) -> R) -> R {
+    let outside = "a stencil was called outside a pipeline; `name::native` calls it as plain Rust";
+    PIPELINES.with_borrow_mut(|pipelines| action(pipelines.last_mut().expect(outside)))
+}
+
+/// Runs a step of the build, unless that has failed. If the step fails, so does the build.
+pub(super) fn attempt<R>(step: impl FnOnce() -> Result<R, Error>) -> Option<R> {
+    let has_failed = || with_pipeline(|pipeline| pipeline.error.is_some());
+    let result = (!has_failed()).then(step)?.map_err(fail).ok();
+    result.filter(|_| !has_failed())
+}
+
+/// The same for a step on the graph, whose mistake is put at the caller.
+#[track_caller]
+pub(super) fn on_graph<R>(step: impl FnOnce(&mut GraphBuilder) -> Result<R, Error>) -> Option<R> {
+    let location = Location::caller();
+    attempt(|| {
+        with_pipeline(|pipeline| step(&mut pipeline.graph)).map_err(|why| Error::at(location, why))
+    })
+}
+
+pub(super) fn fail(error: Error) {
+    with_pipeline(|pipeline| _ = pipeline.error.get_or_insert(error));
+}
+
+/// Keeps a build on the stack until it is dropped, by a panic in the user's code too.
+pub(super) struct Building;
+
+impl Building {
+    pub(super) fn begin() -> Self {
+        static BUILDS: AtomicU64 = AtomicU64::new(0);
+        let pipeline = Pipeline {
+            graph: GraphBuilder::default(),
+            error: None,
+            extent: Extent::FRAME,
+            handles: Vec::new(),
+            build: BUILDS.fetch_add(1, Ordering::Relaxed),
+        };
+        PIPELINES.with_borrow_mut(|pipelines| pipelines.push(pipeline));
+        Self
+    }
+}
+
+impl Drop for Building {
+    fn drop(&mut self) {
+        PIPELINES.with_borrow_mut(Vec::pop);
+    }
+}
+
+/// How an image's pixels are held, and what is known of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Storage {
+    pub(super) ty: ScalarType,
+    /// As in a [`Leaf`](super::Leaf).
+    pub(super) point: Option<i32>,
+    pub(super) range: Option<Range>,
+}
+
+impl Storage {
+    /// Any value of type `T`.
+    pub(super) fn of<T: Primitive>() -> Self {
+        Self { point: T::IS_FIXED.then_some(0), ..Self::any(T::SCALAR_TYPE) }
+    }
+
+    pub(super) fn any(ty: ScalarType) -> Self {
+        Self { ty, point: None, range: Range::of(ty) }
+    }
+}
+
+/// One image of the graph.
+#[derive(Clone, Copy, Debug)]
+pub struct Plane {
+    pub(super) id: ImageId,
+    pub(super) storage: Storage,
+}
+
+impl Plane {
+    /// What stands in for a plane once the build has failed.
+    pub(super) fn missing<T: Primitive>() -> Self {
+        Self { id: ImageId::new(0), storage: Storage::of::<T>() }
+    }
+
+    pub(super) fn extent(self) -> Extent {
+        with_pipeline(|pipeline| pipeline.graph.extent(self.id))
+    }
+}
+
+/// Something that belongs to one build.
+#[derive(Debug)]
+pub(super) struct Handle<Id, T> {
+    id: Id,
+    build: u64,
+    ty: PhantomData<T>,
+}
+
+impl<Id: Copy, T> Clone for Handle<Id, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Id: Copy, T> Copy for Handle<Id, T> {}
+
+impl<Id, T> Handle<Id, T> {
+    pub(super) fn new(id: Id) -> Self {
+        Self { id, build: with_pipeline(|pipeline| pipeline.build), ty: PhantomData }
+    }
+
+    /// `kind` names the type, with its article, for the mistake of using it in another build.
+    pub(super) fn id(self, kind: &str) -> Option<Id> {
+        let is_own = with_pipeline(|pipeline| pipeline.build == self.build);
+        if !is_own {
+            fail(Error::design(format!("{kind} of another build was used")));
+        }
+        is_own.then_some(self.id)
+    }
+}
+
+impl<T> Handle<usize, T> {
+    pub(super) fn of(planes: Vec<Plane>) -> Self {
+        Self::new(with_pipeline(|pipeline| {
+            pipeline.handles.push(planes);
+            pipeline.handles.len() - 1
+        }))
+    }
+
+    /// The planes; there may be none once the build has failed.
+    pub(super) fn planes(self, kind: &str) -> Vec<Plane> {
+        self.id(kind)
+            .map_or(Vec::new(), |at| with_pipeline(|pipeline| pipeline.handles[at].clone()))
+    }
+}

@@ -1,0 +1,267 @@
+//! Reductions, histograms, lists and resampling, as methods of a pipeline's handles.
+
+use stencl_manifest::{Side, Size};
+
+use super::build::{Handle, Plane, on_graph, with_pipeline};
+use super::handles::{Source, check_one_size, table_extent};
+use super::traced::for_each_tuple;
+use super::{Arg, Image, Integer, List, Pixel, Primitive, Storage, Table};
+use crate::Error;
+use crate::ir::{Extent, Pattern, Reduction, ScalarType};
+
+/// The most by which one resampling, and a chain of them, may scale a side.
+const MAX_FACTOR: u32 = 64;
+const MAX_SCALE: u32 = 1 << 16;
+
+impl<T: Pixel> Image<T> {
+    /// The sum of all pixels. Integers wrap, so widen them first; floats add in any order.
+    #[track_caller]
+    pub fn sum(self) -> Arg<T>
+    where
+        T: std::ops::Add,
+    {
+        self.reduce(Reduction::Sum)
+    }
+
+    /// The least pixel, NaNs aside. Of `bool`s: whether all hold.
+    #[track_caller]
+    pub fn min(self) -> Arg<T> {
+        self.reduce(Reduction::Min)
+    }
+
+    /// The greatest pixel, NaNs aside. Of `bool`s: whether any holds.
+    #[track_caller]
+    pub fn max(self) -> Arg<T> {
+        self.reduce(Reduction::Max)
+    }
+
+    /// How many pixels have each value from 0 to `bins` − 1. Any other value is left out.
+    #[track_caller]
+    pub fn histogram(self, bins: u32) -> Table<u32>
+    where
+        T: Integer,
+    {
+        let source = self.plane().id;
+        let counts = on_graph(|graph| {
+            graph.pattern(Pattern::Histogram, &[source], table_extent([bins.into(), 1])?)
+        });
+        let plane =
+            |images: Vec<_>| Plane { id: images[0], storage: Storage::any(ScalarType::U32) };
+        Table::of(counts.map_or_else(Plane::missing::<u32>, plane))
+    }
+
+    #[track_caller]
+    fn reduce(self, reduction: Reduction) -> Arg<T> {
+        let source = self.plane().id;
+        let result = on_graph(|graph| {
+            graph.pattern(Pattern::Reduce(reduction), &[source], Extent::table(1, 1))
+        });
+        Arg::of(Source::Table(result.map_or(source, |images| images[0])), Storage::of::<T>())
+    }
+}
+
+impl<T: Pixel + std::ops::Add> Table<T> {
+    /// The table in which each entry is the sum of this one's up to and including it.
+    #[track_caller]
+    #[must_use]
+    pub fn cumulative(self) -> Self {
+        let source = self.entries().plane().id;
+        let sums =
+            on_graph(|graph| graph.pattern(Pattern::Cumulative, &[source], graph.extent(source)));
+        Self::of(Plane { id: sums.map_or(source, |images| images[0]), storage: Storage::of::<T>() })
+    }
+}
+
+impl<T> Image<T> {
+    /// The pixels at which `keep` holds, in row order. A run that finds over `capacity` fails.
+    #[track_caller]
+    pub fn compact(self, keep: Image<bool>, capacity: u32) -> List<T> {
+        let planes: Vec<_> = self.planes().into_iter().chain([keep.plane()]).collect();
+        let results = on_graph(|graph| {
+            check_one_size(graph, &planes)?;
+            check_image(graph.extent(planes[0].id))?;
+            if !(1..=Size::MAX_SIDE).contains(&capacity) {
+                let most = Size::MAX_SIDE;
+                return Err(Error::design(format!(
+                    "a list has room for 1 to {most}, not {capacity}"
+                )));
+            }
+            let images: Vec<_> = planes.iter().map(|plane| plane.id).collect();
+            graph.pattern(Pattern::Compact, &images, Extent::table(capacity, 1))
+        });
+        let results = results.into_iter().flatten().zip(planes);
+        List(Handle::of(results.map(|(id, source)| Plane { id, ..source }).collect()))
+    }
+
+    /// Every `across`-th column of every `down`-th row, from the first: sides are divided and
+    /// rounded up. Filter before, as the pixels between are dropped.
+    #[track_caller]
+    #[must_use]
+    pub fn downsample(self, across: u32, down: u32) -> Self {
+        self.resample(Pattern::Downsample, [across, down], |side, by| divided(side, by, by - 1))
+    }
+
+    /// The same with sides that are rounded down, though to no less than 1.
+    #[track_caller]
+    #[must_use]
+    pub fn downsample_floor(self, across: u32, down: u32) -> Self {
+        self.resample(Pattern::Downsample, [across, down], |side, by| divided(side, by, 0))
+    }
+
+    /// Each pixel `across` times in each of `down` rows. Filter after, to interpolate.
+    #[track_caller]
+    #[must_use]
+    pub fn upsample(self, across: u32, down: u32) -> Self {
+        self.resample(Pattern::Upsample, [across, down], |side, by| match side {
+            Side::Scaled { offset, divisor, factor } => {
+                Some(Side::Scaled { offset, divisor, factor: factor * by })
+                    .filter(|_| factor * by <= MAX_SCALE)
+            }
+            _ => None,
+        })
+    }
+
+    /// Undoes a downsampling, odd sides included: repeats pixels up to the size of `other`.
+    #[track_caller]
+    #[must_use]
+    pub fn upsample_like<U>(self, other: Image<U>) -> Self {
+        let (planes, wanted) = (self.planes(), other.extent());
+        let results = on_graph(|graph| {
+            let own = graph.extent(planes[0].id);
+            let factors = ratio(own.columns, wanted.columns).zip(ratio(own.rows, wanted.rows));
+            let message =
+                format!("the other image is not 1 to {MAX_FACTOR} times as large as this");
+            let pattern = Pattern::Upsample(factors.ok_or_else(|| Error::design(message))?.into());
+            planes
+                .iter()
+                .map(|plane| {
+                    Ok(Plane { id: graph.pattern(pattern, &[plane.id], wanted)?[0], ..*plane })
+                })
+                .collect()
+        });
+        Self::of(results.unwrap_or_default())
+    }
+
+    #[track_caller]
+    fn resample(
+        self,
+        pattern: fn([u32; 2]) -> Pattern,
+        factors: [u32; 2],
+        scaled: fn(Side, u32) -> Option<Side>,
+    ) -> Self {
+        let planes = self.planes();
+        let results = on_graph(|graph| {
+            let own = graph.extent(planes[0].id);
+            check_image(own)?;
+            if let Some(factor) = factors.iter().find(|factor| !(1..=MAX_FACTOR).contains(factor)) {
+                return Err(Error::design(format!("a factor is 1 to {MAX_FACTOR}, not {factor}")));
+            }
+            let sides = scaled(own.columns, factors[0]).zip(scaled(own.rows, factors[1]));
+            let (columns, rows) = sides.ok_or_else(|| {
+                Error::design(format!("resamplings may scale a side by at most {MAX_SCALE}, and may undo an `upsample` only by a divisor of its factor"))
+            })?;
+            let extent = Extent { columns, rows, ..own };
+            planes
+                .iter()
+                .map(|plane| {
+                    Ok(Plane {
+                        id: graph.pattern(pattern(factors), &[plane.id], extent)?[0],
+                        ..*plane
+                    })
+                })
+                .collect()
+        });
+        Self::of(results.unwrap_or_default())
+    }
+}
+
+pub(super) fn check_image(extent: Extent) -> Result<(), Error> {
+    match extent.fixed() {
+        Some(_) => Err(Error::design("this takes an image, and not a table's `entries`")),
+        None => Ok(()),
+    }
+}
+
+/// `(side + extra) / by`.
+fn divided(side: Side, by: u32, extra: u32) -> Option<Side> {
+    match side {
+        Side::Scaled { offset, divisor, factor } if factor.is_multiple_of(by) => {
+            Some(Side::Scaled { offset, divisor, factor: factor / by })
+        }
+        Side::Scaled { offset, divisor, factor: 1 } if divisor * by <= MAX_SCALE => {
+            Some(Side::Scaled {
+                offset: offset + extra * divisor,
+                divisor: divisor * by,
+                factor: 1,
+            })
+        }
+        _ => None,
+    }
+}
+
+/// How many pixels of `large` each one of `small` stands for.
+fn ratio(small: Side, large: Side) -> Option<u32> {
+    let scale = |side| match side {
+        Side::Scaled { divisor, factor, .. } => Some((u64::from(factor), u64::from(divisor))),
+        _ => None,
+    };
+    let (small, large) = scale(small).zip(scale(large))?;
+    let (above, below) = (large.0 * small.1, large.1 * small.0);
+    (above.is_multiple_of(below) && above / below <= MAX_FACTOR.into())
+        .then_some((above / below) as u32)
+}
+
+/// What the stencils in [`once`] may give: an image, or an array or a tuple of them.
+pub trait Uniform {
+    /// An [`Arg`] for each image.
+    type Args;
+
+    #[doc(hidden)]
+    fn into_args(self) -> Self::Args;
+}
+
+/// Runs `stencils`, which read no image, once for a whole frame and not at every pixel. So what
+/// follows from arguments, sizes and reductions costs next to no time, and its area only once.
+pub fn once<U: Uniform>(stencils: impl FnOnce() -> U) -> U::Args {
+    let outer =
+        with_pipeline(|pipeline| std::mem::replace(&mut pipeline.extent, Extent::table(1, 1)));
+    let images = stencils();
+    with_pipeline(|pipeline| pipeline.extent = outer);
+    images.into_args()
+}
+
+impl<T: Primitive> Uniform for Image<T> {
+    type Args = Arg<T>;
+
+    fn into_args(self) -> Arg<T> {
+        let Plane { id, storage } = self.plane();
+        if self.extent() != Extent::table(1, 1) {
+            let instead = "pass it arguments, tables and reductions";
+            super::build::fail(Error::design(format!(
+                "a stencil in `once` reads an image; {instead}"
+            )));
+        }
+        Arg::of(Source::Table(id), storage)
+    }
+}
+
+impl<U: Uniform, const N: usize> Uniform for [U; N] {
+    type Args = [U::Args; N];
+
+    fn into_args(self) -> Self::Args {
+        self.map(U::into_args)
+    }
+}
+
+macro_rules! uniform_tuple {
+    ($($T:ident $_unused:ident $index:tt)+) => {
+        impl<$($T: Uniform),+> Uniform for ($($T,)+) {
+            type Args = ($($T::Args,)+);
+
+            fn into_args(self) -> Self::Args {
+                ($(self.$index.into_args(),)+)
+            }
+        }
+    };
+}
+for_each_tuple!(uniform_tuple);

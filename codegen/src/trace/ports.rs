@@ -1,0 +1,209 @@
+//! Makes the handles for a pipeline's parameters.
+
+use std::fmt::Display;
+use std::ops::{Bound, RangeBounds};
+use std::str::FromStr;
+
+use stencl_manifest::Values;
+
+use super::build::{Plane, with_pipeline};
+use super::handles::{Source, UNSIZED};
+use super::stage::limited;
+use super::{Arg, Either, Image, Pixel, Primitive, Storage, Table};
+use crate::fixed::{Format, Fx, Real};
+use crate::ir::{Argument, Extent, Range, Scalar};
+use crate::{Error, Parameter};
+
+/// What a port or an argument can hold: a pixel type, or `Fx` with a `#[format(..)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a pixel type",
+    note = "ports and arguments hold `bool`, `u8` to `u64`, `i8` to `i64`, `f32`, `f64` or `Fx`"
+)]
+pub trait Given: Primitive {
+    /// The value as it is held in `storage`.
+    fn stored(self, storage: Storage, format: Option<Format>) -> Scalar;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Pixel> Given for T {
+    fn stored(self, _: Storage, _: Option<Format>) -> Scalar {
+        self.into()
+    }
+}
+
+impl Given for Fx {
+    fn stored(self, storage: Storage, format: Option<Format>) -> Scalar {
+        let format = format.expect("an `Fx` has no storage without a format");
+        let Self { steps, point } = self.to(format);
+        let places = (format.point - point).clamp(-127, 127);
+        Scalar::from_raw(storage.ty, (steps << places.max(0) >> (-places).max(0)) as u64)
+    }
+}
+
+/// The pixel of an input port: one channel, or an array of them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a pixel type",
+    note = "an image holds `bool`, `u8` to `u64`, `i8` to `i64`, `f32`, `f64` or `Fx`, or an array of one of them"
+)]
+pub trait Channels {
+    /// The type of each.
+    type Channel: Given;
+    /// How many.
+    const COUNT: usize;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Given> Channels for T {
+    type Channel = T;
+    const COUNT: usize = 1;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Given, const N: usize> Channels for [T; N] {
+    type Channel = T;
+    const COUNT: usize = N;
+}
+
+/// A parameter's `#[range(..)]` and `#[format(..)]`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Declared {
+    range: Option<Range>,
+    format: Option<Format>,
+}
+
+#[expect(missing_docs)]
+impl Declared {
+    #[must_use]
+    pub fn range(self, range: impl RangeBounds<i64>) -> Self {
+        let end = |bound: Bound<&i64>, inwards: i128| match bound {
+            Bound::Included(&end) => end.into(),
+            Bound::Excluded(&end) => i128::from(end) + inwards,
+            Bound::Unbounded => -inwards * i128::from(i64::MAX),
+        };
+        let range = Range { min: end(range.start_bound(), 1), max: end(range.end_bound(), -1) };
+        Self { range: Some(range), ..self }
+    }
+
+    #[must_use]
+    pub fn format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    /// How the values of the parameter `name` are held, and what the host is told of them.
+    fn storage<T: Primitive>(self, name: &str) -> Result<(Storage, Values), Error> {
+        let refuse = |why: &str| Err(Error::design(format!("`{name}` {why}")));
+        let any = Storage::of::<T>();
+        let storage = match (self.format, self.range, any.range) {
+            (None, ..) if T::IS_FIXED => {
+                return refuse("is an `Fx`, so it needs a `#[format(..)]`");
+            }
+            (Some(_), ..) if !T::IS_FIXED => return refuse("has a `format`, but is no `Fx`"),
+            (Some(format), None, _) => {
+                let ty = format.steps().narrowest_type().expect("a format has at most 64 bits");
+                Storage { ty, point: Some(format.point), range: Some(format.steps()) }
+            }
+            (None, None, _) => any,
+            (None, Some(range), Some(whole)) if any.ty.is_integer() => {
+                let range = Range { min: range.min.max(whole.min), max: range.max.min(whole.max) };
+                if range.min > range.max {
+                    return refuse(&format!("has a `range` with no {} in it", any.ty));
+                }
+                Storage { range: Some(range), ..any }
+            }
+            _ => return refuse("has a `range`, but is no integer"),
+        };
+        let narrower = storage.range.filter(|&range| Range::of(storage.ty) != Some(range));
+        let range = narrower.map(|range| [range.min as i64, range.max as i64]);
+        Ok((storage, Values::new(range, storage.point)))
+    }
+}
+
+/// Makes a pipeline's arguments.
+#[derive(Debug)]
+pub struct Ports<'a> {
+    pub(super) parameters: &'a [Parameter],
+}
+
+impl Ports<'_> {
+    /// An input port. A declared range is enforced by a stage, so that no value has undefined results.
+    pub fn input<T: Channels>(
+        &self,
+        name: &str,
+        has_layers: bool,
+        declared: Declared,
+    ) -> Result<Image<T>, Error> {
+        const { assert!(T::COUNT > 0, "an image has at least one channel") };
+        let (storage, values) = declared.storage::<T::Channel>(name)?;
+        let extent = if has_layers { Extent::VOLUME } else { Extent::FRAME };
+        let images = with_pipeline(|pipeline| {
+            pipeline.extent = extent;
+            pipeline.graph.port(name, storage.ty, T::COUNT, extent, values)
+        });
+        let planes: Vec<_> = images.into_iter().map(|id| Plane { id, storage }).collect();
+        Ok(Image::of(if values.range.is_some() {
+            limited(&format!("limit_{name}"), &planes)?
+        } else {
+            planes
+        }))
+    }
+
+    /// An input port of the type that the design parameter at `position` names.
+    pub fn either<A: Pixel, B: Pixel>(
+        &self,
+        position: usize,
+        has_layers: bool,
+        declared: Declared,
+    ) -> Result<Either<Image<A>, Image<B>>, Error> {
+        let name = self.parameters[position].name;
+        match self.parameter::<String>(position)? {
+            ty if ty == A::TYPE.name() => self.input(name, has_layers, declared).map(Either::First),
+            ty if ty == B::TYPE.name() => {
+                self.input(name, has_layers, declared).map(Either::Second)
+            }
+            ty => Err(Error::setting(format!(
+                "`{name}` takes {} or {}, not {ty:?}",
+                A::TYPE,
+                B::TYPE
+            ))),
+        }
+    }
+
+    /// An input port for a table.
+    pub fn table<T: Pixel>(&self, name: &str) -> Table<T> {
+        let images = with_pipeline(|pipeline| {
+            pipeline.graph.port(name, T::TYPE, 1, UNSIZED, Values::default())
+        });
+        Table::of(Plane { id: images[0], storage: Storage::of::<T>() })
+    }
+
+    /// A run-time scalar.
+    pub fn argument<T: Given>(
+        &self,
+        name: &str,
+        default: Option<T>,
+        declared: Declared,
+    ) -> Result<Arg<T>, Error> {
+        let (storage, values) = declared.storage::<T>(name)?;
+        let default = default.map(|value| value.stored(storage, declared.format));
+        if let Some(default) = default.filter(|&default| !values.allows(default)) {
+            return Err(Error::design(format!(
+                "the default of `{name}`, {default}, is outside its `range`"
+            )));
+        }
+        let argument = Argument { values, ..Argument::given(name, storage.ty, default) };
+        Ok(Arg::of(
+            Source::Host(with_pipeline(|pipeline| pipeline.graph.scalar(argument))),
+            storage,
+        ))
+    }
+
+    /// The value of the design parameter at `position` among them.
+    pub fn parameter<T: FromStr<Err: Display>>(&self, position: usize) -> Result<T, Error> {
+        let Parameter { name, ty, value } = &self.parameters[position];
+        let text = value.as_ref().ok_or_else(|| {
+            Error::setting(format!("the design parameter `{name}` ({ty}) has no default; set it"))
+        })?;
+        text.parse()
+            .map_err(|why| Error::setting(format!("`{name}` takes {ty}, not {text:?}: {why}")))
+    }
+}

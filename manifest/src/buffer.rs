@@ -1,0 +1,148 @@
+//! Ports, and the buffers that hold them on a device.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{BindingError, Extent, Frame, Scalar, ScalarType};
+
+/// An image, a table or a list in device memory, or the port that one or more of those make up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Buffer {
+    /// The port's name, for an input or an output.
+    pub name: String,
+    /// The type of a pixel, or of each of its channels.
+    pub element: ScalarType,
+    /// Who fills it and who reads it.
+    pub role: Role,
+    /// The memory bank, from 0; left out, the runtime chooses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bank: Option<u32>,
+    /// Its size; left out, the frame's.
+    #[serde(default, skip_serializing_if = "Extent::is_frame")]
+    pub extent: Extent,
+    /// The elements of a pixel, which lie side by side.
+    #[serde(default = "crate::one", skip_serializing_if = "crate::is_one")]
+    pub channels: u32,
+    /// The port of which it holds one channel. A port's planes follow each other in order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plane_of: Option<String>,
+    /// For a list, whose capacity is its columns: the `u32` buffer that counts the entries found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<String>,
+    /// What is declared of its numbers.
+    #[serde(flatten)]
+    pub values: Values,
+}
+
+/// What a buffer is to the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Role {
+    /// The host fills it before the first pass.
+    Input,
+    /// The host reads it after the last pass.
+    Output,
+    /// It carries something from one pass to a later one.
+    Scratch,
+}
+
+/// What is declared of the integers of a port or an argument, beside their type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Values {
+    /// The least and the greatest that may be given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<[i64; 2]>,
+    /// For fixed point: each integer counts steps of 2 to the minus this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub point: Option<i32>,
+}
+
+impl Values {
+    /// These declarations.
+    pub fn new(range: Option<[i64; 2]>, point: Option<i32>) -> Self {
+        Self { range, point }
+    }
+
+    /// Whether `value` may be given.
+    pub fn allows(self, value: Scalar) -> bool {
+        self.range.is_none_or(|[min, max]| (min.into()..=max.into()).contains(&value.to_i128()))
+    }
+}
+
+impl Buffer {
+    /// One element for each pixel of the frame, on whichever bank the runtime chooses.
+    pub fn new(name: &str, element: ScalarType, role: Role) -> Self {
+        Self {
+            name: name.to_owned(),
+            element,
+            role,
+            bank: None,
+            extent: Extent::FRAME,
+            channels: 1,
+            plane_of: None,
+            count: None,
+            values: Values::default(),
+        }
+    }
+
+    /// The same with another size.
+    #[must_use]
+    pub fn with_extent(self, extent: Extent) -> Self {
+        Self { extent, ..self }
+    }
+
+    /// The name of the port that it holds, or holds a plane of.
+    pub fn port(&self) -> &str {
+        self.plane_of.as_ref().unwrap_or(&self.name)
+    }
+
+    pub(crate) fn is_laid_out_as(&self, other: &Self) -> bool {
+        (self.element, self.extent, self.channels) == (other.element, other.extent, other.channels)
+    }
+
+    /// The ports that `buffers` make up, in order: planes are joined, and scratch is left out.
+    #[doc(hidden)]
+    pub fn ports(buffers: &[Self]) -> Vec<Self> {
+        let join = |planes: &[Self]| Self {
+            name: planes[0].port().to_owned(),
+            channels: planes.iter().map(|plane| plane.channels).sum(),
+            plane_of: None,
+            bank: None,
+            ..planes[0].clone()
+        };
+        let ports = buffers.chunk_by(|a, b| a.port() == b.port()).map(join);
+        ports.filter(|port| port.role != Role::Scratch).collect()
+    }
+
+    /// The output ports with their names, from what `read` finds in the buffer at a position.
+    /// A list is cut to the entries found, and is an error if they did not fit.
+    #[doc(hidden)]
+    pub fn outputs<E: From<BindingError>>(
+        buffers: &[Self],
+        mut read: impl FnMut(usize) -> Result<Frame, E>,
+    ) -> Result<Vec<(String, Frame)>, E> {
+        let mut outputs = Vec::new();
+        for port in Self::ports(buffers).into_iter().filter(|port| port.role == Role::Output) {
+            let planes = (0..buffers.len()).filter(|&at| buffers[at].port() == port.name);
+            let mut frame = Frame::interleaved(planes.map(&mut read).collect::<Result<_, E>>()?);
+            if let Some(count) = buffers.iter().position(|b| port.count.as_ref() == Some(&b.name)) {
+                frame = frame.first_columns(port.check_count(read(count)?.get(0, 0).raw() as u32)?);
+            }
+            outputs.push((port.name, frame));
+        }
+        Ok(outputs)
+    }
+
+    /// Refuses a number of entries that this list has no room for.
+    #[doc(hidden)]
+    pub fn check_count(&self, found: u32) -> Result<u32, BindingError> {
+        match self.extent.columns.at(1) {
+            capacity if found <= capacity => Ok(found),
+            capacity => {
+                Err(BindingError::ListOverflow { name: self.name.clone(), found, capacity })
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! What is launched, and with which parameters.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Extent, Side, Size};
+
+/// Kernels that run at the same time, because they feed each other.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Pass {
+    /// The kernels, producers first.
+    pub kernels: Vec<Kernel>,
+    /// The image that they go over, which gives their grids and their size parameters; left out,
+    /// the frame.
+    #[serde(default, skip_serializing_if = "Extent::is_frame")]
+    pub extent: Extent,
+}
+
+/// One kernel of the source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Kernel {
+    /// The function's name in the source.
+    pub name: String,
+    /// How it is launched.
+    pub shape: Shape,
+    /// Its parameters, in order.
+    pub parameters: Vec<Parameter>,
+}
+
+/// How a kernel is launched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Shape {
+    /// One work-item.
+    Task,
+    /// It starts by itself and is never enqueued.
+    Autorun,
+    /// A number of work-groups in a row, which share the image among themselves.
+    Groups {
+        /// How many.
+        count: u32,
+        /// Work-items in each.
+        items: u32,
+    },
+    /// Enough work-groups to cover a layer, for each layer along the third dimension.
+    Grid {
+        /// Columns and rows of pixels that one work-group computes.
+        tile: [u32; 2],
+        /// Work-items across and down a work-group.
+        work_group: [u32; 2],
+    },
+}
+
+/// What the host passes for one kernel parameter.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Parameter {
+    /// One of the manifest's buffers.
+    Buffer {
+        /// The buffer's name.
+        name: String,
+        /// What the kernel does with it.
+        access: Access,
+    },
+    /// One of the manifest's arguments. A `bool` is passed as one byte.
+    Argument {
+        /// The argument's name.
+        name: String,
+    },
+    /// The columns of the pass's image, as an `int`.
+    Width,
+    /// Its rows, as an `int`.
+    Height,
+    /// Its layers, as an `int`.
+    Layers,
+    /// Pixels from one of its rows to the next, as an `int`.
+    Pitch,
+    /// A side of any other image, as an `int`.
+    Side {
+        /// The frame's side that it follows.
+        axis: Axis,
+        /// How it follows that.
+        side: Side,
+    },
+    /// The steps that the pass's iteration has yet to take as the round starts, as a `uint`.
+    #[serde(rename = "steps_left")]
+    StepsLeft,
+}
+
+/// A direction in an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Axis {
+    /// To the right.
+    X,
+    /// Down.
+    Y,
+    /// From layer to layer.
+    Z,
+}
+
+impl Axis {
+    /// The length of `size` in this direction.
+    pub fn length(self, size: Size) -> u32 {
+        [size.width, size.height, size.layers][self as usize]
+    }
+
+    /// The side of `extent` in this direction.
+    pub fn side(self, extent: Extent) -> Side {
+        [extent.columns, extent.rows, extent.layers][self as usize]
+    }
+}
+
+/// What a kernel does with a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Access {
+    /// Only reads it.
+    Read,
+    /// Only writes it.
+    Write,
+}
+
+impl Pass {
+    /// A pass of these kernels over the frame.
+    pub fn new(kernels: Vec<Kernel>) -> Self {
+        Self { kernels, extent: Extent::FRAME }
+    }
+
+    /// The same over another image.
+    #[must_use]
+    pub fn over(self, extent: Extent) -> Self {
+        Self { extent, ..self }
+    }
+}
+
+impl Kernel {
+    /// A kernel with these parameters, in order.
+    pub fn new(name: &str, shape: Shape, parameters: Vec<Parameter>) -> Self {
+        Self { name: name.to_owned(), shape, parameters }
+    }
+}

@@ -1,0 +1,136 @@
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use crate::prelude::*;
+
+type Filter = [[i32; 5]; 5];
+
+/// Green at a red or a blue pixel. Each filter sums to 16.
+const CROSS: Filter =
+    [[0, 0, -2, 0, 0], [0, 0, 4, 0, 0], [-2, 4, 8, 4, -2], [0, 0, 4, 0, 0], [0, 0, -2, 0, 0]];
+/// At a green pixel, the colour to its left and right.
+const ALONG_ROW: Filter =
+    [[0, 0, 1, 0, 0], [0, -2, 0, -2, 0], [-2, 8, 10, 8, -2], [0, -2, 0, -2, 0], [0, 0, 1, 0, 0]];
+/// At a green pixel, the colour above and below it.
+const ALONG_COLUMN: Filter =
+    [[0, 0, -2, 0, 0], [0, -2, 8, -2, 0], [1, 0, 10, 0, 1], [0, -2, 8, -2, 0], [0, 0, -2, 0, 0]];
+/// Blue at a red pixel, and red at a blue one.
+const DIAGONAL: Filter =
+    [[0, 0, -3, 0, 0], [0, 4, 0, 4, 0], [-3, 0, 12, 0, -3], [0, 4, 0, 4, 0], [0, 0, -3, 0, 0]];
+
+/// The colours of a sensor's first two rows and columns: `rggb`, `grbg`, `gbrg` or `bggr`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mosaic(usize);
+
+impl Mosaic {
+    /// In the order of the red pixel's position.
+    const NAMES: [&str; 4] = ["rggb", "grbg", "gbrg", "bggr"];
+
+    fn red(self) -> [i32; 2] {
+        [self.0 as i32 % 2, self.0 as i32 / 2]
+    }
+}
+
+impl FromStr for Mosaic {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let position = Self::NAMES.iter().position(|name| name.eq_ignore_ascii_case(text));
+        position.map(Self).ok_or_else(|| format!("the patterns are {}", Self::NAMES.join(", ")))
+    }
+}
+
+impl Display for Mosaic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Self::NAMES[self.0])
+    }
+}
+
+/// The filtered value, and the sum of the weights that fall inside the frame.
+#[helper]
+fn filtered<T: Copy>(raw: Window<T, 2>, filter: &Filter, inside: &[[bool; 5]; 2]) -> [i32; 2]
+where
+    i32: From<T>,
+{
+    let (mut sum, mut weight) = (0, 0);
+    for row in 0..5 {
+        for column in 0..5 {
+            let tap = filter[row][column];
+            sum += tap * i32::from(raw.at(column as i32 - 2, row as i32 - 2));
+            weight += if inside[0][column] && inside[1][row] { tap } else { 0 };
+        }
+    }
+    [sum, weight]
+}
+
+#[helper]
+fn normalised([sum, weight]: [i32; 2], white: i32) -> i32 {
+    ((sum + (weight >> 1)).max(0) / weight.max(1)).min(white)
+}
+
+#[helper]
+fn colours<T: Copy>(
+    raw: Window<T, 2>,
+    at: [i32; 2],
+    size: [i32; 2],
+    red: [i32; 2],
+    white: i32,
+) -> [i32; 3]
+where
+    i32: From<T>,
+{
+    let mut inside = [[true; 5]; 2];
+    for axis in 0..2 {
+        inside[axis] = [
+            at[axis] >= 2,
+            at[axis] >= 1,
+            true,
+            at[axis] + 1 < size[axis],
+            at[axis] + 2 < size[axis],
+        ];
+    }
+    let (in_red_column, in_red_row) = (at[0] & 1 == red[0], at[1] & 1 == red[1]);
+    let is_green = in_red_column != in_red_row;
+    let (first, second) = if is_green {
+        (filtered(raw, &ALONG_ROW, &inside), filtered(raw, &ALONG_COLUMN, &inside))
+    } else {
+        (filtered(raw, &CROSS, &inside), filtered(raw, &DIAGONAL, &inside))
+    };
+    let (own, first, second) =
+        (i32::from(raw.at(0, 0)).min(white), normalised(first, white), normalised(second, white));
+    let (of_row, green, other) = if is_green { (first, own, second) } else { (own, first, second) };
+    if in_red_row { [of_row, green, other] } else { [other, green, of_row] }
+}
+
+#[stencil(border = constant(0))]
+fn bytes(raw: Window<u8, 2>, at: [i32; 2], size: [i32; 2], red: [i32; 2], white: u16) -> [u8; 3] {
+    let [r, g, b] = colours(raw, at, size, red, white.min(255) as i32);
+    [r as u8, g as u8, b as u8]
+}
+
+#[stencil(border = constant(0))]
+fn words(raw: Window<u16, 2>, at: [i32; 2], size: [i32; 2], red: [i32; 2], white: u16) -> [u16; 3] {
+    let [r, g, b] = colours(raw, at, size, red, white as i32);
+    [r as u16, g as u16, b as u16]
+}
+
+/// Malvar-He-Cutler demosaicing of a Bayer sensor's image, rounded and clamped to `white`.
+///
+/// Near an edge it leaves out the taps beyond, and divides by the weights that remain.
+#[pipeline(outputs(rgb))]
+pub fn demosaic(
+    raw: Either<Image<u8>, Image<u16>>,
+    #[default(Mosaic::default())] pattern: Mosaic,
+    #[default(u16::MAX)] white: Arg<u16>,
+) -> Either<Image<[u8; 3]>, Image<[u16; 3]>> {
+    match raw {
+        Either::First(raw) => {
+            let (at, size) = ([raw.x(), raw.y()], [raw.width(), raw.height()]);
+            Either::First(bytes(raw, at, size, pattern.red(), white).into())
+        }
+        Either::Second(raw) => {
+            let (at, size) = ([raw.x(), raw.y()], [raw.width(), raw.height()]);
+            Either::Second(words(raw, at, size, pattern.red(), white).into())
+        }
+    }
+}
