@@ -16,6 +16,7 @@ mod floats;
 mod integers;
 mod optimiser;
 mod pipelines;
+mod random_features;
 #[path = "../support/mod.rs"]
 mod support;
 mod windows;
