@@ -12,6 +12,7 @@ mod kernel;
 mod local;
 mod shape;
 mod slide;
+mod unsupported;
 
 use serde::Serialize;
 use stencl_manifest::{Manifest, Pass};
@@ -55,6 +56,7 @@ pub fn generate(
     schedule: &Schedule,
     manifest: &mut Manifest,
 ) -> Result<String, Error> {
+    unsupported::refuse(graph, manifest.target)?;
     let groups = fusion::fuse(graph, schedule, manifest.target)?;
     describe(graph, schedule, &groups, manifest)?;
     let buffers = Buffers::allocate(graph, &groups, manifest);
