@@ -6,6 +6,8 @@ pub mod designs;
 
 mod cli;
 mod files;
+#[allow(dead_code, unused_imports)]
+mod sweep;
 
 pub use cli::command_line;
 pub use stencl_codegen::fixed::{Format, Fx, Overflow, Real, Rounding};

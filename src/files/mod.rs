@@ -27,7 +27,7 @@ pub(crate) struct FileError {
 }
 
 impl FileError {
-    fn new(path: &Path, cause: impl Display) -> Self {
+    pub(crate) fn new(path: &Path, cause: impl Display) -> Self {
         Self { path: path.to_owned(), cause: cause.to_string() }
     }
 }

@@ -1,0 +1,148 @@
+//! What a sweep's points have in common, and the design and the estimate at each.
+
+use serde::{Deserialize, Serialize};
+use stencl_codegen::model::{self, Conditions, Estimate, Usage};
+use stencl_codegen::stream::Plan;
+use stencl_codegen::{Design, Error};
+use stencl_manifest::{Size, Target};
+use xxhash_rust::xxh64::xxh64;
+
+use super::{Evidence, Figure, Point, Settings, Status};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Study {
+    pub design: String,
+    pub target: Target,
+    pub size: Size,
+    /// As `--board` takes it, with a file's path made absolute.
+    pub board: Option<String>,
+    /// Whether the link to the host is left out.
+    pub resident: bool,
+    /// The name of the device that points are timed on.
+    pub device: Option<String>,
+    /// The settings of all points.
+    pub fixed: Settings,
+    /// The keys that vary, in the user's order.
+    pub keys: Vec<String>,
+}
+
+impl Study {
+    /// The design with the board, the size and the fixed settings.
+    pub(crate) fn base(&self, designs: &[Design]) -> Result<Design, Error> {
+        let absent =
+            || Error::Design(format!("the sweep is of `{}`, which is not here", self.design));
+        let design = designs.iter().find(|design| design.name() == self.design);
+        let design = design.ok_or_else(absent)?.clone();
+        let on_board =
+            |design: Design, board: &String| design.with_size(self.size).with_board(board);
+        with(&self.board.iter().try_fold(design, on_board)?, &self.fixed)
+    }
+
+    /// The design at `point`, unless it has changed since the point was made.
+    pub(crate) fn design_at(&self, designs: &[Design], point: &Point) -> Result<Design, Error> {
+        let base = self.base(designs)?;
+        if self.id(self.fingerprint(&base, &point.settings), &point.settings) != point.id {
+            let Self { design, .. } = self;
+            let message =
+                format!("`{design}` or its board has changed since the sweep; run it again");
+            return Err(Error::Design(message));
+        }
+        with(&base, &point.settings)
+    }
+
+    /// A digest of the graph, the declared schedule and the board. Of `settings`, only the design's
+    /// parameters count.
+    pub(super) fn fingerprint(&self, base: &Design, settings: &Settings) -> u64 {
+        let built = with(base, &parameters(base, settings)).and_then(|design| design.build(None));
+        let graph = built.map(|(graph, schedule)| {
+            let declared = graph.stages().map(|(_, stage)| &stage.declared);
+            let declared = declared.chain([&schedule.declared]).map(|keys| {
+                keys.entries().map(|(key, value)| (key.name, value)).collect::<Vec<_>>()
+            });
+            (graph.to_string(), declared.collect::<Vec<_>>())
+        });
+        // A price or a calibration changes estimates, which are made again, and no bitstream.
+        let board = base.board().map(|board| (&board.platform, &board.memory.banks));
+        let device = self.device.as_ref().filter(|_| board.is_none());
+        let graph = graph.map_err(|error| error.to_string());
+        digest(&(env!("CARGO_PKG_VERSION"), graph, board, device, self.target, self.size))
+    }
+
+    pub(super) fn id(&self, fingerprint: u64, settings: &Settings) -> String {
+        let mut all = self.fixed.clone();
+        all.extend(settings.clone());
+        format!("{:012x}", digest(&(fingerprint, all)) >> 16)
+    }
+
+    /// Gives `point` the model's figures for `design`, at the clock and the interval that a vendor's
+    /// tool has reported, if one has. Then it decides whether the point fits.
+    pub(crate) fn estimate(&self, design: &Design, point: &mut Point) -> Result<(), Error> {
+        let (graph, schedule) = design.build(Some(self.target))?;
+        let plan = Plan::new(&graph, &schedule, self.target)?;
+        let [clock_mhz, interval] = [Figure::ClockMhz, Figure::Interval]
+            .map(|figure| point.get(Evidence::Reported, figure));
+        let conditions = Conditions { resident: self.resident, clock_mhz, interval };
+        let estimate = model::estimate(&plan, self.size, conditions)?;
+        point.forget(Evidence::Estimated);
+        point.set(Evidence::Estimated, Figure::Interval, model::planned_interval(&plan).into());
+        record(&estimate, point);
+        check_fit(estimate.available, point);
+        Ok(())
+    }
+}
+
+pub(super) fn with(design: &Design, settings: &Settings) -> Result<Design, Error> {
+    settings.iter().try_fold(design.clone(), |design, (key, value)| design.set(key, value))
+}
+
+/// Those of `settings` that change the graph.
+pub(super) fn parameters(design: &Design, settings: &Settings) -> Settings {
+    let is_parameter = |key: &str| design.parameters().iter().any(|known| known.name == key);
+    let pairs = settings.iter().filter(|(key, _)| is_parameter(key));
+    pairs.map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+fn digest(value: &impl Serialize) -> u64 {
+    xxh64(&serde_json::to_vec(value).expect("it is plain data"), 0)
+}
+
+fn record(estimate: &Estimate, point: &mut Point) {
+    let figures = [
+        (Figure::Fps, Some(estimate.fps)),
+        (Figure::Seconds, Some(estimate.seconds)),
+        (Figure::IdealFps, Some(estimate.ideal_fps)),
+        (Figure::Cycles, Some(estimate.cycles as f64)),
+        (Figure::ClockMhz, Some(estimate.expected_clock_mhz)),
+        (Figure::Area, Some(estimate.resources.fullest(estimate.available).1)),
+        (Figure::Operations, Some(estimate.operations as f64)),
+        (Figure::Bytes, Some(estimate.bytes as f64)),
+        (Figure::PricePerFps, estimate.price_per_fps),
+        (Figure::CostPerFrame, estimate.cost_per_frame),
+        (Figure::JoulesPerFrame, estimate.joules_per_frame),
+    ];
+    let counts = estimate.resources.counts().map(|count| Some(count as f64));
+    for (figure, value) in figures.into_iter().chain(Figure::RESOURCES.into_iter().zip(counts)) {
+        value.into_iter().for_each(|value| point.set(Evidence::Estimated, figure, value));
+    }
+    point.bound = Some(estimate.bound);
+}
+
+/// Reported counts replace estimated ones.
+fn check_fit(available: Usage, point: &mut Point) {
+    let best = Figure::RESOURCES.map(|figure| point.figure(figure).expect("it was estimated"));
+    let [luts, flip_flops, block_rams, dsps] = best.map(|(count, _)| count as u64);
+    let (resource, share) = Usage { luts, flip_flops, block_rams, dsps }.fullest(available);
+    if best.iter().any(|&(_, evidence)| evidence == Evidence::Reported) {
+        point.set(Evidence::Reported, Figure::Area, share);
+    }
+    match point.status {
+        Status::Ok | Status::Oversized if share > 1.0 => {
+            point.mark(
+                Status::Oversized,
+                format!("it needs {:.0}% of the {resource}", 100.0 * share),
+            );
+        }
+        Status::Oversized => point.mark(Status::Ok, ""),
+        _ => {}
+    }
+}
