@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use stencl_manifest::{Argument, Bindings, Buffer, Frame, Manifest, Size, Target};
 
+use crate::interpret::FirstOverflow;
 use crate::ir::Graph;
 use crate::schedule::{Key, Layout, Schedule};
 use crate::stream::Plan;
@@ -184,6 +185,18 @@ impl Design {
             &graph,
             &bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?,
         )
+    }
+
+    /// Where a fixed-point number first passes an end of its format, on these inputs.
+    #[doc(hidden)]
+    pub fn first_overflow(&self, bindings: &Bindings<'_>) -> Result<Option<FirstOverflow>, Error> {
+        let mut watching = self.clone();
+        watching.schedule.watches_overflow = true;
+        let (graph, _) = watching.build(None)?;
+        Ok(interpret::first_overflow(
+            &graph,
+            &bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?,
+        ))
     }
 
     /// What the pipeline has to say against these arguments for frames of `size`, one line each.

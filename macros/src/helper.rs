@@ -9,7 +9,7 @@ use crate::{signature, twin};
 
 pub fn expand(
     options: TokenStream,
-    function: ItemFn,
+    mut function: ItemFn,
     diagnostics: &mut Diagnostics,
 ) -> TokenStream {
     let name = &function.sig.ident;
@@ -32,6 +32,7 @@ pub fn expand(
         return quote!(#function);
     }
     let companion = signature::companion(&function, twin::function(&function, diagnostics));
+    twin::unmark_loops(&mut function);
     let lints = signature::allow_required_forms();
     quote! {
         #lints

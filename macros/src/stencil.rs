@@ -28,6 +28,7 @@ pub fn expand(
     let graph_function = graph_function(&function, &options, diagnostics);
 
     let mut native = function.clone();
+    twin::unmark_loops(&mut native);
     native.attrs.insert(0, signature::allow_required_forms());
     native.vis = parse_quote!(pub);
     native.sig.ident = Ident::new("native", function.sig.ident.span());

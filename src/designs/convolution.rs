@@ -7,6 +7,7 @@ fn convolve<const R: usize, const SIDE: usize>(
     mask: &[[f32; SIDE]; SIDE],
 ) -> f32 {
     let mut sum = 0.0;
+    #[unroll]
     for tap in 0..SIDE * SIDE {
         let (row, column) = (tap / SIDE, tap % SIDE);
         let pixel = src.at(column as i32 - R as i32, row as i32 - R as i32);

@@ -17,6 +17,7 @@ mod integers;
 mod optimiser;
 mod pipelines;
 mod random_features;
+mod rolling;
 #[path = "../support/mod.rs"]
 mod support;
 mod windows;

@@ -7,6 +7,6 @@ mod semantics;
 
 pub use evaluator::Evaluator;
 pub use patterns::apply_pattern;
-pub use reference::{run, run_stage};
+pub use reference::{FirstOverflow, first_overflow, run, run_stage};
 pub use semantics::combine;
 pub(crate) use semantics::fold;

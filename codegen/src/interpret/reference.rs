@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
+use serde::Serialize;
 use stencl_manifest::{Bound, Buffer, Element, Frame, Role, Size, with_element};
 
 use super::{Evaluator, apply_pattern};
@@ -10,26 +11,22 @@ use crate::Error;
 use crate::ir::{Border, Graph, ImageId, Iteration, Pattern, Scalar, ScalarType, Stage, StageId};
 use crate::schedule::Layout;
 
+/// Where a fixed-point number first passes an end of its format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct FirstOverflow {
+    /// The stage's name.
+    pub stage: String,
+    /// The file, line and column of the operation.
+    pub place: String,
+    /// The column, row and layer.
+    pub pixel: [u32; 3],
+    /// The time step, from 1, if the stage is in an iteration.
+    pub step: Option<u32>,
+}
+
 /// The output ports of a graph that is not specialised, in order.
 pub fn run(graph: &Graph, bound: &Bound<'_>) -> Result<Vec<(String, Frame)>, Error> {
-    let buffers = graph.buffers(Layout::Planar);
-    let arguments = graph.argument_values(&bound.arguments, bound.size, 0);
-    let mut run =
-        Run { graph, size: bound.size, arguments, frames: vec![None; graph.images().len()] };
-    let inputs = (0..buffers.len()).filter(|&at| buffers[at].role == Role::Input);
-    for (input, position) in graph.inputs().iter().zip(inputs) {
-        run.frames[input.index()] = Some(bound.input(&buffers, position));
-    }
-    for (id, stage) in graph.stages() {
-        match graph.iteration_of(id) {
-            None => {
-                run.stage(id);
-                run.release(id, stage);
-            }
-            Some(iteration) if iteration.stages.start == id => run.iterate(iteration),
-            Some(_) => {}
-        }
-    }
+    let (buffers, mut run) = (graph.buffers(Layout::Planar), run_stages(graph, bound));
     Buffer::outputs(&buffers, |position| {
         let is_held = |&&image: &&ImageId| {
             graph.placement(image, Layout::Planar).buffer == buffers[position].name
@@ -40,11 +37,44 @@ pub fn run(graph: &Graph, bound: &Bound<'_>) -> Result<Vec<(String, Frame)>, Err
     })
 }
 
+/// The first overflow in a graph that watches for it: by stage, and then in row order.
+pub fn first_overflow(graph: &Graph, bound: &Bound<'_>) -> Option<FirstOverflow> {
+    run_stages(graph, bound).overflow
+}
+
+fn run_stages<'a>(graph: &'a Graph, bound: &Bound<'a>) -> Run<'a> {
+    let buffers = graph.buffers(Layout::Planar);
+    let arguments = graph.argument_values(&bound.arguments, bound.size, 0);
+    let mut run = Run {
+        graph,
+        size: bound.size,
+        arguments,
+        frames: vec![None; graph.images().len()],
+        overflow: None,
+    };
+    let inputs = (0..buffers.len()).filter(|&at| buffers[at].role == Role::Input);
+    for (input, position) in graph.inputs().iter().zip(inputs) {
+        run.frames[input.index()] = Some(bound.input(&buffers, position));
+    }
+    for (id, stage) in graph.stages() {
+        match graph.iteration_of(id) {
+            None => {
+                run.stage(id, None);
+                run.release(id, stage);
+            }
+            Some(iteration) if iteration.stages.start == id => run.iterate(iteration),
+            Some(_) => {}
+        }
+    }
+    run
+}
+
 struct Run<'a> {
     graph: &'a Graph,
     size: Size,
     arguments: Vec<Scalar>,
     frames: Vec<Option<Cow<'a, Frame>>>,
+    overflow: Option<FirstOverflow>,
 }
 
 impl<'a> Run<'a> {
@@ -57,19 +87,23 @@ impl<'a> Run<'a> {
         for carried in &iteration.carried {
             self.frames[carried.after.index()] = self.frames[carried.initial.index()].clone();
         }
-        for _ in 0..iteration.steps.count(&self.arguments) {
+        for step in 1..=iteration.steps.count(&self.arguments) {
             for carried in &iteration.carried {
                 self.frames[carried.before.index()] = Some(self.take(carried.after));
             }
             let stages = iteration.stages.start.index()..iteration.stages.end.index();
-            stages.map(StageId::new).for_each(|id| self.stage(id));
+            stages.map(StageId::new).for_each(|id| self.stage(id, Some(step)));
         }
     }
 
-    fn stage(&mut self, id: StageId) {
+    fn stage(&mut self, id: StageId, step: Option<u32>) {
         let frame_of =
             |image: ImageId| self.frames[image.index()].as_deref().expect("producers come first");
         let results = run_stage(self.graph, id, self.size, &self.arguments, frame_of);
+        if self.overflow.is_none() {
+            self.overflow =
+                results.last().and_then(|last| overflow_in(&self.graph[id], last, step));
+        }
         for (image, frame) in self.graph[id].results.iter().zip(results) {
             self.frames[image.index()] = Some(Cow::Owned(frame));
         }
@@ -87,6 +121,17 @@ impl<'a> Run<'a> {
             }
         }
     }
+}
+
+fn overflow_in(stage: &Stage, places: &Frame, step: Option<u32>) -> Option<FirstOverflow> {
+    let Size { width, height, .. } = places.size();
+    let numbers = places.pixels::<u32>().filter(|_| !stage.overflows.is_empty())?;
+    let (at, &number) = (0u32..).zip(numbers).find(|(_, number)| **number != 0)?;
+    let (place, pixel) = (
+        stage.overflows[number as usize - 1].to_string(),
+        [at % width, at / width % height, at / width / height],
+    );
+    Some(FirstOverflow { stage: stage.name.clone(), place, pixel, step })
 }
 
 /// The results of one stage for frames of `size`, from the graph's `arguments` and whole images.

@@ -111,7 +111,7 @@ impl Assembly {
         let results =
             results.map(|(at, &old)| self.image(old, &result_hint(&name, &body, at), Some(id)));
         let results = results.collect();
-        let Call { family, pattern, extent, declared, .. } = call;
+        let Call { family, pattern, extent, declared, overflows, .. } = call;
         let family = family.unwrap_or_else(|| name.clone());
         self.graph.stages.push(Stage {
             name,
@@ -123,6 +123,7 @@ impl Assembly {
             body,
             results,
             declared,
+            overflows,
         });
     }
 

@@ -1,7 +1,7 @@
 //! The computation of one pixel.
 
 use std::collections::BTreeMap;
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use rustc_hash::FxHashMap;
 
@@ -39,6 +39,8 @@ pub struct Body {
     pub(super) tables: Vec<Table>,
     pub(super) labels: BTreeMap<Value, Label>,
     pub(super) results: Vec<Value>,
+    /// Among the nodes, where each iteration of the loop marked `#[unroll]` starts, and its end.
+    pub(super) marks: Vec<usize>,
 }
 
 impl Body {
@@ -102,6 +104,11 @@ impl Body {
         })
     }
 
+    /// The nodes of each iteration of the loop that is marked `#[unroll]`, if there is one.
+    pub fn marked_iterations(&self) -> impl ExactSizeIterator<Item = Range<usize>> + '_ {
+        self.marks.windows(2).map(|pair| pair[0]..pair[1])
+    }
+
     /// The number of operations, leaves aside.
     pub fn operation_count(&self) -> usize {
         self.nodes.iter().filter(|node| !node.op.is_leaf()).count()
@@ -128,7 +135,9 @@ impl Body {
     pub fn rewritten(&self, mut rule: impl FnMut(&mut BodyBuilder, Value, Node) -> Value) -> Self {
         let mut builder = BodyBuilder::with_tables(self.tables.clone());
         let mut translated: Vec<Value> = Vec::with_capacity(self.nodes.len());
+        let mut starts = Vec::with_capacity(self.nodes.len() + 1);
         for (old, node) in self.nodes() {
+            starts.push(builder.body().nodes.len());
             let op = node.op.map_operands(|operand| translated[operand.index()]);
             let new = rule(&mut builder, old, Node { op, ..node });
             if let Some(label) = self.label(old) {
@@ -136,6 +145,8 @@ impl Body {
             }
             translated.push(new);
         }
+        starts.push(builder.body().nodes.len());
+        self.marks.iter().for_each(|&mark| builder.mark_at(starts[mark]));
         builder.finish(self.results.iter().map(|result| translated[result.index()]).collect())
     }
 
@@ -185,6 +196,9 @@ impl Body {
             kept.nodes.push(Node { op, ..node });
             kept.labels.extend(self.label(old).map(|label| (moved[old.index()], label)));
         }
+        let olds: Vec<_> = (0..needed.len()).filter(|&old| needed[old]).collect();
+        kept.marks =
+            self.marks.iter().map(|&mark| olds.partition_point(|&old| old < mark)).collect();
         kept.results = results.iter().map(|result| moved[result.index()]).collect();
         kept
     }

@@ -121,6 +121,15 @@ impl BodyBuilder {
         self.add(Node { op: Op::Lookup(TableId::new(position), index), ty })
     }
 
+    /// Starts an iteration of the marked loop here, or ends the last.
+    pub fn mark(&mut self) {
+        self.mark_at(self.body.nodes.len());
+    }
+
+    pub(super) fn mark_at(&mut self, position: usize) {
+        self.body.marks.push(position);
+    }
+
     /// Names a value. The first declaration stays.
     pub fn label(&mut self, value: Value, label: Label) {
         let named = self.body.label(value).is_some_and(|old| old.declared || !label.declared);

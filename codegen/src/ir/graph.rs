@@ -1,6 +1,7 @@
 //! A checked pipeline. Only a [`GraphBuilder`](super::GraphBuilder) makes one.
 
 use std::ops::Index;
+use std::panic::Location;
 
 use super::{
     Argument, Body, Border, Extent, Iteration, Op, Pattern, Port, Reach, ScalarType, handle,
@@ -88,7 +89,13 @@ pub struct Stage {
     pub results: Vec<ImageId>,
     /// The schedule keys in the stencil's own attribute.
     pub declared: Settings,
+    /// In a graph that watches for overflow, the places that may have one.
+    pub overflows: Places,
 }
+
+/// Places in the user's code. If a stage has any, its last result numbers the first that overflows
+/// at each pixel, from 1.
+pub type Places = Vec<&'static Location<'static>>;
 
 impl Stage {
     /// For a pattern other than `Map`, the image behind each result of the body.

@@ -8,7 +8,7 @@ use stencl_manifest::{self as manifest, Extent, Values};
 use super::assembly::assemble;
 use super::{
     Argument, ArgumentId, Body, BodyBuilder, Border, Carried, Caution, Graph, ImageId, Iteration,
-    Node, Op, Pattern, Port, Scalar, ScalarType, StageId, Steps, Tap,
+    Node, Op, Pattern, Places, Port, Scalar, ScalarType, StageId, Steps, Tap,
 };
 use crate::Error;
 use crate::schedule::Settings;
@@ -31,6 +31,7 @@ pub struct Call {
     pub tables: Vec<ImageId>,
     pub body: Body,
     pub declared: Settings,
+    pub overflows: Places,
 }
 
 impl Call {
@@ -50,6 +51,7 @@ impl Call {
             tables: Vec::new(),
             body,
             declared: Settings::default(),
+            overflows: Places::new(),
         }
     }
 }
@@ -370,6 +372,9 @@ fn mark_live(
 
 fn live_part(call: &Call, images: &[ImageId], live: &FxHashSet<ImageId>) -> (Body, Vec<ImageId>) {
     let pairs = call.body.results().iter().copied().zip(images.iter().copied());
-    let (values, kept): (Vec<_>, _) = pairs.filter(|(_, image)| live.contains(image)).unzip();
+    let is_watched = !call.overflows.is_empty() && images.iter().any(|image| live.contains(image));
+    let is_kept =
+        |image: &ImageId| live.contains(image) || (is_watched && images.last() == Some(image));
+    let (values, kept): (Vec<_>, _) = pairs.filter(|(_, image)| is_kept(image)).unzip();
     (call.body.yielding(&values), kept)
 }

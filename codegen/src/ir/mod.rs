@@ -7,24 +7,29 @@ mod builder;
 mod graph;
 mod graph_builder;
 mod iteration;
+mod masks;
 mod op;
 mod pattern;
 mod ports;
 mod print;
 mod range;
+mod reciprocals;
+mod rolling;
 mod simplify;
 mod specialise;
 
 pub use body::{Body, Label, Node, Table};
 pub use border::{Border, Reach};
 pub use builder::BodyBuilder;
-pub use graph::{ArgumentId, Graph, ImageId, ImageInfo, Input, Stage, StageId};
+pub use graph::{ArgumentId, Graph, ImageId, ImageInfo, Input, Places, Stage, StageId};
 pub use graph_builder::{Call, GraphBuilder, MAX_STAGES};
 pub use iteration::{Carried, Iteration, Steps};
+pub use masks::with_masks;
 pub use op::{Binary, Compare, Op, TableId, Tap, Unary, Value};
 pub use pattern::{Pattern, Reduction};
 pub use ports::{Argument, Caution, Placement, Port};
 pub use range::{Range, Ranges};
+pub use rolling::{Rolled, Slot};
 pub use stencl_manifest::{Axis, Extent, Scalar, ScalarType};
 
 /// Declares a typed index into an arena.

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use stencl_manifest::{Parameter, Size};
 
+use super::reciprocals::with_reciprocals;
 use super::{
     Argument, BodyBuilder, Border, Call, Carried, Compare, Graph, GraphBuilder, ImageId, Iteration,
     Node, Op, Pattern, ScalarType, Stage, StageId, Tap, Value,
@@ -13,10 +14,15 @@ impl Graph {
     /// The same computation with `unroll` steps in each round of an iteration, and with constants
     /// for the sides of frames of `size`. Back ends take no other graph.
     pub fn specialised(
-        self,
+        mut self,
         size: Option<Size>,
         unroll: impl Fn(&Self, &Iteration) -> u32,
     ) -> Result<Self, Error> {
+        for stage in &mut self.stages {
+            if let Some(body) = with_reciprocals(&stage.body) {
+                stage.body = body;
+            }
+        }
         let is_side = |argument: &Argument| matches!(argument.parameter, Parameter::Side { .. });
         if self.iterations.is_empty() && !(size.is_some() && self.arguments.iter().any(is_side)) {
             return Ok(self);

@@ -6,10 +6,12 @@ mod layout;
 mod legalize;
 mod names;
 mod printer;
+mod rolled;
 mod types;
 
 pub use file::{Preamble, comment, render};
 pub use legalize::legalize;
 pub use names::Names;
 pub use printer::{Code, Leaves, combination, print_body};
+pub use rolled::{Phases, print_rolled};
 pub use types::{literal, offset, storage_type};

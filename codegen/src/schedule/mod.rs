@@ -32,6 +32,8 @@ pub struct Schedule {
     pub size: Option<Size>,
     /// The FPGA card to generate for.
     pub board: Option<Arc<Board>>,
+    /// Whether to build the graph that reports fixed-point overflow, which only the reference runs.
+    pub watches_overflow: bool,
 }
 
 impl Schedule {
@@ -71,6 +73,15 @@ impl Schedule {
         chosen.unwrap_or(Math::Exact)
     }
 
+    /// How many iterations of a stage's marked loop an FPGA lays side by side; `None` for all.
+    /// In a design that takes time steps, the design's own `unroll` is about those.
+    pub fn loop_unroll(&self, graph: &Graph, stage: &Stage) -> Option<u32> {
+        let own =
+            self.stages.get(&stage.family).and_then(|own| own.unroll).or(stage.declared.unroll);
+        let unroll = if graph.iterations().is_empty() { self.for_stage(stage).unroll } else { own };
+        unroll.filter(|_| has_marked_loop(stage))
+    }
+
     /// How the channels of ports lie on `target`: an FPGA gives each a bank, and a host has them
     /// side by side already.
     pub fn layout(&self, target: Target) -> Layout {
@@ -107,6 +118,10 @@ impl Schedule {
     }
 }
 
+fn has_marked_loop(stage: &Stage) -> bool {
+    stage.body.marked_iterations().len() > 1
+}
+
 fn computes_floats(stage: &Stage) -> bool {
     stage.body.has_type(ScalarType::is_float)
 }
@@ -119,9 +134,14 @@ fn check_effect(
 ) -> Result<(), Error> {
     for (Key { name, targets, .. }, _) in settings.entries() {
         let reason = match (name, targets, target) {
-            ("unroll", ..) => format!(
+            ("unroll", ..) if !stages.iter().any(|stage| has_marked_loop(stage)) => format!(
                 "in `{owner}`, which has no loop to unroll; for pixels side by side set `vector`"
             ),
+            ("unroll", _, Some(target)) if !target.is_fpga() => {
+                format!(
+                    "in `{owner}` on target `{target}`, where a body's loops always unroll in full"
+                )
+            }
             ("math", ..) if !stages.iter().any(|stage| computes_floats(stage)) => {
                 format!("in `{owner}`, which has no float arithmetic; leave it out")
             }

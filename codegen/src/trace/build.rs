@@ -20,6 +20,8 @@ pub(super) struct Pipeline {
     pub(super) error: Option<Error>,
     /// The size of a stage that reads no image.
     pub(super) extent: Extent,
+    /// Whether stages also say where a format overflows.
+    pub(super) watches_overflow: bool,
     /// The planes behind each handle.
     handles: Vec<Vec<Plane>>,
     /// Tells this build's handles from those that another has left behind.
@@ -55,12 +57,13 @@ pub(super) fn fail(error: Error) {
 pub(super) struct Building;
 
 impl Building {
-    pub(super) fn begin() -> Self {
+    pub(super) fn begin(watches_overflow: bool) -> Self {
         static BUILDS: AtomicU64 = AtomicU64::new(0);
         let pipeline = Pipeline {
             graph: GraphBuilder::default(),
             error: None,
             extent: Extent::FRAME,
+            watches_overflow,
             handles: Vec::new(),
             build: BUILDS.fetch_add(1, Ordering::Relaxed),
         };

@@ -93,13 +93,14 @@ impl<T: Traced> Choice<T> {
 pub struct Loop {
     end: Target,
     iteration_end: Cell<Target>,
+    is_marked: bool,
 }
 
 impl Loop {
-    /// A loop that starts here.
-    pub fn begin() -> Self {
+    /// A loop that starts here, with or without `#[unroll]`.
+    pub fn begin(is_marked: bool) -> Self {
         let end = with(|tracer| tracer.target());
-        Self { end, iteration_end: Cell::new(end) }
+        Self { end, iteration_end: Cell::new(end), is_marked }
     }
 
     /// Traces `body` for each item, until no path is left in the loop.
@@ -110,15 +111,26 @@ impl Loop {
         mut body: impl FnMut(I::Item) -> Flow<()>,
     ) -> Flow<()> {
         let location = Location::caller();
+        let is_marked = self.is_marked && is_alive();
+        if is_marked {
+            with(|tracer| tracer.claim_marks(location));
+        }
+        let mark = || {
+            if is_marked {
+                with(|tracer| tracer.builder.mark());
+            }
+        };
         for item in items {
             with(|tracer| tracer.step(location));
             if !is_alive() {
                 break;
             }
+            mark();
             self.iteration_end.set(with(|tracer| tracer.target()));
             body(item);
             with(|tracer| tracer.land(self.iteration_end.get()));
         }
+        mark();
         with(|tracer| tracer.land(self.end));
         is_alive().then_some(())
     }

@@ -121,7 +121,7 @@ pub fn design<O: Outputs + 'static>(
         }
         schedule.declared = declared_settings(&keys, location)?;
 
-        let _building = Building::begin();
+        let _building = Building::begin(schedule.watches_overflow);
         let mut outputs = Vec::new();
         let gathered =
             body(&Ports { parameters }).and_then(|returned| returned.gather(&mut outputs));

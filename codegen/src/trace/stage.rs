@@ -121,12 +121,13 @@ fn add(
     twin: impl FnOnce(&mut StageInputs) -> Vec<Leaf>,
 ) -> Result<Vec<Plane>, Error> {
     let location = inputs.location;
-    let (body, storage) = trace(location, || twin(&mut inputs))?;
+    let watches = with_pipeline(|pipeline| pipeline.watches_overflow);
+    let (body, storage, overflows) = trace(location, watches, || twin(&mut inputs))?;
     let StageInputs { extent, windows, tables, .. } = inputs;
     let images = with_pipeline(|pipeline| {
         pipeline.error.clone().map_or(Ok(()), Err)?;
         let call = Call::map(name, extent.unwrap_or(pipeline.extent), windows, body);
-        pipeline.graph.stage(Call { tables, declared, ..call })
+        pipeline.graph.stage(Call { tables, declared, overflows, ..call })
     })?;
     Ok(images.into_iter().zip(storage).map(|(id, storage)| Plane { id, storage }).collect())
 }

@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 use super::borrowed::Borrowed;
 use super::{Leaf, Storage};
 use crate::Error;
-use crate::ir::{Binary, Body, BodyBuilder, Compare, Node, Op, Range, Ranges, Tap, Unary, Value};
+use crate::ir::{
+    Binary, Body, BodyBuilder, Compare, Node, Op, Places, Range, Ranges, Tap, Unary, Value,
+};
 
 /// The most operations in one stage once its loops are unrolled.
 const MAX_OPERATIONS: usize = 100_000;
@@ -27,20 +29,24 @@ pub(super) fn with<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
     TRACER.with_borrow_mut(|tracer| action(tracer.as_mut().expect("only a stage runs a twin")))
 }
 
-/// The body whose results `twin` computes, and how each is stored. Errors with no place of their
-/// own are put at `location`.
+/// The body whose results `twin` computes, how each is stored, and its [`Places`] if it `watches`
+/// for overflow. Errors with no place of their own are put at `location`.
 pub(super) fn trace(
     location: &'static Location<'static>,
+    watches: bool,
     twin: impl FnOnce() -> Vec<Leaf>,
-) -> Result<(Body, Vec<Storage>), Error> {
-    TRACER.set(Some(Tracer::new(location)));
+) -> Result<(Body, Vec<Storage>, Places), Error> {
+    TRACER.set(Some(Tracer { overflows: watches.then(Vec::new), ..Tracer::new(location) }));
     let results = twin();
     let mut tracer = TRACER.take().expect("set above");
     tracer.step(location);
-    let (values, storage) = results.into_iter().map(|result| tracer.stored(result)).unzip();
+    let (mut values, storage): (Vec<_>, _) =
+        results.into_iter().map(|result| tracer.stored(result)).unzip();
+    let (places, first_overflow) = tracer.first_overflow();
+    values.extend(first_overflow);
     match tracer.error {
         Some(error) => Err(error),
-        None => Ok((tracer.builder.finish(values), storage)),
+        None => Ok((tracer.builder.finish(values), storage, places)),
     }
 }
 
@@ -62,6 +68,9 @@ pub(super) struct Tracer {
     pub(super) latest: &'static Location<'static>,
     /// What is known of the pixels of each of the stage's windows.
     pub(super) windows: Vec<Storage>,
+    has_marked_loop: bool,
+    /// If the build watches for overflow: each place that may have one, and where it does.
+    overflows: Option<Vec<(&'static Location<'static>, Value)>>,
     ranges: Ranges,
     error: Option<Error>,
 }
@@ -89,6 +98,8 @@ impl Tracer {
             location,
             latest: location,
             windows: Vec::new(),
+            has_marked_loop: false,
+            overflows: None,
             ranges: Ranges::default(),
             error: None,
         }
@@ -156,6 +167,41 @@ impl Tracer {
                 format!("this stage unrolls to over {MAX_OPERATIONS} operations; split it");
             self.fail(self.location, message);
         }
+    }
+
+    /// Notes a loop that is marked `#[unroll]`.
+    pub(super) fn claim_marks(&mut self, location: &Location<'_>) {
+        if std::mem::replace(&mut self.has_marked_loop, true) {
+            let instead = "mark the outermost, or split the stage";
+            self.fail(
+                location,
+                format!("a stage can run one loop marked `#[unroll]`, once; {instead}"),
+            );
+        }
+    }
+
+    /// Notes that a format's end is passed where `condition` holds, if the build watches for that.
+    pub(super) fn note_overflow(&mut self, condition: impl FnOnce(&mut Self) -> Value) {
+        if self.overflows.is_some() {
+            let condition = condition(self);
+            let happens = self.builder.binary(Binary::And, self.path, condition);
+            let is_possible = self.builder.body().constant(happens) != Some(false.into());
+            self.overflows
+                .iter_mut()
+                .for_each(|all| all.extend(is_possible.then_some((self.latest, happens))));
+        }
+    }
+
+    /// The places that may overflow, and the number of the first that does, from 1, or else 0.
+    fn first_overflow(&mut self) -> (Places, Option<Value>) {
+        let (places, conditions): (Vec<_>, Vec<_>) =
+            self.overflows.take().into_iter().flatten().unzip();
+        let none = self.builder.constant(0u32);
+        let first = conditions.iter().enumerate().rfold(none, |later, (position, &happens)| {
+            let number = self.builder.constant(position as u32 + 1);
+            self.builder.select(happens, number, later)
+        });
+        (places, (first != none).then_some(first))
     }
 
     /// A target at the end of the construct that starts here.

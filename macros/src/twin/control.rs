@@ -8,7 +8,7 @@ use syn::{
 };
 
 use super::membership::is_unreachable;
-use super::{Twin, bare, function_frame};
+use super::{Twin, bare, function_frame, is_unroll};
 
 impl Twin<'_> {
     pub(super) fn branch(&mut self, branch: &ExprIf) -> TokenStream {
@@ -60,9 +60,9 @@ impl Twin<'_> {
             twin.block(&repetition.body)
         });
         self.loops.pop();
-        let pattern = &repetition.pat;
+        let (pattern, is_marked) = (&repetition.pat, repetition.attrs.iter().any(is_unroll));
         quote_spanned! {repetition.for_token.span=>
-            (match (#items, __stencl::Loop::begin()) {
+            (match (#items, __stencl::Loop::begin(#is_marked)) {
                 (#iterator, #frame) => #frame.run(#iterator, |#pattern| __stencl::Reached(#body))?,
             })
         }

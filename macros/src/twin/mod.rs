@@ -17,7 +17,8 @@ use std::fmt::Display;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit::Visit;
-use syn::{Attribute, Expr, ItemFn, Lifetime, ReturnType, parse_quote};
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Expr, ExprForLoop, ItemFn, Lifetime, ReturnType, parse_quote};
 
 use crate::diagnostics::Diagnostics;
 use crate::signature;
@@ -134,6 +135,22 @@ fn bare(expression: &Expr) -> &Expr {
     }
 }
 
+fn is_unroll(attribute: &Attribute) -> bool {
+    attribute.path().is_ident("unroll")
+}
+
+/// Takes `#[unroll]` off the loops of the body as written, since rustc does not know it.
+pub fn unmark_loops(function: &mut ItemFn) {
+    struct Unmark;
+    impl VisitMut for Unmark {
+        fn visit_expr_for_loop_mut(&mut self, repetition: &mut ExprForLoop) {
+            repetition.attrs.retain(|attribute| !is_unroll(attribute));
+            syn::visit_mut::visit_expr_for_loop_mut(self, repetition);
+        }
+    }
+    Unmark.visit_block_mut(&mut function.block);
+}
+
 /// The twin drops attributes, so one that changes the code, such as `cfg`, would part the two.
 struct AttributeCheck<'a>(&'a mut Diagnostics);
 
@@ -147,6 +164,19 @@ impl Visit<'_> for AttributeCheck<'_> {
             let instead = "to leave code out, put it under an `if` on a constant";
             self.0.refuse(attribute, "a body may have only lint attributes", instead);
         }
+    }
+
+    fn visit_expr_for_loop(&mut self, repetition: &ExprForLoop) {
+        for attribute in &repetition.attrs {
+            if !is_unroll(attribute) {
+                self.visit_attribute(attribute);
+            } else if attribute.meta.require_path_only().is_err() {
+                let instead = "put the factor in the stencil's options, as `unroll = 4`";
+                self.0.refuse(attribute, "`#[unroll]` takes no value", instead);
+            }
+        }
+        self.visit_expr(&repetition.expr);
+        self.visit_block(&repetition.body);
     }
 
     // Items are copied whole, attributes and all.

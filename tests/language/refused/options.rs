@@ -20,4 +20,18 @@ fn keys(src: Image<u8>) -> Image<u8> {
     src
 }
 
+#[stencil]
+fn factor(mut x: u8) -> u8 {
+    #[unroll(2)]
+    for _ in 0..4 {
+        x *= x;
+    }
+    x
+}
+
+#[pipeline]
+fn declared(src: Image<u8>, #[range(0..4)] _stages: u32) -> Image<u8> {
+    src
+}
+
 fn main() {}

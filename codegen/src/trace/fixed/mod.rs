@@ -9,7 +9,7 @@ use std::panic::Location;
 use super::tracer::{Tracer, with};
 use super::{Leaf, Lift, Operand, Primitive, StageInputs, Sym};
 use crate::fixed::{Format, Fx, Overflow, Rounding, power_of_two};
-use crate::ir::{Binary, Range, Scalar, ScalarType};
+use crate::ir::{Binary, Compare, Range, Scalar, ScalarType};
 
 impl Primitive for Fx {
     const SCALAR_TYPE: ScalarType = ScalarType::I64;
@@ -126,6 +126,15 @@ impl<T: Primitive> Sym<T> {
         let whole = steps.rounded_to_whole(format.rounding).read();
         Self::of(at_caller(|tracer| {
             let ty = format.steps().narrowest_type().expect("a format has at most 64 bits");
+            tracer.note_overflow(|Tracer { builder, .. }| {
+                let Range { min, max } = format.steps();
+                let [low, high] = [min, max + 1].map(|end| builder.number(F::SCALAR_TYPE, end));
+                let (below, above) = (
+                    builder.compare(Compare::Lt, whole, low),
+                    builder.compare(Compare::Ge, whole, high),
+                );
+                builder.binary(Binary::Or, below, above)
+            });
             let steps = tracer.builder.cast(whole, ty);
             tracer.fit(steps, format.overflow(Overflow::Saturate))
         }))

@@ -101,6 +101,7 @@ impl Tracer {
         if zeros == 0 {
             return self.fit(steps, format);
         }
+        self.note_overflow(|tracer| tracer.is_outside(steps, inner));
         if format.overflow == Overflow::Wrap && !inner.contains(range) {
             let kept = match format.width.checked_sub(zeros) {
                 Some(width @ 1..) => self.fit(steps, Format { width, ..format }).value,
@@ -128,11 +129,25 @@ impl Tracer {
     /// Whole steps of `format`, brought within its ends.
     pub(super) fn fit(&mut self, steps: Value, format: Format) -> Leaf {
         let ends = format.steps();
+        self.note_overflow(|tracer| tracer.is_outside(steps, ends));
         let fitted = match format.overflow {
             Overflow::Wrap if !ends.contains(self.range(steps)) => self.low_bits(steps, ends),
             _ => self.clamp(steps, ends),
         };
         self.fixed(fitted, format.point)
+    }
+
+    fn is_outside(&mut self, steps: Value, limits: Range) -> Value {
+        let range = self.range(steps);
+        let ends = [
+            (range.min < limits.min, Compare::Lt, limits.min),
+            (range.max > limits.max, Compare::Gt, limits.max),
+        ];
+        let never = self.builder.constant(false);
+        ends.into_iter().filter(|end| end.0).fold(never, |so_far, (_, op, limit)| {
+            let is_beyond = self.test(steps, op, limit);
+            self.builder.binary(Binary::Or, so_far, is_beyond)
+        })
     }
 
     fn low_bits(&mut self, steps: Value, ends: Range) -> Value {
