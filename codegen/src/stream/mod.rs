@@ -18,6 +18,7 @@ mod options;
 mod passes;
 mod tiling;
 mod timing;
+mod unsupported;
 mod wiring;
 
 use std::collections::BTreeMap;
@@ -152,6 +153,7 @@ pub struct Fifo {
 impl<'a> Plan<'a> {
     /// Plans `graph` for the FPGA `target`.
     pub fn new(graph: &'a Graph, schedule: &Schedule, target: Target) -> Result<Self, Error> {
+        unsupported::check(graph)?;
         let mut options = Options::resolve(graph, schedule, target)?;
         let phases = passes::split(graph);
         let sizes = grouping::kernels_per_pass(graph, &phases, &mut options)?;
