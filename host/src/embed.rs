@@ -19,13 +19,15 @@ pub fn rust_module(versions: &[(&Manifest, &str)]) -> Result<String, Error> {
     if let Some((other, _)) = others.iter().find(|(other, _)| !same_interface(manifest, other)) {
         bail!(
             Mismatch,
-            "the {} and {} sources differ in their ports or arguments",
+            "the {} and {} sources differ in their ports, their `layout` or their arguments",
             manifest.target,
             other.target
         );
     }
-    let tiles = ports(manifest)
-        .map(|(port, _)| ("tile", &port.name, format!("&'a stencl_host::Tile<{}>", port.element)));
+    let tiles = ports(manifest).map(|(port, _)| {
+        let layers = if port.extent.is_volume() { ", 3" } else { "" };
+        ("tile", &port.name, format!("&'a stencl_host::Tile<{}{layers}>", port.element))
+    });
     let arguments = manifest
         .arguments
         .iter()
@@ -46,7 +48,10 @@ pub fn rust_module(versions: &[(&Manifest, &str)]) -> Result<String, Error> {
 
 /// Whether two manifests have the same ports and arguments, so that one can stand in for the other.
 pub(crate) fn same_interface(a: &Manifest, b: &Manifest) -> bool {
-    let describe = |manifest| ports(manifest).map(|(port, role)| (&port.name, port.element, role));
+    let describe = |manifest| {
+        ports(manifest)
+            .map(|(port, role)| (&port.name, port.element, port.extent, port.channels, role))
+    };
     describe(a).eq(describe(b)) && a.arguments == b.arguments
 }
 

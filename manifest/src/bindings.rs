@@ -88,7 +88,14 @@ impl<'a> Bindings<'a> {
             given().find(|(port, _)| port.extent.fixed().is_none()).ok_or(BindingError::NoInput)?;
         let size = frame.size();
         for (port, frame) in given() {
-            check_frame(port, frame, first, size)?;
+            port.check_frame(frame, size).map_err(|error| match error {
+                BindingError::WrongSize { name, expected, found }
+                    if port.extent.fixed().is_none() && port != first =>
+                {
+                    BindingError::UnequalSizes { first: first.name.clone(), expected, name, found }
+                }
+                other => other,
+            })?;
         }
         let mut sizes = [size].into_iter().chain(buffers.iter().map(|b| b.extent.at(size)));
         if let Some(size) = sizes.find(|size| !size.is_supported()) {
@@ -124,25 +131,37 @@ impl<'a> Bound<'a> {
     }
 }
 
-/// Checks `frame` against its port, where the port `first` has made the frame's size `size`.
-fn check_frame(
-    port: &Buffer,
-    frame: &Frame,
-    first: &Buffer,
-    size: Size,
-) -> Result<(), BindingError> {
-    let (name, expected, found) = (port.name.clone(), port.extent.at(size), frame.size());
-    // A table of one row may come as a column.
-    let is_upright = port.extent.fixed().is_some_and(|table| found == Size::new(1, table.width));
-    if frame.channels() != port.channels {
-        Err(BindingError::WrongChannels { name, expected: port.channels, found: frame.channels() })
-    } else if found == expected || (is_upright && expected.height == 1) {
-        let elements = (0..found.pixels() * port.channels as usize).map(|at| frame.element_at(at));
-        check_range("input", &name, port.values, elements)
-    } else if port.extent.fixed().is_some() || port == first {
-        Err(BindingError::WrongSize { name, expected, found })
-    } else {
-        Err(BindingError::UnequalSizes { first: first.name.clone(), expected, name, found })
+impl Buffer {
+    /// Refuses a `frame` that this input port cannot take where the design's has `size`.
+    #[doc(hidden)]
+    pub fn check_frame(&self, frame: &Frame, size: Size) -> Result<(), BindingError> {
+        let (kind, name, expected, found) =
+            ("input", self.name.clone(), self.extent.at(size), frame.size());
+        // A table of one row may come as a column.
+        let is_upright = self
+            .extent
+            .fixed()
+            .is_some_and(|table| table.height == 1 && found == Size::new(1, table.width));
+        if frame.element() != self.element {
+            Err(BindingError::WrongType {
+                kind,
+                name,
+                expected: self.element,
+                found: frame.element(),
+            })
+        } else if frame.channels() != self.channels {
+            Err(BindingError::WrongChannels {
+                name,
+                expected: self.channels,
+                found: frame.channels(),
+            })
+        } else if found == expected || is_upright {
+            let elements =
+                (0..found.pixels() * self.channels as usize).map(|at| frame.element_at(at));
+            check_range(kind, &name, self.values, elements)
+        } else {
+            Err(BindingError::WrongSize { name, expected, found })
+        }
     }
 }
 

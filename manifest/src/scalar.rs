@@ -44,6 +44,12 @@ macro_rules! with_element {
 }
 
 impl ScalarType {
+    #[doc(hidden)]
+    pub const ALL: [Self; 11] = {
+        use ScalarType::*;
+        [Bool, U8, U16, U32, U64, I8, I16, I32, I64, F32, F64]
+    };
+
     /// Bytes per value in memory.
     pub const fn bytes(self) -> usize {
         with_element!(self, T => size_of::<T>())

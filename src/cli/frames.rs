@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use stencl_manifest::{Buffer, Size};
+use stencl_manifest::{Buffer, Frame, Size};
 
 use super::failure::{Failure, Result};
 use super::report;
@@ -14,6 +14,7 @@ pub(super) type Files<'a> = [(&'a Buffer, &'a str)];
 /// Memory for one frame of every input port.
 pub(super) trait Planes {
     fn plane(&mut self, port: &str, plane: usize) -> Result<&mut [u8]>;
+    fn set(&mut self, port: &str, plane: usize, frame: &Frame) -> Result;
 }
 
 /// A source for each input port.
@@ -33,17 +34,22 @@ pub(super) fn open(
     moves: bool,
     raw: Option<&VideoFormat>,
 ) -> Result<(Sources, Sinks)> {
-    for (_, path) in outputs {
-        Sink::check_name(Path::new(path), moves).map_err(Failure::usage)?;
+    for (port, path) in outputs {
+        Sink::check_name(Path::new(path), port, moves).map_err(Failure::usage)?;
     }
     let source = |&(port, path): &(&Buffer, &str)| {
-        Ok((port.name.clone(), Source::open(Path::new(path), port.element, raw)?))
+        Ok((port.name.clone(), Source::open(Path::new(path), port, raw)?))
     };
     let ports: Vec<_> = inputs.iter().map(source).collect::<Result<_>>()?;
-    let (_, lead) =
-        ports.iter().min_by_key(|(_, source)| source.is_still()).expect("a design has an input");
+    let images = || {
+        ports
+            .iter()
+            .map(|(_, source)| source)
+            .filter(|source| source.port().extent.fixed().is_none())
+    };
+    let lead = images().min_by_key(|source| source.is_still()).expect("a design has an image");
     let mut planes = lead.format().planes();
-    if let Some((_, other)) = ports.iter().find(|(_, source)| source.format().planes() != planes) {
+    if let Some(other) = images().find(|source| source.format().planes() != planes) {
         let [first, other] = [lead, other].map(|source| {
             format!("{} has {}", source.path().display(), report::list(source.format().planes()))
         });
@@ -52,7 +58,7 @@ pub(super) fn open(
         )));
     }
     let sink = |&(port, path): &(&Buffer, &str)| {
-        Ok((port.name.clone(), Sink::open(Path::new(path), port.element, lead)?))
+        Ok((port.name.clone(), Sink::open(Path::new(path), port, lead)?))
     };
     let sinks: Vec<_> = outputs.iter().map(sink).collect::<Result<_>>()?;
     if !sinks.iter().any(|(_, sink)| sink.is_video()) {
@@ -114,7 +120,10 @@ impl Sources {
         }
         for (port, source) in &mut self.ports {
             for (plane, size) in self.planes.iter().enumerate() {
-                source.read_plane(size.pixels(), planes.plane(port, plane)?)?;
+                match source.picture() {
+                    Some(picture) => planes.set(port, plane, picture)?,
+                    None => source.read_plane(size.pixels(), planes.plane(port, plane)?)?,
+                }
             }
             source.end_frame()?;
             source.new_losses().iter().for_each(report::note);
@@ -143,17 +152,17 @@ impl Sources {
 }
 
 impl Sinks {
-    /// Writes frame `index`, given each plane by port and number.
+    /// Writes frame `index`, given each plane by port and number, and the first as a picture.
     pub(super) fn write<'a>(
         &mut self,
         index: u64,
         planes: usize,
         plane: impl Fn(&str, usize) -> Result<&'a [u8]>,
+        picture: impl Fn(&str) -> Result<Frame>,
     ) -> Result {
         for (port, sink) in &mut self.0 {
-            let planes: Vec<_> =
-                (0..planes).map(|number| plane(port, number)).collect::<Result<_>>()?;
-            sink.write(index, &planes)?;
+            let planes = || (0..planes).map(|number| plane(port, number)).collect();
+            sink.write(index, planes, || picture(port))?;
         }
         Ok(())
     }

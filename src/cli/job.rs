@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use stencl_codegen::Design;
 use stencl_host::{Build, Cache, Device, ErrorKind, Mode, Program, read_manifest};
-use stencl_manifest::{Manifest, Role};
+use stencl_manifest::{Buffer, Manifest};
 
 use super::device::{DeviceOptions, Runner};
 use super::failure::{Failure, Result};
 use super::options::{DesignOptions, Pair};
 use super::report;
+use crate::files::video::{Source, VideoFormat};
 
 /// A design, and where it runs.
 #[derive(clap::Args)]
@@ -44,6 +45,28 @@ impl JobOptions {
             design = as_built(design, build.manifest())?;
         }
         Ok(Job { design, device: &self.device, build })
+    }
+
+    /// The same, where a port that takes either of two types gets that of its file.
+    pub(super) fn choose_for(
+        &self,
+        designs: &[Design],
+        inputs: &[Pair],
+        raw: Option<&VideoFormat>,
+    ) -> Result<Job<'_>> {
+        let mut job = self.choose(designs)?;
+        for Pair { name, value } in inputs {
+            let is_open = job.build.is_none()
+                && job.design.parameters().iter().any(|parameter| parameter.name == name)
+                && self.design.set.iter().all(|set| set.name != *name);
+            if let Some(ty) = is_open.then(|| Source::stored_type(Path::new(value), raw)).flatten()
+                && let Ok(fitted) = job.design.clone().set(name, ty)
+                && fitted.interface().is_ok()
+            {
+                job.design = fitted;
+            }
+        }
+        Ok(job)
     }
 
     /// With no `--device`, the build decides which device it is.
@@ -119,9 +142,7 @@ fn as_built(design: Design, manifest: &Manifest) -> Result<Design> {
     let built = settings.try_fold(design.clone(), |design, (key, value)| design.set(key, value))?;
 
     let interface = built.interface()?;
-    let own_ports = interface.ports.iter().map(|port| (&port.name, port.element, port.role));
-    let buffers = manifest.buffers.iter().filter(|buffer| buffer.role != Role::Scratch);
-    if !buffers.map(|port| (&port.name, port.element, port.role)).eq(own_ports)
+    if Buffer::ports(&manifest.buffers) != interface.ports
         || interface.arguments != manifest.arguments
     {
         return Err(Failure::job(format!(

@@ -1,5 +1,6 @@
 //! The command line, over any set of designs.
 
+mod accuracy;
 mod commands;
 mod device;
 mod failure;

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use stencl_codegen::Interface;
-use stencl_manifest::{Bindings, Buffer, Frame, Role, Scalar};
+use stencl_codegen::{Design, Interface};
+use stencl_manifest::{Argument, Bindings, Buffer, Frame, Role, Scalar, ScalarType, Size};
 
 use super::failure::{Failure, Result};
 use super::options::{Pair, match_names};
 use super::report;
-use crate::files::{self, Batch, Destination, Format, Losses};
+use crate::files::{self, Batch, Destination, Format, Losses, fixed};
 
 /// Frames with the names of their ports.
 pub(super) type Frames = Vec<(String, Frame)>;
@@ -31,13 +31,51 @@ impl ArgumentOptions {
         let known: Vec<_> = interface.arguments.iter().collect();
         let mut bindings = Bindings::new();
         for (argument, text) in match_names("argument", &self.arg, &known, |known| &known.name)? {
-            let value = Scalar::parse(argument.ty, text)
+            let value = parse_argument(argument, text)
                 .map_err(|error| Failure::usage(format!("--arg {}: {error}", argument.name)))?;
             bindings = bindings.argument(&argument.name, value);
         }
         bindings.bind_arguments(&interface.arguments)?;
         Ok(bindings)
     }
+}
+
+/// A fixed-point argument is written as the number that it stands for.
+fn parse_argument(argument: &Argument, text: &str) -> Result<Scalar> {
+    let &Argument { ref name, ty, values, .. } = argument;
+    let Some(point) = values.point else { return Scalar::parse(ty, text).map_err(Failure::usage) };
+    let given = Scalar::parse(ScalarType::F64, text).map_err(Failure::usage)?.to_f64();
+    let steps = fixed::nearest(given, ty, values);
+    let nearest = fixed::number(steps, values);
+    if given.is_nan() || (nearest - given).abs() > 2f64.powi(-point - 1) {
+        return Err(Failure::usage(format!(
+            "{given} is beyond its format, which ends at {nearest}"
+        )));
+    }
+    if nearest != given {
+        report::note(format!("`{name}` was rounded to {nearest}"));
+    }
+    Ok(steps)
+}
+
+/// Refuses a size with layers for a design that has none.
+pub(super) fn check_layers(interface: &Interface, size: Size) -> Result {
+    match size.layers == 1 || has_layers(interface) {
+        true => Ok(()),
+        false => {
+            Err(Failure::usage(format!("a size of {size} has layers, and the design has none")))
+        }
+    }
+}
+
+pub(super) fn has_layers(interface: &Interface) -> bool {
+    interface.ports.iter().any(|port| port.extent.is_volume())
+}
+
+/// Passes on what the design has against these arguments.
+pub(super) fn warn(design: &Design, arguments: &Bindings<'_>, size: Size) -> Result {
+    design.warnings(arguments, size)?.iter().for_each(|warning| report::say("warning", warning));
+    Ok(())
 }
 
 /// `arguments` together with `frames`.
@@ -60,17 +98,18 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    /// Reads every file. The losses are for the caller to tell, once nothing else can go wrong.
-    pub(super) fn read(&self) -> Result<(Frames, Losses)> {
+    /// Reads every file, and gives the frame's size too. The losses are for the caller to tell,
+    /// once nothing else can go wrong.
+    pub(super) fn read(&self, size: Option<Size>) -> Result<(Frames, Size, Losses)> {
         let (mut frames, mut losses) = (Frames::new(), Losses::new());
         for (port, path) in &self.0 {
-            let (frame, lost) = files::read(Path::new(path), port.element)?;
+            let (frame, lost) = files::read(Path::new(path), port, size)?;
             frames.push((port.name.clone(), frame));
             losses.extend(lost);
         }
         let ports: Vec<_> = self.0.iter().map(|&(port, _)| port.clone()).collect();
-        bind(&Bindings::new(), &frames).bind(&ports, &[])?;
-        Ok((frames, losses))
+        let size = bind(&Bindings::new(), &frames).bind(&ports, &[])?.size;
+        Ok((frames, size, losses))
     }
 }
 
@@ -91,7 +130,7 @@ pub(super) fn output_files<'a>(
 pub(super) struct Outputs(Vec<Output>);
 
 struct Output {
-    port: String,
+    port: Buffer,
     format: Format,
     destination: Destination,
 }
@@ -100,11 +139,11 @@ impl Outputs {
     pub(super) fn check(interface: &Interface, given: &[Pair]) -> Result<Self> {
         let mut outputs: Vec<Output> = Vec::new();
         for (port, path) in output_files(interface, given)? {
-            let (port, path) = (port.name.clone(), Path::new(path));
-            let format = Format::for_output(path).map_err(Failure::usage)?;
+            let (port, path) = (port.clone(), Path::new(path));
+            let format = Format::for_output(path, &port).map_err(Failure::usage)?;
             let destination = Destination::check(path)?;
             if let Some(other) = outputs.iter().find(|o| o.destination.is_same_file(&destination)) {
-                let (other, path) = (&other.port, path.display());
+                let (other, port, path) = (&other.port.name, &port.name, path.display());
                 return Err(Failure::usage(format!("`{other}` and `{port}` both go to {path}")));
             }
             outputs.push(Output { port, format, destination });
@@ -116,13 +155,14 @@ impl Outputs {
     pub(super) fn write(&self, frames: &Frames) -> Result<Vec<(String, PathBuf)>> {
         let (mut batch, mut losses) = (Batch::default(), Losses::new());
         for Output { port, format, destination } in &self.0 {
-            let (_, frame) = frames.iter().find(|(name, _)| name == port).expect("it was checked");
-            let (bytes, lost) = format.encode(destination.path(), frame)?;
+            let (_, frame) =
+                frames.iter().find(|(name, _)| *name == port.name).expect("it was checked");
+            let (bytes, lost) = format.encode(destination.path(), frame, port)?;
             batch.add(destination, &bytes)?;
             losses.extend(lost);
         }
         let paths = batch.commit()?;
         losses.iter().for_each(report::note);
-        Ok(self.0.iter().map(|output| output.port.clone()).zip(paths).collect())
+        Ok(self.0.iter().map(|output| output.port.name.clone()).zip(paths).collect())
     }
 }

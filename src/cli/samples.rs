@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use stencl_codegen::Interface;
-use stencl_manifest::{Element, Frame, Role, ScalarType, Size, with_element};
+use stencl_manifest::{Buffer, Element, Frame, Role, ScalarType, Size, with_element};
 
 use super::ports::{self, Frames};
 
@@ -10,18 +10,19 @@ use super::ports::{self, Frames};
 pub(super) fn noise(interface: &Interface, size: Size, seed: u64) -> Frames {
     let mut rng = Rng::with_seed(seed);
     let ports = ports::with_role(interface, Role::Input).into_iter();
-    ports.map(|port| (port.name.clone(), noise_frame(port.element, size, &mut rng))).collect()
+    ports.map(|port| (port.name.clone(), noise_frame(port, size, &mut rng))).collect()
 }
 
-fn noise_frame(element: ScalarType, size: Size, rng: &mut Rng) -> Frame {
-    let mut raw = || match element {
-        ScalarType::Bool => rng.bool().to_raw(),
-        ScalarType::F32 => rng.f32().to_raw(),
-        ScalarType::F64 => rng.f64().to_raw(),
+fn noise_frame(port: &Buffer, size: Size, rng: &mut Rng) -> Frame {
+    let mut raw = || match (port.element, port.values.range) {
+        (ScalarType::Bool, _) => rng.bool().to_raw(),
+        (ScalarType::F32, _) => rng.f32().to_raw(),
+        (ScalarType::F64, _) => rng.f64().to_raw(),
+        (_, Some([min, max])) => rng.i64(min..=max).to_raw(),
         _ => rng.u64(..),
     };
-    let mut frame = Frame::zeroed(element, size);
-    with_element!(element, T => {
+    let mut frame = Frame::zeroed_channels(port.element, port.extent.at(size), port.channels);
+    with_element!(port.element, T => {
         let pixels = frame.pixels_mut::<T>().expect("the type is the frame's own");
         pixels.fill_with(|| T::from_raw(raw()));
     });

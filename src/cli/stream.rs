@@ -18,9 +18,9 @@ use crate::files::video::{PixelFormat, VideoFormat};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Video")]
 pub(super) struct StreamOptions {
-    /// The frame size of raw YUV input
+    /// The frame size of raw YUV, or of text with one number to a line
     #[arg(long, value_name = "WxH")]
-    size: Option<Size>,
+    pub size: Option<Size>,
     /// The layout of raw YUV input, as ffmpeg names it
     #[arg(long, value_name = "FORMAT", default_value = "yuv420p", requires = "size")]
     pixel_format: PixelFormat,
@@ -82,7 +82,7 @@ impl StreamOptions {
     pub(super) fn check_size(&self, found: Size) -> Result {
         match self.size.filter(|&size| size != found) {
             Some(size) => Err(Failure::usage(format!(
-                "--size {size} describes raw YUV and resizes nothing, but the input is {found}"
+                "--size {size} describes raw YUV or text and resizes nothing, but the input is {found}"
             ))),
             None => Ok(()),
         }
@@ -124,8 +124,9 @@ impl StreamOptions {
                         Ok(sources.read(frame.index(), frame)?)
                     },
                     |frame| {
-                        sinks.write(frame.index(), planes, |port, plane| {
-                            Ok(frame.bytes(port, plane)?)
+                        let bytes = |port: &str, plane| Ok(frame.bytes(port, plane)?);
+                        sinks.write(frame.index(), planes, bytes, |port| {
+                            Ok(frame.frame(port, 0)?)
                         })?;
                         progress.inc(1);
                         Ok(())
@@ -171,9 +172,10 @@ impl Flow<'_> {
             }
             let run = |frames| runner.run(&ports::bind(self.arguments, frames));
             let results: Vec<_> = planes.iter().map(run).collect::<Result<_>>()?;
-            self.sinks.write(index, results.len(), |port, plane| {
-                Ok(results[plane][position(&results[plane], port)].1.bytes())
-            })?;
+            let result =
+                |port: &str, plane: usize| &results[plane][position(&results[plane], port)].1;
+            let bytes = |port: &str, plane| Ok(result(port, plane).bytes());
+            self.sinks.write(index, results.len(), bytes, |port| Ok(result(port, 0).clone()))?;
             progress.inc(1);
         }
         Ok(())
@@ -189,11 +191,21 @@ impl Planes for Vec<Frames> {
         let index = position(&self[plane], port);
         Ok(self[plane][index].1.bytes_mut())
     }
+
+    fn set(&mut self, port: &str, plane: usize, frame: &Frame) -> Result {
+        let index = position(&self[plane], port);
+        self[plane][index].1.clone_from(frame);
+        Ok(())
+    }
 }
 
 impl Planes for Inputs<'_> {
     fn plane(&mut self, port: &str, plane: usize) -> Result<&mut [u8]> {
         Ok(self.bytes(port, plane)?)
+    }
+
+    fn set(&mut self, port: &str, plane: usize, frame: &Frame) -> Result {
+        Ok(self.frame(port, plane, frame)?)
     }
 }
 

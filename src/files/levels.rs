@@ -2,27 +2,31 @@
 
 use stencl_manifest::{Element, Frame, Scalar, ScalarType, Size, with_element};
 
-use super::Losses;
-use super::picture::Picture;
+use super::{Losses, frame_of};
 
 /// The weights of red, green and blue in ITU-R BT.601, in thousandths so that greys stay exact.
 const LUMA: [f64; 3] = [299.0, 587.0, 114.0];
 
-/// The frame that a port of type `port` receives for `picture`.
-pub(super) fn to_port(picture: &Picture, port: ScalarType, losses: &mut Losses) -> Frame {
-    let sample = picture.samples.element();
-    if picture.channels == 1 && sample == port {
-        return picture.samples.clone();
+/// The frame that a port of type `port` with 1, 3 or 4 `channels` receives for `picture`.
+pub(super) fn to_port(
+    picture: &Frame,
+    port: ScalarType,
+    channels: u32,
+    losses: &mut Losses,
+) -> Frame {
+    let sample = picture.element();
+    if picture.channels() == channels && sample == port {
+        return picture.clone();
     }
     let port_white = if sample.is_integer() && port.is_integer() {
         white(port).min(white(sample))
     } else {
         white(port)
     };
-    let mut values = with_element!(sample, T => greys::<T>(picture, losses));
+    let mut values = with_element!(sample, T => levels::<T>(picture, channels as usize, losses));
     values.iter_mut().for_each(|value| *value = *value * port_white / white(sample));
 
-    let (frame, changes) = quantise(picture.size, &values, port);
+    let (frame, changes) = quantise(picture.size(), channels, &values, port);
     // Rounding a mix of colours, or a level to a float, is not worth a word.
     let is_narrowed = if port.is_float() {
         sample.is_float() && sample.bits() > port.bits()
@@ -45,7 +49,7 @@ pub(super) fn from_port(frame: &Frame, losses: &mut Losses) -> Frame {
     let scale = if port.is_integer() { 1.0 } else { white(level) };
     let values: Vec<_> =
         with_element!(port, T => pixels::<T>(frame).iter().map(|&p| scaled(p, scale)).collect());
-    let (levels, changes) = quantise(frame.size(), &values, level);
+    let (levels, changes) = quantise(frame.size(), frame.channels(), &values, level);
     let into = format!("{} bits (0..{})", level.bits(), white(level) / scale);
     changes.describe(&format!("{port} values"), &into, "; .npy keeps them", losses);
     levels
@@ -73,31 +77,44 @@ fn real<T: Element>(value: T) -> f64 {
     Scalar::from(value).to_f64()
 }
 
-/// One level for each pixel, on the picture's own scale.
-fn greys<T: Element>(picture: &Picture, losses: &mut Losses) -> Vec<f64> {
-    let each = || pixels::<T>(&picture.samples).chunks_exact(picture.channels);
+/// `channels` levels for each pixel, on the picture's own scale.
+fn levels<T: Element>(picture: &Frame, channels: usize, losses: &mut Losses) -> Vec<f64> {
+    let each = || pixels::<T>(picture).chunks_exact(picture.channels() as usize);
     let is_colour = |pixel: &[T]| matches!(pixel, [r, g, b, ..] if r != g || g != b);
-    let is_clear =
-        |pixel: &[T]| matches!(*pixel, [_, a] | [_, _, _, a] if real(a) < white(T::TYPE));
-    if each().any(is_colour) {
+    let alpha = |pixel: &[T]| match *pixel {
+        [_, alpha] | [_, _, _, alpha] => real(alpha),
+        _ => white(T::TYPE),
+    };
+    if channels == 1 && each().any(is_colour) {
         losses.push("colour was turned to grey".to_owned());
     }
-    if each().any(is_clear) {
+    if channels < 4 && each().any(|pixel| alpha(pixel) < white(T::TYPE)) {
         losses.push("transparency was ignored".to_owned());
     }
     let luma = |pixel: &[T]| pixel.iter().zip(LUMA).map(|(&c, w)| real(c) * w).sum::<f64>() / 1e3;
-    each().map(|pixel| if is_colour(pixel) { luma(pixel) } else { real(pixel[0]) }).collect()
+    let level = |pixel: &[T], channel: usize| match channel {
+        3 => alpha(pixel),
+        _ if !is_colour(pixel) => real(pixel[0]),
+        _ if channels == 1 => luma(pixel),
+        _ => real(pixel[channel]),
+    };
+    each().flat_map(|pixel| (0..channels).map(move |channel| level(pixel, channel))).collect()
 }
 
-/// How many values did not survive [`quantise`].
+/// How many values did not survive a conversion.
 #[derive(Default)]
-struct Changes {
+pub(super) struct Changes {
     rounded: usize,
     clipped: usize,
 }
 
 impl Changes {
-    fn describe(&self, what: &str, into: &str, hint: &str, losses: &mut Losses) {
+    pub(super) fn count(&mut self, is_changed: bool, is_clipped: bool) {
+        self.clipped += usize::from(is_clipped);
+        self.rounded += usize::from(is_changed && !is_clipped);
+    }
+
+    pub(super) fn describe(&self, what: &str, into: &str, hint: &str, losses: &mut Losses) {
         let counts = [(self.rounded, "rounded"), (self.clipped, "clipped")];
         let parts = counts.iter().filter(|(count, _)| *count > 0);
         let parts: Vec<_> = parts.map(|(count, change)| format!("{count} {change}")).collect();
@@ -108,24 +125,18 @@ impl Changes {
 }
 
 /// The nearest values of type `ty`; an integer stays between 0 and white, and NaN becomes 0.
-fn quantise(size: Size, values: &[f64], ty: ScalarType) -> (Frame, Changes) {
+fn quantise(size: Size, channels: u32, values: &[f64], ty: ScalarType) -> (Frame, Changes) {
     let (mut changes, white) = (Changes::default(), white(ty));
-    let mut nearest = |value: f64| {
+    let nearest = |&value: &f64| {
         let scalar = match ty {
             ScalarType::F64 => value.into(),
             ScalarType::F32 => (value as f32).into(),
             _ => Scalar::from_raw(ty, value.round().clamp(0.0, white) as u64),
         };
-        if !ty.is_float() && !(0.0..=white).contains(&value.round()) {
-            changes.clipped += 1;
-        } else if scalar.to_f64() != value && !value.is_nan() {
-            changes.rounded += 1;
-        }
-        scalar.raw()
+        let is_clipped = !ty.is_float() && !(0.0..=white).contains(&value.round());
+        changes.count(scalar.to_f64() != value && !value.is_nan(), is_clipped);
+        scalar
     };
-    let frame = with_element!(ty, T => {
-        let pixels: Vec<_> = values.iter().map(|&value| T::from_raw(nearest(value))).collect();
-        Frame::from_pixels(size, &pixels)
-    });
+    let frame = frame_of(ty, size, channels, values.iter().map(nearest));
     (frame, changes)
 }

@@ -8,25 +8,14 @@ use stencl_manifest::{Frame, ScalarType, Size};
 
 use super::{Fault, Losses, claimed_size, tiff};
 
-/// A picture's samples as they were stored.
-pub(super) struct Picture {
-    pub size: Size,
-    /// Grey or red, green and blue; then alpha, if the number is even.
-    pub channels: usize,
-    /// Each row's pixels, channel by channel.
-    pub samples: Frame,
+/// A picture's samples: grey or red, green and blue; then alpha, if the channels are even in number.
+pub(super) fn from_samples(size: Size, channels: u8, sample: ScalarType, bytes: &[u8]) -> Frame {
+    let mut picture = Frame::zeroed_channels(sample, size, channels.into());
+    picture.bytes_mut().copy_from_slice(bytes);
+    picture
 }
 
-impl Picture {
-    pub(super) fn new(size: Size, channels: u8, sample: ScalarType, bytes: &[u8]) -> Self {
-        let row = size.width * u32::from(channels);
-        let mut samples = Frame::zeroed(sample, Size::new(row, size.height));
-        samples.bytes_mut().copy_from_slice(bytes);
-        Self { size, channels: channels.into(), samples }
-    }
-}
-
-pub(super) fn decode(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault> {
+pub(super) fn decode(bytes: &[u8], losses: &mut Losses) -> Result<Frame, Fault> {
     // The bytes are in memory, so a read fails only at their end.
     decode_whole(bytes, losses).map_err(|fault| {
         match (fault.downcast_ref(), fault.downcast_ref()) {
@@ -38,10 +27,8 @@ pub(super) fn decode(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault
     })
 }
 
-fn decode_whole(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault> {
-    let format = format_of(bytes).ok_or(
-        "it is not a PNG, TIFF, PGM, JPEG or .npy file, and a video's name ends in .y4m or .yuv",
-    )?;
+fn decode_whole(bytes: &[u8], losses: &mut Losses) -> Result<Frame, Fault> {
+    let format = format_of(bytes).ok_or("it is no picture")?;
     let room = bytes.len().saturating_mul(most_pixels_per_byte(format));
     if format == ImageFormat::Jpeg && !jpeg_ends(bytes) {
         return Err("it is cut short: the JPEG has no end marker".into());
@@ -62,7 +49,7 @@ fn decode_whole(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault> {
     reader.limits(limits_for(room));
     let mut decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();
-    claimed_size(width.into(), height.into(), room)?;
+    claimed_size([width.into(), height.into(), 1], room)?;
     let orientation = decoder.orientation()?;
     let mut image = DynamicImage::from_decoder(decoder)?;
     if orientation != image::metadata::Orientation::NoTransforms {
@@ -76,10 +63,10 @@ fn decode_whole(bytes: &[u8], losses: &mut Losses) -> Result<Picture, Fault> {
         2 => ScalarType::U16,
         _ => ScalarType::F32,
     };
-    Ok(Picture::new(Size::new(image.width(), image.height()), channels, sample, image.as_bytes()))
+    Ok(from_samples(Size::new(image.width(), image.height()), channels, sample, image.as_bytes()))
 }
 
-fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
+pub(super) fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
     match bytes {
         // BigTIFF, which `image` decodes but does not recognise.
         [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..] => Some(ImageFormat::Tiff),
@@ -128,7 +115,12 @@ fn jpeg_ends(bytes: &[u8]) -> bool {
 pub(super) fn encode(frame: &Frame, format: ImageFormat) -> Result<Vec<u8>, Fault> {
     let Size { width, height, .. } = frame.size();
     let deep = frame.pixels::<u16>();
-    let colour = if deep.is_some() { ColorType::L16 } else { ColorType::L8 };
+    let colours = match frame.channels() {
+        1 => [ColorType::L8, ColorType::L16],
+        3 => [ColorType::Rgb8, ColorType::Rgb16],
+        _ => [ColorType::Rgba8, ColorType::Rgba16],
+    };
+    let colour = colours[usize::from(deep.is_some())];
     let mut file = Cursor::new(Vec::new());
     if format == ImageFormat::Pnm {
         let maxwhite = if deep.is_some() { u16::MAX.into() } else { u8::MAX.into() };

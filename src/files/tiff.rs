@@ -8,7 +8,7 @@ use tiff::decoder::{Decoder, Limits};
 use tiff::encoder::{TiffEncoder, colortype};
 use tiff::tags::{SampleFormat, Tag};
 
-use super::picture::Picture;
+use super::picture::from_samples;
 use super::{Fault, Losses, claimed_size};
 
 /// The directory entry that says "palette", and the one that says "grey", in each byte order.
@@ -22,7 +22,7 @@ pub(super) fn decode_unusual(
     bytes: &[u8],
     room: usize,
     losses: &mut Losses,
-) -> Result<Option<Picture>, Fault> {
+) -> Result<Option<Frame>, Fault> {
     let mut decoder = Decoder::new(Cursor::new(bytes))?;
     if decoder.more_images() {
         losses.push("it has several pages; only the first is read".to_owned());
@@ -40,8 +40,7 @@ pub(super) fn decode_unusual(
         ColorType::Gray(64) if is_float => ScalarType::F64,
         _ => return Ok(None),
     };
-    let samples = read_grey(decoder, sample, room)?;
-    Ok(Some(Picture { size: samples.size(), channels: 1, samples }))
+    read_grey(decoder, sample, room).map(Some)
 }
 
 fn read_grey(
@@ -50,7 +49,7 @@ fn read_grey(
     room: usize,
 ) -> Result<Frame, Fault> {
     let (width, height) = decoder.dimensions()?;
-    let mut frame = Frame::zeroed(sample, claimed_size(width.into(), height.into(), room)?);
+    let mut frame = Frame::zeroed(sample, claimed_size([width.into(), height.into(), 1], room)?);
     decoder.with_limits(Limits::unlimited()).read_image_bytes(frame.bytes_mut())?;
     Ok(frame)
 }
@@ -66,7 +65,7 @@ fn relabel_as_grey(bytes: &[u8], directory: usize) -> Option<Vec<u8>> {
 }
 
 /// A palette holds all the reds, then the greens, then the blues, each in 16 bits.
-fn look_up(indices: &[u8], palette: &[u16], room: usize) -> Result<Picture, Fault> {
+fn look_up(indices: &[u8], palette: &[u16], room: usize) -> Result<Frame, Fault> {
     let mut decoder = Decoder::new(Cursor::new(indices))?;
     if decoder.colortype()? != ColorType::Gray(8) || palette.len() != 3 * 256 {
         return Err("a TIFF's palette must have 256 colours; save it as PNG".into());
@@ -75,7 +74,7 @@ fn look_up(indices: &[u8], palette: &[u16], room: usize) -> Result<Picture, Faul
     let colour =
         |&index: &u8| [0, 256, 512].map(|at| (palette[at + usize::from(index)] >> 8) as u8);
     let samples: Vec<_> = indices.bytes().iter().flat_map(colour).collect();
-    Ok(Picture::new(indices.size(), 3, ScalarType::U8, &samples))
+    Ok(from_samples(indices.size(), 3, ScalarType::U8, &samples))
 }
 
 /// Encodes a frame of `f32` or `f64` with its values unchanged.
@@ -83,12 +82,22 @@ pub(super) fn encode(frame: &Frame) -> Result<Vec<u8>, Fault> {
     let Size { width, height, .. } = frame.size();
     let mut file = Cursor::new(Vec::new());
     let mut encoder = TiffEncoder::new(&mut file)?;
-    match frame.pixels::<f32>() {
-        Some(pixels) => encoder.write_image::<colortype::Gray32Float>(width, height, pixels)?,
-        None => {
-            let pixels = bytemuck::cast_slice(frame.bytes());
-            encoder.write_image::<colortype::Gray64Float>(width, height, pixels)?;
-        }
+    macro_rules! write_as {
+        ($colour:ident) => {
+            encoder.write_image::<colortype::$colour>(
+                width,
+                height,
+                bytemuck::cast_slice(frame.bytes()),
+            )?
+        };
+    }
+    match (frame.element(), frame.channels()) {
+        (ScalarType::F32, 1) => write_as!(Gray32Float),
+        (ScalarType::F32, 3) => write_as!(RGB32Float),
+        (ScalarType::F32, _) => write_as!(RGBA32Float),
+        (_, 1) => write_as!(Gray64Float),
+        (_, 3) => write_as!(RGB64Float),
+        _ => write_as!(RGBA64Float),
     }
     Ok(file.into_inner())
 }

@@ -115,9 +115,10 @@ impl Controller {
         Shared::new(&self.engine, value)
     }
 
-    /// Runs a generated design.
+    /// Runs a generated design. It counts as failed if a list has too little room.
     pub fn run(&self, program: &Program, ports: &Ports) -> Result<(), Error> {
-        self.healthy()?.run(program, ports)
+        self.healthy()?.run(program, ports)?;
+        self.engine.check_lists(program, ports)
     }
 
     /// Runs a hand-written kernel over `grid`, which a kernel that is a task ignores.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use stencl_manifest::{BindingError, Bindings, Buffer, Element, Manifest, Scalar, Size};
 
-use super::Tile;
-use super::engine::{Engine, Operand};
+use super::engine::{Claims, Engine, Operand};
 use super::graph::Role;
 use super::store::Store;
+use super::{Tile, Uses, Writing};
 use crate::{Error, Program};
 
 /// Tiles for a design's ports and values for its arguments, by name.
@@ -27,9 +27,10 @@ impl<'a> Ports<'a> {
         Self::default()
     }
 
-    /// Gives `tile` to the input or output port `name`.
+    /// Gives `tile` to the manifest's buffer `name`: a port, a plane of one, or a list's count.
+    /// Channels that lie side by side count as columns.
     #[must_use]
-    pub fn tile<T: Element>(mut self, name: &'a str, tile: &'a Tile<T>) -> Self {
+    pub fn tile<T: Element, const D: usize>(mut self, name: &'a str, tile: &'a Tile<T, D>) -> Self {
         self.tiles.insert(name, &tile.store);
         self
     }
@@ -40,7 +41,7 @@ impl<'a> Ports<'a> {
         Self { arguments: self.arguments.argument(name, value), ..self }
     }
 
-    /// One tile for each of the manifest's ports, in order, and their common size.
+    /// One tile for each of the manifest's ports, in order, and the frame's size.
     fn bind(&self, manifest: &Manifest) -> Result<(Vec<&'a Store>, Size), BindingError> {
         let kind = "port";
         if let Some(name) =
@@ -48,7 +49,7 @@ impl<'a> Ports<'a> {
         {
             return Err(unknown_port(name, ports(manifest).map(|(port, _)| port)));
         }
-        let (mut stores, mut common) = (Vec::new(), None);
+        let mut stores = Vec::new();
         for (port, _) in ports(manifest) {
             let (name, expected) = (|| port.name.clone(), port.element);
             let missing = || BindingError::Missing { kind, name: name(), ty: expected };
@@ -61,20 +62,49 @@ impl<'a> Ports<'a> {
                     found: store.element,
                 });
             }
-            let [width, height, _] = store.extent.map(|side| side.try_into().unwrap_or(u32::MAX));
-            let found = Size::new(width, height);
-            let &mut (first, expected) = common.get_or_insert((&port.name, found));
-            if found != expected {
-                return Err(BindingError::UnequalSizes {
-                    first: first.clone(),
-                    expected,
-                    name: name(),
-                    found,
-                });
-            }
             stores.push(store);
         }
-        Ok((stores, common.ok_or(BindingError::NoInput)?.1))
+        let sizes = || {
+            ports(manifest).zip(&stores).map(|((port, _), store)| (port, store.size(port.channels)))
+        };
+        let (first, size) =
+            sizes().find(|(port, _)| port.extent.fixed().is_none()).ok_or(BindingError::NoInput)?;
+        for ((port, found), store) in sizes().zip(&stores) {
+            let (name, expected) = (port.name.clone(), port.extent.at(size));
+            if store.extent[0] % port.channels as usize != 0 {
+                let (expected, found) = (port.channels, store.extent[0] as u32 % port.channels);
+                return Err(BindingError::WrongChannels { name, expected, found });
+            } else if found != expected && port.extent == first.extent && port != first {
+                return Err(BindingError::UnequalSizes {
+                    first: first.name.clone(),
+                    expected,
+                    name,
+                    found,
+                });
+            } else if found != expected {
+                return Err(BindingError::WrongSize { name, expected, found });
+            }
+        }
+        Ok((stores, size))
+    }
+}
+
+impl Store {
+    /// Its size in pixels of so many channels.
+    fn size(&self, channels: u32) -> Size {
+        let [width, height, layers] = self.extent.map(|side| side.try_into().unwrap_or(u32::MAX));
+        Size::new(width / channels, height).with_layers(layers)
+    }
+}
+
+/// A list's count. It is claimed as if to be changed, so that a task that fails spoils it.
+struct Count<'a>(&'a Store);
+
+impl<'a> Uses<'a> for Count<'a> {
+    type Held = Writing<u32>;
+
+    fn claim(self, claims: &mut Claims<'a>) -> Result<Self::Held, Error> {
+        claims.on_host(self.0, Role::InOut).map(Writing::new)
     }
 }
 
@@ -92,20 +122,33 @@ pub(crate) fn unknown_port<'p>(
     BindingError::Unknown { kind: "port", name: name.to_owned(), known: known.join(", ") }
 }
 
-/// The buffers that are not scratch memory, in order.
+/// The buffers that the host fills or reads, in order.
 pub(crate) fn ports(manifest: &Manifest) -> impl Iterator<Item = (&Buffer, Role)> {
-    manifest.buffers.iter().filter_map(|buffer| Some((buffer, role(buffer)?)))
+    manifest.buffers.iter().filter_map(|buffer| Some((buffer, role(manifest, buffer)?)))
 }
 
-fn role(buffer: &Buffer) -> Option<Role> {
+fn role(manifest: &Manifest, buffer: &Buffer) -> Option<Role> {
+    let counts = |list: &Buffer| list.count.as_ref() == Some(&buffer.name);
     match buffer.role {
         stencl_manifest::Role::Input => Some(Role::In),
         stencl_manifest::Role::Output => Some(Role::Out),
-        _ => None,
+        _ => manifest.buffers.iter().any(counts).then_some(Role::Out),
     }
 }
 
 impl Engine {
+    /// Adds a task for each list, which fails if the run before it has found too many entries.
+    pub fn check_lists(&self, program: &Program, given: &Ports) -> Result<(), Error> {
+        for list in &program.manifest().buffers {
+            if let Some(count) = &list.count {
+                let (list, count) = (list.clone(), Count(given.tiles[count.as_str()]));
+                let check = move |found: &mut [u32]| Ok(list.check_count(found[0]).map(drop)?);
+                self.task(&program.manifest().design, count, check)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn run(&self, program: &Program, given: &Ports) -> Result<(), Error> {
         let manifest = program.manifest();
         let (stores, size) = given.bind(manifest)?;
@@ -120,7 +163,7 @@ impl Engine {
             let (mut of_ports, mut scratch, mut memories) =
                 (of_ports.into_iter(), Vec::new(), Vec::new());
             for buffer in program.buffers() {
-                if role(buffer).is_some() {
+                if role(manifest, buffer).is_some() {
                     memories.extend(of_ports.next());
                 } else {
                     let lease =

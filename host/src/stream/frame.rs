@@ -1,6 +1,6 @@
 //! One frame of a stream, as its reader and its writer see it.
 
-use stencl_manifest::{BindingError, Bindings, Buffer, Element, Scalar};
+use stencl_manifest::{BindingError, Bindings, Buffer, Element, Frame, Scalar, Size};
 
 use crate::Error;
 use crate::control::{Claims, Reading, Role, Store, Uses, Writing, unknown_port};
@@ -10,6 +10,7 @@ use crate::error::bail;
 /// The ports of one direction, and a value for each plane of each: plane 0 of every port first.
 struct Planes<'a, T> {
     ports: &'a [Buffer],
+    sizes: &'a [Size],
     planes: Vec<T>,
 }
 
@@ -17,11 +18,27 @@ impl<T> Planes<'_, T> {
     fn find(&self, name: &str, plane: usize) -> Result<(usize, &Buffer), Error> {
         let found = self.ports.iter().position(|port| port.name == name);
         let port = found.ok_or_else(|| unknown_port(name, self.ports.iter()))?;
-        let count = self.planes.len() / self.ports.len();
-        if plane >= count {
-            bail!(Mismatch, "there is no plane {plane}: a frame has {count}, from 0");
-        }
+        self.size(plane)?;
         Ok((plane * self.ports.len() + port, &self.ports[port]))
+    }
+
+    fn size(&self, plane: usize) -> Result<Size, Error> {
+        match self.sizes.get(plane) {
+            Some(&size) => Ok(size),
+            None => bail!(
+                Mismatch,
+                "there is no plane {plane}: a frame has {}, from 0",
+                self.sizes.len()
+            ),
+        }
+    }
+
+    /// The buffers that make up the port `name`, and then its count if it is a list.
+    fn buffers(&self, name: &str) -> Result<Vec<Buffer>, Error> {
+        let own = || self.ports.iter().filter(|buffer| buffer.port() == name);
+        let first = own().next().ok_or_else(|| unknown_port(name, self.ports.iter()))?;
+        let count = self.ports.iter().filter(|buffer| first.count.as_ref() == Some(&buffer.name));
+        Ok(own().chain(count).cloned().collect())
     }
 
     fn find_typed<E: Element>(&self, name: &str, plane: usize) -> Result<usize, Error> {
@@ -45,8 +62,13 @@ pub struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    pub(super) fn new(ports: &'a [Buffer], planes: Vec<&'a mut [u8]>, index: u64) -> Self {
-        Self { planes: Planes { ports, planes }, index, arguments: Bindings::new() }
+    pub(super) fn new(
+        ports: &'a [Buffer],
+        sizes: &'a [Size],
+        planes: Vec<&'a mut [u8]>,
+        index: u64,
+    ) -> Self {
+        Self { planes: Planes { ports, sizes, planes }, index, arguments: Bindings::new() }
     }
 
     /// The frame's place in the stream, from 0.
@@ -66,6 +88,18 @@ impl<'a> Inputs<'a> {
         Ok(self.planes.planes[index])
     }
 
+    /// Copies `frame` to one plane of an input port, however its channels lie on the device.
+    pub fn frame(&mut self, port: &str, plane: usize, frame: &Frame) -> Result<(), Error> {
+        let (buffers, size) = (self.planes.buffers(port)?, self.planes.size(plane)?);
+        Buffer::ports(&buffers)[0].check_frame(frame, size)?;
+        for (channel, buffer) in (0..).zip(&buffers) {
+            let part = buffer.plane_of.is_some().then(|| frame.plane(channel));
+            self.bytes(&buffer.name, plane)?
+                .copy_from_slice(part.as_ref().unwrap_or(frame).bytes());
+        }
+        Ok(())
+    }
+
     /// Gives `value` to a run-time argument, for this frame.
     pub fn argument(&mut self, name: &str, value: impl Into<Scalar>) {
         self.arguments = std::mem::take(&mut self.arguments).argument(name, value);
@@ -79,8 +113,13 @@ pub struct Outputs<'a> {
 }
 
 impl<'a> Outputs<'a> {
-    pub(super) fn new(ports: &'a [Buffer], planes: Vec<&'a [u8]>, index: u64) -> Self {
-        Self { planes: Planes { ports, planes }, index }
+    pub(super) fn new(
+        ports: &'a [Buffer],
+        sizes: &'a [Size],
+        planes: Vec<&'a [u8]>,
+        index: u64,
+    ) -> Self {
+        Self { planes: Planes { ports, sizes, planes }, index }
     }
 
     /// The frame's place in the stream, from 0.
@@ -96,6 +135,32 @@ impl<'a> Outputs<'a> {
     /// The same as it lies in memory.
     pub fn bytes(&self, port: &str, plane: usize) -> Result<&'a [u8], Error> {
         Ok(self.planes.planes[self.planes.find(port, plane)?.0])
+    }
+
+    /// A copy of one plane of an output port, with its channels side by side. A list is cut to the
+    /// entries found.
+    pub fn frame(&self, port: &str, plane: usize) -> Result<Frame, Error> {
+        let (buffers, size) = (self.planes.buffers(port)?, self.planes.size(plane)?);
+        let read = |position: usize| {
+            let Buffer { name, element, extent, channels, .. } = &buffers[position];
+            let mut frame = Frame::zeroed_channels(*element, extent.at(size), *channels);
+            frame.bytes_mut().copy_from_slice(self.bytes(name, plane)?);
+            Ok::<_, Error>(frame)
+        };
+        let output = Buffer::outputs(&buffers, read)?.pop();
+        Ok(output.ok_or_else(|| unknown_port(port, self.planes.ports.iter()))?.1)
+    }
+
+    /// Refuses a frame in which a list had too little room.
+    pub(super) fn check_lists(&self) -> Result<(), Error> {
+        for (list, count) in
+            self.planes.ports.iter().filter_map(|port| Some((port, port.count.as_ref()?)))
+        {
+            for plane in 0..self.planes.sizes.len() {
+                list.check_count(self.pixels(count, plane)?[0])?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -13,7 +13,7 @@ pub(super) struct Slot {
     pub device: usize,
     program: Program,
     engine: Arc<Engine>,
-    planes: usize,
+    planes: Vec<Size>,
     inputs: Side,
     outputs: Side,
     index: u64,
@@ -57,7 +57,7 @@ impl Slot {
             Ok::<_, Error>(Side { ports, tiles })
         };
         let (inputs, outputs) = (side(Role::In)?, side(Role::Out)?);
-        let (program, engine, planes) = (program.clone(), engine.clone(), planes.len());
+        let (program, engine, planes) = (program.clone(), engine.clone(), planes.to_vec());
         Ok(Self {
             device,
             program,
@@ -89,7 +89,7 @@ impl Slot {
         let Side { ports, tiles } = &self.inputs;
         let outcome =
             self.engine.access("read", tiles.iter().map(Fill).collect::<Vec<_>>(), |planes| {
-                let mut inputs = Inputs::new(ports, planes, index);
+                let mut inputs = Inputs::new(ports, &self.planes, planes, index);
                 read(&mut inputs).map(|more| (more, inputs.arguments))
             });
         let (more, arguments) = outcome?.map_err(failure)?;
@@ -99,7 +99,7 @@ impl Slot {
 
     /// Starts the design on each plane, and the download of its results.
     pub fn launch(&self) -> Result<(), Error> {
-        for plane in 0..self.planes {
+        for plane in 0..self.planes.len() {
             let tiles = self.inputs.plane(plane).chain(self.outputs.plane(plane)).collect();
             self.engine.run(&self.program, &Ports { tiles, arguments: self.arguments.clone() })?;
             let _order = self.engine.order()?;
@@ -112,9 +112,11 @@ impl Slot {
     pub fn write(&self, write: impl FnOnce(&Outputs) -> TaskResult) -> Result<(), Error> {
         let Side { ports, tiles } = &self.outputs;
         let uses: Vec<_> = tiles.iter().map(Drain).collect();
-        self.engine
-            .access("write", uses, |planes| write(&Outputs::new(ports, planes, self.index)))?
-            .map_err(failure)
+        self.engine.access("write", uses, |planes| {
+            let outputs = Outputs::new(ports, &self.planes, planes, self.index);
+            outputs.check_lists()?;
+            write(&outputs).map_err(failure)
+        })?
     }
 }
 

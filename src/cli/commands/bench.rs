@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use stencl_codegen::Design;
-use stencl_manifest::{Role, Size};
+use stencl_manifest::{Buffer, Role, Size};
 
 use crate::cli::device::{Runner, Setup};
 use crate::cli::failure::Result;
@@ -14,13 +14,16 @@ use crate::cli::ports::{self, ArgumentOptions};
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::samples;
 
+const SQUARE: Size = Size::new(4096, 4096);
+const CUBE: Size = Size::new(256, 256).with_layers(256);
+
 #[derive(clap::Args)]
 pub(in crate::cli) struct Bench {
     #[command(flatten)]
     job: JobOptions,
-    /// The size of the random data
-    #[arg(long, value_name = "WxH", default_value = "4096x4096")]
-    size: Size,
+    /// The size of the random data [default: 4096x4096, or 256x256x256 with layers]
+    #[arg(long, value_name = "WxH")]
+    size: Option<Size>,
     /// How many runs to time, after one to warm up
     #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u16).range(1..))]
     repeats: u16,
@@ -51,12 +54,18 @@ impl Bench {
         let job = self.job.choose(designs)?;
         let interface = job.design.interface()?;
         let arguments = self.arguments.bind(&interface)?;
+        let usual = if ports::has_layers(&interface) { CUBE } else { SQUARE };
+        let (size, repeats) = (self.size.unwrap_or(usual), self.repeats.into());
+        ports::check_layers(&interface, size)?;
+        ports::warn(&job.design, &arguments, size)?;
         let runner = job.load(None)?;
 
-        let (size, repeats) = (self.size, self.repeats.into());
         let [read, written] = [Role::Input, Role::Output].map(|role| {
             let ports = ports::with_role(&interface, role).into_iter();
-            ports.map(|port| port.element.bytes() * size.pixels()).sum()
+            let bytes = |port: &Buffer| {
+                port.element.bytes() * port.channels as usize * port.extent.at(size).pixels()
+            };
+            ports.filter(|port| port.count.is_none()).map(bytes).sum()
         });
         let frames = samples::noise(&interface, size, 0);
         let times = sorted_ms(runner.time(&ports::bind(&arguments, &frames), repeats)?);

@@ -1,7 +1,7 @@
 //! `demo`: a first run that needs no argument, no file and no OpenCL.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use stencl_codegen::{Design, Interface};
@@ -49,17 +49,22 @@ impl Demo {
         let (design, port) = showpiece(designs)?;
         let input = match &self.picture {
             Some(picture) => picture.clone(),
-            None => self.save_pictures([("landscape".to_owned(), samples::landscape())])?.remove(0),
+            None => {
+                let grey = Buffer::new("landscape", ScalarType::U8, Role::Output);
+                self.save_pictures([(grey.name.clone(), &grey, samples::landscape())])?.remove(0)
+            }
         };
-        let (frame, losses) = files::read(&input, port.element)?;
+        let (frame, losses) = files::read(&input, &port, None)?;
         let runner = self.device.load(design, None)?;
         losses.iter().for_each(report::note);
         let results = runner.run(&Bindings::new().input(&port.name, &frame))?;
 
         let kernels = Target::ALL.iter().map(|&target| self.save_kernels(designs, target));
         let kernels = kernels.collect::<Result<_>>()?;
-        let name = |(port, frame)| (format!("{}-{port}", design.name()), frame);
-        let outputs = self.save_pictures(results.into_iter().map(name))?;
+        let interface = design.interface()?;
+        let name = |((name, frame), port)| (format!("{}-{name}", design.name()), port, frame);
+        let results = results.into_iter().zip(ports::with_role(&interface, Role::Output));
+        let outputs = self.save_pictures(results.map(name))?;
         self.report.print(&Report { setup: runner.setup(), kernels, input, outputs })
     }
 
@@ -79,15 +84,18 @@ impl Demo {
         Ok(Kernels { target, folder, designs: names })
     }
 
-    fn save_pictures(
+    fn save_pictures<'a>(
         &self,
-        pictures: impl IntoIterator<Item = (String, Frame)>,
+        pictures: impl IntoIterator<Item = (String, &'a Buffer, Frame)>,
     ) -> Result<Vec<PathBuf>> {
         let mut batch = Batch::default();
-        for (stem, frame) in pictures {
-            let name = format!("{stem}.png");
-            let path = self.out.join(&name);
-            let (bytes, losses) = Format::for_output(&path)?.encode(&path, &frame)?;
+        for (stem, port, frame) in pictures {
+            let named = |extension| {
+                let name = format!("{stem}.{extension}");
+                Format::for_output(Path::new(&name), port).map(|format| (format, name))
+            };
+            let (format, name) = named("png").or_else(|_| named("npy"))?;
+            let (bytes, losses) = format.encode(&self.out.join(&name), &frame, port)?;
             losses.iter().for_each(report::note);
             batch.add_in(&self.out, &name, &bytes)?;
         }
@@ -106,7 +114,8 @@ fn showpiece(designs: &[Design]) -> Result<(&Design, Buffer)> {
 
 fn sole_need(interface: &Interface) -> Option<Buffer> {
     let [port] = ports::with_role(interface, Role::Input)[..] else { return None };
-    interface.arguments.iter().all(|argument| argument.default.is_some()).then(|| port.clone())
+    let has_defaults = interface.arguments.iter().all(|argument| argument.default.is_some());
+    (has_defaults && [1, 3, 4].contains(&port.channels)).then(|| port.clone())
 }
 
 impl fmt::Display for Report {

@@ -4,12 +4,13 @@ use std::fmt;
 
 use serde::Serialize;
 use stencl_codegen::{Design, Interface};
-use stencl_manifest::Role;
+use stencl_manifest::{Argument, Buffer, Role, ScalarType, Values};
 
 use crate::cli::failure::Result;
 use crate::cli::options::{DesignOptions, Pair};
 use crate::cli::ports;
 use crate::cli::report::{self, ReportOptions};
+use crate::files::fixed;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct List {
@@ -48,7 +49,7 @@ struct Entry {
 struct Item {
     name: String,
     #[serde(rename = "type")]
-    ty: &'static str,
+    ty: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<String>,
 }
@@ -78,7 +79,7 @@ impl List {
         Ok(Entry {
             inputs: port_items(&interface, Role::Input),
             outputs: port_items(&interface, Role::Output),
-            arguments: arguments.map(|a| Item::new(&a.name, a.ty.name(), &a.default)).collect(),
+            arguments: arguments.map(argument_item).collect(),
             stages: interface.stages,
             ir: self.ir.then(|| design.ir()).transpose()?,
             ..Entry::of(design)
@@ -88,7 +89,34 @@ impl List {
 
 fn port_items(interface: &Interface, role: Role) -> Vec<Item> {
     let ports = ports::with_role(interface, role).into_iter();
-    ports.map(|port| Item::new(&port.name, port.element.name(), &None)).collect()
+    ports.map(|port| Item::new(&port.name, &port_type(port), &None)).collect()
+}
+
+fn port_type(port: &Buffer) -> String {
+    let number = number_type(port.element, port.values);
+    let pixel = if port.channels > 1 { format!("[{number}; {}]", port.channels) } else { number };
+    match port.extent.fixed() {
+        Some(size) if port.count.is_some() => format!("list of up to {} {pixel}", size.width),
+        Some(size) if size.pixels() == 1 => format!("one {pixel}"),
+        Some(size) => format!("{size} table of {pixel}"),
+        None if port.extent.is_volume() => format!("volume of {pixel}"),
+        None => pixel,
+    }
+}
+
+fn number_type(ty: ScalarType, values: Values) -> String {
+    match (values.point, values.range) {
+        (Some(point), _) => format!("Fx in steps of 2^{}", -point),
+        (None, Some([min, max])) => format!("{ty} in {min}..={max}"),
+        (None, None) => ty.to_string(),
+    }
+}
+
+fn argument_item(argument: &Argument) -> Item {
+    let &Argument { ref name, ty, values, .. } = argument;
+    let number = argument.default_value().filter(|_| values.point.is_some());
+    let default = number.map(|steps| fixed::number(steps, values).to_string());
+    Item::new(name, &number_type(ty, values), &default.or(argument.default.clone()))
 }
 
 impl Entry {
@@ -105,8 +133,8 @@ impl Entry {
 }
 
 impl Item {
-    fn new(name: &str, ty: &'static str, value: &Option<String>) -> Self {
-        Self { name: name.to_owned(), ty, value: value.clone() }
+    fn new(name: &str, ty: &str, value: &Option<String>) -> Self {
+        Self { name: name.to_owned(), ty: ty.to_owned(), value: value.clone() }
     }
 }
 

@@ -24,7 +24,7 @@ use crate::files::video::{PIPE, is_moving};
 pub(in crate::cli) struct Run {
     #[command(flatten)]
     job: JobOptions,
-    /// Read an input port from a PNG, TIFF, PGM, JPEG, .npy, .y4m or .yuv file, from numbered
+    /// Read an input port from a PNG, TIFF, PGM, JPEG, .npy, text, .y4m or .yuv file, from numbered
     /// pictures (in%04d.png), or from stdin (-)
     #[arg(long = "in", value_name = "PORT=FILE", num_args = 1..)]
     inputs: Vec<Pair>,
@@ -58,7 +58,7 @@ struct Rate {
 
 impl Run {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let job = self.job.choose(designs)?;
+        let job = self.job.choose_for(designs, &self.inputs, self.stream.raw_format().as_ref())?;
         let interface = job.design.interface()?;
         let arguments = self.arguments.bind(&interface)?;
         let inputs = Inputs::check(&interface, &self.inputs)?;
@@ -87,13 +87,14 @@ impl Run {
         inputs: &Inputs,
     ) -> Result<Report> {
         let outputs = Outputs::check(interface, &self.outputs)?;
-        let (frames, losses) = inputs.read()?;
-        self.stream.check_size(frames[0].1.size())?;
+        let (frames, size, losses) = inputs.read(self.stream.size)?;
+        self.stream.check_size(size)?;
+        ports::warn(&job.design, arguments, size)?;
         let runner = job.load(cache().as_ref())?;
         let results = runner.run(&ports::bind(arguments, &frames))?;
         losses.iter().for_each(report::note);
         let outputs = outputs.write(&results)?.into_iter().collect();
-        Ok(Report { setup: runner.setup(), size: frames[0].1.size(), rate: None, outputs })
+        Ok(Report { setup: runner.setup(), size, rate: None, outputs })
     }
 
     /// Any number of frames, each of which stays written whatever happens to a later one.
@@ -111,6 +112,7 @@ impl Run {
             frames::open(&inputs.0, &outputs, moves(&self.inputs), raw.as_ref())?;
         let (size, cache) = (sources.planes()[0], cache());
         self.stream.check_size(size)?;
+        ports::warn(&job.design, arguments, size)?;
         let runner = job.load(cache.as_ref())?;
         let others = self.stream.also.iter().map(|device| job.build_for(device, cache.as_ref()));
         let others: Vec<_> = others.collect::<Result<_>>()?;

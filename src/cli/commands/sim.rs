@@ -44,6 +44,7 @@ impl Sim {
         let design = self.design.choose(designs)?.with_size(self.size);
         let (target, interface) = (fpga_target(self.target, &design)?, design.interface()?);
         let arguments = self.arguments.bind(&interface)?;
+        ports::check_layers(&interface, self.size)?;
         let (graph, schedule) = design.build(Some(target))?;
         let plan = Plan::new(&graph, &schedule, target)?;
         plan.warnings().iter().for_each(|warning| report::say("warning", warning));

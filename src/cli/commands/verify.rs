@@ -3,20 +3,25 @@
 use std::fmt;
 
 use serde::Serialize;
-use stencl_codegen::{Design, Tolerance};
-use stencl_manifest::{Bindings, Frame, Manifest, Shape, Size};
+use stencl_codegen::{Design, Interface, Tolerance};
+use stencl_manifest::{Frame, Manifest, Shape, Size};
 
+use crate::cli::accuracy::{Accuracy, AccuracyOptions};
 use crate::cli::device::{Runner, Setup};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::job::JobOptions;
 use crate::cli::options::Pair;
-use crate::cli::ports::{self, ArgumentOptions, Inputs};
+use crate::cli::ports::{self, ArgumentOptions, Frames, Inputs};
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::samples;
+use crate::files;
 
 /// Thinner than a window, thinner than a vector, and a multiple of nothing.
 const AWKWARD_SIZES: [Size; 5] =
     [Size::new(1, 1), Size::new(1, 7), Size::new(7, 1), Size::new(5, 3), Size::new(67, 19)];
+
+/// The depths that those sizes take in turn, in a design with layers.
+const LAYERS: [u32; 5] = [1, 2, 37, 5, 11];
 
 /// Room for the halos on both sides of a tile, and odd so that the last tile is partial.
 const MARGIN: u32 = 67;
@@ -29,14 +34,16 @@ pub(in crate::cli) struct Verify {
     #[command(flatten)]
     job: JobOptions,
     /// Compare on this file [default: random data]
-    #[arg(long = "in", value_name = "PORT=FILE", num_args = 1.., conflicts_with_all = ["size", "seed"])]
+    #[arg(long = "in", value_name = "PORT=FILE", num_args = 1.., conflicts_with = "seed")]
     inputs: Vec<Pair>,
-    /// The size of the random data [default: several, from 1x1 up]
+    /// The size of the random data or of text files [default: several, from 1x1 up]
     #[arg(long, value_name = "WxH")]
     size: Vec<Size>,
     /// The seed of the random data
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    accuracy: AccuracyOptions,
     #[command(flatten)]
     arguments: ArgumentOptions,
     #[command(flatten)]
@@ -50,6 +57,8 @@ struct Report {
     passed: bool,
     mismatches: usize,
     checks: Vec<Check>,
+    #[serde(flatten)]
+    accuracy: Accuracy,
 }
 
 /// One output at one size.
@@ -68,55 +77,89 @@ struct Check {
 struct Mismatch {
     x: u32,
     y: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    z: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    channel: Option<u32>,
     expected: String,
     actual: String,
 }
 
 impl Verify {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let job = self.job.choose(designs)?;
+        let job = self.job.choose_for(designs, &self.inputs, None)?;
         let interface = job.design.interface()?;
         let arguments = self.arguments.bind(&interface)?;
-        let read = || Inputs::check(&interface, &self.inputs)?.read();
+        self.size.iter().try_for_each(|&size| ports::check_layers(&interface, size))?;
+        let read = || Inputs::check(&interface, &self.inputs)?.read(self.size.first().copied());
         let files = (!self.inputs.is_empty()).then(read).transpose()?;
+        if let Some((_, found, _)) = &files
+            && let Some(size) = self.size.iter().find(|&size| size != found)
+        {
+            return Err(Failure::usage(format!(
+                "--size {size} resizes nothing, but the input is {found}"
+            )));
+        }
+        let mut accuracy = self.accuracy.begin(&job.design)?;
         let runner = job.load(None)?;
         if matches!(runner, Runner::Reference(_)) {
             report::note("the reference is compared with itself, which checks no generated code");
         }
 
         let mut checks = Vec::new();
-        if let Some((frames, losses)) = files {
+        let mut check = |frames: Frames| -> Result {
+            let bindings = ports::bind(&arguments, &frames);
+            let expected = job.design.run_reference(&bindings)?;
+            accuracy.add(&job.design, &bindings, &expected)?;
+            let outputs = expected.into_iter().zip(runner.run(&bindings)?);
+            for (((port, expected), (_, actual)), tolerance) in
+                outputs.zip(job.design.tolerances()?)
+            {
+                checks.push(Check::new(port, tolerance, &expected, &actual));
+            }
+            Ok(())
+        };
+        if let Some((frames, _, losses)) = files {
             losses.iter().for_each(report::note);
-            checks = compare(&job.design, &runner, &ports::bind(&arguments, &frames))?;
+            check(frames)?;
         } else {
-            for size in self.sizes(runner.manifest()) {
-                let frames = samples::noise(&interface, size, self.seed);
-                checks.extend(compare(&job.design, &runner, &ports::bind(&arguments, &frames))?);
+            for size in self.sizes(&interface, runner.manifest()) {
+                check(samples::noise(&interface, size, self.seed))?;
             }
         }
 
         let mismatches = checks.iter().map(|check| check.mismatches).sum();
         let passed = mismatches == 0;
-        self.report.print(&Report { setup: runner.setup(), passed, mismatches, checks })?;
+        self.report.print(&Report {
+            setup: runner.setup(),
+            passed,
+            mismatches,
+            checks,
+            accuracy,
+        })?;
         let differ = || Failure::job(format!("{mismatches} pixels differ from the reference"));
         passed.then_some(()).ok_or_else(differ)
     }
 
-    fn sizes(&self, manifest: Option<&Manifest>) -> Vec<Size> {
-        match manifest {
-            _ if !self.size.is_empty() => self.size.clone(),
-            Some(manifest) => sizes_for(manifest),
-            None => AWKWARD_SIZES.to_vec(),
+    fn sizes(&self, interface: &Interface, manifest: Option<&Manifest>) -> Vec<Size> {
+        if !self.size.is_empty() {
+            return self.size.clone();
         }
+        if let Some(baked) = manifest.and_then(|manifest| manifest.size) {
+            return vec![baked];
+        }
+        let layers = if ports::has_layers(interface) { &LAYERS[..] } else { &[1] };
+        let planes = manifest.map_or(AWKWARD_SIZES.to_vec(), sizes_for).into_iter();
+        planes
+            .zip(layers.iter().cycle())
+            .map(|(plane, &layers)| plane.with_layers(layers))
+            .collect()
     }
 }
 
 /// Sizes that reach every path of the kernels: for each shape of tile, exactly one, and enough
 /// that some tile touches no border.
 fn sizes_for(manifest: &Manifest) -> Vec<Size> {
-    if let Some(baked) = manifest.size {
-        return vec![baked];
-    }
     let mut sizes = AWKWARD_SIZES.to_vec();
     for kernel in manifest.kernels() {
         let Shape::Grid { tile, .. } = kernel.shape else { continue };
@@ -132,21 +175,18 @@ fn sizes_for(manifest: &Manifest) -> Vec<Size> {
     sizes
 }
 
-fn compare(design: &Design, runner: &Runner, bindings: &Bindings<'_>) -> Result<Vec<Check>> {
-    let actual = runner.run(bindings)?;
-    let outputs = design.run_reference(bindings)?.into_iter().zip(actual).zip(design.tolerances()?);
-    let check = |(((port, expected), (_, actual)), tolerance)| {
-        Check::new(port, tolerance, &expected, &actual)
-    };
-    Ok(outputs.map(check).collect())
-}
-
 impl Check {
     fn new(port: String, tolerance: Tolerance, expected: &Frame, actual: &Frame) -> Self {
         let comparison = tolerance.compare(expected, actual);
-        let first = comparison.first.map(|(x, y)| {
-            let [expected, actual] = [expected, actual].map(|frame| frame.get(x, y).to_string());
-            Mismatch { x, y, expected, actual }
+        let first = comparison.first.zip(comparison.first_element).map(|((x, y), at)| {
+            let (size, channels) = (expected.size(), expected.channels() as usize);
+            let z =
+                (size.layers > 1).then(|| (at / channels / size.with_layers(1).pixels()) as u32);
+            let channel = (channels > 1).then_some((at % channels) as u32);
+            let [expected, actual] = [expected, actual].map(|frame| {
+                files::elements(frame).nth(at).map_or("missing".to_owned(), |own| own.to_string())
+            });
+            Mismatch { x, y, z, channel, expected, actual }
         });
         Self {
             port,
@@ -161,9 +201,11 @@ impl Check {
     fn verdict(&self) -> String {
         let Self { mismatches, largest_difference: largest, tolerance, .. } = self;
         match &self.first {
-            Some(Mismatch { x, y, expected, actual }) => format!(
+            Some(Mismatch { x, y, z, channel, expected, actual }) => format!(
                 "{mismatches} differ, by up to {largest:.3e}; \
-                 the first, at ({x}, {y}), is {actual} and should be {expected}"
+                 the first, at ({}){}, is {actual} and should be {expected}",
+                report::list([x, y].into_iter().chain(z)),
+                channel.map(|channel| format!(" in channel {channel}")).unwrap_or_default(),
             ),
             None if *largest == 0.0 => "identical".to_owned(),
             None => {
@@ -178,6 +220,7 @@ impl fmt::Display for Report {
         writeln!(f, "{}", self.setup)?;
         let row = |c: &Check| [format!("  {}", c.port), c.size.to_string(), c.verdict()];
         report::table(f, self.checks.iter().map(row))?;
+        write!(f, "{}", self.accuracy)?;
         writeln!(f, "{}", if self.passed { "passed" } else { "FAILED" })
     }
 }

@@ -6,7 +6,7 @@ use stencl_manifest::Size;
 
 use crate::files::{Fault, claimed_size};
 
-pub(super) const MAGIC: &[u8] = b"YUV4MPEG2 ";
+pub(in crate::files) const MAGIC: &[u8] = b"YUV4MPEG2 ";
 
 /// Planes and bits per sample, spelt as ffmpeg's `-pix_fmt`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,7 +109,7 @@ impl VideoFormat {
             let side = tag(letter).and_then(|digits| digits.parse().ok());
             side.ok_or_else(|| format!("its Y4M header has no number after {letter}"))
         };
-        let size = claimed_size(side('W')?, side('H')?, usize::MAX)?;
+        let size = claimed_size([side('W')?, side('H')?, 1], usize::MAX)?;
         let pixels = PixelFormat::of_tag(tag('C').unwrap_or("420"))
             .ok_or_else(|| format!("its pixel format is not one of {NAMES}"))?;
         let format = Self { size, pixels, tags: Some(tags) };
@@ -140,6 +140,17 @@ impl VideoFormat {
             pixels: PixelFormat { bits: 8, ..self.pixels },
             tags: self.tags.as_ref().map(others),
         }
+    }
+
+    /// The same frames at another size.
+    pub(super) fn resized(&self, size: Size) -> Self {
+        let restate = |tag: &str| match tag.chars().next() {
+            Some('W') => format!("W{}", size.width),
+            Some('H') => format!("H{}", size.height),
+            _ => tag.to_owned(),
+        };
+        let restated = |tags: &String| tags.split(' ').map(restate).collect::<Vec<_>>().join(" ");
+        Self { size, pixels: self.pixels, tags: self.tags.as_ref().map(restated) }
     }
 
     /// The size of Y, and of U and V if there are any.

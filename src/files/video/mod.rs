@@ -10,9 +10,13 @@ mod writer;
 
 use std::path::Path;
 
+pub(super) use format::MAGIC;
 pub(crate) use format::{PixelFormat, VideoFormat};
 pub(crate) use sink::Sink;
 pub(crate) use source::Source;
+use stencl_manifest::Buffer;
+
+use super::{FileError, unlike_a_picture};
 
 /// The name that stands for stdin or stdout.
 pub(crate) const PIPE: &str = "-";
@@ -20,6 +24,18 @@ pub(crate) const PIPE: &str = "-";
 /// Whether `path` names a video or a picture sequence, and not one picture.
 pub(crate) fn is_moving(path: &Path) -> bool {
     is_video(path) || pattern::Pattern::of(path).is_some()
+}
+
+/// Refuses a port that is not like one plane of a video.
+fn check_port(path: &Path, port: &Buffer) -> Result<(), FileError> {
+    let why = unlike_a_picture(port)
+        .or((port.channels > 1).then(|| "has several channels".to_owned()))
+        .or(port.extent.fixed().map(|_| "is a table".to_owned()))
+        .or(port.values.point.map(|_| "is in fixed point".to_owned()));
+    let hint = "use numbered files such as frame%04d.npy";
+    why.map_or(Ok(()), |why| {
+        Err(FileError::new(path, format!("`{}` {why}, so it cannot be a video; {hint}", port.name)))
+    })
 }
 
 fn is_video(path: &Path) -> bool {

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use stencl_manifest::{Frame, ScalarType};
+use stencl_manifest::{Buffer, Frame, Size};
 
 use super::pattern::Pattern;
 use super::source::Source;
 use super::writer::{Outlet, Writer};
-use super::{PIPE, has_extension, is_video};
+use super::{PIPE, check_port, has_extension, is_video};
 use crate::files::{Batch, Destination, FileError, Format, Losses};
 
 pub(crate) struct Sink {
@@ -26,38 +26,58 @@ enum Kind {
         pattern: Option<Pattern>,
         numbers: Vec<u64>,
         format: Format,
-        picture: Frame,
+        port: Buffer,
     },
 }
 
 impl Sink {
     /// Refuses a name that cannot take the results of `input`.
-    pub(crate) fn check_name(path: &Path, input_moves: bool) -> Result<(), FileError> {
+    pub(crate) fn check_name(
+        path: &Path,
+        port: &Buffer,
+        input_moves: bool,
+    ) -> Result<(), FileError> {
         if is_video(path) {
-            return Ok(());
+            return check_port(path, port);
         }
         if input_moves && Pattern::of(path).is_none() {
             let hint = "many frames need a name that ends in .y4m or .yuv, a pattern such as out%04d.png, or -";
             return Err(FileError::new(path, hint));
         }
-        Format::for_output(path).map(drop)
+        Format::for_output(path, port).map(drop)
     }
 
     /// A sink for frames like those of `input`. Nothing is written yet.
-    pub(crate) fn open(path: &Path, port: ScalarType, input: &Source) -> Result<Self, FileError> {
+    pub(crate) fn open(path: &Path, port: &Buffer, input: &Source) -> Result<Self, FileError> {
         let is_pipe = path == Path::new(PIPE);
         let (format, mut losses) = (input.format(), Losses::new());
         let kind = if is_video(path) {
             let is_y4m = if is_pipe { !input.is_raw() } else { has_extension(path, "y4m") };
-            Kind::Video(Writer::new(Outlet::check(path)?, port, &format, is_y4m))
+            let planes: Vec<Size> =
+                format.planes().iter().map(|&plane| port.extent.at(plane)).collect();
+            let format = format.resized(planes[0]);
+            if format.planes() != planes {
+                return Err(FileError::new(
+                    path,
+                    format!(
+                        "resampled planes of {} and {} make no video of this kind",
+                        planes[0], planes[1]
+                    ),
+                ));
+            }
+            Kind::Video(Writer::new(Outlet::check(path)?, port.element, &format, is_y4m))
         } else {
             let (pattern, numbers) = (Pattern::of(path), input.numbers().to_vec());
             Destination::check(&picture_path(path, pattern.as_ref(), &numbers, 0))?;
             if format.planes().len() > 1 {
                 losses.push(format!("{}: the pictures hold only the Y plane", path.display()));
             }
-            let picture = Frame::zeroed(port, format.planes()[0]);
-            Kind::Pictures { pattern, numbers, format: Format::for_output(path)?, picture }
+            Kind::Pictures {
+                pattern,
+                numbers,
+                format: Format::for_output(path, port)?,
+                port: port.clone(),
+            }
         };
         Ok(Self {
             path: if is_pipe { "stdout".into() } else { path.to_owned() },
@@ -72,23 +92,29 @@ impl Sink {
         matches!(self.kind, Kind::Video(_))
     }
 
-    pub(crate) fn write(&mut self, index: u64, planes: &[&[u8]]) -> Result<(), FileError> {
+    /// Writes frame `index`: a video from its `planes`, and other files from its `picture`.
+    pub(crate) fn write<'a, E: From<FileError>>(
+        &mut self,
+        index: u64,
+        planes: impl FnOnce() -> Result<Vec<&'a [u8]>, E>,
+        picture: impl FnOnce() -> Result<Frame, E>,
+    ) -> Result<(), E> {
         match &mut self.kind {
             Kind::Video(writer) => {
-                writer.write(planes).map_err(|fault| FileError::new(&self.path, fault))
+                writer.write(&planes()?).map_err(|fault| FileError::new(&self.path, fault))?;
             }
-            Kind::Pictures { pattern, numbers, format, picture } => {
+            Kind::Pictures { pattern, numbers, format, port } => {
                 let path = picture_path(&self.path, pattern.as_ref(), numbers, index);
-                picture.bytes_mut().copy_from_slice(planes[0]);
-                let (bytes, losses) = format.encode(&path, picture)?;
+                let (bytes, losses) = format.encode(&path, &picture()?, port)?;
                 if self.picture_losses.is_empty() {
                     self.picture_losses = losses;
                 }
                 let mut batch = Batch::default();
                 batch.add(&Destination::check(&path)?, &bytes)?;
-                batch.commit().map(drop)
+                batch.commit()?;
             }
         }
+        Ok(())
     }
 
     pub(crate) fn losses(mut self) -> Losses {

@@ -2,18 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use stencl_manifest::{Frame, ScalarType};
+use stencl_manifest::{Buffer, Frame, ScalarType, Size};
 
 use super::format::{PixelFormat, VideoFormat};
 use super::pattern::Pattern;
 use super::reader::Reader;
 use super::samples::is_narrower;
-use super::{PIPE, is_video};
+use super::{PIPE, check_port, is_video};
 use crate::files::{self, FileError, Losses};
 
 pub(crate) struct Source {
     /// For messages.
     path: PathBuf,
+    port: Buffer,
+    size: Option<Size>,
     kind: Kind,
     losses: Losses,
     /// Only the first frame that loses something is told of.
@@ -36,11 +38,14 @@ impl Source {
     /// Reads as far as the first frame. `raw` describes a video that has no header.
     pub(crate) fn open(
         path: &Path,
-        port: ScalarType,
+        port: &Buffer,
         raw: Option<&VideoFormat>,
     ) -> Result<Self, FileError> {
+        let size = raw.map(|raw| raw.planes()[0]);
         let shown = if path == Path::new(PIPE) { Path::new("stdin") } else { path };
         let (kind, losses) = if is_video(path) {
+            check_port(shown, port)?;
+            let port = port.element;
             let reader =
                 Reader::open(path, port, raw).map_err(|fault| FileError::new(shown, fault))?;
             let bits = reader.format.pixels.bits;
@@ -50,13 +55,33 @@ impl Source {
             let numbers = pattern.numbers().map_err(|error| FileError::new(path, error))?;
             let first =
                 numbers.first().ok_or_else(|| FileError::new(path, "no file fits the pattern"))?;
-            let (picture, losses) = files::read(&pattern.path(*first), port)?;
+            let (picture, losses) = files::read(&pattern.path(*first), port, size)?;
             (Kind::Sequence { pattern, numbers, next: 0, picture }, losses)
         } else {
-            let (picture, losses) = files::read(path, port)?;
+            let (picture, losses) = files::read(path, port, size)?;
             (Kind::Still(picture), losses)
         };
-        Ok(Self { path: shown.to_owned(), kind, losses, has_told: false })
+        Ok(Self { path: shown.to_owned(), port: port.clone(), size, kind, losses, has_told: false })
+    }
+
+    /// The type that holds the samples at `path`, if that can be told without using them up.
+    pub(crate) fn stored_type(path: &Path, raw: Option<&VideoFormat>) -> Option<ScalarType> {
+        if is_video(path) {
+            let reader = path.is_file().then(|| Reader::open(path, ScalarType::U8, raw))?.ok()?;
+            return Some(if reader.format.pixels.bits > 8 {
+                ScalarType::U16
+            } else {
+                ScalarType::U8
+            });
+        }
+        match Pattern::of(path) {
+            Some(pattern) => files::stored_type(&pattern.path(*pattern.numbers().ok()?.first()?)),
+            None => files::stored_type(path),
+        }
+    }
+
+    pub(crate) fn port(&self) -> &Buffer {
+        &self.port
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -105,7 +130,7 @@ impl Source {
                 let Some(&number) = numbers.get(*next) else { return Ok(false) };
                 if *next > 0 {
                     let path = pattern.path(number);
-                    let (read, losses) = files::read(&path, picture.element())?;
+                    let (read, losses) = files::read(&path, &self.port, self.size)?;
                     if read.size() != picture.size() {
                         let cause = format!(
                             "it is {}, and the pictures before it are {}",
@@ -123,17 +148,18 @@ impl Source {
         }
     }
 
-    /// Fills `pixels` with the frame's next plane, which has `count` of them.
-    pub(crate) fn read_plane(&mut self, count: usize, pixels: &mut [u8]) -> Result<(), FileError> {
-        match &mut self.kind {
-            Kind::Video(reader) => reader
-                .read_plane(count, pixels)
-                .map_err(|fault| FileError::new(&self.path, fault))?,
-            Kind::Sequence { picture, .. } | Kind::Still(picture) => {
-                pixels.copy_from_slice(picture.bytes())
-            }
+    /// The current frame, unless this is a video.
+    pub(crate) fn picture(&self) -> Option<&Frame> {
+        match &self.kind {
+            Kind::Video(_) => None,
+            Kind::Sequence { picture, .. } | Kind::Still(picture) => Some(picture),
         }
-        Ok(())
+    }
+
+    /// Fills `pixels` with a video's next plane, which has `count` of them.
+    pub(crate) fn read_plane(&mut self, count: usize, pixels: &mut [u8]) -> Result<(), FileError> {
+        let Kind::Video(reader) = &mut self.kind else { unreachable!("a picture has no planes") };
+        reader.read_plane(count, pixels).map_err(|fault| FileError::new(&self.path, fault))
     }
 
     /// What converting the current frame lost, unless an earlier one lost something too.

@@ -1,0 +1,138 @@
+//! What fixed point costs: where it first overflows, and how far it is from another version.
+
+use std::fmt;
+
+use serde::Serialize;
+use stencl_codegen::Design;
+use stencl_codegen::interpret::FirstOverflow;
+use stencl_manifest::{Bindings, Buffer, Frame, Role};
+
+use super::failure::{Failure, Result};
+use super::options::Pair;
+use super::ports::{self, Frames};
+use super::report;
+use crate::files::{self, fixed};
+
+#[derive(clap::Args)]
+pub(super) struct AccuracyOptions {
+    /// Also say where a fixed-point number first passes an end of its format
+    #[arg(long)]
+    overflow: bool,
+    /// Also give the error against the design with this parameter, such as its float version
+    #[arg(long, value_name = "KEY=VALUE")]
+    against: Vec<Pair>,
+}
+
+/// What the reference has found so far.
+#[derive(Serialize)]
+pub(super) struct Accuracy {
+    /// `None` if it is not looked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    overflow: Option<Option<FirstOverflow>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    errors: Vec<Deviation>,
+    #[serde(skip)]
+    yardstick: Option<Design>,
+}
+
+/// How far one output's numbers are from the yardstick's.
+#[derive(Serialize)]
+struct Deviation {
+    port: String,
+    largest: f64,
+    rms: f64,
+    count: usize,
+}
+
+impl AccuracyOptions {
+    pub(super) fn begin(&self, design: &Design) -> Result<Accuracy> {
+        let with = |design: Design, Pair { name, value }: &Pair| design.set(name, value);
+        let yardstick = || self.against.iter().try_fold(design.clone(), with);
+        let yardstick = (!self.against.is_empty()).then(yardstick).transpose()?;
+        let mut errors = Vec::new();
+        if let Some(yardstick) = &yardstick {
+            let (own, other) = (design.interface()?, yardstick.interface()?);
+            let shape = |port: &Buffer| (port.name.clone(), port.extent, port.channels);
+            if ports::with_role(&own, Role::Input) != ports::with_role(&other, Role::Input)
+                || own.arguments != other.arguments
+                || !own.ports.iter().map(shape).eq(other.ports.iter().map(shape))
+            {
+                return Err(Failure::usage(
+                    "--against must keep the inputs, the arguments and the shapes of the outputs",
+                ));
+            }
+            let none = |port: &Buffer| Deviation {
+                port: port.name.clone(),
+                largest: 0.0,
+                rms: 0.0,
+                count: 0,
+            };
+            errors = ports::with_role(&own, Role::Output).into_iter().map(none).collect();
+        }
+        Ok(Accuracy { overflow: self.overflow.then_some(None), errors, yardstick })
+    }
+}
+
+impl Accuracy {
+    /// Takes in one run, whose `results` are the reference's.
+    pub(super) fn add(
+        &mut self,
+        design: &Design,
+        bindings: &Bindings<'_>,
+        results: &Frames,
+    ) -> Result {
+        if let Some(first @ None) = &mut self.overflow {
+            *first = design.first_overflow(bindings)?;
+        }
+        let Some(yardstick) = &self.yardstick else { return Ok(()) };
+        let (own, other) =
+            (numbers(design, results)?, numbers(yardstick, &yardstick.run_reference(bindings)?)?);
+        for ((error, own), other) in self.errors.iter_mut().zip(own).zip(other) {
+            if own.len() == other.len() {
+                error.add(own.iter().zip(other).map(|(a, b)| (a - b).abs()).collect());
+            } else {
+                report::note(format!("`{}` is left out where its lengths differ", error.port));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The numbers that each output stands for.
+fn numbers(design: &Design, results: &Frames) -> Result<Vec<Vec<f64>>> {
+    let interface = design.interface()?;
+    let each = |(port, (_, frame)): (&Buffer, &(String, Frame))| {
+        files::elements(frame).map(|value| fixed::number(value, port.values)).collect()
+    };
+    Ok(ports::with_role(&interface, Role::Output).into_iter().zip(results).map(each).collect())
+}
+
+impl Deviation {
+    fn add(&mut self, distances: Vec<f64>) {
+        let squares = distances.iter().map(|distance| distance * distance).sum::<f64>();
+        let squares = self.rms.powi(2) * self.count as f64 + squares;
+        self.count += distances.len();
+        self.rms = (squares / self.count.max(1) as f64).sqrt();
+        self.largest = distances.into_iter().fold(self.largest, f64::max);
+    }
+}
+
+impl fmt::Display for Accuracy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for Deviation { port, largest, rms, .. } in &self.errors {
+            writeln!(
+                f,
+                "`{port}` against the other version: off by up to {largest:.4e}, and {rms:.4e} rms"
+            )?;
+        }
+        match &self.overflow {
+            None => Ok(()),
+            Some(None) => writeln!(f, "no number overflows"),
+            Some(Some(FirstOverflow { stage, place, pixel, step })) => {
+                let pixel = report::list(&pixel[..2 + usize::from(pixel[2] > 0)]);
+                let step = step.map(|step| format!(" in step {step}")).unwrap_or_default();
+                writeln!(f, "the first overflow is in `{stage}` at pixel ({pixel}){step}: {place}")
+            }
+        }
+    }
+}

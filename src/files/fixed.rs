@@ -1,0 +1,47 @@
+//! Between the steps that a fixed-point port holds and the numbers that people read and write.
+
+use stencl_manifest::{Buffer, Frame, Scalar, ScalarType, Values};
+
+use super::levels::Changes;
+use super::{Losses, elements, mapped};
+
+/// The steps nearest to `number`, within the ends of a fixed-point port or argument.
+pub(crate) fn nearest(number: f64, ty: ScalarType, values: Values) -> Scalar {
+    let [min, max] = ends(ty, values);
+    let steps = (number * scale(values) + 0.5).floor() as i128;
+    Scalar::from_raw(ty, steps.clamp(min, max) as u64)
+}
+
+/// The number that `steps` stand for.
+pub(crate) fn number(steps: Scalar, values: Values) -> f64 {
+    steps.to_f64() / scale(values)
+}
+
+/// What `port` receives for a frame of floats.
+pub(super) fn to_steps(numbers: &Frame, port: &Buffer, losses: &mut Losses) -> Frame {
+    let mut changes = Changes::default();
+    let frame = mapped(numbers, port.element, |given| {
+        let steps = nearest(given.to_f64(), port.element, port.values);
+        let error = (number(steps, port.values) - given.to_f64()).abs() * scale(port.values);
+        changes.count(error > 0.0, error > 0.5 || error.is_nan());
+        steps
+    });
+    changes.describe("numbers", "the port's fixed-point format", "", losses);
+    frame
+}
+
+/// The numbers that a frame of `port` stands for, unless `f64` would round one.
+pub(crate) fn to_numbers(steps: &Frame, port: &Buffer) -> Option<Frame> {
+    let is_exact = |steps: Scalar| steps.to_f64() as i128 == steps.to_i128();
+    let convert = || mapped(steps, ScalarType::F64, |steps| number(steps, port.values).into());
+    elements(steps).all(is_exact).then(convert)
+}
+
+fn scale(values: Values) -> f64 {
+    2f64.powi(values.point.unwrap_or(0))
+}
+
+fn ends(ty: ScalarType, values: Values) -> [i128; 2] {
+    let min = if ty.is_signed() { -1 << (ty.bits() - 1) } else { 0 };
+    values.range.map_or([min, min + (1 << ty.bits()) - 1], |range| range.map(i128::from))
+}

@@ -1,0 +1,127 @@
+//! Numbers as text: rows and columns as in CSV, or one to a line as Rodinia has them.
+
+use std::fmt::Write;
+
+use stencl_manifest::{Buffer, Frame, Scalar, ScalarType, Size};
+
+use super::{Fault, claimed_size, frame_of};
+
+/// Reads numbers of type `ty` for `port`. A file with one to a line is a square, or else of `size`.
+pub(super) fn decode(
+    text: &str,
+    port: &Buffer,
+    ty: ScalarType,
+    size: Option<Size>,
+) -> Result<Frame, Fault> {
+    let (numbers, columns) = parse(text, ty)?;
+    let channels = port.channels as usize;
+    let (pixels, rows) = (numbers.len() / channels, numbers.len() / columns);
+    let is_listed = columns == 1;
+    let size = match (port.extent.fixed(), size) {
+        (Some(table), _) if is_listed || rows == 1 => table,
+        (None, Some(size)) if is_listed || port.extent.is_volume() => port.extent.at(size),
+        _ if !is_listed => {
+            claimed_size([columns / channels, rows, 1].map(|n| n as u64), usize::MAX)?
+        }
+        _ if !port.extent.is_volume() && pixels.isqrt().pow(2) == pixels => {
+            claimed_size([pixels.isqrt() as u64, pixels.isqrt() as u64, 1], usize::MAX)?
+        }
+        _ => {
+            let form = if port.extent.is_volume() { "WxHxLAYERS" } else { "WxH" };
+            return Err(
+                format!("its {rows} lines do not say their shape; give --size {form}").into()
+            );
+        }
+    };
+    if size.pixels() * channels != numbers.len() {
+        let (found, wanted) = (numbers.len(), size.pixels() * channels);
+        return Err(format!("it has {found} numbers, and a size of {size} needs {wanted}").into());
+    }
+    let place = |at| if is_listed { line_of(at, size, channels) } else { at };
+    Ok(frame_of(ty, size, port.channels, (0..numbers.len()).map(|at| numbers[place(at)])))
+}
+
+/// All numbers, and how many a row has. Blank lines, `#` comments and a heading are passed over.
+fn parse(text: &str, ty: ScalarType) -> Result<(Vec<Scalar>, usize), Fault> {
+    let is_data = |line: &str| !line.starts_with('#') && cells(line).next().is_some();
+    let lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| is_data(line));
+    let is_heading = |line: &str| {
+        cells(line).all(|cell| {
+            cell.parse::<f64>().is_err()
+                && cell.starts_with(char::is_alphabetic)
+                && Scalar::parse(ty, cell).is_err()
+        })
+    };
+    let mut lines: Vec<(usize, &str)> = lines.collect();
+    if lines.first().is_some_and(|(_, line)| is_heading(line)) {
+        lines.remove(0);
+    }
+    let columns = cells(lines.first().ok_or("it has no numbers")?.1).count();
+    let all = |test: &dyn Fn(usize, &str) -> bool| {
+        columns == 2
+            && lines.len() > 2
+            && lines.iter().enumerate().all(|(at, line)| test(at, line.1))
+    };
+    let is_numbered =
+        all(&|at, line| line.split_once('\t').is_some_and(|(own, _)| own.parse() == Ok(at)));
+    if ty.is_float() && all(&|_, line| line.contains(',') && !line.contains(['.', ' '])) {
+        return Err(
+            "its commas may be decimal points; write `.`, or a space after each comma".into()
+        );
+    }
+    let mut numbers = Vec::new();
+    for (number, line) in lines {
+        let found = cells(line).count();
+        if found != columns {
+            return Err(
+                format!("line {number} has {found} numbers, and the first has {columns}").into()
+            );
+        }
+        for cell in cells(line).skip(is_numbered.into()) {
+            numbers
+                .push(Scalar::parse(ty, cell).map_err(|error| format!("line {number}: {error}"))?);
+        }
+    }
+    Ok((numbers, columns - usize::from(is_numbered)))
+}
+
+/// A line's cells. Where a stronger separator is used, a comma stays in its cell and is refused.
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    let separator = [';', '\t', ','].into_iter().find(|&mark| line.contains(mark)).unwrap_or(' ');
+    let cells = line.trim_end_matches(separator).split(separator);
+    cells
+        .filter(move |cell| {
+            !cell.is_empty() || (separator != ' ' && line.contains(|c| c != separator))
+        })
+        .map(|cell| cell.trim().trim_matches('"'))
+}
+
+/// Where the element at `index` is in Rodinia's order, in which layers change before columns.
+fn line_of(index: usize, size: Size, channels: usize) -> usize {
+    let (pixel, in_layer) = (index / channels, size.width as usize * size.height as usize);
+    (pixel % in_layer * size.layers as usize + pixel / in_layer) * channels + index % channels
+}
+
+/// Each number on a line of its own, after the line's number and a tab.
+pub(super) fn encode_lines(frame: &Frame) -> Vec<u8> {
+    let channels = frame.channels() as usize;
+    let mut order: Vec<_> = (0..frame.size().pixels() * channels).collect();
+    order.sort_by_key(|&at| line_of(at, frame.size(), channels));
+    let mut text = String::new();
+    for (line, at) in order.into_iter().enumerate() {
+        writeln!(text, "{line}\t{}", frame.element_at(at)).expect("a string takes any text");
+    }
+    text.into_bytes()
+}
+
+/// A line for each row, or for each entry of a list.
+pub(super) fn encode_csv(frame: &Frame, port: &Buffer) -> Vec<u8> {
+    let pixels = if port.count.is_some() { 1 } else { frame.size().width };
+    let columns = pixels as usize * frame.channels() as usize;
+    let mut text = String::new();
+    for (value, at) in super::elements(frame).zip(1usize..) {
+        let end = if at.is_multiple_of(columns) { '\n' } else { ',' };
+        write!(text, "{value}{end}").expect("a string takes any text");
+    }
+    text.into_bytes()
+}
