@@ -1,8 +1,8 @@
-//! The kernel for stages on tables. Those are small, so on every target one work-item goes through
-//! the stages in turn, an entry at a time.
+//! The kernel for stages on tables. Those are small, so one work-item goes through the stages in turn,
+//! an entry at a time. On a GPU, whose work-items are slow, one work-group shares the entries.
 
 use serde::Serialize;
-use stencl_manifest::{Access, Buffer, Kernel, Parameter, Shape};
+use stencl_manifest::{Access, Buffer, Kernel, Parameter, Shape, Target};
 
 use crate::ir::{ArgumentId, Graph, ImageId, Pattern, Reduction, Stage, StageId, Tap};
 use crate::opencl::{
@@ -11,6 +11,9 @@ use crate::opencl::{
 
 /// A table of more entries stays in global memory: a GPU reserves private memory for every thread.
 const PRIVATE_ENTRIES: usize = 1024;
+/// The work-group on a GPU, and the local memory that OpenCL 1.2 promises it.
+const GPU_ITEMS: usize = 256;
+const LOCAL_BYTES: usize = 32 << 10;
 
 /// Consecutive stages on tables, as one kernel.
 #[derive(Clone, Debug)]
@@ -21,18 +24,21 @@ pub struct TableKernel {
     pub tables: Vec<(ImageId, Access)>,
     /// The arguments that it reads.
     pub arguments: Vec<ArgumentId>,
+    /// The work-items that share it.
+    items: usize,
 }
 
 #[derive(Serialize)]
 struct Context {
     name: String,
     is_xilinx: bool,
+    items: usize,
     declarations: Vec<String>,
     arrays: Vec<Array>,
     stages: Vec<Step>,
 }
 
-/// A private copy of a table.
+/// A copy of a table in private or local memory.
 #[derive(Serialize)]
 struct Array {
     name: String,
@@ -80,16 +86,30 @@ impl TableKernel {
             stages: stages.to_vec(),
             tables: read.chain(written.map(|table| (table, Access::Write))).collect(),
             arguments: sorted(own().flat_map(|stage| stage.body.arguments())),
+            items: 1,
         }
+    }
+
+    /// The same, shared among as many work-items as suit `target`.
+    #[must_use]
+    pub fn on(self, graph: &Graph, target: Target) -> Self {
+        let sizes = || self.all(graph).into_iter().map(|table| (table, entries(graph, table)));
+        let copies = sizes().filter(|&(_, entries)| entries <= PRIVATE_ENTRIES);
+        let bytes = copies.map(|(table, n)| (n * graph[table].ty.bytes()).next_multiple_of(8));
+        let stages = self.stages.iter().filter_map(|&id| graph[id].extent.fixed());
+        let items = stages.map(|size| size.pixels()).fold(1, usize::max).min(GPU_ITEMS);
+        let is_shared = target == Target::Gpu && bytes.sum::<usize>() <= LOCAL_BYTES;
+        Self { items: if is_shared { items } else { 1 }, ..self }
+    }
+
+    /// The tables that it leaves in global memory.
+    pub fn written(&self) -> impl Iterator<Item = ImageId> {
+        self.tables.iter().filter(|(_, access)| *access == Access::Write).map(|&(table, _)| table)
     }
 
     /// The buffers that it needs for what it writes, the ports' aside.
     pub fn scratch(&self, graph: &Graph) -> impl Iterator<Item = Buffer> {
-        let written = self
-            .tables
-            .iter()
-            .filter(|(table, access)| *access == Access::Write && !graph[*table].is_output);
-        written.map(|&(table, _)| graph.scratch(table))
+        self.written().filter(|&table| !graph[table].is_output).map(|table| graph.scratch(table))
     }
 
     /// Its source, its launch, and the names of its pointers in the order of [`Self::tables`].
@@ -111,10 +131,10 @@ impl TableKernel {
             let (info, qualifier) =
                 (&graph[table], if access == Access::Read { "const " } else { "" });
             let pointer = names.fresh(&info.name);
-            declarations.push(format!(
-                "__global {qualifier}{} *restrict {pointer}",
-                storage_type(info.ty, 1)
-            ));
+            // A compiler may move the accesses through a `restrict` pointer across a barrier.
+            let alone = if self.items == 1 || access == Access::Read { "restrict " } else { "" };
+            let ty = storage_type(info.ty, 1);
+            declarations.push(format!("__global {qualifier}{ty} *{alone}{pointer}"));
             parameters.push(Parameter::Buffer { name: info.name.clone(), access });
             pointers.push(pointer);
         }
@@ -143,21 +163,28 @@ impl TableKernel {
             }
         };
         let stages = self.stages.iter().map(step).collect();
-        let launch = Kernel::new(&name, Shape::Task, parameters);
-        let context = Context { name, is_xilinx, declarations, arrays, stages };
+        let items = self.items;
+        let group = Shape::Groups { count: 1, items: items as u32 };
+        let launch = Kernel::new(&name, if items == 1 { Shape::Task } else { group }, parameters);
+        let context = Context { name, is_xilinx, items, declarations, arrays, stages };
         (render("tables.cl.tera", &context), launch, pointers)
     }
 
-    /// The private arrays, and the name by which the stages reach each table.
+    /// Every table that it reads or computes.
+    fn all(&self, graph: &Graph) -> Vec<ImageId> {
+        let results = self.stages.iter().flat_map(|&id| graph[id].results.iter().copied());
+        sorted(self.tables.iter().map(|&(table, _)| table).chain(results))
+    }
+
+    /// The arrays, and the name by which the stages reach each table.
     fn homes(
         &self,
         graph: &Graph,
         pointers: &[String],
         names: &mut Names<'_>,
     ) -> (Vec<Array>, Vec<(ImageId, String)>) {
-        let results = self.stages.iter().flat_map(|&id| graph[id].results.iter().copied());
         let (mut arrays, mut homes) = (Vec::new(), Vec::new());
-        for table in sorted(self.tables.iter().map(|&(table, _)| table).chain(results)) {
+        for table in self.all(graph) {
             let pointer = |access| {
                 self.tables
                     .iter()

@@ -30,10 +30,6 @@ void gaussian5(__global const float *restrict src, __global float *restrict dst,
 {
     const int x0 = get_global_id(0) * 2048, x1 = min(x0 + 2048, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    if (x0 >= width || y0 >= height) {
-        return;
-    }
-
     float src_rows[1][2112] __attribute__((aligned(sizeof(float16))));
     float across_rows[5][2080] __attribute__((aligned(sizeof(float16))));
 
@@ -43,15 +39,16 @@ void gaussian5(__global const float *restrict src, __global float *restrict dst,
             const int y = t + 2;
             const int first = max(x0 - 16, 0) - x0, last = min(x1 + 2, width) - x0;
             float *src_line = &src_rows[0][32];
-            __global const float *line = src + clamp_index(y, height) * pitch + x0;
+            __global const float *line = src + clamp_index(y, height) * pitch;
             for (int i = first; i < last; i += 16) {
-                *(float16 *)(src_line + i) = *(__global const float16 *)(line + i);
+                __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
+                *(float16 *)(src_line + i) = pixels[0];
             }
             for (int x = max(x0 - 2, -2); x < 0; x++) {
-                src_line[x - x0] = line[clamp_index(x, width) - x0];
+                src_line[x - x0] = line[clamp_index(x, width)];
             }
             for (int x = width; x < min(x1 + 2, width + 2); x++) {
-                src_line[x - x0] = line[clamp_index(x, width) - x0];
+                src_line[x - x0] = line[clamp_index(x, width)];
             }
         }
 

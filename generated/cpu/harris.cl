@@ -30,10 +30,6 @@ void harris(__global const float *restrict src, __global float *restrict dst, co
 {
     const int x0 = get_global_id(0) * 1024, x1 = min(x0 + 1024, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    if (x0 >= width || y0 >= height) {
-        return;
-    }
-
     float src_rows[3][1088] __attribute__((aligned(sizeof(float16))));
     float xx_rows[3][1056] __attribute__((aligned(sizeof(float16))));
     float yy_rows[3][1056] __attribute__((aligned(sizeof(float16))));
@@ -45,15 +41,16 @@ void harris(__global const float *restrict src, __global float *restrict dst, co
             const int y = t + 2;
             const int first = max(x0 - 16, 0) - x0, last = min(x1 + 2, width) - x0;
             float *src_line = &src_rows[(y + 3) % 3][32];
-            __global const float *line = src + clamp_index(y, height) * pitch + x0;
+            __global const float *line = src + clamp_index(y, height) * pitch;
             for (int i = first; i < last; i += 16) {
-                *(float16 *)(src_line + i) = *(__global const float16 *)(line + i);
+                __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
+                *(float16 *)(src_line + i) = pixels[0];
             }
             for (int x = max(x0 - 2, -1); x < 0; x++) {
-                src_line[x - x0] = line[clamp_index(x, width) - x0];
+                src_line[x - x0] = line[clamp_index(x, width)];
             }
             for (int x = width; x < min(x1 + 2, width + 1); x++) {
-                src_line[x - x0] = line[clamp_index(x, width) - x0];
+                src_line[x - x0] = line[clamp_index(x, width)];
             }
         }
 

@@ -27,10 +27,6 @@ void sobel(__global const uchar *restrict src, __global uchar *restrict dst, con
 {
     const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    if (x0 >= width || y0 >= height) {
-        return;
-    }
-
     uchar src_rows[3][4128] __attribute__((aligned(sizeof(uchar16))));
 
     for (int t = y0 - 2; t < y1; t++) {
@@ -39,15 +35,16 @@ void sobel(__global const uchar *restrict src, __global uchar *restrict dst, con
             const int y = t + 1;
             const int first = max(x0 - 16, 0) - x0, last = min(x1 + 1, width) - x0;
             uchar *src_line = &src_rows[(y + 3) % 3][16];
-            __global const uchar *line = src + clamp_index(y, height) * pitch + x0;
+            __global const uchar *line = src + clamp_index(y, height) * pitch;
             for (int i = first; i < last; i += 16) {
-                *(uchar16 *)(src_line + i) = *(__global const uchar16 *)(line + i);
+                __global const uchar16 *pixels = (__global const uchar16 *)(line + x0 + i);
+                *(uchar16 *)(src_line + i) = pixels[0];
             }
             for (int x = max(x0 - 1, -1); x < 0; x++) {
-                src_line[x - x0] = line[clamp_index(x, width) - x0];
+                src_line[x - x0] = line[clamp_index(x, width)];
             }
             for (int x = width; x < min(x1 + 1, width + 1); x++) {
-                src_line[x - x0] = line[clamp_index(x, width) - x0];
+                src_line[x - x0] = line[clamp_index(x, width)];
             }
         }
 

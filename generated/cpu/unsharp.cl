@@ -27,10 +27,6 @@ void unsharp(__global const uchar *restrict src, __global uchar *restrict dst, c
 {
     const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    if (x0 >= width || y0 >= height) {
-        return;
-    }
-
     uchar src_rows[3][4112] __attribute__((aligned(sizeof(uchar8))));
     uchar blur_rows[1][4112] __attribute__((aligned(sizeof(uchar8))));
 
@@ -40,15 +36,16 @@ void unsharp(__global const uchar *restrict src, __global uchar *restrict dst, c
             const int y = t + 1;
             const int first = max(x0 - 8, 0) - x0, last = min(x1 + 1, width) - x0;
             uchar *src_line = &src_rows[(y + 3) % 3][8];
-            __global const uchar *line = src + clamp_index(y, height) * pitch + x0;
+            __global const uchar *line = src + clamp_index(y, height) * pitch;
             for (int i = first; i < last; i += 8) {
-                *(uchar8 *)(src_line + i) = *(__global const uchar8 *)(line + i);
+                __global const uchar8 *pixels = (__global const uchar8 *)(line + x0 + i);
+                *(uchar8 *)(src_line + i) = pixels[0];
             }
             for (int x = max(x0 - 1, -1); x < 0; x++) {
-                src_line[x - x0] = line[clamp_index(x, width) - x0];
+                src_line[x - x0] = line[clamp_index(x, width)];
             }
             for (int x = width; x < min(x1 + 1, width + 1); x++) {
-                src_line[x - x0] = line[clamp_index(x, width) - x0];
+                src_line[x - x0] = line[clamp_index(x, width)];
             }
         }
 

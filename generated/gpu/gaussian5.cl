@@ -88,7 +88,7 @@ INLINE void gaussian5_strip(const bool edge, const int x0, const int y0,
                 dst_row[i] = tmp_2 * 0.0625f;
             }
             if (!edge || y < height) {
-                *(__global float4 *)&dst[y * pitch + x0] = vload4(0, &dst_row[0]);
+                *(__global float4 *)(dst + y * pitch + x0) = vload4(0, &dst_row[0]);
             }
         }
     }

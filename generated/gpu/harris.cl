@@ -176,7 +176,7 @@ INLINE void harris_strip(const bool edge, const int x0, const int y0,
                 dst_row[i] = sxx * syy - sxy * sxy - 0.04f * (trace * trace);
             }
             if (!edge || y < height) {
-                *(__global float4 *)&dst[y * pitch + x0] = vload4(0, &dst_row[0]);
+                *(__global float4 *)(dst + y * pitch + x0) = vload4(0, &dst_row[0]);
             }
         }
     }

@@ -68,7 +68,7 @@ INLINE void sobel_strip(const bool edge, const int x0, const int y0,
                 dst_row[i] = min(tmp_5, (short)255);
             }
             if (!edge || y < height) {
-                *(__global uchar8 *)&dst[y * pitch + x0] = vload8(0, &dst_row[0]);
+                *(__global uchar8 *)(dst + y * pitch + x0) = vload8(0, &dst_row[0]);
             }
         }
     }

@@ -64,10 +64,13 @@ impl Launch {
         while queues.len() < widest {
             queues.push(Queue::new(&self.module.device, is_timed)?);
         }
+        // Each buffer once, however many rounds take it.
         let mut uses = vec![(self.module.channels.clone(), true)];
         for value in self.passes.iter().flatten().flat_map(|call| &call.values) {
-            if let Value::Memory(memory, writes) = value {
-                uses.push((memory.fence.clone(), *writes));
+            let Value::Memory(memory, writes) = value else { continue };
+            match uses.iter_mut().find(|(fence, _)| Arc::ptr_eq(fence, &memory.fence)) {
+                Some((_, written)) => *written |= writes,
+                None => uses.push((memory.fence.clone(), *writes)),
             }
         }
         let queues = &*queues;

@@ -1,5 +1,8 @@
 //! The `gpu` and `cpu` targets against the reference, and the shape of what they generate.
 
+#[path = "../support/features.rs"]
+mod feature_designs;
+mod features;
 mod oclgrind;
 mod plans;
 mod random_pipelines;

@@ -3,7 +3,8 @@
 use fastrand::Rng;
 use stencl::{Generated, Size, Target};
 
-use crate::random_pipelines::scheduled;
+use crate::features::{STRATEGIES, features_of};
+use crate::random_pipelines::{scheduled, seeds};
 use crate::support::agreement::{assert_agrees, build};
 use crate::support::assert_has;
 use crate::support::oclgrind::{findings, unoptimised};
@@ -12,12 +13,14 @@ use crate::support::random::{self, Limits};
 #[test]
 fn random_pipelines_have_no_finding() {
     let found = findings(|| {
-        for (seed, strategy) in
-            (0..12).zip(["direct", "block", "local", "slide"].into_iter().cycle())
-        {
+        for (seed, strategy) in (0..12).zip(STRATEGIES.into_iter().cycle()) {
             let mut rng = Rng::with_seed(seed);
-            let (design, generated) =
-                scheduled(&mut rng, Some(strategy), Limits { stages: 3, radius: 2, operations: 2 });
+            let (design, generated) = scheduled(
+                &mut rng,
+                Some(strategy),
+                Limits { stages: 3, radius: 2, operations: 2 },
+                &[],
+            );
             let program = build(&unoptimised(generated));
             for size in [Size::new(1, 1), Size::new(3, 2), Size::new(53, 37)] {
                 let inputs = random::inputs(&mut rng, &design, size);
@@ -27,6 +30,25 @@ fn random_pipelines_have_no_finding() {
                     &random::bindings(&inputs),
                     &format!("seed {seed}"),
                 );
+            }
+        }
+    });
+    assert_eq!(found.unwrap_or_default(), "");
+}
+
+#[test]
+fn random_features_have_no_finding() {
+    let found = findings(|| {
+        for (seed, strategy) in seeds(12).zip(STRATEGIES.into_iter().cycle()) {
+            let mut rng = Rng::with_seed(seed);
+            let (limits, features) =
+                (Limits { stages: 1, radius: 1, operations: 1 }, features_of(&mut rng, seed / 4));
+            let (design, generated) = scheduled(&mut rng, Some(strategy), limits, &features);
+            let program = build(&unoptimised(generated));
+            for size in [Size::new(1, 1), Size::new(19, 11).with_layers(3)] {
+                let (inputs, case) =
+                    (random::inputs(&mut rng, &design, size), format!("seed {seed}"));
+                assert_agrees(&design, &program, &random::bindings(&inputs), &case);
             }
         }
     });

@@ -5,18 +5,26 @@ use stencl::{Design, Error, Generated, Size, Target};
 use stencl_manifest::Shape;
 
 use crate::support::agreement::{assert_agrees, build};
-use crate::support::random::{self, Limits, pick};
+use crate::support::random::{self, Feature, Limits, pick};
 
-/// Seeds for each strategy. `STENCL_TEST_SEEDS=100..200` searches further.
-fn seeds() -> std::ops::Range<u64> {
-    let text = std::env::var("STENCL_TEST_SEEDS").unwrap_or("0..10".to_owned());
+/// What keeps the reference quick.
+const MOST_PIXELS: usize = 1_500_000;
+
+/// The first `count` seeds. `STENCL_TEST_SEEDS=100..200` searches further.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    let text = std::env::var("STENCL_TEST_SEEDS").unwrap_or(format!("0..{count}"));
     let (start, end) = text.split_once("..").expect("a range such as 100..200");
     start.parse().unwrap()..end.parse().unwrap()
 }
 
 /// A random design with a random schedule that fits it. Small tiles put many seams in a small frame.
-pub fn scheduled(rng: &mut Rng, strategy: Option<&str>, limits: Limits) -> (Design, Generated) {
-    let plain = random::design(rng, limits);
+pub fn scheduled(
+    rng: &mut Rng,
+    strategy: Option<&str>,
+    limits: Limits,
+    features: &[Feature],
+) -> (Design, Generated) {
+    let plain = random::design_with(rng, limits, features);
     let stages = plain.interface().unwrap().stages;
     loop {
         let mut keys = Vec::new();
@@ -36,13 +44,16 @@ pub fn scheduled(rng: &mut Rng, strategy: Option<&str>, limits: Limits) -> (Desi
         if rng.u8(0..4) == 0 {
             keys.push((format!("{}.vector", stages[rng.usize(..stages.len())]), "2".to_owned()));
         }
+        if features.contains(&Feature::Channels) {
+            keys.push(("layout".to_owned(), pick(rng, &["planar", "interleaved"]).to_owned()));
+        }
         let design = keys
             .iter()
             .try_fold(plain.clone(), |design, (key, value)| design.set(key, value))
             .unwrap();
         match design.generate(pick(rng, &[Target::Gpu, Target::Cpu])) {
             Ok(generated) => return (design, generated),
-            Err(Error::Setting(why)) if why.contains("too large") => {}
+            Err(Error::Setting(why)) if why.contains("too large") || why.contains("one shape") => {}
             Err(error) => panic!("{error}"),
         }
     }
@@ -50,33 +61,58 @@ pub fn scheduled(rng: &mut Rng, strategy: Option<&str>, limits: Limits) -> (Desi
 
 /// Sizes from one pixel up to one with interior tiles.
 pub fn sizes(rng: &mut Rng, generated: &Generated) -> Vec<Size> {
-    let tiles = generated.manifest.kernels().map(|kernel| match kernel.shape {
-        Shape::Grid { tile, .. } => tile,
-        other => panic!("{other:?} is no grid"),
+    let tiles = generated.manifest.kernels().filter_map(|kernel| match kernel.shape {
+        Shape::Grid { tile, .. } => Some(tile),
+        _ => None,
     });
     let [columns, rows] = tiles.fold([1, 1], |a, b| [a[0].max(b[0]), a[1].max(b[1])]);
     let (wide, tall) = (2 * columns + 24, 2 * rows + 24);
-    vec![
+    let mut sizes = vec![
         Size::new(1, 1),
         Size::new(rng.u32(1..=3), rng.u32(1..=9)),
         Size::new(rng.u32(1..=9), rng.u32(1..=3)),
         Size::new(columns + rng.u32(0..=2), rows + rng.u32(0..=2)),
         Size::new(rng.u32(wide..wide + 9), rng.u32(tall..tall + 9)),
-    ]
+    ];
+    let buffers = &generated.manifest.buffers;
+    if buffers.iter().any(|buffer| buffer.extent.is_volume()) {
+        sizes.iter_mut().zip([1, 2, 37, 9, 3]).for_each(|(size, layers)| size.layers = layers);
+    }
+    // A list must have room for every pixel, of an upsampled image too.
+    let lists = buffers.iter().any(|buffer| buffer.count.is_some());
+    let most = if lists { random::LIST_ROOM as usize } else { MOST_PIXELS };
+    for size in &mut sizes {
+        let pixels = |size| {
+            buffers
+                .iter()
+                .filter(|b| b.extent.fixed().is_none())
+                .map(move |b| b.extent.at(size).pixels())
+        };
+        while pixels(*size).any(|pixels| pixels > most) && size.height > 1 {
+            size.height = size.height.div_ceil(2);
+        }
+        while pixels(*size).any(|pixels| pixels > most) {
+            size.width = size.width.div_ceil(2);
+        }
+    }
+    sizes
 }
 
 fn agree(strategy: Option<&str>, first_seed: u64) {
-    for seed in seeds() {
+    for seed in seeds(10) {
         let mut rng = Rng::with_seed(first_seed + seed);
         let limits = Limits { stages: 4, radius: pick(&mut rng, &[1, 2, 3]), operations: 5 };
-        let (design, generated) = scheduled(&mut rng, strategy, limits);
-        let program = build(&generated);
-        let case =
-            format!("seed {seed}, {:?}\n{}", generated.manifest.settings, design.ir().unwrap());
-        for size in sizes(&mut rng, &generated) {
-            let inputs = random::inputs(&mut rng, &design, size);
-            assert_agrees(&design, &program, &random::bindings(&inputs), &case);
-        }
+        let (design, generated) = scheduled(&mut rng, strategy, limits, &[]);
+        check(&mut rng, &design, &generated, seed);
+    }
+}
+
+pub fn check(rng: &mut Rng, design: &Design, generated: &Generated, seed: u64) {
+    let program = build(generated);
+    let case = format!("seed {seed}, {:?}\n{}", generated.manifest.settings, design.ir().unwrap());
+    for size in sizes(rng, generated) {
+        let inputs = random::inputs(rng, design, size);
+        assert_agrees(design, &program, &random::bindings(&inputs), &case);
     }
 }
 
@@ -109,8 +145,12 @@ fn default_schedules() {
 fn baked_sizes() {
     for (seed, strategy) in (0..).zip(["direct", "block", "local", "slide"]) {
         let mut rng = Rng::with_seed(seed);
-        let (design, generated) =
-            scheduled(&mut rng, Some(strategy), Limits { stages: 2, radius: 2, operations: 2 });
+        let (design, generated) = scheduled(
+            &mut rng,
+            Some(strategy),
+            Limits { stages: 2, radius: 2, operations: 2 },
+            &[],
+        );
         let size = Size::new(rng.u32(30..60), rng.u32(30..60));
         let baked = design.clone().with_size(size).generate(generated.manifest.target).unwrap();
         let inputs = random::inputs(&mut rng, &design, size);

@@ -7,16 +7,15 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::group::{Member, View};
-use super::kernel::{Computation, Kernel, Signature, ViewInfo, before};
-use crate::ir::{Border, Reach};
-use crate::opencl::{Names, offset, storage_type};
+use super::kernel::{Computation, Kernel, Site, ViewInfo, before};
+use super::place::Place;
+use super::signature::{Signature, lacks_steps};
+use crate::ir::{BodyBuilder, Border, Node, Op, Pattern, Reach, Reduction, ScalarType, Tap};
+use crate::opencl::{Code, Leaves, Names, offset, print_body, storage_type};
 
 #[derive(Serialize)]
-pub(super) struct Plan {
-    signature: Signature,
-    lanes: u32,
-    /// OpenCL vectors in one of the schedule's.
-    unroll: u32,
+pub(super) struct Plan<'a> {
+    signature: &'a Signature,
     /// The value of `t`, the block's row being finished, when the first row is loaded.
     first_row: String,
     views: Vec<Ring>,
@@ -35,6 +34,20 @@ struct Ring {
     /// A variable for the row being written, and the address that its column 0 would have.
     line: String,
     address: String,
+    load: Option<Load>,
+}
+
+/// How a row comes from global memory.
+#[derive(Serialize)]
+struct Load {
+    /// The address of row `y`.
+    line: String,
+    lanes: u32,
+    /// The view's vector among those at `pixels`; none to copy a pixel at a time.
+    vector: Option<String>,
+    /// The position in the line of pixel `x`, and of the one that the border has there.
+    column: String,
+    border_column: String,
 }
 
 /// The part of the frame that a stage or a view covers for one block.
@@ -57,8 +70,14 @@ struct Step {
     computation: Computation,
     #[serde(flatten)]
     extent: Extent,
+    lanes: u32,
+    /// OpenCL vectors in one of the schedule's.
+    unroll: u32,
     /// The rows that it reads.
     lines: Vec<Line>,
+    stores: Vec<Store>,
+    /// For a reduction, the loop over whole vectors that leaves only the rest to its scalar code.
+    fold: Option<Fold>,
     /// Whether some of its rows may be outside the frame, and its views that hold a constant there.
     has_rows: bool,
     constant_views: Vec<usize>,
@@ -71,6 +90,21 @@ struct Line {
     address: String,
 }
 
+#[derive(Serialize)]
+struct Store {
+    ty: String,
+    address: String,
+    value: String,
+}
+
+#[derive(Serialize)]
+struct Fold {
+    lanes: u32,
+    ty: String,
+    /// Combines `pixels` with the vector at `i`.
+    code: Code,
+}
+
 struct Planner<'a> {
     kernel: &'a Kernel<'a>,
     lanes: u32,
@@ -78,23 +112,13 @@ struct Planner<'a> {
     lead: u32,
 }
 
-pub(super) fn plan(kernel: Kernel<'_>, file: &mut Names<'_>) -> Plan {
-    let (group, shape) = (&kernel.fused.group, kernel.fused.shape);
-    let lead = group.views.iter().map(|view| view.halo.along()).max().unwrap_or(0);
-    let planner = Planner { kernel: &kernel, lanes: shape.lanes(), lead };
-
-    let mut names = kernel.signature.scope(file);
-    let views: Vec<_> = group.views.iter().map(|view| planner.ring(view, &mut names)).collect();
+pub(super) fn plan<'a>(kernel: &'a Kernel<'_>, file: &mut Names<'_>) -> Plan<'a> {
+    let (group, signature) = (&kernel.fused.group, &kernel.signature);
+    let planner = Planner { kernel, lanes: kernel.fused.shape.lanes(), lead: group.lead() };
+    let mut names = signature.scope(file);
+    let views: Vec<_> = (0..group.views.len()).map(|at| planner.ring(at, &mut names)).collect();
     let stages = group.stages.iter().map(|member| planner.step(member, &views, &names)).collect();
-    let (lanes, unroll) = (shape.lanes(), shape.vector / shape.lanes());
-    Plan {
-        signature: kernel.signature,
-        lanes,
-        unroll,
-        first_row: before("y0", lead),
-        views,
-        stages,
-    }
+    Plan { signature, first_row: before("y0", planner.lead), views, stages }
 }
 
 impl Planner<'_> {
@@ -115,18 +139,42 @@ impl Planner<'_> {
         (halo + self.lanes - 1).next_multiple_of(self.lanes)
     }
 
-    fn ring(&self, view: &View, names: &mut Names<'_>) -> Ring {
-        let kernel = self.kernel;
+    fn ring(&self, position: usize, names: &mut Names<'_>) -> Ring {
+        let (kernel, view) = (self.kernel, &self.kernel.fused.group.views[position]);
         let name = names.fresh(&kernel.view_hint(view, "rows"));
         let length =
             self.margin(view.halo.left) + kernel.fused.shape.columns + self.margin(view.halo.right);
+        let source = kernel.signature.sources[position].as_ref();
+        let is_held = !(view.is_read_in_place() && source.is_some_and(Place::is_plain));
+        let vector_type = storage_type(kernel.context.graph[view.image].ty, self.lanes);
         Ring {
             address: self.address(view, &name, "y"),
-            view: kernel.view_info(view, name),
+            view: kernel.view_info(position, name),
             extent: self.extent(view.halo),
-            size: (!view.is_read_in_place()).then_some([view.depth, length]),
-            vector_type: storage_type(kernel.graph[view.image].ty, self.lanes),
+            size: is_held.then_some([view.depth, length]),
             line: names.fresh(&kernel.view_hint(view, "line")),
+            load: source.filter(|_| is_held).map(|source| self.load(view, source, &vector_type)),
+            vector_type,
+        }
+    }
+
+    fn load(&self, view: &View, source: &Place, vector_type: &str) -> Load {
+        let rule = view.border.name();
+        let row = match view.border {
+            Border::Constant(_) => "y".to_owned(),
+            _ => format!("{rule}_index(y, height)"),
+        };
+        let vectors: Vec<_> = (0..source.channels).map(|at| format!("pixels[{at}]")).collect();
+        let elements = (0..self.lanes).map(|lane| {
+            let element = lane * source.channels + source.channel;
+            (element / self.lanes, element % self.lanes)
+        });
+        Load {
+            line: source.line(&row),
+            lanes: self.lanes,
+            vector: source.resampling.is_none().then(|| shuffled(vector_type, &vectors, elements)),
+            column: source.column("x"),
+            border_column: source.column(&format!("{rule}_index(x, width)")),
         }
     }
 
@@ -141,51 +189,132 @@ impl Planner<'_> {
 
     fn step(&self, member: &Member, rings: &[Ring], names: &Names<'_>) -> Step {
         let (kernel, mut names) = (self.kernel, names.scope());
-        let views = &kernel.fused.group.views;
-        let mut lines = BTreeMap::new();
-        for tap in kernel.graph[member.id].body.taps() {
-            let position = member.views[tap.input];
-            let view = &views[position];
-            if !view.is_read_in_place() {
-                lines.entry((position, tap.dy)).or_insert_with(|| Line {
-                    name: names.fresh(&kernel.view_hint(view, &row_name(tap.dy))),
-                    view: position,
-                    address: self.address(
-                        view,
-                        &rings[position].view.name,
-                        &held_row(view, tap.dy),
-                    ),
-                });
-            }
-        }
-        let computation = kernel.compute(member, self.lanes, &names, &|position, tap| {
+        let (group, stage) = (&kernel.fused.group, &kernel.context.graph[member.id]);
+        let lines = self.lines(member, rings, &mut names);
+        let read = |lanes: u32, position: usize, tap: Tap| {
             let Ring { view, vector_type, .. } = &rings[position];
+            let column = offset("i", tap.dx);
             match (lines.get(&(position, tap.dy)), &view.source) {
-                (Some(line), _) if self.lanes == 1 => {
-                    format!("{}[{}]", line.name, offset("i", tap.dx))
-                }
-                (Some(line), _) => {
-                    format!("LOAD({vector_type}, {} + {})", line.name, offset("i", tap.dx))
-                }
+                (Some(line), _) if lanes == 1 => format!("{}[{column}]", line.name),
+                (Some(line), _) => format!("LOAD({vector_type}, {} + {column})", line.name),
+                (None, Some(source)) if lanes == 1 => source.element("x0 + i", "y"),
                 (None, Some(source)) => {
-                    format!("(*(__global const {vector_type} *)({source} + y * pitch + x0 + i))")
+                    format!("(*(__global const {vector_type} *)({} + x0 + i))", source.line("y"))
                 }
                 (None, None) => unreachable!("a view that is read in place is loaded"),
             }
-        });
-        let own = kernel.graph[member.id]
-            .results
-            .iter()
-            .flat_map(|&image| kernel.fused.group.views_of(image));
+        };
+        let (lanes, fold) = match stage.pattern {
+            Pattern::Reduce(reduction) if self.lanes > 1 => {
+                let vector = read(self.lanes, member.views[0], Tap { input: 0, dx: 0, dy: 0 });
+                let ty = kernel.context.graph[stage.results[0]].ty;
+                (1, Some(self.fold(reduction, ty, &vector, &names)))
+            }
+            Pattern::Histogram => (1, None),
+            _ => (self.lanes, None),
+        };
+        let site = Site {
+            lanes,
+            x: "x0 + i",
+            is_interior: &self.is_interior(member),
+            tap: &|position, tap| read(lanes, position, tap),
+        };
+        let computation = kernel.compute(member, site, &names);
+        let own = stage.results.iter().flat_map(|&image| group.views_of(image));
         let constant = own.filter(|(_, view)| view.border.constant().is_some());
         Step {
+            stores: self.stores(member, &computation),
             computation,
             extent: self.extent(member.halo),
+            lanes,
+            unroll: kernel.fused.shape.vector / self.lanes,
             lines: lines.into_values().collect(),
+            fold,
             has_rows: member.halo.along() > 0,
             constant_views: constant.map(|(position, _)| position).collect(),
         }
     }
+
+    /// The rows of rings that a member reads, by view and by distance down.
+    fn lines(
+        &self,
+        member: &Member,
+        rings: &[Ring],
+        names: &mut Names<'_>,
+    ) -> BTreeMap<(usize, i32), Line> {
+        let mut lines = BTreeMap::new();
+        for tap in self.kernel.context.graph[member.id].body.taps() {
+            let position = member.views[tap.input];
+            let (view, ring) = (&self.kernel.fused.group.views[position], &rings[position]);
+            if ring.size.is_some() {
+                lines.entry((position, tap.dy)).or_insert_with(|| Line {
+                    name: names.fresh(&self.kernel.view_hint(view, &row_name(tap.dy))),
+                    view: position,
+                    address: self.address(view, &ring.view.name, &held_row(view, tap.dy)),
+                });
+            }
+        }
+        lines
+    }
+
+    /// The test that a member's simpler body holds for the vector at `i`.
+    fn is_interior(&self, member: &Member) -> String {
+        let Kernel { context, signature, .. } = self.kernel;
+        let Some(interior) = context.interior(member.id) else { return String::new() };
+        let Reach { left, right, up, down } = interior.margin;
+        let tests = [
+            (left > 0).then(|| format!("x0 + i < {left}")),
+            (up > 0).then(|| format!("y < {up}")),
+            (right > 0).then(|| format!("x0 + i + {} > width", self.lanes + right)),
+            (down > 0).then(|| format!("y + {down} >= height")),
+            lacks_steps(context, &signature.arguments, interior.steps),
+        ];
+        let tests: Vec<_> = tests.into_iter().flatten().collect();
+        if tests.is_empty() { "true".to_owned() } else { format!("!({})", tests.join(" || ")) }
+    }
+
+    /// The vectors that a member writes to global memory, with channels interleaved.
+    fn stores(&self, member: &Member, computation: &Computation) -> Vec<Store> {
+        let mut stores = Vec::new();
+        for (place, results) in self.kernel.stores(member) {
+            let (ty, channels) = (&computation.results[results[0]].ty, place.channels);
+            let values: Vec<_> =
+                results.iter().map(|&result| computation.results[result].value.clone()).collect();
+            let column = Place { channel: 0, ..place.clone() }.column("x0 + i");
+            stores.extend((0..channels).map(|part| {
+                let first = part * self.lanes;
+                let elements = (first..first + self.lanes).map(|at| (at % channels, at / channels));
+                Store {
+                    ty: ty.clone(),
+                    address: offset(&format!("{} + {column}", place.line("y")), first),
+                    value: shuffled(ty, &values, elements),
+                }
+            }));
+        }
+        stores
+    }
+
+    fn fold(&self, reduction: Reduction, ty: ScalarType, vector: &str, names: &Names<'_>) -> Fold {
+        let mut body = BodyBuilder::default();
+        let [a, b] =
+            [0, 1].map(|input| body.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty }));
+        let result = body.binary(reduction.operation(ty), a, b);
+        let tap = |tap: Tap| ["pixels", vector][tap.input].to_owned();
+        let leaves =
+            Leaves { tap: &tap, arguments: &[], tables: &[], entries: &[], coordinates: [""; 3] };
+        let code = print_body(&body.finish(vec![result]), self.lanes, &leaves, names);
+        Fold { lanes: self.lanes, ty: storage_type(ty, self.lanes), code }
+    }
+}
+
+/// A vector of type `ty` whose `elements` are each one of `vectors` and a lane of it.
+fn shuffled(ty: &str, vectors: &[String], elements: impl Iterator<Item = (u32, u32)>) -> String {
+    let elements: Vec<_> = elements.collect();
+    if let (&[(vector, _), ..], true) = (&elements[..], vectors.len() == 1 || elements.len() == 1) {
+        return vectors[vector as usize].clone();
+    }
+    let element = |&(vector, lane): &(u32, u32)| format!("{}.s{lane:x}", vectors[vector as usize]);
+    format!("({ty})({})", elements.iter().map(element).collect::<Vec<_>>().join(", "))
 }
 
 /// The row whose slot holds the one `dy` below `y`. A stage's rows outside the frame are never

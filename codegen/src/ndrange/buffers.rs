@@ -1,44 +1,81 @@
 //! Gives each image in global memory a buffer. An intermediate reuses one that is no longer read.
 
 use rustc_hash::FxHashMap;
-use stencl_manifest::{Buffer, Manifest, Role};
+use stencl_manifest::Manifest;
 
-use super::fusion::Fused;
-use crate::ir::{Graph, ImageId};
+use super::Context;
+use super::fusion::{Launch, span};
+use crate::ir::{Graph, ImageId, Placement};
 
 pub(super) struct Buffers<'a> {
-    graph: &'a Graph,
-    /// For each intermediate, the first image in its buffer, which names it.
+    context: &'a Context<'a>,
+    /// For each intermediate that may share a buffer, the first image in it, which names it.
     owners: FxHashMap<ImageId, ImageId>,
 }
 
 impl<'a> Buffers<'a> {
     /// Adds the scratch buffers to a manifest that has the ports.
-    pub(super) fn allocate(graph: &'a Graph, kernels: &[Fused], manifest: &mut Manifest) -> Self {
+    pub(super) fn allocate(
+        context: &'a Context<'a>,
+        launches: &[Launch],
+        manifest: &mut Manifest,
+    ) -> Self {
+        let graph = context.graph;
+        let carried = graph.iterations().iter().flat_map(|iteration| &iteration.carried);
+        manifest.buffers.extend(carried.map(|carried| graph.scratch(carried.before)));
+
         let mut owners = FxHashMap::default();
         let mut free: Vec<ImageId> = Vec::new();
-        for Fused { group, .. } in kernels {
-            for &image in group.outputs.iter().filter(|&&image| !graph[image].is_output) {
+        for (launch, finished) in launches.iter().zip(last_reads(graph, launches)) {
+            for image in launch.writes(graph).into_iter().filter(|&image| !graph[image].is_output) {
                 let info = &graph[image];
-                let owner = match free.iter().position(|&owner| graph[owner].ty == info.ty) {
+                if info.extent.fixed().is_some() || graph.is_carried(image) {
+                    manifest.buffers.push(graph.scratch(image));
+                    continue;
+                }
+                let fits = |&owner: &ImageId| {
+                    (graph[owner].ty, graph[owner].extent) == (info.ty, info.extent)
+                };
+                let owner = match free.iter().position(fits) {
                     Some(position) => free.swap_remove(position),
                     None => {
-                        manifest.buffers.push(Buffer::new(&info.name, info.ty, Role::Scratch));
+                        manifest.buffers.push(graph.scratch(image));
                         image
                     }
                 };
                 owners.insert(image, owner);
             }
-            let last_stage = group.stages.last().map(|member| &member.id);
-            let finished =
-                group.inputs.iter().filter(|&&image| graph[image].consumers.last() <= last_stage);
-            free.extend(finished.filter_map(|image| owners.get(image)));
+            free.extend(finished.iter().filter_map(|image| owners.get(image)));
         }
-        Self { graph, owners }
+        Self { context, owners }
     }
 
-    /// The manifest's name for the buffer that holds `image`.
-    pub(super) fn name(&self, image: ImageId) -> &str {
-        &self.graph[*self.owners.get(&image).unwrap_or(&image)].name
+    /// Where `image` lies.
+    pub(super) fn placement(&self, image: ImageId) -> Placement<'a> {
+        let owner = *self.owners.get(&image).unwrap_or(&image);
+        self.context.graph.placement(owner, self.context.layout)
     }
+}
+
+/// For each launch, the images that nothing reads after it.
+fn last_reads(graph: &Graph, launches: &[Launch]) -> Vec<Vec<ImageId>> {
+    let mut last = vec![None; graph.images().len()];
+    for (position, launch) in launches.iter().enumerate() {
+        launch.reads(graph).iter().for_each(|image| last[image.index()] = Some(position));
+    }
+    // Every round reads again what was made before the iteration.
+    for iteration in graph.iterations() {
+        let own = span(launches, iteration);
+        for (image, info) in graph.images() {
+            let is_older = info.producer < Some(iteration.stages.start);
+            if is_older && last[image.index()].is_some_and(|position| own.contains(&position)) {
+                last[image.index()] = Some(own.end - 1);
+            }
+        }
+    }
+    let mut finished = vec![Vec::new(); launches.len()];
+    for ((image, _), position) in graph.images().zip(last) {
+        position.into_iter().for_each(|position| finished[position].push(image));
+    }
+    finished
 }

@@ -2,12 +2,14 @@
 
 use serde::Serialize;
 
-use super::kernel::{Computation, Kernel, Signature, ViewInfo};
+use super::kernel::{Computation, Kernel, Site, ViewInfo};
+use super::signature::Signature;
+use crate::ir::Tap;
 use crate::opencl::{Names, offset};
 
 #[derive(Serialize)]
-pub(super) struct Plan {
-    signature: Signature,
+pub(super) struct Plan<'a> {
+    signature: &'a Signature,
     /// The function that computes a work-item's pixels, with or without border code.
     function: String,
     /// A loaded window is a function; an earlier stage's pixel is a variable.
@@ -15,7 +17,7 @@ pub(super) struct Plan {
     stages: Vec<Computation>,
 }
 
-pub(super) fn plan(kernel: Kernel<'_>, file: &mut Names<'_>) -> Plan {
+pub(super) fn plan<'a>(kernel: &'a Kernel<'_>, file: &mut Names<'_>) -> Plan<'a> {
     let (group, signature) = (&kernel.fused.group, &kernel.signature);
     let function = signature.function_name(&format!("{}_pixels", signature.name), file);
     let readers: Vec<_> = (group.views.iter())
@@ -26,29 +28,27 @@ pub(super) fn plan(kernel: Kernel<'_>, file: &mut Names<'_>) -> Plan {
         .collect();
 
     let mut names = signature.scope(file);
-    let views: Vec<_> = (group.views.iter().zip(readers))
-        .map(|(view, reader)| {
-            kernel.view_info(
-                view,
-                reader.unwrap_or_else(|| names.fresh(&kernel.view_hint(view, "here"))),
-            )
+    let views: Vec<_> = (group.views.iter().zip(readers).enumerate())
+        .map(|(position, (view, reader))| {
+            let name = reader.unwrap_or_else(|| names.fresh(&kernel.view_hint(view, "here")));
+            kernel.view_info(position, name)
         })
         .collect();
-    let stages = group.stages.iter().map(|member| {
-        kernel.compute(member, 1, &names, &|position, tap| {
-            let ViewInfo { name, source, .. } = &views[position];
-            match source {
-                None => name.clone(),
-                Some(source) if group.views[position].is_read_in_place() => {
-                    format!("{source}[y * pitch + x]")
-                }
-                Some(source) => {
-                    let (x, y) = (offset("x", tap.dx), offset("y", tap.dy));
-                    format!("{name}(edge, {source}, {x}, {y}, width, height, pitch)")
-                }
+    let tap = |position: usize, tap: Tap| {
+        let view @ ViewInfo { name, source, .. } = &views[position];
+        let pixel = match source {
+            None => name.clone(),
+            // The padding of a row has no counterpart in an image of another size.
+            Some(source) if source.resampling.is_some() => source.element("min(x, width - 1)", "y"),
+            Some(source) if group.views[position].is_read_in_place() => source.element("x", "y"),
+            Some(source) => {
+                let (plane, x, y) = (source.plane(), offset("x", tap.dx), offset("y", tap.dy));
+                format!("{name}(edge, {plane}, {x}, {y}, width, height, pitch)")
             }
-        })
-    });
-    let stages = stages.collect();
-    Plan { signature: kernel.signature, function, views, stages }
+        };
+        Kernel::if_present(view, pixel)
+    };
+    let site = Site { lanes: 1, x: "x", is_interior: "!edge", tap: &tap };
+    let stages = group.stages.iter().map(|member| kernel.compute(member, site, &names)).collect();
+    Plan { signature, function, views, stages }
 }

@@ -1,105 +1,254 @@
-//! Cuts a graph into kernels. A stage joins the kernel before it while that saves more memory
-//! traffic than the wider halo costs in repeated arithmetic.
+//! Cuts a graph into launches. A stage joins an earlier kernel while that saves more memory traffic
+//! than the wider halo costs in repeated arithmetic.
 
-use stencl_manifest::Target;
+use std::ops::Range;
 
+use stencl_manifest::{Side, Target};
+
+use super::Context;
 use super::group::Group;
 use super::shape::Shape;
 use crate::Error;
-use crate::ir::{Border, Graph, StageId};
-use crate::schedule::{Schedule, Settings, Strategy};
+use crate::ir::{Extent, Graph, ImageId, Iteration, Pattern, Stage, StageId};
+use crate::schedule::{Settings, Strategy};
+use crate::tables::TableKernel;
 
 /// Bounds that keep planning linear in stages, and a kernel within any device's parameters.
 const MAX_STAGES: usize = 32;
 const MAX_BUFFERS: usize = 32;
+/// Keeps the arithmetic of a side within 32 bits.
+const MAX_DIVISOR: u32 = 1 << 30;
 
 /// Operations that a device does in the time that it moves one byte of global memory.
 const GPU_OPERATIONS_PER_BYTE: f64 = 8.0;
 const CPU_OPERATIONS_PER_BYTE: f64 = 4.0;
+
+/// Stages that run together. All their results are in memory before the next launch starts.
+#[derive(Debug)]
+pub(super) enum Launch {
+    Images(Box<Fused>),
+    Tables(TableKernel),
+    /// The counting and scattering of a compaction.
+    List(StageId),
+}
 
 /// One kernel's stages and shape.
 #[derive(Clone, Debug)]
 pub(super) struct Fused {
     pub(super) group: Group,
     pub(super) shape: Shape,
+    /// The user's keys for the shape.
+    settings: Settings,
 }
 
-pub(super) fn fuse(
-    graph: &Graph,
-    schedule: &Schedule,
-    target: Target,
-) -> Result<Vec<Fused>, Error> {
-    let mut kernels: Vec<(Settings, Fused)> = Vec::new();
-    for (id, stage) in graph.stages() {
-        let settings = Shape::keys_of(&schedule.for_stage(stage));
-        if settings.strategy == Some(Strategy::Direct)
-            && schedule.requested_for(stage).rows > Some(1)
-        {
-            let message = "`rows` changes nothing with `strategy=direct`, which computes one row; try `slide`";
-            return Err(Error::setting(message));
+/// The launches of a run of stages that no iteration starts or ends in.
+struct Sequence<'a> {
+    context: &'a Context<'a>,
+    launches: Vec<Launch>,
+}
+
+pub(super) fn fuse(context: &Context<'_>) -> Result<Vec<Launch>, Error> {
+    let graph = context.graph;
+    let ids: Vec<_> = graph.stages().map(|(id, _)| id).collect();
+    let mut launches = Vec::new();
+    for run in ids.chunk_by(|&a, &b| graph.iteration_of(a) == graph.iteration_of(b)) {
+        let mut sequence = Sequence { context, launches: Vec::new() };
+        for &id in run {
+            check_keys(context, &graph[id])?;
+            match graph[id].pattern {
+                _ if graph[id].is_on_table() => sequence.add_table_stage(id),
+                Pattern::Compact => sequence.add_list(id),
+                _ => sequence.add_image_stage(id)?,
+            }
         }
-        let alone = Fused::new(graph, &[id], &settings, target)
-            .map_err(|why| Error::setting(format!("stage `{}` {why}", stage.name)))?;
-        let previous =
-            kernels.last_mut().filter(|(its, _)| *its == settings).map(|(_, fused)| fused);
-        match previous.and_then(|previous| {
-            Some((previous.joined(graph, &alone, &settings, target)?, previous))
-        }) {
-            Some((joined, previous)) => *previous = joined,
-            None => kernels.push((settings, alone)),
+        launches.append(&mut sequence.launches);
+    }
+    Ok(launches)
+}
+
+/// The positions of an iteration's launches.
+pub(super) fn span(launches: &[Launch], iteration: &Iteration) -> Range<usize> {
+    let before = |end: StageId| launches.partition_point(|launch| launch.stages()[0] < end);
+    before(iteration.stages.start)..before(iteration.stages.end)
+}
+
+fn check_keys(context: &Context<'_>, stage: &Stage) -> Result<(), Error> {
+    let schedule = context.schedule;
+    if stage.is_on_table() || stage.pattern == Pattern::Compact {
+        let own = schedule.stages.get(&stage.family).map(Shape::keys_of).unwrap_or_default();
+        return own.entries().next().map_or(Ok(()), |(key, _)| {
+            let (key, stage) = (key.name, &stage.family);
+            let why = "whose kernels have one shape; set it for a stage on images";
+            Err(Error::setting(format!("`{key}` changes nothing in `{stage}`, {why}")))
+        });
+    }
+    let is_direct = schedule.for_stage(stage).strategy == Some(Strategy::Direct);
+    if is_direct && schedule.requested_for(stage).rows > Some(1) {
+        let why = "which computes one row; try `slide`";
+        return Err(Error::setting(format!(
+            "`rows` changes nothing with `strategy=direct`, {why}"
+        )));
+    }
+    Ok(())
+}
+
+impl Sequence<'_> {
+    /// The last launch that computes something that a stage reads.
+    fn latest_source(&self, id: StageId) -> Option<usize> {
+        let graph = self.context.graph;
+        let stage = &graph[id];
+        let read = stage.inputs.iter().map(|input| &input.image).chain(&stage.tables);
+        let producers: Vec<_> = read.filter_map(|&image| graph[image].producer).collect();
+        let produces = |launch: &Launch| launch.stages().iter().any(|id| producers.contains(id));
+        self.launches.iter().rposition(produces)
+    }
+
+    /// It runs as early as it can, so that it parts no stages on images.
+    fn add_table_stage(&mut self, id: StageId) {
+        let (Context { graph, target, .. }, source) = (self.context, self.latest_source(id));
+        let kernel = |ids: &[StageId]| TableKernel::new(graph, ids).on(graph, *target);
+        for launch in &mut self.launches[source.unwrap_or(0)..] {
+            if let Launch::Tables(earlier) = launch {
+                let both = kernel(&[&earlier.stages[..], &[id]].concat());
+                if both.stages.len() <= MAX_STAGES && both.tables.len() <= MAX_BUFFERS {
+                    return *earlier = both;
+                }
+            }
+        }
+        self.launches.insert(source.map_or(0, |source| source + 1), Launch::Tables(kernel(&[id])));
+    }
+
+    /// The kernel that computes its fields stores only those of the pixels that are kept.
+    fn add_list(&mut self, id: StageId) {
+        if let Some(source) = self.latest_source(id)
+            && let Launch::Images(fused) = &mut self.launches[source]
+            && let Some(both) = fused.with(self.context, id)
+            && both.shape.strategy == fused.shape.strategy
+            && both.group.sparse.len() > fused.group.sparse.len()
+        {
+            **fused = both;
+        }
+        self.launches.push(Launch::List(id));
+    }
+
+    fn add_image_stage(&mut self, id: StageId) -> Result<(), Error> {
+        let Context { graph, schedule, .. } = self.context;
+        let settings = Shape::keys_of(&schedule.for_stage(&graph[id]));
+        let alone = Fused::new(self.context, &[id], settings)
+            .map_err(|why| Error::setting(format!("stage `{}` {why}", graph[id].name)))?;
+        // A pattern has no attribute, so it follows its source's unless it has keys of its own.
+        let follows =
+            graph[id].pattern != Pattern::Map && !schedule.stages.contains_key(&graph[id].family);
+
+        let source = self.latest_source(id);
+        let last = self.launches.iter().rposition(|launch| launch.fused().is_some());
+        for position in source.into_iter().chain(last.filter(|&last| Some(last) > source)) {
+            if let Launch::Images(fused) = &mut self.launches[position]
+                && (follows || fused.settings == alone.settings)
+                && let Some(both) = fused.with(self.context, id)
+                && both.beats(self.context, [fused, &alone])
+            {
+                **fused = both;
+                return Ok(());
+            }
+        }
+        self.launches.push(Launch::Images(Box::new(alone)));
+        Ok(())
+    }
+}
+
+impl Launch {
+    pub(super) fn fused(&self) -> Option<&Fused> {
+        match self {
+            Self::Images(fused) => Some(fused),
+            _ => None,
         }
     }
-    Ok(kernels.into_iter().map(|(_, fused)| fused).collect())
+
+    pub(super) fn stages(&self) -> Vec<StageId> {
+        match self {
+            Self::Images(fused) => fused.group.stages.iter().map(|member| member.id).collect(),
+            Self::Tables(kernel) => kernel.stages.clone(),
+            Self::List(stage) => vec![*stage],
+        }
+    }
+
+    /// The images, tables aside, that it takes from global memory.
+    pub(super) fn reads(&self, graph: &Graph) -> Vec<ImageId> {
+        match self {
+            Self::Images(fused) => fused.group.inputs.clone(),
+            Self::Tables(_) => Vec::new(),
+            Self::List(stage) => graph[*stage].sources().collect(),
+        }
+    }
+
+    /// The images and tables that it leaves there.
+    pub(super) fn writes(&self, graph: &Graph) -> Vec<ImageId> {
+        match self {
+            Self::Images(fused) => {
+                let Group { outputs, sparse, gathered, .. } = &fused.group;
+                [&outputs[..], sparse, gathered].concat()
+            }
+            Self::Tables(kernel) => kernel.written().collect(),
+            Self::List(stage) => graph[*stage].results.clone(),
+        }
+    }
 }
 
 impl Fused {
-    fn new(
-        graph: &Graph,
-        ids: &[StageId],
-        settings: &Settings,
-        target: Target,
-    ) -> Result<Self, String> {
-        let group = Group::new(graph, ids);
-        let shape = Shape::choose(graph, &group, settings, target)?;
-        Ok(Self { group, shape })
+    fn new(context: &Context<'_>, ids: &[StageId], settings: Settings) -> Result<Self, String> {
+        let group = Group::new(context.graph, ids);
+        let shape = Shape::choose(context, &group, &settings)?;
+        Ok(Self { group, shape, settings })
     }
 
-    /// One kernel for both, if that is possible and pays.
-    fn joined(
-        &self,
-        graph: &Graph,
-        next: &Self,
-        settings: &Settings,
-        target: Target,
-    ) -> Option<Self> {
-        let ids: Vec<_> =
-            self.group.stages.iter().chain(&next.group.stages).map(|member| member.id).collect();
-        let both = Self::new(graph, &ids, settings, target).ok()?;
-        let group = &both.group;
-        // The far side of the frame belongs to another work-group.
-        let wraps = group.views.iter().any(|view| !view.is_loaded && view.border == Border::Wrap);
-        let is_small =
-            ids.len() <= MAX_STAGES && group.inputs.len() + group.outputs.len() <= MAX_BUFFERS;
-        let keeps_strategy =
-            [self, next].iter().any(|part| part.shape.strategy == both.shape.strategy);
-        let pays = both.cost(graph, target) <= self.cost(graph, target) + next.cost(graph, target);
-        (!wraps && is_small && keeps_strategy && pays).then_some(both)
+    /// The same kernel with one more stage, if that is possible.
+    fn with(&self, context: &Context<'_>, next: StageId) -> Option<Self> {
+        let ids: Vec<_> = self.group.stages.iter().map(|member| member.id).chain([next]).collect();
+        if ids.len() > MAX_STAGES || context.graph[next].extent != self.group.extent {
+            return None;
+        }
+        let both = Self::new(context, &ids, self.settings.clone()).ok()?;
+        let Group { inputs, outputs, sparse, gathered, tables, views, .. } = &both.group;
+        let buffers = [inputs, outputs, sparse, gathered, tables].map(Vec::len);
+        let is_possible = views.iter().all(|view| view.is_loaded || view.stays_in_tile())
+            && !tables.iter().any(|table| gathered.contains(table))
+            && buffers.iter().sum::<usize>() <= MAX_BUFFERS;
+        is_possible.then_some(both)
+    }
+
+    /// Whether it is better than its `parts` one after the other.
+    fn beats(&self, context: &Context<'_>, parts: [&Self; 2]) -> bool {
+        parts.iter().any(|part| part.shape.strategy == self.shape.strategy)
+            && self.cost(context) <= parts.iter().map(|part| part.cost(context)).sum()
     }
 
     /// The time for one pixel, in operations: its traffic plus its arithmetic, halos included.
-    fn cost(&self, graph: &Graph, target: Target) -> f64 {
-        let Self { group, shape } = self;
-        let bytes: usize =
-            group.inputs.iter().chain(&group.outputs).map(|&image| graph[image].ty.bytes()).sum();
-        let [columns, rows] = shape.unshared_tile().map(f64::from);
-        let operations = group.stages.iter().map(|member| {
-            let (across, along) = (f64::from(member.halo.across()), f64::from(member.halo.along()));
-            graph[member.id].body.operation_count() as f64
-                * (1.0 + across / columns)
-                * (1.0 + along / rows)
-        });
-        let per_byte =
-            if target == Target::Gpu { GPU_OPERATIONS_PER_BYTE } else { CPU_OPERATIONS_PER_BYTE };
-        bytes as f64 * per_byte + operations.sum::<f64>()
+    fn cost(&self, context: &Context<'_>) -> f64 {
+        let Self { group, shape, .. } = self;
+        let images = group.inputs.iter().chain(&group.outputs);
+        let bytes: usize = images.map(|&image| context.graph[image].ty.bytes()).sum();
+        let per_byte = match context.target {
+            Target::Gpu => GPU_OPERATIONS_PER_BYTE,
+            _ => CPU_OPERATIONS_PER_BYTE,
+        };
+        bytes as f64 * per_byte + shape.operations(context, group)
+    }
+
+    /// The image that its grid covers: one layer for each that work-items start at.
+    pub(super) fn grid(&self) -> Extent {
+        let extent = self.group.extent;
+        Extent { layers: divided(extent.layers, self.shape.layers), ..extent }
+    }
+}
+
+/// A side of at least `side / by`, rounded up: exactly that, unless `side` is an upsampling's.
+pub(super) fn divided(side: Side, by: u32) -> Side {
+    match side {
+        Side::Scaled { offset, divisor, factor } => {
+            let by = by.min(MAX_DIVISOR / divisor);
+            Side::Scaled { offset: offset + (by - 1) * divisor, divisor: divisor * by, factor }
+        }
+        fixed => Side::Fixed(fixed.at(1).div_ceil(by)),
     }
 }

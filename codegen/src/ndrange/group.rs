@@ -1,16 +1,23 @@
 //! The stages of one kernel, and how far beyond its tile each must be computed.
 
-use crate::ir::{ArgumentId, Border, Graph, ImageId, Input, Reach, StageId};
+use crate::ir::{
+    ArgumentId, Border, Extent, Graph, ImageId, Input, Pattern, Reach, Stage, StageId,
+};
 
-/// Consecutive stages that share a kernel.
+/// Stages on images of one size that share a kernel.
 #[derive(Clone, Debug)]
 pub(super) struct Group {
+    pub(super) extent: Extent,
     pub(super) stages: Vec<Member>,
     pub(super) views: Vec<View>,
-    /// The images read from global memory.
+    /// The images and the tables read from global memory.
     pub(super) inputs: Vec<ImageId>,
-    /// The images written to global memory.
+    pub(super) tables: Vec<ImageId>,
+    /// The images written to global memory: whole, or only where a list keeps the pixel.
     pub(super) outputs: Vec<ImageId>,
+    pub(super) sparse: Vec<ImageId>,
+    /// The results of its reductions and histograms.
+    pub(super) gathered: Vec<ImageId>,
     pub(super) arguments: Vec<ArgumentId>,
 }
 
@@ -24,12 +31,16 @@ pub(super) struct Member {
     pub(super) views: Vec<usize>,
 }
 
-/// An image extended beyond the frame by one border rule. Every strategy keeps a part of each view
-/// close at hand, so that a tap is a plain read and stages with different rules stay apart.
+/// A layer of an image, extended beyond the frame by one border rule. Every strategy keeps a part of
+/// each view close at hand, so that a tap is a plain read and stages with different rules stay apart.
 #[derive(Clone, Debug)]
 pub(super) struct View {
     pub(super) image: ImageId,
     pub(super) border: Border,
+    /// Relative to the layer being computed.
+    pub(super) layer: i32,
+    /// The pattern that brings an image of another size to the group's.
+    pub(super) resampling: Option<Pattern>,
     /// How far beyond the frame it is read.
     pub(super) reach: Reach,
     /// How far beyond the tile it is held.
@@ -42,51 +53,45 @@ pub(super) struct View {
 
 impl Group {
     pub(super) fn new(graph: &Graph, ids: &[StageId]) -> Self {
-        let is_member = |stage: &StageId| ids.contains(stage);
         let mut views = distinct_views(graph, ids);
-        let mut stages: Vec<Member> = Vec::new();
-        // For each view, the highest row that is read, relative to the tile's current row.
-        let mut highest = vec![i64::MAX; views.len()];
-        for &id in ids.iter().rev() {
-            let stage = &graph[id];
-            let mut own: Vec<_> =
-                views.iter_mut().filter(|view| stage.results.contains(&view.image)).collect();
-            let halo = own.iter().fold(Reach::default(), |halo, view| halo.union(view.halo));
-            own.iter_mut().for_each(|view| view.halo = halo);
-
-            let read = stage.inputs.iter().map(|input| {
-                let position =
-                    views.iter().position(|view| view.serves(input)).expect("a view for each");
-                let (view, footprint) = (&mut views[position], input.footprint());
-                view.reach = view.reach.union(footprint);
-                view.halo = view.halo.union(halo.then(footprint));
-                highest[position] =
-                    highest[position].min(i64::from(halo.down) - i64::from(footprint.up));
-                position
-            });
-            stages.push(Member { id, halo, views: read.collect() });
-        }
-        stages.reverse();
-        for (view, highest) in views.iter_mut().zip(highest) {
-            view.depth = (i64::from(view.halo.down) - highest + 1) as u32;
-        }
-
-        let leaves_group = |image: &ImageId| {
-            graph[*image].is_output || !graph[*image].consumers.iter().all(is_member)
+        let stages = members(graph, ids, &mut views);
+        let all = || ids.iter().map(|&id| &graph[id]);
+        let lists = || all().filter(|stage| stage.pattern == Pattern::Compact);
+        let is_whole = |&image: &ImageId| {
+            graph[image].is_output
+                || graph.is_carried(image)
+                || !graph[image].consumers.iter().all(|stage| ids.contains(stage))
+                || lists().any(|list| list.sources().last() == Some(image))
         };
-        let results = ids.iter().flat_map(|&id| graph[id].results.iter().copied());
+        let is_field = |image: &ImageId| lists().flat_map(Stage::sources).any(|own| own == *image);
+        let images = all().filter(|stage| !is_sink(stage)).flat_map(|stage| &stage.results);
+        let (outputs, inner): (Vec<_>, Vec<_>) = images.copied().partition(is_whole);
+        let gathering = all().filter(|stage| is_sink(stage) && stage.pattern != Pattern::Compact);
         Self {
+            extent: graph[ids[0]].extent,
             inputs: sorted(views.iter().filter(|view| view.is_loaded).map(|view| view.image)),
-            outputs: results.filter(leaves_group).collect(),
-            arguments: sorted(ids.iter().flat_map(|&id| graph[id].body.arguments())),
+            tables: sorted(all().flat_map(|stage| stage.tables.iter().copied())),
+            outputs,
+            sparse: inner.into_iter().filter(is_field).collect(),
+            gathered: gathering.map(|stage| stage.results[0]).collect(),
+            arguments: sorted(all().flat_map(|stage| stage.body.arguments())),
             stages,
             views,
         }
     }
 
+    pub(super) fn last(&self) -> StageId {
+        self.stages.last().expect("a group has a stage").id
+    }
+
     /// The farthest that anything is read beyond the tile.
     pub(super) fn halo(&self) -> Reach {
         self.views.iter().fold(Reach::default(), |halo, view| halo.union(view.halo))
+    }
+
+    /// The rows before the tile's first is finished.
+    pub(super) fn lead(&self) -> u32 {
+        self.views.iter().map(|view| view.halo.along()).max().unwrap_or(0)
     }
 
     /// The views of one image, with their positions.
@@ -96,32 +101,80 @@ impl Group {
 }
 
 impl View {
-    fn serves(&self, input: &Input) -> bool {
-        self.image == input.image && (self.border == input.border || input.reach.is_point())
+    fn serves(&self, stage: &Stage, input: &Input) -> bool {
+        (self.image, self.layer, self.resampling) == (input.image, input.layer, resampling(stage))
+            && (self.border == input.border || input.is_pixel())
     }
 
     /// Whether only the pixel being computed is read, from global memory: it needs no copy.
     pub(super) fn is_read_in_place(&self) -> bool {
         self.is_loaded && self.reach.is_point()
     }
+
+    /// Whether all that it holds lies around the tile, so that a member can compute it.
+    pub(super) fn stays_in_tile(&self) -> bool {
+        self.border != Border::Wrap && self.layer == 0 && self.resampling.is_none()
+    }
+}
+
+/// Whether a stage takes in pixels and gives no image.
+pub(super) fn is_sink(stage: &Stage) -> bool {
+    stage.pattern != Pattern::Map && resampling(stage).is_none()
+}
+
+fn resampling(stage: &Stage) -> Option<Pattern> {
+    matches!(stage.pattern, Pattern::Downsample(_) | Pattern::Upsample(_)).then_some(stage.pattern)
+}
+
+/// Goes from the last stage to the first, and widens each view to what its readers need.
+fn members(graph: &Graph, ids: &[StageId], views: &mut [View]) -> Vec<Member> {
+    let mut stages: Vec<Member> = Vec::new();
+    // For each view, the highest row that is read, relative to the tile's current row.
+    let mut highest = vec![i64::MAX; views.len()];
+    for &id in ids.iter().rev() {
+        let stage = &graph[id];
+        let mut own: Vec<_> =
+            views.iter_mut().filter(|view| stage.results.contains(&view.image)).collect();
+        let halo = own.iter().fold(Reach::default(), |halo, view| halo.union(view.halo));
+        own.iter_mut().for_each(|view| view.halo = halo);
+
+        let read = stage.inputs.iter().map(|input| {
+            let position =
+                views.iter().position(|view| view.serves(stage, input)).expect("a view for each");
+            let (view, footprint) = (&mut views[position], input.footprint());
+            view.reach = view.reach.union(footprint);
+            view.halo = view.halo.union(halo.then(footprint));
+            highest[position] =
+                highest[position].min(i64::from(halo.down) - i64::from(footprint.up));
+            position
+        });
+        stages.push(Member { id, halo, views: read.collect() });
+    }
+    for (view, highest) in views.iter_mut().zip(highest) {
+        view.depth = (i64::from(view.halo.down) - highest + 1) as u32;
+    }
+    stages.reverse();
+    stages
 }
 
 fn distinct_views(graph: &Graph, ids: &[StageId]) -> Vec<View> {
-    let mut inputs: Vec<_> = ids.iter().flat_map(|&id| &graph[id].inputs).collect();
-    // A bare pixel can share any view of its image, so windows come first.
-    inputs.sort_by_key(|input| (input.image, input.reach.is_point()));
+    let stages = ids.iter().map(|&id| &graph[id]);
+    let mut inputs: Vec<_> =
+        stages.flat_map(|stage| stage.inputs.iter().map(move |input| (stage, input))).collect();
+    // A bare pixel can share any view of its layer, so windows come first.
+    inputs.sort_by_key(|(_, input)| (input.image, input.layer, input.is_pixel()));
     let mut views: Vec<View> = Vec::new();
-    for input in inputs {
-        if !views.iter().any(|view| view.serves(input)) {
-            let is_loaded = graph[input.image].producer.is_none_or(|stage| !ids.contains(&stage));
-            let (reach, halo) = Default::default();
+    for (stage, input) in inputs {
+        if !views.iter().any(|view| view.serves(stage, input)) {
             views.push(View {
                 image: input.image,
                 border: input.border,
-                reach,
-                halo,
+                layer: input.layer,
+                resampling: resampling(stage),
+                reach: Reach::default(),
+                halo: Reach::default(),
                 depth: 1,
-                is_loaded,
+                is_loaded: graph[input.image].producer.is_none_or(|stage| !ids.contains(&stage)),
             });
         }
     }

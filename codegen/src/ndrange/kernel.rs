@@ -1,133 +1,37 @@
-//! What the four strategies share: a kernel's signature, its views' types, and its printed stages.
+//! What the four strategies share: what templates know of a view, and the printing of a stage.
 
 use serde::Serialize;
-use stencl_manifest::{self as manifest, Access, Manifest, Parameter};
 
-use super::buffers::Buffers;
+use super::Context;
 use super::fusion::Fused;
-use super::group::{Member, View};
-use crate::ir::{Graph, ImageId, Reach, Tap};
-use crate::opencl::{Leaves, Names, Preamble, comment, literal, offset, print_body, storage_type};
-use crate::schedule::{Math, Schedule};
+use super::group::{Member, View, is_sink};
+use super::place::Place;
+use super::signature::Signature;
+use super::sink::Gatherer;
+use crate::ir::{Body, ImageId, Op, Pattern, Reach, Tap, Value};
+use crate::opencl::{
+    Code, Leaves, Names, Preamble, comment, literal, offset, print_body, storage_type,
+};
+use crate::schedule::Math;
 
 /// A kernel being planned.
 pub(super) struct Kernel<'a> {
-    pub(super) graph: &'a Graph,
-    pub(super) schedule: &'a Schedule,
+    pub(super) context: &'a Context<'a>,
     pub(super) fused: &'a Fused,
     pub(super) preamble: &'a Preamble,
     pub(super) signature: Signature,
 }
 
-/// A kernel's name, parameters and tile.
-#[derive(Debug, Serialize)]
-pub(super) struct Signature {
-    pub(super) name: String,
-    /// The stages' names, for a comment.
-    stages: Vec<String>,
-    /// The declarations of the buffers and the run-time arguments, and their names alone.
-    declarations: Vec<String>,
-    names: Vec<String>,
-    /// The width, height and pitch, if they are baked in.
-    size: Option<[u32; 3]>,
-    work_group: [u32; 2],
-    columns: u32,
-    rows: u32,
-    tile: [u32; 2],
-    /// How far a tile must be from the frame's left, top, right and bottom to need no border code.
-    margins: [u32; 4],
-    #[serde(skip)]
-    images: Vec<(ImageId, Access)>,
-    /// For each of the graph's arguments, its variable if this kernel takes it.
-    #[serde(skip)]
-    arguments: Vec<String>,
-}
-
-impl Signature {
-    pub(super) fn new(
-        graph: &Graph,
-        fused: &Fused,
-        hint: &str,
-        manifest: &Manifest,
-        file: &mut Names<'_>,
-    ) -> Self {
-        let Fused { group, shape } = fused;
-        let name = file.fresh(hint);
-        let reads = group.inputs.iter().map(|&image| (image, Access::Read));
-        let images: Vec<_> =
-            reads.chain(group.outputs.iter().map(|&image| (image, Access::Write))).collect();
-
-        let (mut declarations, mut names) = (Vec::new(), Vec::new());
-        let mut scope = file.scope();
-        for &(image, access) in &images {
-            let (name, ty) = (scope.fresh(&graph[image].name), storage_type(graph[image].ty, 1));
-            let qualifier = if access == Access::Read { "const " } else { "" };
-            declarations.push(format!("__global {qualifier}{ty} *restrict {name}"));
-            names.push(name);
-        }
-        let mut arguments = vec![String::new(); graph.arguments().len()];
-        for &argument in &group.arguments {
-            let name = scope.fresh(&graph[argument].name);
-            declarations.push(format!("const {} {name}", storage_type(graph[argument].ty, 1)));
-            arguments[argument.index()].clone_from(&name);
-            names.push(name);
-        }
-
-        let Reach { left, right, up, down } = group.halo();
-        let [columns, rows] = shape.tile();
-        Self {
-            name,
-            stages: group.stages.iter().map(|member| comment(&graph[member.id].name)).collect(),
-            declarations,
-            names,
-            size: manifest.size.map(|size| [size.width, size.height, manifest.pitch(size.width)]),
-            work_group: shape.work_group,
-            columns: shape.columns,
-            rows: shape.rows,
-            tile: [columns, rows],
-            margins: [left, up, columns + right, rows + down],
-            images,
-            arguments,
-        }
-    }
-
-    /// The kernel as the manifest describes it.
-    pub(super) fn launch(&self, graph: &Graph, buffers: &Buffers<'_>) -> manifest::Kernel {
-        let images = self.images.iter().map(|&(image, access)| Parameter::Buffer {
-            name: buffers.name(image).to_owned(),
-            access,
-        });
-        let taken = graph
-            .arguments()
-            .iter()
-            .zip(&self.arguments)
-            .filter(|(_, variable)| !variable.is_empty());
-        let arguments = taken.map(|(argument, _)| argument.parameter.clone());
-        let size = [Parameter::Width, Parameter::Height, Parameter::Pitch]
-            .into_iter()
-            .filter(|_| self.size.is_none());
-        let shape = manifest::Shape::Grid { tile: self.tile, work_group: self.work_group };
-        manifest::Kernel::new(&self.name, shape, images.chain(arguments).chain(size).collect())
-    }
-
-    /// The parameter that points to `image`, if it is in global memory.
-    pub(super) fn pointer(&self, image: ImageId) -> Option<&str> {
-        self.images.iter().position(|&(own, _)| own == image).map(|position| &*self.names[position])
-    }
-
-    /// A new name at file scope, which no parameter hides.
-    pub(super) fn function_name(&self, hint: &str, file: &mut Names<'_>) -> String {
-        std::iter::repeat_with(|| file.fresh(hint))
-            .find(|name| !self.names.contains(name))
-            .expect("endless")
-    }
-
-    /// The scope of the kernel's variables.
-    pub(super) fn scope<'a>(&self, file: &'a Names<'_>) -> Names<'a> {
-        let mut scope = file.scope();
-        self.names.iter().for_each(|name| scope.reserve(name));
-        scope
-    }
+/// How a strategy spells the surroundings of a stage.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    pub(super) lanes: u32,
+    /// The column of the first lane. The row is `y`, and the layer `z`.
+    pub(super) x: &'a str,
+    /// The test that the stage's simpler body holds here.
+    pub(super) is_interior: &'a str,
+    /// A read of the view at a position.
+    pub(super) tap: &'a dyn Fn(usize, Tap) -> String,
 }
 
 /// What every template knows of a view.
@@ -136,9 +40,9 @@ pub(super) struct ViewInfo {
     /// The array, or the function, that holds it.
     pub(super) name: String,
     ty: String,
-    /// The parameter that it is loaded from, if it is.
-    pub(super) source: Option<String>,
-    /// The rule's name, or `none` where nothing outside the frame is read.
+    /// Where it is loaded from, if it is.
+    pub(super) source: Option<Place>,
+    /// The rule's name, or `none` where nothing beside the frame is read.
     border: &'static str,
     constant: Option<String>,
     /// How far it is read beyond the frame's left, top, right and bottom.
@@ -149,39 +53,54 @@ pub(super) struct ViewInfo {
 }
 
 /// A stage as statements, with a place for each of its results.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(super) struct Computation {
     name: String,
     contracts: bool,
-    statements: Vec<String>,
-    results: Vec<Outcome>,
+    code: Option<Code>,
+    /// The simpler code, and the test for it.
+    interior: Option<(Code, String)>,
+    pub(super) results: Vec<Outcome>,
+    /// What a stage that gives no image does with a pixel.
+    take: Option<Take>,
 }
 
 #[derive(Debug, Serialize)]
-struct Outcome {
-    expression: String,
-    /// The variable that holds it on its way to several places.
+pub(super) struct Outcome {
+    /// The variable that holds it, if it comes from several places or goes to several.
     variable: Option<String>,
-    ty: String,
+    pub(super) ty: String,
     /// What to write to each place: the variable, or else the expression.
-    value: String,
+    pub(super) value: String,
     /// The positions of its views.
     views: Vec<usize>,
-    /// The parameter that it is stored through, if it leaves the kernel.
-    pointer: Option<String>,
+    /// The pixel in global memory, if it leaves the kernel.
+    element: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum Take {
+    Gather { gatherer: Gatherer, value: String },
+    List { lanes: u32, flag: String, fields: Vec<Field> },
+}
+
+/// A value that is stored if its pixel is kept.
+#[derive(Debug, Serialize)]
+struct Field {
+    ty: String,
+    element: String,
+    value: String,
 }
 
 impl Kernel<'_> {
-    pub(super) fn view_info(&self, view: &View, name: String) -> ViewInfo {
+    pub(super) fn view_info(&self, position: usize, name: String) -> ViewInfo {
+        let view = &self.fused.group.views[position];
         let Reach { left, right, up, down } = view.reach;
         ViewInfo {
             name,
-            ty: storage_type(self.graph[view.image].ty, 1),
-            source: self
-                .signature
-                .pointer(view.image)
-                .filter(|_| view.is_loaded)
-                .map(str::to_owned),
+            ty: storage_type(self.context.graph[view.image].ty, 1),
+            source: self.signature.sources[position].clone(),
             border: if view.reach.is_point() { "none" } else { view.border.name() },
             constant: view.border.constant().map(literal),
             left,
@@ -193,57 +112,121 @@ impl Kernel<'_> {
 
     /// A hint for the name of what holds a view.
     pub(super) fn view_hint(&self, view: &View, suffix: &str) -> String {
-        let image = &self.graph[view.image].name;
-        let is_only = self.fused.group.views_of(view.image).count() == 1;
-        if is_only {
-            format!("{image}_{suffix}")
-        } else {
-            format!("{image}_{}_{suffix}", view.border.name())
+        let image = &self.context.graph[view.image].name;
+        let mut others = self.fused.group.views_of(view.image);
+        let is_only = others.all(|(_, other)| other.border == view.border);
+        let rule = if is_only { "" } else { view.border.name() };
+        let layer = match view.layer {
+            0 => String::new(),
+            ..0 => format!("below{}", -view.layer),
+            _ => format!("above{}", view.layer),
+        };
+        format!("{image}_{rule}_{layer}_{suffix}")
+    }
+
+    /// The read of a loaded view: `pixel`, unless its layer is outside the volume.
+    pub(super) fn if_present(view: &ViewInfo, pixel: String) -> String {
+        let presence = view.source.as_ref().and_then(|source| source.presence.as_ref());
+        match presence.zip(view.constant.as_ref()) {
+            Some((test, constant)) => format!("({test} ? {pixel} : ({}){constant})", view.ty),
+            None => pixel,
         }
     }
 
-    /// Prints a member for `lanes` pixels. `tap` spells a read of the view at a position.
+    /// The results of a member that are stored whole, by buffer: a place, and the position among the
+    /// results of each channel.
+    pub(super) fn stores(&self, member: &Member) -> Vec<(&Place, Vec<usize>)> {
+        let mut stores: Vec<(&Place, Vec<usize>)> = Vec::new();
+        for (position, &image) in self.context.graph[member.id].results.iter().enumerate() {
+            let Some(place) = self.whole(image) else { continue };
+            let known = stores.iter().position(|(own, _)| own.pointer == place.pointer);
+            let store = known.unwrap_or_else(|| {
+                stores.push((place, vec![0; place.channels as usize]));
+                stores.len() - 1
+            });
+            stores[store].1[place.channel as usize] = position;
+        }
+        stores
+    }
+
+    /// Prints a member.
     pub(super) fn compute(
         &self,
         member: &Member,
-        lanes: u32,
+        site: Site<'_>,
         names: &Names<'_>,
-        tap: &dyn Fn(usize, Tap) -> String,
     ) -> Computation {
-        let stage = &self.graph[member.id];
-        let mut scope = names.scope();
-        let places = stage.results.iter().map(|&image| {
-            let views: Vec<_> =
-                self.fused.group.views_of(image).map(|(position, _)| position).collect();
-            let pointer = self.signature.pointer(image).map(str::to_owned);
-            let is_shared = views.len() + usize::from(pointer.is_some()) > 1;
-            let variable =
-                is_shared.then(|| scope.fresh(&format!("{}_pixel", self.graph[image].name)));
-            (storage_type(self.graph[image].ty, lanes), views, pointer, variable)
-        });
-        let places: Vec<_> = places.collect();
+        let Context { graph, schedule, .. } = self.context;
+        let (stage, mut scope) = (&graph[member.id], names.scope());
+        let name = comment(&stage.name);
+        if is_sink(stage) {
+            return Computation { name, take: Some(self.take(member, site)), ..Default::default() };
+        }
+        let interior = self.context.interior(member.id);
+        let outcome = |&image: &ImageId| {
+            let views: Vec<_> = self.fused.group.views_of(image).map(|(at, _)| at).collect();
+            let place = self.whole(image);
+            let uses = views.len() + place.map_or(0, |place| place.channels as usize);
+            let variable = (uses > 1 || interior.is_some())
+                .then(|| scope.fresh(&format!("{}_pixel", graph[image].name)));
+            let (ty, value) = (storage_type(graph[image].ty, site.lanes), String::new());
+            let element = place.map(|place| place.element(site.x, "y"));
+            Outcome { variable, ty, value, views, element }
+        };
+        let mut results: Vec<_> = stage.results.iter().map(outcome).collect();
 
-        let tap = |read: Tap| tap(member.views[read.input], read);
+        let code = self.print(member, &stage.body, site, &scope);
+        for (result, expression) in results.iter_mut().zip(&code.results) {
+            result.value = result.variable.as_ref().unwrap_or(expression).clone();
+        }
+        let interior = interior.map(|interior| {
+            (self.print(member, &interior.body, site, &scope), site.is_interior.to_owned())
+        });
+        let contracts = schedule.math(stage) == Math::Fast;
+        Computation { name, contracts, code: Some(code), interior, results, take: None }
+    }
+
+    fn whole(&self, image: ImageId) -> Option<&Place> {
+        self.signature.destination(image).filter(|_| self.fused.group.outputs.contains(&image))
+    }
+
+    fn print(&self, member: &Member, body: &Body, site: Site<'_>, names: &Names<'_>) -> Code {
+        let stage = &self.context.graph[member.id];
+        let tap = |read: Tap| (site.tap)(member.views[read.input], read);
+        let entries = stage.tables.iter().map(|&table| self.signature.table(table).to_owned());
+        // A simpler body may have lost some of the stage's constant tables.
+        let named = || stage.body.tables().iter().zip(self.preamble.tables(member.id));
+        let tables = body.tables().iter().filter_map(|table| named().find(|own| own.0 == table));
         let leaves = Leaves {
             tap: &tap,
             arguments: &self.signature.arguments,
-            tables: self.preamble.tables(member.id),
-            entries: &[],
-            coordinates: ["x", "y", "z"],
+            tables: &tables.map(|(_, name)| name.clone()).collect::<Vec<_>>(),
+            entries: &entries.collect::<Vec<_>>(),
+            coordinates: [site.x, "y", if stage.extent.is_volume() { "z" } else { "0" }],
         };
-        let code = print_body(&stage.body, lanes, &leaves, &scope);
-        let results = places.into_iter().zip(code.results).map(
-            |((ty, views, pointer, variable), expression)| {
-                let value = variable.clone().unwrap_or_else(|| expression.clone());
-                Outcome { expression, variable, ty, value, views, pointer }
-            },
-        );
-        Computation {
-            name: comment(&stage.name),
-            contracts: self.schedule.math(stage) == Math::Fast,
-            statements: code.statements,
-            results: results.collect(),
+        print_body(body, site.lanes, &leaves, names)
+    }
+
+    fn take(&self, member: &Member, site: Site<'_>) -> Take {
+        let (graph, group) = (self.context.graph, &self.fused.group);
+        let stage = &graph[member.id];
+        let value = |&result: &Value| match stage.body[result].op {
+            Op::Tap(tap) => (site.tap)(member.views[tap.input], tap),
+            _ => unreachable!("only a map computes"),
+        };
+        let mut values: Vec<_> = stage.body.results().iter().map(value).collect();
+        let last = values.pop().expect("a pattern has a source");
+        if stage.pattern != Pattern::Compact {
+            let mut gatherers = self.signature.gatherers.iter();
+            let own = gatherers.find(|own| own.result == stage.results[0]).expect("it gathers");
+            return Take::Gather { gatherer: own.clone(), value: last };
         }
+        let sparse = stage.sources().zip(values).filter(|(image, _)| group.sparse.contains(image));
+        let fields = sparse.filter_map(|(image, value)| {
+            let element = self.signature.destination(image)?.element(site.x, "y");
+            Some(Field { ty: storage_type(graph[image].ty, site.lanes), element, value })
+        });
+        Take::List { lanes: site.lanes, flag: last, fields: fields.collect() }
     }
 }
 

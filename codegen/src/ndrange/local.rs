@@ -3,13 +3,14 @@
 
 use serde::Serialize;
 
-use super::kernel::{Computation, Kernel, Signature, ViewInfo, before};
-use crate::ir::Reach;
+use super::kernel::{Computation, Kernel, Site, ViewInfo, before};
+use super::signature::Signature;
+use crate::ir::{Reach, Tap};
 use crate::opencl::{Names, offset};
 
 #[derive(Serialize)]
-pub(super) struct Plan {
-    signature: Signature,
+pub(super) struct Plan<'a> {
+    signature: &'a Signature,
     views: Vec<Tile>,
     stages: Vec<Step>,
 }
@@ -20,8 +21,9 @@ struct Tile {
     view: ViewInfo,
     /// Where it lies; none for a view that is read in place.
     region: Option<Region>,
-    /// The function that reads a loaded view through its border.
+    /// The function that reads a loaded view through its border, and its call.
     reader: Option<String>,
+    pixel: Option<String>,
 }
 
 /// The work-group's tile with a halo. The templates run `i` over its columns and `j` over its rows.
@@ -44,7 +46,7 @@ struct Step {
     fills: bool,
 }
 
-pub(super) fn plan(kernel: Kernel<'_>, file: &mut Names<'_>) -> Plan {
+pub(super) fn plan<'a>(kernel: &'a Kernel<'_>, file: &mut Names<'_>) -> Plan<'a> {
     let (group, signature) = (&kernel.fused.group, &kernel.signature);
     let [columns, rows] = kernel.fused.shape.tile();
     let region = |halo: Reach| Region {
@@ -62,34 +64,39 @@ pub(super) fn plan(kernel: Kernel<'_>, file: &mut Names<'_>) -> Plan {
         .collect();
 
     let mut names = signature.scope(file);
-    let views: Vec<_> = (group.views.iter().zip(readers))
-        .map(|(view, reader)| Tile {
-            view: kernel.view_info(view, names.fresh(&kernel.view_hint(view, "tile"))),
-            region: (!view.is_read_in_place()).then(|| region(view.halo)),
-            reader,
+    let views: Vec<_> = (group.views.iter().zip(readers).enumerate())
+        .map(|(position, (view, reader))| {
+            let info = kernel.view_info(position, names.fresh(&kernel.view_hint(view, "tile")));
+            let pixel = reader.as_ref().zip(info.source.as_ref()).map(|(reader, source)| {
+                let call =
+                    format!("{reader}(edge, {}, x, y, width, height, pitch)", source.plane());
+                Kernel::if_present(&info, call)
+            });
+            let region = (!view.is_read_in_place()).then(|| region(view.halo));
+            Tile { view: info, region, reader, pixel }
         })
         .collect();
     let stages = group.stages.iter().map(|member| {
-        let computation = kernel.compute(member, 1, &names, &|position, tap| {
+        let tap = |position: usize, tap: Tap| {
             let (view, info) = (&group.views[position], &views[position].view);
             match &info.source {
-                Some(source) if view.is_read_in_place() => format!("{source}[y * pitch + x]"),
+                Some(source) if view.is_read_in_place() => {
+                    Kernel::if_present(info, source.element("x", "y"))
+                }
                 _ => {
-                    let row =
-                        offset("j", i64::from(view.halo.up - member.halo.up) + i64::from(tap.dy));
-                    let column = offset(
-                        "i",
-                        i64::from(view.halo.left - member.halo.left) + i64::from(tap.dx),
-                    );
-                    format!("{}[{row}][{column}]", info.name)
+                    let row = i64::from(view.halo.up - member.halo.up) + i64::from(tap.dy);
+                    let column = i64::from(view.halo.left - member.halo.left) + i64::from(tap.dx);
+                    format!("{}[{}][{}]", info.name, offset("j", row), offset("i", column))
                 }
             }
-        });
-        let results = &kernel.graph[member.id].results;
+        };
+        let site = Site { lanes: 1, x: "x", is_interior: "!edge", tap: &tap };
+        let computation = kernel.compute(member, site, &names);
+        let results = &kernel.context.graph[member.id].results;
         let own = || group.views.iter().filter(|view| results.contains(&view.image));
         let fills = own().any(|view| !view.reach.is_point());
         Step { computation, region: region(member.halo), shares: own().next().is_some(), fills }
     });
     let stages = stages.collect();
-    Plan { signature: kernel.signature, views, stages }
+    Plan { signature, views, stages }
 }

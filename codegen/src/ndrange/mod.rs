@@ -1,6 +1,6 @@
 //! The `gpu` and `cpu` back end: stages fused into NDRange kernels.
 //!
-//! [`fusion`] cuts the graph into groups, [`group`] works out what each must compute beyond its
+//! [`fusion`] cuts the graph into launches, [`group`] works out what each must compute beyond its
 //! tile, [`shape`] chooses the tile, and one module for each strategy plans its template.
 
 mod block;
@@ -8,46 +8,60 @@ mod buffers;
 mod direct;
 mod fusion;
 mod group;
+mod interior;
 mod kernel;
+mod list;
 mod local;
+mod parameters;
+mod place;
+mod settings;
 mod shape;
+mod signature;
+mod sink;
 mod slide;
-mod unsupported;
 
 use serde::Serialize;
-use stencl_manifest::{Manifest, Pass};
+use stencl_manifest::{self as manifest, Manifest, Pass, Target};
 
 use crate::Error;
-use crate::ir::{Border, Graph, ScalarType};
+use crate::ir::{Body, Extent, Graph, StageId};
 use crate::opencl::{Names, Preamble, render};
-use crate::schedule::{Math, Schedule, Strategy};
+use crate::schedule::{Layout, Schedule, Strategy};
 use buffers::Buffers;
-use fusion::Fused;
-use group::View;
-use kernel::{Kernel, Signature};
+use fusion::{Fused, Launch};
+use interior::Interior;
+use kernel::Kernel;
+use signature::Signature;
 
-/// The identifiers that the templates use.
-const TEMPLATE_WORDS: &str = "width height pitch edge x y x0 y0 x1 y1 i j d t row line first last \
-                              clamp_index mirror_index wrap_index confine";
-/// Stages with very different vectors would pad every row to their least common multiple.
-const MAX_ROW_ALIGNMENT: u32 = 4096;
+/// The variables that the templates use.
+const TEMPLATE_WORDS: &str = "width height layers pitch edge x y z x0 y0 z0 x1 y1 i j d t row line \
+                              first last pixels item";
+/// What `file.cl.tera` defines if a kernel calls it.
+const HELPERS: [&str; 7] =
+    ["LOAD", "CONVERT", "confine", "padded", "clamp_index", "mirror_index", "wrap_index"];
 
-#[derive(Serialize)]
-struct File {
-    preamble: Preamble,
-    /// The rules whose index function some kernel calls.
-    borders: Vec<&'static str>,
-    strategies: Vec<String>,
-    kernels: Vec<Plan>,
+/// What every decision starts from.
+struct Context<'a> {
+    graph: &'a Graph,
+    schedule: &'a Schedule,
+    target: Target,
+    layout: Layout,
+    /// For each stage, its simpler form away from the edges, if it has one.
+    interiors: Vec<Option<Interior>>,
+}
+
+/// The source and the manifest, as they grow.
+struct Output<'a> {
+    manifest: &'a mut Manifest,
+    names: Names<'static>,
+    kernels: Vec<String>,
 }
 
 #[derive(Serialize)]
-#[serde(tag = "strategy", rename_all = "lowercase")]
-enum Plan {
-    Direct(direct::Plan),
-    Block(block::Plan),
-    Local(local::Plan),
-    Slide(slide::Plan),
+struct File<'a> {
+    preamble: &'a Preamble,
+    helpers: Vec<&'static str>,
+    row_alignment: u32,
 }
 
 /// Writes the kernels of `graph`, and completes `manifest` to launch them.
@@ -56,89 +70,100 @@ pub fn generate(
     schedule: &Schedule,
     manifest: &mut Manifest,
 ) -> Result<String, Error> {
-    unsupported::refuse(graph, manifest.target)?;
-    let groups = fusion::fuse(graph, schedule, manifest.target)?;
-    describe(graph, schedule, &groups, manifest)?;
-    let buffers = Buffers::allocate(graph, &groups, manifest);
+    let context = Context::new(graph, schedule, manifest.target);
+    let launches = fusion::fuse(&context)?;
+    settings::describe(&context, &launches, manifest)?;
+    let buffers = Buffers::allocate(&context, &launches, manifest);
 
     let mut names = Names::reserving(TEMPLATE_WORDS);
+    HELPERS.iter().for_each(|helper| names.reserve(helper));
     let preamble = Preamble::new(graph, manifest, &mut names);
-    let mut kernels = Vec::new();
-    for fused in &groups {
-        let hint = match fused.group.stages.last() {
-            Some(last) if groups.len() > 1 => format!("{}_{}", graph.name(), graph[last.id].name),
-            _ => graph.name().to_owned(),
-        };
-        let signature = Signature::new(graph, fused, &hint, manifest, &mut names);
-        manifest.passes.push(Pass::new(vec![signature.launch(graph, &buffers)]));
-        let kernel = Kernel { graph, schedule, fused, preamble: &preamble, signature };
-        kernels.push(match fused.shape.strategy {
-            Strategy::Direct => Plan::Direct(direct::plan(kernel, &mut names)),
-            Strategy::Block => Plan::Block(block::plan(kernel, &mut names)),
-            Strategy::Local => Plan::Local(local::plan(kernel, &mut names)),
-            Strategy::Slide => Plan::Slide(slide::plan(kernel, &mut names)),
-        });
-    }
-    let borders = groups.iter().flat_map(|fused| {
-        let is_indexed =
-            |view: &&View| fused.shape.strategy != Strategy::Slide || view.border != Border::Clamp;
-        let windows = fused.group.views.iter().filter(|view| !view.reach.is_point());
-        windows.filter(is_indexed).map(|view| view.border.name())
-    });
-    let strategies = groups.iter().map(|fused| fused.shape.strategy.to_string()).collect();
-    let file = File { preamble, borders: borders.collect(), strategies, kernels };
-    Ok(render("ndrange/file.cl.tera", &file))
-}
-
-/// Fills in what the manifest says of the design as a whole.
-fn describe(
-    graph: &Graph,
-    schedule: &Schedule,
-    groups: &[Fused],
-    manifest: &mut Manifest,
-) -> Result<(), Error> {
-    for Fused { shape, .. } in groups {
-        let multiples = (1..).map(|factor| manifest.row_alignment * factor);
-        let mut multiples = multiples.take_while(|&multiple| multiple <= MAX_ROW_ALIGNMENT);
-        manifest.row_alignment =
-            multiples.find(|multiple| multiple % shape.vector == 0).ok_or_else(|| {
-                Error::setting(
-                    "the stages' `vector`s have no small common multiple; use powers of two",
-                )
-            })?;
-    }
-
-    let per_stage: Vec<_> = groups
-        .iter()
-        .flat_map(|fused| {
-            fused.group.stages.iter().map(move |member| (&graph[member.id], fused.shape))
-        })
-        .map(|(stage, shape)| {
-            let mut settings = shape.settings();
-            settings.math = stage.body.has_type(ScalarType::is_float).then(|| schedule.math(stage));
-            (stage, settings)
-        })
-        .collect();
-    for (stage, settings) in &per_stage {
-        for (key, value) in settings.entries() {
-            let mut others = per_stage.iter().flat_map(|(_, other)| other.entries());
-            let is_shared = manifest.settings.contains_key(key.name)
-                || others.all(|(other, its)| other != key || its == value);
-            let path = if is_shared {
-                key.name.to_owned()
-            } else {
-                format!("{}.{}", stage.name, key.name)
-            };
-            manifest.settings.insert(path, value);
+    let mut output = Output { manifest, names, kernels: Vec::new() };
+    let is_alone = launches.iter().filter_map(Launch::fused).count() == 1;
+    let mut first_passes = Vec::new();
+    for launch in &launches {
+        first_passes.push(output.manifest.passes.len());
+        match launch {
+            Launch::Images(fused) => {
+                let hint = match is_alone {
+                    true => graph.name().to_owned(),
+                    false => format!("{}_{}", graph.name(), graph[fused.group.last()].name),
+                };
+                write_fused(&context, fused, &hint, &buffers, &preamble, &mut output);
+            }
+            Launch::Tables(kernel) => {
+                let (source, launch, _) = kernel.print(graph, &preamble, false, &mut output.names);
+                output.add(source, [launch], Extent::FRAME);
+            }
+            Launch::List(stage) => list::write(&context, *stage, &buffers, &mut output),
         }
     }
-
-    let needs_exact_floats =
-        per_stage.iter().any(|(_, settings)| settings.math == Some(Math::Exact));
-    // Clang warns at each call that passes a vector wider than the CPU's, and PoCL prints the count.
-    manifest.build_options = vec!["-cl-std=CL1.2".to_owned(), "-w".to_owned()];
-    if needs_exact_floats {
-        manifest.build_options.push("-cl-fp32-correctly-rounded-divide-sqrt".to_owned());
+    first_passes.push(output.manifest.passes.len());
+    for iteration in graph.iterations() {
+        let own = fusion::span(&launches, iteration);
+        let passes = first_passes[own.start]..first_passes[own.end];
+        output.manifest.iterations.push(graph.launch(iteration, passes));
     }
-    Ok(())
+    Ok(output.finish(&preamble))
+}
+
+/// Writes a kernel on images, between those that start and finish what it gathers.
+fn write_fused(
+    context: &Context<'_>,
+    fused: &Fused,
+    hint: &str,
+    buffers: &Buffers<'_>,
+    preamble: &Preamble,
+    output: &mut Output<'_>,
+) {
+    let signature = Signature::new(context, fused, hint, buffers, output);
+    sink::write_start(context, fused, &signature, output);
+    let (kernel, file) = (Kernel { context, fused, preamble, signature }, &mut output.names);
+    let source = match fused.shape.strategy {
+        Strategy::Direct => render("ndrange/direct.cl.tera", &direct::plan(&kernel, file)),
+        Strategy::Block => render("ndrange/block.cl.tera", &block::plan(&kernel, file)),
+        Strategy::Local => render("ndrange/local.cl.tera", &local::plan(&kernel, file)),
+        Strategy::Slide => render("ndrange/slide.cl.tera", &slide::plan(&kernel, file)),
+    };
+    output.add(source, [kernel.signature.launch()], fused.grid());
+    sink::write_finish(context, fused, &kernel.signature, output);
+}
+
+impl<'a> Context<'a> {
+    fn new(graph: &'a Graph, schedule: &'a Schedule, target: Target) -> Self {
+        let interiors = graph.stages().map(|(_, stage)| Interior::of(graph, stage, schedule.size));
+        let (layout, interiors) = (schedule.layout(target), interiors.collect());
+        Self { graph, schedule, target, layout, interiors }
+    }
+
+    fn interior(&self, stage: StageId) -> Option<&Interior> {
+        self.interiors[stage.index()].as_ref()
+    }
+
+    /// What a stage computes for most pixels.
+    fn usual_body(&self, stage: StageId) -> &Body {
+        self.interior(stage).map_or(&self.graph[stage].body, |interior| &interior.body)
+    }
+}
+
+impl Output<'_> {
+    /// Adds the source of `kernels`, which run one after another over `extent`.
+    fn add(
+        &mut self,
+        source: String,
+        kernels: impl IntoIterator<Item = manifest::Kernel>,
+        extent: Extent,
+    ) {
+        self.kernels.push(source);
+        let passes = kernels.into_iter().map(|kernel| Pass::new(vec![kernel]).over(extent));
+        self.manifest.passes.extend(passes);
+    }
+
+    fn finish(self, preamble: &Preamble) -> String {
+        let kernels = self.kernels.join("\n");
+        let is_called = |helper: &&str| kernels.contains(&format!("{helper}("));
+        let helpers = HELPERS.into_iter().filter(is_called).collect();
+        let file = File { preamble, helpers, row_alignment: self.manifest.row_alignment };
+        render("ndrange/file.cl.tera", &file) + "\n" + &kernels
+    }
 }

@@ -3,6 +3,7 @@
 use stencl_manifest::Target;
 
 use super::group::{Group, View};
+use super::{Context, sink};
 use crate::ir::Graph;
 use crate::schedule::{Settings, Strategy, WorkGroup};
 
@@ -26,6 +27,8 @@ pub(super) struct Shape {
     /// Columns per work-item: `vector`, or many vectors for a block on a CPU.
     pub(super) columns: u32,
     pub(super) rows: u32,
+    /// The layers that a work-item goes through.
+    pub(super) layers: u32,
     pub(super) work_group: [u32; 2],
 }
 
@@ -57,11 +60,11 @@ impl Shape {
 
     /// The best shape for `group`, or why `settings` allow none.
     pub(super) fn choose(
-        graph: &Graph,
+        context: &Context<'_>,
         group: &Group,
         settings: &Settings,
-        target: Target,
     ) -> Result<Self, String> {
+        let Context { graph, target, .. } = *context;
         let strategies = match (settings.strategy, target) {
             (Some(strategy), _) => vec![strategy],
             (None, Target::Gpu) => vec![Strategy::Slide, Strategy::Local, Strategy::Direct],
@@ -88,8 +91,14 @@ impl Shape {
         let images = group.inputs.iter().chain(&group.outputs);
         let widest = images.map(|&image| graph[image].ty.bytes() as u32).max().unwrap_or(1);
         let full = GPU_ACCESS_BYTES / widest;
-        let shape =
-            |vector, rows, work_group| Self { strategy, vector, columns: vector, rows, work_group };
+        let shape = |vector, rows, work_group| Self {
+            strategy,
+            vector,
+            columns: vector,
+            rows,
+            layers: 1,
+            work_group,
+        };
         match (strategy, target) {
             (Strategy::Direct, _) => vec![shape(1, 1, [128, 2])],
             (Strategy::Block, Target::Gpu) => vec![shape(full.min(8), 8, [32, 4])],
@@ -140,7 +149,13 @@ impl Shape {
         };
         let [columns, rows] = self.unshared_tile();
         let across = |view: &View| u64::from(columns + view.halo.across());
+        let gathering = sink::local_bytes(graph, group, self);
         match self.strategy {
+            _ if gathering > LOCAL_BYTES.into()
+                || sink::private_bytes(graph, group, self) > MAX_BUFFER_BYTES.into() =>
+            {
+                Fit::Impossible("its reductions and histograms do not fit a work-group's memory")
+            }
             Strategy::Direct
                 if group.views.iter().all(|view| view.is_loaded || view.halo.is_point()) =>
             {
@@ -164,7 +179,7 @@ impl Shape {
                         .next_multiple_of(8),
                 });
                 let why = "its tiles exceed 32 KiB of local memory; lower `vector`, `rows` or `work_group`";
-                rate(bytes, LOCAL_BYTES, LOCAL_BYTES, why)
+                rate(bytes + gathering, LOCAL_BYTES, LOCAL_BYTES, why)
             }
             Strategy::Block => {
                 let bytes = total(&|view, bytes| u64::from(view.depth) * across(view) * bytes);
@@ -176,6 +191,23 @@ impl Shape {
                 )
             }
         }
+    }
+
+    /// The operations for one pixel, with those that halos repeat.
+    pub(super) fn operations(self, context: &Context<'_>, group: &Group) -> f64 {
+        let [columns, rows] = self.unshared_tile().map(f64::from);
+        let operations = group.stages.iter().map(|member| {
+            let (across, along) = (f64::from(member.halo.across()), f64::from(member.halo.along()));
+            context.usual_body(member.id).operation_count() as f64
+                * (1.0 + across / columns)
+                * (1.0 + along / rows)
+        });
+        operations.sum()
+    }
+
+    /// The work-items in a work-group.
+    pub(super) fn items(self) -> u32 {
+        self.work_group[0] * self.work_group[1]
     }
 
     /// Columns and rows that one work-group computes.

@@ -5,10 +5,12 @@
 
 use serde::Serialize;
 
-use super::group::View;
-use super::kernel::{Computation, Kernel, Signature, ViewInfo, before};
+use super::group::{Member, View};
+use super::kernel::{Computation, Kernel, Site, ViewInfo, before};
+use super::place::Place;
 use super::shape::GPU_ACCESS_BYTES;
-use crate::ir::{ImageId, Reach};
+use super::signature::Signature;
+use crate::ir::{Border, Reach, ScalarType, Tap};
 use crate::opencl::{Names, offset, storage_type};
 
 /// The operations that the loop over rows may unroll to. Unrolled, its shifts become renamings and
@@ -16,8 +18,8 @@ use crate::opencl::{Names, offset, storage_type};
 const UNROLL_BUDGET: usize = 8000;
 
 #[derive(Serialize)]
-pub(super) struct Plan {
-    signature: Signature,
+pub(super) struct Plan<'a> {
+    signature: &'a Signature,
     /// The function that computes a work-item's strip, with or without border code.
     function: String,
     first_step: i64,
@@ -43,7 +45,17 @@ struct Window {
     origin: String,
     /// The first column that can lie right of the frame.
     second: u32,
-    loads: Vec<Access>,
+    load: Option<Load>,
+}
+
+/// How a row comes from global memory.
+#[derive(Serialize)]
+struct Load {
+    /// The address of row `y`, and the position in it of pixel `x`.
+    line: String,
+    column: String,
+    /// None to load a pixel at a time.
+    accesses: Vec<Access>,
 }
 
 /// When a view or a stage is at work.
@@ -55,7 +67,7 @@ struct Timing {
     row: String,
 }
 
-/// One aligned vector in global memory, and its place in a row of registers.
+/// One aligned vector of pixels in global memory, and its place in a row of registers.
 #[derive(Serialize)]
 struct Access {
     ty: String,
@@ -73,14 +85,18 @@ struct Step {
     columns: u32,
     /// Whether it computes rows that belong to other work-items.
     has_rows: bool,
-    /// For each result, the row of registers that it is stored from and the stores, if it is.
-    stores: Vec<Option<Store>>,
+    stores: Vec<Store>,
 }
 
+/// A row of registers that goes to global memory.
 #[derive(Serialize)]
 struct Store {
     array: String,
     ty: String,
+    length: u32,
+    /// The element of each channel of pixel `i`, and the position of the result that it gets.
+    channels: Vec<(String, usize)>,
+    line: String,
     accesses: Vec<Access>,
 }
 
@@ -89,38 +105,16 @@ struct Planner<'a> {
     first_step: i64,
 }
 
-pub(super) fn plan(kernel: Kernel<'_>, file: &mut Names<'_>) -> Plan {
-    let (group, shape) = (&kernel.fused.group, kernel.fused.shape);
-    let function =
-        kernel.signature.function_name(&format!("{}_strip", kernel.signature.name), file);
-    let first_step =
-        group.views.iter().map(|view| -i64::from(view.halo.along())).min().unwrap_or(0);
-    let planner = Planner { kernel: &kernel, first_step };
+pub(super) fn plan<'a>(kernel: &'a Kernel<'_>, file: &mut Names<'_>) -> Plan<'a> {
+    let (group, signature) = (&kernel.fused.group, &kernel.signature);
+    let function = signature.function_name(&format!("{}_strip", signature.name), file);
+    let first_step = -i64::from(group.lead());
+    let planner = Planner { kernel, first_step };
 
-    let mut names = kernel.signature.scope(file);
-    let views: Vec<_> = group.views.iter().map(|view| planner.window(view, &mut names)).collect();
-    let stages = group.stages.iter().map(|member| {
-        let mut names = names.scope();
-        let results = kernel.graph[member.id].results.iter();
-        let stores = results.map(|&image| planner.store(image, member.halo, &mut names)).collect();
-        let computation = kernel.compute(member, 1, &names, &|position, tap| {
-            let window = &views[position];
-            let ahead = group.views[position].halo.down - member.halo.down;
-            let row = i64::from(window.newest) - i64::from(ahead) + i64::from(tap.dy);
-            let column =
-                offset("i", i64::from(window.margin - member.halo.left) + i64::from(tap.dx));
-            format!("{}[{row}][{column}]", window.view.name)
-        });
-        Step {
-            computation,
-            timing: planner.timing(member.halo),
-            columns: shape.vector + member.halo.across(),
-            has_rows: member.halo.along() > 0,
-            stores,
-        }
-    });
-    let (stages, unroll) = (stages.collect(), planner.unroll());
-    Plan { signature: kernel.signature, function, first_step, unroll, views, stages }
+    let mut names = signature.scope(file);
+    let views: Vec<_> = (0..group.views.len()).map(|at| planner.window(at, &mut names)).collect();
+    let stages = group.stages.iter().map(|member| planner.step(member, &views, &names)).collect();
+    Plan { signature, function, first_step, unroll: planner.unroll(), views, stages }
 }
 
 impl Planner<'_> {
@@ -129,16 +123,19 @@ impl Planner<'_> {
         Timing { start, row: offset("y0 + t", halo.down) }
     }
 
-    fn window(&self, view: &View, names: &mut Names<'_>) -> Window {
-        let Reach { left, right, .. } = view.halo;
-        let (margin, columns, loads) = if view.is_loaded {
-            let (margin, loads) = self.accesses(view.image, left, right);
-            (margin, loads.iter().map(|load| load.lanes).sum(), loads)
-        } else {
-            (left, left + self.kernel.fused.shape.vector + right, Vec::new())
+    fn window(&self, position: usize, names: &mut Names<'_>) -> Window {
+        let (kernel, view) = (self.kernel, &self.kernel.fused.group.views[position]);
+        let (source, Reach { left, right, .. }) = (&kernel.signature.sources[position], view.halo);
+        let (margin, columns, accesses) = match source {
+            Some(Place { resampling: None, .. }) => {
+                let (margin, loads) =
+                    self.accesses(kernel.context.graph[view.image].ty, left, right);
+                (margin, loads.iter().map(|load| load.lanes).sum(), loads)
+            }
+            _ => (left, left + kernel.fused.shape.vector + right, Vec::new()),
         };
         Window {
-            view: self.kernel.view_info(view, names.fresh(&self.kernel.view_hint(view, "rows"))),
+            view: kernel.view_info(position, names.fresh(&kernel.view_hint(view, "rows"))),
             timing: self.timing(view.halo),
             depth: view.depth,
             newest: view.depth - 1,
@@ -147,30 +144,82 @@ impl Planner<'_> {
             margin,
             origin: before("x0", margin),
             second: margin + 1,
-            loads,
+            load: source.as_ref().map(|source| Load {
+                line: source.line(&loaded_row(view)),
+                column: source.column("x"),
+                accesses,
+            }),
         }
     }
 
-    fn store(&self, image: ImageId, halo: Reach, names: &mut Names<'_>) -> Option<Store> {
-        let pointer = self.kernel.signature.pointer(image)?;
-        let (_, mut accesses) = self.accesses(image, 0, 0);
-        accesses.iter_mut().for_each(|access| access.index += halo.left);
-        let ty = storage_type(self.kernel.graph[image].ty, 1);
-        Some(Store { array: names.fresh(&format!("{pointer}_row")), ty, accesses })
+    fn step(&self, member: &Member, windows: &[Window], names: &Names<'_>) -> Step {
+        let (kernel, mut names) = (self.kernel, names.scope());
+        let columns = kernel.fused.shape.vector + member.halo.across();
+        let stores = kernel.stores(member).into_iter();
+        let stores = stores.map(|(place, results)| self.store(member, place, &results, &mut names));
+        let stores = stores.collect();
+        let tap = |position: usize, tap: Tap| {
+            let window = &windows[position];
+            let ahead = kernel.fused.group.views[position].halo.down - member.halo.down;
+            let row = i64::from(window.newest) - i64::from(ahead) + i64::from(tap.dy);
+            let column = i64::from(window.margin - member.halo.left) + i64::from(tap.dx);
+            format!("{}[{row}][{}]", window.view.name, offset("i", column))
+        };
+        let x = before("x0 + i", member.halo.left);
+        let site = Site { lanes: 1, x: &x, is_interior: "!edge", tap: &tap };
+        Step {
+            computation: kernel.compute(member, site, &names),
+            timing: self.timing(member.halo),
+            columns,
+            has_rows: member.halo.along() > 0,
+            stores,
+        }
+    }
+
+    fn store(
+        &self,
+        member: &Member,
+        place: &Place,
+        results: &[usize],
+        names: &mut Names<'_>,
+    ) -> Store {
+        let (graph, shape) = (self.kernel.context.graph, self.kernel.fused.shape);
+        let (ty, channels) = (graph[graph[member.id].results[results[0]]].ty, place.channels);
+        let channel = |channel| Place { channel, ..place.clone() };
+        // The elements of a vector of pixels are as many aligned vectors as it has channels.
+        let (lanes, first) = (self.widest(ty), channel(0).column("x0"));
+        let accesses = (0..shape.vector * channels).step_by(lanes as usize).map(|element| Access {
+            ty: storage_type(ty, lanes),
+            lanes,
+            column: offset(&first, element),
+            index: member.halo.left * channels + element,
+        });
+        Store {
+            array: names.fresh(&format!("{}_row", place.pointer)),
+            ty: storage_type(ty, 1),
+            length: (shape.vector + member.halo.across()) * channels,
+            channels: (0..).zip(results).map(|(at, &own)| (channel(at).column("i"), own)).collect(),
+            line: place.line("y"),
+            accesses: accesses.collect(),
+        }
+    }
+
+    /// The most elements of type `ty` in one access.
+    fn widest(&self, ty: ScalarType) -> u32 {
+        self.kernel.fused.shape.lanes().min(GPU_ACCESS_BYTES / ty.bytes() as u32)
     }
 
     /// The fewest aligned vectors that cover the work-item's columns and at least `left` and `right`
     /// more, and how many they cover on the left.
-    fn accesses(&self, image: ImageId, left: u32, right: u32) -> (u32, Vec<Access>) {
-        let (shape, ty) = (self.kernel.fused.shape, self.kernel.graph[image].ty);
-        let widest = shape.lanes().min(GPU_ACCESS_BYTES / ty.bytes() as u32);
+    fn accesses(&self, ty: ScalarType, left: u32, right: u32) -> (u32, Vec<Access>) {
+        let widest = self.widest(ty);
         let outwards = |span: u32| {
             (0..span)
                 .step_by(widest as usize)
                 .map(move |done| (span - done).next_power_of_two().min(widest))
         };
         let margin = outwards(left).sum();
-        let sizes = outwards(left).rev().chain(outwards(shape.vector + right));
+        let sizes = outwards(left).rev().chain(outwards(self.kernel.fused.shape.vector + right));
         let accesses = sizes.scan(0, |next, lanes| {
             let index = std::mem::replace(next, *next + lanes);
             let column = offset("x0", i64::from(index) - i64::from(margin));
@@ -182,11 +231,21 @@ impl Planner<'_> {
     fn unroll(&self) -> Option<usize> {
         let (group, shape) = (&self.kernel.fused.group, self.kernel.fused.shape);
         let per_row = group.stages.iter().map(|member| {
-            let operations = self.kernel.graph[member.id].body.nodes().len();
+            let operations = self.kernel.context.usual_body(member.id).nodes().len();
             operations * (shape.vector + member.halo.across()) as usize
         });
         let factor = (UNROLL_BUDGET / per_row.sum::<usize>()).max(1);
         let steps = (i64::from(shape.rows) - self.first_step) as usize;
         (factor < steps).then_some(factor)
+    }
+}
+
+/// The row in memory that is loaded for the view's row `y`.
+fn loaded_row(view: &View) -> String {
+    match view.border {
+        Border::Mirror | Border::Wrap => {
+            format!("edge ? {}_index(y, height) : y", view.border.name())
+        }
+        _ => "confine(edge, y, height - 1)".to_owned(),
     }
 }
