@@ -6,6 +6,7 @@ pub mod designs;
 
 mod cli;
 mod files;
+mod import;
 #[allow(dead_code, unused_imports)]
 mod sweep;
 

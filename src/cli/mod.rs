@@ -1,6 +1,7 @@
 //! The command line, over any set of designs.
 
 mod accuracy;
+mod builds;
 mod commands;
 mod device;
 mod failure;

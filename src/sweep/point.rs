@@ -112,6 +112,9 @@ pub(crate) struct Point {
     /// What a vendor's reports give cause to look at, one line each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
+    /// Whether the reported counts are the whole chip's, with the board's own logic.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub includes_shell: bool,
 }
 
 impl Point {
@@ -125,6 +128,7 @@ impl Point {
             figures: BTreeMap::new(),
             builds: BTreeMap::new(),
             flags: Vec::new(),
+            includes_shell: false,
         }
     }
 

@@ -86,7 +86,8 @@ impl Study {
         point.forget(Evidence::Estimated);
         point.set(Evidence::Estimated, Figure::Interval, model::planned_interval(&plan).into());
         record(&estimate, point);
-        check_fit(estimate.available, point);
+        let chip = design.board().filter(|_| point.includes_shell).map(|board| board.chip.into());
+        check_fit(chip.unwrap_or(estimate.available), point);
         Ok(())
     }
 }

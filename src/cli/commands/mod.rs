@@ -7,6 +7,7 @@ mod demo;
 mod devices;
 mod estimate;
 mod generate;
+mod import;
 mod list;
 mod run;
 mod sim;
@@ -28,8 +29,13 @@ pub(super) enum Command {
     Boards(boards::Boards),
     /// Write a design's OpenCL source and manifest, and for an FPGA its build file
     Gen(generate::Gen),
-    /// Generate a design for an FPGA, and run the vendor's compiler on it
+    /// Run an FPGA vendor's compiler on a design, or on a sweep's best points
     Build(build::Build),
+    /// One of the jobs that `build` starts
+    #[command(hide = true)]
+    BuildJob(super::builds::Job),
+    /// Read the clock, II, latency and area from a vendor's reports
+    Import(import::Import),
     /// Estimate an FPGA design's time and area on a board
     Estimate(estimate::Estimation),
     /// Count an FPGA design's cycles, stalls and FIFO peaks in the simulator
@@ -51,6 +57,8 @@ impl Command {
             Self::Gen(command) => command.run(designs),
             Self::Boards(command) => command.run(),
             Self::Build(command) => command.run(designs),
+            Self::BuildJob(command) => command.run(designs),
+            Self::Import(command) => command.run(designs),
             Self::Estimate(command) => command.run(designs),
             Self::Sim(command) => command.run(designs),
             Self::Run(command) => command.run(designs),

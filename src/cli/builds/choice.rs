@@ -1,0 +1,36 @@
+//! The points of a sweep that a user means.
+
+use crate::cli::failure::{Failure, Result};
+use crate::sweep::{Point, Status, Sweep};
+
+/// The points that `words` name: the start of an id, or settings such as `vector=8,burst=16`.
+pub(in crate::cli) fn matching<'a>(sweep: &'a Sweep, words: &str) -> Result<Vec<&'a Point>> {
+    let parts: Vec<_> = words.split([',', ' ']).filter(|part| !part.is_empty()).collect();
+    let fits = |point: &Point, part: &str| match part.split_once('=') {
+        Some((key, value)) => point.settings.get(key).is_some_and(|own| own == value),
+        None => point.id.starts_with(part),
+    };
+    let is_named = |point: &&Point| !parts.is_empty() && parts.iter().all(|part| fits(point, part));
+    let (sound, invalid): (Vec<_>, Vec<_>) =
+        sweep.points().filter(is_named).partition(|point| point.status != Status::Invalid);
+    let complaint = match (&sound[..], &invalid[..]) {
+        ([], []) => format!("no point matches {words:?}; results.csv has their ids and settings"),
+        ([], [point, ..]) => format!("{} is invalid: {}", point.label(), point.reason),
+        ([_, _, ..], _) if !words.contains('=') => format!("several ids start with {words:?}"),
+        _ => return Ok(sound),
+    };
+    Err(Failure::usage(complaint))
+}
+
+/// The ids of the `named` points and of the `best` fastest on the Pareto front, each once.
+pub(super) fn choose(sweep: &Sweep, named: &[String], best: usize) -> Result<Vec<String>> {
+    let mut points: Vec<_> = sweep.front().into_iter().take(best).collect();
+    for words in named {
+        points.extend(matching(sweep, words)?);
+    }
+    if points.is_empty() {
+        return Err(Failure::job("no point of the sweep is sound and fits; results.csv says why"));
+    }
+    let ids: indexmap::IndexSet<_> = points.into_iter().map(|point| point.id.clone()).collect();
+    Ok(ids.into_iter().collect())
+}

@@ -1,0 +1,119 @@
+//! Running a vendor's compiler on a generated design.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clap::ValueEnum;
+use stencl_codegen::Generated;
+use stencl_codegen::fpga::{Mode, Recipe};
+use stencl_host::{Device, Program};
+use stencl_manifest::Target;
+
+use crate::cli::failure::{Failure, Result};
+use crate::files::Batch;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(in crate::cli) enum Goal {
+    /// A binary for the vendor's software emulator
+    Emulation,
+    /// Only the loop and area reports, in minutes
+    Report,
+    /// A bitstream with the vendor's counters, in hours
+    Profile,
+    /// A bitstream, in hours
+    Hardware,
+}
+
+impl From<Goal> for Mode {
+    fn from(goal: Goal) -> Self {
+        match goal {
+            Goal::Emulation => Self::Emulation,
+            Goal::Report => Self::Report,
+            Goal::Profile => Self::Profile,
+            Goal::Hardware => Self::Hardware,
+        }
+    }
+}
+
+/// One build of one design, in a folder.
+pub(in crate::cli) struct Compiler {
+    folder: PathBuf,
+    generated: Generated,
+    mode: Mode,
+    recipe: Recipe,
+}
+
+impl Compiler {
+    /// Writes the design's files. One that has not changed keeps its date, so that `make` does not
+    /// repeat hours of work.
+    pub(in crate::cli) fn new(folder: &Path, generated: Generated, mode: Mode) -> Result<Self> {
+        let mut batch = Batch::default();
+        for (name, text) in generated.files() {
+            if !fs::read(folder.join(&name)).is_ok_and(|old| old == text.as_bytes()) {
+                batch.add_in(folder, &name, text.as_bytes())?;
+            }
+        }
+        batch.commit()?;
+        let recipe = Recipe::new(&generated.manifest, mode);
+        Ok(Self { folder: folder.to_owned(), generated, mode, recipe })
+    }
+
+    /// The binary, or the folder of the reports.
+    pub(in crate::cli) fn product(&self) -> PathBuf {
+        self.folder.join(&self.recipe.product)
+    }
+
+    /// Fails unless this machine has the tools.
+    pub(super) fn check(&self) -> Result {
+        let Recipe { tool, package, .. } = self.recipe;
+        let mut tools = [(tool, package), ("make", "GNU Make")].into_iter();
+        match tools.find(|(tool, _)| which::which(tool).is_err()) {
+            Some((tool, package)) if self.emulator().is_none() => Err(Failure::job(format!(
+                "`{tool}` is not on the PATH; it comes with {package}. Where it is, run {}",
+                self.by_hand()
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Builds. `prepare` says where the output of `make` goes.
+    pub(in crate::cli) fn run(&self, prepare: impl FnOnce(&mut Command)) -> Result {
+        if let Some(emulator) = self.emulator() {
+            return self.compile_on(&emulator);
+        }
+        self.check()?;
+        let mut make = Command::new("make");
+        prepare(
+            make.args(["-f", &self.recipe.makefile, self.recipe.goal]).current_dir(&self.folder),
+        );
+        match make.status() {
+            Ok(status) if status.success() => Ok(()),
+            Ok(status) => Err(Failure::job(format!("{} failed ({status})", self.by_hand()))),
+            Err(error) => Err(Failure::job(format!("{} did not start: {error}", self.by_hand()))),
+        }
+    }
+
+    /// Intel's emulator has a compiler of its own, which serves where there is no `aoc`.
+    fn emulator(&self) -> Option<Device> {
+        let suits = (self.generated.manifest.target, self.mode) == (Target::Aoc, Mode::Emulation);
+        (suits && which::which(self.recipe.tool).is_err())
+            .then(|| Device::find("intel-emu").ok())?
+    }
+
+    fn compile_on(&self, emulator: &Device) -> Result {
+        let Generated { manifest, source, .. } = &self.generated;
+        let binary = Program::from_source(emulator, manifest, source)?.binary()?;
+        let (folder, design) = (self.folder.join("build").join(self.recipe.goal), &manifest.design);
+        let mut batch = Batch::default();
+        batch.add_in(&folder, &format!("{design}.json"), manifest.to_json().as_bytes())?;
+        batch.add_in(&folder, &format!("{design}.aocx"), &binary)?;
+        batch.commit()?;
+        Ok(())
+    }
+
+    fn by_hand(&self) -> String {
+        let Recipe { makefile, goal, .. } = &self.recipe;
+        format!("`make -f {makefile} {goal}` in {}", self.folder.display())
+    }
+}

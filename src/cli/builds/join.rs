@@ -1,0 +1,92 @@
+//! A vendor's figures, in the place of a point's estimates.
+
+use stencl_codegen::Design;
+use stencl_codegen::fpga::Mode;
+use stencl_manifest::Target;
+
+use super::state::State;
+use crate::cli::failure::{Failure, Result};
+use crate::import::{self, Figures, REPORTING_MODES, Vendor};
+use crate::sweep::{Evidence, Figure, Point, Sweep};
+
+/// Gives a point each figure that `figures` has, and estimates its rate again at that clock and II.
+pub(in crate::cli) fn join(
+    sweep: &mut Sweep,
+    designs: &[Design],
+    id: &str,
+    figures: &Figures,
+) -> Result {
+    let study = sweep.study().clone();
+    let vendor = if study.target == Target::Aoc { Vendor::Intel } else { Vendor::Xilinx };
+    if study.board.is_none() || figures.vendor != vendor {
+        let (own, target) = (figures.vendor, study.target);
+        return Err(Failure::job(match study.board {
+            Some(_) => format!("the reports are {own:?}'s, and the sweep is for `{target}`"),
+            None => "the sweep was made without --board, so it has no estimates".to_owned(),
+        }));
+    }
+    Ok(sweep.update(id, |point| {
+        let mut joined = point.clone();
+        record(figures, &mut joined);
+        study.estimate(&study.design_at(designs, point)?, &mut joined).map(|()| *point = joined)
+    })??)
+}
+
+fn record(figures: &Figures, point: &mut Point) {
+    let planned = point.get(Evidence::Estimated, Figure::Interval).map_or(1, |ii| ii as u32);
+    let mut known = vec![
+        (Figure::ClockMhz, figures.running_mhz()),
+        (Figure::Interval, figures.ii.map(|ii| ii.max(1) as f64)),
+        (Figure::Latency, figures.latency_cycles.map(|cycles| cycles as f64)),
+    ];
+    if let Some(area) = &figures.area {
+        let own = area.without_shell();
+        point.includes_shell = own.is_none();
+        let counts = own.unwrap_or(area.used.usage).counts().map(|count| Some(count as f64));
+        known.extend(Figure::RESOURCES.into_iter().zip(counts));
+    }
+    for (figure, value) in known {
+        value.into_iter().for_each(|value| point.set(Evidence::Reported, figure, value));
+    }
+    if !figures.loops.is_empty() {
+        let flag = |slow| format!("{slow}, and the plan has II {planned}");
+        point.flags = figures.slow_loops(planned).map(flag).collect();
+    }
+}
+
+/// Imports the reports in every point's own folder.
+pub(in crate::cli) fn gather(sweep: &mut Sweep, designs: &[Design]) -> Result {
+    let furthest = |point: &Point| Some((point.id.clone(), furthest(sweep, point, None)?));
+    let builds: Vec<_> = sweep.points().filter_map(furthest).collect();
+    builds.iter().try_for_each(|(id, mode)| import_own(sweep, designs, id, *mode))
+}
+
+/// Imports what a build has just left, unless an earlier one went further.
+pub(super) fn after_build(sweep: &mut Sweep, designs: &[Design], id: &str, mode: Mode) -> Result {
+    match sweep.point(id).and_then(|point| furthest(sweep, point, Some(mode))) {
+        Some(best) if best == mode => import_own(sweep, designs, id, mode),
+        _ => Ok(()),
+    }
+}
+
+/// A build that stopped halfway may have reports on only some kernels. One with no state was made
+/// by hand.
+fn furthest(sweep: &Sweep, point: &Point, just_built: Option<Mode>) -> Option<Mode> {
+    REPORTING_MODES.into_iter().find(|&mode| {
+        let is_whole =
+            matches!(State::of(point, mode), None | Some(State::Built | State::Skipped(_)));
+        (is_whole || Some(mode) == just_built)
+            && import::folder_of(&sweep.folder_of(&point.id), mode).is_dir()
+    })
+}
+
+/// A report that cannot be read is a flag on its point, and no reason to leave the others.
+fn import_own(sweep: &mut Sweep, designs: &[Design], id: &str, mode: Mode) -> Result {
+    match import::read(&[import::folder_of(&sweep.folder_of(id), mode)]) {
+        Ok(figures) => {
+            sweep.update(id, |point| point.flags.clear())?;
+            join(sweep, designs, id, &figures)
+        }
+        Err(error) => Ok(sweep.update(id, |point| point.flags = vec![error.to_string()])?),
+    }
+}

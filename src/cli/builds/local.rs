@@ -1,0 +1,54 @@
+//! Jobs on this machine, several at a time.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::{env, io, thread};
+
+use super::batch::Round;
+use super::state::State;
+use crate::cli::failure::{Failure, Result};
+use crate::cli::report;
+use crate::sweep::Sweep;
+
+/// Vendors' tools use about this many cores, and tens of gigabytes.
+const CORES_PER_JOB: usize = 8;
+
+pub(super) fn run(sweep: &mut Sweep, round: &Round, at_once: Option<NonZero<usize>>) -> Result {
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let at_once = at_once.map_or((cores / CORES_PER_JOB).max(1), NonZero::get);
+    let (mode, arguments) = (round.step.mode(), round.step.arguments(sweep.folder()));
+    let no_start = |error: io::Error| Failure::job(format!("a job did not start: {error}"));
+    let (sender, ended) = mpsc::channel();
+    let start = |id: &String| {
+        let mut job = Command::new(this_program()?);
+        job.args(&arguments).arg(id).stdin(Stdio::null()).stdout(io::stderr());
+        let mut job = job.env_remove("SLURM_ARRAY_JOB_ID").spawn()?;
+        let (sender, id) = (sender.clone(), id.clone());
+        thread::spawn(move || sender.send((id, job.wait().is_ok_and(|status| status.success()))));
+        Ok(())
+    };
+
+    let mut waiting = round.ids.iter();
+    waiting.by_ref().take(at_once).try_for_each(start).map_err(no_start)?;
+    if !round.ids.is_empty() {
+        report::note(format!("{}: {} to do, {at_once} at a time", mode.name(), round.ids.len()));
+    }
+    for (id, succeeded) in ended.iter().take(round.ids.len()) {
+        waiting.next().map(start).transpose().map_err(no_start)?;
+        let (label, state) = sweep.update(&id, |point| {
+            let recorded = State::of(point, mode).filter(|state| succeeded || state.is_failure());
+            let state = recorded.unwrap_or(State::Interrupted);
+            state.give(point, mode);
+            (point.label(), state)
+        })?;
+        report::note(format!("{label}: {} {state}", mode.name()));
+    }
+    Ok(())
+}
+
+/// On Linux it stays this very program, even if cargo replaces its file between two jobs.
+fn this_program() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { env::current_exe() }
+}

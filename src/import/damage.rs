@@ -1,0 +1,76 @@
+//! Damaged reports give a message: never a panic, and never half a number.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::formats::Format;
+use super::{merge, parse};
+
+const MUTANTS: usize = 400;
+const INSERTS: [&str; 16] = [
+    "",
+    "\n",
+    "  ",
+    "|",
+    "+",
+    "-",
+    "~",
+    ",",
+    ":",
+    "\"",
+    "<",
+    "é",
+    "0",
+    "1e999",
+    "18446744073709551616",
+    "N/A\n",
+];
+
+fn fixtures() -> Vec<(PathBuf, &'static Format, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vendor/reports");
+    let paths =
+        WalkDir::new(folder).sort_by_file_name().into_iter().map(|e| e.unwrap().into_path());
+    let read = |path: PathBuf| {
+        let (format, text) = (Format::named(&path)?, fs::read_to_string(&path).unwrap());
+        Some((path, format, text))
+    };
+    let fixtures: Vec<_> = paths.filter_map(read).collect();
+    let is_covered = |pattern: &str| {
+        let wanted = Format::named(Path::new(pattern)).unwrap();
+        fixtures.iter().any(|(_, format, _)| format.title == wanted.title)
+    };
+    assert!(Format::names().split(", ").all(is_covered));
+    fixtures
+}
+
+#[test]
+fn a_report_cut_anywhere_is_refused_or_reads_the_same() {
+    for (path, format, text) in fixtures() {
+        let whole = (format.parse)(&text).unwrap();
+        for length in 0..text.len() {
+            let cut = (format.parse)(&text[..length]);
+            assert!(cut.is_err() || cut.is_ok_and(|cut| cut == whole), "{path:?} at {length}");
+        }
+    }
+}
+
+#[test]
+fn a_mutated_report_is_refused_or_read() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (path, format, text) in fixtures() {
+        let mut refused = 0;
+        for _ in 0..MUTANTS {
+            let mut bytes = text.clone().into_bytes();
+            for _ in 0..random.usize(1..4) {
+                let start = random.usize(..bytes.len());
+                let end = (start + random.choice([0, 1, 4, 40]).unwrap()).min(bytes.len());
+                bytes.splice(start..end, random.choice(INSERTS).unwrap().bytes());
+            }
+            let source = parse(&path, format, &String::from_utf8_lossy(&bytes));
+            refused += usize::from(source.and_then(|source| merge::merge(vec![source])).is_err());
+        }
+        assert!(0 < refused && refused < MUTANTS, "{path:?}: {refused} were refused");
+    }
+}

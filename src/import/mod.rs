@@ -1,0 +1,116 @@
+//! The reports of Intel's and Xilinx's compilers: clock, II, latency and area.
+//!
+//! Each [`Format`] turns one file into a [`Finding`]. The findings of one build overlap, and are
+//! merged into its [`Figures`].
+
+#[cfg(test)]
+mod damage;
+mod figures;
+mod finding;
+mod formats;
+mod hls;
+mod intel;
+mod merge;
+mod table;
+mod text;
+mod vitis;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use stencl_codegen::fpga::Mode;
+use stencl_manifest::Manifest;
+use walkdir::WalkDir;
+
+pub(crate) use self::figures::{Figures, Resources, Vendor};
+
+use self::finding::Finding;
+use self::formats::Format;
+use self::text::Fault;
+use crate::files::FileError;
+
+const MAX_MEGABYTES: u64 = 256;
+/// The builds of one design that leave reports, the most telling first.
+pub(crate) const REPORTING_MODES: [Mode; 3] = [Mode::Hardware, Mode::Profile, Mode::Report];
+
+/// A file that has been read.
+struct Source {
+    path: PathBuf,
+    format: &'static Format,
+    finding: Finding,
+}
+
+/// The figures of one build, from its report files and from the folders that hold them.
+pub(crate) fn read(paths: &[impl AsRef<Path>]) -> Result<Figures, FileError> {
+    let mut sources = Vec::new();
+    for path in paths.iter().map(AsRef::as_ref) {
+        let found = if path.is_dir() { read_build(path)? } else { vec![read_file(path)?] };
+        if found.is_empty() {
+            let cause = format!("it holds no report; stencl reads {}", Format::names());
+            return Err(FileError::new(path, cause));
+        }
+        sources.extend(found);
+    }
+    merge::merge(sources)
+}
+
+/// Where the makefile of the design in `folder` builds for `mode`.
+pub(crate) fn folder_of(folder: &Path, mode: Mode) -> PathBuf {
+    folder.join("build").join(mode.name())
+}
+
+/// Of a generated design's folder, only the build that went furthest counts.
+fn read_build(folder: &Path) -> Result<Vec<Source>, FileError> {
+    for mode in REPORTING_MODES {
+        let build = folder_of(folder, mode);
+        let sources = if build.is_dir() { read_folder(&build)? } else { continue };
+        if !sources.is_empty() {
+            return Ok(sources);
+        }
+    }
+    read_folder(folder)
+}
+
+fn read_folder(folder: &Path) -> Result<Vec<Source>, FileError> {
+    let mut sources = Vec::new();
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let path = entry.map_err(|error| FileError::new(folder, error))?.into_path();
+        let Some(format) = Format::named(&path).filter(|_| path.is_file()) else { continue };
+        let text = read_text(&path)?;
+        // A design may be called `area` or `loops`.
+        if Manifest::from_json(&text).is_err() {
+            sources.push(parse(&path, format, &text)?);
+        }
+    }
+    Ok(sources)
+}
+
+fn read_file(path: &Path) -> Result<Source, FileError> {
+    let text = read_text(path)?;
+    let format = Format::marked(&text).or(Format::named(path));
+    parse(path, format.ok_or_else(|| FileError::new(path, formats::refusal(&text)))?, &text)
+}
+
+fn read_text(path: &Path) -> Result<String, FileError> {
+    let read = || -> Result<_, Fault> {
+        match fs::metadata(path)? {
+            file if !file.is_file() => Err("it is not a plain file".into()),
+            file if file.len() > MAX_MEGABYTES << 20 => {
+                Err(format!("it is too large for a report: over {MAX_MEGABYTES} MiB").into())
+            }
+            _ => {
+                let bytes = fs::read(path)?;
+                let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+                Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+            }
+        }
+    };
+    read().map_err(|fault| FileError::new(path, fault))
+}
+
+fn parse(path: &Path, format: &'static Format, text: &str) -> Result<Source, FileError> {
+    let refuse = |fault| {
+        FileError::new(path, format!("as {} it is damaged or incomplete: {fault}", format.title))
+    };
+    Ok(Source { path: path.to_owned(), format, finding: (format.parse)(text).map_err(refuse)? })
+}
