@@ -7,7 +7,6 @@ pub mod designs;
 mod cli;
 mod files;
 mod import;
-#[allow(dead_code, unused_imports)]
 mod sweep;
 
 pub use cli::command_line;

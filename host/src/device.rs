@@ -153,6 +153,11 @@ impl Device {
         }
     }
 
+    /// The size of its memory, if it says.
+    pub fn memory_bytes(&self) -> Option<u64> {
+        self.raw().global_mem_size().ok()
+    }
+
     pub(crate) fn is_xilinx(&self) -> bool {
         self.platform() == "Xilinx"
     }

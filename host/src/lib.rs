@@ -41,7 +41,7 @@ pub use device::{Device, DeviceKind, devices};
 pub use embed::{embedded, embedded_binary, rust_module};
 pub use error::{Error, ErrorKind};
 pub use kernel::{Arguments, Kernel, Shape, Signature, Version};
-pub use program::Program;
+pub use program::{Program, Timer};
 pub use stencl_manifest::{Bindings, Element, Frame, Manifest, Scalar, ScalarType, Size, Target};
 pub use stream::{Inputs, Outputs, Stream};
 

@@ -114,7 +114,12 @@ impl Program {
     /// warm-up. A pass counts from its first kernel's start to its last one's end, on the device's
     /// own clock.
     pub fn time(&self, bindings: &Bindings, repeats: usize) -> Result<Vec<Duration>, Error> {
-        self.load(&Pools::new(self.device(), false), bindings)?.2.time(repeats)
+        self.timer(bindings)?.time(repeats)
+    }
+
+    /// Puts the data on the device, to be timed later or more than once.
+    pub fn timer(&self, bindings: &Bindings) -> Result<Timer, Error> {
+        Ok(Timer(self.load(&Pools::new(self.device(), false), bindings)?.2))
     }
 
     fn load(
@@ -218,6 +223,16 @@ impl Program {
             &self.module,
             Run { manifest, entries, frame: size, memories, arguments }.passes()?,
         )
+    }
+}
+
+/// A [`Program`] with its data on the device.
+pub struct Timer(Launch);
+
+impl Timer {
+    /// As [`Program::time`].
+    pub fn time(&self, repeats: usize) -> Result<Vec<Duration>, Error> {
+        self.0.time(repeats)
     }
 }
 

@@ -71,15 +71,17 @@ impl JobOptions {
 
     /// With no `--device`, the build decides which device it is.
     fn find(&self, path: &Path) -> Result<(Device, Build)> {
+        let options = self.design.resolved()?;
         let manifest = self.manifest.as_ref().map(read_manifest).transpose()?;
-        if manifest.as_ref().is_some_and(|manifest| !self.asks_for(manifest)) {
+        if manifest.as_ref().is_some_and(|manifest| !Self::asks_for(&options, manifest)) {
             return Err(Failure::job(format!(
                 "the manifest is not of `{}` with these settings",
                 self.design.design
             )));
         }
         let wanted = |build: &Build| {
-            self.asks_for(build.manifest()) && (!self.profiling || build.mode() == Mode::Profiling)
+            Self::asks_for(&options, build.manifest())
+                && (!self.profiling || build.mode() == Mode::Profiling)
         };
         let mut errors = Vec::new();
         for device in self.device.for_binaries()? {
@@ -99,7 +101,7 @@ impl JobOptions {
         ))
     }
 
-    fn asks_for(&self, manifest: &Manifest) -> bool {
+    fn asks_for(options: &DesignOptions, manifest: &Manifest) -> bool {
         let holds = |Pair { name, value }: &Pair| {
             manifest.settings.get(name).is_some_and(|own| own == value.trim())
         };
@@ -107,9 +109,9 @@ impl JobOptions {
             let name = Path::new(board.trim()).file_stem().unwrap_or_default();
             manifest.settings.get("board").is_some_and(|own| name.eq_ignore_ascii_case(own))
         };
-        manifest.design == self.design.design
-            && self.design.board.iter().all(is_built_for)
-            && self.design.set.iter().all(holds)
+        manifest.design == options.design
+            && options.board.iter().all(is_built_for)
+            && options.set.iter().all(holds)
     }
 }
 

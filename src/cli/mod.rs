@@ -12,6 +12,7 @@ mod ports;
 mod report;
 mod samples;
 mod stream;
+mod sweep;
 
 use std::process::ExitCode;
 

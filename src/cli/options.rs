@@ -1,11 +1,13 @@
 //! Options that several commands share.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use stencl_codegen::Design;
 use stencl_manifest::Target;
 
 use super::failure::{Failure, Result};
+use crate::sweep::ScheduleFile;
 
 /// `NAME=VALUE`, split at the first `=`.
 #[derive(Clone, Debug)]
@@ -46,7 +48,7 @@ pub(super) fn match_names<'a, T>(
 }
 
 /// A design and its settings.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct DesignOptions {
     /// The design, as `list` names it
     pub design: String,
@@ -56,6 +58,9 @@ pub(super) struct DesignOptions {
     /// The FPGA card: one that `boards` lists, or a .toml file
     #[arg(long)]
     pub board: Option<String>,
+    /// Take settings from this file, such as a sweep's best.toml; --set and --board win over it
+    #[arg(long, value_name = "FILE")]
+    pub schedule: Option<PathBuf>,
 }
 
 impl DesignOptions {
@@ -64,8 +69,23 @@ impl DesignOptions {
             designs.iter().find(|design| design.name() == self.design).ok_or_else(|| {
                 Failure::unknown("design", &self.design, designs.iter().map(Design::name))
             })?;
-        let design = self.board.iter().try_fold(design.clone(), |d, board| d.with_board(board))?;
-        Ok(self.set.iter().try_fold(design, |d, pair| d.set(&pair.name, &pair.value))?)
+        let Self { set, board, .. } = self.resolved()?;
+        let design = board.iter().try_fold(design.clone(), |d, board| d.with_board(board))?;
+        Ok(set.iter().try_fold(design, |d, pair| d.set(&pair.name, &pair.value))?)
+    }
+
+    /// The same options, with what `--schedule` holds spelled out.
+    pub(super) fn resolved(&self) -> Result<Self> {
+        let Some(path) = &self.schedule else { return Ok(self.clone()) };
+        let ScheduleFile { design, board, mut settings } = ScheduleFile::read(path)?;
+        if design != self.design {
+            let (path, asked) = (path.display(), &self.design);
+            return Err(Failure::job(format!("{path} is for `{design}`, not for `{asked}`")));
+        }
+        settings.retain(|key, _| self.set.iter().all(|pair| pair.name != *key));
+        let pairs = settings.into_iter().map(|(name, value)| Pair { name, value });
+        let set = pairs.chain(self.set.iter().cloned()).collect();
+        Ok(Self { design, set, board: self.board.clone().or(board), schedule: None })
     }
 }
 

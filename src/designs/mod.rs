@@ -5,6 +5,7 @@ mod chip_heat;
 mod convolution;
 mod gaussian;
 mod harris_corners;
+mod plain_copy;
 mod sobel_edges;
 mod unsharp_mask;
 
@@ -13,6 +14,7 @@ pub use chip_heat::{hotspot, hotspot3d};
 pub use convolution::conv2d;
 pub use gaussian::gaussian5;
 pub use harris_corners::harris;
+pub use plain_copy::copy;
 pub use sobel_edges::sobel;
 pub use unsharp_mask::unsharp;
 
@@ -20,5 +22,5 @@ use crate::Design;
 
 /// Every built-in design.
 pub fn all() -> Vec<Design> {
-    vec![gaussian5::design(), sobel::design(), unsharp::design(), harris::design()]
+    vec![gaussian5::design(), sobel::design(), unsharp::design(), harris::design(), copy::design()]
 }

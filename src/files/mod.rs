@@ -191,7 +191,11 @@ pub(crate) fn frame_of(
     frame
 }
 
-fn mapped(frame: &Frame, ty: ScalarType, convert: impl FnMut(Scalar) -> Scalar) -> Frame {
+pub(crate) fn mapped(
+    frame: &Frame,
+    ty: ScalarType,
+    convert: impl FnMut(Scalar) -> Scalar,
+) -> Frame {
     frame_of(ty, frame.size(), frame.channels(), elements(frame).map(convert))
 }
 

@@ -47,6 +47,8 @@ spelled! {
 spelled! {
     /// Where a figure comes from. A later kind replaces an earlier one in the reports.
     Evidence {
+        /// From the graph.
+        Counted = "counted",
         /// Timed on a vendor's software emulator, which says nothing of an FPGA's speed.
         Emulated = "emulated",
         /// By the model.
@@ -67,6 +69,7 @@ spelled! {
         Seconds = "seconds",
         MedianMs = "median_ms",
         ShareOfCopy = "share_of_copy",
+        Runs = "runs",
         IdealFps = "ideal_fps",
         Cycles = "cycles",
         ClockMhz = "clock_mhz",
@@ -106,6 +109,9 @@ pub(crate) struct Point {
     pub bound: Option<Bound>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     figures: BTreeMap<Evidence, BTreeMap<Figure, f64>>,
+    /// For each kind of figure, a digest of what it was made from that the id leaves out.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub basis: BTreeMap<Evidence, u64>,
     /// How each vendor build stands, by its mode.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub builds: BTreeMap<String, String>,
@@ -118,7 +124,7 @@ pub(crate) struct Point {
 }
 
 impl Point {
-    pub(super) fn new(id: String, settings: Settings) -> Self {
+    pub(crate) fn new(id: String, settings: Settings) -> Self {
         Self {
             id,
             settings,
@@ -126,6 +132,7 @@ impl Point {
             reason: String::new(),
             bound: None,
             figures: BTreeMap::new(),
+            basis: BTreeMap::new(),
             builds: BTreeMap::new(),
             flags: Vec::new(),
             includes_shell: false,

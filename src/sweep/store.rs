@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Point, Study, front, table};
+use super::{Figure, Point, Status, Study, front, reports};
 use crate::files::{Batch, FileError};
 
 const JOURNAL: &str = "sweep.jsonl";
@@ -23,7 +23,7 @@ enum Record {
     /// The first line.
     Format(u32),
     /// A run of `sweep` starts, with these of the earlier points.
-    Begin { study: Study, kept: Vec<String> },
+    Begin { study: Box<Study>, kept: Vec<String> },
     /// A point joins the sweep, or replaces the one with its id.
     Point(Point),
 }
@@ -75,7 +75,7 @@ impl Sweep {
 
     /// Starts a run, whose reports have the points with the `kept` ids and those that are added.
     pub(crate) fn begin(&mut self, study: Study, kept: Vec<String>) -> Result<(), FileError> {
-        self.append(|_| [Record::Begin { study, kept }])
+        self.append(|_| [Record::Begin { study: study.into(), kept }])
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -96,6 +96,11 @@ impl Sweep {
         self.listed.iter().filter_map(|id| self.known.get(id))
     }
 
+    /// The points of all runs.
+    pub(crate) fn all_points(&self) -> impl Iterator<Item = &Point> {
+        self.known.values()
+    }
+
     /// A point of any run.
     pub(crate) fn point(&self, id: &str) -> Option<&Point> {
         self.known.get(id)
@@ -104,6 +109,21 @@ impl Sweep {
     /// The sound points that no other beats in time, area and error at once, the fastest first.
     pub(crate) fn front(&self) -> Vec<&Point> {
         front::of(self.points())
+    }
+
+    /// The sound points, the fastest first.
+    pub(crate) fn by_speed(&self) -> Vec<&Point> {
+        let mut sound: Vec<_> = self.points().filter(|point| point.status == Status::Ok).collect();
+        sound.sort_by_key(|point| point.value(Figure::Seconds).map(f64::to_bits));
+        sound
+    }
+
+    /// The fastest sound point, of those whose time has the best evidence.
+    pub(crate) fn best(&self) -> Option<&Point> {
+        let evidence = |point: &Point| point.figure(Figure::Seconds).map(|(_, how)| how);
+        let surest =
+            self.points().filter(|point| point.status == Status::Ok).map(evidence).max()?;
+        front::of(self.points().filter(|point| evidence(point) == surest)).first().copied()
     }
 
     pub(crate) fn add(&mut self, points: impl IntoIterator<Item = Point>) -> Result<(), FileError> {
@@ -130,8 +150,15 @@ impl Sweep {
     pub(crate) fn write_reports(&mut self) -> Result<Vec<PathBuf>, FileError> {
         self.locked(|sweep| {
             let mut batch = Batch::default();
-            for (name, text) in table::files(sweep) {
-                batch.add_in(&sweep.folder, name, &text)?;
+            for (name, contents) in reports::files(sweep) {
+                let path = sweep.folder.join(name);
+                match contents {
+                    Some(contents) => batch.add_in(&sweep.folder, name, &contents)?,
+                    None if path.exists() => {
+                        fs::remove_file(&path).map_err(|e| FileError::new(&path, e))?
+                    }
+                    None => {}
+                }
             }
             batch.commit()
         })
@@ -191,7 +218,7 @@ impl Sweep {
                 return Err(io::Error::other(reason));
             }
             Record::Begin { study, kept } => {
-                (self.study, self.listed) = (Some(study), kept.into_iter().collect());
+                (self.study, self.listed) = (Some(*study), kept.into_iter().collect());
             }
             Record::Point(point) => {
                 self.listed.insert(point.id.clone());

@@ -1,5 +1,7 @@
 //! What a sweep's points have in common, and the design and the estimate at each.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use stencl_codegen::model::{self, Conditions, Estimate, Usage};
 use stencl_codegen::stream::Plan;
@@ -24,9 +26,16 @@ pub(crate) struct Study {
     pub fixed: Settings,
     /// The keys that vary, in the user's order.
     pub keys: Vec<String>,
+    /// The parameters of the design that errors are against.
+    pub yardstick: Option<Settings>,
+    /// The rates of the memory, in GB/s.
+    pub roofs: BTreeMap<String, f64>,
 }
 
 impl Study {
+    /// The roof that a plain copy on the device sets.
+    pub(crate) const COPY_ROOF: &str = "copy";
+
     /// The design with the board, the size and the fixed settings.
     pub(crate) fn base(&self, designs: &[Design]) -> Result<Design, Error> {
         let absent =
@@ -42,17 +51,19 @@ impl Study {
     pub(crate) fn design_at(&self, designs: &[Design], point: &Point) -> Result<Design, Error> {
         let base = self.base(designs)?;
         if self.id(self.fingerprint(&base, &point.settings), &point.settings) != point.id {
-            let Self { design, .. } = self;
-            let message =
-                format!("`{design}` or its board has changed since the sweep; run it again");
-            return Err(Error::Design(message));
+            return Err(self.changed());
         }
         with(&base, &point.settings)
     }
 
+    pub(crate) fn changed(&self) -> Error {
+        let Self { design, .. } = self;
+        Error::Design(format!("`{design}` or its board has changed since the sweep; run it again"))
+    }
+
     /// A digest of the graph, the declared schedule and the board. Of `settings`, only the design's
     /// parameters count.
-    pub(super) fn fingerprint(&self, base: &Design, settings: &Settings) -> u64 {
+    pub(crate) fn fingerprint(&self, base: &Design, settings: &Settings) -> u64 {
         let built = with(base, &parameters(base, settings)).and_then(|design| design.build(None));
         let graph = built.map(|(graph, schedule)| {
             let declared = graph.stages().map(|(_, stage)| &stage.declared);
@@ -68,10 +79,13 @@ impl Study {
         digest(&(env!("CARGO_PKG_VERSION"), graph, board, device, self.target, self.size))
     }
 
-    pub(super) fn id(&self, fingerprint: u64, settings: &Settings) -> String {
-        let mut all = self.fixed.clone();
-        all.extend(settings.clone());
-        format!("{:012x}", digest(&(fingerprint, all)) >> 16)
+    pub(crate) fn id(&self, fingerprint: u64, settings: &Settings) -> String {
+        format!("{:012x}", digest(&(fingerprint, self.all_of(settings))) >> 16)
+    }
+
+    /// A point's settings together with the fixed ones.
+    pub(super) fn all_of(&self, settings: &Settings) -> Settings {
+        self.fixed.clone().into_iter().chain(settings.clone()).collect()
     }
 
     /// Gives `point` the model's figures for `design`, at the clock and the interval that a vendor's
@@ -92,18 +106,18 @@ impl Study {
     }
 }
 
-pub(super) fn with(design: &Design, settings: &Settings) -> Result<Design, Error> {
+pub(crate) fn with(design: &Design, settings: &Settings) -> Result<Design, Error> {
     settings.iter().try_fold(design.clone(), |design, (key, value)| design.set(key, value))
 }
 
 /// Those of `settings` that change the graph.
-pub(super) fn parameters(design: &Design, settings: &Settings) -> Settings {
+pub(crate) fn parameters(design: &Design, settings: &Settings) -> Settings {
     let is_parameter = |key: &str| design.parameters().iter().any(|known| known.name == key);
     let pairs = settings.iter().filter(|(key, _)| is_parameter(key));
     pairs.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
-fn digest(value: &impl Serialize) -> u64 {
+pub(crate) fn digest(value: &impl Serialize) -> u64 {
     xxh64(&serde_json::to_vec(value).expect("it is plain data"), 0)
 }
 
@@ -115,7 +129,6 @@ fn record(estimate: &Estimate, point: &mut Point) {
         (Figure::Cycles, Some(estimate.cycles as f64)),
         (Figure::ClockMhz, Some(estimate.expected_clock_mhz)),
         (Figure::Area, Some(estimate.resources.fullest(estimate.available).1)),
-        (Figure::Operations, Some(estimate.operations as f64)),
         (Figure::Bytes, Some(estimate.bytes as f64)),
         (Figure::PricePerFps, estimate.price_per_fps),
         (Figure::CostPerFrame, estimate.cost_per_frame),
@@ -125,6 +138,7 @@ fn record(estimate: &Estimate, point: &mut Point) {
     for (figure, value) in figures.into_iter().chain(Figure::RESOURCES.into_iter().zip(counts)) {
         value.into_iter().for_each(|value| point.set(Evidence::Estimated, figure, value));
     }
+    point.set(Evidence::Counted, Figure::Operations, estimate.operations as f64);
     point.bound = Some(estimate.bound);
 }
 

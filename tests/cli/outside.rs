@@ -1,39 +1,23 @@
 //! A crate outside the workspace that depends only on `stencl`, with the programs in `outside/`.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
 use serde_json::json;
 
 use crate::TINY_PGM;
-use crate::support::{Outcome, Scratch, TIME_LIMIT, assert_has, in_repository, run, run_within};
+use crate::support::outside::build_outside;
+use crate::support::{Outcome, Scratch, assert_has, run};
 
 /// Builds the crate once, and gives the path of one of its programs.
 fn program(name: &str) -> PathBuf {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
-    FOLDER.get_or_init(build).join(format!("outside-{name}"))
-}
-
-/// With the workspace's lock file, profiles and target folder, most dependencies are built already.
-fn build() -> PathBuf {
-    let scratch = Scratch::new();
-    let workspace = fs::read_to_string(in_repository("Cargo.toml")).unwrap();
-    let profiles = &workspace[workspace.find("[profile.").unwrap()..];
-    let package = "[package]\nname = 'outside'\nedition = '2024'";
-    let dependency = format!("[dependencies]\nstencl.path = {:?}", in_repository(""));
-    scratch.write("Cargo.toml", [package, &dependency, profiles].join("\n"));
-    fs::copy(in_repository("Cargo.lock"), scratch.path("Cargo.lock")).unwrap();
-    fs::create_dir_all(scratch.path("src/bin")).unwrap();
-    scratch.write("src/bin/outside-example.rs", include_str!("outside/example.rs"));
-    scratch.write("src/bin/outside-designs.rs", include_str!("outside/designs.rs"));
-
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
-    let mut cargo = scratch.command(env!("CARGO"), "build --offline --target-dir");
-    let log = run_within(cargo.arg(target), 3 * TIME_LIMIT).unwrap().succeeds().stderr;
-    assert!(!log.contains("src/bin/"), "the programs should build without a warning:\n{log}");
-    target.join("debug")
+    let programs = [
+        ("outside-example", include_str!("outside/example.rs")),
+        ("outside-designs", include_str!("outside/designs.rs")),
+    ];
+    FOLDER.get_or_init(|| build_outside(&programs)).join(format!("outside-{name}"))
 }
 
 impl Scratch {

@@ -44,6 +44,7 @@ DESIGNS = {
     "sobel": (sobel, np.uint8),
     "unsharp": (unsharp, np.uint8),
     "harris": (harris, np.float32),
+    "copy": (np.float64, np.float32),
 }
 
 

@@ -4,6 +4,7 @@
 
 pub mod agreement;
 pub mod oclgrind;
+pub mod outside;
 pub mod random;
 
 use std::fs::{self, File};

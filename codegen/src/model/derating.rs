@@ -1,5 +1,7 @@
 //! What real cards lose against their data sheets. `docs/model.md` has the source of each figure.
 
+use std::collections::BTreeMap;
+
 use crate::Board;
 use crate::sim::BankTiming;
 use crate::stream::Plan;
@@ -21,6 +23,13 @@ pub fn reachable_mhz(lanes: u32, lut_share: f64) -> f64 {
 
 pub(super) fn sustained_gb_per_s(board: &Board) -> f64 {
     board.memory.sustained_gb_per_s.unwrap_or(SUSTAINED_SHARE * board.memory.bank_gb_per_s)
+}
+
+/// The rates in GB/s that bound any design on a board, by name.
+pub fn roofs(board: &Board) -> BTreeMap<String, f64> {
+    let (bank, banks) = (sustained_gb_per_s(board), board.memory.banks.len());
+    let all = (banks > 1).then(|| (format!("{banks} banks"), bank * banks as f64));
+    [("one bank".to_owned(), bank)].into_iter().chain(all).collect()
 }
 
 /// The banks at their sustained rate, for kernels at `mhz`.

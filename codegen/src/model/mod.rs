@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use stencl_manifest::{Role, Size};
 
 pub use self::area::{Part, Usage};
-pub use self::derating::reachable_mhz;
+pub use self::derating::{reachable_mhz, roofs};
 
 use self::fluid::Limit;
 use self::timing::{Setting, Timing};

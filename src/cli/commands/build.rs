@@ -52,10 +52,13 @@ struct Report {
 
 impl Build {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let DesignOptions { design: name, set, board } = &self.design;
+        let DesignOptions { design: name, set, board, schedule } = &self.design;
         let folder = Path::new(name);
-        let sets_design =
-            !set.is_empty() || board.is_some() || self.target.is_some() || self.size.is_some();
+        let sets_design = !set.is_empty()
+            || board.is_some()
+            || schedule.is_some()
+            || self.target.is_some()
+            || self.size.is_some();
         match &self.out {
             Some(out) => self.build_design(out, designs),
             None if !Sweep::is_in(folder) => Err(Failure::usage(format!(

@@ -59,7 +59,8 @@ impl List {
         let entries = match self.design.clone() {
             Some(design) => {
                 let design =
-                    DesignOptions { design, set: self.set.clone(), board: None }.choose(designs)?;
+                    DesignOptions { design, set: self.set.clone(), board: None, schedule: None }
+                        .choose(designs)?;
                 vec![self.describe(&design)?]
             }
             None => designs.iter().map(|design| self.describe_or_excuse(design)).collect(),

@@ -3,6 +3,7 @@
 mod bench;
 mod boards;
 mod build;
+mod calibrate;
 mod demo;
 mod devices;
 mod estimate;
@@ -11,10 +12,12 @@ mod import;
 mod list;
 mod run;
 mod sim;
+mod sweep;
 mod verify;
 
 use stencl_codegen::Design;
 
+pub(super) use self::verify::default_sizes;
 use super::failure::Result;
 
 #[derive(clap::Subcommand)]
@@ -38,6 +41,10 @@ pub(super) enum Command {
     Import(import::Import),
     /// Estimate an FPGA design's time and area on a board
     Estimate(estimate::Estimation),
+    /// Estimate or time many schedules and parameters, and save the best
+    Sweep(Box<sweep::Sweeping>),
+    /// Work out a board's memory rate from the time that a design took on it
+    Calibrate(calibrate::Calibrate),
     /// Count an FPGA design's cycles, stalls and FIFO peaks in the simulator
     Sim(sim::Sim),
     /// Run a design on files
@@ -60,6 +67,8 @@ impl Command {
             Self::BuildJob(command) => command.run(designs),
             Self::Import(command) => command.run(designs),
             Self::Estimate(command) => command.run(designs),
+            Self::Sweep(command) => command.run(designs),
+            Self::Calibrate(command) => command.run(designs),
             Self::Sim(command) => command.run(designs),
             Self::Run(command) => command.run(designs),
             Self::Verify(command) => command.run(designs),

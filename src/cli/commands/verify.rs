@@ -145,16 +145,21 @@ impl Verify {
         if !self.size.is_empty() {
             return self.size.clone();
         }
-        if let Some(baked) = manifest.and_then(|manifest| manifest.size) {
-            return vec![baked];
-        }
-        let layers = if ports::has_layers(interface) { &LAYERS[..] } else { &[1] };
-        let planes = manifest.map_or(AWKWARD_SIZES.to_vec(), sizes_for).into_iter();
-        planes
-            .zip(layers.iter().cycle())
-            .map(|(plane, &layers)| plane.with_layers(layers))
-            .collect()
+        default_sizes(interface, manifest)
     }
+}
+
+/// The sizes that are compared unless others are asked for.
+pub(in crate::cli) fn default_sizes(
+    interface: &Interface,
+    manifest: Option<&Manifest>,
+) -> Vec<Size> {
+    if let Some(baked) = manifest.and_then(|manifest| manifest.size) {
+        return vec![baked];
+    }
+    let layers = if ports::has_layers(interface) { &LAYERS[..] } else { &[1] };
+    let planes = manifest.map_or(AWKWARD_SIZES.to_vec(), sizes_for).into_iter();
+    planes.zip(layers.iter().cycle()).map(|(plane, &layers)| plane.with_layers(layers)).collect()
 }
 
 /// Sizes that reach every path of the kernels: for each shape of tile, exactly one, and enough

@@ -1,0 +1,261 @@
+//! `sweep --device`: each point is verified and then timed, with the device to itself.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, RwLock};
+use std::time::{Duration, Instant};
+use std::{fs, iter};
+
+use stencl_codegen::fpga::{Mode, Recipe};
+use stencl_host::DeviceKind;
+use stencl_manifest::Manifest;
+
+use super::crew::{Asked, Crew, Worker};
+use super::protocol::{Fault, Request, Work};
+use super::run::Run;
+use super::subjects::Subjects;
+use crate::cli::failure::{Failure, Result};
+use crate::sweep::{Evidence, Figure, Point, Search, Settings, Space, Status, Study, digest};
+
+/// A search times a point only briefly if it is this many times slower than the best.
+const HOPELESS: f64 = 1.5;
+/// A search ends by timing its best points again, alone and this many times as often, since the
+/// fastest of many is partly the luckiest.
+const FINALISTS: usize = 5;
+const FINAL_RUNS: usize = 3;
+/// The shares of the budget at which a search starts no more points, and gives up those under way.
+const LAST_START: f64 = 0.84;
+const LAST_END: f64 = 0.9;
+
+pub(in crate::cli) struct Timing {
+    pub kind: DeviceKind,
+    pub runs: usize,
+}
+
+/// What the threads that drive the workers share.
+struct Stopwatch<'a> {
+    subjects: &'a Subjects,
+    evidence: Evidence,
+    runs: usize,
+    copy_gb_per_s: Option<f64>,
+    /// Held alone to time, and together to compile unless that `overlaps`.
+    device: RwLock<()>,
+    overlaps: bool,
+    /// Whether errors are this run's to find. Those of a board's sweep are not.
+    compares: bool,
+}
+
+impl Timing {
+    /// The rate of a plain copy in GB/s, if the design builds with `settings`.
+    pub(in crate::cli) fn copy_rate(
+        &self,
+        crew: &mut Crew,
+        settings: &Settings,
+    ) -> Result<Option<f64>> {
+        if self.kind == DeviceKind::IntelEmulator {
+            return Ok(None);
+        }
+        let request = Request::Copy(settings.clone());
+        Ok(crew.any().attempt(|worker| worker.ask(&request))?.ok())
+    }
+
+    /// Times every one of `points`.
+    pub(in crate::cli) fn all(
+        &self,
+        run: &mut Run<'_>,
+        crew: &mut Crew,
+        points: impl Iterator<Item = Settings>,
+    ) -> Result {
+        let watch = self.stopwatch(run.study, run.subjects);
+        let mut points: Vec<_> = points.map(|settings| run.point(settings)).collect();
+        run.begin(points.iter().map(|point| point.id.clone()).collect())?;
+        points.retain(|point| !watch.is_finished(run, point, None));
+        run.tally.expect(points.len());
+        let work = |worker: &mut Worker, point| watch.time(worker, point, None, None);
+        crew.share(points.into_iter(), work, |points| run.record(points))
+    }
+
+    /// Times the points of a board's sweep that have a binary for this kind of device.
+    pub(in crate::cli) fn builds(&self, run: &mut Run<'_>, crew: &mut Crew) -> Result {
+        let watch = self.stopwatch(run.study, run.subjects);
+        let is_emulator = self.kind == DeviceKind::IntelEmulator;
+        let mode = if is_emulator { Mode::Emulation } else { Mode::Hardware };
+        let product =
+            Recipe::new(&Manifest::new(&run.study.design, run.study.target), mode).product;
+        let mut built = Vec::new();
+        for old in run.sweep.points() {
+            let binary = run.sweep.folder_of(&old.id).join(&product);
+            let point = binary.is_file().then(|| run.point(old.settings.clone()));
+            if point.as_ref().is_some_and(|point| point.id != old.id) {
+                return Err(run.study.changed().into());
+            }
+            built.extend(point.map(|point| (point, binary)));
+        }
+        if built.is_empty() {
+            let (folder, mode) = (run.sweep.folder().display(), mode.name());
+            let message =
+                format!("no point in {folder} has a build for {mode}; `build` makes them");
+            return Err(Failure::job(message));
+        }
+        run.begin(run.sweep.points().map(|point| point.id.clone()).collect())?;
+        built.retain(|(point, binary)| !watch.is_finished(run, point, Some(binary)));
+        run.tally.expect(built.len());
+        let work =
+            |worker: &mut Worker, (point, binary)| watch.time(worker, point, Some(binary), None);
+        crew.share(built.into_iter(), work, |points| run.record(points))
+    }
+
+    /// Searches `space` from `start`, until `budget` has passed since `began`.
+    pub(in crate::cli) fn search(
+        &self,
+        run: &mut Run<'_>,
+        crew: &mut Crew,
+        (space, start): (&Space, Option<Settings>),
+        (began, budget): (Instant, Duration),
+    ) -> Result {
+        let mut watch = self.stopwatch(run.study, run.subjects);
+        // A GPU's clock does not see the host's compilers, and the finalists are timed alone.
+        watch.overlaps = self.kind == DeviceKind::Gpu;
+        let earlier = run.sweep.all_points().map(|point| point.settings.clone());
+        let earlier =
+            earlier.filter(|own| space.find(own).is_some() || Some(own) == start.as_ref());
+        let earlier: BTreeMap<_, _> = earlier.map(|own| (own.clone(), run.point(own))).collect();
+        let is_finished = |point: &&Point| watch.is_finished(run, point, None);
+        let finished: Vec<_> = earlier.values().filter(is_finished).collect();
+        let start = start.filter(|start| finished.iter().all(|point| point.settings != *start));
+
+        let mut search = Search::new(space.clone());
+        finished.iter().for_each(|point| teach(&mut search, point));
+        start.iter().for_each(|start| search.begin(start));
+        run.begin(finished.iter().map(|point| point.id.clone()).collect())?;
+
+        let (search, study) = (Mutex::new(search), run.study);
+        let search = || search.lock().expect("no thread panics");
+        let work = |worker: &mut Worker, settings: Settings| {
+            let blank = || Point::new(watch.subjects.id(study, &settings), settings.clone());
+            let point = earlier.get(&settings).cloned().unwrap_or_else(blank);
+            let hopeless_ms = search().best_speed().map(|fps| HOPELESS * 1e3 / fps);
+            watch
+                .time(worker, point, None, hopeless_ms)
+                .inspect(|point| teach(&mut search(), point))
+        };
+        crew.stop_at(Some(began + budget.mul_f64(LAST_END)));
+        let is_open = |_: &Settings| began.elapsed() < budget.mul_f64(LAST_START);
+        let proposals = iter::from_fn(|| search().propose()).take_while(is_open);
+        let proposals = start.into_iter().chain(proposals);
+        crew.share(proposals, work, |points| run.record(points))?;
+
+        crew.stop_at(Some(began + budget));
+        crew.keep_running();
+        (watch.runs, watch.overlaps) = (watch.runs * FINAL_RUNS, false);
+        watch.finals(run, crew, began + budget)
+    }
+
+    fn stopwatch<'a>(&self, study: &Study, subjects: &'a Subjects) -> Stopwatch<'a> {
+        Stopwatch {
+            subjects,
+            evidence: match self.kind {
+                DeviceKind::IntelEmulator => Evidence::Emulated,
+                _ => Evidence::Measured,
+            },
+            runs: self.runs,
+            copy_gb_per_s: study.roofs.get(Study::COPY_ROOF).copied(),
+            device: RwLock::new(()),
+            overlaps: false,
+            compares: study.board.is_none(),
+        }
+    }
+}
+
+fn teach(search: &mut Search, point: &Point) {
+    match point.status {
+        Status::Invalid => search.rule_out(&point.settings),
+        _ => search.learn(&point.settings, point.value(Figure::Fps).unwrap_or(0.0)),
+    }
+}
+
+impl Stopwatch<'_> {
+    /// A time holds for the same arguments and, if it is of a binary, until that is built again.
+    fn basis(&self, point: &Point, binary: Option<&PathBuf>) -> u64 {
+        let built = binary.and_then(|path| fs::metadata(path).ok()?.modified().ok());
+        digest(&(self.subjects.examined(&point.settings).map(|own| own.arguments).ok(), built))
+    }
+
+    fn is_finished(&self, run: &Run<'_>, point: &Point, binary: Option<&PathBuf>) -> bool {
+        run.is_finished(point, self.evidence, self.basis(point, binary))
+            && (!self.compares || self.subjects.is_compared(point))
+    }
+
+    fn time(
+        &self,
+        worker: &mut Worker,
+        mut point: Point,
+        binary: Option<PathBuf>,
+        hopeless_ms: Option<f64>,
+    ) -> Asked<Point> {
+        let basis = self.basis(&point, binary.as_ref());
+        if point.basis.insert(self.evidence, basis) != Some(basis) {
+            let prepare = Request::Prepare { settings: point.settings.clone(), binary };
+            let requests = |worker: &mut Worker| {
+                let together = (!self.overlaps).then(|| self.device.read());
+                let work = worker.ask(&prepare)?;
+                drop(together);
+                let _alone = self.device.write();
+                Ok((work, worker.ask(&Request::Time { runs: self.runs, hopeless_ms })?))
+            };
+            point.forget(self.evidence);
+            match self.subjects.examined(&point.settings).map(|_| worker.attempt(requests)) {
+                Ok(Ok(Ok((work, times)))) => self.record(&mut point, &work, times),
+                Ok(Ok(Err(Fault { status, reason }))) | Err(Fault { status, reason }) => {
+                    point.mark(status, reason);
+                }
+                Ok(Err(setback)) => return Err(setback),
+            }
+        }
+        if self.compares && !self.subjects.is_compared(&point) {
+            let _together = (!self.overlaps).then(|| self.device.read());
+            self.subjects.compare(worker, &mut point)?;
+        }
+        Ok(point)
+    }
+
+    fn record(&self, point: &mut Point, work: &Work, mut times: Vec<f64>) {
+        times.sort_by(f64::total_cmp);
+        let ms = times[(times.len() - 1) / 2].midpoint(times[times.len() / 2]);
+        let share = self.copy_gb_per_s.map(|rate| work.bytes as f64 / (ms * 1e6) / rate);
+        let figures = [
+            (Figure::MedianMs, Some(ms)),
+            (Figure::Seconds, Some(ms / 1e3)),
+            (Figure::Fps, Some(1e3 / ms)),
+            (Figure::Runs, Some(times.len() as f64)),
+            (Figure::ShareOfCopy, share),
+        ];
+        for (figure, value) in figures {
+            value.into_iter().for_each(|value| point.set(self.evidence, figure, value));
+        }
+        point.set(Evidence::Counted, Figure::Operations, work.operations as f64);
+        point.set(Evidence::Counted, Figure::Bytes, work.bytes as f64);
+        // That it ran on the card settles whether it fits; an emulator settles nothing.
+        if point.status != Status::Oversized || self.evidence == Evidence::Measured {
+            point.mark(Status::Ok, "");
+        }
+    }
+
+    /// Times the fastest points again, until the fastest have all had that or the time is spent.
+    fn finals(&self, run: &mut Run<'_>, crew: &mut Crew, end: Instant) -> Result {
+        let work = |worker: &mut Worker, mut point: Point| {
+            point.basis.remove(&self.evidence);
+            self.time(worker, point, None, None)
+        };
+        while Instant::now() < end {
+            let is_unsure = |point: &&Point| point.value(Figure::Runs) < Some(self.runs as f64);
+            let fastest = run.sweep.by_speed().into_iter().take(FINALISTS);
+            let unsure: Vec<_> = fastest.filter(is_unsure).cloned().collect();
+            if unsure.is_empty() {
+                break;
+            }
+            crew.share(unsure.into_iter(), work, |points| run.record(points))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,288 @@
+//! A worker process: it answers a sweep's requests, until the sweep is gone.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::mpsc;
+use std::{panic, process, thread};
+
+use serde::Serialize;
+use stencl_codegen::ir::Stage;
+use stencl_codegen::{Design, Interface};
+use stencl_host::{Build, Device, DeviceKind, Program, Timer};
+use stencl_manifest::{Bindings, Buffer, Frame, Role, Size};
+
+use super::protocol::{ANSWER_MARK, Examined, Fault, Request, Resolved, Work};
+use crate::cli::commands::default_sizes;
+use crate::cli::failure::Result;
+use crate::cli::options::Pair;
+use crate::cli::ports::{self, ArgumentOptions, Frames, Inputs};
+use crate::cli::{report, samples};
+use crate::sweep::{Point, Settings, Status, Study, accuracy, digest, with};
+
+/// The largest random frames on which errors are found.
+const ACCURACY_SIZE: Size = Size::new(256, 256).with_layers(16);
+/// The runs that tell whether a point is hopeless.
+const TRIAL_RUNS: usize = 2;
+const COPY_RUNS: usize = 11;
+
+type Answer<T> = std::result::Result<T, Fault>;
+
+/// What a worker takes from the command line.
+pub(in crate::cli) struct Brief<'a> {
+    pub designs: &'a [Design],
+    pub arguments: &'a ArgumentOptions,
+    pub inputs: &'a [Pair],
+    pub device: Option<&'a str>,
+}
+
+struct Desk<'a> {
+    brief: Brief<'a>,
+    study: Study,
+    base: Design,
+    yardstick: Option<(Settings, Sample)>,
+    /// The frames that are timed, and the ports that they are for.
+    noise: (Vec<Buffer>, Frames),
+    prepared: Option<Timer>,
+}
+
+/// A run of the reference.
+struct Sample {
+    interface: Interface,
+    inputs: Frames,
+    outputs: Frames,
+}
+
+pub(in crate::cli) fn serve(brief: Brief<'_>) -> Result {
+    panic::set_hook(Box::new(|panic| report::say("panic", panic)));
+    let (sender, requests) = mpsc::channel();
+    // On a thread of its own, so that even a worker that hangs ends with its sweep.
+    thread::spawn(move || {
+        for line in io::stdin().lines().map_while(io::Result::ok) {
+            _ = serde_json::from_str::<Request>(&line).map(|request| sender.send(request));
+        }
+        process::exit(0);
+    });
+    let Ok(Request::Join(study)) = requests.recv() else { return Ok(()) };
+    let base = study.base(brief.designs)?;
+    let noise = Default::default();
+    let mut desk = Desk { brief, study: *study, base, yardstick: None, noise, prepared: None };
+    say(desk.warm_up());
+    requests.into_iter().for_each(|request| desk.answer(request));
+    Ok(())
+}
+
+fn say<T: Serialize>(answer: Answer<T>) {
+    let text = serde_json::to_string(&answer).expect("it is plain data");
+    _ = io::stdout().write_all(format!("{ANSWER_MARK}{text}\n").as_bytes());
+}
+
+impl Desk<'_> {
+    fn answer(&mut self, request: Request) {
+        match request {
+            Request::Join(_) => unreachable!("it comes once"),
+            Request::Examine(parameters) => say(Ok(self.examine(&parameters))),
+            Request::Yardstick(parameters) => say(self.yardstick(&parameters).map(Sample::digest)),
+            Request::Compare(parameters, yardstick) => say(self.compare(&parameters, &yardstick)),
+            Request::Estimate(point) => say(self.estimate(*point)),
+            Request::Resolve(settings, keys) => say(self.resolve(&settings, &keys)),
+            Request::Copy(settings) => say(self.copy(&settings)),
+            Request::Prepare { settings, binary } => {
+                say(self.prepare(&settings, binary.as_deref()))
+            }
+            Request::Time { runs, hopeless_ms } => say(self.time(runs, hopeless_ms)),
+        }
+    }
+
+    fn examine(&self, parameters: &Settings) -> Examined {
+        let interface = with(&self.base, parameters).and_then(|design| design.interface());
+        let values = interface.as_ref().ok().and_then(|interface| {
+            self.brief.arguments.bind(interface).ok()?.bind_arguments(&interface.arguments).ok()
+        });
+        Examined {
+            fingerprint: self.study.fingerprint(&self.base, parameters),
+            arguments: digest(&Vec::from_iter(values.iter().flatten().map(|value| value.raw()))),
+            is_valid: interface.is_ok(),
+        }
+    }
+
+    fn estimate(&self, mut point: Point) -> Answer<Point> {
+        self.study.estimate(&with(&self.base, &point.settings)?, &mut point)?;
+        Ok(point)
+    }
+
+    fn resolve(&self, settings: &Settings, keys: &[String]) -> Answer<Resolved> {
+        let generate =
+            |settings: &Settings| with(&self.base, settings)?.generate(self.study.target);
+        let generated = generate(settings)?;
+        let mut spelled = generated.manifest.settings.clone();
+        spelled.retain(|key, _| keys.contains(key));
+        spelled.extend(settings.clone());
+        let is_same = generate(&spelled).is_ok_and(|same| same.source == generated.source);
+        let spelled = if is_same { spelled } else { settings.clone() };
+        Ok(Resolved { settings: generated.manifest.settings, spelled })
+    }
+
+    fn sample(
+        &self,
+        parameters: &Settings,
+        inputs: impl FnOnce(&Interface) -> Result<Frames>,
+    ) -> Answer<Sample> {
+        let design = with(&self.base, parameters)?;
+        let interface = design.interface()?;
+        let (arguments, inputs) = (self.brief.arguments.bind(&interface)?, inputs(&interface)?);
+        let outputs = design.run_reference(&ports::bind(&arguments, &inputs))?;
+        Ok(Sample { interface, inputs, outputs })
+    }
+
+    fn yardstick(&mut self, parameters: &Settings) -> Answer<&Sample> {
+        if self.yardstick.as_ref().is_none_or(|(own, _)| own != parameters) {
+            let size = within(self.study.size, ACCURACY_SIZE);
+            let sample = self.sample(parameters, |interface| match self.brief.inputs {
+                [] => Ok(samples::noise(interface, size, 0)),
+                files => Ok(Inputs::check(interface, files)?.read(Some(self.study.size))?.0),
+            })?;
+            self.yardstick = Some((parameters.clone(), sample));
+        }
+        Ok(&self.yardstick.as_ref().expect("it was just made").1)
+    }
+
+    /// `None` for a design that the yardstick's inputs do not fit.
+    fn compare(&mut self, parameters: &Settings, yardstick: &Settings) -> Answer<Option<[f64; 2]>> {
+        self.yardstick(yardstick)?;
+        let (_, expected) = self.yardstick.as_ref().expect("it was just made");
+        let actual = self.sample(parameters, |interface| {
+            let ports = expected.frames(Role::Input).zip(ports::with_role(interface, Role::Input));
+            Ok(ports
+                .map(|((from, frame), to)| (to.name.clone(), accuracy::converted(frame, from, to)))
+                .collect())
+        });
+        let errors = |actual: Sample| {
+            accuracy::errors(expected.frames(Role::Output), actual.frames(Role::Output))
+        };
+        // JSON has no infinity.
+        Ok(actual.ok().and_then(errors).map(|errors| errors.map(|error| error.min(f64::MAX))))
+    }
+
+    fn device(&self) -> Answer<Device> {
+        Ok(Device::find(self.brief.device.expect("only a sweep with a device times"))?)
+    }
+
+    /// Many processes that open a GPU at once wait for each other, which should not count against a point.
+    fn warm_up(&self) -> Answer<()> {
+        let device = self.brief.device.map(Device::find).transpose()?;
+        if let Some(gpu) = device.filter(|device| device.kind() == DeviceKind::Gpu) {
+            gpu.time_copy(1, 1, 0)?;
+        }
+        Ok(())
+    }
+
+    fn copy(&self, settings: &Settings) -> Answer<f64> {
+        let interface = with(&self.base, settings)?.interface()?;
+        let [read, written] = [Role::Input, Role::Output].map(|role| self.bytes(&interface, role));
+        let mut times = self.device()?.time_copy(read, written, COPY_RUNS)?;
+        times.sort();
+        Ok((read + written) as f64 / times[COPY_RUNS / 2].as_nanos().max(1) as f64)
+    }
+
+    fn bytes(&self, interface: &Interface, role: Role) -> usize {
+        let elements =
+            |port: &Buffer| port.extent.at(self.study.size).pixels() * port.channels as usize;
+        ports::with_role(interface, role)
+            .into_iter()
+            .filter(|port| port.count.is_none())
+            .map(|port| elements(port) * port.element.bytes())
+            .sum()
+    }
+
+    fn prepare(&mut self, settings: &Settings, binary: Option<&Path>) -> Answer<Work> {
+        self.prepared = None;
+        let design = with(&self.base, settings)?;
+        let interface = design.interface()?;
+        ports::check_layers(&interface, self.study.size)?;
+        let arguments = self.brief.arguments.bind(&interface)?;
+        let program = match binary {
+            Some(path) => Build::find(path, &self.device()?, |_| true)?.load(&self.device()?)?,
+            None => {
+                let generated = design.generate(self.study.target)?;
+                Program::from_source(&self.device()?, &generated.manifest, &generated.source)?
+            }
+        };
+        for size in default_sizes(&interface, Some(program.manifest())) {
+            let frames = samples::noise(&interface, within(size, self.study.size), 0);
+            verify(&design, &program, &ports::bind(&arguments, &frames))?;
+        }
+        if self.noise.0 != interface.ports {
+            self.noise = (interface.ports.clone(), samples::noise(&interface, self.study.size, 0));
+        }
+        let bindings = ports::bind(&arguments, &self.noise.1);
+        self.prepared = Some(program.timer(&bindings)?);
+        let bytes = self.bytes(&interface, Role::Input) + self.bytes(&interface, Role::Output);
+        Ok(Work {
+            operations: operations(&design, &arguments, self.study.size)?,
+            bytes: bytes as u64,
+        })
+    }
+
+    fn time(&mut self, runs: usize, hopeless_ms: Option<f64>) -> Answer<Vec<f64>> {
+        let timer = self.prepared.as_ref().expect("a point was prepared");
+        let time = |runs| -> Answer<Vec<f64>> {
+            Ok(timer.time(runs)?.iter().map(|time| time.as_nanos().max(1) as f64 / 1e6).collect())
+        };
+        if let Some(hopeless) = hopeless_ms {
+            let trial = time(TRIAL_RUNS)?;
+            if trial.iter().all(|&ms| ms > hopeless) {
+                return Ok(trial);
+            }
+        }
+        time(runs)
+    }
+}
+
+impl Sample {
+    fn frames(&self, role: Role) -> impl Iterator<Item = (&Buffer, &Frame)> {
+        let frames = if role == Role::Input { &self.inputs } else { &self.outputs };
+        let frame_of = |port: &Buffer| frames.iter().find(|(name, _)| *name == port.name);
+        let ports = ports::with_role(&self.interface, role).into_iter();
+        ports.filter_map(move |port| Some((port, &frame_of(port)?.1)))
+    }
+
+    fn digest(&self) -> u64 {
+        let frames = self.inputs.iter().chain(&self.outputs);
+        digest(&Vec::from_iter(
+            frames.map(|(_, frame)| xxhash_rust::xxh64::xxh64(frame.bytes(), 0)),
+        ))
+    }
+}
+
+/// The operations of the graph for one frame, over all its time steps.
+fn operations(design: &Design, arguments: &Bindings<'_>, size: Size) -> Result<u64> {
+    let (graph, _) = design.build(None)?;
+    let values =
+        graph.argument_values(&arguments.bind_arguments(&graph.given_arguments())?, size, 0);
+    let of_stage = |(id, stage): (_, &Stage)| {
+        let steps = graph.iteration_of(id).map_or(1, |iteration| iteration.steps.count(&values));
+        let pixels = graph[stage.results[0]].extent.at(size).pixels();
+        (stage.body.operation_count() * pixels) as u64 * u64::from(steps)
+    };
+    Ok(graph.stages().map(of_stage).sum())
+}
+
+fn within(size: Size, limit: Size) -> Size {
+    Size {
+        width: size.width.min(limit.width),
+        height: size.height.min(limit.height),
+        layers: size.layers.min(limit.layers),
+    }
+}
+
+fn verify(design: &Design, program: &Program, bindings: &Bindings<'_>) -> Answer<()> {
+    let outputs = design.run_reference(bindings)?.into_iter().zip(program.run(bindings)?);
+    for (((port, expected), (_, actual)), tolerance) in outputs.zip(design.tolerances()?) {
+        if let count @ 1.. = tolerance.compare(&expected, &actual).mismatches {
+            let size = expected.size();
+            let reason = format!("at {size}, {count} pixels of `{port}` differ from the reference");
+            return Err(Fault::new(Status::Wrong, reason));
+        }
+    }
+    Ok(())
+}

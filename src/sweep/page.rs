@@ -1,0 +1,25 @@
+//! `report.html`: the table as data, with the script that draws it. It loads nothing else.
+
+use serde::Serialize;
+
+use super::table::Table;
+use super::{Study, Sweep};
+
+const PAGE: &str = include_str!("page/report.html");
+const STYLE: &str = include_str!("page/report.css");
+const SCRIPT: &str = concat!(include_str!("page/plots.js"), include_str!("page/report.js"));
+
+#[derive(Serialize)]
+struct Data<'a> {
+    study: &'a Study,
+    best: Option<&'a str>,
+    table: &'a Table<'a>,
+}
+
+pub(super) fn html(sweep: &Sweep, table: &Table<'_>) -> String {
+    let data = Data { study: sweep.study(), best: sweep.best().map(|point| &*point.id), table };
+    // Users' text is only in the data, which cannot end its element without a `<`.
+    let data = serde_json::to_string(&data).expect("it is plain data").replace('<', "\\u003c");
+    let parts = [("/* style */", STYLE), ("/* script */", SCRIPT), ("/* data */", &data)];
+    parts.into_iter().fold(PAGE.to_owned(), |page, (mark, part)| page.replacen(mark, part, 1))
+}

@@ -1,0 +1,208 @@
+// The page's parts, from the table in its data.
+
+const PAGE_ROWS = 100;
+const MORE_IS_BETTER = ["fps", "ideal_fps", "share_of_copy", "clock_mhz"];
+const SHARES = ["area", "share_of_copy"];
+
+const find = (selector) => document.querySelector(selector);
+const { study, best, table } = JSON.parse(find("#data").textContent);
+const named = (name) => table.columns.find((column) => column.name === name);
+const [keys, figures] = ["key", "figure"].map((kind) => table.columns.filter((column) => column.kind === kind));
+const [ids, statuses, onFront] = ["id", "status", "pareto"].map((name) => named(name).cells);
+const rows = ids.map((_, row) => row);
+
+const collator = new Intl.Collator("en", { numeric: true });
+const inOrder = (a, b) => Number(a) - Number(b) || collator.compare(a, b);
+const pairs = (settings) => settings.map(([key, value]) => `${key}=${value}`).join(" ");
+const labelOf = (row) => pairs(keys.map((key) => [key.name, key.cells[row]]).filter(([, value]) => value)) || "the defaults";
+const kindOf = (row) => (statuses[row] !== "ok" ? "unsound" : onFront[row] === "true" ? "front" : "sound");
+const markOf = (row, x, y) => ({ x, y, kind: kindOf(row), label: labelOf(row) });
+
+/** A figure, or a key's value as a number; NaN where there is none. */
+function numberAt(column, row) {
+  const cell = column?.cells[row];
+  return cell ? Number(column.kind === "figure" ? cell[0] : cell) : NaN;
+}
+
+function figureText(column, value) {
+  return SHARES.includes(column.name) ? `${number(100 * value)}%` : number(value);
+}
+
+/** Fills a menu with `columns`, starts at the first of `preferred` that it has, and gives its reader. */
+function menu(selector, columns, preferred, redraw) {
+  const select = find(selector);
+  select.append(...columns.map((column) => html("option", {}, column.name)));
+  const positions = preferred.map((name) => columns.findIndex((column) => column.name === name));
+  select.selectedIndex = positions.find((position) => position >= 0) ?? 0;
+  select.addEventListener("change", redraw);
+  return () => columns[select.selectedIndex];
+}
+
+function heading() {
+  const { width, height, layers } = study.size;
+  const places = [study.board, study.device].filter(Boolean).join(" and ");
+  document.title = `${study.design} at ${[width, height, layers].filter(Boolean).join("×")} on ${places}`;
+  find("#title").textContent = document.title;
+  const counts = [...new Set(statuses)].map((status) => `${statuses.filter((own) => own === status).length} ${status}`);
+  const notes = [
+    `${rows.length} points: ${counts.join(", ") || "none yet"}.`,
+    `Target ${[study.target, pairs(Object.entries(study.fixed))].filter(Boolean).join(", with ")}.`,
+    study.yardstick ? `Errors are against ${pairs(Object.entries(study.yardstick))}.` : "",
+  ];
+  find("#summary").textContent = notes.join(" ");
+  const row = ids.indexOf(best);
+  if (row < 0) return;
+  const [seconds, evidence] = named("seconds").cells[row];
+  const time = `${number(seconds * 1e3)} ms, ${number(1 / seconds)} frames/s, ${evidence}`;
+  find("#best").append("Fastest: ", html("strong", {}, labelOf(row)), `, at ${time}.`);
+}
+
+function pareto() {
+  const isNumeric = (key) => key.cells.some((cell) => cell && Number.isFinite(Number(cell)));
+  const choices = [...figures, ...keys.filter(isNumeric)];
+  const across = menu("#pareto-x", choices, ["area", "rms_error", ...keys.map((key) => key.name)], draw);
+  const up = menu("#pareto-y", choices, [named("area") ? "rms_error" : "fps", "fps"], draw);
+  function draw() {
+    const marks = rows.map((row) => markOf(row, numberAt(across(), row), numberAt(up(), row)));
+    const plot = scatter(marks, [across()?.name, up()?.name], { underlay: (x, y) => staircase(marks, x, y) });
+    find("#pareto figure").replaceChildren(plot);
+  }
+  /** The best that can be had of one figure for so much of the other. */
+  function staircase(marks, x, y) {
+    if (across().kind !== "figure" || up().kind !== "figure") return [];
+    const [xSign, ySign] = [across(), up()].map((column) => (MORE_IS_BETTER.includes(column.name) ? -1 : 1));
+    const front = marks.filter((mark) => mark.kind === "front" && mark.x + mark.y < Number.MAX_VALUE);
+    front.sort((a, b) => xSign * (a.x - b.x) || ySign * (a.y - b.y));
+    const steps = [];
+    for (const mark of front) {
+      if (steps.length === 0 || ySign * mark.y < ySign * steps.at(-1).y) steps.push(mark);
+    }
+    const moves = steps.map((mark, index) => `${index ? "H" : "M"}${x.at(mark.x)}${index ? "V" : " "}${y.at(mark.y)}`);
+    return [svg("path", { class: "steps", d: moves.join("") })];
+  }
+  draw();
+}
+
+function roofline() {
+  const [operations, bytes, fps, ideal] = ["operations", "bytes", "fps", "ideal_fps"].map(named);
+  const giga = (rate, row) => (numberAt(operations, row) * numberAt(rate, row)) / 1e9;
+  const sound = rows.filter((row) => statuses[row] === "ok" && giga(fps, row) > 0);
+  const marks = sound.map((row) => markOf(row, numberAt(operations, row) / numberAt(bytes, row), giga(fps, row)));
+  const roofs = Object.entries(study.roofs);
+  const peak = most(sound.map((row) => giga(ideal, row) || 0)) || Infinity;
+  const xs = marks.map((mark) => mark.x);
+  const ridges = Number.isFinite(peak) ? roofs.map(([, rate]) => peak / rate) : [];
+  const [left, right] = [least([...xs, ...ridges]) / 6, most([...xs, ...ridges]) * 4];
+  const height = (rate, x) => Math.min(rate * x, peak);
+  const span = roofs.flatMap(([, rate]) => [left, right].map((x) => ({ x, y: height(rate, x) })));
+  const underlay = (x, y) => [
+    ...roofs.flatMap(([name, rate]) => {
+      const corners = [left, Math.min(peak / rate, right), right].map((at) => [x.at(at), y.at(height(rate, at))]);
+      const [[x0, y0], [x1, y1]] = corners;
+      const transform = `translate(${x0} ${y0}) rotate(${(Math.atan2(y1 - y0, x1 - x0) * 180) / Math.PI})`;
+      return [
+        svg("path", { class: "roof", d: `M${corners.join("L")}` }),
+        svg("text", { transform, x: 4, y: -5 }, `${name}, ${number(rate)} GB/s`),
+      ];
+    }),
+    ...(Number.isFinite(peak)
+      ? [svg("text", { x: x.at(right), y: y.at(peak) - 5, "text-anchor": "end" }, "the best ideal rate that fits")]
+      : []),
+  ];
+  const labels = ["operations a byte", "10⁹ operations a second"];
+  find("#roofline figure").append(scatter(marks, labels, { span, underlay, isLog: true }));
+}
+
+function heatMap() {
+  find("#heat").hidden = keys.length < 2 || figures.length === 0;
+  if (find("#heat").hidden) return;
+  const shown = menu("#heat-figure", figures, ["rms_error", "fps"], draw);
+  const down = menu("#heat-y", keys, [keys[0].name], draw);
+  const across = menu("#heat-x", keys, [keys[1].name], draw);
+  function draw() {
+    const sign = MORE_IS_BETTER.includes(shown().name) ? 1 : -1;
+    const merit = (row) => (statuses[row] === "ok" ? sign * numberAt(shown(), row) : NaN);
+    const winners = new Map();
+    for (const row of rows) {
+      const cell = JSON.stringify([down().cells[row], across().cells[row]]);
+      const rival = merit(winners.get(cell));
+      if (Number.isNaN(rival) || merit(row) > rival) winners.set(cell, row);
+    }
+    const values = [...winners.values()].map((row) => sign * merit(row)).filter((value) => value < Number.MAX_VALUE);
+    const shade = scale(values, sign > 0 ? 0 : 1, sign > 0 ? 1 : 0);
+    const cell = (row) => {
+      if (row === undefined) return html("td", {});
+      if (Number.isNaN(merit(row))) return html("td", { title: named("reason").cells[row] }, "–");
+      const value = numberAt(shown(), row);
+      const lightness = 96 - 62 * Math.max(shade.at(value), 0);
+      const style = `background: hsl(212 62% ${lightness}%); color: ${lightness < 56 ? "#fff" : "#111"}`;
+      return html("td", { style, title: labelOf(row) }, figureText(shown(), value));
+    };
+    const [ys, xs] = [down(), across()].map((key) => [...new Set(key.cells)].sort(inOrder));
+    const head = html("tr", {}, html("th", {}, `${down().name} \\ ${across().name}`), xs.map((x) => html("th", {}, x)));
+    const body = ys.map((y) => html("tr", {}, html("th", {}, y), xs.map((x) => cell(winners.get(JSON.stringify([y, x]))))));
+    find("#heat figure").replaceChildren(html("table", {}, head, body));
+  }
+  draw();
+}
+
+function points() {
+  const columns = table.columns.filter((column) => !["pareto", "evidence", "seconds"].includes(column.name));
+  const filters = [
+    { name: "all points", keeps: () => true },
+    { name: "the Pareto front", keeps: (row) => kindOf(row) === "front" },
+    ...[...new Set(statuses)].map((name) => ({ name, keeps: (row) => statuses[row] === name })),
+  ];
+  let order = { column: named("fps") ?? columns[0], sign: -1 };
+  let first = 0;
+  const turnTo = (row) => {
+    first = row;
+    draw();
+  };
+  const filter = menu("#shown", filters, [], () => turnTo(0));
+  find("#previous").addEventListener("click", () => turnTo(first - PAGE_ROWS));
+  find("#next").addEventListener("click", () => turnTo(first + PAGE_ROWS));
+  const kinds = new Set(figures.flatMap((column) => column.cells.filter(Boolean).map((cell) => cell[1])));
+  find("#marks").append(...[...kinds].map((kind) => html("span", { class: kind }, kind)));
+
+  /** Sound points come first by any figure, and empty cells last. */
+  function compare(a, b) {
+    const { column, sign } = order;
+    const [x, y] = [column.cells[a], column.cells[b]];
+    if (!x || !y) return !x - !y;
+    if (column.kind !== "figure") return sign * inOrder(x, y);
+    return (statuses[a] !== "ok") - (statuses[b] !== "ok") || sign * (x[0] - y[0]);
+  }
+  function header(column) {
+    const button = html("button", { type: "button" }, column.name);
+    const isSorted = order.column === column;
+    button.addEventListener("click", () => {
+      order = { column, sign: isSorted ? -order.sign : MORE_IS_BETTER.includes(column.name) ? -1 : 1 };
+      turnTo(0);
+    });
+    const direction = !isSorted ? "none" : order.sign > 0 ? "ascending" : "descending";
+    return html("th", { class: column.kind, "aria-sort": direction }, button);
+  }
+  function cell(column, row) {
+    const content = column.cells[row];
+    if (column.kind !== "figure" || !content) return html("td", { class: column.kind }, content ?? "");
+    return html("td", { class: content[1], title: content[1] }, figureText(column, content[0]));
+  }
+  function draw() {
+    const kept = rows.filter(filter().keeps).sort(compare);
+    const page = kept.slice(first, first + PAGE_ROWS);
+    const line = (row) => html("tr", { class: kindOf(row) }, columns.map((column) => cell(column, row)));
+    find("#points thead").replaceChildren(html("tr", {}, columns.map(header)));
+    find("#points tbody").replaceChildren(...page.map(line));
+    find("#range").textContent = `${Math.min(first + 1, kept.length)} to ${first + page.length} of ${kept.length}`;
+    find("#previous").disabled = first === 0;
+    find("#next").disabled = first + PAGE_ROWS >= kept.length;
+  }
+  draw();
+}
+
+heading();
+pareto();
+roofline();
+heatMap();
+points();

@@ -1,0 +1,83 @@
+//! The files that are made from a sweep's journal.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use stencl_codegen::model::Bound;
+
+use super::table::Table;
+use super::{Evidence, Figure, Point, ScheduleFile, Settings, Status, Study, Sweep, page};
+
+const FORMAT_VERSION: u32 = 1;
+
+/// What `results.json` holds.
+#[derive(Serialize)]
+pub(crate) struct Results<'a> {
+    format: u32,
+    #[serde(flatten)]
+    study: &'a Study,
+    best: Option<Entry<'a>>,
+    /// The ids on the Pareto front, the fastest first.
+    front: Vec<&'a str>,
+    points: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    id: &'a str,
+    settings: &'a Settings,
+    status: Status,
+    reason: &'a str,
+    pareto: bool,
+    bound: Option<Bound>,
+    #[serde(flatten)]
+    figures: BTreeMap<Figure, f64>,
+    evidence: BTreeMap<Figure, Evidence>,
+    builds: &'a BTreeMap<String, String>,
+    flags: &'a [String],
+}
+
+impl<'a> Results<'a> {
+    pub(crate) fn of(sweep: &'a Sweep) -> Self {
+        let front: Vec<_> = sweep.front().into_iter().map(|point| point.id.as_str()).collect();
+        let on_front: BTreeSet<_> = front.iter().copied().collect();
+        let entry = |point: &'a Point| {
+            let known = || Figure::ALL.iter().filter_map(|&f| Some((f, point.figure(f)?)));
+            Entry {
+                id: &point.id,
+                settings: &point.settings,
+                status: point.status,
+                reason: &point.reason,
+                pareto: on_front.contains(point.id.as_str()),
+                bound: point.bound,
+                figures: known().map(|(figure, (value, _))| (figure, value)).collect(),
+                evidence: known().map(|(figure, (_, evidence))| (figure, evidence)).collect(),
+                builds: &point.builds,
+                flags: &point.flags,
+            }
+        };
+        let (best, points) = (sweep.best().map(entry), sweep.points().map(entry).collect());
+        Self { format: FORMAT_VERSION, study: sweep.study(), best, front, points }
+    }
+}
+
+/// Each file's name, with its contents unless there should be no such file.
+pub(super) fn files(sweep: &Sweep) -> [(&'static str, Option<Vec<u8>>); 4] {
+    let table = Table::of(sweep);
+    let json = serde_json::to_vec(&Results::of(sweep)).expect("it is plain data");
+    [
+        ("results.csv", Some(table.to_csv())),
+        ("results.json", Some(json)),
+        ("report.html", Some(page::html(sweep, &table).into_bytes())),
+        ("best.toml", sweep.best().map(|best| schedule(sweep.study(), best).into_bytes())),
+    ]
+}
+
+fn schedule(study: &Study, point: &Point) -> String {
+    let (seconds, evidence) = point.figure(Figure::Seconds).expect("the best has a time");
+    let place = study.board.iter().chain(&study.device).next().map_or("", String::as_str);
+    let comment =
+        format!("{:.4} ms at {} on {place}, {}", seconds * 1e3, study.size, evidence.name());
+    let (design, board) = (study.design.clone(), study.board.clone());
+    ScheduleFile { design, board, settings: study.all_of(&point.settings) }.into_text(&comment)
+}

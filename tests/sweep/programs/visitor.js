@@ -1,0 +1,18 @@
+// Uses a sweep's page as a reader would, and then replaces it with what was seen, as JSON.
+{
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const texts = (elements) => [...elements].map((element) => element.textContent);
+  const listed = () => texts(all("#points tbody td:first-child"));
+  const seen = {
+    title: texts(all("h1"))[0],
+    front: all("#pareto circle.front").length,
+    roofs: all("#roofline .roof").length,
+    heat: all("#heat tr").slice(1).map((row) => texts(row.querySelectorAll("td"))),
+    cells: texts(all("#points td")),
+    strays: all("img, b").length + all("script").length - 3,
+    first: listed()[0],
+  };
+  all("#points th button").find((button) => button.textContent === "cycles").click();
+  seen.byCycles = listed();
+  document.body.textContent = JSON.stringify(seen);
+}

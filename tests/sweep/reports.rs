@@ -1,0 +1,88 @@
+//! The spreadsheet, and the page in a real browser.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, assert_has, in_repository, run};
+use crate::{column, number, points};
+
+/// Opens a sweep's page in Chromium, and gives what `programs/visitor.js` then finds in it.
+fn visit(scratch: &Scratch) -> Value {
+    let visitor = format!("<script>{}</script></body>", include_str!("programs/visitor.js"));
+    scratch.write("visited.html", scratch.text("s/report.html").replace("</body>", &visitor));
+    // With no name resolved and no background traffic, the browser reads the file and nothing else.
+    let options = "--no-sandbox --disable-gpu --disable-background-networking --user-data-dir=browser --dump-dom";
+    let mut browser = scratch.command("chromium-headless-shell", options);
+    browser.arg("--host-resolver-rules=MAP * ~NOTFOUND").arg(scratch.path("visited.html"));
+    scratch.write("dom.html", run(&mut browser).succeeds().stdout);
+    let found = scratch.python("import html, re\nprint(html.unescape(re.search('<body>(.*)</body>', open('dom.html').read(), re.S)[1]))");
+    serde_json::from_str(&found).unwrap()
+}
+
+#[test]
+fn the_page_plots_and_sorts_every_point() {
+    let scratch = Scratch::new();
+    let line = "sweep harris --board u200 --size 1920x1080 --vary vector=1,2,16,0 burst=1,64 --out s --json";
+    let (report, page) = (scratch.stencl(line).succeeds().json(), visit(&scratch));
+    assert_eq!(page["title"], "harris at 1920×1080 on u200");
+    assert_eq!(page["front"], report["front"].as_array().unwrap().len());
+    assert_eq!((&page["roofs"], &page["first"]), (&json!(2), &report["best"]["id"]));
+
+    let mut by_cycles: Vec<_> = points(&report).iter().collect();
+    by_cycles
+        .sort_by_key(|point| point["cycles"].as_f64().map_or(u64::MAX, |cycles| cycles as u64));
+    assert_eq!(
+        page["byCycles"],
+        Value::from_iter(by_cycles.iter().map(|point| point["id"].clone()))
+    );
+    let shown = |vector: usize, burst: usize| {
+        page["heat"][vector][burst].as_str().unwrap().replace(',', "")
+    };
+    assert_eq!(shown(0, 0), "–");
+    for (at, point) in points(&report)[..6].iter().enumerate() {
+        assert!(
+            (shown(1 + at / 2, at % 2).parse::<f64>().unwrap() / number(point, "fps") - 1.0).abs()
+                < 1e-3
+        );
+    }
+}
+
+#[test]
+fn names_from_users_stay_text() {
+    let scratch = Scratch::new();
+    let moods = [
+        "</script><img src=x onerror=alert(1)>!",
+        "<!--<script>\"&amp;",
+        "=1+1!",
+        "@SUM(A1)",
+        "-2+3",
+        "+x\ny",
+        "-4",
+    ];
+    let board = "<b>&\"'.toml";
+    fs::copy(in_repository("codegen/boards/u50.toml"), scratch.path(board)).unwrap();
+    let mut sweep =
+        scratch.program("moody", "sweep moody --size 64x64 --out s --json --vary vector=1 --board");
+    let report =
+        run(sweep.args([board, "--vary", &format!("mood={}", moods.join(","))])).succeeds().json();
+    assert_eq!(column(&report, "status")[..3], ["invalid"; 3]);
+
+    let page = visit(&scratch);
+    assert_eq!(page["strays"], 0);
+    assert_has(page["title"].as_str().unwrap(), &[board]);
+    assert!(
+        moods.iter().all(|mood| page["cells"].as_array().unwrap().contains(&json!(mood))),
+        "{page}"
+    );
+
+    let read = "import csv, json\nprint(json.dumps([[row['mood'], row['reason'][:1]] for row in csv.DictReader(open('s/results.csv', newline=''))]))";
+    let rows: Vec<[String; 2]> = serde_json::from_str(&scratch.python(read)).unwrap();
+    let expected = [moods[0], moods[1], "'=1+1!", "'@SUM(A1)", "'-2+3", "'+x\ny", "-4"];
+    assert_eq!(rows.iter().map(|[mood, _]| mood).collect::<Vec<_>>(), expected);
+    assert!(rows.iter().all(|[_, reason]| reason != "="));
+
+    let listed = run(&mut scratch
+        .program("moody", "gen moody --target vitis --out g --json --schedule s/best.toml"));
+    assert_eq!(listed.succeeds().json()["settings"]["mood"], report["best"]["settings"]["mood"]);
+}
