@@ -4,7 +4,7 @@
 use serde::Serialize;
 use stencl_manifest::{Access, Buffer, Kernel, Parameter, Shape, Target};
 
-use crate::ir::{ArgumentId, Graph, ImageId, Pattern, Reduction, Stage, StageId, Tap};
+use crate::ir::{ArgumentId, Body, Graph, ImageId, Pattern, Reduction, Stage, StageId, Tap};
 use crate::opencl::{
     Code, Leaves, Names, Preamble, combination, comment, literal, print_body, render, storage_type,
 };
@@ -31,9 +31,15 @@ pub struct TableKernel {
 #[derive(Serialize)]
 struct Context {
     name: String,
-    is_xilinx: bool,
     items: usize,
     declarations: Vec<String>,
+    #[serde(flatten)]
+    statements: Statements,
+}
+
+/// What a table kernel does, for the template of any target.
+#[derive(Serialize)]
+pub struct Statements {
     arrays: Vec<Array>,
     stages: Vec<Step>,
 }
@@ -77,6 +83,7 @@ impl TableKernel {
         let leaves = |&table: &ImageId| {
             let info = &graph[table];
             info.is_output
+                || graph.is_carried(table)
                 || !info.consumers.iter().all(is_inside)
                 || entries(graph, table) > PRIVATE_ENTRIES
         };
@@ -112,14 +119,13 @@ impl TableKernel {
         self.written().filter(|&table| !graph[table].is_output).map(|table| graph.scratch(table))
     }
 
-    /// Its source, its launch, and the names of its pointers in the order of [`Self::tables`].
+    /// Its source for a GPU or a CPU, and its launch.
     pub fn print(
         &self,
         graph: &Graph,
         preamble: &Preamble,
-        is_xilinx: bool,
         file: &mut Names<'_>,
-    ) -> (String, Kernel, Vec<String>) {
+    ) -> (String, Kernel) {
         let last = &graph[*self.stages.last().expect("a kernel has a stage")];
         let name = file.fresh(&format!("{}_{}", graph.name(), last.name));
         let mut names = file.scope();
@@ -149,25 +155,39 @@ impl TableKernel {
             parameters.push(graph[id].parameter.clone());
         }
 
-        let (arrays, homes) = self.homes(graph, &pointers, &mut names);
+        let statements =
+            self.statements(graph, preamble, [&pointers, &arguments], Body::clone, &mut names);
+        let items = self.items;
+        let group = Shape::Groups { count: 1, items: items as u32 };
+        let launch = Kernel::new(&name, if items == 1 { Shape::Task } else { group }, parameters);
+        let context = Context { name, items, declarations, statements };
+        (render("tables.cl.tera", &context), launch)
+    }
+
+    /// Its work, given the names of its pointers and of the graph's arguments. `lower` gives the
+    /// body to print for a stage's own.
+    pub fn statements(
+        &self,
+        graph: &Graph,
+        preamble: &Preamble,
+        [pointers, arguments]: [&[String]; 2],
+        lower: fn(&Body) -> Body,
+        names: &mut Names<'_>,
+    ) -> Statements {
+        let (arrays, homes) = self.homes(graph, pointers, names);
         let home = |table: ImageId| {
             homes.iter().find(|(own, _)| *own == table).expect("each has one").1.clone()
         };
         let step = |&id: &StageId| {
-            let stage = &graph[id];
+            let stage = &Stage { body: lower(&graph[id].body), ..graph[id].clone() };
             Step {
                 name: comment(&stage.name),
                 entries: stage.extent.fixed().expect("it is on a table").pixels(),
                 results: stage.results.iter().map(|&table| home(table)).collect(),
-                work: work(graph, stage, &home, &arguments, preamble.tables(id), &names),
+                work: work(graph, stage, &home, arguments, preamble.tables(id), names),
             }
         };
-        let stages = self.stages.iter().map(step).collect();
-        let items = self.items;
-        let group = Shape::Groups { count: 1, items: items as u32 };
-        let launch = Kernel::new(&name, if items == 1 { Shape::Task } else { group }, parameters);
-        let context = Context { name, is_xilinx, items, declarations, arrays, stages };
-        (render("tables.cl.tera", &context), launch, pointers)
+        Statements { arrays, stages: self.stages.iter().map(step).collect() }
     }
 
     /// Every table that it reads or computes.

@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = gaussian5_ce7462a9
+KERNELS = gaussian5_7992dadc
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)

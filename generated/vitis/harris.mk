@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = harris_d259473d
+KERNELS = harris_b5d2ff69
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)

@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = sobel_e12226a4
+KERNELS = sobel_39c6d465
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)

@@ -173,11 +173,11 @@ static void read_src(__global const uint16 *restrict src, uint16 *src_words, con
         const int block_top, const int block_bottom, const int width, const int height,
         const int pitch)
 {
+    int src_words_at = 0;
     const int top = max(area.top, block_top);
     const int rows = max(min(area.bottom, block_bottom) - top, 0);
     const int pitch_words = pitch >> 6;
     const int row_words = (area.right - area.left + 63) >> 6;
-    int src_words_at = 0;
 
     // Whole rows lie end to end in memory, and make one run of bursts.
     const bool whole = area.right - area.left == width;
@@ -329,11 +329,11 @@ static void write_dst(__global uint16 *restrict dst, uint16 *dst_words, const Ar
         const int block_top, const int block_bottom, const int width, const int height,
         const int pitch)
 {
+    int dst_words_at = 0;
     const int top = max(area.top, block_top - 1);
     const int rows = max(min(area.bottom, block_bottom - 1) - top, 0);
     const int pitch_words = pitch >> 6;
     const int row_words = (area.right - area.left + 63) >> 6;
-    int dst_words_at = 0;
 
     // Whole rows lie end to end in memory, and make one run of bursts.
     const bool whole = area.right - area.left == width;
@@ -379,7 +379,7 @@ static void unsharp_block(__global const uint16 *restrict src, __global uint16 *
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void unsharp_6b3efee7(__global const uint16 *restrict src, __global uint16 *restrict dst,
+__kernel void unsharp_159a5a9c(__global const uint16 *restrict src, __global uint16 *restrict dst,
         const int width, const int height, const int pitch)
 {
     uchar8 src_line1[512];

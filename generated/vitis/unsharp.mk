@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = unsharp_6b3efee7
+KERNELS = unsharp_159a5a9c
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)

@@ -56,6 +56,12 @@ impl Launch {
         Ok(Self { module: module.clone(), passes })
     }
 
+    /// Whether any kernel is given `memory`. A single round has no use for a state's second buffer.
+    pub fn takes(&self, memory: &Arc<Memory>) -> bool {
+        let mut values = self.passes.iter().flatten().flat_map(|call| &call.values);
+        values.any(|value| matches!(value, Value::Memory(own, _) if Arc::ptr_eq(own, memory)))
+    }
+
     /// Enqueues it all, to follow the commands that use its buffers or its program's channels.
     pub fn start(&self, is_timed: bool) -> Result<Commands, Error> {
         let queues =

@@ -147,6 +147,8 @@ impl Program {
                 Role::Input => {
                     layout.upload(pools, bound.input(buffers, position).bytes(), memory)?
                 }
+                // XRT would have no bank to put it in.
+                _ if !launch.takes(memory) => {}
                 // Otherwise a pixel that a faulty kernel skips could hold an earlier run's answer.
                 _ => pools.uploads()?.upload(&vec![0; layout.bytes()], memory)?,
             }
@@ -180,18 +182,22 @@ impl Program {
 
     /// Refuses frames that the kernels were not made for.
     pub(crate) fn check_size(&self, size: Size) -> Result<(), Error> {
-        let Manifest { design, size: baked, max_width, .. } = &*self.manifest;
+        let Manifest { design, size: baked, max_width, max_height, .. } = &*self.manifest;
         if !size.is_supported() {
             return Err(BindingError::UnsupportedSize(size).into());
         }
         if let Some(baked) = baked.filter(|&baked| baked != size) {
             bail!(Mismatch, "`{design}` was generated for frames of {baked}, not {size}");
         }
-        if let Some(limit) = max_width.filter(|&limit| size.width > limit) {
-            bail!(
-                Mismatch,
-                "`{design}` was generated with max_width = {limit}, and the frame is {size}"
-            );
+        for (key, limit, side) in
+            [("max_width", max_width, size.width), ("max_height", max_height, size.height)]
+        {
+            if let Some(limit) = limit.filter(|&limit| side > limit) {
+                bail!(
+                    Mismatch,
+                    "`{design}` was generated with {key} = {limit}, and the frame is {size}"
+                );
+            }
         }
         for buffer in &self.manifest.buffers {
             let (own, pitch) =

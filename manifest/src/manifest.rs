@@ -100,6 +100,9 @@ pub struct Manifest {
     /// The widest frame that the kernels accept, if they have a limit of their own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_width: Option<u32>,
+    /// The same for its rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_height: Option<u32>,
     /// Rows of every image, but not of a table or a list, are padded to a multiple of this many pixels.
     pub row_alignment: u32,
     /// The ports' buffers, and then those between passes.
@@ -158,6 +161,7 @@ impl Manifest {
             fingerprint: None,
             size: None,
             max_width: None,
+            max_height: None,
             row_alignment: 1,
             buffers: Vec::new(),
             arguments: Vec::new(),

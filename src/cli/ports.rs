@@ -28,15 +28,22 @@ pub(super) struct ArgumentOptions {
 impl ArgumentOptions {
     /// Bindings with no frames yet, and a value for each argument that needs one.
     pub(super) fn bind(&self, interface: &Interface) -> Result<Bindings<'static>> {
+        let given = self.given(interface)?.into_iter();
+        let bindings = given.fold(Bindings::new(), |all, (name, value)| all.argument(name, value));
+        bindings.bind_arguments(&interface.arguments)?;
+        Ok(bindings)
+    }
+
+    /// The arguments on the command line, with their values.
+    pub(super) fn given<'a>(&'a self, interface: &'a Interface) -> Result<Vec<(&'a str, Scalar)>> {
         let known: Vec<_> = interface.arguments.iter().collect();
-        let mut bindings = Bindings::new();
+        let mut given = Vec::new();
         for (argument, text) in match_names("argument", &self.arg, &known, |known| &known.name)? {
             let value = parse_argument(argument, text)
                 .map_err(|error| Failure::usage(format!("--arg {}: {error}", argument.name)))?;
-            bindings = bindings.argument(&argument.name, value);
+            given.push((argument.name.as_str(), value));
         }
-        bindings.bind_arguments(&interface.arguments)?;
-        Ok(bindings)
+        Ok(given)
     }
 }
 

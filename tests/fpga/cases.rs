@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use stencl::prelude::*;
-use stencl::{Design, Frame, Size, Target};
+use stencl::{Design, Frame, Size, Target, Tolerance};
 use stencl_codegen::sim::{self, Report};
 
-use crate::support::random::{self, Limits, pick};
+use crate::support::random::{self, Feature, Limits, pick};
 
 pub const TARGETS: [Target; 3] = [Target::Aoc, Target::Sdaccel, Target::Vitis];
 
@@ -21,8 +21,18 @@ pub struct Case {
 impl Case {
     /// Narrow words and short line buffers give small frames several words, bursts and strips.
     pub fn random(seed: u64, target: Target, limits: Limits, largest: Size) -> Self {
+        Self::with_features(seed, target, limits, largest, &[])
+    }
+
+    pub fn with_features(
+        seed: u64,
+        target: Target,
+        limits: Limits,
+        largest: Size,
+        features: &[Feature],
+    ) -> Self {
         let rng = &mut Rng::with_seed(seed);
-        let mut design = random::design(rng, limits);
+        let mut design = random::design_with(rng, limits, features);
         let any = rng.u32(1..=64);
         let mut keys = vec![
             ("vector", pick(rng, &[1, 2, 3, 4, 5, 8, 16, any])),
@@ -31,20 +41,47 @@ impl Case {
             ("compute_units", pick(rng, &[1, 1, 1, 2, 3])),
             ("max_width", pick(rng, &[1, 8, 20, 64, 4096])),
         ];
+        if features.contains(&Feature::Volumes) {
+            // A pipe cannot hold a layer of the widest.
+            keys.last_mut().unwrap().1 = pick(rng, &[1, 8, 20, 64]);
+            keys.push(("max_height", pick(rng, &[1, 2, 5, 64])));
+        }
+        if features.contains(&Feature::Lists) {
+            keys.retain(|(key, _)| !key.starts_with("max_"));
+            keys.push(("max_width", largest.width));
+            keys.extend(
+                features.contains(&Feature::Volumes).then_some(("max_height", largest.height)),
+            );
+        }
         design = with(design, &keys);
+        for (key, value) in [("layout", "interleaved"), ("line_buffer", "circular")] {
+            let changed = design.clone().set(key, value).unwrap();
+            // A design that the key would not change refuses it.
+            if !features.is_empty() && rng.bool() && changed.generate(Target::Vitis).is_ok() {
+                design = changed;
+            }
+        }
         if target != Target::Vitis {
             let least = least_kernels(&design);
             keys.push(("max_kernels", least + pick(rng, &[0, 1, 2, 8])));
             design = with(design, &keys);
         }
-        let mut size = |most: Size| Size::new(rng.u32(1..=most.width), rng.u32(1..=most.height));
-        let mut sizes = vec![size(largest), size(Size::new(3, 3)), size(largest)];
+        let mut size = |most: Size| {
+            let plane = Size::new(rng.u32(1..=most.width), rng.u32(1..=most.height));
+            let has_layers = features.contains(&Feature::Volumes);
+            if has_layers { plane.with_layers(rng.u32(1..=most.layers)) } else { plane }
+        };
+        let mut sizes = vec![size(largest), size(Size::new(3, 3).with_layers(2)), size(largest)];
         if rng.u8(0..4) == 0 {
             sizes = vec![pick(rng, &sizes); 2];
             design = design.with_size(sizes[0]);
         }
         let frames = sizes.iter().map(|&size| random::inputs(rng, &design, size)).collect();
-        Self { name: format!("seed {seed} for {target} with {keys:?}"), design, frames }
+        Self {
+            name: format!("seed {seed} for {target} with {keys:?} {features:?}"),
+            design,
+            frames,
+        }
     }
 }
 
@@ -78,13 +115,38 @@ pub fn simulated(
     inputs: &[(String, Frame)],
     case: &str,
 ) -> Report {
+    compared(design, target, inputs, case, std::iter::repeat(Tolerance::default()))
+}
+
+/// The same within the design's own tolerances, which a reduction of floats needs.
+#[track_caller]
+pub fn simulated_within(
+    design: &Design,
+    target: Target,
+    inputs: &[(String, Frame)],
+    case: &str,
+) -> Report {
+    compared(design, target, inputs, case, design.tolerances().unwrap())
+}
+
+#[track_caller]
+fn compared(
+    design: &Design,
+    target: Target,
+    inputs: &[(String, Frame)],
+    case: &str,
+    tolerances: impl IntoIterator<Item = Tolerance>,
+) -> Report {
     let bindings = random::bindings(inputs);
     let simulation =
         sim::simulate(design, target, &bindings).unwrap_or_else(|error| panic!("{case}: {error}"));
     let expected = design.run_reference(&bindings).unwrap();
     assert_eq!(simulation.outputs.len(), expected.len());
-    for ((name, expected), (_, actual)) in expected.iter().zip(&simulation.outputs) {
-        let first = stencl::Tolerance::default().compare(expected, actual).first;
+    for (((name, expected), (_, actual)), tolerance) in
+        expected.iter().zip(&simulation.outputs).zip(tolerances)
+    {
+        assert_eq!(expected.size(), actual.size(), "{case}: the size of `{name}`");
+        let first = tolerance.compare(expected, actual).first;
         assert_eq!(first, None, "{case}: `{name}` at {}", expected.size());
     }
     assert!(simulation.report.fifos.iter().all(|fifo| fifo.left == 0), "{case}");
@@ -167,6 +229,16 @@ pub fn torus(src: Image<u8>) -> Image<u8> {
 #[pipeline]
 pub fn chain(src: Image<u8>) -> Image<i32> {
     minus(src, (0..60).fold(src, |image, _| smooth(image)))
+}
+
+#[stencil]
+fn is_bright(src: u8) -> bool {
+    src > 200
+}
+
+#[pipeline]
+pub fn bright(src: Volume<u8>) -> List<u8> {
+    src.compact(is_bright(src), 1000)
 }
 
 #[stencil]

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use stencl::designs::unsharp;
 use stencl::{Design, Error, Generated, Manifest, Size, Target};
-use stencl_codegen::stream::Plan;
+use stencl_codegen::stream::{Grid, Plan};
 use stencl_codegen::{fpga, sim};
 
 use crate::cases::{awkward, driven, noise, seeds, with};
@@ -101,7 +101,11 @@ fn one_entry_fewer_than_the_full_rate_is_slower() {
 fn an_image_that_many_steps_need_waits_only_once() {
     let design = with(driven::design(), &[("vector", 4)]).with_size(Size::new(400, 30));
     planned(&design, Target::Aoc, |plan| {
-        let waiting: i64 = plan.passes[0].fifos.iter().map(|fifo| fifo.slack.steps(100)).sum();
+        let waiting: i64 = plan.passes[0]
+            .fifos
+            .iter()
+            .map(|fifo| fifo.slack.steps(Grid { columns: 100, rows: 1 }))
+            .sum();
         assert_eq!(waiting, 8 * (2 * 100 + 1));
     });
 }

@@ -33,7 +33,7 @@ pub fn child() -> Option<Command> {
     Some(command)
 }
 
-fn strictly(work: impl FnOnce()) {
+pub fn strictly(work: impl FnOnce()) {
     match child() {
         Some(mut child) => assert_has(&run(&mut child).succeeds().stdout, &["1 passed"]),
         None => work(),
@@ -47,7 +47,7 @@ pub fn build(Generated { manifest, source, .. }: &Generated) -> Program {
 }
 
 /// The frames go through one program in a row, so what one leaves in a FIFO spoils the next.
-fn check(design: &Design, target: Target, frames: &[Vec<(String, Frame)>], case: &str) {
+pub fn check(design: &Design, target: Target, frames: &[Vec<(String, Frame)>], case: &str) {
     eprintln!("{case}");
     let program = build(&design.generate(target).unwrap());
     for inputs in frames {

@@ -32,9 +32,12 @@ fn each_key_changes_the_source_or_the_build_file_or_is_refused() {
         ("clock", "250"),
         ("autorun", "true"),
         ("unroll", "2"),
+        ("layout", "interleaved"),
+        ("max_height", "8"),
+        ("line_buffer", "circular"),
     ];
     let idle = |key, target| match key {
-        "unroll" => true,
+        "unroll" | "layout" | "max_height" => true,
         "autorun" => target != Target::Aoc,
         "max_kernels" => target == Target::Vitis,
         _ => false,

@@ -1,10 +1,14 @@
 //! The FPGA targets: in the simulator, on Intel's emulator and PoCL, and against the vendors' rules.
 
+mod beyond_windows;
 mod cases;
 mod commands;
 mod depths;
 mod emulator;
+#[path = "../support/features.rs"]
+mod features;
 mod keys;
+mod rates;
 mod rules;
 mod simulator;
 #[path = "../support/mod.rs"]

@@ -8,6 +8,7 @@ use regex_lite::Regex;
 use stencl::designs::{gaussian5, harris, sobel, unsharp};
 use stencl::{Generated, Size, Target};
 
+use crate::beyond_windows::{self, cramped, narrow_case};
 use crate::cases::{Case, TARGETS, awkward, bits, with};
 use crate::support::random::Limits;
 
@@ -31,6 +32,11 @@ fn generate_all(target: Target) -> Vec<Generated> {
     }
     let limits = Limits { stages: 4, radius: 2, operations: 8 };
     designs.extend((0..12).map(|seed| Case::random(seed, target, limits, Size::new(9, 9)).design));
+    let budget = |design| {
+        if target == Target::Sdaccel { with(design, &[("max_kernels", 16)]) } else { design }
+    };
+    designs.extend(beyond_windows::designs().into_iter().map(|design| budget(cramped(design, 3))));
+    designs.extend((0..4).map(|seed| narrow_case(seed, target, Size::new(9, 9)).design));
     designs.iter().map(|design| design.generate(target).unwrap()).collect()
 }
 
@@ -60,7 +66,8 @@ fn unknown_directive(code: &str, forms: &[&str]) -> Option<String> {
 const OPENCL_FORMS: [&str; 2] =
     [r"#pragma OPENCL FP_CONTRACT (ON|OFF)\n", r"#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"];
 
-const INTEL_FORMS: [&str; 8] = [
+const INTEL_FORMS: [&str; 9] = [
+    r"uint \w+\[\d+\]\[\d+\] __attribute__\(\(numbanks\((1|2|4|8|16|32|64)\), bankwidth\(4\)\)\);\n",
     r"#pragma OPENCL EXTENSION cl_intel_channels : enable\n",
     r"channel \w+ \w+ __attribute__\(\(depth\([1-9]\d*\)\)\);\n",
     r"__attribute__\(\(max_global_work_dim\(0\)\)\)\n__kernel void ",
@@ -71,12 +78,13 @@ const INTEL_FORMS: [&str; 8] = [
     r"(#pragma ivdep array\(\w+\) safelen\(\d+\)\n)+for ",
 ];
 
-const XILINX_FORMS: [&str; 10] = [
+const XILINX_FORMS: [&str; 11] = [
+    r"\w+ \w+\[\d+\]\[\d+\] __attribute__\(\(xcl_array_partition\(complete, [12]\)\)\);\n",
     r"pipe [a-z]+(2|4|8|16)? [a-z][a-z0-9]* __attribute__\(\(xcl_reqd_pipe_depth\(\d+\)\)\);\n",
     r"__attribute__\(\(reqd_work_group_size\(1, 1, 1\)\)\)\n__kernel void \w+\(\w",
     r"__attribute__\(\(xcl_dataflow\)\)\nstatic void ",
     r"__attribute__\(\(always_inline\)\) static \w+ \w+\([^\n_]*(_[a-z]+[^\n_]*)*\)\n",
-    r"__attribute__\(\(xcl_pipeline_loop\(1\)\)\)\n[a-z]+: for ",
+    r"__attribute__\(\(xcl_pipeline_loop(\([1-9]\d*\))?\)\)\n\w+: (for|while) ",
     r"__attribute__\(\(opencl_unroll_hint\)\)\nfor \(int \w+ = \d+; \w+ [<>]=? \d+; ",
     r"(const )?\w+ \w+(\[\d+\])+ __attribute__\(\(xcl_array_partition\(complete, 0\)\)\)( = \{[^\n]*\})?;\n",
     r#"(__attribute__\(\(xcl_dependence\(variable=\w+, type="inter", direction="RAW", distance=\d+, dependent="true"\)\)\)\n)+#endif\n__attribute__\(\(xcl_pipeline_loop"#,
@@ -137,12 +145,13 @@ fn each_channel_and_pipe_joins_one_writing_kernel_to_another_that_reads() {
             let kernels: Vec<_> = source.split("__kernel").skip(1).collect();
             let names = found(r"\n(?:channel|pipe) \w+ (\w+)", source);
             assert!(!names.is_empty());
+            let calls = ["write", "read"].map(|verb| {
+                let call = format!(r"{verb}_(?:channel_intel|pipe_block)\((\w+)[,)]");
+                kernels.iter().map(|kernel| found(&call, kernel)).collect::<Vec<_>>()
+            });
             for name in names {
-                let [writers, readers] = ["write", "read"].map(|verb| {
-                    let call =
-                        Regex::new(&format!(r"{verb}_(channel_intel|pipe_block)\({name}[,)]"))
-                            .unwrap();
-                    (0..kernels.len()).filter(|&at| call.is_match(kernels[at])).collect::<Vec<_>>()
+                let [writers, readers] = calls.each_ref().map(|calls| {
+                    (0..calls.len()).filter(|&at| calls[at].contains(&name)).collect::<Vec<_>>()
                 });
                 assert!(writers.len() == 1 && readers.len() == 1 && writers != readers, "{name}");
             }
@@ -160,7 +169,8 @@ fn pipes_have_legal_depths_and_vitis_has_none() {
     }
     for Generated { source, manifest, .. } in sources(Target::Vitis) {
         assert_eq!(found(r"(\bpipe\b|_pipe_|\nglobal |\n__global )", &code(source)), [""; 0]);
-        assert_eq!(found("(xcl_dataflow)", source).len(), manifest.passes.len());
+        let singles = found(r"\n// (Computes stages on tables|Keeps one of|Repeats as)", source);
+        assert_eq!(found("(xcl_dataflow)", source).len() + singles.len(), manifest.passes.len());
     }
 }
 
@@ -185,7 +195,8 @@ fn kernels_have_names_and_parameters_that_an_hdl_can_take() {
     }
 }
 
-/// The promise holds if the array has one index, which steps through at least that many values.
+/// A buffer keeps the promise if it has one index, which steps through at least that many values. A
+/// histogram does if as many of its latest counts override what it reads.
 #[test]
 fn a_promised_dependence_distance_is_true() {
     for target in TARGETS {
@@ -195,11 +206,22 @@ fn a_promised_dependence_distance_is_true() {
                 let arrays = found(r"(?:ivdep array\(|variable=)(\w+)", function);
                 let distances = found(r"(?:safelen\(|distance=)(\d+)", function);
                 for (array, distance) in arrays.iter().zip(distances) {
-                    let indices = found(&format!(r"\b{array}\[(\D\w*)\]"), function);
-                    assert_eq!(indices, ["slot", "slot"]);
+                    if function.contains(&format!("uint tally = {array}[")) {
+                        let recent = array.replace("lanes", "recent_counts");
+                        assert_eq!(
+                            found(&format!(r"uint {recent}\[(\d+)\]"), function),
+                            [distance]
+                        );
+                        continue;
+                    }
+                    let (slot, end) = match array.contains("_plane") {
+                        true => ("plane_slot", "plane_ticks"),
+                        false => ("slot", "columns"),
+                    };
+                    assert_eq!(found(&format!(r"\b{array}\[(\D\w*)\]"), function), [slot; 2]);
                     assert_eq!(found(r"int columns = max\(.*, (\d+)\);", function), [distance]);
-                    let changes = found(r"\n(?:int )?slot = (.*);", function);
-                    assert_eq!(changes, ["0", "slot == columns - 1 ? 0 : slot + 1"]);
+                    let changes = found(&format!(r"\n(?:int )?{slot} = (.*);"), function);
+                    assert_eq!(changes, ["0", &format!("{slot} == {end} - 1 ? 0 : {slot} + 1")]);
                     promises += 1;
                 }
             }

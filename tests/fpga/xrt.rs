@@ -11,11 +11,12 @@ mod no_op;
 
 use std::env;
 
-use stencl::designs::{harris, unsharp};
+use stencl::designs::{harris, hotspot, unsharp};
 use stencl::host::{Device, Error, Options, Program, Stream};
 use stencl::{Design, Generated, Size, Target};
 
 use crate::cases::{awkward, noise, torus, with};
+use crate::features;
 use crate::rules::{code, found};
 use crate::support::{Scratch, assert_has, random, run, this_test};
 
@@ -33,13 +34,15 @@ fn link(source: &str, settings: &str) -> Vec<u8> {
     let (code, mut banks) = (code(source), Vec::new());
     let mut signature = |header: &str| {
         let (kernel, parameters) = header.split_once('(').unwrap();
+        let mut ports = 0..;
         let parameters = parameters.split(", ").map(|parameter| {
             let [name, ty] =
                 [r"(\w+)$", r"(\w+) (?:\*restrict )?\w+$"].map(|part| found(part, parameter)[0]);
             if !parameter.contains('*') {
                 return format!("{name}:{ty}");
             }
-            let wire = format!(r"sp[ =]{kernel}_1\.(?:{name}|m_axi_gmem0):\D+(\d)");
+            let port = ports.next().unwrap();
+            let wire = format!(r"sp[ =]{kernel}_1\.(?:{name}|m_axi_gmem{port}):\D+(\d)");
             banks.push(found(&wire, settings)[0].parse().unwrap());
             format!("{name}:{ty}*")
         });
@@ -78,6 +81,9 @@ fn the_manifest_the_source_and_the_link_settings_agree() {
             with(unsharp::design(), &[("compute_units", "2"), ("banks", "src:3+dst:2")]),
             awkward::design(),
             torus::design(),
+            with(hotspot::design(), &[("unroll", 2)]),
+            features::stepping::design(),
+            features::histograms::design(),
         ];
         for (design, (target, board)) in designs.iter().flat_map(|d| BOARDS.map(|b| (d, b))) {
             let generated = design.clone().with_board(board).unwrap().generate(target).unwrap();

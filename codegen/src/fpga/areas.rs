@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Source, divided_up};
+use super::{Source, divided_up, times};
 use crate::opencl::offset;
 use crate::stream::Tiling;
 
@@ -12,7 +12,7 @@ pub(super) struct AreaFunction {
     name: String,
     comment: &'static str,
     parameters: Vec<String>,
-    band_rows: Option<String>,
+    prelude: Vec<String>,
     left: String,
     right: String,
     top: String,
@@ -21,19 +21,34 @@ pub(super) struct AreaFunction {
 
 /// The loop over strips.
 #[derive(Clone, Serialize)]
-pub(super) struct Strips {
+struct Strips {
     origin: i32,
     /// How far the strips before `left` have covered the frame.
     covered: String,
     stride: u32,
 }
 
+/// The loop over the slabs of a volume.
+#[derive(Serialize)]
+struct Slabs {
+    rows: String,
+    first: String,
+    stride: String,
+}
+
+/// The loops over a compute unit's tiles.
+#[derive(Default, Serialize)]
+pub(super) struct Tiles {
+    slabs: Option<Slabs>,
+    strips: Option<Strips>,
+}
+
 /// How the kernels of one pass call those functions.
 pub(super) struct Areas {
-    pub strips: Option<Strips>,
+    strips: Option<Strips>,
     fetched: String,
     kept: String,
-    has_bands: bool,
+    tiling: Tiling,
 }
 
 impl Areas {
@@ -48,7 +63,18 @@ impl Areas {
             covered: offset("left", tiling.span - tiling.stride() - tiling.beyond()),
             stride: tiling.stride(),
         });
-        Self { strips, fetched, kept, has_bands: tiling.bands > 1 }
+        Self { strips, fetched, kept, tiling: *tiling }
+    }
+
+    /// The loops of the compute unit `band`.
+    pub(super) fn tiles(&self, band: u32) -> Tiles {
+        let bands = self.tiling.bands;
+        let slabs = self.tiling.slab.map(|most| Slabs {
+            rows: format!("min({}, {most})", divided_up("height", bands)),
+            first: if band == 0 { "0".to_owned() } else { times("slab_rows", band) },
+            stride: times("slab_rows", bands),
+        });
+        Tiles { slabs, strips: self.strips.clone() }
     }
 
     /// Declares `variable` as what the compute unit `band` reads and computes.
@@ -63,23 +89,43 @@ impl Areas {
 
     fn declare(&self, variable: &str, function: &str, band: u32) -> String {
         let left = if self.strips.is_some() { "left, " } else { "" };
-        let band = if self.has_bands { format!("{band}, ") } else { String::new() };
+        let band = match (self.tiling.slab, self.tiling.bands) {
+            (Some(_), _) => "slab, slab_rows, ".to_owned(),
+            (None, 1) => String::new(),
+            (None, _) => format!("{band}, "),
+        };
         format!("const Area {variable} = {function}({left}{band}width, height);")
     }
+}
+
+fn has_bands(tiling: &Tiling) -> bool {
+    tiling.bands > 1 || tiling.slab.is_some()
 }
 
 impl AreaFunction {
     /// All columns of a band's own rows.
     fn of_band(tiling: &Tiling) -> Self {
-        let has_bands = tiling.bands > 1;
-        let taken =
-            [(tiling.strips, "left"), (has_bands, "band"), (true, "width"), (true, "height")];
+        let (has_bands, has_slabs) = (has_bands(tiling), tiling.slab.is_some());
+        let taken = [
+            (tiling.strips, "left"),
+            (has_bands && !has_slabs, "band"),
+            (has_slabs, "top"),
+            (has_slabs, "rows"),
+            (true, "width"),
+            (true, "height"),
+        ];
+        let prelude = [
+            (!has_slabs, format!("const int rows = {};", divided_up("height", tiling.bands))),
+            (!has_slabs, "const int top = min(band * rows, height);".to_owned()),
+            (true, "const int bottom = min(top + rows, height);".to_owned()),
+        ];
+        let prelude = prelude.into_iter().filter(|(is_needed, _)| has_bands && *is_needed);
         let parameters = taken.iter().filter(|(is_taken, _)| *is_taken);
         Self {
             name: String::new(),
             comment: "",
             parameters: parameters.map(|(_, name)| format!("const int {name}")).collect(),
-            band_rows: has_bands.then(|| divided_up("height", tiling.bands)),
+            prelude: prelude.map(|(_, line)| line).collect(),
             left: "0".to_owned(),
             right: "width".to_owned(),
             top: if has_bands { "top" } else { "0" }.to_owned(),
@@ -96,7 +142,7 @@ impl AreaFunction {
             self.left = "left".to_owned();
             self.right = format!("min(left + {}, {})", tiling.span, self.right);
         }
-        (self.top, self.bottom) = match (tiling.bands > 1, tiling.periodic) {
+        (self.top, self.bottom) = match (has_bands(tiling), tiling.periodic) {
             (true, true) => (offset("top", -up), offset("bottom", down)),
             (true, false) => (
                 format!("max({}, 0)", offset("top", -up)),

@@ -29,6 +29,8 @@ struct Build<'a> {
 struct Place<'a> {
     kernel: &'a str,
     parameter: &'a str,
+    /// Its position among the kernel's pointers.
+    port: usize,
     bank: String,
 }
 
@@ -115,14 +117,17 @@ pub(super) fn files(
         clock: options.clock,
         banked: plan.buffers.iter().any(|buffer| buffer.bank.is_some()),
         kernels: kernels().map(|kernel| kernel.name.as_str()).collect(),
-        movers: kernels().filter(has_pointer).map(|kernel| kernel.name.as_str()).collect(),
+        movers: kernels()
+            .filter(|kernel| pointers(kernel).next().is_some())
+            .map(|kernel| kernel.name.as_str())
+            .collect(),
         places: kernels()
-            .flat_map(|kernel| kernel.parameters.iter().filter_map(|p| place(plan, kernel, p)))
+            .flat_map(|kernel| pointers(kernel).enumerate().filter_map(|p| place(plan, kernel, p)))
             .collect(),
         config: (options.target == Target::Vitis).then(|| Config {
             compile: format!("{design}.compile.cfg"),
             link: format!("{design}.link.cfg"),
-            depth: depths.max().expect("every pass writes an image"),
+            depth: depths.max().unwrap_or(1),
         }),
     };
     let makefile = if options.is_xilinx() { "fpga/xilinx.mk.tera" } else { "fpga/aoc.mk.tera" };
@@ -134,12 +139,16 @@ pub(super) fn files(
     files
 }
 
-fn has_pointer(kernel: &&Function) -> bool {
-    kernel.parameters.iter().any(|p| matches!(p.value, Some(Parameter::Buffer { .. })))
+fn pointers(kernel: &Function) -> impl Iterator<Item = &Variable> {
+    kernel.parameters.iter().filter(|p| matches!(p.value, Some(Parameter::Buffer { .. })))
 }
 
 /// A platform with one bank needs no wiring, and the oldest tools have no option for it.
-fn place<'a>(plan: &Plan<'_>, kernel: &'a Function, pointer: &'a Variable) -> Option<Place<'a>> {
+fn place<'a>(
+    plan: &Plan<'_>,
+    kernel: &'a Function,
+    (port, pointer): (usize, &'a Variable),
+) -> Option<Place<'a>> {
     let Some(Parameter::Buffer { name, .. }) = &pointer.value else { return None };
     let bank = plan.buffers.iter().find(|buffer| buffer.name == *name)?.bank? as usize;
     let board = plan.options.board.as_ref();
@@ -147,5 +156,5 @@ fn place<'a>(plan: &Plan<'_>, kernel: &'a Function, pointer: &'a Variable) -> Op
         return None;
     }
     let bank = board.map_or(format!("DDR[{bank}]"), |board| board.memory.banks[bank].clone());
-    Some(Place { kernel: &kernel.name, parameter: &pointer.name, bank })
+    Some(Place { kernel: &kernel.name, parameter: &pointer.name, port, bank })
 }

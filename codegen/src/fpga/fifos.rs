@@ -48,6 +48,7 @@ impl Source<'_> {
             Node::Kernel(to) if fifo.joins_kernels() => {
                 format!("{image}_to_{}", pass.kernels[to].name)
             }
+            Node::List(_) => format!("{image}_kept"),
             _ => format!("{image}_words"),
         };
         let mut note = Some(comment(&describe(&plan.edge(pass, fifo), fifo)));
@@ -91,6 +92,7 @@ impl Source<'_> {
 
 fn describe(edge: &str, fifo: &Fifo) -> String {
     match (fifo.joins_kernels(), fifo.margin) {
+        _ if matches!(fifo.to, Node::List(_)) => format!("{edge}: only the vectors with an entry."),
         (false, _) => format!("{edge}: two bursts take {}.", fifo.full_rate),
         (true, 0) => format!("{edge}: full rate takes {}.", fifo.full_rate),
         (true, margin) => {
@@ -118,12 +120,14 @@ impl Link {
         }
     }
 
-    /// The name of a dataflow array, and of the variable that counts through it.
-    pub(super) fn array(&self) -> Option<(&str, &str)> {
-        match &self.form {
-            Form::Array { name, cursor } => Some((name, cursor)),
-            _ => None,
-        }
+    /// The name of a dataflow array.
+    pub(super) fn array(&self) -> Option<&str> {
+        if let Form::Array { name, .. } = &self.form { Some(name) } else { None }
+    }
+
+    /// The variable that counts through a dataflow array.
+    pub(super) fn cursor(&self) -> Option<String> {
+        if let Form::Array { cursor, .. } = &self.form { Some(cursor.clone()) } else { None }
     }
 }
 

@@ -4,14 +4,18 @@ use serde::{Serialize, Serializer};
 use stencl_manifest::{Access, Parameter, Shape};
 
 use super::Source;
-use super::areas::Strips;
+use super::areas::Tiles;
 use super::compute::Compute;
 use super::dataflow::Blocks;
 use super::helpers::Packing;
+use super::lasting::Lasting;
+use super::list::List;
 use super::mover::Transfer;
-use crate::ir::ArgumentId;
+use super::singles::Resample;
+use crate::ir::{Argument, ArgumentId, Extent, ImageId};
 use crate::opencl::{Names, comment, storage_type};
-use crate::stream::{Kernel, Mover, Plan};
+use crate::stream::{Kernel, Plan};
+use crate::tables::Statements;
 
 /// The context of `fpga/function.cl.tera`.
 #[derive(Serialize)]
@@ -21,7 +25,8 @@ pub(super) struct Function {
     linkage: Linkage,
     pub parameters: Vec<Variable>,
     pub prologue: Vec<String>,
-    pub strips: Option<Strips>,
+    pub lasting: Lasting,
+    pub tiles: Tiles,
     pub areas: Vec<String>,
     body: Body,
 }
@@ -41,7 +46,10 @@ pub(super) enum Body {
     Mover(Box<Transfer>),
     Compute(Box<Compute>),
     Blocks(Blocks),
+    List(Box<List>),
+    Resample(Box<Resample>),
     Calls(Vec<String>),
+    Tables(Statements),
 }
 
 /// A parameter. A template sees its declaration.
@@ -68,19 +76,28 @@ impl Function {
             linkage,
             parameters,
             prologue,
-            strips: None,
+            lasting: Lasting::default(),
+            tiles: Tiles::default(),
             areas,
             body,
         }
     }
 
-    /// Takes `variables` as parameters, but for the sizes that are baked in.
-    pub(super) fn take(&mut self, plan: &Plan<'_>, variables: impl IntoIterator<Item = Variable>) {
+    /// Takes `variables` as parameters, but for the sizes that are baked in. It goes over `extent`.
+    pub(super) fn take(
+        &mut self,
+        plan: &Plan<'_>,
+        extent: Extent,
+        variables: impl IntoIterator<Item = Variable>,
+    ) {
         for variable in variables {
-            let baked = plan.options.size.and_then(|size| match variable.value {
+            let sizes = plan.options.size.map(|frame| (frame, extent.at(frame)));
+            let baked = sizes.and_then(|(frame, size)| match variable.value {
                 Some(Parameter::Width) => Some(size.width),
                 Some(Parameter::Height) => Some(size.height),
+                Some(Parameter::Layers) => Some(size.layers),
                 Some(Parameter::Pitch) => Some(size.width.next_multiple_of(plan.row_alignment)),
+                Some(Parameter::Side { axis, side }) => Some(side.at(axis.length(frame))),
                 _ => None,
             });
             match baked {
@@ -114,21 +131,42 @@ impl Variable {
         Self { name: name.to_owned(), declaration: format!("const {ty} {name}"), value }
     }
 
-    /// `width`, `height` and `pitch`.
-    pub(super) fn sizes() -> [Self; 3] {
-        [("width", Parameter::Width), ("height", Parameter::Height), ("pitch", Parameter::Pitch)]
-            .map(|(name, value)| Self::constant("int", name, Some(value)))
+    /// `width` and `height`, and `layers` for a volume.
+    pub(super) fn sizes(extent: Extent) -> impl Iterator<Item = Self> {
+        let all = [
+            ("width", Parameter::Width),
+            ("height", Parameter::Height),
+            ("layers", Parameter::Layers),
+        ];
+        let taken = all.into_iter().take(2 + usize::from(extent.is_volume()));
+        taken.map(|(name, value)| Self::constant("int", name, Some(value)))
     }
 
-    /// A mover's buffer, as memory words.
-    pub(super) fn pointer(
+    pub(super) fn pitch() -> Self {
+        Self::constant("int", "pitch", Some(Parameter::Pitch))
+    }
+
+    /// The buffer of a table, as its elements.
+    pub(super) fn table(
         plan: &Plan<'_>,
-        mover: &Mover,
+        table: ImageId,
         access: Access,
         names: &mut Names,
     ) -> Self {
-        let buffer = &plan.buffers[mover.buffer];
-        let word = Packing::new(buffer.element, mover.word_lanes).c_type();
+        let buffer = plan.buffer_of(table).expect("tables pass between kernels in memory");
+        Self::pointer(plan, buffer, 1, access, names)
+    }
+
+    /// The buffer at a position, as words of `lanes` elements.
+    pub(super) fn pointer(
+        plan: &Plan<'_>,
+        buffer: usize,
+        lanes: u32,
+        access: Access,
+        names: &mut Names,
+    ) -> Self {
+        let buffer = &plan.buffers[buffer];
+        let word = Packing::new(buffer.element, lanes).c_type();
         let constant = if access == Access::Read { "const " } else { "" };
         let name = names.fresh(&buffer.name);
         Self {
@@ -147,11 +185,15 @@ impl Source<'_> {
         let mut read: Vec<_> = stages.flat_map(|&(id, _)| graph[id].body.arguments()).collect();
         read.sort();
         read.dedup();
-        let variable = |id: ArgumentId| {
-            let value = graph[id].parameter.clone();
-            let ty = storage_type(graph[id].ty, 1);
-            Variable::constant(&ty, &self.arguments[id.index()], Some(value))
-        };
-        read.into_iter().map(variable).collect()
+        read.into_iter().map(|id| self.argument(id)).collect()
+    }
+
+    pub(super) fn argument(&self, id: ArgumentId) -> Variable {
+        let Argument { ty, parameter, .. } = &self.plan.graph[id];
+        Variable::constant(
+            &storage_type(*ty, 1),
+            &self.arguments[id.index()],
+            Some(parameter.clone()),
+        )
     }
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::border::BorderFunction;
+use super::tables::Rotation;
 use crate::ir::ScalarType;
 use crate::opencl::{offset, storage_type};
 
@@ -73,6 +74,9 @@ pub(super) struct Helpers {
     pub borders: Vec<BorderFunction>,
     /// Whether a reader repeats the frame.
     pub wraps: bool,
+    /// Whether a window reflects its layers.
+    pub mirrors: bool,
+    pub rotations: Vec<Rotation>,
 }
 
 /// One entry of `fpga/packing.cl.tera`.

@@ -7,8 +7,10 @@ use super::areas::Areas;
 use super::compute::Compute;
 use super::fifos::{Channel, Link};
 use super::function::{Body, Function, Linkage, Variable};
+use super::list::Destination;
 use super::mover::Transfer;
-use crate::stream::{Kernel, Mover, Node, Pass};
+use crate::ir::Pattern;
+use crate::stream::{Kernel, ListWriter, Mover, Node, Pass};
 
 /// One compute unit of a pass.
 struct Unit<'a> {
@@ -29,8 +31,12 @@ impl Source<'_> {
                     Node::Reader(at) => self.mover(&unit, &name, &pass.readers[at], Access::Read),
                     Node::Kernel(at) => self.stages(&unit, &pass.kernels[at], &mut starts),
                     Node::Writer(at) => self.mover(&unit, &name, &pass.writers[at], Access::Write),
+                    Node::List(at) => self.list(&unit, &name, &pass.lists[at]),
                 };
-                function.strips = areas.strips.clone();
+                // A pass with a list has one tile.
+                if !matches!(node, Node::List(_)) {
+                    function.tiles = areas.tiles(band);
+                }
                 self.functions.push(function);
             }
         }
@@ -41,11 +47,18 @@ impl Source<'_> {
 
     fn mover(&mut self, unit: &Unit<'_>, name: &str, mover: &Mover, access: Access) -> Function {
         let name = self.kernel_name(name);
-        let pointer = Variable::pointer(self.plan, mover, access, &mut self.names.scope());
-        let link = &unit.links[mover.fifo.index()];
-        let transfer = Transfer::new(self, unit.pass, mover, link, &pointer.name);
+        let (plan, extent) = (self.plan, unit.pass.tiling.extent);
+        let pointer = Variable::pointer(
+            plan,
+            mover.buffer,
+            mover.word_lanes,
+            access,
+            &mut self.names.scope(),
+        );
+        let transfer = Transfer::new(self, unit.pass, mover, &unit.links, &pointer.name);
         let mut function = transfer.into_function(name, Linkage::Kernel);
-        function.take(self.plan, [pointer].into_iter().chain(Variable::sizes()));
+        let sizes = Variable::sizes(extent).chain([Variable::pitch()]);
+        function.take(plan, extent, [pointer].into_iter().chain(sizes));
         function.areas.push(match access {
             Access::Read => unit.areas.fetched("area", unit.band),
             _ => unit.areas.kept("area", unit.band),
@@ -53,18 +66,31 @@ impl Source<'_> {
         function
     }
 
+    fn list(&mut self, unit: &Unit<'_>, name: &str, list: &ListWriter) -> Function {
+        let name = self.kernel_name(name);
+        let destination = Destination::new(self.plan, list, &mut self.names.scope());
+        let mut function =
+            self.list_function(list, &unit.links, &destination, (name, Linkage::Kernel));
+        function.parameters.push(destination.pointer);
+        function.parameters.extend(destination.lasting.pointers.iter().cloned());
+        function.lasting = destination.lasting;
+        function
+    }
+
     /// An `autorun` kernel adds the channel that starts it to `starts`.
     fn stages(&mut self, unit: &Unit<'_>, kernel: &Kernel, starts: &mut Vec<String>) -> Function {
-        let autorun = self.plan.options.autorun;
+        let (plan, extent) = (self.plan, unit.pass.tiling.extent);
+        let autorun = plan.is_autorun(kernel);
         let hint = format!("compute_{}", kernel.name);
         let name = if autorun { self.names.fresh(&hint) } else { self.kernel_name(&hint) };
         let start = autorun.then(|| self.names.fresh(&format!("start_{}", kernel.name)));
-        let (compute, lines) = Compute::new(self, unit.pass, kernel, &unit.links);
+        let (compute, lasting) = Compute::new(self, unit.pass, kernel, &unit.links);
         let linkage = if autorun { Linkage::Autorun } else { Linkage::Kernel };
         let mut function = compute.into_function(name, linkage);
 
-        let sizes = Variable::sizes().into_iter().take(2);
-        function.take(self.plan, sizes.chain(self.arguments_of(std::slice::from_ref(kernel))));
+        let scalars =
+            Variable::sizes(extent).chain(self.arguments_of(std::slice::from_ref(kernel)));
+        function.take(plan, extent, lasting.pointers.iter().cloned().chain(scalars));
         if let Some(start) = start {
             let fields = function.parameters.drain(..);
             let fields =
@@ -79,9 +105,10 @@ impl Source<'_> {
             function.parameters.push(Variable::constant("int", "unused", Some(Parameter::Height)));
         }
         // Inside the loop over strips, Intel's compiler would make a copy for each strip under way.
-        function.prologue.extend(lines.iter().map(|line| format!("{};", line.declaration)));
+        function.lasting = lasting;
         function.areas.push(unit.areas.fetched("area", unit.band));
-        if kernel.outputs.iter().any(|port| !unit.pass[port.fifo].joins_kernels()) {
+        let gathers = kernel.stages.iter().any(|&(id, _)| plan.graph[id].pattern != Pattern::Map);
+        if gathers || kernel.outputs.iter().any(|port| !unit.pass[port.fifo].joins_kernels()) {
             function.areas.push(unit.areas.kept("kept", unit.band));
         }
         function
@@ -89,21 +116,21 @@ impl Source<'_> {
 
     /// The kernel that hands each `autorun` kernel of a pass what others take as parameters.
     fn add_starter(&mut self, pass: &Pass, starts: &[String]) {
-        let sizes = || Variable::sizes().into_iter().take(2);
-        let all = self.plan.passes.iter().flat_map(|pass| self.arguments_of(&pass.kernels));
-        for field in sizes().chain(all).collect::<Vec<_>>() {
+        let extent = pass.tiling.extent;
+        let taken: Vec<_> =
+            Variable::sizes(extent).chain(self.arguments_of(&pass.kernels)).collect();
+        for field in &taken {
             let field = field.declaration.trim_start_matches("const ").to_owned();
             if !self.setup.contains(&field) {
                 self.setup.push(field);
             }
         }
-        let taken: Vec<_> = sizes().chain(self.arguments_of(&pass.kernels)).collect();
         let mut lines = vec!["Setup setup = {0};".to_owned()];
         lines.extend(taken.iter().map(|field| format!("setup.{0} = {0};", field.name)));
         lines.extend(starts.iter().map(|start| format!("write_channel_intel({start}, setup);")));
         let (name, note) = (self.kernel_name("start_stages"), "Lets the stages run for one frame.");
         let mut function = Function::new(name, note, Linkage::Kernel, Body::Calls(lines));
-        function.take(self.plan, taken);
+        function.take(self.plan, extent, taken);
         self.functions.push(function);
     }
 }

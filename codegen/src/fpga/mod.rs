@@ -12,13 +12,18 @@ mod counters;
 mod dataflow;
 mod fifos;
 mod function;
+mod gathering;
 mod helpers;
 mod kernels;
+mod lasting;
+mod lines;
+mod list;
 mod mover;
 mod ports;
+mod singles;
+mod stage;
+mod tables;
 mod window;
-
-use std::ops::Range;
 
 use serde::Serialize;
 use stencl_manifest::{Manifest, Target};
@@ -30,14 +35,16 @@ use self::fifos::Channel;
 use self::function::Function;
 use self::helpers::Helpers;
 use crate::Generated;
+use crate::ir::Extent;
 use crate::opencl::{Names, Preamble, render};
-use crate::stream::{Pass, Plan, picture};
+use crate::stream::{Launch, Plan, picture};
 
 /// The identifiers in the templates. Those of helpers have capitals, which no other name has.
-const TEMPLATE_WORDS: &str = "area at band beat beside block_bottom block_rows block_top bottom \
-    burst bursts column columns edge edges entry first first_edge height i k kept lane lanes last_x \
-    left pitch pitch_words pixels room row row_words rows run runs setup slot start tick ticks top \
-    unused whole width word words wrapped";
+const TEMPLATE_WORDS: &str = "age area at band base beat beside block_bottom block_layers \
+    block_rows block_top bottom burst bursts column columns edge edges entry first first_edge \
+    height i k kept lane lanes last_x last_y layer layers left mirrored own_pixels part pitch \
+    pitch_words pixels plane_slot plane_ticks room row row_words rows run runs setup slab slab_rows \
+    slot start tally tick ticks top unused whole width word words wrapped";
 /// Xilinx's tools limit a kernel's name, together with its compute unit's, to 64 characters.
 const LONGEST_HINT: usize = 18;
 const BLANK_FINGERPRINT: &str = "ffffffff";
@@ -72,6 +79,8 @@ pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
     manifest.settings.extend(plan.settings());
     manifest.buffers = plan.buffers.clone();
     manifest.row_alignment = plan.row_alignment;
+    manifest.iterations = plan.iterations.clone();
+    [manifest.max_width, manifest.max_height] = plan.limits();
     if plan.options.is_xilinx() {
         // Only other compilers than Xilinx's take these options, and they know no `xcl_` attribute.
         manifest.build_options =
@@ -80,16 +89,17 @@ pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
 
     let mut source = Source::new(plan, &manifest);
     let mut passes = Vec::new();
-    for pass in &plan.passes {
+    for launch in &plan.launches {
         let first = source.functions.len();
-        source.add_pass(pass);
-        passes.push(first..source.functions.len());
+        let extent = source.add(launch);
+        passes.push((first..source.functions.len(), extent));
     }
     let (text, fingerprint) = source.render_marked();
     let functions = source.functions;
-    let launches =
-        |pass: Range<usize>| functions[pass].iter().filter_map(Function::launch).collect();
-    manifest.passes = passes.into_iter().map(launches).map(stencl_manifest::Pass::new).collect();
+    manifest.passes.extend(passes.into_iter().map(|(own, extent)| {
+        let kernels = functions[own].iter().filter_map(Function::launch);
+        stencl_manifest::Pass::new(kernels.collect()).over(extent)
+    }));
     manifest.fingerprint = Some(fingerprint);
 
     let mut extra = build::files(plan, &manifest, &functions);
@@ -119,11 +129,27 @@ impl<'a> Source<'a> {
         }
     }
 
-    fn add_pass(&mut self, pass: &Pass) {
-        let areas = Areas::define(self, &pass.tiling);
-        match self.plan.options.target {
-            Target::Vitis => self.add_dataflow(pass, &areas),
-            _ => self.add_kernels(pass, &areas),
+    /// Adds the functions of a launch, and gives the size of what they go over.
+    fn add(&mut self, launch: &Launch) -> Extent {
+        let plan = self.plan;
+        match launch {
+            Launch::Stream(at) => {
+                let pass = &plan.passes[*at];
+                let areas = Areas::define(self, &pass.tiling);
+                match plan.options.target {
+                    Target::Vitis => self.add_dataflow(pass, &areas),
+                    _ => self.add_kernels(pass, &areas),
+                }
+                pass.tiling.extent
+            }
+            Launch::Tables(kernel) => {
+                self.add_tables(kernel);
+                Extent::FRAME
+            }
+            Launch::Resample(resampler) => {
+                self.add_resampler(resampler);
+                plan.graph[resampler.result].extent
+            }
         }
     }
 
@@ -165,6 +191,11 @@ fn divided_up(dividend: &str, divisor: u32) -> String {
         1 => dividend.to_owned(),
         _ => divided(&format!("{dividend} + {}", divisor - 1), divisor),
     }
+}
+
+/// `factor` times an expression that binds at least as tightly as a product.
+fn times(expression: &str, factor: u32) -> String {
+    if factor == 1 { expression.to_owned() } else { format!("{expression} * {factor}") }
 }
 
 /// The condition that all of `tests` hold; none if there are none.

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
+use super::counters::slices;
 use super::fifos::Link;
 use super::function::{Body, Function, Linkage};
 use super::helpers::{Helpers, Packing};
-use super::{Source, all_of, divided, divided_up};
-use crate::ir::Reach;
+use super::{Source, all_of, divided, divided_up, times};
 use crate::opencl::offset;
-use crate::stream::{Mover, Node, Pass};
+use crate::stream::{Mover, Node, Pass, Tiling};
 
 /// The context of `fpga/mover.cl.tera` and `fpga/periodic.cl.tera`.
 #[derive(Serialize)]
@@ -27,37 +27,55 @@ pub(super) struct Transfer {
     bursts: String,
     /// When a word is one at which an entry goes through the FIFO, unless all are.
     in_row: Option<String>,
-    transfer: Vec<String>,
-    cursor: Option<String>,
-    block: Option<Block>,
+    /// The number of an entry's last word, where a counter of its own has to tell.
+    last_part: Option<u32>,
+    channels: Vec<Channel>,
+    cursors: Vec<String>,
+    /// The rows of a picture that pass its port during a block.
+    block: Option<Slices>,
+    /// The layers of a volume that pass it.
+    layers: Option<Slices>,
+    /// The row of the buffer at which the area starts.
+    top: &'static str,
     entry: Option<Entry>,
     edges: Option<Edges>,
     #[serde(skip)]
     note: String,
 }
 
-/// The rows of the frame that pass this mover's port during a block.
 #[derive(Serialize)]
-struct Block {
+struct Slices {
     top: String,
     bottom: String,
 }
 
-/// An entry of several words, which shift through an array of pixels.
+/// The entries of one FIFO.
+#[derive(Serialize)]
+struct Channel {
+    /// Where its pixel `i` is among the others, if there are others.
+    element: Option<String>,
+    /// Moves `entry` out of or into an array of pixels.
+    convert: Option<String>,
+    transfer: Vec<String>,
+}
+
+/// The entries of all channels, if they take several words. Those shift through an array.
 #[derive(Serialize)]
 struct Entry {
     ty: String,
     lanes: u32,
+    elements: u32,
     kept: u32,
     /// Moves `word` into or out of the array.
     exchange: String,
-    /// Moves `entry` out of or into the array.
-    convert: String,
 }
 
-/// The pixels beside a periodic frame.
+/// The elements beside a periodic frame.
 #[derive(Serialize)]
 struct Edges {
+    /// The elements in a row, and the first of the area.
+    side: String,
+    left: String,
     count: u32,
     start: i64,
     newest: u32,
@@ -73,27 +91,35 @@ impl Transfer {
         source: &mut Source<'_>,
         pass: &Pass,
         mover: &Mover,
-        link: &Link,
+        links: &[Link],
         pointer: &str,
     ) -> Self {
         let (plan, tiling, helpers) = (source.plan, &pass.tiling, &mut source.helpers);
         let buffer = &plan.buffers[mover.buffer];
         let reads = matches!(pass[mover.fifo].from, Node::Reader(_));
         let repeats = reads && tiling.periodic;
-        let (word, entry) = (Packing::new(buffer.element, mover.word_lanes), link.packing);
-        let words = entry.lanes / word.lanes;
+        let word = Packing::new(buffer.element, mover.word_lanes);
+        let (entry, count) = (links[mover.fifo.index()].packing, buffer.channels);
+        let words = count * entry.lanes / word.lanes;
 
         let is_padded = entry.lanes < plan.row_alignment && !repeats;
         let turn = if reads { words - 1 } else { 0 };
+        let part = if words.is_power_of_two() {
+            format!("(column & {})", words - 1)
+        } else {
+            "part".to_owned()
+        };
         let in_row = all_of([
             is_padded.then(|| "column < row_words".to_owned()),
-            (words > 1).then(|| format!("(column & {}) == {turn}", words - 1)),
+            (words > 1).then(|| format!("{part} == {turn}")),
         ]);
         let entries = divided_up("area.right - area.left", entry.lanes);
         let row_words = if words > 1 { format!("({entries}) * {words}") } else { entries };
-        let variable = if words > 1 { "entry" } else { "word" };
-        let lag = -pass.port_of(mover).lag.rows;
-        let block = || Block { top: offset("block_top", lag), bottom: offset("block_bottom", lag) };
+        let own = || mover.fifos().map(|(channel, fifo)| (channel, &links[fifo.index()]));
+        let channel = |(at, link)| Channel::new(helpers, link, [at, count], words > 1, reads);
+        let channels = own().map(channel).collect();
+        let (block, layers) = Slices::of(pass, mover, reads);
+        let pitch_words = divided("pitch", word.lanes);
         let bank = buffer.bank.map_or(String::new(), |bank| format!(" in bank {bank}"));
         let verb = if reads { "Reads" } else { "Writes" };
         Self {
@@ -103,17 +129,25 @@ impl Transfer {
             word: word.c_type(),
             lanes: word.lanes,
             strips: tiling.strips,
-            pitch_words: divided("pitch", word.lanes),
+            pitch_words: if count > 1 { format!("({pitch_words}) * {count}") } else { pitch_words },
             row_words: (tiling.strips || is_padded || repeats).then_some(row_words),
-            left_words: format!("({})", divided("area.left", word.lanes)),
+            left_words: times(&format!("({})", divided("area.left", word.lanes)), count),
             bursts: divided("words", plan.options.burst),
             in_row,
-            transfer: if reads { link.write(variable) } else { link.read(variable) },
-            cursor: link.array().map(|(_, cursor)| cursor.to_owned()),
-            block: tiling.block_rows.is_some().then(block),
-            entry: (words > 1).then(|| Entry::new(helpers, word, entry, reads)),
-            edges: repeats.then(|| Edges::new(helpers, word, tiling.halo, pointer)),
-            note: format!("{verb} `{}`{bank}, {} to a word.", buffer.name, pixels(word.lanes)),
+            last_part: (!words.is_power_of_two()).then_some(words - 1),
+            channels,
+            cursors: own().filter_map(|(_, link)| link.cursor()).collect(),
+            top: if layers.is_some() { "base + top" } else { "top" },
+            block,
+            layers,
+            entry: (words > 1).then(|| Entry::new(helpers, word, entry, count, reads)),
+            edges: repeats.then(|| Edges::new(helpers, word, tiling, count, pointer)),
+            note: match count {
+                1 => format!("{verb} `{}`{bank}, {} to a word.", buffer.name, pixels(word.lanes)),
+                _ => {
+                    format!("{verb} the {count} channels of `{}`{bank}, side by side.", buffer.name)
+                }
+            },
         }
     }
 
@@ -126,26 +160,82 @@ pub(super) fn pixels(count: u32) -> String {
     if count == 1 { "one pixel".to_owned() } else { format!("{count} pixels") }
 }
 
+impl Slices {
+    /// The rows of a block, or else the layers.
+    fn of(pass: &Pass, mover: &Mover, reads: bool) -> (Option<Self>, Option<Self>) {
+        let (tiling, lag) = (&pass.tiling, -pass.tiling.whole_slices(pass.port_of(mover).lag));
+        let block = (tiling.block_slices)
+            .map(|_| Self { top: offset("block_top", lag), bottom: offset("block_bottom", lag) });
+        if tiling.slab.is_none() {
+            return (block, None);
+        }
+        let [mut top, mut bottom] =
+            if reads { slices(tiling) } else { ["0", "layers"].map(str::to_owned) };
+        if let Some(block) = block {
+            top = format!("max({top}, {})", block.top);
+            bottom = format!("min({bottom}, {})", block.bottom);
+        }
+        (None, Some(Self { top, bottom }))
+    }
+}
+
+impl Channel {
+    fn new(
+        helpers: &mut Helpers,
+        link: &Link,
+        [position, count]: [u32; 2],
+        is_gathered: bool,
+        reads: bool,
+    ) -> Self {
+        let (array, entry) = (if count > 1 { "own_pixels" } else { "pixels" }, link.packing);
+        let convert = is_gathered.then(|| match reads {
+            true => format!("const {} entry = {};", entry.c_type(), helpers.pack(entry, array, 0)),
+            false => helpers.unpack(entry, "entry", array, 0),
+        });
+        let variable = if is_gathered { "entry" } else { "word" };
+        Self {
+            element: (count > 1).then(|| offset(&times("i", count), position)),
+            convert,
+            transfer: if reads { link.write(variable) } else { link.read(variable) },
+        }
+    }
+}
+
 impl Entry {
-    fn new(helpers: &mut Helpers, word: Packing, entry: Packing, reads: bool) -> Self {
-        let (ty, kept) = (entry.c_type(), entry.lanes - word.lanes);
-        let (exchange, convert) = if reads {
-            let convert = format!("const {ty} entry = {};", helpers.pack(entry, "pixels", 0));
-            (helpers.unpack(word, "word", "pixels", kept), convert)
-        } else {
-            let exchange = format!("word = {};", helpers.pack(word, "pixels", 0));
-            (exchange, helpers.unpack(entry, "entry", "pixels", 0))
+    fn new(
+        helpers: &mut Helpers,
+        word: Packing,
+        entry: Packing,
+        channels: u32,
+        reads: bool,
+    ) -> Self {
+        let elements = channels * entry.lanes;
+        let kept = elements - word.lanes;
+        let exchange = match reads {
+            true => helpers.unpack(word, "word", "pixels", kept),
+            false => format!("word = {};", helpers.pack(word, "pixels", 0)),
         };
-        Self { ty, lanes: entry.lanes, kept, exchange, convert }
+        Self { ty: entry.c_type(), lanes: entry.lanes, elements, kept, exchange }
     }
 }
 
 impl Edges {
-    fn new(helpers: &mut Helpers, word: Packing, halo: Reach, pointer: &str) -> Self {
+    /// A row of several channels repeats as a row of as many times the elements does.
+    fn new(
+        helpers: &mut Helpers,
+        word: Packing,
+        tiling: &Tiling,
+        channels: u32,
+        pointer: &str,
+    ) -> Self {
         helpers.wraps = true;
-        let (count, first) = (halo.across(), -i64::from(halo.left));
-        let loaded = format!("{pointer}[row * pitch_words + ({})]", divided("at", word.lanes));
+        let (count, first) =
+            (channels * tiling.halo.across(), -i64::from(channels * tiling.halo.left));
+        let row = if tiling.slab.is_some() { "(base + row)" } else { "row" };
+        let loaded = format!("{pointer}[{row} * pitch_words + ({})]", divided("at", word.lanes));
         Self {
+            side: times("width", channels),
+            left: times("area.left", channels),
             count,
             start: -i64::from(count),
             newest: count.saturating_sub(1),

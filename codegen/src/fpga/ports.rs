@@ -8,7 +8,7 @@ use super::all_of;
 use super::compute::Loop;
 use super::fifos::Link;
 use super::helpers::{Packing, spill};
-use super::window::Held;
+use super::lines::Held;
 use crate::opencl::offset;
 use crate::stream::Port;
 
@@ -147,19 +147,15 @@ impl Loop<'_> {
     /// Adds the flag that a port's vector is in a row that is stored, and not beyond its end.
     fn in_row(&mut self, port: Port, output: &mut Output) -> String {
         let x = self.counters.x(port.lag, &mut self.names);
-        let y = self.counters.y(port.lag, &mut self.names);
-        let inside = format!("{y} >= kept.top && {y} < kept.bottom && {x} < kept.right");
-        let in_block = self.counters.has_not_ended(port.lag, &mut self.names);
+        let in_row = self.counters.in_kept_row(port.lag, &mut self.names);
         let flag = self.name(self.pass[port.fifo].image, "in_row");
-        output.flags.extend(all_of([Some(inside), in_block]).map(|test| [flag.clone(), test]));
+        output.flags.push([flag.clone(), format!("{in_row} && {x} < kept.right")]);
         flag
     }
 
     /// The variable for an entry of a port's FIFO. A dataflow array also gets its cursor.
     fn entry(&mut self, port: Port, link: &Link) -> String {
-        if let Some((_, cursor)) = link.array() {
-            self.keep(format!("int {cursor}"), false, "0");
-        }
+        self.add_cursor(link);
         let fifo = &self.pass[port.fifo];
         self.name(fifo.image, if fifo.joins_kernels() { "vector" } else { "word" })
     }

@@ -1,51 +1,27 @@
-//! Line buffers, and the register windows that they feed.
+//! The register windows that line buffers feed.
 
 use serde::Serialize;
 
 use super::border::{Axis, Extent};
 use super::compute::Loop;
-use super::function::Variable;
-use crate::ir::{Border, Input, Tap};
-use crate::opencl::offset;
-use crate::stream::{Lag, Stream};
-
-/// An image during one step: its newest vector, and the vector above it in each earlier row.
-#[derive(Clone, Serialize)]
-pub(super) struct Held {
-    declarator: String,
-    pub newest: String,
-    lines: Option<Lines>,
-    #[serde(skip)]
-    name: String,
-    #[serde(skip)]
-    lag: Lag,
-}
-
-/// The context of `fpga/lines.cl.tera`.
-#[derive(Clone, Default, Serialize)]
-struct Lines {
-    loads: Vec<String>,
-    shift: Option<ShiftRegister>,
-    condition: Option<String>,
-    stores: Vec<String>,
-}
-
-#[derive(Clone, Serialize)]
-struct ShiftRegister {
-    name: String,
-    length: u32,
-}
+use super::lines::{Held, Sheet};
+use crate::ir::{Border, Input, StageId, Tap};
+use crate::opencl::{literal, offset};
+use crate::stream::{Lag, layers_read};
 
 /// One part of `fpga/window.cl.tera`: an array that is filled from the one before, row by row.
-#[derive(Serialize)]
-pub(super) struct Layer {
+#[derive(Default, Serialize)]
+pub(super) struct Step {
     name: String,
-    /// Left out for a shift register, which is declared before the loop.
+    /// What `source` needs to know.
+    prelude: Option<String>,
+    /// Left out for what lives from step to step, which is declared before the loop.
     declarator: Option<String>,
     rows: u32,
     /// The pixels of a row that stay, moved left by a vector.
     kept: u32,
     copied: u32,
+    /// Pixel `i` of row `row`.
     source: String,
     border: Option<String>,
 }
@@ -53,7 +29,7 @@ pub(super) struct Layer {
 /// Where a stage finds the taps of one input.
 pub(super) enum View {
     /// In the image's own rows, the centre this many above the newest.
-    Rows(Held, i32),
+    Rows(Sheet, i32),
     /// In a window, the first centre at this row and column.
     Window(String, [i32; 2]),
 }
@@ -61,7 +37,7 @@ pub(super) enum View {
 impl View {
     pub(super) fn tap(&self, Tap { dx, dy, .. }: Tap) -> String {
         match self {
-            Self::Rows(held, age) => format!("{}[lane]", held.row(&(age - dy).to_string())),
+            Self::Rows(sheet, age) => format!("{}[lane]", sheet.row(&(age - dy).to_string())),
             Self::Window(name, [row, column]) => {
                 format!("{name}[{}][{}]", row + dy, offset("lane", column + dx))
             }
@@ -69,105 +45,97 @@ impl View {
     }
 }
 
-impl Held {
-    fn row(&self, age: &str) -> String {
-        if self.lines.is_some() { format!("{}[{age}]", self.name) } else { self.name.clone() }
-    }
-}
-
 impl Loop<'_> {
-    /// Gives a stream its variable and its line buffers.
-    pub(super) fn hold(&mut self, stream: &Stream) {
-        let name = self.names.fresh(&self.plan.graph[stream.image].name);
-        let lines = match (stream.lines, self.pass.tiling.shifts) {
-            (0, _) => None,
-            (_, true) => Some(self.shift_register(stream, &name)),
-            (_, false) => Some(self.memories(stream, &name)),
-        };
-        let mut held =
-            Held { declarator: String::new(), newest: String::new(), lines, name, lag: stream.lag };
-        let (rows, packing) =
-            (held.row(&(stream.lines + 1).to_string()), self.packing(stream.image));
-        held.declarator = format!("{} {rows}[{}]", packing.pixel(), packing.lanes);
-        held.newest = held.row("0");
-        self.held.insert(stream.image, held);
-    }
-
-    /// One shift register for all rows, with a tap at each.
-    fn shift_register(&mut self, stream: &Stream, rows: &str) -> Lines {
-        let (packing, columns) = (self.packing(stream.image), self.pass.tiling.most_columns);
-        let (name, length) = (self.name(stream.image, "lines"), stream.lines * columns);
-        self.keep(format!("{} {name}[{length}]", packing.c_type()), false, "{0}");
-        let load = |age: u32| {
-            let tap = format!("{name}[{}]", length - age * columns);
-            self.helpers.unpack(packing, &tap, &format!("{rows}[{age}]"), 0)
-        };
-        let loads = (1..=stream.lines).map(load).collect();
-        let newest = self.helpers.pack(packing, &format!("{rows}[0]"), 0);
-        let stores = vec![format!("{name}[{}] = {newest};", length - 1)];
-        Lines { loads, shift: Some(ShiftRegister { name, length }), condition: None, stores }
-    }
-
-    /// A RAM for each row, with one load and one store of a whole vector each step.
-    fn memories(&mut self, stream: &Stream, rows: &str) -> Lines {
-        let (packing, columns) = (self.packing(stream.image), self.pass.tiling.most_columns);
-        let condition = self.counters.in_block(stream.lag, &mut self.names);
-        let mut lines = Lines { condition, ..Lines::default() };
-        for age in 1..=stream.lines {
-            let name = self.name(stream.image, &format!("line{age}"));
-            let word = format!("{name}[slot]");
-            let younger = self.helpers.pack(packing, &format!("{rows}[{}]", age - 1), 0);
-            lines.loads.push(self.helpers.unpack(packing, &word, &format!("{rows}[{age}]"), 0));
-            lines.stores.push(format!("{word} = {younger};"));
-            let declaration = format!("{} {name}[{columns}]", packing.c_type());
-            self.memories.push(Variable { name, declaration, value: None });
-        }
-        lines
-    }
-
-    /// The arrays that bring an input's pixels to a stage at `lag`, and where they then are.
+    /// The arrays that bring an input's pixels to `stage` at `lag`, and where they then are.
     ///
-    /// The rows' border is applied to the column that enters the window, where it is narrowest.
-    pub(super) fn window(&mut self, input: &Input, lag: Lag) -> (Vec<Layer>, View) {
+    /// The borders of layers and rows are applied to the column that enters the window, where it is
+    /// narrowest.
+    pub(super) fn window(&mut self, stage: StageId, input: &Input, lag: Lag) -> (Vec<Step>, View) {
         let (held, reach) = (self.held[&input.image].clone(), input.footprint());
         let (delay, vector) = (lag - held.lag, self.plan.options.vector);
         let (rows, pixel) = (reach.along() + 1, self.packing(input.image).pixel());
-        let has_border = input.border != Border::Wrap;
-        let mut source = held.row(&format!("{} - row", delay.rows + reach.up as i32));
-        let mut layers = Vec::new();
-        let mut copy = |name: &str, kept: u32, copied: u32, border| {
+        let (has_border, entering) =
+            (input.border != Border::Wrap, Lag { vectors: held.lag.vectors, ..lag });
+        let rotates = self.kernel.masks.iter().any(|mask| mask.stage == stage);
+        let (mut prelude, mut source) = match rotates {
+            true => (None, self.ring_pixel(input, &held, entering)),
+            false => self.entering_pixel(input, &held, entering),
+        };
+        let mut steps = Vec::new();
+        let mut copy = |name: String, kept: u32, copied: u32, border| {
             let declarator = (kept == 0).then(|| format!("{pixel} {name}[{rows}][{copied}]"));
-            let source = std::mem::replace(&mut source, format!("{name}[row]"));
-            layers.push(Layer {
-                name: name.to_owned(),
-                declarator,
-                rows,
-                kept,
-                copied,
-                source,
-                border,
-            });
+            let source = std::mem::replace(&mut source, format!("{name}[row][i]"));
+            let prelude = prelude.take();
+            steps.push(Step { name, prelude, declarator, rows, kept, copied, source, border });
         };
 
-        if has_border && reach.along() > 0 {
-            let name = self.name(input.image, "column");
-            let entering = Lag { rows: lag.rows, vectors: held.lag.vectors };
-            copy(&name, 0, vector, Some(self.border(input, Axis::Rows, &name, entering)));
-        }
         let kept = reach.left + delay.vectors as u32 * vector;
+        let is_rolled = self.plan.rolled(stage).is_some();
+        let needs_copy = (is_rolled && kept == 0) || (has_border && input.layer != 0);
+        if needs_copy || (has_border && reach.along() > 0) {
+            let name = self.name(input.image, "column");
+            let border = (has_border && reach.along() > 0 && !rotates)
+                .then(|| self.border(input, Axis::Rows, &name, entering));
+            copy(name, 0, vector, border);
+        }
         if kept > 0 {
             let name = self.name(input.image, "window");
             self.keep(format!("{pixel} {name}[{rows}][{}]", kept + vector), true, "{0}");
-            copy(&name, kept, vector, None);
+            copy(name, kept, vector, None);
         }
         if has_border && reach.across() > 0 {
             let name = self.name(input.image, "taps");
             let border = self.border(input, Axis::Columns, &name, lag);
-            copy(&name, 0, vector + reach.across(), Some(border));
+            copy(name, 0, vector + reach.across(), Some(border));
         }
-        let centre = [reach.up as i32, reach.left as i32];
-        let last = layers.last().map(|copy| View::Window(copy.name.clone(), centre));
-        (layers, last.unwrap_or(View::Rows(held, delay.rows)))
+        let Some(last) = steps.last_mut() else {
+            let sheet = held.sheets[(delay.layers - input.layer) as usize].clone();
+            return (steps, View::Rows(sheet, delay.rows));
+        };
+        // A rolled stage reads its taps in every cycle of a step.
+        if let Some(declarator) = last.declarator.take_if(|_| is_rolled) {
+            self.keep(declarator, true, "{0}");
+        }
+        let view = View::Window(last.name.clone(), [reach.up as i32, reach.left as i32]);
+        (steps, view)
+    }
+
+    /// A pixel of the column at `lag`, from the layer that the border picks; and what says which.
+    fn entering_pixel(&mut self, input: &Input, held: &Held, lag: Lag) -> (Option<String>, String) {
+        let (delay, layer) = (lag - held.lag, input.layer);
+        let age = format!("{} - row", delay.rows + input.footprint().up as i32);
+        let from =
+            |layer: i32| format!("{}[i]", held.sheets[(delay.layers - layer) as usize].row(&age));
+        if layer == 0 || input.border == Border::Wrap {
+            return (None, from(layer));
+        }
+        let z = self.counters.z(lag, &mut self.names);
+        let (wanted, name) = (offset(&z, layer), self.name(input.image, "dz"));
+        let found = match input.border {
+            Border::Constant(outside) => {
+                let is_inside = format!("{wanted} {}", if layer < 0 { ">= 0" } else { "< layers" });
+                return (None, format!("{is_inside} ? {} : {}", from(layer), literal(outside)));
+            }
+            Border::Mirror => {
+                self.helpers.mirrors = true;
+                (0..layer.abs()).fold(wanted, |inner, _| format!("mirrored({inner}, layers)"))
+            }
+            _ if layer < 0 => format!("max({wanted}, 0)"),
+            _ => format!("min({wanted}, layers - 1)"),
+        };
+        let others = layers_read(input).filter(|&other| other != layer);
+        let choice =
+            others.fold(from(layer), |rest, dz| format!("{name} == {dz} ? {} : {rest}", from(dz)));
+        (Some(format!("const int {name} = {found} - {z};")), choice)
+    }
+
+    /// The same for a stage whose mask rotates: `row` counts RAMs, and the border is a constant.
+    fn ring_pixel(&mut self, input: &Input, held: &Held, lag: Lag) -> String {
+        let ring = held.sheets[0].ring.as_ref().expect("a mask rotates on a circular buffer");
+        let outside = literal(input.border.constant().expect("and beside a constant border"));
+        let top = offset(&self.counters.y(lag, &mut self.names), -i64::from(input.reach.up));
+        let y = format!("{top} + row - {0} + (row < {0} ? {1} : 0)", ring.oldest, ring.count);
+        format!("(uint)({y}) < (uint)height ? {}[row][i] : {outside}", ring.name)
     }
 
     /// The call that applies an input's border to `window`, whose centre is at `lag`.

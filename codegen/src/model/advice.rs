@@ -19,11 +19,14 @@ pub(super) fn next_step(
     let options = &plan.options;
     let (resource, share) = estimate.resources.fullest(estimate.available);
     let percent = 100.0 * share;
-    let is_shallow = plan.passes.iter().any(|pass| timeline::pace(pass) > 1.0);
+    let is_shallow = plan.passes.iter().any(|pass| timeline::fifo_pace(pass) > 1.0);
     match estimate.bound {
         _ if !estimate.fits => {
             let key = match () {
                 () if options.compute_units > 1 => "lower `compute_units`",
+                () if resource == Usage::NAMES[2] && options.max_height.is_some() => {
+                    "lower `max_width` or `max_height`"
+                }
                 () if resource == Usage::NAMES[2] => "lower `max_width` or `vector`",
                 () if options.vector > 1 => "lower `vector`",
                 () => "use narrower types or fewer stages",
@@ -41,6 +44,11 @@ pub(super) fn next_step(
         Bound::Memory => for_memory(plan, board, estimate, limit),
         Bound::Compute if is_shallow => {
             "FIFOs that are too shallow stall the kernels: set `channel_depth=auto`".to_owned()
+        }
+        Bound::Compute
+            if 2.0 * share <= CROWDED && plan.passes.iter().any(|p| p.interval() > 1) =>
+        {
+            "a loop that shares its arithmetic sets the rate: raise its `unroll`".to_owned()
         }
         Bound::Compute if 2.0 * share > CROWDED => {
             format!(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::Board;
 use crate::sim::BankTiming;
-use crate::stream::Plan;
+use crate::stream::{Launch, Plan};
 
 /// The clock period that a design reaches is a constant, plus so much for each lane of its vector
 /// and so much for a chip full of logic.
@@ -46,14 +46,15 @@ pub(super) fn memory(plan: &Plan<'_>, board: &Board, mhz: f64) -> BankTiming {
 
 /// The host starts the kernels one after another.
 pub(super) fn launch_seconds(plan: &Plan<'_>) -> f64 {
-    let (options, units) = (&plan.options, plan.options.compute_units as usize);
-    let launches = plan.passes.iter().map(|pass| {
-        let movers = pass.readers.len() + pass.writers.len();
-        match pass.tiling.block_rows {
+    let kernels = |launch: &Launch| {
+        let Launch::Stream(at) = *launch else { return 1 };
+        let (pass, units) = (&plan.passes[at], plan.passes[at].tiling.bands as usize);
+        let autorun = pass.kernels.iter().filter(|kernel| plan.is_autorun(kernel)).count();
+        match pass.tiling.block_slices {
             Some(_) => units,
-            None if options.autorun => units * movers + 1,
-            None => units * (movers + pass.kernels.len()),
+            None => units * (pass.nodes().count() - autorun) + autorun.min(1),
         }
-    });
+    };
+    let launches = plan.runs().map(|(launch, rounds)| kernels(launch) * rounds);
     launches.sum::<usize>() as f64 * LAUNCH_SECONDS
 }

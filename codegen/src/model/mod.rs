@@ -11,6 +11,7 @@ mod derating;
 mod fluid;
 mod operators;
 mod queueing;
+mod survey;
 mod timeline;
 mod timing;
 mod traffic;
@@ -102,6 +103,7 @@ pub fn planned_interval(_plan: &Plan<'_>) -> u32 {
 /// Estimates a frame of `size` on the plan's board.
 pub fn estimate(plan: &Plan<'_>, size: Size, conditions: Conditions) -> Result<Estimate, Error> {
     let (options, board) = (&plan.options, board_of(plan)?);
+    plan.check_size(size)?;
     let stages = area::parts(plan);
     let resources: Usage = stages.iter().map(|part| part.usage).sum();
     let available = Usage::from(board.available.unwrap_or(board.chip));
@@ -121,8 +123,6 @@ pub fn estimate(plan: &Plan<'_>, size: Size, conditions: Conditions) -> Result<E
     let seconds = device_seconds.max(link_seconds);
     let cycles = timing::own_cycles(plan, size);
     let ideal_seconds = cycles / (f64::from(clock_mhz) * 1e6);
-    let operations: usize =
-        plan.graph.stages().map(|(_, stage)| stage.body.operation_count()).sum();
     let mut estimate = Estimate {
         cycles: cycles.round() as u64,
         clock_mhz,
@@ -140,7 +140,7 @@ pub fn estimate(plan: &Plan<'_>, size: Size, conditions: Conditions) -> Result<E
             Limit::Steps => Bound::Compute,
             _ => Bound::Memory,
         },
-        operations: (operations * size.pixels()) as u64,
+        operations: operations(plan, size),
         bytes: expected.bytes.round() as u64,
         resources,
         available,
@@ -197,11 +197,26 @@ fn board_of<'a>(plan: &'a Plan<'_>) -> Result<&'a Board, Error> {
     plan.options.board.as_deref().ok_or_else(missing)
 }
 
+/// Those of the steps that the last round has no use for count too.
+fn operations(plan: &Plan<'_>, size: Size) -> u64 {
+    let each = plan.runs().flat_map(|(launch, rounds)| {
+        let stages = plan.stages_of(launch).into_iter().map(|id| &plan.graph[id]);
+        stages.map(move |stage| {
+            (rounds * stage.body.operation_count() * stage.extent.at(size).pixels()) as u64
+        })
+    });
+    each.sum()
+}
+
 /// The link carries both directions at once.
 fn link_seconds(plan: &Plan<'_>, board: &Board, size: Size) -> f64 {
     let bytes = |role| {
         let ports = plan.buffers.iter().filter(|buffer| buffer.role == role);
-        ports.map(|buffer| buffer.element.bytes() * size.pixels()).sum::<usize>()
+        ports
+            .map(|buffer| {
+                buffer.element.bytes() * buffer.channels as usize * buffer.extent.at(size).pixels()
+            })
+            .sum::<usize>()
     };
     bytes(Role::Input).max(bytes(Role::Output)) as f64 / (board.link_gb_per_s * 1e9)
 }

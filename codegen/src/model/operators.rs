@@ -3,7 +3,7 @@
 //! Integers cost what their ranges need, as they do after a vendor's own bit-width analysis.
 
 use super::Usage;
-use crate::ir::{Binary, Body, Op, Ranges, ScalarType, Unary, Value};
+use crate::ir::{Binary, Body, BodyBuilder, Node, Op, Ranges, ScalarType, Tap, Unary, Value};
 
 /// What differs between the vendors' chips.
 #[derive(Clone, Copy)]
@@ -54,6 +54,8 @@ impl Fabric {
         let mut types = op.operands().map(|operand| body[operand].ty).chain([ty]);
         match (op, types.find(|ty| ty.is_float())) {
             (Op::Const(_) | Op::Tap(_) | Op::Argument(_) | Op::Bitcast(_), _) => Usage::default(),
+            // A table counts as a whole, with its ports.
+            (Op::Entry(..), _) => Usage::default(),
             (Op::Lookup(table, _), _) => self.store(bits(value), body[table].entries.len() as u64),
             (Op::Select(..), _) => Usage::logic(bits(value).div_ceil(2).into(), bits(value).into()),
             (_, Some(float)) => self.float(body, op, float),
@@ -85,6 +87,15 @@ impl Fabric {
             }
             _ => adders(1),
         }
+    }
+
+    /// One operation on any two values of type `ty`.
+    pub(super) fn combination(self, op: Binary, ty: ScalarType) -> Usage {
+        let mut body = BodyBuilder::default();
+        let [a, b] =
+            [0, 1].map(|input| body.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty }));
+        let result = body.binary(op, a, b);
+        self.operation(body.body(), &Ranges::of(body.body()), result)
     }
 
     fn multiplier(self, a: u32, b: u32) -> Usage {

@@ -5,16 +5,18 @@ use std::ops::Range;
 use stencl_manifest::Size;
 
 use super::traffic::{Traffic, area};
-use crate::stream::{Fifo, Kernel, Lag, Node, Pass, Plan, Tile};
+use crate::stream::{Fifo, Grid, Kernel, Lag, Node, Pass, Plan, Tile};
 
 /// Work that starts with empty FIFOs and ends with them: all of a pass, or one dataflow block.
 #[derive(Default)]
 pub(super) struct Run {
     pub steps: i64,
     pub spans: Vec<Span>,
+    /// The steps from the start of each kernel to its end.
+    kernels: Vec<Range<i64>>,
 }
 
-/// One mover's rows of one tile, as they pass its kernel.
+/// One mover's rows of one layer of a tile, as they pass its kernel.
 pub(super) struct Span {
     /// The mover's position among the readers and then the writers.
     pub mover: usize,
@@ -33,7 +35,7 @@ impl Span {
     }
 }
 
-/// The runs of each compute unit.
+/// The runs of each compute unit, on images of `size`.
 pub(super) fn units(plan: &Plan<'_>, pass: &Pass, size: Size) -> Vec<Vec<Run>> {
     (0..pass.tiling.bands).map(|band| runs(plan, pass, size, band)).collect()
 }
@@ -59,7 +61,7 @@ fn runs(plan: &Plan<'_>, pass: &Pass, size: Size, band: u32) -> Vec<Run> {
 }
 
 impl Run {
-    /// Adds a tile, or a block of its rows, on which each kernel can start at `free_at`.
+    /// Adds a tile, or a block of its slices, on which each kernel can start at `free_at`.
     fn add(
         &mut self,
         pass: &Pass,
@@ -68,28 +70,53 @@ impl Run {
         block: Option<Range<i32>>,
         free_at: &mut [i64],
     ) {
-        let columns = tile.columns;
-        let counted = |kernel: &Kernel| {
-            block.clone().unwrap_or(tile.fetched.y.start..tile.fetched.y.end + kernel.drain.rows)
-        };
-        delay_to_meet(pass, columns, free_at);
-        let spare = spare_room(pass, columns);
+        let (tiling, columns, grid) = (&pass.tiling, tile.columns, tile.grid());
+        let counted = |kernel: &Kernel| block.clone().unwrap_or(tiling.counted(tile, kernel.drain));
+        delay_to_meet(pass, grid, free_at);
+        let spare = spare_room(pass, grid);
         for (position, mover) in pass.readers.iter().chain(&pass.writers).enumerate() {
             let (at, lag) = (kernel_of(&pass[mover.fifo]), pass.port_of(mover).lag);
-            let (counter, moved) = (counted(&pass.kernels[at]), &area(pass, mover, tile).y);
-            let [top, bottom] = [moved.start, moved.end]
-                .map(|row| (row + lag.rows).min(counter.end).max(counter.start) - counter.start);
-            if bottom > top {
-                let start = free_at[at] + Lag { rows: top, ..lag }.steps(columns);
-                let (traffic, rows) = (traffic[position], (bottom - top) as u32);
-                let spare = if traffic.reads { spare[at] } else { 0 };
-                self.spans.push(Span { mover: position, traffic, start, rows, columns, spare });
+            let (counter, moved) = (counted(&pass.kernels[at]), area(pass, mover, tile));
+            let Range { start, end } = tiling.slices(moved);
+            let [first, end] = [start, end].map(|slice| {
+                (slice + tiling.whole_slices(lag)).min(counter.end).max(counter.start)
+                    - counter.start
+            });
+            let traffic = traffic[position];
+            let span = |lag: Lag, rows: usize| {
+                let (start, spare) =
+                    (free_at[at] + lag.steps(grid), if traffic.reads { spare[at] } else { 0 });
+                Span { mover: position, traffic, start, rows: rows as u32, columns, spare }
+            };
+            if tiling.slab.is_some() {
+                let rows = lag.rows + moved.y.start - tile.fetched.y.start;
+                self.spans.extend(
+                    (first..end).map(|layers| span(Lag { layers, rows, ..lag }, moved.y.len())),
+                );
+            } else if end > first {
+                self.spans.push(span(Lag { rows: first, ..lag }, (first..end).len()));
             }
         }
-        for (kernel, free_at) in pass.kernels.iter().zip(free_at) {
-            *free_at += Lag { rows: counted(kernel).len() as i32, ..kernel.drain }.steps(columns);
-            self.steps = self.steps.max(*free_at);
+        if self.kernels.is_empty() {
+            self.kernels = free_at.iter().map(|&start| start..start).collect();
         }
+        for ((kernel, free_at), own) in pass.kernels.iter().zip(free_at).zip(&mut self.kernels) {
+            *free_at += tiling.with_slices(kernel.drain, counted(kernel).len() as i32).steps(grid);
+            (self.steps, own.end) = (self.steps.max(*free_at), *free_at);
+        }
+    }
+
+    /// Its cycles if only the kernels' intervals held it up. Each does so only while it is at work.
+    fn cycles(&self, pass: &Pass) -> i64 {
+        let paced_by = |Kernel { interval, .. }: &Kernel| {
+            let all = pass.kernels.iter().zip(&self.kernels);
+            let slow =
+                all.filter(|(other, _)| other.interval >= *interval).map(|(_, own)| own.clone());
+            let Range { start, end } =
+                slow.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
+            Some((end - start) * i64::from(interval - 1))
+        };
+        self.steps + pass.kernels.iter().filter_map(paced_by).max().unwrap_or(0)
     }
 }
 
@@ -101,11 +128,11 @@ fn kernel_of(fifo: &Fifo) -> usize {
 }
 
 /// Moves the kernels' starts later, until no FIFO between two is read empty or written full.
-fn delay_to_meet(pass: &Pass, columns: u32, starts: &mut [i64]) {
+fn delay_to_meet(pass: &Pass, grid: Grid, starts: &mut [i64]) {
     let mut leads = vec![0; pass.fifos.len()];
     for kernel in &pass.kernels {
-        kernel.outputs.iter().for_each(|port| leads[port.fifo.index()] += port.lag.steps(columns));
-        kernel.inputs.iter().for_each(|port| leads[port.fifo.index()] -= port.lag.steps(columns));
+        kernel.outputs.iter().for_each(|port| leads[port.fifo.index()] += port.lag.steps(grid));
+        kernel.inputs.iter().for_each(|port| leads[port.fifo.index()] -= port.lag.steps(grid));
     }
     for _ in &pass.kernels {
         let before: i64 = starts.iter().sum();
@@ -122,12 +149,12 @@ fn delay_to_meet(pass: &Pass, columns: u32, starts: &mut [i64]) {
 }
 
 /// For each kernel, the least unused room on the way from it to a writer, in steps.
-fn spare_room(pass: &Pass, columns: u32) -> Vec<i64> {
+fn spare_room(pass: &Pass, grid: Grid) -> Vec<i64> {
     let mut spare = vec![0; pass.kernels.len()];
     for (at, kernel) in pass.kernels.iter().enumerate().rev() {
         let beyond = kernel.outputs.iter().map(|port| &pass[port.fifo]).map(|fifo| match fifo.to {
             Node::Kernel(to) => {
-                (i64::from(fifo.depth) - fifo.slack.steps(columns) - 1).max(0) + spare[to]
+                (i64::from(fifo.depth) - fifo.slack.steps(grid) - 1).max(0) + spare[to]
             }
             _ => 0,
         });
@@ -136,10 +163,16 @@ fn spare_room(pass: &Pass, columns: u32) -> Vec<i64> {
     spare
 }
 
+/// The mean cycles of a step, if the kernels' loops start an iteration every `interval` cycles.
+pub(super) fn pace(pass: &Pass, units: &[Vec<Run>], interval: f64) -> f64 {
+    let total = |each: &dyn Fn(&Run) -> i64| units.iter().flatten().map(each).sum::<i64>() as f64;
+    fifo_pace(pass).max(interval * total(&|run| run.cycles(pass)) / total(&|run| run.steps))
+}
+
 /// Cycles for each step. A FIFO that is too shallow for the full rate has to wait for its own room.
-pub(super) fn pace(pass: &Pass) -> f64 {
+pub(super) fn fifo_pace(pass: &Pass) -> f64 {
     let of_fifo = |fifo: &Fifo| {
-        let waiting = fifo.slack.steps(pass.tiling.most_columns) as f64;
+        let waiting = fifo.slack.steps(pass.tiling.largest()) as f64;
         (f64::from(fifo.full_rate) - waiting) / (f64::from(fifo.depth) - waiting).max(1.0)
     };
     pass.fifos.iter().filter(|fifo| fifo.joins_kernels()).map(of_fifo).fold(1.0, f64::max)

@@ -1,7 +1,7 @@
 //! The cycles of one frame.
 //!
 //! The [fluid](super::fluid) model has them in closed form. Where movers share a bank or stop
-//! after each row, the order of their bursts matters too, and [queueing](super::queueing) corrects it.
+//! after each row or layer, the order of their bursts matters too, and [queueing](super::queueing) corrects it.
 
 use std::collections::BTreeMap;
 
@@ -11,17 +11,17 @@ use super::fluid::{Flow, Limit};
 use super::queueing;
 use super::timeline::{self, Run};
 use super::traffic::{self, Seam, Traffic};
-use crate::sim::BankTiming;
-use crate::stream::{Pass, Plan};
+use crate::sim::{BankTiming, cycles_alone, cycles_around};
+use crate::stream::{Launch, Pass, Plan};
 
-/// A sample of fewer rows than this for each compute unit says nothing.
-const LEAST_ROWS: u32 = 2;
+/// A sample of fewer slices than this for each compute unit says nothing.
+const LEAST_SLICES: u32 = 2;
 
 /// The card that a plan is timed on, and how closely.
 #[derive(Clone, Copy)]
 pub(super) struct Setting {
     pub memory: BankTiming,
-    /// The cycles between two steps of a kernel that nothing stalls.
+    /// The cycles between two iterations of a loop that nothing stalls.
     pub interval: f64,
     /// About how many bursts of a pass to queue one by one. This sets the cost of an estimate.
     pub sample: f64,
@@ -39,37 +39,58 @@ pub(super) struct Timing {
 /// The cycles if memory never stalled.
 pub(super) fn own_cycles(plan: &Plan<'_>, size: Size) -> f64 {
     let steps = |runs: Vec<Run>| runs.iter().map(|run| run.steps).sum::<i64>();
-    let of_pass = |pass| {
-        let longest = timeline::units(plan, pass, size).into_iter().map(steps).max();
-        longest.unwrap_or(0) as f64 * timeline::pace(pass)
+    let memory = BankTiming { bytes_per_cycle: f64::INFINITY, latency: 0.0, gap: 0.0 };
+    let cycles = |launch: &Launch| {
+        let Launch::Stream(at) = *launch else { return cycles_alone(plan, launch, size, memory).0 };
+        let pass = &plan.passes[at];
+        let units = timeline::units(plan, pass, pass.tiling.extent.at(size));
+        let pace = timeline::pace(pass, &units, 1.0);
+        units.into_iter().map(steps).max().unwrap_or(0) as f64 * pace
+            + cycles_around(plan, pass, memory)
     };
-    plan.passes.iter().map(of_pass).sum()
+    plan.runs().map(|(launch, rounds)| cycles(launch) * rounds as f64).sum()
 }
 
 impl Timing {
     pub(super) fn new(plan: &Plan<'_>, size: Size, setting: Setting) -> Self {
-        let Setting { memory, interval, sample } = setting;
         let mut timing = Self::default();
-        for pass in &plan.passes {
-            let (units, pace) =
-                (timeline::units(plan, pass, size), timeline::pace(pass).max(interval));
-            let flow = Flow::new(&units, memory, pace);
-            let spans = || units.iter().flatten().flat_map(|run| &run.spans);
-            let total = |each: fn(&Traffic) -> f64| {
-                spans().map(|span| f64::from(span.rows) * each(&span.traffic)).sum::<f64>()
+        for (launch, rounds) in plan.runs().map(|(launch, rounds)| (launch, rounds as f64)) {
+            let Self { cycles, bytes, paced } = match *launch {
+                Launch::Stream(at) => Self::of_pass(plan, &plan.passes[at], size, setting),
+                _ => {
+                    let (cycles, traffic) = cycles_alone(plan, launch, size, setting.memory);
+                    let bytes = traffic.iter().map(|&(_, bytes)| bytes as f64).sum();
+                    Self { cycles, bytes, ..Self::default() }
+                }
             };
-            timing.bytes += total(|row| f64::from(row.words) * row.word_bytes);
-            let has_strips = spans().any(|span| span.traffic.between_rows == Seam::Waits);
-            timing.cycles += match total(Traffic::bursts) {
-                _ if !shares_a_bank(plan, pass) && !has_strips => flow.cycles,
-                bursts if bursts <= sample => queueing::cycles(&units, memory, pace),
-                bursts => flow.cycles + correction(plan, pass, size, sample / bursts, memory, pace),
-            };
-            flow.paced
-                .into_iter()
-                .for_each(|(limit, cycles)| *timing.paced.entry(limit).or_default() += cycles);
+            timing.cycles += rounds * cycles;
+            timing.bytes += rounds * bytes;
+            paced.into_iter().for_each(|(limit, cycles)| {
+                *timing.paced.entry(limit).or_default() += rounds * cycles
+            });
         }
         timing
+    }
+
+    fn of_pass(plan: &Plan<'_>, pass: &Pass, frame: Size, setting: Setting) -> Self {
+        let (Setting { memory, interval, sample }, size) = (setting, pass.tiling.extent.at(frame));
+        let units = timeline::units(plan, pass, size);
+        let pace = timeline::pace(pass, &units, interval);
+        let flow = Flow::new(&units, memory, pace);
+        let spans = || units.iter().flatten().flat_map(|run| &run.spans);
+        let total = |each: fn(&Traffic) -> f64| {
+            spans().map(|span| f64::from(span.rows) * each(&span.traffic)).sum::<f64>()
+        };
+        let has_strips = spans().any(|span| span.traffic.between_rows == Seam::Waits);
+        let cycles = match total(Traffic::bursts) {
+            _ if !shares_a_bank(plan, pass) && !has_strips && pass.tiling.slab.is_none() => {
+                flow.cycles
+            }
+            bursts if bursts <= sample => queueing::cycles(&units, memory, pace),
+            bursts => flow.cycles + correction(plan, pass, size, sample / bursts, memory, pace),
+        };
+        let bytes = total(|row| f64::from(row.words) * row.word_bytes);
+        Self { cycles: cycles + cycles_around(plan, pass, memory), bytes, paced: flow.paced }
     }
 
     /// What set the pace for longest.
@@ -85,7 +106,7 @@ fn shares_a_bank(plan: &Plan<'_>, pass: &Pass) -> bool {
     pass.tiling.bands > 1 || (1..banks.len()).any(|at| banks[..at].contains(&banks[at]))
 }
 
-/// What queueing adds to the fluid model, from two frames with a `share` of the rows between them.
+/// What queueing adds to the fluid model, from two frames with a `share` of the slices between them.
 fn correction(
     plan: &Plan<'_>,
     pass: &Pass,
@@ -94,15 +115,21 @@ fn correction(
     memory: BankTiming,
     pace: f64,
 ) -> f64 {
-    let bands = pass.tiling.bands;
-    let rows = (f64::from(size.height / bands) * share / 3.0) as u32;
-    if rows < LEAST_ROWS {
+    let is_volume = pass.tiling.slab.is_some();
+    let (all, bands) = if is_volume { (size.layers, 1) } else { (size.height, pass.tiling.bands) };
+    let slices = (f64::from(all / bands) * share / 3.0) as u32;
+    if slices < LEAST_SLICES {
         return 0.0;
     }
-    let added = |rows: u32| {
-        let units = timeline::units(plan, pass, Size { height: rows * bands, ..size });
+    let added = |slices: u32| {
+        let size = if is_volume {
+            size.with_layers(slices)
+        } else {
+            Size { height: slices * bands, ..size }
+        };
+        let units = timeline::units(plan, pass, size);
         queueing::cycles(&units, memory, pace) - Flow::new(&units, memory, pace).cycles
     };
-    let (short, tall) = (added(rows), added(2 * rows));
-    short + (tall - short) * (f64::from(size.height) / f64::from(rows * bands) - 1.0)
+    let (short, tall) = (added(slices), added(2 * slices));
+    short + (tall - short) * (f64::from(all) / f64::from(slices * bands) - 1.0)
 }

@@ -59,18 +59,19 @@ impl Traffic {
             () => Seam::Idles,
         };
         let unit = if between_rows == Seam::None { plan.row_alignment } else { fifo.lanes };
-        let edges = if repeats { pass.tiling.halo.across() } else { 0 };
+        let channels = mover.channels.len() as u32;
+        let edges = if repeats { channels * pass.tiling.halo.across() } else { 0 };
         Self {
             reads,
             buffer: mover.buffer,
             bank: bank(plan, mover),
             word_bytes: f64::from(options.port_bits / 8),
-            words: pixels.next_multiple_of(unit) / mover.word_lanes + edges,
+            words: channels * pixels.next_multiple_of(unit) / mover.word_lanes + edges,
             edges,
             burst: if repeats && options.is_xilinx() { 1 } else { options.burst },
             between_rows,
             entries: pixels.div_ceil(fifo.lanes),
-            entry_words: fifo.lanes / mover.word_lanes,
+            entry_words: channels * fifo.lanes / mover.word_lanes,
             depth: fifo.depth,
             lanes: fifo.lanes,
             vector: options.vector,

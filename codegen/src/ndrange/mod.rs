@@ -92,7 +92,7 @@ pub fn generate(
                 write_fused(&context, fused, &hint, &buffers, &preamble, &mut output);
             }
             Launch::Tables(kernel) => {
-                let (source, launch, _) = kernel.print(graph, &preamble, false, &mut output.names);
+                let (source, launch) = kernel.print(graph, &preamble, &mut output.names);
                 output.add(source, [launch], Extent::FRAME);
             }
             Launch::List(stage) => list::write(&context, *stage, &buffers, &mut output),

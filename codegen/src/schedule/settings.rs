@@ -1,7 +1,7 @@
 //! The table of schedule keys.
 
 use super::fpga::{Banks, Depth, flag, port_bits};
-use super::values::{Layout, Math, Strategy, WorkGroup, count};
+use super::values::{Layout, LineBuffer, Math, Strategy, WorkGroup, count};
 use crate::Error;
 
 /// The targets on which a key means something.
@@ -103,6 +103,10 @@ keys! {
     max_kernels: u32 = count(1..=128), Fpga, Design;
     /// Pixels in a line buffer; a wider frame goes through in strips.
     max_width: u32 = count(1..=65536), Fpga, Design;
+    /// Rows in a plane buffer; a taller volume goes through in slabs.
+    max_height: u32 = count(1..=65536), Fpga, Design;
+    /// How rows move through the line buffers.
+    line_buffer: LineBuffer = LineBuffer::parse, Fpga, Stage;
     /// The clock to aim for, in MHz.
     clock: u32 = count(1..=1000), Fpga, Design;
     /// Whether Intel's kernels start by themselves.

@@ -63,6 +63,16 @@ words! {
     }
 }
 
+words! {
+    /// How the rows of a window move through an FPGA's line buffers.
+    LineBuffer {
+        /// Each row moves on to the next RAM.
+        Chained = "chained",
+        /// A new row takes the oldest one's RAM, and the mask or else the window's column rotates.
+        Circular = "circular",
+    }
+}
+
 /// Work-items across and down a work-group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WorkGroup(pub [u32; 2]);

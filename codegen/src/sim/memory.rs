@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
-use stencl_manifest::{Bound, Element, Frame, Role, with_element};
+use stencl_manifest::{Bound, Buffer, Element, Frame, Role, Size, with_element};
 
+use super::kernel::Place;
+use crate::ir::ImageId;
 use crate::stream::{Options, Plan};
 
 /// A bank's least access. With no board, a bank moves as much each cycle.
@@ -53,16 +55,19 @@ pub(super) struct Memory<'a> {
     pub banks: Vec<Bank>,
     /// Each buffer's position in `banks`. One that has no bank gets its own.
     pub homes: Vec<usize>,
+    /// The buffer that each one stands for in this round.
+    pub aliases: Vec<usize>,
     frames: Vec<Cow<'a, Frame>>,
 }
 
 impl<'a> Memory<'a> {
     pub(super) fn new(plan: &Plan<'_>, bound: &Bound<'a>) -> Self {
-        let mut inputs = bound.frames.iter();
-        let frames = plan.buffers.iter().map(|buffer| match buffer.role {
-            Role::Input => Cow::Borrowed(*inputs.next().expect("each input is bound")),
-            _ => Cow::Owned(Frame::zeroed(buffer.element, bound.size)),
-        });
+        let frames = plan.buffers.iter().enumerate().map(
+            |(at, Buffer { element, extent, channels, role, .. })| match role {
+                Role::Input => bound.input(&plan.buffers, at),
+                _ => Cow::Owned(Frame::zeroed_channels(*element, extent.at(bound.size), *channels)),
+            },
+        );
         let homes = plan.buffers.iter().zip(0..).map(|(buffer, own)| buffer.bank.unwrap_or(own));
         let homes: Vec<_> = homes.map(|bank| bank as usize).collect();
         let banks = vec![Bank::default(); homes.iter().max().map_or(0, |last| last + 1)];
@@ -71,6 +76,7 @@ impl<'a> Memory<'a> {
             timing: BankTiming::of(&plan.options),
             banks,
             homes,
+            aliases: (0..plan.buffers.len()).collect(),
             frames: frames.collect(),
         }
     }
@@ -87,39 +93,65 @@ impl<'a> Memory<'a> {
         start + self.timing.gap + self.timing.latency
     }
 
-    /// The pixels from `[x, y]` on. Around the frame it repeats if `periodic`, and is zero if not.
-    pub(super) fn load(&self, buffer: usize, [x, y]: [i32; 2], periodic: bool, out: &mut [u64]) {
-        let frame = &self.frames[buffer];
-        let (width, height) = (frame.size().width as i32, frame.size().height as i32);
+    /// Counts bytes whose time is already known.
+    pub(super) fn account(&mut self, buffer: usize, bytes: u64) {
+        let bank = &mut self.banks[self.homes[buffer]];
+        bank.bytes += bytes;
+        bank.busy += bytes as f64 / self.timing.bytes_per_cycle;
+    }
+
+    /// All of an image that has a buffer to itself.
+    pub(super) fn frame(&self, plan: &Plan<'_>, image: ImageId) -> &Frame {
+        &self.frames[self.aliases[plan.buffer_of(image).expect("it is in memory")]]
+    }
+
+    pub(super) fn replace(&mut self, buffer: usize, frame: Frame) {
+        self.frames[self.aliases[buffer]] = Cow::Owned(frame);
+    }
+
+    /// One channel of the pixels from a place on. Around the frame it repeats if `periodic`, and is
+    /// zero if not.
+    pub(super) fn load(
+        &self,
+        buffer: usize,
+        [x, y, z]: Place,
+        channel: u32,
+        periodic: bool,
+        out: &mut [u64],
+    ) {
+        let frame = &self.frames[self.aliases[buffer]];
+        let (width, channels) = (frame.size().width as i32, frame.channels() as usize);
         with_element!(frame.element(), T => {
-            let row = row_bytes::<T>(y.rem_euclid(height), width);
-            let row: &[T] = bytemuck::checked::cast_slice(&frame.bytes()[row]);
+            let row: &[T] = bytemuck::checked::cast_slice(&frame.bytes()[row_bytes(frame, y, z)]);
             for (lane, x) in out.iter_mut().zip(x..) {
                 let x = if periodic { x.rem_euclid(width) } else { x };
-                *lane = row.get(x as usize).map_or(0, |pixel| pixel.to_raw());
+                *lane = row.get(x as usize * channels + channel as usize).map_or(0, |pixel| pixel.to_raw());
             }
         });
     }
 
-    /// Stores those of `pixels` that lie in the frame, from `[x, y]` on.
-    pub(super) fn store(&mut self, buffer: usize, [x, y]: [i32; 2], pixels: &[u64]) {
-        let frame = self.frames[buffer].to_mut();
-        let width = frame.size().width as i32;
+    /// Stores those of `pixels` that lie in the frame, as one channel from a place on.
+    pub(super) fn store(&mut self, buffer: usize, [x, y, z]: Place, channel: u32, pixels: &[u64]) {
+        let frame = self.frames[self.aliases[buffer]].to_mut();
+        let (row, channels) = (row_bytes(frame, y, z), frame.channels() as usize);
         with_element!(frame.element(), T => {
-            let row = &mut frame.bytes_mut()[row_bytes::<T>(y, width)];
-            let row: &mut [T] = bytemuck::checked::cast_slice_mut(row);
-            for (pixel, &raw) in row[x as usize..].iter_mut().zip(pixels) {
-                *pixel = T::from_raw(raw);
-            }
+            let row: &mut [T] = bytemuck::checked::cast_slice_mut(&mut frame.bytes_mut()[row]);
+            let own = row.iter_mut().skip(x as usize * channels + channel as usize).step_by(channels);
+            own.zip(pixels).for_each(|(pixel, &raw)| *pixel = T::from_raw(raw));
         });
     }
 
-    pub(super) fn into_frames(self) -> Vec<Cow<'a, Frame>> {
-        self.frames
+    pub(super) fn take(&mut self, buffer: usize) -> Frame {
+        let nothing = Frame::zeroed(self.frames[buffer].element(), Size::new(0, 0));
+        std::mem::replace(&mut self.frames[buffer], Cow::Owned(nothing)).into_owned()
     }
 }
 
-fn row_bytes<T>(y: i32, width: i32) -> std::ops::Range<usize> {
-    let bytes = width as usize * size_of::<T>();
-    y as usize * bytes..(y as usize + 1) * bytes
+/// Rows and layers beyond the frame wrap around.
+fn row_bytes(frame: &Frame, y: i32, z: i32) -> std::ops::Range<usize> {
+    let Size { width, height, layers } = frame.size();
+    let row = z.rem_euclid(layers as i32) as usize * height as usize
+        + y.rem_euclid(height as i32) as usize;
+    let bytes = width as usize * frame.channels() as usize * frame.element().bytes();
+    row * bytes..(row + 1) * bytes
 }

@@ -5,23 +5,28 @@
 //! latency that a vendor's compiler adds is not simulated.
 
 mod fifo;
+mod gathering;
 mod kernel;
 mod memory;
 mod mover;
 mod report;
 mod rows;
+mod serial;
+mod unit;
 
-use stencl_manifest::{Bindings, Bound, Frame, Role, Size, Target};
+use rustc_hash::FxHashMap;
+use stencl_manifest::{Bindings, Bound, Buffer, Frame, Iteration, Round, Target};
 
 pub use self::memory::BankTiming;
 pub use self::mover::OUTSTANDING_BURSTS;
 pub use self::report::{Activity, BankUse, FifoUse, Report};
+pub use self::serial::{cycles_alone, cycles_around};
 
-use self::fifo::Queue;
-use self::kernel::KernelState;
 use self::memory::Memory;
-use self::mover::MoverState;
-use crate::stream::{FifoId, Node, Pass, Plan, Tile};
+use self::unit::Unit;
+use crate::interpret::run_stage;
+use crate::ir::Scalar;
+use crate::stream::{FifoId, Launch, Plan, Tile};
 use crate::{Design, Error};
 
 /// What a simulation gives.
@@ -44,35 +49,19 @@ enum Cycle {
     WaitedForMemory,
 }
 
-/// One run of every loop: a tile, and the rows of the kernels' counter.
+/// One run of every loop: a tile, and the slices of the kernels' counter.
 struct Job {
     tile: Tile,
     block: Option<std::ops::Range<i32>>,
 }
 
-enum State<'a> {
-    Mover(MoverState<'a>),
-    Kernel(KernelState<'a>),
-}
-
-struct Actor<'a> {
-    node: Node,
-    state: State<'a>,
-    /// The jobs that it has finished, and whether it is in the next.
-    finished: usize,
-    is_running: bool,
-    last: Cycle,
-    activity: Activity,
-}
-
-/// One compute unit of a pass.
-struct Unit<'a> {
-    jobs: Vec<Job>,
-    /// Consumers first, so that nothing passes through two of them in a cycle.
-    actors: Vec<Actor<'a>>,
-    queues: Vec<Queue>,
-    /// The jobs that every actor has finished.
-    finished: usize,
+/// One frame on its way through the launches.
+struct Run<'a> {
+    plan: &'a Plan<'a>,
+    bound: &'a Bound<'a>,
+    memory: Memory<'a>,
+    /// What each launch has counted, over all its rounds.
+    reports: Vec<Report>,
 }
 
 /// Plans `design` for the FPGA `target` and simulates it.
@@ -87,112 +76,92 @@ pub fn simulate(design: &Design, target: Target, bindings: &Bindings) -> Result<
 /// Simulates one frame. If the kernels deadlock, the error says who waits for whom.
 pub fn run(plan: &Plan<'_>, bindings: &Bindings<'_>) -> Result<Simulation, Error> {
     let bound = bindings.bind(&plan.buffers, &plan.graph.given_arguments())?;
-    if let Some(baked) = plan.options.size.filter(|&baked| baked != bound.size) {
-        let (name, size) = (plan.graph.name(), bound.size);
-        return Err(Error::design(format!("`{name}` is for frames of {baked}, not {size}")));
+    plan.check_size(bound.size)?;
+    let reports = vec![Report::default(); plan.launches.len()];
+    let mut run = Run { plan, bound: &bound, memory: Memory::new(plan, &bound), reports };
+    let given = plan.graph.argument_values(&bound.arguments, bound.size, 0);
+    for position in 0..plan.launches.len() {
+        let mut iterations = plan.iterations.iter().zip(plan.graph.iterations());
+        match iterations.find(|(launched, _)| launched.passes.contains(&position)) {
+            None => run.launch(position, None)?,
+            Some((launched, iteration)) if launched.passes.start == position => {
+                for round in launched.rounds(iteration.steps.count(&given)) {
+                    launched
+                        .passes
+                        .clone()
+                        .try_for_each(|at| run.launch(at, Some((launched, round))))?;
+                }
+            }
+            Some(_) => {}
+        }
     }
-    let mut memory = Memory::new(plan, &bound);
-    let mut report = Report::default();
-    for (index, pass) in plan.passes.iter().enumerate() {
-        let new = |band| Unit::new(plan, pass, &bound, band);
+    let report = Report::joined(plan, run.reports, &run.memory);
+    let outputs = Buffer::outputs::<Error>(&plan.buffers, |buffer| Ok(run.memory.take(buffer)))?;
+    Ok(Simulation { outputs, report })
+}
+
+impl Run<'_> {
+    fn launch(&mut self, position: usize, round: Option<(&Iteration, Round)>) -> Result<(), Error> {
+        let (plan, bound) = (self.plan, self.bound);
+        for (alias, Buffer { name, .. }) in self.memory.aliases.iter_mut().zip(&plan.buffers) {
+            let name = round.map_or(&**name, |(iteration, round)| iteration.buffer(round, name));
+            *alias = plan.buffers.iter().position(|other| other.name == name).expect("it is one");
+        }
+        let steps_left = round.map_or(0, |(_, round)| round.steps_left);
+        let arguments = plan.graph.argument_values(&bound.arguments, bound.size, steps_left);
+        let launch = &plan.launches[position];
+        let report = match *launch {
+            Launch::Stream(at) => self.stream(at, &arguments)?,
+            _ => self.alone(launch, &arguments),
+        };
+        self.reports[position].add_round(report);
+        Ok(())
+    }
+
+    fn stream(&mut self, index: usize, arguments: &[Scalar]) -> Result<Report, Error> {
+        let (plan, memory, pass) = (self.plan, &mut self.memory, &self.plan.passes[index]);
+        let size = pass.tiling.extent.at(self.bound.size);
+        let new = |band| Unit::new(plan, pass, band, size, arguments, memory);
         let mut units: Vec<_> = (0..pass.tiling.bands).map(new).collect();
-        while units.iter().any(|unit| unit.finished < unit.jobs.len()) {
+        while units.iter().any(Unit::is_running) {
             for unit in &mut units {
-                if !unit.cycle(&mut memory) {
+                if !unit.cycle(memory) {
                     return Err(Error::Deadlock(unit.who_waits(plan, pass, memory.now)));
                 }
             }
             memory.now += 1;
         }
-        units.iter().zip(0..).for_each(|(unit, band)| report.add(plan, index, band, unit));
-    }
-    report.finish(plan, &memory);
-    let ports = plan.buffers.iter().zip(memory.into_frames());
-    let outputs = ports.filter(|(buffer, _)| buffer.role == Role::Output);
-    let outputs = outputs.map(|(buffer, frame)| (buffer.name.clone(), frame.into_owned()));
-    Ok(Simulation { outputs: outputs.collect(), report })
-}
-
-impl<'a> Unit<'a> {
-    fn new(plan: &'a Plan<'a>, pass: &'a Pass, bound: &Bound<'_>, band: u32) -> Self {
-        let actor = |node| {
-            let mover = |mover| State::Mover(MoverState::new(plan, pass, mover, bound.size));
-            let state = match node {
-                Node::Reader(at) => mover(&pass.readers[at]),
-                Node::Kernel(at) => State::Kernel(KernelState::new(plan, pass, at, bound)),
-                Node::Writer(at) => mover(&pass.writers[at]),
-            };
-            let activity = Activity::default();
-            Actor { node, state, finished: 0, is_running: false, last: Cycle::Finished, activity }
-        };
-        let mut actors: Vec<_> = pass.nodes().map(actor).collect();
-        actors.reverse();
-        let queues = pass.fifos.iter().map(|fifo| Queue::new(fifo.lanes, fifo.depth)).collect();
-        Self { jobs: jobs(pass, bound.size, band), actors, queues, finished: 0 }
-    }
-
-    /// Runs one cycle. False if nothing can ever move again.
-    fn cycle(&mut self, memory: &mut Memory<'_>) -> bool {
-        let (mut is_alive, mut least) = (self.finished == self.jobs.len(), usize::MAX);
-        for actor in &mut self.actors {
-            // A dataflow region ends before its next block begins.
-            let is_due = |job: &&Job| job.block.is_none() || actor.finished == self.finished;
-            if let Some(job) = self.jobs.get(actor.finished).filter(is_due) {
-                actor.cycle(job, &mut self.queues, memory);
-                is_alive |= !matches!(actor.last, Cycle::Starved(_) | Cycle::Blocked(_));
-            }
-            least = least.min(actor.finished);
+        let mut report = Report::default();
+        for (unit, band) in units.iter().zip(0..) {
+            unit.finish(plan, memory);
+            report.add_unit(plan, index, band, unit);
         }
-        self.finished = least;
-        // An actor that waits may still have emptied or filled another FIFO first.
-        is_alive | self.queues.iter_mut().fold(false, |moved, queue| queue.has_moved() | moved)
+        let around = cycles_around(plan, pass, memory.timing).round() as u64;
+        memory.now += around;
+        report.add_serial(format!("tables{}", report::which(plan, index, None)), around);
+        Ok(report)
     }
 
-    fn who_waits(&self, plan: &Plan<'_>, pass: &Pass, now: u64) -> String {
-        let wait = |actor: &Actor<'_>| {
-            let (fifo, other, state) = match actor.last {
-                Cycle::Starved(fifo) => (&pass[fifo], pass[fifo].from, "empty".to_owned()),
-                Cycle::Blocked(fifo) => {
-                    (&pass[fifo], pass[fifo].to, format!("full at {}", pass[fifo].depth))
-                }
-                _ => return None,
-            };
-            let [who, whom] = [actor.node, other].map(|node| plan.name(pass, node));
-            Some(format!("{who} waits for {whom} (`{}` is {state})", plan.graph[fifo.image].name))
-        };
-        let waits: Vec<_> = self.actors.iter().rev().filter_map(wait).collect();
-        format!("deadlock at cycle {now}: {}", waits.join("; "))
-    }
-}
-
-impl Actor<'_> {
-    fn cycle(&mut self, job: &Job, queues: &mut [Queue], memory: &mut Memory<'_>) {
-        let starts = !std::mem::replace(&mut self.is_running, true);
-        self.last = match &mut self.state {
-            State::Mover(mover) => {
-                if starts {
-                    mover.start(job);
-                }
-                mover.cycle(queues, memory)
-            }
-            State::Kernel(kernel) => {
-                if starts {
-                    kernel.start(job);
-                }
-                kernel.cycle(job, queues)
-            }
-        };
-        self.activity.count(self.last);
-        if self.last == Cycle::Finished {
-            (self.finished, self.is_running) = (self.finished + 1, false);
+    /// A kernel that runs alone computes as the reference does, in the cycles that its loops have.
+    fn alone(&mut self, launch: &Launch, arguments: &[Scalar]) -> Report {
+        let (plan, size, mut results) = (self.plan, self.bound.size, FxHashMap::default());
+        let stages = plan.stages_of(launch);
+        for &id in &stages {
+            let frame_of =
+                |image| results.get(&image).unwrap_or_else(|| self.memory.frame(plan, image));
+            let frames = run_stage(plan.graph, id, size, arguments, frame_of);
+            results.extend(plan.graph[id].results.iter().copied().zip(frames));
         }
+        for (buffer, frame) in
+            results.into_iter().filter_map(|(id, f)| Some((plan.buffer_of(id)?, f)))
+        {
+            self.memory.replace(buffer, frame);
+        }
+        let (cycles, traffic) = cycles_alone(plan, launch, size, self.memory.timing);
+        traffic.into_iter().for_each(|(buffer, bytes)| self.memory.account(buffer, bytes));
+        self.memory.now += cycles.round() as u64;
+        let mut report = Report::default();
+        report.add_serial(plan.graph[stages[stages.len() - 1]].name.clone(), cycles.round() as u64);
+        report
     }
-}
-
-fn jobs(pass: &Pass, size: Size, band: u32) -> Vec<Job> {
-    let of_tile = |tile: Tile| match pass.tiling.blocks(&tile, pass.kernels[0].drain) {
-        Some(blocks) => blocks.map(|rows| Job { tile: tile.clone(), block: Some(rows) }).collect(),
-        None => vec![Job { tile, block: None }],
-    };
-    pass.tiling.tiles(size, band).into_iter().flat_map(of_tile).collect()
 }

@@ -1,13 +1,15 @@
 //! A reader or a writer, one memory word a cycle.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use stencl_manifest::Size;
 
 use super::fifo::Queue;
+use super::kernel::Place;
 use super::memory::Memory;
 use super::{Cycle, Job};
-use crate::stream::{Mover, Node, Pass, Plan};
+use crate::stream::{Mover, Node, Pass, Plan, Tiling};
 
 /// The bursts that a memory port can have under way, as an AXI master of Xilinx's has by default.
 pub const OUTSTANDING_BURSTS: usize = 16;
@@ -15,20 +17,27 @@ pub const OUTSTANDING_BURSTS: usize = 16;
 pub(super) struct MoverState<'a> {
     plan: &'a Plan<'a>,
     mover: &'a Mover,
+    tiling: &'a Tiling,
     size: Size,
     reads: bool,
     /// Whether it fetches a halo in which the frame repeats, and the steps that adds to each row.
     repeats: bool,
     edges: i32,
-    lag_rows: i32,
+    /// The whole slices by which its port lags.
+    lag: i32,
     entry_lanes: i32,
+    /// The words that hold an entry of each channel.
+    entry_words: i32,
     burst: i64,
+    /// The layers that are left, this one included, and the way through each as it starts.
+    layers: Range<i32>,
+    fresh: Walk,
     walk: Walk,
     bursts: VecDeque<Burst>,
 }
 
-/// The way through one job. Counts are of memory words.
-#[derive(Default)]
+/// The way through one layer of a job. Counts are of memory words.
+#[derive(Clone, Copy, Default)]
 struct Walk {
     left: i32,
     y: i32,
@@ -52,21 +61,26 @@ struct Burst {
 }
 
 impl<'a> MoverState<'a> {
-    pub(super) fn new(plan: &'a Plan<'a>, pass: &Pass, mover: &'a Mover, size: Size) -> Self {
+    pub(super) fn new(plan: &'a Plan<'a>, pass: &'a Pass, mover: &'a Mover, size: Size) -> Self {
         let reads = matches!(pass[mover.fifo].from, Node::Reader(_));
         let repeats = reads && pass.tiling.periodic;
         // Xilinx infers no burst from addresses that jump.
         let burst = if repeats && plan.options.is_xilinx() { 1 } else { plan.options.burst };
+        let (tiling, channels) = (&pass.tiling, mover.channels.len() as u32);
         Self {
             plan,
+            tiling,
             mover,
             size,
             reads,
             repeats,
-            edges: if repeats { pass.tiling.halo.across() as i32 } else { 0 },
-            lag_rows: pass.port_of(mover).lag.rows,
+            edges: if repeats { (channels * tiling.halo.across()) as i32 } else { 0 },
+            lag: tiling.whole_slices(pass.port_of(mover).lag),
+            entry_words: (channels * pass[mover.fifo].lanes / mover.word_lanes) as i32,
             entry_lanes: pass[mover.fifo].lanes as i32,
             burst: burst.into(),
+            layers: 0..0,
+            fresh: Walk::default(),
             walk: Walk::default(),
             bursts: VecDeque::new(),
         }
@@ -74,11 +88,17 @@ impl<'a> MoverState<'a> {
 
     pub(super) fn start(&mut self, Job { tile, block }: &Job) {
         let area = if self.reads { &tile.fetched } else { &tile.kept };
-        let rows = block.as_ref().map_or(area.y.clone(), |block| {
-            area.y.start.max(block.start - self.lag_rows)..area.y.end.min(block.end - self.lag_rows)
-        });
-        let words =
-            |pixels: u32, unit: u32| (pixels.next_multiple_of(unit) / self.mover.word_lanes) as i32;
+        let mut slices = self.tiling.slices(area);
+        if let Some(block) = block {
+            slices = slices.start.max(block.start - self.lag)..slices.end.min(block.end - self.lag);
+        }
+        let (rows, layers) = match self.tiling.slab {
+            Some(_) if !slices.is_empty() => (area.y.clone(), slices),
+            _ => (slices, 0..1),
+        };
+        let words = |pixels: u32, unit: u32| {
+            pixels.next_multiple_of(unit) as i32 / self.entry_lanes * self.entry_words
+        };
         let useful = words(area.x.len() as u32, self.entry_lanes as u32);
         let is_whole = area.x.len() == self.size.width as usize && !self.repeats;
         let stride =
@@ -88,10 +108,10 @@ impl<'a> MoverState<'a> {
         let run = if is_whole { total } else { row };
         let (left, y, column) = (area.x.start, rows.start, -self.edges);
         self.walk = Walk { left, y, column, useful, stride, run, total, ..Walk::default() };
+        (self.fresh, self.layers) = (self.walk, layers);
     }
 
     pub(super) fn cycle(&mut self, queues: &mut [Queue], memory: &mut Memory<'_>) -> Cycle {
-        let queue = &mut queues[self.mover.fifo.index()];
         let now = memory.now as f64;
         if self.reads {
             self.request_ahead(memory);
@@ -103,10 +123,13 @@ impl<'a> MoverState<'a> {
             return Cycle::Worked;
         }
         match (self.walk.moved == self.walk.total, self.reads) {
-            (true, _) if self.bursts.is_empty() => Cycle::Finished,
+            (true, _) if self.bursts.is_empty() => {
+                (self.walk, self.layers.start) = (self.fresh, self.layers.start + 1);
+                if self.layers.is_empty() { Cycle::Finished } else { Cycle::Worked }
+            }
             (true, _) => Cycle::WaitedForMemory,
-            (false, true) => self.read(queue, memory),
-            (false, false) => self.write(queue, memory),
+            (false, true) => self.read(queues, memory),
+            (false, false) => self.write(queues, memory),
         }
     }
 
@@ -119,15 +142,17 @@ impl<'a> MoverState<'a> {
         }
     }
 
-    fn read(&mut self, queue: &mut Queue, memory: &Memory<'_>) -> Cycle {
+    fn read(&mut self, queues: &mut [Queue], memory: &Memory<'_>) -> Cycle {
         if self.bursts.front().is_none_or(|burst| burst.ready > memory.now as f64) {
             return Cycle::WaitedForMemory;
         }
-        let end = (self.walk.column + 1) * self.mover.word_lanes as i32;
-        if (0..self.walk.useful).contains(&self.walk.column) && end % self.entry_lanes == 0 {
-            let Some(entry) = queue.push() else { return Cycle::Blocked(self.mover.fifo) };
-            let place = [self.walk.left + end - self.entry_lanes, self.walk.y];
-            memory.load(self.mover.buffer, place, self.repeats, entry);
+        let column = self.walk.column;
+        if (0..self.walk.useful).contains(&column) && (column + 1) % self.entry_words == 0 {
+            // The FIFOs of its channels fill and empty together, so only the first can stop it.
+            for (channel, fifo) in self.mover.fifos() {
+                let Some(entry) = queues[fifo.index()].push() else { return Cycle::Blocked(fifo) };
+                memory.load(self.mover.buffer, self.place(), channel, self.repeats, entry);
+            }
         }
         let per_word = f64::from(self.bytes(1)) / memory.timing.bytes_per_cycle;
         let burst = &mut self.bursts[0];
@@ -136,14 +161,15 @@ impl<'a> MoverState<'a> {
         self.advance()
     }
 
-    fn write(&mut self, queue: &mut Queue, memory: &mut Memory<'_>) -> Cycle {
+    fn write(&mut self, queues: &mut [Queue], memory: &mut Memory<'_>) -> Cycle {
         if self.walk.moved == self.walk.requested && !self.may_request() {
             return Cycle::WaitedForMemory;
         }
-        let start = self.walk.column * self.mover.word_lanes as i32;
-        if self.walk.column < self.walk.useful && start % self.entry_lanes == 0 {
-            let Some(entry) = queue.pop() else { return Cycle::Starved(self.mover.fifo) };
-            memory.store(self.mover.buffer, [self.walk.left + start, self.walk.y], entry);
+        if self.walk.column < self.walk.useful && self.walk.column % self.entry_words == 0 {
+            for (channel, fifo) in self.mover.fifos() {
+                let Some(entry) = queues[fifo.index()].pop() else { return Cycle::Starved(fifo) };
+                memory.store(self.mover.buffer, self.place(), channel, entry);
+            }
         }
         let words = self.next_burst();
         if self.walk.moved + 1 == self.walk.requested + words {
@@ -153,6 +179,12 @@ impl<'a> MoverState<'a> {
             self.walk.requested += words;
         }
         self.advance()
+    }
+
+    /// Where the entry starts that this word belongs to.
+    fn place(&self) -> Place {
+        let x = self.walk.left + self.walk.column / self.entry_words * self.entry_lanes;
+        [x, self.walk.y, self.layers.start]
     }
 
     /// On Xilinx each run is a loop of its own, which ends before the next begins.

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::Cycle;
 use super::memory::Memory;
-use super::{Cycle, Unit};
+use super::unit::Unit;
 use crate::stream::Plan;
 
 /// Where the cycles of one frame went.
@@ -81,14 +82,38 @@ impl Activity {
     }
 }
 
+/// What tells a part of a pass, or of one of its compute units, from the others.
+pub(super) fn which(plan: &Plan<'_>, pass: usize, band: Option<u32>) -> String {
+    let band = band.filter(|_| plan.passes[pass].tiling.bands > 1);
+    let parts = [
+        (plan.passes.len() > 1).then(|| format!(", pass {pass}")),
+        band.map(|band| format!(", unit {band}")),
+    ];
+    parts.into_iter().flatten().collect()
+}
+
 impl Report {
-    pub(super) fn add(&mut self, plan: &Plan<'_>, index: usize, band: u32, unit: &Unit<'_>) {
-        let pass = &plan.passes[index];
-        let which = [
-            (plan.passes.len() > 1).then(|| format!(", pass {index}")),
-            (pass.tiling.bands > 1).then(|| format!(", unit {band}")),
-        ];
-        let which: String = which.into_iter().flatten().collect();
+    /// Adds work that nothing overlaps, if there is any.
+    pub(super) fn add_serial(&mut self, name: String, busy: u64) {
+        self.kernels.extend((busy > 0).then(|| Activity { name, busy, ..Activity::default() }));
+    }
+
+    /// Adds another round of the same launch.
+    pub(super) fn add_round(&mut self, mut round: Self) {
+        for (new, old) in round.kernels.iter_mut().zip(&self.kernels) {
+            new.busy += old.busy;
+            new.input_empty += old.input_empty;
+            new.output_full += old.output_full;
+            new.memory += old.memory;
+        }
+        for (new, old) in round.fifos.iter_mut().zip(&self.fifos) {
+            (new.peak, new.left) = (new.peak.max(old.peak), new.left + old.left);
+        }
+        *self = round;
+    }
+
+    pub(super) fn add_unit(&mut self, plan: &Plan<'_>, index: usize, band: u32, unit: &Unit<'_>) {
+        let (pass, which) = (&plan.passes[index], which(plan, index, Some(band)));
         self.kernels.extend(unit.actors.iter().rev().map(|actor| Activity {
             name: plan.name(pass, actor.node) + &which,
             ..actor.activity.clone()
@@ -102,15 +127,26 @@ impl Report {
         }));
     }
 
-    pub(super) fn finish(&mut self, plan: &Plan<'_>, memory: &Memory<'_>) {
-        self.settings = plan.settings();
-        self.cycles = memory.now;
-        self.clock_mhz = plan.options.clock_mhz();
-        self.seconds = self.clock_mhz.map(|mhz| memory.now as f64 / (f64::from(mhz) * 1e6));
+    /// The report of a frame, from those of its launches.
+    pub(super) fn joined(plan: &Plan<'_>, launches: Vec<Self>, memory: &Memory<'_>) -> Self {
+        let clock_mhz = plan.options.clock_mhz();
+        let seconds = clock_mhz.map(|mhz| memory.now as f64 / (f64::from(mhz) * 1e6));
+        let mut all = Self {
+            settings: plan.settings(),
+            cycles: memory.now,
+            clock_mhz,
+            seconds,
+            ..Self::default()
+        };
+        for launch in launches {
+            all.kernels.extend(launch.kernels);
+            all.fifos.extend(launch.fifos);
+        }
         for (bank, state) in memory.banks.iter().enumerate().filter(|(_, state)| state.bytes > 0) {
             let buffers = plan.buffers.iter().zip(&memory.homes).filter(|(_, home)| **home == bank);
             let buffers = buffers.map(|(buffer, _)| buffer.name.clone()).collect();
-            self.banks.push(BankUse { bank, buffers, bytes: state.bytes, busy: state.busy as u64 });
+            all.banks.push(BankUse { bank, buffers, bytes: state.bytes, busy: state.busy as u64 });
         }
+        all
     }
 }

@@ -3,9 +3,9 @@
 //! Each read and write of a kernel's loop is an event that happens once a step. An arc from one event
 //! to another, of `n` steps, says that the second cannot do step `i + n` before the first has done
 //! step `i`. The kernels deadlock exactly if some cycle of arcs adds up to no steps or fewer, since an
-//! event then waits for itself. A mover has one FIFO, so it lies on no such cycle.
+//! event then waits for itself. All of a mover's FIFOs lead to one kernel, so it lies on no such cycle.
 
-use super::{FifoId, Pass, Port};
+use super::{FifoId, Grid, Pass, Port};
 
 /// The least depth that all FIFOs between the kernels of a pass can share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,29 +27,34 @@ struct Arc {
 }
 
 impl Pass {
-    /// The least depth for frames of every width; `None` if a single entry is enough.
+    /// The least depth for frames of every size; `None` if a single entry is enough.
     pub fn deadlock_minimum(&self) -> Option<Minimum> {
-        // A cycle's length is linear in the width, so it is shortest at one of the extremes.
-        let (least, most) = (self.tiling.least_columns, self.tiling.most_columns);
-        let widths = [if self.tiling.strips { least } else { most }, most];
-        let minima = widths.into_iter().filter_map(|columns| self.minimum_at(columns));
+        // A cycle's length is linear in each side, so it is shortest at one of the extremes.
+        let (least, most) = (self.tiling.least_columns, self.tiling.largest());
+        let widths = [if self.tiling.strips { least } else { most.columns }, most.columns];
+        let grids = widths
+            .into_iter()
+            .flat_map(|columns| [1, most.rows].map(|rows| Grid { columns, rows }));
+        let mut grids: Vec<_> = grids.collect();
+        grids.dedup();
+        let minima = grids.into_iter().filter_map(|grid| self.minimum_at(grid));
         minima.max_by_key(|minimum| minimum.depth)
     }
 
-    fn minimum_at(&self, columns: u32) -> Option<Minimum> {
-        let arcs = self.arcs(columns);
+    fn minimum_at(&self, grid: Grid) -> Option<Minimum> {
+        let arcs = self.arcs(grid);
         let (mut depth, mut minimum) = (1, None);
         while let Some(cycle) = stuck_cycle(&arcs, 2 * self.fifos.len(), depth) {
             let full = || cycle.iter().filter_map(|arc| arc.room_in);
             depth = -cycle.iter().map(|arc| arc.steps).sum::<i64>() / full().count() as i64 + 1;
-            let fifo = full().max_by_key(|&fifo| self[fifo].slack.steps(columns))?;
+            let fifo = full().max_by_key(|&fifo| self[fifo].slack.steps(grid))?;
             minimum = Some(Minimum { depth: depth as u32, fifo });
         }
         minimum
     }
 
     /// Steps are counted from the pass's origin, so that the ends of a FIFO differ by its slack.
-    fn arcs(&self, columns: u32) -> Vec<Arc> {
+    fn arcs(&self, grid: Grid) -> Vec<Arc> {
         let write = |port: &Port| 2 * port.fifo.index();
         let read = |port: &Port| write(port) + 1;
         let joins = |port: &&Port| self[port.fifo].joins_kernels();
@@ -58,7 +63,7 @@ impl Pass {
             let inputs = || kernel.inputs.iter().filter(joins);
             for port in inputs() {
                 let (from, to, steps) =
-                    (write(port), read(port), self[port.fifo].slack.steps(columns));
+                    (write(port), read(port), self[port.fifo].slack.steps(grid));
                 arcs.push(Arc { from, to, steps, room_in: None });
                 arcs.push(Arc { from: to, to: from, steps: -steps, room_in: Some(port.fifo) });
             }

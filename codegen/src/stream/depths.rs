@@ -2,7 +2,7 @@
 
 use stencl_manifest::Target;
 
-use super::{Fifo, Node, Pass, Plan};
+use super::{Fifo, Lag, Node, Pass, Plan};
 use crate::Error;
 use crate::ir::{Binary, Body, Graph, Op, ScalarType, StageId, Unary};
 use crate::schedule::Depth;
@@ -11,13 +11,15 @@ use crate::schedule::Depth;
 const PIPE_DEPTHS: [u32; 2] = [16, 32768];
 /// No FPGA holds a longer delay, and the kernels count steps in 32 bits.
 const LONGEST_DELAY: i64 = 1 << 24;
+/// The vectors with a kept pixel that can follow each other before a list's writer holds them up.
+const LIST_DEPTH: u32 = 128;
 /// Cycles to get through a kernel's FIFO ports, and through a line buffer, a window and its border.
 const PORT_CYCLES: u32 = 8;
 const WINDOW_CYCLES: u32 = 8;
 
 pub(super) fn assign(plan: &Plan<'_>, pass: &mut Pass) -> Result<(), Error> {
     check_delays(plan, pass)?;
-    let columns = pass.tiling.most_columns;
+    let grid = pass.tiling.largest();
     let (hops, cycles) = (arrivals(pass, |_| 1), arrivals(pass, |at| pass.kernels[at].latency));
     let joins: Vec<_> = (pass.kernels.iter())
         .map(|kernel| kernel.inputs.iter().filter(|port| pass[port.fifo].joins_kernels()).count())
@@ -25,8 +27,10 @@ pub(super) fn assign(plan: &Plan<'_>, pass: &mut Pass) -> Result<(), Error> {
     let options = &plan.options;
     for fifo in &mut pass.fifos {
         if let (Node::Kernel(from), Node::Kernel(to)) = (fifo.from, fifo.to) {
-            fifo.full_rate = fifo.slack.steps(columns) as u32 + hops[to] - hops[from];
+            fifo.full_rate = fifo.slack.steps(grid) as u32 + hops[to] - hops[from];
             fifo.margin = if joins[to] > 1 { cycles[to] - cycles[from] } else { 0 };
+        } else if let Node::List(_) = fifo.to {
+            fifo.full_rate = LIST_DEPTH;
         } else {
             // One burst is on the bus while the kernel works on another.
             let pixels = 2 * options.burst * options.word_lanes(plan.carried(fifo.image));
@@ -74,10 +78,13 @@ fn arrivals(pass: &Pass, delay: impl Fn(usize) -> u32) -> Vec<u32> {
 fn check_delays(plan: &Plan<'_>, pass: &Pass) -> Result<(), Error> {
     let lags = pass.kernels.iter().map(|kernel| kernel.drain);
     let lags = lags.chain(pass.fifos.iter().map(|fifo| fifo.slack));
-    match lags.map(|lag| lag.steps(pass.tiling.most_columns)).find(|&steps| steps > LONGEST_DELAY) {
+    let streams = pass.kernels.iter().flat_map(|kernel| &kernel.streams);
+    let lags = lags.chain(streams.map(|s| Lag { layers: s.planes.len() as i32, ..Lag::default() }));
+    match lags.map(|lag| lag.steps(pass.tiling.largest())).find(|&steps| steps > LONGEST_DELAY) {
         Some(steps) => Err(Error::setting(format!(
-            "`{}` would hold {steps} vectors of one image on the chip; lower `max_width`",
-            plan.graph.name()
+            "`{}` would hold {steps} vectors of one image on the chip; lower {}",
+            plan.graph.name(),
+            tile_keys(pass)
         ))),
         None => Ok(()),
     }
@@ -114,10 +121,16 @@ pub(super) fn warning(plan: &Plan<'_>, pass: &Pass) -> Option<String> {
     ))
 }
 
+fn tile_keys(pass: &Pass) -> &'static str {
+    if pass.tiling.slab.is_some() { "`max_width` or `max_height`" } else { "`max_width`" }
+}
+
 fn too_deep(plan: &Plan<'_>, pass: &Pass, fifo: &Fifo) -> Error {
     let hint = match plan.options.channel_depth {
-        Depth::Auto => "lower `max_width`, raise `vector`, or fuse the two with `max_kernels`",
-        Depth::Fixed(_) => "lower `channel_depth`",
+        Depth::Auto => {
+            format!("lower {}, raise `vector`, or fuse the two with `max_kernels`", tile_keys(pass))
+        }
+        Depth::Fixed(_) => "lower `channel_depth`".to_owned(),
     };
     let (edge, depth, most) = (plan.edge(pass, fifo), fifo.depth, PIPE_DEPTHS[1]);
     Error::setting(format!("{edge} would be {depth} deep, and a pipe holds {most}; {hint}"))

@@ -1,11 +1,13 @@
 //! Groups stages into kernels, within the budget of `max_kernels`.
 
+use std::collections::BTreeSet;
+
 use stencl_manifest::Target;
 
 use super::Options;
 use super::passes::Phase;
 use crate::Error;
-use crate::ir::{Graph, StageId};
+use crate::ir::{Graph, ImageId, StageId};
 
 /// SDAccel links at most ten compute units.
 const SDACCEL_KERNELS: u32 = 10;
@@ -22,10 +24,19 @@ pub(super) fn kernels_per_pass(
     if options.target == Target::Vitis {
         return Ok(counts);
     }
-    let movers: usize = phases.iter().map(|phase| phase.loads.len() + phase.stores.len()).sum();
-    let units = options.compute_units;
-    let starters = if options.autorun { phases.len() as u32 } else { 0 };
-    let least = (movers + phases.len()) as u32 * units + starters;
+    let units = |phase: &Phase| if phase.gathers(graph) { 1 } else { options.compute_units };
+    let buffers = |images: &[ImageId]| {
+        let names = images.iter().map(|&image| graph.placement(image, options.layout).buffer);
+        names.collect::<BTreeSet<_>>().len()
+    };
+    let need = |phase: &Phase| {
+        let movers = buffers(&phase.loads) + buffers(&phase.stores) + phase.lists(graph).count();
+        phase
+            .extent()
+            .map_or(1, |_| (movers as u32 + 1) * units(phase) + u32::from(options.autorun))
+    };
+    let (least, units): (u32, Vec<_>) =
+        (phases.iter().map(need).sum(), phases.iter().map(units).collect());
     let default = match options.target {
         Target::Sdaccel => SDACCEL_KERNELS,
         _ => INTEL_KERNELS.max(least),
@@ -38,14 +49,15 @@ pub(super) fn kernels_per_pass(
             graph.name()
         )));
     }
-    for _ in 0..(budget - least) / units {
-        let crowded = (0..phases.len()).filter(|&pass| counts[pass] < phases[pass].stages.len());
-        match crowded.max_by_key(|&pass| phases[pass].stages.len().div_ceil(counts[pass])) {
-            Some(pass) => counts[pass] += 1,
-            None => break,
-        }
+    let mut spare = budget - least;
+    loop {
+        let stages = |pass: usize| phases[pass].extent().map_or(0, |_| phases[pass].stages.len());
+        let crowded = (0..phases.len()).filter(|&at| counts[at] < stages(at) && units[at] <= spare);
+        let Some(pass) = crowded.max_by_key(|&pass| stages(pass).div_ceil(counts[pass])) else {
+            return Ok(counts);
+        };
+        (counts[pass], spare) = (counts[pass] + 1, spare - units[pass]);
     }
-    Ok(counts)
 }
 
 /// Cuts `stages` into `count` runs of about equal work. Runs in dependency order form no cycle.

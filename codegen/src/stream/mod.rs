@@ -10,29 +10,49 @@
 
 pub mod picture;
 
+mod buffers;
 mod deadlock;
 mod depths;
 mod grouping;
+mod holdings;
+mod launches;
 mod narrow;
 mod options;
 mod passes;
+mod placement;
+mod rotation;
 mod tiling;
 mod timing;
-mod unsupported;
 mod wiring;
 
 use std::collections::BTreeMap;
 use std::ops::Index;
 
 pub use deadlock::Minimum;
+pub use holdings::{Holding, Read};
+pub use launches::{Launch, Resampler};
 pub use options::Options;
-use stencl_manifest::{Buffer, Role, Target};
+pub use rotation::RotatingMask;
+use stencl_manifest::{Buffer, Iteration, Size, Target};
 pub use tiling::{Area, Tile, Tiling};
-pub use timing::Lag;
+pub use timing::{Grid, Lag, layers_read};
 
+use self::placement::Kind;
 use crate::Error;
-use crate::ir::{Graph, ImageId, ScalarType, Stage, StageId, handle};
-use crate::schedule::{Math, Schedule};
+use crate::ir::{Body, Graph, ImageId, Pattern, Range, Rolled, ScalarType, StageId, handle};
+use crate::schedule::Schedule;
+use crate::tables::TableKernel;
+
+/// The partial results of a float reduction, which hide as many cycles of its operation's latency.
+pub const PARTIALS: usize = 16;
+/// The latest counts that a histogram's lane keeps in registers, while they are on their way to RAM.
+pub const RECENT_COUNTS: u32 = 8;
+
+/// The levels of a reduction's tree across `lanes`: how many pairs each joins, and how far apart.
+pub fn halvings(lanes: usize) -> impl Iterator<Item = [usize; 2]> {
+    let counts = std::iter::successors(Some(lanes), |count| Some(count.div_ceil(2)));
+    counts.take_while(|&count| count > 1).map(|count| [count / 2, count.div_ceil(2)])
+}
 
 handle! {
     /// A FIFO of a pass.
@@ -50,9 +70,17 @@ pub struct Plan<'a> {
     pub buffers: Vec<Buffer>,
     /// Rows of every buffer are padded to a multiple of this many pixels.
     pub row_alignment: u32,
-    /// The passes, in order.
+    /// The passes that stream images, in order.
     pub passes: Vec<Pass>,
+    /// Those, and the single kernels between them.
+    pub launches: Vec<Launch>,
+    /// The runs of launches that repeat.
+    pub iterations: Vec<Iteration>,
+    /// The time steps that the cost model assumes for each.
+    steps: Vec<u32>,
     carried: Vec<ScalarType>,
+    ranges: Vec<Option<Range>>,
+    rolled: Vec<Option<Rolled>>,
 }
 
 /// Kernels that run at the same time. Each compute unit has a copy of them all.
@@ -60,25 +88,42 @@ pub struct Plan<'a> {
 pub struct Pass {
     /// How a frame is cut up for them.
     pub tiling: Tiling,
-    /// One for each image that comes from memory.
+    /// One for each buffer that is read.
     pub readers: Vec<Mover>,
     /// The groups of stages, producers first.
     pub kernels: Vec<Kernel>,
-    /// One for each image that goes to memory.
+    /// One for each buffer of images that is written.
     pub writers: Vec<Mover>,
+    /// One for each list.
+    pub lists: Vec<ListWriter>,
     /// What joins them.
     pub fifos: Vec<Fifo>,
 }
 
 /// A reader or a writer: it moves one memory word a cycle.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Mover {
     /// The position of its buffer in [`Plan::buffers`].
     pub buffer: usize,
-    /// The FIFO to or from its kernel.
+    /// The FIFO to or from its kernel, or the first of them.
     pub fifo: FifoId,
-    /// Pixels in a memory word. A FIFO entry is one word, or as many as hold a vector.
+    /// The FIFO of each channel of the buffer that is used. They are alike, and move together.
+    pub channels: Vec<Option<FifoId>>,
+    /// Elements in a memory word. A FIFO entry has as many pixels, or else as many as hold a vector.
     pub word_lanes: u32,
+}
+
+/// It takes the vectors in which a pixel is kept, and appends those pixels to a list one by one.
+#[derive(Clone, Debug)]
+pub struct ListWriter {
+    /// The stage that compacts.
+    pub stage: StageId,
+    /// The position of the list in [`Plan::buffers`].
+    pub buffer: usize,
+    /// One for each field, and last one for the flags. A vector with no flag ends a run of the loop.
+    pub fifos: Vec<FifoId>,
+    /// The cycles for each entry.
+    pub interval: u32,
 }
 
 /// Stages in one loop. A step reads the inputs in order, computes, and writes the outputs in order.
@@ -90,10 +135,16 @@ pub struct Kernel {
     pub inputs: Vec<Port>,
     /// Its stages, producers first.
     pub stages: Vec<(StageId, Lag)>,
-    /// The FIFOs that it writes.
+    /// The FIFOs that it writes, those of lists aside.
     pub outputs: Vec<Port>,
     /// Each image that it reads or computes, in that order.
     pub streams: Vec<Stream>,
+    /// The run-time tables that it reads.
+    pub tables: Vec<Holding>,
+    /// Those of them that rotate.
+    pub masks: Vec<RotatingMask>,
+    /// The cycles of a step: more than one if a stage shares its arithmetic.
+    pub interval: u32,
     /// How much longer than the frame its loop runs.
     pub drain: Lag,
     /// An estimate of the pipeline stages that a vendor's compiler will give it.
@@ -110,7 +161,7 @@ pub struct Port {
 }
 
 /// An image inside a kernel.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Stream {
     /// The image.
     pub image: ImageId,
@@ -118,6 +169,10 @@ pub struct Stream {
     pub lag: Lag,
     /// The earlier rows that are kept, each in a line buffer that all its windows share.
     pub lines: u32,
+    /// The same for each earlier layer that is kept, each in a plane buffer.
+    pub planes: Vec<u32>,
+    /// Whether a new row takes the oldest one's RAM, instead of each row moving on to the next RAM.
+    pub is_circular: bool,
 }
 
 /// Something that has a FIFO at one end, by its position in its list in the [`Pass`].
@@ -127,6 +182,7 @@ pub enum Node {
     Reader(usize),
     Kernel(usize),
     Writer(usize),
+    List(usize),
 }
 
 /// A channel, a pipe or a dataflow array. Depths count entries.
@@ -153,28 +209,107 @@ pub struct Fifo {
 impl<'a> Plan<'a> {
     /// Plans `graph` for the FPGA `target`.
     pub fn new(graph: &'a Graph, schedule: &Schedule, target: Target) -> Result<Self, Error> {
-        unsupported::check(graph)?;
         let mut options = Options::resolve(graph, schedule, target)?;
         let phases = passes::split(graph);
         let sizes = grouping::kernels_per_pass(graph, &phases, &mut options)?;
-
-        let mut buffers = graph.ports();
-        let stored = || phases.iter().flat_map(|phase| &phase.stores).map(|&image| &graph[image]);
-        let scratch = stored().filter(|image| !image.is_output);
-        buffers.extend(scratch.map(|image| Buffer::new(&image.name, image.ty, Role::Scratch)));
-        options.assign_banks(&mut buffers)?;
-        options.check_word_size(&buffers)?;
-
-        let entries = buffers.iter().map(|buffer| options.entry_lanes(buffer.element));
-        let row_alignment = entries.max().expect("a design has ports");
-        let carried = narrow::carried_types(graph, &phases);
-        let mut plan = Self { graph, options, buffers, row_alignment, passes: Vec::new(), carried };
+        let buffers = buffers::all(graph, &phases, &options)?;
+        let images = buffers.iter().filter(|buffer| buffer.extent.fixed().is_none());
+        let entries = images.map(|buffer| options.entry_lanes(buffer.element));
+        let (ranges, carried) = narrow::carried_types(graph, &phases);
+        let roll = |(_, stage)| {
+            schedule.loop_unroll(graph, stage).and_then(|unroll| Rolled::new(&stage.body, unroll))
+        };
+        let mut plan = Self {
+            graph,
+            row_alignment: entries.max().unwrap_or(1),
+            options,
+            buffers,
+            passes: Vec::new(),
+            launches: Vec::new(),
+            iterations: launches::iterations(graph, &phases),
+            steps: launches::default_steps(graph),
+            carried,
+            ranges,
+            rolled: graph.stages().map(roll).collect(),
+        };
         for (phase, size) in phases.iter().zip(sizes) {
-            let mut pass = wiring::wire(&plan, phase, size);
-            depths::assign(&plan, &mut pass)?;
-            plan.passes.push(pass);
+            let launch = match phase.kind {
+                Kind::Tables => Launch::Tables(TableKernel::new(graph, &phase.stages)),
+                Kind::Resample(id) => Launch::Resample(Resampler::new(graph, &plan.options, id)),
+                Kind::Stream(_) => {
+                    let mut pass = wiring::wire(&plan, phase, size);
+                    depths::assign(&plan, &mut pass)?;
+                    plan.passes.push(pass);
+                    Launch::Stream(plan.passes.len() - 1)
+                }
+            };
+            plan.launches.push(launch);
         }
+        schedule.size.into_iter().try_for_each(|size| plan.check_size(size))?;
         Ok(plan)
+    }
+
+    /// A stage's body over several cycles, if it shares its arithmetic.
+    pub fn rolled(&self, stage: StageId) -> Option<&Rolled> {
+        self.rolled[stage.index()].as_ref()
+    }
+
+    /// What is built of a stage for each lane.
+    pub fn body(&self, stage: StageId) -> &Body {
+        self.rolled(stage).map_or(&self.graph[stage].body, |rolled| &rolled.body)
+    }
+
+    /// How long after its windows a stage has its results: one that is rolled takes a whole step.
+    pub fn delay(&self, stage: StageId) -> Lag {
+        Lag { vectors: self.rolled(stage).is_some().into(), ..Lag::default() }
+    }
+
+    /// What is known of the pixels on one input of [`Self::body`].
+    pub fn range(&self, stage: StageId, input: usize) -> Option<Range> {
+        let is_slot = self.rolled(stage).is_some_and(|rolled| input >= rolled.first_slot);
+        if is_slot { None } else { self.ranges[self.graph[stage].inputs[input].image.index()] }
+    }
+
+    /// The position in [`Self::buffers`] of the one that holds `image`, if any does.
+    pub fn buffer_of(&self, image: ImageId) -> Option<usize> {
+        let name = self.graph.placement(image, self.options.layout).buffer;
+        self.buffers.iter().position(|buffer| buffer.name == name)
+    }
+
+    /// The most columns, and the most rows, of a frame. Only a list, which is in row order and so
+    /// cannot be made tile by tile, sets a limit.
+    pub fn limits(&self) -> [Option<u32>; 2] {
+        let listing = || self.passes.iter().filter(|pass| !pass.lists.is_empty());
+        let has_slabs = listing().any(|pass| pass.tiling.slab.is_some());
+        [
+            listing().next().map(|_| self.options.max_width),
+            self.options.max_height.filter(|_| has_slabs),
+        ]
+    }
+
+    /// Refuses frames that the plan is not made for.
+    pub fn check_size(&self, size: Size) -> Result<(), Error> {
+        let name = self.graph.name();
+        if let Some(baked) = self.options.size.filter(|&baked| baked != size) {
+            return Err(Error::design(format!("`{name}` is for frames of {baked}, not {size}")));
+        }
+        let sides = [("max_width", size.width), ("max_height", size.height)];
+        let mut limits = sides.into_iter().zip(self.limits());
+        match limits.find(|((_, side), limit)| limit.is_some_and(|limit| *side > limit)) {
+            Some(((key, side), _)) => Err(Error::setting(format!(
+                "`{name}` makes a list, so it takes a frame in one piece; for {size}, set `{key}` \
+                 to {side} or more"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether a kernel starts by itself, which one that reaches a table in memory cannot.
+    pub fn is_autorun(&self, kernel: &Kernel) -> bool {
+        let stores = |&(id, _): &(StageId, Lag)| {
+            matches!(self.graph[id].pattern, Pattern::Reduce(_) | Pattern::Histogram)
+        };
+        self.options.autorun && kernel.tables.is_empty() && !kernel.stages.iter().any(stores)
     }
 
     /// The type in which FIFOs, line buffers and windows hold an image: the narrowest for its range.
@@ -193,6 +328,7 @@ impl<'a> Plan<'a> {
             Node::Reader(at) => format!("read_{}", self.buffers[pass.readers[at].buffer].name),
             Node::Kernel(at) => pass.kernels[at].name.clone(),
             Node::Writer(at) => format!("write_{}", self.buffers[pass.writers[at].buffer].name),
+            Node::List(at) => format!("write_{}", self.buffers[pass.lists[at].buffer].name),
         }
     }
 
@@ -204,15 +340,7 @@ impl<'a> Plan<'a> {
 
     /// Each schedule key that holds, with its value as `--set` takes it.
     pub fn settings(&self) -> BTreeMap<String, String> {
-        let stages = self.graph.stages().map(|(id, stage)| (stage, self.options.math[id.index()]));
-        let floating = stages.filter(|(stage, _)| stage.body.has_type(ScalarType::is_float));
-        let (fast, exact): (Vec<_>, Vec<_>) = floating.partition(|&(_, math)| math == Math::Fast);
-        let key = |stage: &Stage| match exact.is_empty() {
-            true => "math".to_owned(),
-            false => format!("{}.math", stage.name),
-        };
-        let math = fast.iter().map(|(stage, math)| (key(stage), math.to_string()));
-        self.options.settings().chain(math).collect()
+        self.options.settings().chain(self.options.stage_settings(self.graph)).collect()
     }
 
     /// What is allowed but unwise, one line each.
@@ -220,7 +348,12 @@ impl<'a> Plan<'a> {
         let board = self.options.board.as_ref();
         let unsuited = board.and_then(|board| board.warning(self.options.target));
         let shallow = self.passes.iter().filter_map(|pass| depths::warning(self, pass));
-        unsuited.into_iter().chain(shallow).collect()
+        let is_alone = |pass: &Pass| pass.tiling.bands < self.options.compute_units;
+        let alone = self.passes.iter().any(is_alone).then(|| {
+            "a pass with a reduction, a histogram or a list has one compute unit; raise `vector`"
+                .to_owned()
+        });
+        unsuited.into_iter().chain(shallow).chain(alone).collect()
     }
 
     /// Gives every FIFO between two kernels exactly this depth, safe or not, to test the analysis.
@@ -235,7 +368,13 @@ impl Pass {
     pub fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
         let readers = (0..self.readers.len()).map(Node::Reader);
         let kernels = (0..self.kernels.len()).map(Node::Kernel);
-        readers.chain(kernels).chain((0..self.writers.len()).map(Node::Writer))
+        let writers = (0..self.writers.len()).map(Node::Writer);
+        readers.chain(kernels).chain(writers).chain((0..self.lists.len()).map(Node::List))
+    }
+
+    /// The cycles of a step in its slowest kernel.
+    pub fn interval(&self) -> u32 {
+        self.kernels.iter().map(|kernel| kernel.interval).fold(1, u32::max)
     }
 
     /// The port of a kernel at the other end of a mover's FIFO.
@@ -246,6 +385,39 @@ impl Pass {
             _ => unreachable!("every output has a stage"),
         };
         *ports.iter().find(|port| port.fifo == mover.fifo).expect("a FIFO has two ends")
+    }
+}
+
+impl Mover {
+    /// Its FIFOs, each with the channel that it carries.
+    pub fn fifos(&self) -> impl Iterator<Item = (u32, FifoId)> {
+        (0..).zip(&self.channels).filter_map(|(channel, fifo)| Some((channel, (*fifo)?)))
+    }
+}
+
+impl ListWriter {
+    /// The FIFO that says which pixels are kept.
+    pub fn flags(&self) -> FifoId {
+        self.fifos[self.fifos.len() - 1]
+    }
+}
+
+impl Kernel {
+    /// How it keeps an image that it reads or computes.
+    pub fn stream(&self, image: ImageId) -> &Stream {
+        self.streams.iter().find(|stream| stream.image == image).expect("every input is connected")
+    }
+}
+
+impl Stream {
+    /// The earlier rows that are kept of each layer, the newest layer first.
+    pub fn sheets(&self) -> impl Iterator<Item = u32> {
+        [self.lines].into_iter().chain(self.planes.iter().copied())
+    }
+
+    /// The RAMs of one row each that it takes.
+    pub fn line_buffers(&self) -> u32 {
+        self.sheets().map(|lines| lines + u32::from(self.is_circular && lines > 0)).sum()
     }
 }
 

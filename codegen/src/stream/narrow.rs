@@ -1,15 +1,18 @@
 //! Picks the narrowest type for each image that stays on the chip.
 
 use super::passes::Phase;
-use crate::ir::{Graph, Range, Ranges, ScalarType, Tap};
+use crate::ir::{Graph, Pattern, Range, Ranges, ScalarType, Tap};
 
 const CANDIDATES: [ScalarType; 6] = {
     use ScalarType::*;
     [U8, I8, U16, I16, U32, I32]
 };
 
-/// For each image, a type that holds its pixels and the constants of the borders around it.
-pub(super) fn carried_types(graph: &Graph, phases: &[Phase]) -> Vec<ScalarType> {
+/// For each image, a range and a type that hold its pixels and the constants of the borders around it.
+pub(super) fn carried_types(
+    graph: &Graph,
+    phases: &[Phase],
+) -> (Vec<Option<Range>>, Vec<ScalarType>) {
     let mut ranges: Vec<_> = graph.images().map(|(_, image)| Range::of(image.ty)).collect();
     for (_, stage) in graph.stages() {
         for input in &stage.inputs {
@@ -22,7 +25,9 @@ pub(super) fn carried_types(graph: &Graph, phases: &[Phase]) -> Vec<ScalarType> 
         let pixel = |tap: Tap| ranges[stage.inputs[tap.input].image.index()];
         let values = Ranges::given(&stage.body, pixel);
         for (image, &value) in stage.results.iter().zip(stage.body.results()) {
-            ranges[image.index()] = values.get(value);
+            if stage.pattern == Pattern::Map || graph[*image].extent.fixed().is_none() {
+                ranges[image.index()] = values.get(value);
+            }
         }
     }
     let narrowest = |(ty, range): (ScalarType, Option<Range>)| {
@@ -30,9 +35,9 @@ pub(super) fn carried_types(graph: &Graph, phases: &[Phase]) -> Vec<ScalarType> 
         CANDIDATES.into_iter().find(|&other| other.bits() < ty.bits() && holds(other)).unwrap_or(ty)
     };
     let declared = graph.images().map(|(_, image)| image.ty);
-    let mut types: Vec<_> = declared.zip(ranges).map(narrowest).collect();
+    let mut types: Vec<_> = declared.zip(ranges.iter().copied()).map(narrowest).collect();
     for &image in phases.iter().flat_map(|phase| &phase.stores) {
         types[image.index()] = graph[image].ty;
     }
-    types
+    (ranges, types)
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use stencl_manifest::{Buffer, Size, Target};
+use stencl_manifest::{Size, Target};
 
-use crate::ir::{Graph, ScalarType};
-use crate::schedule::{Banks, Depth, Math, Schedule};
+use crate::ir::{Graph, Pattern, ScalarType, Stage};
+use crate::schedule::{Banks, Depth, Layout, LineBuffer, Math, Schedule};
 use crate::{Board, Error};
 
 const DEFAULT_BURST: u32 = 16;
@@ -16,8 +16,10 @@ const WIDEST_DEFAULT: u32 = 16384;
 const DEFAULT_VECTOR_BITS: u32 = 128;
 /// ...unless that would lay out more operations than this.
 const DEFAULT_OPERATIONS: usize = 4096;
-/// Intel's buffer flags name seven banks.
-const INTEL_BANKS: u32 = 7;
+/// The columns and rows of a volume's tile by default, whose every plane buffer holds one layer.
+const DEFAULT_PLANE: [u32; 2] = [512, 64];
+/// The rows of a volume with a list by default, which has to be one tile.
+const LISTED_ROWS: u32 = 256;
 
 /// The choices that a plan is made for.
 #[derive(Clone, Debug)]
@@ -44,12 +46,20 @@ pub struct Options {
     pub max_kernels: Option<u32>,
     /// The widest frame that goes through in one strip.
     pub max_width: u32,
+    /// For volumes, the most rows that a tile keeps.
+    pub max_height: Option<u32>,
+    /// How the channels of ports lie in memory.
+    pub layout: Layout,
     /// The clock to ask the vendor's compiler for, in MHz.
     pub clock: Option<u32>,
     /// Whether the stages' kernels start by themselves.
     pub autorun: bool,
     /// What the compiler may do to each stage's floats.
     pub math: Vec<Math>,
+    /// Whether each stage asks for circular line buffers.
+    pub circular: Vec<bool>,
+    /// The iterations of each stage's marked loop that lie side by side, unless all do.
+    unroll: Vec<Option<u32>>,
 }
 
 impl Options {
@@ -58,9 +68,12 @@ impl Options {
         schedule: &Schedule,
         target: Target,
     ) -> Result<Self, Error> {
-        check_effect(schedule, target)?;
+        check_effect(graph, schedule, target)?;
         let keys = schedule.for_design();
-        let baked_width = schedule.size.map(|size| size.width.min(WIDEST_DEFAULT));
+        let [max_width, max_height] = default_tile(graph, schedule.size);
+        let stages = || graph.stages().map(|(_, stage)| stage);
+        let is_circular =
+            |stage| schedule.for_stage(stage).line_buffer == Some(LineBuffer::Circular);
         let declared = graph.stages().filter_map(|(_, stage)| stage.declared.vector).max();
         Ok(Self {
             target,
@@ -73,10 +86,14 @@ impl Options {
             channel_depth: keys.channel_depth.unwrap_or(Depth::Auto),
             compute_units: keys.compute_units.unwrap_or(1),
             max_kernels: keys.max_kernels.filter(|_| target != Target::Vitis),
-            max_width: keys.max_width.or(baked_width).unwrap_or(DEFAULT_MAX_WIDTH),
+            max_width: keys.max_width.unwrap_or(max_width),
+            max_height: has_volume(graph).then(|| keys.max_height.unwrap_or(max_height)),
+            layout: schedule.layout(target),
             clock: keys.clock,
             autorun: keys.autorun == Some(true) && target == Target::Aoc,
-            math: graph.stages().map(|(_, stage)| schedule.math(stage)).collect(),
+            math: stages().map(|stage| schedule.math(stage)).collect(),
+            circular: stages().map(|stage| has_rows(stage) && is_circular(stage)).collect(),
+            unroll: stages().map(|stage| schedule.loop_unroll(graph, stage)).collect(),
         })
     }
 
@@ -113,85 +130,86 @@ impl Options {
             ("compute_units", text(&self.compute_units)),
             ("max_kernels", self.max_kernels.and_then(|count| text(&count))),
             ("max_width", text(&self.max_width)),
+            ("max_height", self.max_height.and_then(|rows| text(&rows))),
             ("clock", self.clock.and_then(|clock| text(&clock))),
             ("autorun", text(&self.autorun).filter(|_| self.autorun)),
         ];
         entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)))
     }
 
-    pub(super) fn check_word_size(&self, buffers: &[Buffer]) -> Result<(), Error> {
-        match buffers.iter().find(|buffer| buffer.element.bits() > self.port_bits) {
-            Some(Buffer { name, element, .. }) => Err(Error::setting(format!(
-                "`port_bits` is {}, less than a pixel of `{name}` ({element}); set {} or more",
-                self.port_bits,
-                element.bits()
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    /// Buffers that are not placed by name go, in order, to the bank that has the least to move.
-    pub(super) fn assign_banks(&self, buffers: &mut [Buffer]) -> Result<(), Error> {
-        let on_board = self.board.as_ref().map(|board| board.memory.banks.len() as u32);
-        let count = match &self.banks {
-            Banks::Auto => on_board.unwrap_or(0).min(self.bank_limit().0),
-            Banks::Count(count) => *count,
-            Banks::Named(places) => {
-                places.iter().try_for_each(|(name, bank)| place(buffers, name, *bank))?;
-                let named = places.iter().map(|(_, bank)| bank + 1).max().unwrap_or(0);
-                named.max(on_board.unwrap_or(0).min(self.bank_limit().0))
-            }
+    /// Each key that a stage can have for itself and that is not at its default. It has the
+    /// stage's name in front, unless it is the same wherever it matters.
+    pub(super) fn stage_settings(&self, graph: &Graph) -> Vec<(String, String)> {
+        let mut settings = Vec::new();
+        let mut add = |key: &str,
+                       matters: &dyn Fn(&Stage) -> bool,
+                       value: &dyn Fn(usize) -> Option<String>| {
+            let stages = graph.stages().filter(|(_, stage)| matters(stage));
+            let values: Vec<_> = stages.map(|(id, stage)| (stage, value(id.index()))).collect();
+            // In a design that takes time steps, a bare `unroll` is about those.
+            let is_shared = values.iter().all(|(_, value)| *value == values[0].1)
+                && (key != "unroll" || graph.iterations().is_empty());
+            let path = |stage: &Stage| {
+                if is_shared { key.to_owned() } else { format!("{}.{key}", stage.family) }
+            };
+            settings.extend(
+                values.into_iter().filter_map(|(stage, value)| Some((path(stage), value?))),
+            );
         };
-        if let (limit, Some(owner)) = self.bank_limit()
-            && count > limit
-        {
-            let message = format!("`banks` needs {count} banks, and {owner} has {limit}");
-            return Err(Error::setting(message));
-        }
-        let mut loads = vec![0; count as usize];
-        buffers.iter().for_each(|buffer| {
-            buffer.bank.into_iter().for_each(|bank| loads[bank as usize] += buffer.element.bytes());
+        let fast = |at: usize| (self.math[at] == Math::Fast).then(|| Math::Fast.to_string());
+        add("math", &|stage| stage.body.has_type(ScalarType::is_float), &fast);
+        add("line_buffer", &has_rows, &|at| {
+            self.circular[at].then(|| LineBuffer::Circular.to_string())
         });
-        for buffer in buffers.iter_mut().filter(|buffer| buffer.bank.is_none()) {
-            buffer.bank = (0..count).min_by_key(|&bank| loads[bank as usize]);
-            buffer.bank.into_iter().for_each(|bank| loads[bank as usize] += buffer.element.bytes());
-        }
-        Ok(())
-    }
-
-    /// The most banks, and who sets that limit.
-    fn bank_limit(&self) -> (u32, Option<String>) {
-        let board = self.board.as_ref();
-        let board =
-            board.map(|board| (board.memory.banks.len() as u32, format!("`{}`", board.name)));
-        let runtime = (self.target == Target::Aoc).then(|| (INTEL_BANKS, "Intel's runtime".into()));
-        let least = board.into_iter().chain(runtime).min_by_key(|(limit, _)| *limit);
-        least.map_or((u32::MAX, None), |(limit, owner)| (limit, Some(owner)))
+        let unroll = |at: usize| self.unroll[at].map(|unroll| unroll.to_string());
+        add("unroll", &|stage| stage.body.marked_iterations().len() > 1, &unroll);
+        settings
     }
 }
 
-fn place(buffers: &mut [Buffer], name: &str, bank: u32) -> Result<(), Error> {
-    let Some(buffer) = buffers.iter_mut().find(|buffer| buffer.name == name) else {
-        let names: Vec<_> = buffers.iter().map(|buffer| buffer.name.as_str()).collect();
-        let names = names.join(", ");
-        return Err(Error::setting(format!("`banks` names {name:?}; the buffers are {names}")));
-    };
-    buffer.bank = Some(bank);
-    Ok(())
+fn has_rows(stage: &Stage) -> bool {
+    stage.inputs.iter().any(|input| input.reach.along() > 0)
+}
+
+fn has_volume(graph: &Graph) -> bool {
+    graph.images().any(|(_, image)| image.extent.is_volume())
+}
+
+/// `max_width` and `max_height`.
+fn default_tile(graph: &Graph, baked: Option<Size>) -> [u32; 2] {
+    let has_list = graph.stages().any(|(_, stage)| stage.pattern == Pattern::Compact);
+    let [columns, rows] = DEFAULT_PLANE;
+    match (baked, has_volume(graph)) {
+        (Some(size), _) if has_list => [size.width, size.height],
+        (Some(size), true) => [size.width.min(columns), size.height.min(rows)],
+        (Some(size), false) => [size.width.min(WIDEST_DEFAULT), size.height],
+        (None, true) => [columns, if has_list { LISTED_ROWS } else { rows }],
+        (None, false) => [DEFAULT_MAX_WIDTH, rows],
+    }
 }
 
 fn default_vector(graph: &Graph) -> u32 {
-    let ports = graph.inputs().iter().chain(graph.outputs());
-    let widest = ports.map(|&port| graph[port].ty.bits()).max().expect("a design has ports");
-    let operations: usize = graph.stages().map(|(_, stage)| stage.body.operation_count()).sum();
+    let ports = graph.inputs().iter().chain(graph.outputs()).map(|&port| &graph[port]);
+    let images = ports.filter(|port| port.extent.fixed().is_none());
+    let widest = images.map(|port| port.ty.bits()).max().unwrap_or(DEFAULT_VECTOR_BITS);
+    let stages = graph.stages().filter(|(_, stage)| !stage.is_on_table());
+    let operations: usize = stages.map(|(_, stage)| stage.body.operation_count()).sum();
     let affordable = (DEFAULT_OPERATIONS / operations.max(1)).max(1);
     (DEFAULT_VECTOR_BITS / widest).min(1 << affordable.ilog2())
 }
 
 /// Refuses the requests that mean something on another FPGA target only, or on none.
-fn check_effect(schedule: &Schedule, target: Target) -> Result<(), Error> {
+fn check_effect(graph: &Graph, schedule: &Schedule, target: Target) -> Result<(), Error> {
     let requested = &schedule.requested;
     let stage = schedule.stages.iter().find(|(_, keys)| keys.vector.is_some());
+    let has_lines = |family: Option<&String>| {
+        graph
+            .stages()
+            .any(|(_, stage)| has_rows(stage) && family.is_none_or(|f| *f == stage.family))
+    };
+    let named = schedule.stages.iter().map(|(name, keys)| (Some(name), keys));
+    let mut all = named.chain([(None, requested)]);
+    let flat = all.find(|(family, keys)| keys.line_buffer.is_some() && !has_lines(*family));
     let message = match (stage, target) {
         (Some((stage, _)), _) => {
             format!("on an FPGA all stages run at one rate; set `vector` without `{stage}.`")
@@ -201,6 +219,15 @@ fn check_effect(schedule: &Schedule, target: Target) -> Result<(), Error> {
         }
         (_, Target::Sdaccel | Target::Vitis) if requested.autorun.is_some() => {
             format!("`autorun` changes nothing on target `{target}`; only `aoc` has it")
+        }
+        _ if requested.max_height.is_some() && !has_volume(graph) => {
+            format!("`max_height` changes nothing in `{}`, which has no volume", graph.name())
+        }
+        _ if let Some((family, _)) = flat => {
+            let owner = family.map_or(graph.name(), String::as_str);
+            format!(
+                "`line_buffer` changes nothing in `{owner}`, which has no window of several rows"
+            )
         }
         _ => return Ok(()),
     };

@@ -1,71 +1,76 @@
-//! Splits a graph where a stage needs a whole image before it can start.
-//!
-//! A `wrap` window reads the far side of the frame. Readers provide that by fetching a halo around
-//! the frame, in which the image repeats. Pointwise and `wrap` stages keep an image periodic, so they
-//! chain within a pass. Any other border does not, and its result has to go through memory first.
+//! What each pass reads, computes and stores.
 
-use crate::ir::{Border, Graph, ImageId, Input, Reach, StageId};
+use rustc_hash::FxHashMap;
+
+use super::placement::{Kind, Placement, wraps};
+use super::timing::layers_read;
+use crate::ir::{Extent, Graph, ImageId, Pattern, Reach, StageId};
 
 /// The share of a graph that one pass computes.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Phase {
+    pub kind: Kind,
     pub stages: Vec<StageId>,
-    /// The images that come from memory.
+    /// The images that come from memory, tables aside.
     pub loads: Vec<ImageId>,
-    /// The images that go to memory.
+    /// The images that go to memory, tables aside.
     pub stores: Vec<ImageId>,
     /// Whether any window wraps.
     pub periodic: bool,
     /// How far from a stored pixel the loaded pixels lie that it depends on.
     pub halo: Reach,
-}
-
-/// What is known of an image in the pass that computes it.
-#[derive(Clone, Copy)]
-struct Origin {
-    pass: usize,
-    periodic: bool,
-    halo: Reach,
+    /// The same in layers, before and behind.
+    pub depth: [u32; 2],
 }
 
 pub(super) fn split(graph: &Graph) -> Vec<Phase> {
-    let mut origins: Vec<Option<Origin>> = vec![None; graph.images().len()];
-    let mut phases: Vec<Phase> = Vec::new();
-    for (id, stage) in graph.stages() {
-        let earliest = |input: &Input| {
-            let origin = origins[input.image.index()]?;
-            Some(origin.pass + usize::from(input.border == Border::Wrap && !origin.periodic))
-        };
-        let pass = stage.inputs.iter().filter_map(earliest).max().unwrap_or(0);
-        if pass == phases.len() {
-            phases.push(Phase::default());
-        }
-        let phase = &mut phases[pass];
-        let mut origin = Origin { pass, periodic: true, halo: Reach::default() };
-        for input in &stage.inputs {
-            let streamed = origins[input.image.index()].filter(|source| source.pass == pass);
-            if streamed.is_none() && !phase.loads.contains(&input.image) {
-                phase.loads.push(input.image);
+    let placement = Placement::new(graph);
+    let passes = placement.members(graph).into_iter().enumerate();
+    let passes = passes.filter(|(_, stages)| !stages.is_empty());
+    passes.map(|(at, stages)| Phase::new(graph, &placement, at, stages)).collect()
+}
+
+impl Phase {
+    fn new(graph: &Graph, placement: &Placement, at: usize, stages: Vec<StageId>) -> Self {
+        let (kind, _) = placement.passes[at];
+        let mut halos: FxHashMap<ImageId, (Reach, [u32; 2])> = FxHashMap::default();
+        let (mut loads, mut stores) = (Vec::new(), Vec::new());
+        let (mut whole, mut depth) = (Reach::default(), [0; 2]);
+        let is_image = |image: &ImageId| graph[*image].extent.fixed().is_none();
+        for stage in stages.iter().map(|&id| &graph[id]) {
+            let (mut halo, mut layers) = (Reach::default(), [0; 2]);
+            for input in stage.inputs.iter().filter(|input| is_image(&input.image)) {
+                let streamed = halos.get(&input.image).copied();
+                if streamed.is_none() && !loads.contains(&input.image) {
+                    loads.push(input.image);
+                }
+                let ((before, [front, back]), read) =
+                    (streamed.unwrap_or_default(), layers_read(input));
+                halo = halo.union(before.then(input.footprint()));
+                layers[0] = layers[0].max(front + (-read.start()).max(0) as u32);
+                layers[1] = layers[1].max(back + (*read.end()).max(0) as u32);
             }
-            let wraps = input.border == Border::Wrap;
-            phase.periodic |= wraps;
-            origin.periodic &= wraps || input.reach.is_point();
-            origin.periodic &= streamed.is_none_or(|source| source.periodic);
-            let before = streamed.map_or(Reach::default(), |source| source.halo);
-            origin.halo = origin.halo.union(before.then(input.footprint()));
+            (whole, depth) = (whole.union(halo), [0, 1].map(|side| depth[side].max(layers[side])));
+            halos.extend(stage.results.iter().map(|&result| (result, (halo, layers))));
+            let results = stage.results.iter().copied().filter(is_image);
+            stores.extend(results.filter(|&image| placement.stores(graph, at, image)));
         }
-        phase.stages.push(id);
-        phase.halo = phase.halo.union(origin.halo);
-        stage.results.iter().for_each(|result| origins[result.index()] = Some(origin));
+        let periodic = stages.iter().any(|&id| wraps(&graph[id]));
+        Self { kind, stages, loads, stores, periodic, halo: whole, depth }
     }
 
-    let pass_of = |image: ImageId| origins[image.index()].map(|origin| origin.pass);
-    for (id, image) in graph.images() {
-        let Some(pass) = pass_of(id) else { continue };
-        let is_later = |&stage: &StageId| pass_of(graph[stage].results[0]) != Some(pass);
-        if image.is_output || image.consumers.iter().any(is_later) {
-            phases[pass].stores.push(id);
-        }
+    /// The size of its images, if it streams them through kernels.
+    pub(super) fn extent(&self) -> Option<Extent> {
+        if let Kind::Stream(extent) = self.kind { Some(extent) } else { None }
     }
-    phases
+
+    /// Its stages that make a list.
+    pub(super) fn lists(&self, graph: &Graph) -> impl Iterator<Item = StageId> {
+        self.stages.iter().copied().filter(|&id| graph[id].pattern == Pattern::Compact)
+    }
+
+    /// Whether a stage gathers all pixels into one result, which no compute units can share.
+    pub(super) fn gathers(&self, graph: &Graph) -> bool {
+        self.stages.iter().any(|&id| graph[id].pattern != Pattern::Map)
+    }
 }

@@ -2,9 +2,10 @@
 
 use layout::backends::svg::SVGWriter;
 use layout::gv::{DotParser, GraphBuilder};
-use stencl_manifest::Buffer;
+use stencl_manifest::{Access, Buffer};
 
-use super::{Kernel, Node, Pass, Plan};
+use super::{Kernel, Launch, Node, Pass, Plan, Stream};
+use crate::ir::{ImageId, Pattern};
 
 /// A box lists this many of its stages.
 const LISTED_STAGES: usize = 8;
@@ -36,8 +37,37 @@ fn describe(plan: &Plan<'_>, longest: usize) -> String {
         format!("buffer{index} [{}]", style("#e8e8e8", &label))
     };
     let passes = (0..plan.passes.len()).flat_map(|index| statements(plan, index, longest));
-    let lines: Vec<_> = plan.buffers.iter().enumerate().map(buffer).chain(passes).collect();
+    let singles =
+        plan.launches.iter().enumerate().flat_map(|(at, launch)| single(plan, at, launch));
+    let lines: Vec<_> =
+        plan.buffers.iter().enumerate().map(buffer).chain(passes).chain(singles).collect();
     format!("digraph pipeline {{\n    {};\n}}\n", lines.join(";\n    "))
+}
+
+/// The box of a launch that is one kernel, with its arrows.
+fn single(plan: &Plan<'_>, position: usize, launch: &Launch) -> Vec<String> {
+    let (stages, images) = match launch {
+        Launch::Stream(_) => return Vec::new(),
+        Launch::Tables(kernel) => (kernel.stages.clone(), kernel.tables.clone()),
+        Launch::Resample(kernel) => (
+            vec![kernel.stage],
+            vec![(kernel.source, Access::Read), (kernel.result, Access::Write)],
+        ),
+    };
+    let names = stages.iter().take(LISTED_STAGES).map(|&stage| plain(&plan.graph[stage].name));
+    let (id, label) = (format!("launch{position}"), names.collect::<Vec<_>>().join("\\n"));
+    let arrows = images.into_iter().filter_map(|(image, access)| direct(plan, &id, image, access));
+    [format!("{id} [{}]", style("#d9ead3", &label))].into_iter().chain(arrows).collect()
+}
+
+/// The arrow between a kernel and a buffer that it reaches without a mover.
+fn direct(plan: &Plan<'_>, kernel: &str, image: ImageId, access: Access) -> Option<String> {
+    let buffer = format!("buffer{}", plan.buffer_of(image)?);
+    Some(if access == Access::Read {
+        format!("{buffer} -> {kernel}")
+    } else {
+        format!("{kernel} -> {buffer}")
+    })
 }
 
 fn statements(plan: &Plan<'_>, index: usize, longest: usize) -> Vec<String> {
@@ -46,6 +76,7 @@ fn statements(plan: &Plan<'_>, index: usize, longest: usize) -> Vec<String> {
         Node::Reader(at) => format!("pass{index}_reader{at}"),
         Node::Kernel(at) => format!("pass{index}_kernel{at}"),
         Node::Writer(at) => format!("pass{index}_writer{at}"),
+        Node::List(at) => format!("pass{index}_list{at}"),
     };
     let arrow = |from: &str, to: &str, label: &str| format!("{from} -> {to} [label=\"{label}\"]");
     let node = |node| format!("{} [{}]", id(node), node_style(plan, pass, node));
@@ -70,6 +101,18 @@ fn statements(plan: &Plan<'_>, index: usize, longest: usize) -> Vec<String> {
     for (at, writer) in pass.writers.iter().enumerate() {
         lines.push(arrow(&id(Node::Writer(at)), &format!("buffer{}", writer.buffer), &bursts));
     }
+    for (at, list) in pass.lists.iter().enumerate() {
+        lines.push(arrow(&id(Node::List(at)), &format!("buffer{}", list.buffer), "entries"));
+    }
+    for (at, kernel) in pass.kernels.iter().enumerate() {
+        let stages = kernel.stages.iter().map(|&(stage, _)| &plan.graph[stage]);
+        let totals =
+            stages.filter(|s| matches!(s.pattern, Pattern::Reduce(_) | Pattern::Histogram));
+        let read = kernel.tables.iter().map(|held| (held.table, Access::Read));
+        let tables = read.chain(totals.map(|stage| (stage.results[0], Access::Write)));
+        let kernel = id(Node::Kernel(at));
+        lines.extend(tables.filter_map(|(table, access)| direct(plan, &kernel, table, access)));
+    }
     lines
 }
 
@@ -90,10 +133,11 @@ fn stages(plan: &Plan<'_>, kernel: &Kernel) -> String {
     if kernel.stages.len() > LISTED_STAGES {
         lines.push(format!("and {} more", kernel.stages.len() - LISTED_STAGES));
     }
-    match kernel.streams.iter().map(|stream| stream.lines).sum() {
-        0u32 => {}
-        count => lines.push(format!("line buffers: {count}")),
-    }
+    let total = |each: fn(&Stream) -> u32| kernel.streams.iter().map(each).sum::<u32>();
+    let counts =
+        [("line", total(Stream::line_buffers)), ("plane", total(|s| s.planes.len() as u32))];
+    let counts = counts.into_iter().filter(|&(_, count)| count > 0);
+    lines.extend(counts.map(|(kind, count)| format!("{kind} buffers: {count}")));
     lines.join("\\n")
 }
 

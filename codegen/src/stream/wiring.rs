@@ -4,14 +4,19 @@ use rustc_hash::FxHashMap;
 
 use super::depths::latency;
 use super::passes::Phase;
-use super::timing::{Lags, lags, note_needs};
-use super::{Fifo, FifoId, Kernel, Lag, Mover, Node, Pass, Plan, Port, Stream, Tiling, grouping};
-use crate::ir::{ImageId, StageId};
+use super::timing::{Lags, lags, layers_read, note_needs};
+use super::{
+    Fifo, FifoId, Kernel, Lag, ListWriter, Mover, Node, Pass, Plan, Port, Stream, Tiling, grouping,
+    holdings, rotation,
+};
+use crate::ir::{ImageId, Pattern, StageId};
 
 /// The pass that computes `phase` in `count` kernels. Its FIFOs have no depths yet.
 pub(super) fn wire(plan: &Plan<'_>, phase: &Phase, count: usize) -> Pass {
     let mut wiring = Wiring {
         plan,
+        phase,
+        lists: Vec::new(),
         lags: lags(plan, phase),
         owners: FxHashMap::default(),
         relays: FxHashMap::default(),
@@ -24,14 +29,15 @@ pub(super) fn wire(plan: &Plan<'_>, phase: &Phase, count: usize) -> Pass {
         wiring.add_kernel(stages);
     }
     phase.stores.iter().for_each(|&image| wiring.add_writer(image));
-    let Wiring { readers, mut kernels, writers, fifos, .. } = wiring;
+    let Wiring { readers, mut kernels, writers, lists, fifos, .. } = wiring;
     kernels.iter_mut().for_each(|kernel| finish(plan, kernel, &fifos));
-    Pass { tiling: Tiling::new(plan, phase, &kernels), readers, kernels, writers, fifos }
+    Pass { tiling: Tiling::new(plan, phase, &kernels), readers, kernels, writers, lists, fifos }
 }
 
 /// A pass under construction, with all lags counted from one origin.
 struct Wiring<'a> {
     plan: &'a Plan<'a>,
+    phase: &'a Phase,
     lags: Lags,
     /// The kernel that hands out each image: its producer's, or the first that reads it from memory.
     owners: FxHashMap<ImageId, usize>,
@@ -40,6 +46,7 @@ struct Wiring<'a> {
     readers: Vec<Mover>,
     kernels: Vec<Kernel>,
     writers: Vec<Mover>,
+    lists: Vec<ListWriter>,
     fifos: Vec<Fifo>,
 }
 
@@ -48,9 +55,13 @@ impl Wiring<'_> {
         let (graph, index) = (self.plan.graph, self.kernels.len());
         let mut needed = Lags::default();
         let mut results = Vec::new();
-        for stage in stages.iter().map(|&stage| &graph[stage]) {
-            note_needs(self.plan, stage, &self.lags, &mut needed);
-            results.extend(stage.results.iter().map(|&image| (image, self.lags[&image])));
+        for (id, stage) in stages.iter().map(|&id| (id, &graph[id])) {
+            note_needs(self.plan, id, &self.lags, &mut needed);
+            match stage.pattern {
+                Pattern::Map => results.extend(stage.results.iter().map(|&i| (i, self.lags[&i]))),
+                Pattern::Compact => self.add_list(id),
+                _ => {}
+            }
         }
         for (image, _) in &results {
             needed.remove(image);
@@ -58,10 +69,18 @@ impl Wiring<'_> {
         }
         let mut needed: Vec<_> = needed.into_iter().collect();
         needed.sort_by_key(|(image, _)| *image);
-        let inputs: Vec<_> = needed.iter().map(|&(image, lag)| self.connect(image, lag)).collect();
+        let inputs: Vec<_> =
+            needed.iter().flat_map(|&(image, lag)| self.connect(image, lag)).collect();
 
-        let arriving = needed.iter().zip(&inputs).map(|(&(image, _), port)| (image, port.lag));
-        let streams = arriving.chain(results).map(|(image, lag)| Stream { image, lag, lines: 0 });
+        let arriving = inputs.iter().map(|port| (self.fifos[port.fifo.index()].image, port.lag));
+        let streams = arriving.chain(results).map(|(image, lag)| Stream {
+            image,
+            lag,
+            lines: 0,
+            planes: Vec::new(),
+            is_circular: false,
+        });
+        let phases = stages.iter().filter_map(|&id| Some(self.plan.rolled(id)?.phases));
         let name = match stages {
             [first, .., last] => format!("{}_to_{}", graph[*first].name, graph[*last].name),
             _ => graph[stages[0]].name.clone(),
@@ -72,21 +91,30 @@ impl Wiring<'_> {
             inputs,
             stages: stages.iter().map(|&id| (id, self.lags[&graph[id].results[0]])).collect(),
             outputs: Vec::new(),
+            tables: Vec::new(),
+            masks: Vec::new(),
+            interval: phases.fold(1, u32::max),
             drain: Lag::default(),
             latency: latency(graph, stages),
         });
     }
 
-    /// Brings `image` to the next kernel, which must have it by `needed`.
-    fn connect(&mut self, image: ImageId, needed: Lag) -> Port {
+    /// Brings `image` to the next kernel, which must have it by `needed`. From memory, the other
+    /// channels of its buffer come with it.
+    fn connect(&mut self, image: ImageId, needed: Lag) -> Vec<Port> {
         let (index, lag) = (self.kernels.len(), self.lags[&image]);
         let to = Node::Kernel(index);
         let Some(&owner) = self.owners.get(&image) else {
-            let reader = self.mover(image, Node::Reader(self.readers.len()), to);
+            let reader = self.mover(image, &self.phase.loads, Node::Reader(self.readers.len()), to);
+            let ports: Vec<_> = reader.fifos().map(|(_, fifo)| Port { fifo, lag }).collect();
+            self.owners
+                .extend(ports.iter().map(|port| (self.fifos[port.fifo.index()].image, index)));
             self.readers.push(reader);
-            self.owners.insert(image, index);
-            return Port { fifo: reader.fifo, lag };
+            return ports;
         };
+        if owner == index {
+            return Vec::new();
+        }
         // Ever later readers hand the image on, so that each FIFO holds only its part of the wait.
         let relay = self.relays.get(&image).filter(|(_, lag)| lag.latest(needed) == needed);
         let (from, lag) = relay.copied().unwrap_or((owner, lag));
@@ -96,24 +124,44 @@ impl Wiring<'_> {
         let fifo = self.fifo(image, self.plan.options.vector, Node::Kernel(from), to);
         self.fifos[fifo.index()].slack = needed - lag;
         self.kernels[from].outputs.push(Port { fifo, lag });
-        Port { fifo, lag: needed }
+        vec![Port { fifo, lag: needed }]
     }
 
     fn add_writer(&mut self, image: ImageId) {
-        let owner = self.owners[&image];
-        let writer = self.mover(image, Node::Kernel(owner), Node::Writer(self.writers.len()));
+        if self.writers.iter().any(|writer| Some(writer.buffer) == self.plan.buffer_of(image)) {
+            return;
+        }
+        let (owner, lag, to) = (self.owners[&image], self.lags[&image], self.writers.len());
+        let writer = self.mover(image, &self.phase.stores, Node::Kernel(owner), Node::Writer(to));
+        self.kernels[owner].outputs.extend(writer.fifos().map(|(_, fifo)| Port { fifo, lag }));
         self.writers.push(writer);
-        self.kernels[owner].outputs.push(Port { fifo: writer.fifo, lag: self.lags[&image] });
     }
 
-    fn mover(&mut self, image: ImageId, from: Node, to: Node) -> Mover {
-        let (options, info) = (&self.plan.options, &self.plan.graph[image]);
-        let buffer = self.plan.buffers.iter().position(|buffer| buffer.name == info.name);
-        Mover {
-            buffer: buffer.expect("what a pass loads or stores has a buffer"),
-            fifo: self.fifo(image, options.entry_lanes(info.ty), from, to),
-            word_lanes: options.word_lanes(info.ty),
+    /// The mover of `image`, and of those `images` that share its buffer.
+    fn mover(&mut self, image: ImageId, images: &[ImageId], from: Node, to: Node) -> Mover {
+        let Plan { graph, options, buffers, .. } = self.plan;
+        let buffer = self.plan.buffer_of(image).expect("what a pass loads or stores has a buffer");
+        let (ty, mut channels) = (graph[image].ty, vec![None; buffers[buffer].channels as usize]);
+        for &image in images {
+            if self.plan.buffer_of(image) == Some(buffer) {
+                let channel = graph.placement(image, options.layout).channel as usize;
+                channels[channel] = Some(self.fifo(image, options.entry_lanes(ty), from, to));
+            }
         }
+        let fifo = *channels.iter().flatten().next().expect("`image` is among `images`");
+        Mover { buffer, fifo, channels, word_lanes: options.word_lanes(ty) }
+    }
+
+    /// Gives the next kernel's stage `id` a writer for its list.
+    fn add_list(&mut self, id: StageId) {
+        let (plan, stage) = (self.plan, &self.plan.graph[id]);
+        let (from, to) = (Node::Kernel(self.kernels.len()), Node::List(self.lists.len()));
+        let fifos =
+            stage.sources().map(|image| self.fifo(image, plan.options.vector, from, to)).collect();
+        let buffer = plan.buffer_of(stage.results[0]).expect("a list is an output");
+        // Intel joins the stores of an entry's fields into one.
+        let interval = if plan.options.is_xilinx() { plan.buffers[buffer].channels } else { 1 };
+        self.lists.push(ListWriter { stage: id, buffer, fifos, interval });
     }
 
     fn fifo(&mut self, image: ImageId, lanes: u32, from: Node, to: Node) -> FifoId {
@@ -123,9 +171,10 @@ impl Wiring<'_> {
     }
 }
 
-/// Counts the kernel's lags from its own first step, and sizes its line buffers and its loop.
+/// Counts the kernel's lags from its own first step, and sizes its storage and its loop.
 fn finish(plan: &Plan<'_>, kernel: &mut Kernel, fifos: &[Fifo]) {
-    let lags = || kernel.streams.iter().map(|stream| stream.lag);
+    let stages = || kernel.stages.iter().flat_map(|&(id, lag)| [lag - plan.delay(id), lag]);
+    let lags = || kernel.streams.iter().map(|stream| stream.lag).chain(stages());
     let start = lags().reduce(Lag::earliest).expect("a stage has a result");
     kernel.drain = lags().fold(start, Lag::latest) - start;
     // A row's last vector can end one word and begin the next, which then leaves a step later.
@@ -143,8 +192,16 @@ fn finish(plan: &Plan<'_>, kernel: &mut Kernel, fifos: &[Fifo]) {
     for &(stage, lag) in &kernel.stages {
         for input in &plan.graph[stage].inputs {
             let stream = streams.get_mut(&input.image).expect("every input is connected");
-            let rows = (lag - stream.lag).rows as u32 + input.footprint().up;
-            stream.lines = stream.lines.max(rows);
+            let (delay, read) = (lag - stream.lag, layers_read(input));
+            let oldest = (delay.layers - read.start()) as usize;
+            stream.planes.resize(oldest.max(stream.planes.len()), 0);
+            stream.is_circular |= plan.options.circular[stage.index()];
+            for age in read.map(|layer| (delay.layers - layer) as usize) {
+                let lines = if age == 0 { &mut stream.lines } else { &mut stream.planes[age - 1] };
+                *lines = (*lines).max(delay.rows as u32 + input.footprint().up);
+            }
         }
     }
+    kernel.tables = holdings::of(plan, kernel);
+    kernel.masks = rotation::masks(plan, kernel);
 }

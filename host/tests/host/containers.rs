@@ -129,7 +129,7 @@ fn kernel_xml(kernels: Kernels) -> String {
         for (id, (name, ty)) in parameters(list) {
             let (space, port, size, host_size) = match ty {
                 "uchar" => (0, "S_AXI", 4, 1),
-                "int" => (0, "S_AXI", 4, 4),
+                "int" | "uint" | "float" => (0, "S_AXI", 4, 4),
                 "double" => (0, "S_AXI", 8, 8),
                 _ => (1, "M_AXI", 8, 8),
             };

@@ -11,6 +11,7 @@ use stencl_manifest::{Size, Target};
 
 use crate::cli::failure::Result;
 use crate::cli::options::{DesignOptions, fpga_target};
+use crate::cli::ports::{self, ArgumentOptions};
 use crate::cli::report::{self, ReportOptions};
 
 #[derive(clap::Args)]
@@ -23,6 +24,8 @@ pub(in crate::cli) struct Estimation {
     /// The FPGA target [default: the board's]
     #[arg(long)]
     target: Option<Target>,
+    #[command(flatten)]
+    arguments: ArgumentOptions,
     /// Leave out the link to the host, for frames that stay on the card
     #[arg(long)]
     resident: bool,
@@ -49,7 +52,11 @@ impl Estimation {
         let design = self.design.choose(designs)?.with_size(self.size);
         let target = fpga_target(self.target, &design)?;
         let (graph, schedule) = design.build(Some(target))?;
-        let plan = Plan::new(&graph, &schedule, target)?;
+        let (mut plan, interface) = (Plan::new(&graph, &schedule, target)?, design.interface()?);
+        ports::check_layers(&interface, self.size)?;
+        for (name, value) in self.arguments.given(&interface)? {
+            plan.assume(name, value);
+        }
         let conditions = Conditions { resident: self.resident, ..Conditions::default() };
         let estimate = model::estimate(&plan, self.size, conditions)?;
         let nominal_seconds = model::nominal_seconds(&plan, self.size)?;

@@ -1,0 +1,99 @@
+//! How a kernel keeps the run-time tables that its stages read.
+
+use super::{Kernel, Plan};
+use crate::ir::{Axis, ImageId, Op, Slot, StageId, Value};
+
+/// A table of so few entries is a multiplexer on registers.
+const SMALL_TABLE: usize = 16;
+/// One that is read at constant indices only is in registers up to this length.
+const LONGEST_IN_REGISTERS: usize = 1024;
+
+/// A table that a kernel loads before its first step.
+#[derive(Clone, Copy, Debug)]
+pub struct Holding {
+    /// The table.
+    pub table: ImageId,
+    /// How many of its entries are read in one cycle.
+    pub readers: u32,
+    /// How many of those at an index that is not constant.
+    pub choosers: u32,
+    /// Whether it is in registers, and not in RAMs.
+    pub in_registers: bool,
+}
+
+/// One place at which a stage reads a run-time table.
+#[derive(Clone, Copy, Debug)]
+pub struct Read {
+    /// The entry, in [`Plan::body`].
+    pub value: Value,
+    /// The table.
+    pub table: ImageId,
+    /// The lanes that each need a port for it: all, or one if they share the index.
+    pub readers: u32,
+    is_constant: bool,
+}
+
+impl Holding {
+    /// The RAMs that hold it, each with two ports.
+    pub fn copies(self) -> u32 {
+        self.readers.div_ceil(2)
+    }
+}
+
+impl Plan<'_> {
+    /// What `op` of [`Self::body`] stands for, if only a rolled body has it.
+    pub fn slot(&self, stage: StageId, op: Op) -> Option<&Slot> {
+        let (rolled, Op::Tap(tap)) = (self.rolled(stage)?, op) else { return None };
+        rolled.slots.get(tap.input.checked_sub(rolled.first_slot)?)
+    }
+
+    /// For each value of [`Self::body`], whether it can differ from lane to lane.
+    pub fn varying(&self, stage: StageId) -> Vec<bool> {
+        let is_own = |op: Op| matches!(op, Op::Tap(_) | Op::Coordinate(Axis::X));
+        let mut varies: Vec<bool> = Vec::new();
+        for (_, node) in self.body(stage).nodes() {
+            varies.push(match self.slot(stage, node.op) {
+                Some(Slot::Phase) => false,
+                Some(Slot::Choice(nodes)) => nodes.iter().any(|node| is_own(node.op)),
+                _ => is_own(node.op) || node.op.operands().any(|operand| varies[operand.index()]),
+            });
+        }
+        varies
+    }
+
+    /// A stage's reads of run-time tables, in the order of its body.
+    pub fn reads(&self, stage: StageId) -> Vec<Read> {
+        let (body, varies) = (self.body(stage), self.varying(stage));
+        let reads = body.nodes().filter_map(|(value, node)| {
+            let Op::Entry(position, index) = node.op else { return None };
+            Some(Read {
+                value,
+                table: self.graph[stage].tables[position],
+                readers: if varies[index.index()] { self.options.vector } else { 1 },
+                is_constant: body.constant(index).is_some(),
+            })
+        });
+        reads.collect()
+    }
+
+    /// The entries of a table.
+    pub fn entries(&self, table: ImageId) -> usize {
+        self.graph[table].extent.fixed().expect("it is a table").pixels()
+    }
+}
+
+pub(super) fn of(plan: &Plan<'_>, kernel: &Kernel) -> Vec<Holding> {
+    let mut reads: Vec<_> = kernel.stages.iter().flat_map(|&(id, _)| plan.reads(id)).collect();
+    reads.sort_by_key(|read| read.table);
+    let holding = |reads: &[Read]| {
+        let choosers = reads.iter().filter(|read| !read.is_constant).map(|read| read.readers).sum();
+        let most = if choosers == 0 { LONGEST_IN_REGISTERS } else { SMALL_TABLE };
+        Holding {
+            table: reads[0].table,
+            readers: reads.iter().map(|read| read.readers).sum(),
+            choosers,
+            in_registers: plan.entries(reads[0].table) <= most,
+        }
+    };
+    reads.chunk_by(|a, b| a.table == b.table).map(holding).collect()
+}
