@@ -66,7 +66,7 @@ fn instability(chip: f32, size: Size, links_along_z: f32) -> Option<String> {
 pub fn hotspot(
     temp: Image<f32>,
     power: Image<f32>,
-    #[default(1)] steps: Arg<u32>,
+    #[default(10)] steps: Arg<u32>,
     #[default(0.016)] chip: Arg<f32>,
 ) -> Image<f32> {
     chip.warn(|chip, size| instability(chip, size, 1.0));
@@ -79,7 +79,7 @@ pub fn hotspot(
 pub fn hotspot3d(
     temp: Volume<f32>,
     power: Volume<f32>,
-    #[default(1)] steps: Arg<u32>,
+    #[default(10)] steps: Arg<u32>,
     #[default(0.016)] chip: Arg<f32>,
 ) -> Volume<f32> {
     chip.warn(|chip, size| instability(chip, size, if size.layers > 1 { 5.0 } else { 1.0 }));

@@ -22,5 +22,15 @@ use crate::Design;
 
 /// Every built-in design.
 pub fn all() -> Vec<Design> {
-    vec![gaussian5::design(), sobel::design(), unsharp::design(), harris::design(), copy::design()]
+    vec![
+        gaussian5::design(),
+        sobel::design(),
+        unsharp::design(),
+        harris::design(),
+        conv2d::design(),
+        demosaic::design(),
+        hotspot::design(),
+        hotspot3d::design(),
+        copy::design(),
+    ]
 }

@@ -8,6 +8,7 @@ mod formats;
 mod mistakes;
 mod outside;
 mod outside_streams;
+mod shapes;
 
 use std::process::Command;
 

@@ -26,7 +26,7 @@ impl Scratch {
         self.command(program("designs"), line)
     }
 
-    fn outside(&self, line: &str) -> Outcome {
+    pub fn outside(&self, line: &str) -> Outcome {
         run(&mut self.outside_command(line))
     }
 }

@@ -1,10 +1,10 @@
-//! The built-in designs agree with SciPy on real photographs, through the `stencl` program.
+//! The built-in designs agree with SciPy, NumPy and colour-demosaicing on real photographs, through the `stencl` program.
 
 mod examples;
 #[path = "../support/mod.rs"]
 mod support;
 
-use npyz::NpyFile;
+use npyz::{NpyFile, NpyHeader};
 use support::{POCL, STRICT_DEPTHS, Scratch, in_repository, run};
 
 /// 512×512, 384×303 and 451×300.
@@ -32,6 +32,11 @@ fn on_pocl_as_gpu_source() {
 }
 
 #[test]
+fn on_the_simulator() {
+    check_every_design(&["camera:90x131", "coins:3x5"], &["--device", "sim"]);
+}
+
+#[test]
 fn on_intels_emulator_with_strict_channel_depths() {
     check_every_design(CROPS, &["--device", "intel-emu"]);
 }
@@ -50,33 +55,33 @@ fn check_every_design(pictures: &[&str], device: &[&str]) {
     for design in stencl::designs::all() {
         let (design, scratch) = (design.name(), Scratch::new());
         let oracle = in_repository("tests/oracle/oracle.py");
-        run(scratch.command("python3", "").arg(oracle).arg(design).args(pictures)).succeeds();
-        for (index, picture) in pictures.iter().enumerate() {
-            let line = format!("run {design} --in src=src-{index}.npy --out dst=actual.npy");
+        let cases = run(scratch.command("python3", "").arg(oracle).arg(design).args(pictures));
+        let cases = cases.succeeds().stdout;
+        assert!(cases.lines().count() >= pictures.len());
+        for (index, options) in cases.lines().enumerate() {
+            let line = format!("run {design} {options}");
             let mut stencl = scratch.command(env!("CARGO_BIN_EXE_stencl"), &line);
             run(stencl.args(device).envs([STRICT_DEPTHS])).succeeds();
             let expected = scratch.read(&format!("expected-{index}.npy"));
-            compare(&expected, &scratch.read("actual.npy"), &format!("{design} of {picture}"));
+            compare(&expected, &scratch.read("actual.npy"), &line);
         }
     }
 }
 
+/// Integers must be equal. The oracle's floats are `f64`.
 fn compare(expected: &[u8], actual: &[u8], what: &str) {
-    let [expected, actual] = [expected, actual].map(|bytes| NpyFile::new(bytes).unwrap());
-    assert_eq!(expected.shape(), actual.shape(), "{what}");
-    match expected.try_data::<u8>() {
-        Ok(expected) => {
-            let pairs = expected.map(Result::unwrap).zip(actual.into_vec::<u8>().unwrap());
-            assert_eq!(pairs.filter(|(a, b)| a != b).count(), 0, "pixels that differ in {what}");
-        }
-        Err(expected) => {
-            let expected = expected.into_vec::<f64>().unwrap();
-            let largest = expected.iter().fold(0.0, |largest, value| value.abs().max(largest));
-            let pairs = expected.iter().zip(actual.into_vec::<f32>().unwrap());
-            let errors = pairs.map(|(a, b)| (a - f64::from(b)).abs() / largest);
-            let worst = errors.max_by(f64::total_cmp).unwrap();
-            println!("{what}: off by {worst:.1e} of the largest value");
-            assert!(worst <= FLOAT_SHARE, "{what} is off by {worst:e} of the largest value");
-        }
-    }
+    let [expected_file, actual_file] = [expected, actual].map(|bytes| NpyFile::new(bytes).unwrap());
+    assert_eq!(expected_file.shape(), actual_file.shape(), "{what}");
+    let Ok(actual_floats) = actual_file.data::<f32>() else {
+        let [expected, actual] = [expected, actual]
+            .map(|mut bytes| (NpyHeader::from_reader(&mut bytes).unwrap().dtype(), bytes));
+        return assert!(expected == actual, "pixels differ in {what}");
+    };
+    let expected = expected_file.into_vec::<f64>().unwrap();
+    let largest = expected.iter().fold(0.0, |largest, value| value.abs().max(largest));
+    let pairs = expected.iter().zip(actual_floats.map(Result::unwrap));
+    let errors = pairs.map(|(a, b)| (a - f64::from(b)).abs() / largest);
+    let worst = errors.max_by(f64::total_cmp).unwrap();
+    println!("{what}: off by {worst:.1e} of the largest value");
+    assert!(worst <= FLOAT_SHARE, "{what} is off by {worst:e} of the largest value");
 }

@@ -1,50 +1,125 @@
-"""The built-in designs as SciPy computes them, from their definitions in docs/designs.md.
+"""The built-in designs as SciPy, NumPy and colour-demosaicing compute them.
 
-oracle.py DESIGN PHOTOGRAPH[:ROWSxCOLUMNS]... writes src-N.npy and expected-N.npy for each.
+oracle.py DESIGN PHOTOGRAPH[:ROWSxCOLUMNS]... makes a case of each photograph and each
+variant of the design. It writes the inputs and expected-N.npy, and prints the options
+that run each case into actual.npy.
 """
 
 import sys
+import warnings
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, signal
 from skimage import data
 
 BOX = np.ones((3, 3), int)
+MOSAICS = ["rggb", "grbg", "gbrg", "bggr"]
 
 
 def gradients(image):
     return [ndimage.sobel(image, axis, mode="nearest") for axis in (1, 0)]
 
 
-def gaussian5(src):
-    taps = np.array([1, 4, 6, 4, 1]) / 16
-    return ndimage.convolve(src.astype(float), np.outer(taps, taps), mode="nearest")
+def unit(levels):
+    return np.float32(levels / 255)
 
 
-def sobel(src):
+def copy(levels, _):
+    return {"src": unit(levels)}, "", np.float64(unit(levels))
+
+
+def gaussian5(levels, _):
+    src, taps = unit(levels), np.array([1, 4, 6, 4, 1]) / 16
+    dst = ndimage.convolve(src.astype(float), np.outer(taps, taps), mode="nearest")
+    return {"src": src}, "", dst
+
+
+def sobel(src, _):
     gx, gy = gradients(src.astype(int))
-    return np.minimum(255, abs(gx) + abs(gy)).astype(np.uint8)
+    return {"src": src}, "", np.minimum(255, abs(gx) + abs(gy)).astype(np.uint8)
 
 
-def unsharp(src):
+def unsharp(src, _):
     soft = ndimage.convolve(src.astype(int), BOX, mode="nearest") // 9
-    return np.clip(2 * src.astype(int) - soft, 0, 255).astype(np.uint8)
+    dst = np.clip(2 * src.astype(int) - soft, 0, 255).astype(np.uint8)
+    return {"src": src}, "", dst
 
 
-def harris(src):
+def harris(levels, _):
+    src = unit(levels)
     gx, gy = gradients(src.astype(float))
     xx, xy, yy = (
         ndimage.convolve(p, BOX, mode="nearest") for p in (gx * gx, gx * gy, gy * gy)
     )
-    return xx * yy - xy**2 - 0.04 * (xx + yy) ** 2
+    return {"src": src}, "", xx * yy - xy**2 - 0.04 * (xx + yy) ** 2
+
+
+def conv2d(levels, radius):
+    src, side = unit(levels), 2 * radius + 1
+    mask = np.random.default_rng(radius).uniform(-0.2, 1, (side, side)).astype("f4")
+    dst = signal.convolve2d(src.astype(float), mask, mode="same")
+    return {"src": src, "mask": mask}, f"--set radius={radius}", dst
+
+
+def demosaic(levels, pattern):
+    with warnings.catch_warnings(action="ignore"):
+        from colour_demosaicing import demosaicing_CFA_Bayer_Malvar2004 as malvar
+
+    def padded(image):
+        return malvar(np.pad(image.astype(float), 2), pattern.upper())[2:-2, 2:-2]
+
+    # One pattern has ten bits. Noise makes the colours overshoot at both ends.
+    white, dtype = (1000, np.uint16) if pattern == "gbrg" else (255, np.uint8)
+    noise = np.random.default_rng(1).integers(-40, 40, levels.shape)
+    raw = ((levels + noise) * white // 255).clip(0, white).astype(dtype)
+    # On the outer two pixels, the taps that remain are divided by their weights.
+    sums, weights = 16 * padded(raw), 16 * padded(np.ones_like(raw))
+    rgb = (sums + weights // 2) // weights
+    rgb[2:-2, 2:-2] = np.floor(malvar(raw.astype(float), pattern.upper()) + 0.5)[
+        2:-2, 2:-2
+    ]
+    options = f"--set pattern={pattern} --arg white={white}"
+    return {"raw": raw}, options, rgb.clip(0, white).astype(dtype)
+
+
+def heat(levels, steps):
+    """Rodinia's model, with cells as small as those of its 1024 x 1024 chip."""
+    temp, power = np.float32(323 + levels / 12), np.float32(np.flip(levels) / 1e4)
+    *layers, rows, columns = levels.shape
+    chip = float(np.float32(0.016 / 1024 * max(rows, columns)))
+    w, h, t, k = chip / columns, chip / rows, 0.0005, 100
+    gain = 0.001 * (0.5 * t * 1.75e6) / 3e6 / (0.5 * 1.75e6 * t * w * h)
+    rx, ry, rz = (
+        w / (2 * k * t * h),
+        h / (2 * k * t * w),
+        t / (k * w * h) / np.prod(layers),
+    )
+    now = temp.astype(float)
+    for _ in range(steps):
+        bends = [
+            ndimage.convolve1d(now, [1, -2, 1], axis, mode="nearest")
+            for axis in range(now.ndim)
+        ]
+        vertical = (80 - now) + (bends[0] if layers else 0)
+        now = now + gain * (power + bends[-1] / rx + bends[-2] / ry + vertical / rz)
+    return {"temp": temp, "power": power}, f"--arg steps={steps} --arg chip={chip}", now
+
+
+def heat3d(levels, steps):
+    plane = levels[:150, :200]
+    return heat(np.stack([plane, ~plane, np.flip(plane)]), steps)
 
 
 DESIGNS = {
-    "gaussian5": (gaussian5, np.float32),
-    "sobel": (sobel, np.uint8),
-    "unsharp": (unsharp, np.uint8),
-    "harris": (harris, np.float32),
-    "copy": (np.float64, np.float32),
+    "gaussian5": (gaussian5, "dst", [None]),
+    "sobel": (sobel, "dst", [None]),
+    "unsharp": (unsharp, "dst", [None]),
+    "harris": (harris, "dst", [None]),
+    "conv2d": (conv2d, "dst", [1, 3]),
+    "demosaic": (demosaic, "rgb", MOSAICS),
+    "hotspot": (heat, "dst", [11, 1]),
+    "hotspot3d": (heat3d, "dst", [5, 2]),
+    "copy": (copy, "dst", [None]),
 }
 
 
@@ -60,12 +135,17 @@ def photograph(request):
 
 
 def main(design, *requests):
-    compute, dtype = DESIGNS[design]
-    for index, request in enumerate(requests):
-        levels = photograph(request)
-        src = levels if dtype == np.uint8 else (levels / 255).astype(dtype)
-        np.save(f"src-{index}.npy", np.ascontiguousarray(src))
-        np.save(f"expected-{index}.npy", np.ascontiguousarray(compute(src)))
+    compute, output, variants = DESIGNS[design]
+    cases = [(request, variant) for variant in variants for request in requests]
+    # Each variant sees the first photograph, and the first variant sees them all.
+    cases = [case for case in cases if case[0] == requests[0] or case[1] == variants[0]]
+    for index, (request, variant) in enumerate(cases):
+        inputs, options, expected = compute(photograph(request), variant)
+        for port, array in inputs.items():
+            np.save(f"{port}-{index}.npy", np.ascontiguousarray(array))
+            options += f" --in {port}={port}-{index}.npy"
+        np.save(f"expected-{index}.npy", np.ascontiguousarray(expected))
+        print(f"{options} --out {output}=actual.npy")
 
 
 if __name__ == "__main__":

@@ -44,6 +44,43 @@ fn fickle(src: Image<u8>) -> Image<u8> {
     flatten(src, BUILDS.fetch_add(7, Ordering::Relaxed))
 }
 
+#[pipeline]
+fn swap(src: Image<[u8; 3]>) -> Image<[u8; 3]> {
+    let [r, g, b] = src.channels();
+    [b, g, r].into()
+}
+
+#[stencil]
+fn scale(src: Fx, gain: Fx, word: Format) -> Fx {
+    (src * gain).to(word)
+}
+
+#[pipeline]
+fn amplify(
+    #[format(Format::signed(8, 4))] src: Image<Fx>,
+    #[format(Format::unsigned(4, 2))]
+    #[default(Fx::new(3, 2))]
+    gain: Arg<Fx>,
+    #[default(Format::signed(8, 4))] word: Format,
+) -> Image<Fx> {
+    scale(src, gain, word)
+}
+
+#[stencil]
+fn above([r, g, b]: [u8; 3], levels: &[u8; 3], at: [i32; 2]) -> (bool, [i32; 2]) {
+    (r > levels[0] && g > levels[1] && b > levels[2], at)
+}
+
+#[pipeline(outputs(spots, half))]
+fn bright(
+    src: Image<[u8; 3]>,
+    levels: Table<u8>,
+    #[default(64)] room: u32,
+) -> (List<[i32; 2]>, Image<[u8; 3]>) {
+    let (keep, at) = above(src, &levels, [src.x(), src.y()]);
+    (Image::from(at).compact(keep, room), src.downsample(2, 2))
+}
+
 mod copies {
     macro_rules! copies {
         ($($design:ident $stage:ident $ty:ty;)+) => {$(
@@ -75,6 +112,9 @@ fn main() -> std::process::ExitCode {
     stencl::main![
         motion,
         fickle,
+        swap,
+        amplify,
+        bright,
         copies::copy_bool,
         copies::copy_u8,
         copies::copy_u16,
