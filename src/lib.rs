@@ -35,4 +35,5 @@ pub use stencl_codegen::trace as __private;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/language.md")]
+#[doc = include_str!("../docs/patterns.md")]
 struct Manual;
