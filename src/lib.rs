@@ -12,10 +12,13 @@ mod sweep;
 pub use cli::command_line;
 pub use stencl_codegen::fixed::{Format, Fx, Overflow, Real, Rounding};
 pub use stencl_codegen::trace::{
-    Arg, Coordinate, Either, Image, List, Operand, Pixel, State, StepCount, Table, Uniform, Volume,
-    Window, iterate, once,
+    Arg, Coordinate, Either, Image, List, Operand, Pixel, Previous, State, StepCount, Table,
+    Uniform, Volume, Window, iterate, once,
 };
-pub use stencl_codegen::{Comparison, Design, Error, Generated, Interface, Parameter, Tolerance};
+pub use stencl_codegen::{
+    Comparison, Design, Error, Generated, Host, HostRun, HostStages, Interface, Parameter,
+    Tolerance,
+};
 pub use stencl_host as host;
 pub use stencl_macros::{helper, pipeline, stencil};
 pub use stencl_manifest::{Bindings, Element, Frame, Manifest, Scalar, ScalarType, Size, Target};
@@ -23,8 +26,8 @@ pub use stencl_manifest::{Bindings, Element, Frame, Manifest, Scalar, ScalarType
 /// All that a file of stencils and pipelines needs.
 pub mod prelude {
     pub use crate::{
-        Arg, Either, Format, Fx, Image, List, Overflow, Pixel, Real, Rounding, Table, Volume,
-        Window, helper, iterate, once, pipeline, stencil,
+        Arg, Either, Format, Fx, Host, Image, List, Overflow, Pixel, Previous, Real, Rounding,
+        Table, Volume, Window, helper, iterate, once, pipeline, stencil,
     };
 }
 

@@ -3,13 +3,13 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use stencl_manifest::{Argument, Bindings, Buffer, Frame, Manifest, Size, Target};
+use stencl_manifest::{Argument, Bindings, Buffer, Feedback, Frame, Manifest, Size, Target};
 
 use crate::interpret::FirstOverflow;
 use crate::ir::Graph;
 use crate::schedule::{Key, Layout, Schedule};
 use crate::stream::Plan;
-use crate::{Board, Error, Tolerance, fpga, interpret, ndrange};
+use crate::{Board, Error, HostStages, Tolerance, fpga, interpret, ndrange};
 
 type Build = dyn Fn(&[Parameter], &mut Schedule) -> Result<Graph, Error> + Send + Sync;
 
@@ -37,16 +37,26 @@ pub struct Parameter {
     pub value: Option<String>,
 }
 
+impl Parameter {
+    /// The `ty` of the parameter that stands for an `Option<Arg<T>>`.
+    #[doc(hidden)]
+    pub const OPTIONAL: &str = "absent or given";
+}
+
 /// What a design takes and gives.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Interface {
-    /// The input ports and then the output ports.
+    /// The kernels' input ports and then their output ports.
     pub ports: Vec<Buffer>,
     /// The run-time scalars.
     pub arguments: Vec<Argument>,
     /// The names of the stages, as `STAGE.KEY` takes them.
     pub stages: Vec<String>,
+    /// The outputs that the host makes of the ports.
+    pub host: HostStages,
+    /// The ports by which each frame leaves a value for the next.
+    pub feedback: Vec<Feedback>,
 }
 
 /// A design's code for one target.
@@ -150,6 +160,8 @@ impl Design {
             ports: graph.ports(),
             arguments: graph.given_arguments(),
             stages: graph.stages().map(|(_, stage)| stage.name.clone()).collect(),
+            host: graph.host_side().stages.clone(),
+            feedback: graph.host_side().feedback.clone(),
         })
     }
 
@@ -165,6 +177,7 @@ impl Design {
         manifest.size = schedule.size;
         manifest.buffers = graph.buffers(schedule.layout(target));
         manifest.arguments = graph.given_arguments();
+        manifest.feedback = graph.host_side().feedback.clone();
         let unroll = graph.iterations().iter().filter_map(|iteration| iteration.unroll).max();
         manifest.settings.extend(unroll.map(|steps| ("unroll".to_owned(), steps.to_string())));
         let layout = graph.has_channels().then(|| schedule.layout(target));
@@ -231,7 +244,8 @@ impl Design {
         let Some(target) = target else { return Ok((graph, schedule)) };
         let unroll =
             |graph: &Graph, iteration: &_| schedule.steps_per_round(graph, iteration, target);
-        Ok((graph.specialised(schedule.size, unroll)?, schedule))
+        let host_side = graph.host_side().clone();
+        Ok((graph.specialised(schedule.size, unroll)?.with_host_side(host_side)?, schedule))
     }
 }
 

@@ -18,10 +18,12 @@ pub mod trace;
 
 mod design;
 mod error;
+mod host_stages;
 mod ndrange;
 mod tolerance;
 
 pub use board::Board;
 pub use design::{Design, Generated, Interface, Parameter};
 pub use error::Error;
+pub use host_stages::{Host, HostRun, HostStages};
 pub use tolerance::{Comparison, Tolerance};

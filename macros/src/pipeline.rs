@@ -164,7 +164,15 @@ impl Call {
         };
         let (ports, name, ty) = (&self.ports, pattern.ident.unraw().to_string(), &*parameter.ty);
         let (layers, is_table) = (has_layers(ty), arguments_of(ty, "Table").is_some());
-        let is_argument = arguments_of(ty, "Arg").is_some();
+        let is_optional = matches!(arguments_of(ty, "Option").as_deref(), Some([GenericArgument::Type(inner)]) if arguments_of(inner, "Arg").is_some());
+        let is_argument = is_optional || arguments_of(ty, "Arg").is_some();
+        if let Some((attribute, _)) = default.as_ref().filter(|_| is_optional) {
+            diagnostics.refuse(
+                attribute,
+                "an argument with a default is always there",
+                "make it a plain `Arg`",
+            );
+        }
         if let Some((attribute, _)) = default.as_ref().filter(|_| layers.is_some() || is_table) {
             diagnostics.refuse(attribute, "an input image has no default", "remove this");
         }
@@ -199,6 +207,10 @@ impl Call {
                 quote_spanned!(ty.span()=> #ports.input(#name, #layers, #declared)?)
             }
             _ if is_table => quote_spanned!(ty.span()=> #ports.table(#name)),
+            _ if is_optional => {
+                self.parameters.push(quote!(::stencl::__private::optional(#name)));
+                quote_spanned!(ty.span()=> #ports.optional(#position, #declared)?)
+            }
             _ if is_argument => {
                 quote_spanned!(ty.span()=> #ports.argument(#name, #default, #declared)?)
             }

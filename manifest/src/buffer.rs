@@ -29,9 +29,35 @@ pub struct Buffer {
     /// For a list, whose capacity is its columns: the `u32` buffer that counts the entries found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub count: Option<String>,
+    /// The names of its channels, if they have any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
     /// What is declared of its numbers.
     #[serde(flatten)]
     pub values: Values,
+}
+
+/// A value that each frame of a video leaves for the next. It starts as zeros, and the first frame
+/// is run once more for each such value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Feedback {
+    /// The buffer that a frame writes.
+    pub output: String,
+    /// The buffer in which the next one finds that.
+    pub input: String,
+}
+
+impl Feedback {
+    /// From `output` to `input`.
+    pub fn new(output: String, input: String) -> Self {
+        Self { output, input }
+    }
+
+    /// Whether `port` is one of its ends.
+    pub fn has(&self, port: &Buffer) -> bool {
+        self.output == port.name || self.input == port.name
+    }
 }
 
 /// What a buffer is to the host.
@@ -83,6 +109,7 @@ impl Buffer {
             channels: 1,
             plane_of: None,
             count: None,
+            fields: Vec::new(),
             values: Values::default(),
         }
     }

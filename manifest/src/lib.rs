@@ -14,7 +14,7 @@ mod scalar;
 mod size;
 
 pub use bindings::{BindingError, Bindings, Bound};
-pub use buffer::{Buffer, Role, Values};
+pub use buffer::{Buffer, Feedback, Role, Values};
 pub use extent::{Extent, Side};
 pub use frame::Frame;
 pub use iteration::{Carried, Iteration, Round, Steps};

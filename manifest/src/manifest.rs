@@ -7,8 +7,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Buffer, Carried, Extent, Iteration, Kernel, Parameter, ParseError, Pass, Role, Scalar,
-    ScalarType, Shape, Side, Size, Steps, Values,
+    Buffer, Carried, Extent, Feedback, Iteration, Kernel, Parameter, ParseError, Pass, Role,
+    Scalar, ScalarType, Shape, Side, Size, Steps, Values,
 };
 
 /// The version of the manifest format that this release writes.
@@ -114,6 +114,9 @@ pub struct Manifest {
     /// The runs of passes that repeat, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub iterations: Vec<Iteration>,
+    /// What each frame leaves for the next.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub feedback: Vec<Feedback>,
 }
 
 /// A scalar that the host gives at each launch.
@@ -167,6 +170,7 @@ impl Manifest {
             arguments: Vec::new(),
             passes: Vec::new(),
             iterations: Vec::new(),
+            feedback: Vec::new(),
         }
     }
 
@@ -245,7 +249,8 @@ impl Manifest {
         }
         let buffers = self.buffers.iter().filter_map(|buffer| self.buffer_fault(buffer));
         let iterations = (0..self.iterations.len()).filter_map(|at| self.iteration_fault(at));
-        buffers.chain(iterations).next().map_or(Ok(()), fault)
+        let feedback = self.feedback.iter().filter_map(|feedback| self.feedback_fault(feedback));
+        buffers.chain(iterations).chain(feedback).next().map_or(Ok(()), fault)
     }
 
     fn buffer(&self, name: &str) -> Option<&Buffer> {
@@ -266,6 +271,13 @@ impl Manifest {
             return None;
         };
         Some(format!("buffer `{}` {why}", buffer.name))
+    }
+
+    fn feedback_fault(&self, Feedback { output, input }: &Feedback) -> Option<String> {
+        let fits = self.buffer(output).zip(self.buffer(input)).is_some_and(|(from, to)| {
+            (from.role, to.role) == (Role::Output, Role::Input) && from.is_laid_out_as(to)
+        });
+        (!fits).then(|| format!("`{output}` is no output that can become the input `{input}`"))
     }
 
     fn iteration_fault(&self, position: usize) -> Option<String> {

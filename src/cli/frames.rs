@@ -158,7 +158,7 @@ impl Sinks {
         index: u64,
         planes: usize,
         plane: impl Fn(&str, usize) -> Result<&'a [u8]>,
-        picture: impl Fn(&str) -> Result<Frame>,
+        mut picture: impl FnMut(&str) -> Result<Frame>,
     ) -> Result {
         for (port, sink) in &mut self.0 {
             let planes = || (0..planes).map(|number| plane(port, number)).collect();

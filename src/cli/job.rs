@@ -9,6 +9,7 @@ use stencl_manifest::{Buffer, Manifest};
 use super::device::{DeviceOptions, Runner};
 use super::failure::{Failure, Result};
 use super::options::{DesignOptions, Pair};
+use super::ports::ArgumentOptions;
 use super::report;
 use crate::files::video::{Source, VideoFormat};
 
@@ -38,8 +39,12 @@ pub(super) struct Job<'a> {
 }
 
 impl JobOptions {
-    pub(super) fn choose(&self, designs: &[Design]) -> Result<Job<'_>> {
-        let mut design = self.design.choose(designs)?;
+    pub(super) fn choose(
+        &self,
+        designs: &[Design],
+        arguments: &ArgumentOptions,
+    ) -> Result<Job<'_>> {
+        let mut design = arguments.fit(self.design.choose(designs)?)?;
         let build = self.binary.as_deref().map(|path| self.find(path)).transpose()?;
         if let Some((_, build)) = &build {
             design = as_built(design, build.manifest())?;
@@ -51,10 +56,11 @@ impl JobOptions {
     pub(super) fn choose_for(
         &self,
         designs: &[Design],
+        arguments: &ArgumentOptions,
         inputs: &[Pair],
         raw: Option<&VideoFormat>,
     ) -> Result<Job<'_>> {
-        let mut job = self.choose(designs)?;
+        let mut job = self.choose(designs, arguments)?;
         for Pair { name, value } in inputs {
             let is_open = job.build.is_none()
                 && job.design.parameters().iter().any(|parameter| parameter.name == name)

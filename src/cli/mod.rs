@@ -6,6 +6,7 @@ mod commands;
 mod device;
 mod failure;
 mod frames;
+mod history;
 mod job;
 mod options;
 mod ports;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use stencl_codegen::{Design, Interface};
+use stencl_codegen::{Design, Interface, Parameter};
 use stencl_manifest::{Argument, Bindings, Buffer, Frame, Role, Scalar, ScalarType, Size};
 
 use super::failure::{Failure, Result};
@@ -18,6 +18,20 @@ pub(super) fn with_role(interface: &Interface, role: Role) -> Vec<&Buffer> {
     interface.ports.iter().filter(|port| port.role == role).collect()
 }
 
+/// The ports of `role` that can have a file: the host's first, and none that only a next frame takes.
+pub(super) fn for_files(interface: &Interface, role: Role) -> Vec<&Buffer> {
+    let ports = interface.host.outputs().chain(&interface.ports).filter(|port| port.role == role);
+    ports.filter(|port| !interface.feedback.iter().any(|feedback| feedback.has(port))).collect()
+}
+
+/// The frame of `port`, which is among `frames`.
+pub(super) fn named<'a>(
+    frames: impl IntoIterator<Item = &'a (String, Frame)>,
+    port: &str,
+) -> &'a Frame {
+    &frames.into_iter().find(|(name, _)| name == port).expect("the ports were checked").1
+}
+
 #[derive(clap::Args)]
 pub(super) struct ArgumentOptions {
     /// Give a run-time argument
@@ -26,6 +40,21 @@ pub(super) struct ArgumentOptions {
 }
 
 impl ArgumentOptions {
+    /// The settings that bring in the optional arguments that are given here.
+    pub(super) fn implied(&self, design: &Design) -> Vec<Pair> {
+        let optional = design.parameters().iter().filter(|own| own.ty == Parameter::OPTIONAL);
+        let given = optional.filter(|own| self.arg.iter().any(|pair| pair.name == own.name));
+        given.map(|own| Pair { name: own.name.to_owned(), value: "given".to_owned() }).collect()
+    }
+
+    /// `design` with those settings.
+    pub(super) fn fit(&self, design: Design) -> Result<Design> {
+        Ok(self
+            .implied(&design)
+            .iter()
+            .try_fold(design, |own, pair| own.set(&pair.name, &pair.value))?)
+    }
+
     /// Bindings with no frames yet, and a value for each argument that needs one.
     pub(super) fn bind(&self, interface: &Interface) -> Result<Bindings<'static>> {
         let given = self.given(interface)?.into_iter();
@@ -95,7 +124,7 @@ pub(super) struct Inputs<'a>(pub Vec<(&'a Buffer, &'a str)>);
 
 impl<'a> Inputs<'a> {
     pub(super) fn check(interface: &'a Interface, given: &'a [Pair]) -> Result<Self> {
-        let ports = with_role(interface, Role::Input);
+        let ports = for_files(interface, Role::Input);
         let files = match_names("input", given, &ports, |port| &port.name)?;
         match ports.iter().find(|port| given.iter().all(|pair| pair.name != port.name)) {
             Some(Buffer { name, .. }) => {
@@ -125,7 +154,7 @@ pub(super) fn output_files<'a>(
     interface: &'a Interface,
     given: &'a [Pair],
 ) -> Result<Vec<(&'a Buffer, &'a str)>> {
-    let ports = with_role(interface, Role::Output);
+    let ports = for_files(interface, Role::Output);
     if given.is_empty() {
         let options = ports.iter().map(|port| format!("--out {}=FILE", port.name));
         return Err(Failure::usage(format!("name an output: {}", report::list(options))));
@@ -159,12 +188,13 @@ impl Outputs {
     }
 
     /// Writes all of the files or none, and gives each port with its path.
-    pub(super) fn write(&self, frames: &Frames) -> Result<Vec<(String, PathBuf)>> {
+    pub(super) fn write(
+        &self,
+        mut frame: impl FnMut(&str) -> Result<Frame>,
+    ) -> Result<Vec<(String, PathBuf)>> {
         let (mut batch, mut losses) = (Batch::default(), Losses::new());
         for Output { port, format, destination } in &self.0 {
-            let (_, frame) =
-                frames.iter().find(|(name, _)| *name == port.name).expect("it was checked");
-            let (bytes, lost) = format.encode(destination.path(), frame, port)?;
+            let (bytes, lost) = format.encode(destination.path(), &frame(&port.name)?, port)?;
             batch.add(destination, &bytes)?;
             losses.extend(lost);
         }

@@ -11,6 +11,7 @@ use stencl_manifest::{Bindings, Frame, Role, Size};
 use super::device::Runner;
 use super::failure::{Failure, Result};
 use super::frames::{Planes, Sinks, Sources};
+use super::history::History;
 use super::ports::{self, Frames};
 use crate::files::Destination;
 use crate::files::video::{PixelFormat, VideoFormat};
@@ -125,9 +126,8 @@ impl StreamOptions {
                     },
                     |frame| {
                         let bytes = |port: &str, plane| Ok(frame.bytes(port, plane)?);
-                        sinks.write(frame.index(), planes, bytes, |port| {
-                            Ok(frame.frame(port, 0)?)
-                        })?;
+                        let mut host = interface.host.on(|port| Ok(frame.frame(port, 0)?));
+                        sinks.write(frame.index(), planes, bytes, |port| host.output(port))?;
                         progress.inc(1);
                         Ok(())
                     },
@@ -158,7 +158,7 @@ impl StreamOptions {
 
 impl Flow<'_> {
     fn one_by_one(mut self, runner: &Runner, progress: &ProgressBar) -> Result {
-        let ports = ports::with_role(self.interface, Role::Input);
+        let ports = ports::for_files(self.interface, Role::Input);
         let blank = |&size: &Size| {
             ports
                 .iter()
@@ -166,16 +166,19 @@ impl Flow<'_> {
                 .collect()
         };
         let mut planes: Vec<Frames> = self.sources.planes().iter().map(blank).collect();
+        let mut histories: Vec<_> = planes.iter().map(|_| History::new(self.interface)).collect();
         for index in 0.. {
             if !self.sources.read(index, &mut planes)? {
                 break;
             }
-            let run = |frames| runner.run(&ports::bind(self.arguments, frames));
-            let results: Vec<_> = planes.iter().map(run).collect::<Result<_>>()?;
-            let result =
-                |port: &str, plane: usize| &results[plane][position(&results[plane], port)].1;
-            let bytes = |port: &str, plane| Ok(result(port, plane).bytes());
-            self.sinks.write(index, results.len(), bytes, |port| Ok(result(port, 0).clone()))?;
+            let run = |(frames, history): (_, &mut History)| {
+                history.run(runner, &ports::bind(self.arguments, frames))
+            };
+            let results: Vec<_> =
+                planes.iter().zip(&mut histories).map(run).collect::<Result<_>>()?;
+            let bytes = |port: &str, plane: usize| Ok(ports::named(&results[plane], port).bytes());
+            let mut host = self.interface.host.on_frames(results[0].iter().chain(&planes[0]));
+            self.sinks.write(index, results.len(), bytes, |port| Ok(host.output(port)?))?;
             progress.inc(1);
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! The built-in designs. They use only what any user's design can.
 
+mod akaze_features;
 mod bayer_demosaic;
 mod chip_heat;
 mod convolution;
@@ -9,6 +10,7 @@ mod plain_copy;
 mod sobel_edges;
 mod unsharp_mask;
 
+pub use akaze_features::{Precision, akaze};
 pub use bayer_demosaic::{Mosaic, demosaic};
 pub use chip_heat::{hotspot, hotspot3d};
 pub use convolution::conv2d;
@@ -31,6 +33,7 @@ pub fn all() -> Vec<Design> {
         demosaic::design(),
         hotspot::design(),
         hotspot3d::design(),
+        akaze::design(),
         copy::design(),
     ]
 }

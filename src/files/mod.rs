@@ -100,7 +100,9 @@ impl Format {
         let frame = numbers.as_ref().unwrap_or(frame);
         let bytes = match self {
             Self::Npy => npy::encode(frame, port),
-            Self::Csv => Ok(text::encode_csv(frame, port)),
+            Self::Csv => {
+                Ok([text::csv_heading(None, port), text::csv_rows("", frame, port)].concat())
+            }
             Self::Lines => Ok(text::encode_lines(frame)),
             Self::Picture(ImageFormat::Tiff) if frame.element().is_float() => tiff::encode(frame),
             Self::Picture(format) => {

@@ -114,14 +114,29 @@ pub(super) fn encode_lines(frame: &Frame) -> Vec<u8> {
     text.into_bytes()
 }
 
-/// A line for each row, or for each entry of a list.
-pub(super) fn encode_csv(frame: &Frame, port: &Buffer) -> Vec<u8> {
+/// The line that names a list's columns, after `first`; nothing if they have no names.
+pub(super) fn csv_heading(first: Option<&str>, port: &Buffer) -> Vec<u8> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    // A spreadsheet would run a cell that starts as a formula does.
+    let inert = |name: &String| {
+        if name.starts_with(char::is_alphanumeric) { name.clone() } else { format!("'{name}") }
+    };
+    if !port.fields.is_empty() {
+        let names = first.map(str::to_owned).into_iter().chain(port.fields.iter().map(inert));
+        writer.write_record(names).expect("memory takes any text");
+    }
+    writer.into_inner().expect("memory takes any text")
+}
+
+/// A line for each row, or for each entry of a list. Each starts with `lead`.
+pub(super) fn csv_rows(lead: &str, frame: &Frame, port: &Buffer) -> Vec<u8> {
     let pixels = if port.count.is_some() { 1 } else { frame.size().width };
     let columns = pixels as usize * frame.channels() as usize;
     let mut text = String::new();
     for (value, at) in super::elements(frame).zip(1usize..) {
+        let start = if (at - 1).is_multiple_of(columns) { lead } else { "" };
         let end = if at.is_multiple_of(columns) { '\n' } else { ',' };
-        write!(text, "{value}{end}").expect("a string takes any text");
+        write!(text, "{start}{value}{end}").expect("a string takes any text");
     }
     text.into_bytes()
 }

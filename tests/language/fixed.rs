@@ -176,7 +176,7 @@ same_bits! {
         }
         let same = (x, Fx::from(n)) == (Fx::from(a >> 3), n.into());
         let picked = TABLE[n as usize % 3].clamp(-x, x);
-        [sum.to_f32(), slots[0].to_f32(), slots[1].to_f32(), picked.to_f32(), (sum.to_i64() + same as i64) as f32]
+        [sum.to_f32(), slots[0].to_f32(), slots[1].to_f32(), picked.to_f32(), (sum.to_i64() + same as i64 + (sum << 24).to_i32() as i64 % 7) as f32]
     }
 }
 

@@ -44,27 +44,30 @@ fn on_intels_emulator_with_strict_channel_depths() {
 /// The photographs are narrower than a CPU's tile, so they reach none that is free of border code.
 #[test]
 fn interior_cpu_tiles_agree_with_the_reference() {
-    for design in stencl::designs::all() {
+    for design in designs() {
         let scratch = Scratch::new();
         let mut stencl = scratch.command(env!("CARGO_BIN_EXE_stencl"), "verify --target cpu");
         run(stencl.args([design.name(), "--device", POCL])).succeeds();
     }
 }
 
+/// All but `akaze`, which has a suite of its own.
+fn designs() -> impl Iterator<Item = stencl::Design> {
+    stencl::designs::all().into_iter().filter(|design| design.name() != "akaze")
+}
+
 fn check_every_design(pictures: &[&str], device: &[&str]) {
-    for design in stencl::designs::all() {
-        let (design, scratch) = (design.name(), Scratch::new());
-        let oracle = in_repository("tests/oracle/oracle.py");
-        let cases = run(scratch.command("python3", "").arg(oracle).arg(design).args(pictures));
-        let cases = cases.succeeds().stdout;
-        assert!(cases.lines().count() >= pictures.len());
-        for (index, options) in cases.lines().enumerate() {
-            let line = format!("run {design} {options}");
-            let mut stencl = scratch.command(env!("CARGO_BIN_EXE_stencl"), &line);
-            run(stencl.args(device).envs([STRICT_DEPTHS])).succeeds();
-            let expected = scratch.read(&format!("expected-{index}.npy"));
-            compare(&expected, &scratch.read("actual.npy"), &line);
-        }
+    let (scratch, oracle) = (Scratch::new(), in_repository("tests/oracle/oracle.py"));
+    let cases = run(scratch.command("python3", "").arg(oracle).args(pictures)).succeeds().stdout;
+    for design in designs() {
+        let own = cases.lines().filter(|case| case.split(' ').next() == Some(design.name()));
+        assert!(own.count() >= pictures.len(), "the oracle lacks {}", design.name());
+    }
+    for (index, case) in cases.lines().enumerate() {
+        let mut stencl = scratch.command(env!("CARGO_BIN_EXE_stencl"), &format!("run {case}"));
+        run(stencl.args(device).envs([STRICT_DEPTHS])).succeeds();
+        let expected = scratch.read(&format!("expected-{index}.npy"));
+        compare(&expected, &scratch.read("actual.npy"), case);
     }
 }
 

@@ -1,8 +1,7 @@
 """The built-in designs as SciPy, NumPy and colour-demosaicing compute them.
 
-oracle.py DESIGN PHOTOGRAPH[:ROWSxCOLUMNS]... makes a case of each photograph and each
-variant of the design. It writes the inputs and expected-N.npy, and prints the options
-that run each case into actual.npy.
+oracle.py PHOTOGRAPH[:ROWSxCOLUMNS]... makes cases of each design. It writes their inputs
+and expected-N.npy, and prints for each the words that run it into actual.npy.
 """
 
 import sys
@@ -134,18 +133,23 @@ def photograph(request):
     return grey[grey.shape[0] // 3 :, grey.shape[1] // 2 :][:rows, :columns]
 
 
-def main(design, *requests):
-    compute, output, variants = DESIGNS[design]
-    cases = [(request, variant) for variant in variants for request in requests]
-    # Each variant sees the first photograph, and the first variant sees them all.
-    cases = [case for case in cases if case[0] == requests[0] or case[1] == variants[0]]
-    for index, (request, variant) in enumerate(cases):
-        inputs, options, expected = compute(photograph(request), variant)
+def cases(requests):
+    """Each variant sees the first photograph, and the first variant sees them all."""
+    for design, (compute, output, variants) in DESIGNS.items():
+        for variant in variants:
+            for request in requests if variant == variants[0] else requests[:1]:
+                yield design, output, *compute(photograph(request), variant)
+
+
+def main(*requests):
+    for index, (design, output, inputs, options, expected) in enumerate(
+        cases(requests)
+    ):
         for port, array in inputs.items():
             np.save(f"{port}-{index}.npy", np.ascontiguousarray(array))
             options += f" --in {port}={port}-{index}.npy"
         np.save(f"expected-{index}.npy", np.ascontiguousarray(expected))
-        print(f"{options} --out {output}=actual.npy")
+        print(f"{design} {options} --out {output}=actual.npy")
 
 
 if __name__ == "__main__":

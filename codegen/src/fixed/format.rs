@@ -64,6 +64,9 @@ impl Format {
     /// The whole numbers of an `i64`, reached as `as i64` reaches them.
     pub(crate) const I64: Self = Self::signed(64, 0).rounding(Rounding::Trunc);
 
+    /// The same for an `i32`.
+    pub(crate) const I32: Self = Self::signed(32, 0).rounding(Rounding::Trunc);
+
     /// Two's complement in `width` bits, of which `point` lie after the binary point.
     ///
     /// # Panics

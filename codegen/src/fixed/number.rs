@@ -144,6 +144,10 @@ impl Real for Fx {
         self.steps as f64 * power_of_two(-self.point)
     }
 
+    fn to_i32(self) -> i32 {
+        self.to(Format::I32).to_i64() as i32
+    }
+
     fn to_i64(self) -> i64 {
         self.to(Format::I64).steps_at(0).0 as i64
     }

@@ -53,6 +53,9 @@ pub trait Real:
     /// The whole part, as `as i64` gives it.
     fn to_i64(self) -> i64;
 
+    /// The whole part, as `as i32` gives it.
+    fn to_i32(self) -> i32;
+
     /// The magnitude.
     #[must_use]
     fn abs(self) -> Self;
@@ -91,6 +94,10 @@ macro_rules! floats {
 
             fn to_f64(self) -> f64 {
                 self.into()
+            }
+
+            fn to_i32(self) -> i32 {
+                self as i32
             }
 
             fn to_i64(self) -> i64 {

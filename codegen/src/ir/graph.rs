@@ -4,7 +4,8 @@ use std::ops::Index;
 use std::panic::Location;
 
 use super::{
-    Argument, Body, Border, Extent, Iteration, Op, Pattern, Port, Reach, ScalarType, handle,
+    Argument, Body, Border, Extent, HostSide, Iteration, Op, Pattern, Port, Reach, ScalarType,
+    handle,
 };
 use crate::schedule::Settings;
 
@@ -127,6 +128,7 @@ pub struct Graph {
     /// The inputs, and then the outputs.
     pub(super) ports: Vec<Port>,
     pub(super) iterations: Vec<Iteration>,
+    pub(super) host_side: HostSide,
 }
 
 impl Graph {

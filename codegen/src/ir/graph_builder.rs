@@ -116,6 +116,11 @@ impl GraphBuilder {
         self.arguments[argument.index()].cautions.push(caution);
     }
 
+    /// Whether an input port is called `name`.
+    pub fn has_input(&self, name: &str) -> bool {
+        self.inputs.iter().any(|port| port.name == name)
+    }
+
     /// The pixel type of an image.
     pub fn ty(&self, image: ImageId) -> ScalarType {
         self.images[image.index()].0

@@ -27,7 +27,7 @@ pub use iteration::{Carried, Iteration, Steps};
 pub use masks::with_masks;
 pub use op::{Binary, Compare, Op, TableId, Tap, Unary, Value};
 pub use pattern::{Pattern, Reduction};
-pub use ports::{Argument, Caution, Placement, Port};
+pub use ports::{Argument, Caution, HostSide, Placement, Port};
 pub use range::{Range, Ranges};
 pub use rolling::{Rolled, Slot};
 pub use stencl_manifest::{Axis, Extent, Scalar, ScalarType};

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use stencl_manifest::{self as manifest, Buffer, Parameter, Role, Size, Values};
+use stencl_manifest::{self as manifest, Buffer, Feedback, Parameter, Role, Size, Values};
 
 use super::{Graph, ImageId, Scalar, ScalarType};
 use crate::schedule::Layout;
+use crate::{Error, HostStages};
 
 /// An input or an output.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +20,15 @@ pub struct Port {
     pub count: Option<ImageId>,
     /// What is declared of its numbers.
     pub values: Values,
+}
+
+/// What the host does between the kernels of one frame and those of the next.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct HostSide {
+    /// The outputs that it computes.
+    pub stages: HostStages,
+    /// The values that it hands on.
+    pub feedback: Vec<Feedback>,
 }
 
 /// A scalar that is the same for all pixels, and that the host passes.
@@ -114,6 +124,26 @@ impl Argument {
 }
 
 impl Graph {
+    /// What the host adds to the kernels.
+    pub fn host_side(&self) -> &HostSide {
+        &self.host_side
+    }
+
+    /// The graph with that part, whose outputs need names of their own.
+    pub fn with_host_side(self, host_side: HostSide) -> Result<Self, Error> {
+        let mut names: Vec<_> = self.ports.iter().map(|port| &port.name).collect();
+        for port in host_side.stages.outputs() {
+            if names.contains(&&port.name) {
+                return Err(Error::design(format!(
+                    "`{}` has two ports called `{}`",
+                    self.name, port.name
+                )));
+            }
+            names.push(&port.name);
+        }
+        Ok(Self { host_side, ..self })
+    }
+
     /// The input ports and then the output ports, each with all its channels.
     pub fn ports(&self) -> Vec<Buffer> {
         Buffer::ports(&self.buffers(Layout::Interleaved))

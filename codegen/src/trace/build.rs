@@ -5,7 +5,10 @@ use std::marker::PhantomData;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use stencl_manifest::Feedback;
+
 use super::Primitive;
+use super::pipeline::Returned;
 use crate::Error;
 use crate::ir::{Extent, GraphBuilder, ImageId, Range, ScalarType};
 
@@ -22,6 +25,9 @@ pub(super) struct Pipeline {
     pub(super) extent: Extent,
     /// Whether stages also say where a format overflows.
     pub(super) watches_overflow: bool,
+    /// Output ports that the body has added, beside those that it returns.
+    pub(super) exports: Vec<(String, Returned)>,
+    pub(super) feedback: Vec<Feedback>,
     /// The planes behind each handle.
     handles: Vec<Vec<Plane>>,
     /// Tells this build's handles from those that another has left behind.
@@ -64,6 +70,8 @@ impl Building {
             error: None,
             extent: Extent::FRAME,
             watches_overflow,
+            exports: Vec::new(),
+            feedback: Vec::new(),
             handles: Vec::new(),
             build: BUILDS.fetch_add(1, Ordering::Relaxed),
         };

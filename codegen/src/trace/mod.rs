@@ -5,6 +5,7 @@
 //! branch run, with every write predicated on the path that reaches it.
 
 mod array;
+mod beyond_kernels;
 mod borrowed;
 mod build;
 mod control;
@@ -24,13 +25,14 @@ mod tracer;
 mod window;
 
 pub use array::{SymArray, SymWindows};
+pub use beyond_kernels::Previous;
 pub use build::{Plane, Storage};
 pub use control::{Choice, Flow, Function, Loop, NoTwin, Reached, count, enumerate, range};
 pub use handles::{Arg, Coordinate, Either, Image, List, Table, Volume};
 pub use iterate::{State, StepCount, iterate};
 pub use operand::{BorderRule, Operand, StageInputs};
 pub use patterns::{Uniform, once};
-pub use pipeline::{Outputs, design, either, parameter};
+pub use pipeline::{Outputs, design, either, optional, parameter};
 pub use ports::{Channels, Declared, Given, Ports};
 pub use stage::{Yield, stage};
 pub use symbol::{Float, Integer, Pixel, Primitive, Sym, lit, std_function};

@@ -185,14 +185,19 @@ impl<T: Primitive> Operand<T> for Image<T> {
 impl<T: Primitive> Operand<T> for Arg<T> {
     fn into_twin(self, inputs: &mut StageInputs) -> Sym<T> {
         let Some((source, storage)) = self.source() else { return undefined() };
-        let leaf = match source {
-            Source::Table(id) => return Sym::of(inputs.entry(Plane { id, storage }, 0)),
-            Source::Host(id) => Node { op: Op::Argument(id), ty: storage.ty },
+        let value = match source {
+            Source::Table(id) if !T::IS_FIXED => {
+                return Sym::of(inputs.entry(Plane { id, storage }, 0));
+            }
+            Source::Table(id) => inputs.entry(Plane { id, storage }, 0).value,
+            Source::Host(id) => {
+                with(|tracer| tracer.builder.add(Node { op: Op::Argument(id), ty: storage.ty }))
+            }
         };
-        Sym::of(with(|tracer| {
-            let value = tracer.builder.add(leaf);
-            Leaf { value: tracer.confined(value, storage), point: storage.point }
-        }))
+        Sym::of(Leaf {
+            value: with(|tracer| tracer.confined(value, storage)),
+            point: storage.point,
+        })
     }
 }
 

@@ -23,18 +23,6 @@ impl<T: Pixel> Image<T> {
         self.reduce(Reduction::Sum)
     }
 
-    /// The least pixel, NaNs aside. Of `bool`s: whether all hold.
-    #[track_caller]
-    pub fn min(self) -> Arg<T> {
-        self.reduce(Reduction::Min)
-    }
-
-    /// The greatest pixel, NaNs aside. Of `bool`s: whether any holds.
-    #[track_caller]
-    pub fn max(self) -> Arg<T> {
-        self.reduce(Reduction::Max)
-    }
-
     /// How many pixels have each value from 0 to `bins` − 1. Any other value is left out.
     #[track_caller]
     pub fn histogram(self, bins: u32) -> Table<u32>
@@ -49,14 +37,29 @@ impl<T: Pixel> Image<T> {
             |images: Vec<_>| Plane { id: images[0], storage: Storage::any(ScalarType::U32) };
         Table::of(counts.map_or_else(Plane::missing::<u32>, plane))
     }
+}
+
+impl<T: Primitive> Image<T> {
+    /// The least pixel, NaNs aside. Of `bool`s: whether all hold.
+    #[track_caller]
+    pub fn min(self) -> Arg<T> {
+        self.reduce(Reduction::Min)
+    }
+
+    /// The greatest pixel, NaNs aside. Of `bool`s: whether any holds.
+    #[track_caller]
+    pub fn max(self) -> Arg<T> {
+        self.reduce(Reduction::Max)
+    }
 
     #[track_caller]
     fn reduce(self, reduction: Reduction) -> Arg<T> {
-        let source = self.plane().id;
+        let Plane { id: source, storage } = self.plane();
+        let storage = if reduction == Reduction::Sum { Storage::of::<T>() } else { storage };
         let result = on_graph(|graph| {
             graph.pattern(Pattern::Reduce(reduction), &[source], Extent::table(1, 1))
         });
-        Arg::of(Source::Table(result.map_or(source, |images| images[0])), Storage::of::<T>())
+        Arg::of(Source::Table(result.map_or(source, |images| images[0])), storage)
     }
 }
 

@@ -1,17 +1,19 @@
 //! The design that runs a pipeline's body to build a graph, and what the body may return.
 
 use std::fmt::Display;
+use std::mem::take;
 use std::panic::Location;
 
-use stencl_manifest::Values;
+use stencl_manifest::{Buffer, Values};
 
 use super::build::{Building, Plane, with_pipeline};
 use super::handles::{Source, UNSIZED};
 use super::traced::for_each_tuple;
 use super::{Arg, Channels, Either, Image, List, Pixel, Ports, Primitive, Table};
-use crate::ir::Port;
+use crate::host_stages::Origin;
+use crate::ir::{HostSide, Port};
 use crate::schedule::{Key, Settings};
-use crate::{Design, Error, Parameter};
+use crate::{Design, Error, Host, HostStages, Parameter};
 
 /// What a pipeline returns.
 #[diagnostic::on_unimplemented(
@@ -19,43 +21,50 @@ use crate::{Design, Error, Parameter};
     note = "return an `Image`, a `Table`, a `List` or a reduction, a tuple or an array of them, or a `Result` of these"
 )]
 pub trait Outputs {
-    /// Appends the planes of each port, in order, and whether it is a list.
-    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error>;
+    /// Appends each port, in order.
+    fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error>;
+}
+
+/// One output of a pipeline.
+#[derive(Debug)]
+pub enum Returned {
+    Device { planes: Vec<Plane>, is_list: bool },
+    Host(Host),
 }
 
 impl<T: Channels> Outputs for Image<T> {
-    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
-        ports.push((self.planes(), false));
+    fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
+        ports.push(Returned::Device { planes: self.planes(), is_list: false });
         Ok(())
     }
 }
 
 impl<T: Channels> Outputs for List<T> {
-    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
-        ports.push((self.0.planes("a `List`"), true));
+    fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
+        ports.push(Returned::Device { planes: self.0.planes("a `List`"), is_list: true });
         Ok(())
     }
 }
 
 impl<T: Primitive> Outputs for Table<T> {
-    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
-        ports.push((vec![self.plane()], false));
+    fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
+        ports.push(Returned::Device { planes: vec![self.plane()], is_list: false });
         Ok(())
     }
 }
 
 impl<T: Primitive> Outputs for Arg<T> {
-    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+    fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
         let Some((Source::Table(id), storage)) = self.source() else {
             return Err(Error::design("an `Arg` that no stage has computed cannot be an output"));
         };
-        ports.push((vec![Plane { id, storage }], false));
+        ports.push(Returned::Device { planes: vec![Plane { id, storage }], is_list: false });
         Ok(())
     }
 }
 
 impl<A: Outputs, B: Outputs> Outputs for Either<A, B> {
-    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+    fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
         match self {
             Self::First(outputs) => outputs.gather(ports),
             Self::Second(outputs) => outputs.gather(ports),
@@ -64,14 +73,14 @@ impl<A: Outputs, B: Outputs> Outputs for Either<A, B> {
 }
 
 impl<T: Outputs, const N: usize> Outputs for [T; N] {
-    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+    fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
         self.into_iter().try_for_each(|outputs| outputs.gather(ports))
     }
 }
 
 /// A pipeline refuses its parameters with an `Err`.
 impl<T: Outputs, E: Display> Outputs for Result<T, E> {
-    fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+    fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
         self.map_err(|refusal| Error::setting(refusal.to_string()))?.gather(ports)
     }
 }
@@ -80,7 +89,7 @@ macro_rules! outputs_tuple {
     ($($T:ident $_unused:ident $index:tt)+) => {
         #[diagnostic::do_not_recommend]
         impl<$($T: Outputs),+> Outputs for ($($T,)+) {
-            fn gather(self, ports: &mut Vec<(Vec<Plane>, bool)>) -> Result<(), Error> {
+            fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
                 $(self.$index.gather(ports)?;)+
                 Ok(())
             }
@@ -101,6 +110,11 @@ pub fn parameter<T: Display>(
 /// The design parameter that chooses the pixel type of the port `name`.
 pub fn either<A: Pixel>(name: &'static str, ty: &'static str) -> Parameter {
     parameter(name, ty, Some(A::TYPE))
+}
+
+/// The design parameter that says whether the optional argument `name` is there.
+pub fn optional(name: &'static str) -> Parameter {
+    parameter(name, Parameter::OPTIONAL, Some("absent"))
 }
 
 /// The design of a `#[pipeline]`.
@@ -127,15 +141,21 @@ pub fn design<O: Outputs + 'static>(
             body(&Ports { parameters }).and_then(|returned| returned.gather(&mut outputs));
         let graph = with_pipeline(|pipeline| match pipeline.error.take() {
             Some(error) => Err(error),
-            None => gathered.map(|()| std::mem::take(&mut pipeline.graph)),
+            None => gathered.map(|()| take(&mut pipeline.graph)),
         })?;
         let names =
             name_outputs(output_names, outputs.len()).map_err(|why| Error::at(location, why))?;
-        let ports = names
-            .into_iter()
-            .zip(outputs)
-            .map(|(name, (planes, is_list))| port(name, planes, is_list));
-        let graph = graph.finish(name, ports.collect::<Result<_, _>>()?)?;
+        let (exports, feedback) =
+            with_pipeline(|own| (take(&mut own.exports), take(&mut own.feedback)));
+        let (mut ports, mut host) = (Vec::new(), HostStages::default());
+        for (name, returned) in names.into_iter().zip(outputs).chain(exports) {
+            match returned {
+                Returned::Device { planes, is_list } => ports.push(port(name, planes, is_list)?),
+                Returned::Host(stage) => host.0.push((host_port(name, &stage)?, stage)),
+            }
+        }
+        let graph =
+            graph.finish(name, ports)?.with_host_side(HostSide { stages: host, feedback })?;
         match graph.ports().iter().find(|port| port.extent == UNSIZED) {
             Some(port) => Err(Error::at(
                 location,
@@ -158,6 +178,15 @@ fn port(name: String, mut planes: Vec<Plane>, is_list: bool) -> Result<Port, Err
     }
     let images = planes.iter().map(|plane| plane.id).collect();
     Ok(Port { name, images, count, values: Values::new(None, first.point) })
+}
+
+fn host_port(name: String, stage: &Host) -> Result<Buffer, Error> {
+    let Origin::Stage { shape, .. } = &*stage.0 else {
+        return Err(Error::design(format!("`{name}` is a port already, so it cannot be returned")));
+    };
+    let mut port = Buffer::clone(shape);
+    port.name = name;
+    Ok(port)
 }
 
 fn name_outputs(given: &[&str], count: usize) -> Result<Vec<String>, String> {

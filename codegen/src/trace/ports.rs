@@ -197,6 +197,22 @@ impl Ports<'_> {
         ))
     }
 
+    /// A run-time scalar, if the design parameter at `position` says that it is given.
+    pub fn optional<T: Given>(
+        &self,
+        position: usize,
+        declared: Declared,
+    ) -> Result<Option<Arg<T>>, Error> {
+        let name = self.parameters[position].name;
+        match &*self.parameter::<String>(position)? {
+            "absent" => Ok(None),
+            "given" => self.argument(name, None, declared).map(Some),
+            other => Err(Error::setting(format!(
+                "`{name}` is set to absent or given, not {other:?}; its value is an argument"
+            ))),
+        }
+    }
+
     /// The value of the design parameter at `position` among them.
     pub fn parameter<T: FromStr<Err: Display>>(&self, position: usize) -> Result<T, Error> {
         let Parameter { name, ty, value } = &self.parameters[position];

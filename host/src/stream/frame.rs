@@ -106,7 +106,7 @@ impl<'a> Inputs<'a> {
     }
 }
 
-/// A finished frame, for a stream's writer.
+/// A finished frame, for a stream's writer. It has the frame's inputs too.
 pub struct Outputs<'a> {
     planes: Planes<'a, &'a [u8]>,
     index: u64,
@@ -140,7 +140,9 @@ impl<'a> Outputs<'a> {
     /// A copy of one plane of an output port, with its channels side by side. A list is cut to the
     /// entries found.
     pub fn frame(&self, port: &str, plane: usize) -> Result<Frame, Error> {
-        let (buffers, size) = (self.planes.buffers(port)?, self.planes.size(plane)?);
+        let (mut buffers, size) = (self.planes.buffers(port)?, self.planes.size(plane)?);
+        let own = buffers.iter_mut().filter(|buffer| buffer.port() == port);
+        own.for_each(|buffer| buffer.role = stencl_manifest::Role::Output);
         let read = |position: usize| {
             let Buffer { name, element, extent, channels, .. } = &buffers[position];
             let mut frame = Frame::zeroed_channels(*element, extent.at(size), *channels);
@@ -148,7 +150,7 @@ impl<'a> Outputs<'a> {
             Ok::<_, Error>(frame)
         };
         let output = Buffer::outputs(&buffers, read)?.pop();
-        Ok(output.ok_or_else(|| unknown_port(port, self.planes.ports.iter()))?.1)
+        Ok(output.expect("the port was found").1)
     }
 
     /// Refuses a frame in which a list had too little room.

@@ -1,9 +1,11 @@
 //! Frames through a design: read, upload, compute, download and write, all at once.
 
 mod frame;
+mod history;
 mod shelf;
 mod slot;
 
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 use std::{fmt, thread};
@@ -11,6 +13,7 @@ use std::{fmt, thread};
 use stencl_manifest::Size;
 
 pub use frame::{Inputs, Outputs};
+use history::History;
 use shelf::Shelf;
 use slot::Slot;
 
@@ -57,6 +60,12 @@ impl Stream {
         {
             bail!(Mismatch, "{first:?} and {other:?} differ in their ports or arguments");
         }
+        if !others.is_empty() && !first.manifest().feedback.is_empty() {
+            bail!(
+                Unsupported,
+                "each frame of {first:?} needs the one before, so devices cannot share them"
+            );
+        }
         let mut options = options.clone();
         options.times_launches = !others.is_empty();
         let (policy, options) = (options.policy, &options);
@@ -64,8 +73,11 @@ impl Stream {
         let controllers: Vec<_> =
             programs.iter().map(|program| Controller::new(program.device(), options)).collect();
         let slots_of = |device: usize| {
+            let (program, engine) = (&programs[device], &controllers[device].engine);
+            let histories = planes.iter().map(|&size| History::new(program, engine, size));
+            let histories: Arc<[_]> = histories.collect::<Result<_, _>>()?;
             (0..count)
-                .map(|_| Slot::new(device, &programs[device], &controllers[device].engine, planes))
+                .map(|_| Slot::new(device, program, engine, planes, histories.clone()))
                 .collect()
         };
         let slots: Vec<Vec<_>> = (0..programs.len()).map(slots_of).collect::<Result<_, _>>()?;

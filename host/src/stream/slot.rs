@@ -5,6 +5,7 @@ use std::sync::Arc;
 use stencl_manifest::{Bindings, Buffer, Size};
 
 use super::frame::{Drain, Fill, Inputs, Outputs};
+use super::history::History;
 use crate::control::{Engine, Role, Store, ports};
 use crate::{Error, ErrorKind, Ports, Program, TaskResult};
 
@@ -14,8 +15,12 @@ pub(super) struct Slot {
     program: Program,
     engine: Arc<Engine>,
     planes: Vec<Size>,
+    /// For each plane, shared with the other slots.
+    histories: Arc<[History]>,
     inputs: Side,
     outputs: Side,
+    /// What a writer sees: the output ports, and then the input ports.
+    shown: Vec<Buffer>,
     index: u64,
     arguments: Bindings<'static>,
 }
@@ -33,10 +38,12 @@ impl Slot {
         program: &Program,
         engine: &Arc<Engine>,
         planes: &[Size],
+        histories: Arc<[History]>,
     ) -> Result<Self, Error> {
         let side = |wanted| {
             let ports: Vec<_> = ports(program.manifest())
                 .filter(|port| port.1 == wanted)
+                .filter(|port| !program.manifest().feedback.iter().any(|own| own.has(port.0)))
                 .map(|port| port.0.clone())
                 .collect();
             let mut tiles = Vec::new();
@@ -63,6 +70,8 @@ impl Slot {
             program,
             engine,
             planes,
+            histories,
+            shown: [&outputs.ports[..], &inputs.ports].concat(),
             inputs,
             outputs,
             index: 0,
@@ -99,9 +108,12 @@ impl Slot {
 
     /// Starts the design on each plane, and the download of its results.
     pub fn launch(&self) -> Result<(), Error> {
-        for plane in 0..self.planes.len() {
-            let tiles = self.inputs.plane(plane).chain(self.outputs.plane(plane)).collect();
-            self.engine.run(&self.program, &Ports { tiles, arguments: self.arguments.clone() })?;
+        for (plane, history) in self.histories.iter().enumerate() {
+            for _ in 0..history.runs_for(self.index) {
+                let tiles = self.both(plane).chain(history.next()).collect();
+                self.engine
+                    .run(&self.program, &Ports { tiles, arguments: self.arguments.clone() })?;
+            }
             let _order = self.engine.order()?;
             self.outputs.plane(plane).try_for_each(|(_, tile)| tile.on_host(Role::In).map(drop))?;
         }
@@ -110,13 +122,17 @@ impl Slot {
 
     /// Waits for the results, and shows them to `write`.
     pub fn write(&self, write: impl FnOnce(&Outputs) -> TaskResult) -> Result<(), Error> {
-        let Side { ports, tiles } = &self.outputs;
-        let uses: Vec<_> = tiles.iter().map(Drain).collect();
+        let tiles = (0..self.planes.len()).flat_map(|plane| self.both(plane));
+        let uses: Vec<_> = tiles.map(|(_, tile)| Drain(tile)).collect();
         self.engine.access("write", uses, |planes| {
-            let outputs = Outputs::new(ports, &self.planes, planes, self.index);
+            let outputs = Outputs::new(&self.shown, &self.planes, planes, self.index);
             outputs.check_lists()?;
             write(&outputs).map_err(failure)
         })?
+    }
+
+    fn both(&self, plane: usize) -> impl Iterator<Item = (&str, &Store)> {
+        self.outputs.plane(plane).chain(self.inputs.plane(plane))
     }
 }
 

@@ -51,7 +51,7 @@ struct Report {
 
 impl Bench {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let job = self.job.choose(designs)?;
+        let job = self.job.choose(designs, &self.arguments)?;
         let interface = job.design.interface()?;
         let arguments = self.arguments.bind(&interface)?;
         let usual = if ports::has_layers(&interface) { CUBE } else { SQUARE };

@@ -115,7 +115,10 @@ fn showpiece(designs: &[Design]) -> Result<(&Design, Buffer)> {
 fn sole_need(interface: &Interface) -> Option<Buffer> {
     let [port] = ports::with_role(interface, Role::Input)[..] else { return None };
     let has_defaults = interface.arguments.iter().all(|argument| argument.default.is_some());
-    (has_defaults && [1, 3, 4].contains(&port.channels)).then(|| port.clone())
+    (has_defaults
+        && interface.host.outputs().next().is_none()
+        && [1, 3, 4].contains(&port.channels))
+    .then(|| port.clone())
 }
 
 impl fmt::Display for Report {

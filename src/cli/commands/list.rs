@@ -89,7 +89,7 @@ impl List {
 }
 
 fn port_items(interface: &Interface, role: Role) -> Vec<Item> {
-    let ports = ports::with_role(interface, role).into_iter();
+    let ports = ports::for_files(interface, role).into_iter();
     ports.map(|port| Item::new(&port.name, &port_type(port), &None)).collect()
 }
 
@@ -97,6 +97,7 @@ fn port_type(port: &Buffer) -> String {
     let number = number_type(port.element, port.values);
     let pixel = if port.channels > 1 { format!("[{number}; {}]", port.channels) } else { number };
     match port.extent.fixed() {
+        _ if port.count.as_deref() == Some("") => format!("list of {pixel}"),
         Some(size) if port.count.is_some() => format!("list of up to {} {pixel}", size.width),
         Some(size) if size.pixels() == 1 => format!("one {pixel}"),
         Some(size) => format!("{size} table of {pixel}"),

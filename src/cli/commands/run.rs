@@ -13,6 +13,7 @@ use stencl_manifest::{Bindings, Size};
 use crate::cli::device::Setup;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::frames;
+use crate::cli::history::History;
 use crate::cli::job::{Job, JobOptions};
 use crate::cli::options::Pair;
 use crate::cli::ports::{self, ArgumentOptions, Inputs, Outputs};
@@ -58,7 +59,12 @@ struct Rate {
 
 impl Run {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let job = self.job.choose_for(designs, &self.inputs, self.stream.raw_format().as_ref())?;
+        let job = self.job.choose_for(
+            designs,
+            &self.arguments,
+            &self.inputs,
+            self.stream.raw_format().as_ref(),
+        )?;
         let interface = job.design.interface()?;
         let arguments = self.arguments.bind(&interface)?;
         let inputs = Inputs::check(&interface, &self.inputs)?;
@@ -91,9 +97,10 @@ impl Run {
         self.stream.check_size(size)?;
         ports::warn(&job.design, arguments, size)?;
         let runner = job.load(cache().as_ref())?;
-        let results = runner.run(&ports::bind(arguments, &frames))?;
+        let results = History::new(interface).run(&runner, &ports::bind(arguments, &frames))?;
         losses.iter().for_each(report::note);
-        let outputs = outputs.write(&results)?.into_iter().collect();
+        let mut host = interface.host.on_frames(results.iter().chain(&frames));
+        let outputs = outputs.write(|port| Ok(host.output(port)?))?.into_iter().collect();
         Ok(Report { setup: runner.setup(), size, rate: None, outputs })
     }
 

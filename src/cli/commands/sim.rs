@@ -41,7 +41,7 @@ struct Report {
 
 impl Sim {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let design = self.design.choose(designs)?.with_size(self.size);
+        let design = self.arguments.fit(self.design.choose(designs)?)?.with_size(self.size);
         let (target, interface) = (fpga_target(self.target, &design)?, design.interface()?);
         let arguments = self.arguments.bind(&interface)?;
         ports::check_layers(&interface, self.size)?;

@@ -87,7 +87,7 @@ struct Mismatch {
 
 impl Verify {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let job = self.job.choose_for(designs, &self.inputs, None)?;
+        let job = self.job.choose_for(designs, &self.arguments, &self.inputs, None)?;
         let interface = job.design.interface()?;
         let arguments = self.arguments.bind(&interface)?;
         self.size.iter().try_for_each(|&size| ports::check_layers(&interface, size))?;
@@ -121,7 +121,10 @@ impl Verify {
         };
         if let Some((frames, _, losses)) = files {
             losses.iter().for_each(report::note);
-            check(frames)?;
+            let kept = samples::noise(&interface, Size::new(1, 1), self.seed).into_iter();
+            let kept =
+                kept.filter(|(name, _)| interface.feedback.iter().any(|own| own.input == *name));
+            check(frames.into_iter().chain(kept).collect())?;
         } else {
             for size in self.sizes(&interface, runner.manifest()) {
                 check(samples::noise(&interface, size, self.seed))?;

@@ -8,7 +8,7 @@ use super::pattern::Pattern;
 use super::source::Source;
 use super::writer::{Outlet, Writer};
 use super::{PIPE, check_port, has_extension, is_video};
-use crate::files::{Batch, Destination, FileError, Format, Losses};
+use crate::files::{Batch, Destination, FileError, Format, Losses, fixed, text};
 
 pub(crate) struct Sink {
     /// For messages.
@@ -21,6 +21,8 @@ pub(crate) struct Sink {
 
 enum Kind {
     Video(Writer),
+    /// One CSV file for all frames, whose first column is the frame's number.
+    Rows(Outlet, Buffer),
     /// One file if there is no pattern. Each takes the number of its input, or else counts from 1.
     Pictures {
         pattern: Option<Pattern>,
@@ -40,7 +42,7 @@ impl Sink {
         if is_video(path) {
             return check_port(path, port);
         }
-        if input_moves && Pattern::of(path).is_none() {
+        if input_moves && Pattern::of(path).is_none() && !takes_rows(path, port) {
             let hint = "many frames need a name that ends in .y4m or .yuv, a pattern such as out%04d.png, or -";
             return Err(FileError::new(path, hint));
         }
@@ -66,10 +68,12 @@ impl Sink {
                 ));
             }
             Kind::Video(Writer::new(Outlet::check(path)?, port.element, &format, is_y4m))
+        } else if !input.is_still() && takes_rows(path, port) {
+            Kind::Rows(Outlet::check(path)?, port.clone())
         } else {
             let (pattern, numbers) = (Pattern::of(path), input.numbers().to_vec());
             Destination::check(&picture_path(path, pattern.as_ref(), &numbers, 0))?;
-            if format.planes().len() > 1 {
+            if format.planes().len() > 1 && port.extent.fixed().is_none() {
                 losses.push(format!("{}: the pictures hold only the Y plane", path.display()));
             }
             Kind::Pictures {
@@ -103,6 +107,16 @@ impl Sink {
             Kind::Video(writer) => {
                 writer.write(&planes()?).map_err(|fault| FileError::new(&self.path, fault))?;
             }
+            Kind::Rows(outlet, port) => {
+                let heading =
+                    if index == 0 { text::csv_heading(Some("frame"), port) } else { Vec::new() };
+                let frame = picture()?;
+                let numbers = port.values.point.and_then(|_| fixed::to_numbers(&frame, port));
+                let rows = text::csv_rows(&format!("{index},"), &numbers.unwrap_or(frame), port);
+                outlet
+                    .write(&[&heading, &rows])
+                    .map_err(|error| FileError::new(&self.path, error))?;
+            }
             Kind::Pictures { pattern, numbers, format, port } => {
                 let path = picture_path(&self.path, pattern.as_ref(), numbers, index);
                 let (bytes, losses) = format.encode(&path, &picture()?, port)?;
@@ -126,6 +140,11 @@ impl Sink {
         }
         [self.losses, self.picture_losses].concat()
     }
+}
+
+/// Whether the frames of a list, a table or a reduction are to share one file.
+fn takes_rows(path: &Path, port: &Buffer) -> bool {
+    has_extension(path, "csv") && Pattern::of(path).is_none() && port.extent.fixed().is_some()
 }
 
 fn picture_path(path: &Path, pattern: Option<&Pattern>, numbers: &[u64], index: u64) -> PathBuf {

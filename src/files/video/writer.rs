@@ -37,7 +37,7 @@ impl Outlet {
     }
 
     /// Writes all of a frame's parts; a file gets all or none.
-    fn write(&mut self, parts: &[&[u8]]) -> io::Result<()> {
+    pub fn write(&mut self, parts: &[&[u8]]) -> io::Result<()> {
         let write = |to: &mut dyn Write| {
             parts.iter().try_for_each(|part| to.write_all(part)).and_then(|()| to.flush())
         };

@@ -34,4 +34,9 @@ fn declared(src: Image<u8>, #[range(0..4)] _stages: u32) -> Image<u8> {
     src
 }
 
+#[pipeline]
+fn optional(src: Image<u8>, #[default(1)] _level: Option<Arg<u8>>) -> Image<u8> {
+    src
+}
+
 fn main() {}

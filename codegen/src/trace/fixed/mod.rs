@@ -114,6 +114,11 @@ impl<T: Primitive> Sym<T> {
     }
 
     #[track_caller]
+    pub fn to_i32(self) -> Sym<i32> {
+        self.to(Format::I32).cast()
+    }
+
+    #[track_caller]
     fn from_float<F: Primitive>(number: Sym<F>, format: Format) -> Self {
         if !T::IS_FIXED {
             return number.cast();

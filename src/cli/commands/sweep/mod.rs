@@ -202,6 +202,7 @@ impl Sweeping {
 
     fn study(&self, designs: &[Design], device: Option<&Device>) -> Result<Study> {
         let mut options = self.design.resolved()?;
+        options.set.extend(self.arguments.implied(&options.choose(designs)?));
         let design = options.choose(designs)?;
         let target = match (device, design.board()) {
             (Some(device), _) => self.target.unwrap_or(device.target()),

@@ -1,0 +1,99 @@
+//! Outputs that plain Rust computes on the host, from what the kernels give.
+
+use std::fmt;
+use std::sync::Arc;
+
+use stencl_manifest::{Buffer, Frame};
+
+use crate::Error;
+
+type Work = dyn Fn(&[&Frame]) -> Result<Frame, String> + Send + Sync;
+
+/// Data on the host, in a pipeline: a port, or what a host stage makes of other such data.
+///
+/// A pipeline can return a host stage as an output. It then runs once the kernels have, and only
+/// if its output is wanted.
+#[derive(Clone)]
+pub struct Host(pub(crate) Arc<Origin>);
+
+pub(crate) enum Origin {
+    Port(String),
+    Stage { shape: Box<Buffer>, sources: Vec<Host>, work: Box<Work> },
+}
+
+/// The outputs that a design computes on the host.
+#[derive(Clone, Debug, Default)]
+pub struct HostStages(pub(crate) Vec<(Buffer, Host)>);
+
+/// The host stages of one frame. Each runs at most once.
+pub struct HostRun<'a, Read> {
+    stages: &'a HostStages,
+    read: Read,
+    known: Vec<(&'a Host, Frame)>,
+}
+
+impl HostStages {
+    /// What they give.
+    pub fn outputs(&self) -> impl Iterator<Item = &Buffer> {
+        self.0.iter().map(|(port, _)| port)
+    }
+
+    /// Starts on one frame. `read` gives the frame of an input or an output port of the kernels.
+    pub fn on<E, Read: FnMut(&str) -> Result<Frame, E>>(&self, read: Read) -> HostRun<'_, Read> {
+        HostRun { stages: self, read, known: Vec::new() }
+    }
+
+    /// The same, where the ports are at hand with their names.
+    pub fn on_frames<'a>(
+        &self,
+        ports: impl IntoIterator<Item = &'a (String, Frame)> + Clone,
+    ) -> HostRun<'_, impl FnMut(&str) -> Result<Frame, Error>> {
+        self.on(move |wanted| {
+            let found = ports.clone().into_iter().find(|(name, _)| name == wanted);
+            let missing = || Error::design(format!("there is no frame for the port `{wanted}`"));
+            found.map(|(_, frame)| frame.clone()).ok_or_else(missing)
+        })
+    }
+}
+
+impl<'a, E: From<Error>, Read: FnMut(&str) -> Result<Frame, E>> HostRun<'a, Read> {
+    /// The output `name`, of the host or else of the kernels.
+    pub fn output(&mut self, name: &str) -> Result<Frame, E> {
+        match self.stages.0.iter().find(|(port, _)| port.name == name) {
+            Some((_, host)) => self.position(host).map(|at| self.known[at].1.clone()),
+            None => (self.read)(name),
+        }
+    }
+
+    fn position(&mut self, host: &'a Host) -> Result<usize, E> {
+        if let Some(at) = self.known.iter().position(|(known, _)| Arc::ptr_eq(&known.0, &host.0)) {
+            return Ok(at);
+        }
+        let frame = match &*host.0 {
+            Origin::Port(name) => (self.read)(name)?,
+            Origin::Stage { sources, work, .. } => {
+                let positions: Vec<_> =
+                    sources.iter().map(|source| self.position(source)).collect::<Result<_, E>>()?;
+                let frames: Vec<_> = positions.iter().map(|&at| &self.known[at].1).collect();
+                work(&frames).map_err(Error::design)?
+            }
+        };
+        self.known.push((host, frame));
+        Ok(self.known.len() - 1)
+    }
+}
+
+impl PartialEq for HostStages {
+    fn eq(&self, other: &Self) -> bool {
+        self.outputs().eq(other.outputs())
+    }
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.0 {
+            Origin::Port(name) => write!(f, "Host({name})"),
+            Origin::Stage { sources, .. } => write!(f, "Host({sources:?})"),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! What a pipeline asks of the host: stages of plain Rust, and values kept from frame to frame.
+
+use std::sync::Arc;
+
+use stencl_manifest::{Buffer, Element, Extent, Feedback, Frame, Role, Size, Values};
+
+use super::build::{attempt, on_graph, with_pipeline};
+use super::handles::Source;
+use super::pipeline::Returned;
+use super::{Arg, Outputs, Pixel, Storage};
+use crate::Error;
+use crate::host_stages::{Host, Origin};
+
+impl Host {
+    /// The pipeline's input port `name`.
+    #[track_caller]
+    pub fn input(name: &str) -> Self {
+        let unknown = || Error::design(format!("the pipeline has no input `{name}`"));
+        on_graph(|graph| graph.has_input(name).then_some(()).ok_or_else(unknown));
+        Self(Arc::new(Origin::Port(name.to_owned())))
+    }
+
+    /// One image, table, list or reduction, which becomes the kernels' output port `name`.
+    pub fn download(name: &str, result: impl Outputs) -> Self {
+        export(name, result);
+        Self(Arc::new(Origin::Port(name.to_owned())))
+    }
+
+    /// The list that `work` makes of the frames of `sources`. `fields`, unless empty, name its columns.
+    pub fn list<T: Element, const N: usize>(
+        sources: &[Self],
+        fields: &[&str],
+        work: impl Fn(&[&Frame]) -> Vec<[T; N]> + Send + Sync + 'static,
+    ) -> Self {
+        assert!([0, N].contains(&fields.len()), "an entry has {N} fields, not {}", fields.len());
+        let mut shape = shape::<T, N>(Extent::table(Size::MAX_PIXELS as u32, 1));
+        (shape.count, shape.fields) =
+            (Some(String::new()), fields.iter().map(ToString::to_string).collect());
+        Self::stage(shape, sources, move |frames| {
+            let entries = work(frames);
+            Ok(Frame::from_channels(Size::new(entries.len() as u32, 1), &entries))
+        })
+    }
+
+    /// The image that `work` makes of the frames of `sources`, with the size of the first.
+    pub fn image<T: Element, const N: usize>(
+        sources: &[Self],
+        work: impl Fn(&[&Frame]) -> Vec<[T; N]> + Send + Sync + 'static,
+    ) -> Self {
+        assert!(!sources.is_empty(), "an image on the host takes its size from a source");
+        Self::stage(shape::<T, N>(Extent::FRAME), sources, move |frames| {
+            let (pixels, size) = (work(frames), frames[0].size());
+            match pixels.len() {
+                count if count == size.pixels() => Ok(Frame::from_channels(size, &pixels)),
+                count => Err(format!("a host stage gave {count} pixels for an image of {size}")),
+            }
+        })
+    }
+
+    fn stage(
+        shape: Buffer,
+        sources: &[Self],
+        work: impl Fn(&[&Frame]) -> Result<Frame, String> + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(Origin::Stage {
+            shape: Box::new(shape),
+            sources: sources.to_vec(),
+            work: Box::new(work),
+        }))
+    }
+}
+
+fn shape<T: Element, const N: usize>(extent: Extent) -> Buffer {
+    let mut shape = Buffer::new("", T::TYPE, Role::Output).with_extent(extent);
+    shape.channels = N as u32;
+    shape
+}
+
+impl Outputs for Host {
+    fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
+        ports.push(Returned::Host(self));
+        Ok(())
+    }
+}
+
+/// Adds an output port that the pipeline does not return.
+fn export(name: &str, result: impl Outputs) {
+    let mut gathered = Vec::new();
+    attempt(|| {
+        result.gather(&mut gathered)?;
+        let Ok([port @ Returned::Device { .. }]) = <[_; 1]>::try_from(gathered) else {
+            return Err(Error::design(format!("`{name}` must be one result of the kernels")));
+        };
+        with_pipeline(|pipeline| pipeline.exports.push((name.to_owned(), port)));
+        Ok(())
+    });
+}
+
+/// A number that each frame of a video leaves for the next, so that using it takes no second pass.
+///
+/// It starts as 0. The first frame is run once more for each such number, so that it finds its own.
+#[derive(Debug)]
+#[must_use = "`set` says what the next frame finds"]
+pub struct Previous<T> {
+    name: String,
+    value: Arg<T>,
+}
+
+impl<T: Pixel> Previous<T> {
+    /// Adds the ports `previous_NAME` and `next_NAME`.
+    pub fn new(name: &str) -> Self {
+        let (port, storage) = (format!("previous_{name}"), Storage::of::<T>());
+        let images = with_pipeline(|pipeline| {
+            pipeline.graph.port(&port, T::TYPE, 1, Extent::table(1, 1), Values::default())
+        });
+        Self { name: name.to_owned(), value: Arg::of(Source::Table(images[0]), storage) }
+    }
+
+    /// What the frame before has left.
+    pub fn get(&self) -> Arg<T> {
+        self.value
+    }
+
+    /// Leaves `next` for the frame after.
+    pub fn set(self, next: Arg<T>) {
+        let feedback =
+            Feedback::new(format!("next_{}", self.name), format!("previous_{}", self.name));
+        export(&feedback.output, next);
+        with_pipeline(|pipeline| pipeline.feedback.push(feedback));
+    }
+}
