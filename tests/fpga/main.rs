@@ -1,5 +1,6 @@
 //! The FPGA targets: in the simulator, on Intel's emulator and PoCL, and against the vendors' rules.
 
+mod akaze;
 mod beyond_windows;
 mod cases;
 mod commands;

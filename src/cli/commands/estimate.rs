@@ -49,7 +49,7 @@ struct Report {
 
 impl Estimation {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let design = self.design.choose(designs)?.with_size(self.size);
+        let design = self.arguments.fit(self.design.choose(designs)?)?.with_size(self.size);
         let target = fpga_target(self.target, &design)?;
         let (graph, schedule) = design.build(Some(target))?;
         let (mut plan, interface) = (Plan::new(&graph, &schedule, target)?, design.interface()?);
