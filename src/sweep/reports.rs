@@ -1,14 +1,20 @@
 //! The files that are made from a sweep's journal.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
 
 use serde::Serialize;
 use stencl_codegen::model::Bound;
 
 use super::table::Table;
 use super::{Evidence, Figure, Point, ScheduleFile, Settings, Status, Study, Sweep, page};
+use crate::files::{Batch, FileError};
 
 const FORMAT_VERSION: u32 = 1;
+const BEST: &str = "best.toml";
+/// Starts the comment in that file, and tells it from one that the user wrote.
+const BEST_MARK: &str = "The best of a sweep";
 
 /// What `results.json` holds.
 #[derive(Serialize)]
@@ -61,23 +67,33 @@ impl<'a> Results<'a> {
     }
 }
 
-/// Each file's name, with its contents unless there should be no such file.
-pub(super) fn files(sweep: &Sweep) -> [(&'static str, Option<Vec<u8>>); 4] {
-    let table = Table::of(sweep);
+/// Writes every file whole, and gives their paths.
+pub(super) fn write(sweep: &Sweep) -> Result<Vec<PathBuf>, FileError> {
+    let (folder, table, mut batch) = (sweep.folder(), Table::of(sweep), Batch::default());
     let json = serde_json::to_vec(&Results::of(sweep)).expect("it is plain data");
-    [
-        ("results.csv", Some(table.to_csv())),
-        ("results.json", Some(json)),
-        ("report.html", Some(page::html(sweep, &table).into_bytes())),
-        ("best.toml", sweep.best().map(|best| schedule(sweep.study(), best).into_bytes())),
-    ]
+    batch.add_in(folder, "results.csv", &table.to_csv())?;
+    batch.add_in(folder, "results.json", &json)?;
+    batch.add_in(folder, "report.html", page::html(sweep, &table).as_bytes())?;
+    let old = folder.join(BEST);
+    match sweep.best() {
+        Some(best) => batch.add_in(folder, BEST, schedule(sweep.study(), best).as_bytes())?,
+        None if fs::read_to_string(&old).is_ok_and(|text| text.contains(BEST_MARK)) => {
+            fs::remove_file(&old).map_err(|error| FileError::new(&old, error))?;
+        }
+        None => {}
+    }
+    batch.commit()
 }
 
 fn schedule(study: &Study, point: &Point) -> String {
     let (seconds, evidence) = point.figure(Figure::Seconds).expect("the best has a time");
     let place = study.board.iter().chain(&study.device).next().map_or("", String::as_str);
-    let comment =
-        format!("{:.4} ms at {} on {place}, {}", seconds * 1e3, study.size, evidence.name());
+    let comment = format!(
+        "{BEST_MARK}: {:.4} ms at {} on {place}, {}",
+        seconds * 1e3,
+        study.size,
+        evidence.name()
+    );
     let (design, board) = (study.design.clone(), study.board.clone());
     ScheduleFile { design, board, settings: study.all_of(&point.settings) }.into_text(&comment)
 }

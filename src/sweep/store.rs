@@ -12,7 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Figure, Point, Status, Study, front, reports};
-use crate::files::{Batch, FileError};
+use crate::files::FileError;
 
 const JOURNAL: &str = "sweep.jsonl";
 const FORMAT_VERSION: u32 = 1;
@@ -148,20 +148,7 @@ impl Sweep {
 
     /// Writes the reports again, and gives their paths.
     pub(crate) fn write_reports(&mut self) -> Result<Vec<PathBuf>, FileError> {
-        self.locked(|sweep| {
-            let mut batch = Batch::default();
-            for (name, contents) in reports::files(sweep) {
-                let path = sweep.folder.join(name);
-                match contents {
-                    Some(contents) => batch.add_in(&sweep.folder, name, &contents)?,
-                    None if path.exists() => {
-                        fs::remove_file(&path).map_err(|e| FileError::new(&path, e))?
-                    }
-                    None => {}
-                }
-            }
-            batch.commit()
-        })
+        self.locked(|sweep| reports::write(sweep))
     }
 
     fn append<R>(&mut self, records: impl FnOnce(&Self) -> R) -> Result<(), FileError>

@@ -38,22 +38,26 @@ impl Study {
 
     /// The design with the board, the size and the fixed settings.
     pub(crate) fn base(&self, designs: &[Design]) -> Result<Design, Error> {
+        with(&self.bare(designs)?, &self.fixed)
+    }
+
+    /// The design with the board and the size alone.
+    pub(crate) fn bare(&self, designs: &[Design]) -> Result<Design, Error> {
         let absent =
             || Error::Design(format!("the sweep is of `{}`, which is not here", self.design));
         let design = designs.iter().find(|design| design.name() == self.design);
-        let design = design.ok_or_else(absent)?.clone();
         let on_board =
             |design: Design, board: &String| design.with_size(self.size).with_board(board);
-        with(&self.board.iter().try_fold(design, on_board)?, &self.fixed)
+        self.board.iter().try_fold(design.ok_or_else(absent)?.clone(), on_board)
     }
 
     /// The design at `point`, unless it has changed since the point was made.
     pub(crate) fn design_at(&self, designs: &[Design], point: &Point) -> Result<Design, Error> {
-        let base = self.base(designs)?;
-        if self.id(self.fingerprint(&base, &point.settings), &point.settings) != point.id {
+        let bare = self.bare(designs)?;
+        if self.id(self.fingerprint(&bare, &point.settings), &point.settings) != point.id {
             return Err(self.changed());
         }
-        with(&base, &point.settings)
+        with(&bare, &self.all_of(&point.settings))
     }
 
     pub(crate) fn changed(&self) -> Error {
@@ -61,22 +65,24 @@ impl Study {
         Error::Design(format!("`{design}` or its board has changed since the sweep; run it again"))
     }
 
-    /// A digest of the graph, the declared schedule and the board. Of `settings`, only the design's
-    /// parameters count.
-    pub(crate) fn fingerprint(&self, base: &Design, settings: &Settings) -> u64 {
-        let built = with(base, &parameters(base, settings)).and_then(|design| design.build(None));
-        let graph = built.map(|(graph, schedule)| {
+    /// A digest of the graph with its attributes, of what it generates by default, and of where it
+    /// runs. Of `settings`, only the design's parameters count.
+    pub(crate) fn fingerprint(&self, bare: &Design, settings: &Settings) -> u64 {
+        let describe = |design: Design| {
+            let (graph, schedule) = design.build(None)?;
             let declared = graph.stages().map(|(_, stage)| &stage.declared);
             let declared = declared.chain([&schedule.declared]).map(|keys| {
                 keys.entries().map(|(key, value)| (key.name, value)).collect::<Vec<_>>()
             });
-            (graph.to_string(), declared.collect::<Vec<_>>())
-        });
+            let generated = design.generate(self.target).ok().map(|own| (own.source, own.manifest));
+            Ok((graph.to_string(), graph.ports(), declared.collect::<Vec<_>>(), generated))
+        };
+        let design = with(bare, &parameters(bare, &self.all_of(settings))).and_then(describe);
+        let design = design.map_err(|error| error.to_string());
         // A price or a calibration changes estimates, which are made again, and no bitstream.
-        let board = base.board().map(|board| (&board.platform, &board.memory.banks));
+        let board = bare.board().map(|board| (&board.platform, &board.memory.banks));
         let device = self.device.as_ref().filter(|_| board.is_none());
-        let graph = graph.map_err(|error| error.to_string());
-        digest(&(env!("CARGO_PKG_VERSION"), graph, board, device, self.target, self.size))
+        digest(&(env!("CARGO_PKG_VERSION"), design, board, device, self.target, self.size))
     }
 
     pub(crate) fn id(&self, fingerprint: u64, settings: &Settings) -> String {

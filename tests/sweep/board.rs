@@ -152,8 +152,11 @@ fn mistakes_are_refused_in_one_line() {
         scratch.stencl(&format!("sweep harris --size 64x64 --out s {rest}")).fails(2, words);
     }
     assert_eq!(scratch.names(), [""; 0]);
+    fs::create_dir(scratch.path("s")).unwrap();
+    scratch.write("s/best.toml", "precious");
     let idle = scratch.stencl("sweep harris --size 64x64 --out s --board u50 --vary unroll=1,2");
     idle.fails(2, &["every point", "`unroll` changes nothing", "`vector`"]);
+    assert_eq!(scratch.text("s/best.toml"), "precious");
 }
 
 #[test]

@@ -97,6 +97,9 @@ fn only_what_has_not_changed_is_reused() {
         assert_eq!(tally(&sweep("2", changed)), [2, 0], "{changed}");
     }
     assert_eq!(tally(&sweep("1", "--board u50 --size 64x64 --vary vector=2,4")), [1, 1]);
+    let [fixed, varied] =
+        ["--set", "--vary"].map(|how| sweep("1", &format!("{usual} {how} burst=5")));
+    assert_eq!(column(&fixed, "id"), column(&varied, "id"));
 }
 
 #[test]

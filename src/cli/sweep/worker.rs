@@ -38,6 +38,8 @@ pub(in crate::cli) struct Brief<'a> {
 struct Desk<'a> {
     brief: Brief<'a>,
     study: Study,
+    bare: Design,
+    /// The same with the fixed settings.
     base: Design,
     yardstick: Option<(Settings, Sample)>,
     /// The frames that are timed, and the ports that they are for.
@@ -63,9 +65,10 @@ pub(in crate::cli) fn serve(brief: Brief<'_>) -> Result {
         process::exit(0);
     });
     let Ok(Request::Join(study)) = requests.recv() else { return Ok(()) };
-    let base = study.base(brief.designs)?;
+    let (bare, base) = (study.bare(brief.designs)?, study.base(brief.designs)?);
     let noise = Default::default();
-    let mut desk = Desk { brief, study: *study, base, yardstick: None, noise, prepared: None };
+    let mut desk =
+        Desk { brief, study: *study, bare, base, yardstick: None, noise, prepared: None };
     say(desk.warm_up());
     requests.into_iter().for_each(|request| desk.answer(request));
     Ok(())
@@ -99,7 +102,7 @@ impl Desk<'_> {
             self.brief.arguments.bind(interface).ok()?.bind_arguments(&interface.arguments).ok()
         });
         Examined {
-            fingerprint: self.study.fingerprint(&self.base, parameters),
+            fingerprint: self.study.fingerprint(&self.bare, parameters),
             arguments: digest(&Vec::from_iter(values.iter().flatten().map(|value| value.raw()))),
             is_valid: interface.is_ok(),
         }

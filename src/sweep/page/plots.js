@@ -49,7 +49,9 @@ function scale(values, from, to, isLog) {
 function frame(x, y, labels) {
   const { left, right, top, bottom } = PLOT;
   const tick = (value) =>
-    Math.abs(value) >= 1e4 ? value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 4 }) : number(value);
+    Math.abs(value) >= 1e4
+      ? value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 4 })
+      : number(value);
   const middle = { "text-anchor": "middle" };
   return [
     ...x.ticks.flatMap((value) => [
@@ -69,6 +71,7 @@ function frame(x, y, labels) {
  * Plots `marks`, each {x, y, kind, label}. The axes also take in the `span`'s marks, which are not
  * drawn. `underlay` gets the two scales, and gives what goes beneath the marks.
  */
+// deno-lint-ignore no-unused-vars
 function scatter(marks, labels, { span = [], isLog = false, underlay = () => [] }) {
   const isDrawable = (mark) => [mark.x, mark.y].every((value) => Number.isFinite(value) && value < Number.MAX_VALUE);
   const drawable = marks.filter(isDrawable);

@@ -14,7 +14,8 @@ const rows = ids.map((_, row) => row);
 const collator = new Intl.Collator("en", { numeric: true });
 const inOrder = (a, b) => Number(a) - Number(b) || collator.compare(a, b);
 const pairs = (settings) => settings.map(([key, value]) => `${key}=${value}`).join(" ");
-const labelOf = (row) => pairs(keys.map((key) => [key.name, key.cells[row]]).filter(([, value]) => value)) || "the defaults";
+const labelOf = (row) =>
+  pairs(keys.map((key) => [key.name, key.cells[row]]).filter(([, value]) => value)) || "the defaults";
 const kindOf = (row) => (statuses[row] !== "ok" ? "unsound" : onFront[row] === "true" ? "front" : "sound");
 const markOf = (row, x, y) => ({ x, y, kind: kindOf(row), label: labelOf(row) });
 
@@ -140,7 +141,9 @@ function heatMap() {
     };
     const [ys, xs] = [down(), across()].map((key) => [...new Set(key.cells)].sort(inOrder));
     const head = html("tr", {}, html("th", {}, `${down().name} \\ ${across().name}`), xs.map((x) => html("th", {}, x)));
-    const body = ys.map((y) => html("tr", {}, html("th", {}, y), xs.map((x) => cell(winners.get(JSON.stringify([y, x]))))));
+    const body = ys.map((y) =>
+      html("tr", {}, html("th", {}, y), xs.map((x) => cell(winners.get(JSON.stringify([y, x])))))
+    );
     find("#heat figure").replaceChildren(html("table", {}, head, body));
   }
   draw();
