@@ -30,8 +30,8 @@ fn the_page_plots_and_sorts_every_point() {
     assert_eq!((&page["roofs"], &page["first"]), (&json!(2), &report["best"]["id"]));
 
     let mut by_cycles: Vec<_> = points(&report).iter().collect();
-    by_cycles
-        .sort_by_key(|point| point["cycles"].as_f64().map_or(u64::MAX, |cycles| cycles as u64));
+    let cycles = |point: &Value| point["cycles"].as_f64().map_or(u64::MAX, |cycles| cycles as u64);
+    by_cycles.sort_by_key(|point| (cycles(point), point["pareto"] != true));
     assert_eq!(
         page["byCycles"],
         Value::from_iter(by_cycles.iter().map(|point| point["id"].clone()))

@@ -168,13 +168,14 @@ function points() {
   const kinds = new Set(figures.flatMap((column) => column.cells.filter(Boolean).map((cell) => cell[1])));
   find("#marks").append(...[...kinds].map((kind) => html("span", { class: kind }, kind)));
 
-  /** Sound points come first by any figure, and empty cells last. */
+  /** Sound points come first by any figure, the front among equals, and empty cells last. */
   function compare(a, b) {
     const { column, sign } = order;
     const [x, y] = [column.cells[a], column.cells[b]];
     if (!x || !y) return !x - !y;
     if (column.kind !== "figure") return sign * inOrder(x, y);
-    return (statuses[a] !== "ok") - (statuses[b] !== "ok") || sign * (x[0] - y[0]);
+    return (statuses[a] !== "ok") - (statuses[b] !== "ok") || sign * (x[0] - y[0]) ||
+      (onFront[b] === "true") - (onFront[a] === "true");
   }
   function header(column) {
     const button = html("button", { type: "button" }, column.name);
