@@ -23,7 +23,7 @@ const HOUR: Duration = Duration::from_secs(3600);
 #[group(conflicts_with = "out")]
 #[command(next_help_heading = "Options for a sweep")]
 pub(in crate::cli) struct BatchOptions {
-    /// Build the N fastest points of the Pareto front [default: 3, without --point]
+    /// Build the N fastest points, those of the Pareto front first [default: 3, without --point]
     #[arg(long, value_name = "N")]
     best: Option<NonZero<usize>>,
     /// Build the point with this id, or all with settings such as vector=8,burst=16
@@ -118,7 +118,7 @@ impl BatchOptions {
             let generated =
                 generate(&sweep.study().design_at(designs, point)?, sweep.study().target)?;
             let state = State::of(point, step.mode());
-            if state.as_ref().is_some_and(|state| state.task().is_some()) {
+            if state.as_ref().is_some_and(|state| state.task().is_some()) && slurm::is_here() {
                 continue;
             }
             let compiler = Compiler::new(&sweep.folder_of(&point.id), generated, step.mode())?;

@@ -1,7 +1,9 @@
 //! The points of a sweep that a user means.
 
+use indexmap::IndexSet;
+
 use crate::cli::failure::{Failure, Result};
-use crate::sweep::{Point, Status, Sweep};
+use crate::sweep::{Figure, Point, Status, Sweep};
 
 /// The points that `words` name: the start of an id, or settings such as `vector=8,burst=16`.
 pub(in crate::cli) fn matching<'a>(sweep: &'a Sweep, words: &str) -> Result<Vec<&'a Point>> {
@@ -22,15 +24,25 @@ pub(in crate::cli) fn matching<'a>(sweep: &'a Sweep, words: &str) -> Result<Vec<
     Err(Failure::usage(complaint))
 }
 
-/// The ids of the `named` points and of the `best` fastest on the Pareto front, each once.
+/// The ids of the `named` points and of the `best` ones, each once.
 pub(super) fn choose(sweep: &Sweep, named: &[String], best: usize) -> Result<Vec<String>> {
-    let mut points: Vec<_> = sweep.front().into_iter().take(best).collect();
+    let mut points: Vec<_> = ranked(sweep).into_iter().take(best).collect();
     for words in named {
         points.extend(matching(sweep, words)?);
     }
     if points.is_empty() {
         return Err(Failure::job("no point of the sweep is sound and fits; results.csv says why"));
     }
-    let ids: indexmap::IndexSet<_> = points.into_iter().map(|point| point.id.clone()).collect();
+    let ids: IndexSet<_> = points.into_iter().map(|point| point.id.clone()).collect();
     Ok(ids.into_iter().collect())
+}
+
+/// The Pareto front and then the other sound points, each the fastest first.
+fn ranked(sweep: &Sweep) -> Vec<&Point> {
+    let front: IndexSet<_> = sweep.front().into_iter().map(|point| &point.id).collect();
+    let seconds = |point: &Point| point.value(Figure::Seconds).unwrap_or(f64::MAX);
+    let mut sound: Vec<_> = sweep.points().filter(|point| point.status == Status::Ok).collect();
+    sound.sort_by(|a, b| seconds(a).total_cmp(&seconds(b)));
+    sound.sort_by_key(|point| !front.contains(&point.id));
+    sound
 }

@@ -59,17 +59,17 @@ impl Job {
         let Self { step, point: id, .. } = &self;
         let mode = step.mode();
         let mut sweep = Sweep::open(&self.sweep)?;
-        let point = sweep.update(id, |point| point.clone())?;
         let path = state::log_of(&sweep, id, mode);
         let in_log = |error| FileError::new(&path, error);
         let mut log = File::options().append(true).create(true).open(&path).map_err(in_log)?;
         // A second job for the same build waits here, and then finds nothing to make.
         log.lock().map_err(in_log)?;
 
-        let outcome = match state::objection(&point).filter(|_| step.survivors) {
-            Some(reason) => Ok(State::Skipped(reason)),
-            None => self.build(&mut sweep, designs, &log),
-        };
+        let outcome =
+            match sweep.update(id, |point| state::objection(point))?.filter(|_| step.survivors) {
+                Some(reason) => Ok(State::Skipped(reason)),
+                None => self.build(&mut sweep, designs, &log),
+            };
         let state = outcome.as_ref().map_or(State::Failed, State::clone);
         sweep.update(id, |point| state.give(point, mode))?;
         if let Err(failure) = &outcome {
@@ -105,7 +105,7 @@ impl Job {
 /// A compile inside this process cannot be stopped, so it gets a thread, which is left behind.
 fn within(limit: Duration, compiler: Compiler, mut log: &File) -> io::Result<Result<State>> {
     let tether = Tether::new(log)?;
-    let (group, out, errors) = (tether.group(), log.try_clone()?, log.try_clone()?);
+    let (group, out, errors) = (tether.group, log.try_clone()?, log.try_clone()?);
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         sender.send(
@@ -113,10 +113,13 @@ fn within(limit: Duration, compiler: Compiler, mut log: &File) -> io::Result<Res
         )
     });
     match receiver.recv_timeout(limit) {
-        Ok(outcome) => tether.release().map(|()| outcome.map(|()| State::Built)),
+        Ok(outcome) => {
+            tether.release();
+            Ok(outcome.map(|()| State::Built))
+        }
         Err(RecvTimeoutError::Disconnected) => Err(io::Error::other("the compile crashed")),
         Err(RecvTimeoutError::Timeout) => {
-            tether.cut()?;
+            drop(tether);
             writeln!(log, "error: it was stopped after {}", format_duration(limit))?;
             Ok(Ok(State::TimedOut))
         }

@@ -184,6 +184,11 @@ pub(super) fn unfinished<'a>(
     }
 }
 
+/// Whether this machine is part of a cluster.
+pub(super) fn is_here() -> bool {
+    which::which("squeue").is_ok()
+}
+
 /// The task of an array that this process is, as `squeue` names it.
 pub(super) fn this_task() -> Option<String> {
     let [array, index] = ["SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID"].map(env::var);

@@ -1,17 +1,20 @@
 //! Processes that end with this one, however it ends.
 
 use std::fs::File;
-use std::io;
-use std::process::{Child, Command, Stdio};
+use std::io::{self, Write};
+use std::process::{ChildStdin, Command, Stdio};
 
-/// Once its input closes, it ends its own process group. The pause lets `make` delete a half-made file.
-const WATCHDOG: &str = "trap '' TERM; read -r line; kill -TERM 0; sleep 2; kill -KILL 0";
+/// If its input closes without a line, it ends its own process group; the pause lets `make` delete
+/// a half-made file. It leaves this process's tree, which Slurm may kill before the pause is over.
+const WATCHDOG: &str =
+    "trap '' TERM; exec 3<&0; { read -r line <&3 || { kill -TERM 0; sleep 2; kill -KILL 0; }; } &";
 
-/// A process group, led by a watchdog whose input is a pipe from this process.
+/// A process group that is ended when this is dropped, or when this process dies.
 ///
 /// A vendor's compiler is a tree of processes, which would run for hours after `make` was killed.
 pub(super) struct Tether {
-    watchdog: Child,
+    pub group: Group,
+    to_watchdog: ChildStdin,
 }
 
 #[derive(Clone, Copy)]
@@ -23,22 +26,15 @@ impl Tether {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", WATCHDOG]).stdin(Stdio::piped());
         Group(0).admit(command.stdout(lock.try_clone()?).stderr(Stdio::null()));
-        Ok(Self { watchdog: command.spawn()? })
+        let mut shell = command.spawn()?;
+        let to_watchdog = shell.stdin.take().expect("it is piped");
+        shell.wait()?;
+        Ok(Self { group: Group(shell.id()), to_watchdog })
     }
 
-    pub(super) fn group(&self) -> Group {
-        Group(self.watchdog.id())
-    }
-
-    /// Ends every process of the group.
-    pub(super) fn cut(mut self) -> io::Result<()> {
-        self.watchdog.wait().map(drop)
-    }
-
-    /// Leaves the group alone.
-    pub(super) fn release(mut self) -> io::Result<()> {
-        self.watchdog.kill()?;
-        self.cut()
+    /// Leaves the group alone. A watchdog that has gone already must not fail a finished build.
+    pub(super) fn release(mut self) {
+        let _ = writeln!(self.to_watchdog);
     }
 }
 
