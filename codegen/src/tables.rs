@@ -4,10 +4,14 @@
 use serde::Serialize;
 use stencl_manifest::{Access, Buffer, Kernel, Parameter, Shape, Target};
 
-use crate::ir::{ArgumentId, Body, Graph, ImageId, Pattern, Reduction, Stage, StageId, Tap};
-use crate::opencl::{
-    Code, Leaves, Names, Preamble, combination, comment, literal, print_body, render, storage_type,
+use crate::ir::{
+    ArgumentId, Body, Graph, ImageId, Pattern, Placement, Reduction, Stage, StageId, Tap,
 };
+use crate::opencl::{
+    Code, Leaves, Names, Preamble, combination, comment, literal, offset, print_body, render,
+    storage_type,
+};
+use crate::schedule::Layout;
 
 /// A table of more entries stays in global memory: a GPU reserves private memory for every thread.
 const PRIVATE_ENTRIES: usize = 1024;
@@ -26,6 +30,7 @@ pub struct TableKernel {
     pub arguments: Vec<ArgumentId>,
     /// The work-items that share it.
     items: usize,
+    layout: Layout,
 }
 
 #[derive(Serialize)]
@@ -59,6 +64,8 @@ struct Step {
     name: String,
     entries: usize,
     results: Vec<String>,
+    /// Where entry `i` of each lies.
+    indices: Vec<String>,
     #[serde(flatten)]
     work: Work,
 }
@@ -94,19 +101,20 @@ impl TableKernel {
             tables: read.chain(written.map(|table| (table, Access::Write))).collect(),
             arguments: sorted(own().flat_map(|stage| stage.body.arguments())),
             items: 1,
+            layout: Layout::Planar,
         }
     }
 
-    /// The same, shared among as many work-items as suit `target`.
+    /// The same, shared among as many work-items as suit `target`, and with outputs in `layout`.
     #[must_use]
-    pub fn on(self, graph: &Graph, target: Target) -> Self {
+    pub fn on(self, graph: &Graph, target: Target, layout: Layout) -> Self {
         let sizes = || self.all(graph).into_iter().map(|table| (table, entries(graph, table)));
         let copies = sizes().filter(|&(_, entries)| entries <= PRIVATE_ENTRIES);
         let bytes = copies.map(|(table, n)| (n * graph[table].ty.bytes()).next_multiple_of(8));
         let stages = self.stages.iter().filter_map(|&id| graph[id].extent.fixed());
         let items = stages.map(|size| size.pixels()).fold(1, usize::max).min(GPU_ITEMS);
         let is_shared = target == Target::Gpu && bytes.sum::<usize>() <= LOCAL_BYTES;
-        Self { items: if is_shared { items } else { 1 }, ..self }
+        Self { items: if is_shared { items } else { 1 }, layout, ..self }
     }
 
     /// The tables that it leaves in global memory.
@@ -136,12 +144,19 @@ impl TableKernel {
         for &(table, access) in &self.tables {
             let (info, qualifier) =
                 (&graph[table], if access == Access::Read { "const " } else { "" });
-            let pointer = names.fresh(&info.name);
+            let buffer = graph.placement(table, self.layout).buffer;
+            let shares =
+                |&(own, _): &(ImageId, _)| graph.placement(own, self.layout).buffer == buffer;
+            if let Some(earlier) = self.tables[..pointers.len()].iter().position(shares) {
+                pointers.push(String::clone(&pointers[earlier]));
+                continue;
+            }
+            let pointer = names.fresh(buffer);
             // A compiler may move the accesses through a `restrict` pointer across a barrier.
             let alone = if self.items == 1 || access == Access::Read { "restrict " } else { "" };
             let ty = storage_type(info.ty, 1);
             declarations.push(format!("__global {qualifier}{ty} *{alone}{pointer}"));
-            parameters.push(Parameter::Buffer { name: info.name.clone(), access });
+            parameters.push(Parameter::Buffer { name: buffer.to_owned(), access });
             pointers.push(pointer);
         }
         let mut arguments = vec![String::new(); graph.arguments().len()];
@@ -178,12 +193,17 @@ impl TableKernel {
         let home = |table: ImageId| {
             homes.iter().find(|(own, _)| *own == table).expect("each has one").1.clone()
         };
+        let index = |&table: &ImageId| match graph.placement(table, self.layout) {
+            Placement { channels: 1, .. } => "i".to_owned(),
+            Placement { channel, channels, .. } => offset(&format!("i * {channels}"), channel),
+        };
         let step = |&id: &StageId| {
             let stage = &Stage { body: lower(&graph[id].body), ..graph[id].clone() };
             Step {
                 name: comment(&stage.name),
                 entries: stage.extent.fixed().expect("it is on a table").pixels(),
                 results: stage.results.iter().map(|&table| home(table)).collect(),
+                indices: stage.results.iter().map(index).collect(),
                 work: work(graph, stage, &home, arguments, preamble.tables(id), names),
             }
         };
@@ -213,8 +233,8 @@ impl TableKernel {
             };
             let (source, destination) = (pointer(Access::Read), pointer(Access::Write));
             let (info, entries) = (&graph[table], entries(graph, table));
-            if entries > PRIVATE_ENTRIES {
-                homes.push((table, source.or(destination).expect("a large table is in memory")));
+            if entries > PRIVATE_ENTRIES || graph.placement(table, self.layout).channels > 1 {
+                homes.push((table, source.or(destination).expect("it is in memory")));
                 continue;
             }
             let name = names.fresh(&format!("{}_entries", info.name));

@@ -56,4 +56,5 @@ pub const ALL: &[(&str, &str)] = embed![
     "ndrange/local.cl.tera",
     "ndrange/slide.cl.tera",
     "ndrange/slide_borders.cl.tera",
+    "ndrange/slide_rows.cl.tera",
 ];

@@ -1,6 +1,7 @@
 //! Channels, tables, patterns, time steps and volumes give the reference's bits.
 
 use fastrand::Rng;
+use stencl::prelude::*;
 use stencl::{Bindings, Design, Frame, Size, Target, designs};
 
 use crate::feature_designs;
@@ -77,6 +78,27 @@ fn a_list_without_room_is_an_error_that_counts_all() {
         let outcome =
             build(&design.generate(target).unwrap()).run(&Bindings::new().input("src", &src));
         assert_has(&outcome.unwrap_err().to_string(), &["620 entries", "room for 100"]);
+    }
+}
+
+#[stencil]
+fn as_float(src: u8) -> f32 {
+    src as f32 * 0.1
+}
+
+#[pipeline(outputs(counts, total))]
+fn statistics(src: Image<[u8; 2]>) -> (Image<[u32; 2]>, Arg<f32>) {
+    let channels = src.channels();
+    (channels.map(|own| own.histogram(200).entries()).into(), as_float(channels[0]).sum())
+}
+
+#[test]
+fn a_table_may_have_channels_and_a_float_sum_of_equal_pixels_keeps_its_tolerance() {
+    let design = statistics::design();
+    let src = Frame::from_channels(Size::new(1501, 700), &vec![[7u8, 199]; 1501 * 700]);
+    for target in [Target::Gpu, Target::Cpu] {
+        let program = build(&design.generate(target).unwrap());
+        assert_agrees(&design, &program, &Bindings::new().input("src", &src), target.name());
     }
 }
 

@@ -6,5 +6,6 @@ mod features;
 mod oclgrind;
 mod plans;
 mod random_pipelines;
+mod slides;
 #[path = "../support/mod.rs"]
 mod support;

@@ -3,8 +3,9 @@
 use fastrand::Rng;
 use stencl::prelude::*;
 use stencl::{Design, Size, Target, designs};
-use stencl_manifest::Role;
+use stencl_manifest::{Role, Shape};
 
+use crate::feature_designs;
 use crate::support::agreement::{assert_agrees, build};
 use crate::support::{assert_has, random};
 
@@ -38,10 +39,13 @@ fn far(src: Image<u8>) -> Image<u8> {
     dilated(src)
 }
 
-/// The numbers of kernels and of intermediate buffers.
+/// The numbers of kernels on images and of intermediate images, an iteration's state aside.
 fn layout(design: &Design, target: Target) -> (usize, usize) {
     let manifest = design.generate(target).unwrap().manifest;
-    (manifest.kernels().count(), manifest.buffers_with(Role::Scratch).count())
+    let kernels = manifest.kernels().filter(|kernel| matches!(kernel.shape, Shape::Grid { .. }));
+    let images = manifest.buffers_with(Role::Scratch).filter(|own| own.extent.fixed().is_none());
+    let state: usize = manifest.iterations.iter().map(|iteration| iteration.carried.len()).sum();
+    (kernels.count(), images.count() - state)
 }
 
 fn check(design: &Design, target: Target, size: Size) {
@@ -60,6 +64,25 @@ fn the_built_in_designs_keep_their_intermediates_out_of_memory() {
             let design = design.clone().set("strategy", strategy).unwrap();
             assert_eq!(layout(&design, Target::Gpu), (1, 0), "{} with {strategy}", design.name());
         }
+    }
+}
+
+#[test]
+fn reductions_and_lists_join_the_kernel_that_computes_their_pixels() {
+    for target in [Target::Gpu, Target::Cpu] {
+        // One kernel gathers all three of the sum, the least and the most; its parts are in memory.
+        assert_eq!(layout(&feature_designs::reductions::design(), target), (2, 3), "{target}");
+        let source = feature_designs::spots::design().generate(target).unwrap().source;
+        let (computing, _) = source.split_once("// Eight flags").unwrap();
+        assert_has(computing, &["// compact"]);
+    }
+}
+
+#[test]
+fn time_steps_share_a_kernel() {
+    for (target, steps) in [(Target::Gpu, 6), (Target::Cpu, 12)] {
+        let design = designs::hotspot::design().set("unroll", steps).unwrap();
+        assert_eq!(layout(&design, target), (1, 0), "{target}");
     }
 }
 
@@ -146,4 +169,6 @@ fn a_key_without_effect_is_refused_with_a_hint() {
     assert_has(&refusal(sobel(), &[("strategy", "direct"), ("rows", "4")]), &["`rows`", "`slide`"]);
     assert_has(&refusal(sobel(), &[("blur.vector", "4")]), &["no stage \"blur\"", "edges"]);
     assert_has(&refusal(sobel(), &[("vector", "65")]), &["from 1 to 64"]);
+    let on_table = refusal(designs::hotspot::design(), &[("flat_cell.rows", "2")]);
+    assert_has(&on_table, &["`rows` changes nothing in `flat_cell`", "stage on images"]);
 }

@@ -121,6 +121,16 @@ impl BodyBuilder {
         self.add(Node { op: Op::Lookup(TableId::new(position), index), ty })
     }
 
+    /// What `old` is in `body`, label and all, as `op` on operands of this builder.
+    pub fn copy(&mut self, body: &Body, old: Value, op: Op) -> Value {
+        let new = match op {
+            Op::Lookup(table, index) => self.lookup(body[table].entries.clone(), index),
+            op => self.add(Node { op, ty: body[old].ty }),
+        };
+        body.label(old).into_iter().for_each(|label| self.label(new, label));
+        new
+    }
+
     /// Starts an iteration of the marked loop here, or ends the last.
     pub fn mark(&mut self) {
         self.mark_at(self.body.nodes.len());

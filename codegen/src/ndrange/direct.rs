@@ -34,7 +34,7 @@ pub(super) fn plan<'a>(kernel: &'a Kernel<'_>, file: &mut Names<'_>) -> Plan<'a>
             kernel.view_info(position, name)
         })
         .collect();
-    let tap = |position: usize, tap: Tap| {
+    let read = |position: usize, tap: Tap| {
         let view @ ViewInfo { name, source, .. } = &views[position];
         let pixel = match source {
             None => name.clone(),
@@ -48,7 +48,10 @@ pub(super) fn plan<'a>(kernel: &'a Kernel<'_>, file: &mut Names<'_>) -> Plan<'a>
         };
         Kernel::if_present(view, pixel)
     };
-    let site = Site { lanes: 1, x: "x", is_interior: "!edge", tap: &tap };
-    let stages = group.stages.iter().map(|member| kernel.compute(member, site, &names)).collect();
+    let stages = group.stages.iter().map(|member| {
+        let tap = |tap: Tap| read(member.views[tap.input], tap);
+        kernel.compute(member, Site { lanes: 1, x: "x", tap: &tap }, &names)
+    });
+    let stages = stages.collect();
     Plan { signature, function, views, stages }
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use stencl_manifest::{Side, Target};
 
-use super::Context;
 use super::group::Group;
 use super::shape::Shape;
+use super::{Context, defaults};
 use crate::Error;
 use crate::ir::{Extent, Graph, ImageId, Iteration, Pattern, Stage, StageId};
 use crate::schedule::{Settings, Strategy};
@@ -105,8 +105,9 @@ impl Sequence<'_> {
 
     /// It runs as early as it can, so that it parts no stages on images.
     fn add_table_stage(&mut self, id: StageId) {
-        let (Context { graph, target, .. }, source) = (self.context, self.latest_source(id));
-        let kernel = |ids: &[StageId]| TableKernel::new(graph, ids).on(graph, *target);
+        let (Context { graph, target, layout, .. }, source) =
+            (self.context, self.latest_source(id));
+        let kernel = |ids: &[StageId]| TableKernel::new(graph, ids).on(graph, *target, *layout);
         for launch in &mut self.launches[source.unwrap_or(0)..] {
             if let Launch::Tables(earlier) = launch {
                 let both = kernel(&[&earlier.stages[..], &[id]].concat());
@@ -198,7 +199,13 @@ impl Launch {
 impl Fused {
     fn new(context: &Context<'_>, ids: &[StageId], settings: Settings) -> Result<Self, String> {
         let group = Group::new(context.graph, ids);
-        let shape = Shape::choose(context, &group, &settings)?;
+        let shape = defaults::choose(context, &group, &settings)?;
+        let group = match shape {
+            Shape { apron: 0, .. } => group,
+            // A compiler moves no load up across the test that a work-item owns its columns.
+            Shape { layers: 1, .. } => group.exchanging().prefetching(),
+            _ => group.exchanging(),
+        };
         Ok(Self { group, shape, settings })
     }
 

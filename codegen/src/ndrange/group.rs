@@ -51,6 +51,16 @@ pub(super) struct View {
     pub(super) is_loaded: bool,
 }
 
+/// The loaded views of several layers of one image.
+#[derive(Clone, Debug)]
+pub(super) struct Stack {
+    /// Their positions.
+    pub(super) views: Vec<usize>,
+    /// A view of the last layer that covers them all, and the first layer.
+    pub(super) whole: View,
+    pub(super) lowest: i32,
+}
+
 impl Group {
     pub(super) fn new(graph: &Graph, ids: &[StageId]) -> Self {
         let mut views = distinct_views(graph, ids);
@@ -80,6 +90,53 @@ impl Group {
         }
     }
 
+    /// The same where each work-item computes its own columns alone, and borrows the rest.
+    pub(super) fn exchanging(mut self) -> Self {
+        for member in &mut self.stages {
+            member.halo = Reach { left: 0, right: 0, ..member.halo };
+        }
+        for view in &mut self.views {
+            view.halo = Reach { left: view.reach.left, right: view.reach.right, ..view.halo };
+        }
+        self
+    }
+
+    /// The same with each row loaded a step before it is needed.
+    pub(super) fn prefetching(mut self) -> Self {
+        for view in self.views.iter_mut().filter(|view| view.is_loaded) {
+            view.halo.down += 1;
+            view.depth += 1;
+        }
+        self
+    }
+
+    pub(super) fn stacks(&self) -> Vec<Stack> {
+        let mut order: Vec<_> = self.views.iter().enumerate().collect();
+        order.retain(|(_, view)| view.is_loaded && view.resampling.is_none());
+        // A bare pixel can join any stack of its image, so those come last.
+        order.sort_by_key(|(_, view)| view.is_pixel());
+        let mut stacks: Vec<Stack> = Vec::new();
+        for (position, view) in order {
+            let takes = |Stack { whole, .. }: &&mut Stack| {
+                whole.image == view.image && (whole.border == view.border || view.is_pixel())
+            };
+            let Some(Stack { views, whole, lowest }) = stacks.iter_mut().find(takes) else {
+                stacks.push(Stack {
+                    views: vec![position],
+                    whole: view.clone(),
+                    lowest: view.layer,
+                });
+                continue;
+            };
+            views.push(position);
+            (whole.reach, whole.halo) =
+                (whole.reach.union(view.reach), whole.halo.union(view.halo));
+            (*lowest, whole.layer) = (view.layer.min(*lowest), view.layer.max(whole.layer));
+        }
+        stacks.retain(|stack| stack.planes() > 1);
+        stacks
+    }
+
     pub(super) fn last(&self) -> StageId {
         self.stages.last().expect("a group has a stage").id
     }
@@ -100,7 +157,17 @@ impl Group {
     }
 }
 
+impl Stack {
+    pub(super) fn planes(&self) -> u32 {
+        self.whole.layer.abs_diff(self.lowest) + 1
+    }
+}
+
 impl View {
+    fn is_pixel(&self) -> bool {
+        self.reach.is_point() && self.layer == 0
+    }
+
     fn serves(&self, stage: &Stage, input: &Input) -> bool {
         (self.image, self.layer, self.resampling) == (input.image, input.layer, resampling(stage))
             && (self.border == input.border || input.is_pixel())

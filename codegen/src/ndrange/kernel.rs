@@ -28,10 +28,7 @@ pub(super) struct Site<'a> {
     pub(super) lanes: u32,
     /// The column of the first lane. The row is `y`, and the layer `z`.
     pub(super) x: &'a str,
-    /// The test that the stage's simpler body holds here.
-    pub(super) is_interior: &'a str,
-    /// A read of the view at a position.
-    pub(super) tap: &'a dyn Fn(usize, Tap) -> String,
+    pub(super) tap: &'a dyn Fn(Tap) -> String,
 }
 
 /// What every template knows of a view.
@@ -58,8 +55,8 @@ pub(super) struct Computation {
     name: String,
     contracts: bool,
     code: Option<Code>,
-    /// The simpler code, and the test for it.
-    interior: Option<(Code, String)>,
+    /// The simpler code for a tile that is at no edge.
+    interior: Option<Code>,
     pub(super) results: Vec<Outcome>,
     /// What a stage that gives no image does with a pixel.
     take: Option<Take>,
@@ -72,6 +69,8 @@ pub(super) struct Outcome {
     pub(super) ty: String,
     /// What to write to each place: the variable, or else the expression.
     pub(super) value: String,
+    /// How many columns right of the first it lies.
+    pub(super) shift: u32,
     /// The positions of its views.
     views: Vec<usize>,
     /// The pixel in global memory, if it leaves the kernel.
@@ -95,12 +94,16 @@ struct Field {
 
 impl Kernel<'_> {
     pub(super) fn view_info(&self, position: usize, name: String) -> ViewInfo {
-        let view = &self.fused.group.views[position];
+        let source = self.signature.sources[position].clone();
+        self.describe(&self.fused.group.views[position], source, name)
+    }
+
+    pub(super) fn describe(&self, view: &View, source: Option<Place>, name: String) -> ViewInfo {
         let Reach { left, right, up, down } = view.reach;
         ViewInfo {
             name,
             ty: storage_type(self.context.graph[view.image].ty, 1),
-            source: self.signature.sources[position].clone(),
+            source,
             border: if view.reach.is_point() { "none" } else { view.border.name() },
             constant: view.border.constant().map(literal),
             left,
@@ -156,14 +159,30 @@ impl Kernel<'_> {
         site: Site<'_>,
         names: &Names<'_>,
     ) -> Computation {
+        let interior = self.context.interior(member.id).map(|interior| &interior.body);
+        self.compute_as(member, &self.context.graph[member.id].body, interior, site, names)
+    }
+
+    /// Prints other bodies for a member. They may yield its results for several vectors in a row.
+    pub(super) fn compute_as(
+        &self,
+        member: &Member,
+        body: &Body,
+        interior: Option<&Body>,
+        site: Site<'_>,
+        names: &Names<'_>,
+    ) -> Computation {
         let Context { graph, schedule, .. } = self.context;
         let (stage, mut scope) = (&graph[member.id], names.scope());
         let name = comment(&stage.name);
         if is_sink(stage) {
             return Computation { name, take: Some(self.take(member, site)), ..Default::default() };
         }
-        let interior = self.context.interior(member.id);
-        let outcome = |&image: &ImageId| {
+        let outcome = |position: usize| {
+            let (image, shift) = (
+                stage.results[position % stage.results.len()],
+                (position / stage.results.len()) as u32 * site.lanes,
+            );
             let views: Vec<_> = self.fused.group.views_of(image).map(|(at, _)| at).collect();
             let place = self.whole(image);
             let uses = views.len() + place.map_or(0, |place| place.channels as usize);
@@ -171,17 +190,15 @@ impl Kernel<'_> {
                 .then(|| scope.fresh(&format!("{}_pixel", graph[image].name)));
             let (ty, value) = (storage_type(graph[image].ty, site.lanes), String::new());
             let element = place.map(|place| place.element(site.x, "y"));
-            Outcome { variable, ty, value, views, element }
+            Outcome { variable, ty, value, shift, views, element }
         };
-        let mut results: Vec<_> = stage.results.iter().map(outcome).collect();
+        let mut results: Vec<_> = (0..body.results().len()).map(outcome).collect();
 
-        let code = self.print(member, &stage.body, site, &scope);
+        let code = self.print(member, body, site, &scope);
         for (result, expression) in results.iter_mut().zip(&code.results) {
             result.value = result.variable.as_ref().unwrap_or(expression).clone();
         }
-        let interior = interior.map(|interior| {
-            (self.print(member, &interior.body, site, &scope), site.is_interior.to_owned())
-        });
+        let interior = interior.map(|body| self.print(member, body, site, &scope));
         let contracts = schedule.math(stage) == Math::Fast;
         Computation { name, contracts, code: Some(code), interior, results, take: None }
     }
@@ -190,15 +207,21 @@ impl Kernel<'_> {
         self.signature.destination(image).filter(|_| self.fused.group.outputs.contains(&image))
     }
 
-    fn print(&self, member: &Member, body: &Body, site: Site<'_>, names: &Names<'_>) -> Code {
+    /// Prints a body that reads what a member does.
+    pub(super) fn print(
+        &self,
+        member: &Member,
+        body: &Body,
+        site: Site<'_>,
+        names: &Names<'_>,
+    ) -> Code {
         let stage = &self.context.graph[member.id];
-        let tap = |read: Tap| (site.tap)(member.views[read.input], read);
         let entries = stage.tables.iter().map(|&table| self.signature.table(table).to_owned());
         // A simpler body may have lost some of the stage's constant tables.
         let named = || stage.body.tables().iter().zip(self.preamble.tables(member.id));
         let tables = body.tables().iter().filter_map(|table| named().find(|own| own.0 == table));
         let leaves = Leaves {
-            tap: &tap,
+            tap: site.tap,
             arguments: &self.signature.arguments,
             tables: &tables.map(|(_, name)| name.clone()).collect::<Vec<_>>(),
             entries: &entries.collect::<Vec<_>>(),
@@ -211,7 +234,7 @@ impl Kernel<'_> {
         let (graph, group) = (self.context.graph, &self.fused.group);
         let stage = &graph[member.id];
         let value = |&result: &Value| match stage.body[result].op {
-            Op::Tap(tap) => (site.tap)(member.views[tap.input], tap),
+            Op::Tap(tap) => (site.tap)(tap),
             _ => unreachable!("only a map computes"),
         };
         let mut values: Vec<_> = stage.body.results().iter().map(value).collect();

@@ -54,7 +54,7 @@ struct Field {
 }
 
 /// The variables of `list.cl.tera`, beside those of every template.
-const TEMPLATE_WORDS: [&str; 5] = ["board", "kept", "share", "slot", "words"];
+const TEMPLATE_WORDS: [&str; 3] = ["kept", "share", "slot"];
 
 pub(super) fn write(
     context: &Context<'_>,

@@ -77,7 +77,8 @@ pub(super) fn plan<'a>(kernel: &'a Kernel<'_>, file: &mut Names<'_>) -> Plan<'a>
         })
         .collect();
     let stages = group.stages.iter().map(|member| {
-        let tap = |position: usize, tap: Tap| {
+        let tap = |tap: Tap| {
+            let position = member.views[tap.input];
             let (view, info) = (&group.views[position], &views[position].view);
             match &info.source {
                 Some(source) if view.is_read_in_place() => {
@@ -90,7 +91,7 @@ pub(super) fn plan<'a>(kernel: &'a Kernel<'_>, file: &mut Names<'_>) -> Plan<'a>
                 }
             }
         };
-        let site = Site { lanes: 1, x: "x", is_interior: "!edge", tap: &tap };
+        let site = Site { lanes: 1, x: "x", tap: &tap };
         let computation = kernel.compute(member, site, &names);
         let results = &kernel.context.graph[member.id].results;
         let own = || group.views.iter().filter(|view| results.contains(&view.image));

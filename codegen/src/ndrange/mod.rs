@@ -1,10 +1,11 @@
 //! The `gpu` and `cpu` back end: stages fused into NDRange kernels.
 //!
 //! [`fusion`] cuts the graph into launches, [`group`] works out what each must compute beyond its
-//! tile, [`shape`] chooses the tile, and one module for each strategy plans its template.
+//! tile, [`defaults`] chooses the tile, and one module for each strategy plans its template.
 
 mod block;
 mod buffers;
+mod defaults;
 mod direct;
 mod fusion;
 mod group;
@@ -35,10 +36,10 @@ use signature::Signature;
 
 /// The variables that the templates use.
 const TEMPLATE_WORDS: &str = "width height layers pitch edge x y z x0 y0 z0 x1 y1 i j d t row line \
-                              first last pixels item";
+                              first last pixels item board words owns_columns offer inner_end";
 /// What `file.cl.tera` defines if a kernel calls it.
-const HELPERS: [&str; 7] =
-    ["LOAD", "CONVERT", "confine", "padded", "clamp_index", "mirror_index", "wrap_index"];
+const HELPERS: [&str; 8] =
+    ["LOAD", "CONVERT", "confine", "padded", "borrow", "clamp_index", "mirror_index", "wrap_index"];
 
 /// What every decision starts from.
 struct Context<'a> {

@@ -25,9 +25,6 @@ pub(super) struct Place {
 impl Place {
     /// The same image, `distance` layers from `z` under `border`.
     pub(super) fn at_layer(self, distance: i32, border: Border) -> Self {
-        if distance == 0 {
-            return self;
-        }
         let z = offset("z", distance);
         let (rule, presence) = match border {
             Border::Constant(_) => (Border::Clamp, Some(format!("{z} >= 0 && {z} < layers"))),

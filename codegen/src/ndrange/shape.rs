@@ -1,22 +1,29 @@
-//! Chooses a kernel's strategy and tile: the user's keys, and the best defaults that fit.
-
-use stencl_manifest::Target;
+//! How a kernel divides the frame among its work-items, and what that costs.
 
 use super::group::{Group, View};
+use super::slide::Stagger;
 use super::{Context, sink};
-use crate::ir::Graph;
+use crate::ir::{Op, Reach};
 use crate::schedule::{Settings, Strategy, WorkGroup};
 
 /// The widest load or store of a GPU.
 pub(super) const GPU_ACCESS_BYTES: u32 = 16;
-/// 32-bit registers of windows that leave a GPU work-item room to compute without spilling.
+/// 32-bit registers of windows that leave a GPU work-item room to compute without spilling, and
+/// enough others running to hide memory's latency. One that is bound by arithmetic needs fewer others.
 const GOOD_REGISTERS: u32 = 112;
+const BUSY_REGISTERS: u32 = 176;
 /// Past this the unrolled windows take a compiler minutes.
 const MAX_REGISTERS: u32 = 4096;
+/// The operations that a slide's loop over rows may unroll to.
+const UNROLL_BUDGET: usize = 8000;
+/// What it costs to take a pixel from another work-item, in operations.
+const EXCHANGE_OPERATIONS: f64 = 2.0;
+/// What it costs a block to start a stage's row, in columns.
+const ROW_START_COLUMNS: u32 = 64;
 /// The local memory that OpenCL 1.2 promises.
 const LOCAL_BYTES: u32 = 32 << 10;
 /// Row buffers that stay in a CPU core's own caches, and the most that go on its stack.
-const GOOD_BUFFER_BYTES: u32 = 96 << 10;
+const GOOD_BUFFER_BYTES: u32 = 256 << 10;
 const MAX_BUFFER_BYTES: u32 = 1 << 20;
 
 /// How a kernel divides the frame.
@@ -30,10 +37,15 @@ pub(super) struct Shape {
     /// The layers that a work-item goes through.
     pub(super) layers: u32,
     pub(super) work_group: [u32; 2],
+    /// If the work-items of a slide take their halos from each other, how many at each end of a row
+    /// of them only serve the others.
+    pub(super) apron: u32,
+    /// Whether a slide holds partial results instead of a window's rows.
+    pub(super) is_staggered: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fit {
+pub(super) enum Fit {
     Good,
     /// It works, but is taken only if the user's keys leave nothing better.
     Poor,
@@ -58,100 +70,17 @@ impl Shape {
         }
     }
 
-    /// The best shape for `group`, or why `settings` allow none.
-    pub(super) fn choose(
-        context: &Context<'_>,
-        group: &Group,
-        settings: &Settings,
-    ) -> Result<Self, String> {
-        let Context { graph, target, .. } = *context;
-        let strategies = match (settings.strategy, target) {
-            (Some(strategy), _) => vec![strategy],
-            (None, Target::Gpu) => vec![Strategy::Slide, Strategy::Local, Strategy::Direct],
-            (None, _) => vec![Strategy::Block, Strategy::Direct],
-        };
-        let candidates = strategies
-            .into_iter()
-            .flat_map(|strategy| Self::candidates(graph, group, strategy, target));
-        let rated: Vec<_> = candidates
-            .map(|shape| shape.with(settings))
-            .map(|shape| (shape, shape.fit(graph, group)))
-            .collect();
-        let good = rated.iter().find(|(_, fit)| *fit == Fit::Good);
-        match *good.or(rated.last()).expect("each strategy has candidates") {
-            (shape, Fit::Impossible(why)) => {
-                Err(format!("is too large for `strategy={}`: {why}", shape.strategy))
-            }
-            (shape, _) => Ok(shape),
-        }
-    }
-
-    /// A strategy's default shapes, from the fastest to the smallest.
-    fn candidates(graph: &Graph, group: &Group, strategy: Strategy, target: Target) -> Vec<Self> {
-        let images = group.inputs.iter().chain(&group.outputs);
-        let widest = images.map(|&image| graph[image].ty.bytes() as u32).max().unwrap_or(1);
-        let full = GPU_ACCESS_BYTES / widest;
-        let shape = |vector, rows, work_group| Self {
-            strategy,
-            vector,
-            columns: vector,
-            rows,
-            layers: 1,
-            work_group,
-        };
-        match (strategy, target) {
-            (Strategy::Direct, _) => vec![shape(1, 1, [128, 2])],
-            (Strategy::Block, Target::Gpu) => vec![shape(full.min(8), 8, [32, 4])],
-            (Strategy::Block, _) => [4096, 2048, 1024, 512, 256, 128]
-                .map(|columns| Self { columns, ..shape(16, 64, [1, 1]) })
-                .into(),
-            (Strategy::Local, _) => vec![
-                shape(4, 4, [32, 8]),
-                shape(2, 4, [32, 8]),
-                shape(1, 4, [32, 8]),
-                shape(1, 2, [32, 8]),
-                shape(1, 1, [16, 16]),
-            ],
-            (Strategy::Slide, _) => {
-                // Short strips keep the rows in flight close together, which memory rewards more
-                // than it costs to load the rows between two strips twice.
-                let rows = (group.halo().along().next_power_of_two()).clamp(4, 32)
-                    * (4 / widest).clamp(1, 2);
-                let full = full.min(8);
-                [full, full / 2, full / 4].map(|vector| shape(vector.max(1), rows, [32, 4])).into()
-            }
-        }
-    }
-
-    fn with(self, settings: &Settings) -> Self {
-        let vector = settings.vector.unwrap_or(self.vector);
-        Self {
-            vector,
-            columns: if self.columns > self.vector {
-                self.columns.next_multiple_of(vector)
-            } else {
-                vector
-            },
-            rows: settings.rows.filter(|_| self.strategy != Strategy::Direct).unwrap_or(self.rows),
-            work_group: settings.work_group.map_or(self.work_group, |size| size.0),
-            ..self
-        }
-    }
-
-    fn fit(self, graph: &Graph, group: &Group) -> Fit {
-        let total = |size: &dyn Fn(&View, u64) -> u64| -> u64 {
-            group.views.iter().map(|view| size(view, graph[view.image].ty.bytes() as u64)).sum()
-        };
-        let rate = |size: u64, good: u32, most: u32, why| match size {
-            _ if size <= good.into() => Fit::Good,
-            _ if size <= most.into() => Fit::Poor,
-            _ => Fit::Impossible(why),
-        };
+    /// Whether what `group` holds fits registers, local memory or a CPU's caches.
+    pub(super) fn fit(self, context: &Context<'_>, group: &Group) -> Fit {
+        let graph = context.graph;
+        let exchanging = if self.apron > 0 { self.vector * self.items() * 4 } else { 0 };
+        let local = sink::local_bytes(graph, group, self) + u64::from(exchanging);
         let [columns, rows] = self.unshared_tile();
-        let across = |view: &View| u64::from(columns + view.halo.across());
-        let gathering = sink::local_bytes(graph, group, self);
+        let row_bytes = |view: &View| {
+            u64::from(columns + view.halo.across()) * graph[view.image].ty.bytes() as u64
+        };
         match self.strategy {
-            _ if gathering > LOCAL_BYTES.into()
+            _ if local > LOCAL_BYTES.into()
                 || sink::private_bytes(graph, group, self) > MAX_BUFFER_BYTES.into() =>
             {
                 Fit::Impossible("its reductions and histograms do not fit a work-group's memory")
@@ -163,46 +92,88 @@ impl Shape {
             }
             Strategy::Direct => Fit::Impossible("it keeps no rows of earlier stages"),
             Strategy::Slide => {
-                let registers =
-                    total(&|view, bytes| u64::from(view.depth) * across(view) * bytes.div_ceil(4));
-                rate(
-                    registers,
-                    GOOD_REGISTERS,
-                    MAX_REGISTERS,
-                    "its windows do not fit registers; lower `vector`, or use `local`",
-                )
+                let is_busy = self.apron > 0 || self.is_staggered;
+                let good = if is_busy { BUSY_REGISTERS } else { GOOD_REGISTERS };
+                let why = "its windows do not fit registers; lower `vector`, or use `local`";
+                rate(self.registers(context, group), good, MAX_REGISTERS, why)
             }
             Strategy::Local => {
-                let bytes = total(&|view, bytes| match view.is_read_in_place() {
-                    true => 0,
-                    false => (u64::from(rows + view.halo.along()) * across(view) * bytes)
-                        .next_multiple_of(8),
-                });
+                let tiles =
+                    group.views.iter().filter(|view| !view.is_read_in_place()).map(|view| {
+                        (u64::from(rows + view.halo.along()) * row_bytes(view)).next_multiple_of(8)
+                    });
                 let why = "its tiles exceed 32 KiB of local memory; lower `vector`, `rows` or `work_group`";
-                rate(bytes + gathering, LOCAL_BYTES, LOCAL_BYTES, why)
+                rate(local + tiles.sum::<u64>(), LOCAL_BYTES, LOCAL_BYTES, why)
             }
             Strategy::Block => {
-                let bytes = total(&|view, bytes| u64::from(view.depth) * across(view) * bytes);
-                rate(
-                    bytes,
-                    GOOD_BUFFER_BYTES,
-                    MAX_BUFFER_BYTES,
-                    "its row buffers exceed 1 MiB; use `direct`",
-                )
+                let rings = group.views.iter().map(|view| u64::from(view.depth) * row_bytes(view));
+                let woven = group
+                    .outputs
+                    .iter()
+                    .filter(|&&image| graph.placement(image, context.layout).channels > 1);
+                let woven = woven.map(|&image| u64::from(columns) * graph[image].ty.bytes() as u64);
+                let why = "its row buffers exceed 1 MiB; use `direct`";
+                rate(rings.chain(woven).sum(), GOOD_BUFFER_BYTES, MAX_BUFFER_BYTES, why)
             }
         }
+    }
+
+    /// The 32-bit registers that a slide holds from step to step.
+    fn registers(self, context: &Context<'_>, group: &Group) -> u64 {
+        let row = |view: &View| {
+            let across = if self.apron > 0 { view.reach.across() } else { view.halo.across() };
+            u64::from(self.vector + across)
+                * context.graph[view.image].ty.bytes().div_ceil(4) as u64
+        };
+        if let Some(stagger) = self.is_staggered.then(|| Stagger::of(context, group)).flatten() {
+            let rows: u64 = group.views.iter().map(row).sum();
+            return rows + stagger.registers() * u64::from(self.vector);
+        }
+        let stacks = if self.layers > 1 { group.stacks() } else { Vec::new() };
+        let planes = stacks.iter().map(|stack| {
+            u64::from(stack.planes() * (self.rows + stack.whole.halo.along())) * row(&stack.whole)
+        });
+        let windows = group.views.iter().enumerate();
+        let windows =
+            windows.filter(|(at, _)| stacks.iter().all(|stack| !stack.views.contains(at)));
+        let windows = windows.map(|(_, view)| u64::from(view.depth) * row(view));
+        planes.chain(windows).sum::<u64>() + fixed_entries(context, group)
     }
 
     /// The operations for one pixel, with those that halos repeat.
     pub(super) fn operations(self, context: &Context<'_>, group: &Group) -> f64 {
         let [columns, rows] = self.unshared_tile().map(f64::from);
-        let operations = group.stages.iter().map(|member| {
-            let (across, along) = (f64::from(member.halo.across()), f64::from(member.halo.along()));
+        let with_apron = f64::from(self.work_group[0] * self.columns) / f64::from(self.tile()[0]);
+        let computing = group.stages.iter().map(|member| {
             context.usual_body(member.id).operation_count() as f64
-                * (1.0 + across / columns)
-                * (1.0 + along / rows)
+                * (1.0 + f64::from(self.extra_columns(member.halo)) / columns)
+                * (1.0 + f64::from(member.halo.along()) / rows)
         });
-        operations.sum()
+        let exchanged = group.views.iter().filter(|view| self.apron > 0 && !view.is_loaded);
+        let exchanging =
+            exchanged.map(|view| EXCHANGE_OPERATIONS * f64::from(view.reach.across()) / columns);
+        computing.chain(exchanging).sum::<f64>() * with_apron
+    }
+
+    /// The columns beside its own that a work-item spends on a stage with this halo.
+    fn extra_columns(self, halo: Reach) -> u32 {
+        let in_vectors = |side: u32| side.next_multiple_of(self.vector);
+        match self.strategy {
+            Strategy::Block if self.columns > self.vector => {
+                in_vectors(halo.left) + in_vectors(halo.right) + ROW_START_COLUMNS
+            }
+            _ if self.apron > 0 => 0,
+            _ => halo.across(),
+        }
+    }
+
+    /// The most steps of a slide that may be unrolled; at least 1.
+    pub(super) fn unrolled_steps(self, context: &Context<'_>, group: &Group) -> u32 {
+        let per_step = group.stages.iter().map(|member| {
+            let columns = self.vector + self.extra_columns(member.halo);
+            context.usual_body(member.id).nodes().len() * columns as usize
+        });
+        (UNROLL_BUDGET / per_step.sum::<usize>()).max(1) as u32
     }
 
     /// The work-items in a work-group.
@@ -212,11 +183,11 @@ impl Shape {
 
     /// Columns and rows that one work-group computes.
     pub(super) fn tile(self) -> [u32; 2] {
-        [self.columns * self.work_group[0], self.rows * self.work_group[1]]
+        [self.columns * (self.work_group[0] - 2 * self.apron), self.rows * self.work_group[1]]
     }
 
     /// The tile around which a halo is computed again: a work-item's, unless they share memory.
-    pub(super) fn unshared_tile(self) -> [u32; 2] {
+    fn unshared_tile(self) -> [u32; 2] {
         if self.strategy == Strategy::Local { self.tile() } else { [self.columns, self.rows] }
     }
 
@@ -224,4 +195,25 @@ impl Shape {
     pub(super) fn lanes(self) -> u32 {
         (1 << self.vector.trailing_zeros()).min(16)
     }
+}
+
+fn rate(size: u64, good: u32, most: u32, why: &'static str) -> Fit {
+    match size {
+        _ if size <= good.into() => Fit::Good,
+        _ if size <= most.into() => Fit::Poor,
+        _ => Fit::Impossible(why),
+    }
+}
+
+/// The entries of run-time tables at constant indices, which a compiler keeps in registers.
+fn fixed_entries(context: &Context<'_>, group: &Group) -> u64 {
+    let mut entries = std::collections::BTreeSet::new();
+    for member in &group.stages {
+        let (tables, body) = (&context.graph[member.id].tables, context.usual_body(member.id));
+        entries.extend(body.nodes().filter_map(|(_, node)| match node.op {
+            Op::Entry(table, index) => Some((tables[table], body.constant(index)?.raw())),
+            _ => None,
+        }));
+    }
+    entries.len() as u64
 }

@@ -11,7 +11,7 @@ use super::place::Place;
 use super::sink::Gatherer;
 use super::{Context, Output};
 use crate::ir::{ArgumentId, Axis, ImageId, Reach, ScalarType};
-use crate::opencl::{Names, comment, offset};
+use crate::opencl::{Names, comment, offset, storage_type};
 use crate::schedule::Strategy;
 
 #[derive(Debug, Serialize)]
@@ -31,6 +31,8 @@ pub(super) struct Signature {
     rows: u32,
     layers: u32,
     tile: [u32; 2],
+    /// The work-items at each end of a row of them that only serve the others.
+    apron: u32,
     /// The tests, any of which says that the work-group's tile needs the general code.
     edge_tests: Vec<String>,
     /// The reductions and histograms.
@@ -40,11 +42,21 @@ pub(super) struct Signature {
     pub(super) sources: Vec<Option<Place>>,
     #[serde(skip)]
     stored: Vec<(ImageId, Place)>,
-    #[serde(skip)]
-    tables: Vec<(ImageId, String)>,
+    tables: Vec<Table>,
     /// For each of the graph's arguments, its variable if this kernel takes it.
     #[serde(skip)]
     pub(super) arguments: Vec<String>,
+}
+
+/// A run-time table.
+#[derive(Debug, Serialize)]
+struct Table {
+    #[serde(skip)]
+    image: ImageId,
+    ty: String,
+    pointer: String,
+    /// The private array that holds it, if it has one entry.
+    copy: Option<String>,
 }
 
 /// Names a kernel's parameters as they are needed.
@@ -71,9 +83,7 @@ impl Signature {
         let (parameters, scope) = (Parameters::default(), output.names.scope());
         let mut binder = Binder { context, fused, buffers, parameters, scope };
         let sources = group.views.iter().map(|view| binder.source(view)).collect();
-        let tables = group.tables.iter();
-        let tables = tables.map(|&table| (table, binder.place(table, Access::Read).pointer));
-        let tables = tables.collect();
+        let tables = group.tables.iter().map(|&table| binder.table(table)).collect();
         let stored = group.outputs.iter().chain(&group.sparse);
         let stored = stored.map(|&image| (image, binder.place(image, Access::Write))).collect();
         for gatherer in &mut gatherers {
@@ -95,6 +105,7 @@ impl Signature {
             rows: shape.rows,
             layers: shape.layers,
             tile: shape.tile(),
+            apron: shape.apron,
             edge_tests: edge_tests(context, fused, &arguments),
             gatherers,
             sources,
@@ -115,23 +126,28 @@ impl Signature {
         self.stored.iter().find(|(own, _)| *own == image).map(|(_, place)| place)
     }
 
-    /// The pointer to a run-time table.
+    /// The name by which the stages reach a run-time table.
     pub(super) fn table(&self, table: ImageId) -> &str {
-        &self.tables.iter().find(|(own, _)| *own == table).expect("each is a parameter").1
+        let own = self.tables.iter().find(|own| own.image == table).expect("each is a parameter");
+        own.copy.as_ref().unwrap_or(&own.pointer)
     }
 
     /// A new name at file scope, which no parameter hides.
     pub(super) fn function_name(&self, hint: &str, file: &mut Names<'_>) -> String {
         std::iter::repeat_with(|| file.fresh(hint))
-            .find(|name| !self.parameters.names.contains(name))
+            .find(|name| self.variables().all(|own| own != name))
             .expect("endless")
     }
 
     /// The scope of the kernel's variables.
     pub(super) fn scope<'a>(&self, file: &'a Names<'_>) -> Names<'a> {
         let mut scope = file.scope();
-        self.parameters.names.iter().for_each(|name| scope.reserve(name));
+        self.variables().for_each(|name| scope.reserve(name));
         scope
+    }
+
+    fn variables(&self) -> impl Iterator<Item = &String> {
+        self.parameters.names.iter().chain(self.tables.iter().flat_map(|table| &table.copy))
     }
 }
 
@@ -155,6 +171,13 @@ impl Binder<'_> {
         }
     }
 
+    fn table(&mut self, image: ImageId) -> Table {
+        let (info, pointer) = (&self.context.graph[image], self.place(image, Access::Read).pointer);
+        let is_scalar = info.extent == manifest::Extent::table(1, 1);
+        let copy = is_scalar.then(|| self.scope.fresh(&format!("{pointer}_value")));
+        Table { image, ty: storage_type(info.ty, 1), pointer, copy }
+    }
+
     fn source(&mut self, view: &View) -> Option<Place> {
         let place = view.is_loaded.then(|| self.place(view.image, Access::Read))?;
         let extent = self.context.graph[view.image].extent;
@@ -165,7 +188,8 @@ impl Binder<'_> {
         let resampling = view
             .resampling
             .map(|pattern| (pattern, [side(Axis::X, "width"), side(Axis::Y, "height")]));
-        Some(Place { resampling, ..place }.at_layer(view.layer, view.border))
+        let place = Place { resampling, ..place };
+        Some(if view.layer == 0 { place } else { place.at_layer(view.layer, view.border) })
     }
 
     fn argument(&mut self, id: ArgumentId) -> String {
@@ -220,7 +244,8 @@ fn edge_tests(context: &Context<'_>, fused: &Fused, arguments: &[String]) -> Vec
             steps = steps.max(interior.steps);
         }
     }
-    let (Reach { left, right, up, down }, [columns, rows]) = (margin, shape.tile());
+    let apron = Reach::to((shape.apron * shape.vector) as i32, 0).symmetric();
+    let (Reach { left, right, up, down }, [columns, rows]) = (margin.then(apron), shape.tile());
     let constant = group.views.iter().filter(|view| view.border.constant().is_some());
     let (below, above) =
         constant.fold((0, 0), |(a, b), view| (view.layer.min(a), view.layer.max(b)));

@@ -1,0 +1,248 @@
+//! `strategy=block`: a work-item owns a block of rows, and computes each stage a row at a time with
+//! explicit vectors. The last rows of each view stay in a ring of private buffers, with the border
+//! written into their margins, so the loops over vectors have no border code at all.
+
+mod ring;
+mod vectors;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use stencl_manifest::Target;
+
+use super::Context;
+use super::group::{Member, is_sink};
+use super::interior::Interior;
+use super::kernel::{Computation, Kernel, Site, before};
+use super::signature::{Signature, lacks_steps};
+use crate::ir::{Body, BodyBuilder, Node, Op, Pattern, Reach, Reduction, ScalarType, Stage, Tap};
+use crate::opencl::{Code, Leaves, Names, offset, print_body, storage_type};
+use ring::{Extent, Line, Ring};
+use vectors::{narrowed, side_by_side, with_fixed_phases, with_shifts};
+
+#[derive(Serialize)]
+pub(super) struct Plan<'a> {
+    signature: &'a Signature,
+    /// The value of `t`, the block's row being finished, when the first row is loaded.
+    first_row: String,
+    views: Vec<Ring>,
+    stages: Vec<Step>,
+}
+
+#[derive(Serialize)]
+struct Step {
+    #[serde(flatten)]
+    turn: Turn,
+    inner: Option<InnerLoop>,
+    #[serde(flatten)]
+    extent: Extent,
+    /// The columns in a turn of its loop.
+    stride: u32,
+    /// The rows that it reads.
+    lines: Vec<Line>,
+    weaves: Vec<Weave>,
+    /// For a reduction, the loop over whole vectors that leaves only the rest to its scalar code.
+    fold: Option<Fold>,
+    /// The positions of its results' views, and of those that hold a constant outside the frame.
+    views: Vec<usize>,
+    constant_views: Vec<usize>,
+}
+
+/// What a stage does with the vector at `i`.
+#[derive(Serialize)]
+struct Turn {
+    #[serde(flatten)]
+    computation: Computation,
+    stores: Vec<Store>,
+}
+
+/// A vector of an image that leaves the kernel.
+#[derive(Serialize)]
+struct Store {
+    ty: String,
+    address: String,
+    value: String,
+}
+
+/// A row of each channel of an output. A compiler interleaves those in a loop over pixels with half
+/// the instructions that it finds for shuffles of vectors.
+#[derive(Serialize)]
+struct Weave {
+    name: String,
+    ty: String,
+    vector_type: String,
+    channels: u32,
+    /// The output's parameter, and the address of its row `y`.
+    #[serde(skip)]
+    pointer: String,
+    line: String,
+}
+
+/// The loop over the vectors for which a stage's simpler body holds.
+#[derive(Serialize)]
+struct InnerLoop {
+    turn: Turn,
+    /// The tests, any of which says that it holds nowhere in the row.
+    edge_tests: Vec<String>,
+    /// The columns before the first at which such a vector may start, and after the last.
+    left: u32,
+    right: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct Fold {
+    lanes: u32,
+    ty: String,
+    /// Combines `pixels` with the vector at `i`.
+    code: Code,
+}
+
+struct Planner<'a> {
+    kernel: &'a Kernel<'a>,
+    rings: &'a [Ring],
+    /// The schedule's vector, and the OpenCL vectors that it is made of.
+    vector: u32,
+    lanes: u32,
+}
+
+pub(super) fn plan<'a>(kernel: &'a Kernel<'_>, file: &mut Names<'_>) -> Plan<'a> {
+    let (group, shape, signature) = (&kernel.fused.group, kernel.fused.shape, &kernel.signature);
+    let mut names = signature.scope(file);
+    let views: Vec<_> =
+        (0..group.views.len()).map(|at| Ring::new(kernel, at, &mut names)).collect();
+    let planner = Planner { kernel, rings: &views, vector: shape.vector, lanes: shape.lanes() };
+    let stages = group.stages.iter().map(|member| planner.step(member, &names)).collect();
+    Plan { signature, first_row: before("y0", group.lead()), views, stages }
+}
+
+impl Planner<'_> {
+    fn step(&self, member: &Member, names: &Names<'_>) -> Step {
+        let (kernel, mut names) = (self.kernel, names.scope());
+        let (group, graph) = (&kernel.fused.group, kernel.context.graph);
+        let stage = &graph[member.id];
+        let (lines, weaves) = (self.lines(member, &mut names), self.weaves(member, &mut names));
+        let read = |lanes: u32, tap: Tap| match member.views.get(tap.input) {
+            Some(&at) => self.rings[at].read(lines[&(at, tap.dy)].as_ref(), tap.dx, lanes),
+            None => lane_numbers(lanes),
+        };
+        let (lanes, fold) = match stage.pattern {
+            Pattern::Reduce(reduction) if self.lanes > 1 => {
+                let vector = read(self.lanes, Tap { input: 0, dx: 0, dy: 0 });
+                (1, Some(self.fold(reduction, graph[stage.results[0]].ty, &vector, &names)))
+            }
+            Pattern::Histogram => (1, None),
+            _ => (self.lanes, None),
+        };
+        let site = Site { lanes, x: "x0 + i", tap: &|tap| read(lanes, tap) };
+        let turn = |body: &Body| {
+            let computation =
+                kernel.compute_as(member, &self.adapt(stage, body), None, site, &names);
+            Turn { stores: self.stores(member, &computation, &weaves), computation }
+        };
+        let interior = kernel.context.interior(member.id);
+        let own: Vec<_> = stage.results.iter().flat_map(|&image| group.views_of(image)).collect();
+        let constant = own.iter().filter(|(_, view)| view.border.constant().is_some());
+        Step {
+            turn: turn(&stage.body),
+            inner: interior.map(|interior| self.inner_loop(interior, turn(&interior.body))),
+            extent: Extent::new(kernel, member.halo),
+            stride: if is_sink(stage) { lanes } else { self.vector },
+            lines: lines.into_values().flatten().collect(),
+            weaves,
+            fold,
+            views: own.iter().map(|&(position, _)| position).collect(),
+            constant_views: constant.map(|&(position, _)| position).collect(),
+        }
+    }
+
+    /// A stage's body for one of the schedule's vectors.
+    fn adapt(&self, stage: &Stage, body: &Body) -> Body {
+        let Context { graph, target, .. } = self.kernel.context;
+        let mut body = with_fixed_phases(graph, stage, body, self.lanes);
+        // A GPU's registers hold one lane each.
+        if *target == Target::Cpu && self.lanes > 1 {
+            body = narrowed(&with_shifts(&body));
+        }
+        side_by_side(&body, self.vector / self.lanes, self.lanes)
+    }
+
+    /// The rows that a member reads, by view and by distance down.
+    fn lines(
+        &self,
+        member: &Member,
+        names: &mut Names<'_>,
+    ) -> BTreeMap<(usize, i32), Option<Line>> {
+        let (kernel, mut lines) = (self.kernel, BTreeMap::new());
+        for tap in kernel.context.graph[member.id].body.taps() {
+            let at = member.views[tap.input];
+            let line = || self.rings[at].line(kernel, &kernel.fused.group.views[at], tap.dy, names);
+            lines.entry((at, tap.dy)).or_insert_with(line);
+        }
+        lines
+    }
+
+    fn weaves(&self, member: &Member, names: &mut Names<'_>) -> Vec<Weave> {
+        let graph = self.kernel.context.graph;
+        let stores = self.kernel.stores(member).into_iter().filter(|(place, _)| place.channels > 1);
+        let weaves = stores.map(|(place, results)| {
+            let ty = graph[graph[member.id].results[results[0]]].ty;
+            Weave {
+                name: names.fresh(&format!("{}_channels", place.pointer)),
+                ty: storage_type(ty, 1),
+                vector_type: storage_type(ty, self.lanes),
+                channels: place.channels,
+                pointer: place.pointer.clone(),
+                line: place.line("y"),
+            }
+        });
+        weaves.collect()
+    }
+
+    fn inner_loop(&self, interior: &Interior, turn: Turn) -> InnerLoop {
+        let Kernel { context, signature, .. } = self.kernel;
+        let Reach { left, right, up, down } = interior.margin;
+        let tests = [
+            (up > 0).then(|| format!("y < {up}")),
+            (down > 0).then(|| format!("y + {down} >= height")),
+            lacks_steps(context, &signature.arguments, interior.steps),
+        ];
+        let edge_tests = tests.into_iter().flatten().collect();
+        InnerLoop { turn, edge_tests, left, right: (right > 0).then(|| self.vector + right - 1) }
+    }
+
+    fn stores(&self, member: &Member, computation: &Computation, weaves: &[Weave]) -> Vec<Store> {
+        let (mut stores, buffers) = (Vec::new(), self.kernel.stores(member));
+        for vector in computation.results.chunk_by(|a, b| a.shift == b.shift) {
+            let column = offset("i", vector[0].shift);
+            for (place, results) in &buffers {
+                let weave = weaves.iter().find(|weave| weave.pointer == place.pointer);
+                stores.extend(results.iter().enumerate().map(|(channel, &result)| {
+                    let (ty, value) = (&vector[result].ty, vector[result].value.clone());
+                    let (ty, row) = match weave {
+                        Some(weave) => (ty.clone(), format!("{}[{channel}]", weave.name)),
+                        None => (format!("__global {ty}"), format!("{} + x0", place.line("y"))),
+                    };
+                    Store { ty, address: format!("{row} + {column}"), value }
+                }));
+            }
+        }
+        stores
+    }
+
+    fn fold(&self, reduction: Reduction, ty: ScalarType, vector: &str, names: &Names<'_>) -> Fold {
+        let mut body = BodyBuilder::default();
+        let [a, b] =
+            [0, 1].map(|input| body.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty }));
+        let result = body.binary(reduction.operation(ty), a, b);
+        let tap = |tap: Tap| ["pixels", vector][tap.input].to_owned();
+        let leaves =
+            Leaves { tap: &tap, arguments: &[], tables: &[], entries: &[], coordinates: [""; 3] };
+        let code = print_body(&body.finish(vec![result]), self.lanes, &leaves, names);
+        Fold { lanes: self.lanes, ty: storage_type(ty, self.lanes), code }
+    }
+}
+
+fn lane_numbers(lanes: u32) -> String {
+    let numbers: Vec<_> = (0..lanes).map(|lane| lane.to_string()).collect();
+    format!("(({})({}))", storage_type(ScalarType::U8, lanes), numbers.join(", "))
+}

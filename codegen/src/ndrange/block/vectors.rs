@@ -1,0 +1,143 @@
+//! Rewrites a body for explicit vectors whose first column is a multiple of their lanes.
+
+use crate::ir::{
+    Axis, Binary, Body, BodyBuilder, Graph, Node, Op, Range, Ranges, ScalarType, Stage, Tap, Unary,
+    Value,
+};
+use crate::ndrange::interior::linear_values;
+
+/// The input, which no stage has, whose one tap stands for the numbers of the lanes, as `u8`s.
+const LANE_NUMBERS: usize = usize::MAX;
+
+/// The same with a constant pattern for each column's remainder by a divisor of `lanes`.
+pub(super) fn with_fixed_phases(graph: &Graph, stage: &Stage, body: &Body, lanes: u32) -> Body {
+    let sums = linear_values(graph, stage, body);
+    let phase = |old: Value| {
+        let Op::Binary(op, a, b) = body[old].op else { return None };
+        let (column, constant) = (sums[a.index()]?, body.constant(b)?.to_i128());
+        let is_divisor = constant > 0 && i128::from(lanes) % constant == 0;
+        let mask = match op {
+            Binary::And if (0..lanes.into()).contains(&constant) => constant,
+            Binary::Rem if is_divisor && column.is_never_negative() => constant - 1,
+            _ => return None,
+        };
+        (column.position == [1, 0] && column.side == [0, 0]).then_some((column.constant, mask))
+    };
+    body.rewritten(|builder, old, node| {
+        let Some((shift, mask)) = phase(old) else { return builder.add(node) };
+        let tap = Tap { input: LANE_NUMBERS, dx: 0, dy: 0 };
+        let lane = builder.add(Node { op: Op::Tap(tap), ty: ScalarType::U8 });
+        let [shift, mask] = [shift.into(), mask].map(|n| builder.number(ScalarType::U8, n));
+        let column = builder.binary(Binary::Add, lane, shift);
+        let phase = builder.binary(Binary::And, column, mask);
+        builder.cast(phase, node.ty)
+    })
+}
+
+/// The same with a shift for each division by a power of two that ranges show to be one.
+pub(super) fn with_shifts(body: &Body) -> Body {
+    let ranges = Ranges::of(body);
+    body.rewritten(|builder, old, node| {
+        let shift = match body[old].op {
+            Op::Binary(Binary::Div, a, _) if ranges.get(a).is_some_and(|a| a.min >= 0) => {
+                as_shift(builder.body(), node.op)
+            }
+            Op::Binary(Binary::Shr, a, _) if !ranges.may_wrap(a) => {
+                as_shift(builder.body(), node.op)
+            }
+            _ => None,
+        };
+        let Some((value, places)) = shift else { return builder.add(node) };
+        let places = builder.number(node.ty, places.into());
+        builder.binary(Binary::Shr, value, places)
+    })
+}
+
+/// A value and the places to shift it right by: for a division by a power of two, or for the
+/// product and shift that a table of reciprocals has made of one.
+fn as_shift(body: &Body, op: Op) -> Option<(Value, u32)> {
+    let exponent = |value: Value| {
+        let number = body.constant(value)?.to_i128();
+        (number > 0 && number.count_ones() == 1).then(|| number.ilog2())
+    };
+    match op {
+        Op::Binary(Binary::Div, dividend, divisor) => Some((dividend, exponent(divisor)?)),
+        Op::Binary(Binary::Shr, product, places) => {
+            let Op::Binary(Binary::Mul, value, factor) = body[product].op else { return None };
+            let places = body.constant(places)?.raw() % u64::from(body[product].ty.bits());
+            Some((value, (places as u32).checked_sub(exponent(factor)?)?))
+        }
+        _ => None,
+    }
+}
+
+/// The same with wide integers computed in 16 bits for as long as they fit, which doubles the lanes
+/// in a register. A value that had to be wide is never narrowed again.
+pub(super) fn narrowed(body: &Body) -> Body {
+    let ranges = Ranges::of(body);
+    // Whether each value costs nothing to have in 16 bits, and whether it is alike in all columns.
+    let (mut is_narrow, mut is_uniform) = (Vec::new(), Vec::new());
+    body.rewritten(|builder, old, node| {
+        let op = body[old].op;
+        let uniform = !matches!(op, Op::Tap(_) | Op::Coordinate(Axis::X))
+            && op.operands().all(|operand| is_uniform[operand.index()]);
+        let numbers = || op.operands().filter(|&operand| body[operand].ty != ScalarType::Bool);
+        let is_ready = numbers().all(|operand| is_narrow[operand.index()]);
+        let is_wide = numbers().any(|operand| body[operand].ty.bits() > 16);
+        let ty = narrow_type(body, &ranges, old).filter(|_| is_ready && is_wide && !uniform);
+        let stays_narrow = ty.is_some() || (is_ready && matches!(op, Op::Cast(_)));
+        is_narrow.push(uniform || stays_narrow || node.ty.bits() <= 16);
+        is_uniform.push(uniform);
+
+        let Some(ty) = ty else { return builder.add(node) };
+        let narrow = |builder: &mut BodyBuilder, value| match builder.ty(value) {
+            ScalarType::Bool => value,
+            _ => builder.cast(value, ty),
+        };
+        let op = node.op.map_operands(|operand| narrow(builder, operand));
+        let value = builder.add(Node { op, ty: if node.ty.is_integer() { ty } else { node.ty } });
+        body.label(old).into_iter().for_each(|label| builder.label(value, label));
+        builder.cast(value, node.ty)
+    })
+}
+
+/// A 16-bit type in which an operation has the same operands and result.
+fn narrow_type(body: &Body, ranges: &Ranges, value: Value) -> Option<ScalarType> {
+    use Binary::*;
+    let op = body[value].op;
+    let is_exact = match op {
+        Op::Binary(Shl | Shr, _, count) => Range { min: 0, max: 15 }.contains(ranges.get(count)?),
+        Op::Binary(Div | Rem, _, divisor) => ranges.get(divisor)?.min > 0,
+        Op::Binary(..) | Op::Unary(Unary::Neg | Unary::Abs, _) | Op::Compare(..) => true,
+        Op::Select(..) => true,
+        _ => false,
+    };
+    let mut all = op.operands().chain([value]).map(|value| ranges.get(value));
+    let range = all.try_fold(Range::point(0), |all, own| Some(all.union(own?)))?;
+    let holds = |ty: &ScalarType| Range::of(*ty).is_some_and(|whole| whole.contains(range));
+    [ScalarType::I16, ScalarType::U16].into_iter().find(holds).filter(|_| is_exact)
+}
+
+/// `copies` of the body for vectors side by side, operation by operation, so that a processor has
+/// independent work at hand. The results of each copy follow those of the one before.
+pub(super) fn side_by_side(body: &Body, copies: u32, lanes: u32) -> Body {
+    let mut builder = BodyBuilder::default();
+    let mut moved = vec![Vec::<Value>::new(); copies as usize];
+    for (old, Node { op, ty }) in body.nodes() {
+        for (own, shift) in moved.iter_mut().zip((0..).step_by(lanes as usize)) {
+            let new = match op.map_operands(|operand| own[operand.index()]) {
+                Op::Tap(tap) if tap.input != LANE_NUMBERS => {
+                    builder.add(Node { op: Op::Tap(Tap { dx: tap.dx + shift, ..tap }), ty })
+                }
+                Op::Coordinate(Axis::X) => {
+                    let (first, shift) = (builder.add(Node { op, ty }), builder.constant(shift));
+                    builder.binary(Binary::Add, first, shift)
+                }
+                op => builder.copy(body, old, op),
+            };
+            own.push(new);
+        }
+    }
+    let results = moved.iter().flat_map(|own| body.results().iter().map(|old| own[old.index()]));
+    builder.finish(results.collect())
+}

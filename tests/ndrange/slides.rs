@@ -1,0 +1,109 @@
+//! The forms that `slide` takes for long chains, large windows and volumes.
+
+use fastrand::Rng;
+use stencl::{Design, Generated, Size, Target, designs};
+
+use crate::random_pipelines::{check, seeds};
+use crate::support::agreement::{assert_agrees, build};
+use crate::support::assert_has;
+use crate::support::oclgrind::{findings, unoptimised};
+use crate::support::random::{self, Feature, Limits, pick};
+
+/// A form, by a word that only its source has, and what makes it likely.
+struct Form {
+    word: &'static str,
+    limits: Limits,
+    features: &'static [Feature],
+    vectors: &'static [u32],
+    work_groups: &'static [&'static str],
+}
+
+const EXCHANGING: Form = Form {
+    word: "borrow(",
+    limits: Limits { stages: 3, radius: 2, operations: 1 },
+    features: &[Feature::Coordinates, Feature::Channels, Feature::Reductions, Feature::Iterations],
+    vectors: &[1, 2, 3],
+    work_groups: &["8", "16", "8x2"],
+};
+
+const STAGGERED: Form = Form {
+    word: "_partial",
+    limits: Limits { stages: 1, radius: 7, operations: 2 },
+    features: &[Feature::Tables, Feature::Channels],
+    vectors: &[3, 4],
+    work_groups: &["1", "2x2"],
+};
+
+const THROUGH_LAYERS: Form = Form {
+    word: "_planes[",
+    limits: Limits { stages: 2, radius: 1, operations: 1 },
+    features: &[Feature::Volumes],
+    vectors: &[1, 2, 3],
+    work_groups: &["1", "2x2"],
+};
+
+impl Form {
+    /// The first random pipeline that takes it.
+    fn example(&self, rng: &mut Rng) -> (Design, Generated) {
+        let mut attempts = (0..500).filter_map(|_| {
+            let features = random::some(rng, self.features, 1);
+            let design = random::design_with(rng, self.limits, &features)
+                .set("strategy", "slide")
+                .and_then(|design| design.set("vector", pick(rng, self.vectors)))
+                .and_then(|design| design.set("rows", pick(rng, &[1, 2, 5, 30])))
+                .and_then(|design| design.set("work_group", pick(rng, self.work_groups)));
+            let generated = design.as_ref().unwrap().generate(Target::Gpu).ok()?;
+            generated.source.contains(self.word).then_some((design.unwrap(), generated))
+        });
+        attempts.next().unwrap_or_else(|| panic!("no source has {:?}", self.word))
+    }
+
+    fn agrees(&self) {
+        for seed in seeds(2) {
+            let mut rng = Rng::with_seed(seed);
+            let (design, generated) = self.example(&mut rng);
+            check(&mut rng, &design, &generated, seed);
+        }
+    }
+}
+
+#[test]
+fn work_items_that_exchange_their_halos() {
+    EXCHANGING.agrees();
+}
+
+#[test]
+fn staggered_windows() {
+    STAGGERED.agrees();
+}
+
+#[test]
+fn planes_in_registers() {
+    THROUGH_LAYERS.agrees();
+}
+
+#[test]
+fn no_form_has_a_finding_under_oclgrind() {
+    let found = findings(|| {
+        for (form, seed) in [EXCHANGING, STAGGERED, THROUGH_LAYERS].iter().cycle().zip(seeds(3)) {
+            let mut rng = Rng::with_seed(100 + seed);
+            let (design, generated) = form.example(&mut rng);
+            let program = build(&unoptimised(generated));
+            let inputs = random::inputs(&mut rng, &design, Size::new(29, 7).with_layers(3));
+            assert_agrees(&design, &program, &random::bindings(&inputs), form.word);
+        }
+    });
+    assert_eq!(found.unwrap_or_default(), "");
+}
+
+#[test]
+fn the_built_in_designs_take_them_by_default() {
+    let large = designs::conv2d::design().set("radius", 7).unwrap();
+    let designs = [designs::hotspot::design(), large, designs::hotspot3d::design()];
+    for (design, form) in designs.iter().zip([EXCHANGING, STAGGERED, THROUGH_LAYERS]) {
+        let generated = design.generate(Target::Gpu).unwrap();
+        assert_has(&generated.source, &[form.word]);
+        let grids = generated.manifest.kernels().filter(|kernel| kernel.name == design.name());
+        assert_eq!(grids.count(), 1, "{} is one kernel on images", design.name());
+    }
+}
