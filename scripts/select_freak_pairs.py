@@ -49,9 +49,9 @@ def outcomes(name: str) -> NDArray[np.uint8]:
 
 def select(table: NDArray[np.uint8], limit: float) -> list[int]:
     """Up to 512 comparisons of which no two are correlated by `limit` or more."""
-    likeness = abs(np.corrcoef(table, rowvar=False))
+    likeness = np.abs(np.corrcoef(table, rowvar=False))
     kept: list[int] = []
-    for pair in np.argsort(abs(table.mean(axis=0) - 0.5), kind="stable"):
+    for pair in np.argsort(np.abs(table.mean(axis=0) - 0.5), kind="stable"):
         if np.all(likeness[pair, kept] < limit):
             kept.append(int(pair))
     return kept[:WANTED]

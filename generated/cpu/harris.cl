@@ -23,17 +23,17 @@ INLINE int clamp_index(const int i, const int n)
     return min(max(i, 0), n - 1);
 }
 
-// Stages: products, response. A work-group computes 1024 x 64 pixels.
+// Stages: products, response. A work-group computes 4096 x 64 pixels.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void harris(__global const float *restrict src, __global float *restrict dst, const int width,
         const int height, const int pitch)
 {
-    const int x0 = get_global_id(0) * 1024, x1 = min(x0 + 1024, width);
+    const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    float src_rows[3][1088] __attribute__((aligned(sizeof(float16))));
-    float xx_rows[3][1056] __attribute__((aligned(sizeof(float16))));
-    float yy_rows[3][1056] __attribute__((aligned(sizeof(float16))));
-    float xy_rows[3][1056] __attribute__((aligned(sizeof(float16))));
+    float src_rows[3][4160] __attribute__((aligned(sizeof(float16))));
+    float xx_rows[3][4128] __attribute__((aligned(sizeof(float16))));
+    float yy_rows[3][4128] __attribute__((aligned(sizeof(float16))));
+    float xy_rows[3][4128] __attribute__((aligned(sizeof(float16))));
 
     for (int t = y0 - 4; t < y1; t++) {
         // Load src.

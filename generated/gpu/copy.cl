@@ -27,8 +27,8 @@ INLINE void copy_strip(const bool edge, const int x0, const int y0,
         // Load src.
         {
             const int y = y0 + t;
-            __global const float *line = src + confine(edge, y, height - 1) * pitch;
             float *row = src_rows[0];
+            __global const float *line = src + confine(edge, y, height - 1) * pitch;
             vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
             vstore4(*(__global const float4 *)&line[confine(edge, x0 + 4, pitch - 4)], 0, &row[4]);
             vstore4(*(__global const float4 *)&line[confine(edge, x0 + 8, pitch - 4)], 0, &row[8]);
@@ -44,7 +44,7 @@ INLINE void copy_strip(const bool edge, const int x0, const int y0,
             for (int i = 0; i < 16; i++) {
                 dst_row[i] = src_rows[0][i];
             }
-            if (!edge || y < height) {
+            if ((!edge || y < height)) {
                 *(__global float4 *)(dst + y * pitch + x0) = vload4(0, &dst_row[0]);
                 *(__global float4 *)(dst + y * pitch + x0 + 4) = vload4(0, &dst_row[4]);
                 *(__global float4 *)(dst + y * pitch + x0 + 8) = vload4(0, &dst_row[8]);

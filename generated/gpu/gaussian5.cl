@@ -36,19 +36,21 @@ INLINE void gaussian5_strip(const bool edge, const int x0, const int y0,
         // Load src.
         {
             const int y = y0 + t + 2;
-            __global const float *line = src + confine(edge, y, height - 1) * pitch;
             float *row = src_rows[0];
+            __global const float *line = src + confine(edge, y, height - 1) * pitch;
             vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
             vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[2]);
             vstore2(*(__global const float2 *)&line[confine(edge, x0 + 4, pitch - 2)], 0, &row[6]);
             if (edge) {
                 #pragma unroll
                 for (int i = 2; i > 0; i--) {
-                    row[i - 1] = x0 - 2 + i <= 0 ? row[i] : row[i - 1];
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 2 + i <= 0 ? near : own;
                 }
                 #pragma unroll
                 for (int i = 3; i < 8; i++) {
-                    row[i] = x0 - 2 + i >= width ? row[i - 1] : row[i];
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 2 + i >= width ? near : own;
                 }
             }
         }
@@ -63,14 +65,20 @@ INLINE void gaussian5_strip(const bool edge, const int x0, const int y0,
                         * src_rows[0][i + 2];
                 across_rows[4][i] = tmp_2 * 0.0625f;
             }
+        }
+        {
+            float *row = across_rows[4];
             if (edge) {
-                float *row = across_rows[4];
+                const int y = y0 + t + 2;
                 #pragma unroll
                 for (int i = 0; i < 4; i++) {
-                    row[i] = y >= height ? across_rows[3][i] : row[i];
+                    const float own = row[i];
+                    const float near = across_rows[3][i];
+                    row[i] = y >= height ? near : own;
                     #pragma unroll
                     for (int j = 0; j < 4; j++) {
-                        across_rows[j][i] = y == 0 ? row[i] : across_rows[j][i];
+                        const float far = across_rows[j][i];
+                        across_rows[j][i] = y == 0 ? own : far;
                     }
                 }
             }
@@ -87,7 +95,7 @@ INLINE void gaussian5_strip(const bool edge, const int x0, const int y0,
                         * across_rows[2][i];
                 dst_row[i] = tmp_2 * 0.0625f;
             }
-            if (!edge || y < height) {
+            if ((!edge || y < height)) {
                 *(__global float4 *)(dst + y * pitch + x0) = vload4(0, &dst_row[0]);
             }
         }

@@ -32,19 +32,21 @@ INLINE void sobel_strip(const bool edge, const int x0, const int y0,
         // Load src.
         {
             const int y = y0 + t + 1;
-            __global const uchar *line = src + confine(edge, y, height - 1) * pitch;
             uchar *row = src_rows[2];
+            __global const uchar *line = src + confine(edge, y, height - 1) * pitch;
             row[0] = line[confine(edge, x0 - 1, pitch - 1)];
             vstore8(*(__global const uchar8 *)&line[confine(edge, x0, pitch - 8)], 0, &row[1]);
             row[9] = line[confine(edge, x0 + 8, pitch - 1)];
             if (edge) {
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
-                    row[i - 1] = x0 - 1 + i <= 0 ? row[i] : row[i - 1];
+                    const uchar own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
                 for (int i = 2; i < 10; i++) {
-                    row[i] = x0 - 1 + i >= width ? row[i - 1] : row[i];
+                    const uchar own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
                 }
             }
         }
@@ -67,7 +69,7 @@ INLINE void sobel_strip(const bool edge, const int x0, const int y0,
                         + (short)abs((short)(below - above));
                 dst_row[i] = min(tmp_5, (short)255);
             }
-            if (!edge || y < height) {
+            if ((!edge || y < height)) {
                 *(__global uchar8 *)(dst + y * pitch + x0) = vload8(0, &dst_row[0]);
             }
         }

@@ -61,11 +61,11 @@ static void read_src(__global const float16 *restrict src, float16 *src_words, c
         const int block_top, const int block_bottom, const int width, const int height,
         const int pitch)
 {
+    int src_words_at = 0;
     const int top = max(area.top, block_top);
     const int rows = max(min(area.bottom, block_bottom) - top, 0);
     const int pitch_words = pitch >> 4;
     const int row_words = (area.right - area.left + 15) >> 4;
-    int src_words_at = 0;
 
     // Whole rows lie end to end in memory, and make one run of bursts.
     const bool whole = area.right - area.left == width;
@@ -134,11 +134,11 @@ static void write_dst(__global float16 *restrict dst, float16 *dst_words, const 
         const int block_top, const int block_bottom, const int width, const int height,
         const int pitch)
 {
+    int dst_words_at = 0;
     const int top = max(area.top, block_top);
     const int rows = max(min(area.bottom, block_bottom) - top, 0);
     const int pitch_words = pitch >> 4;
     const int row_words = (area.right - area.left + 15) >> 4;
-    int dst_words_at = 0;
 
     // Whole rows lie end to end in memory, and make one run of bursts.
     const bool whole = area.right - area.left == width;
@@ -182,7 +182,7 @@ static void copy_block(__global const float16 *restrict src, __global float16 *r
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void copy_7f461079(__global const float16 *restrict src, __global float16 *restrict dst,
+__kernel void copy_c7f7929f(__global const float16 *restrict src, __global float16 *restrict dst,
         const int width, const int height, const int pitch)
 {
     strips: for (int left = 0; left == 0 || left < width; left += 4096) {

@@ -73,6 +73,7 @@ impl Run<'_> {
                 (Parameter::Pitch, _) => int(self.manifest.pitch_of(pass.extent, self.frame)),
                 (Parameter::Side { axis, side }, _) => int(side.at(axis.length(self.frame))),
                 (Parameter::StepsLeft, Some((_, round))) => Value::Scalar(round.steps_left.into()),
+                (Parameter::Constant { value }, _) => Value::Scalar((*value).into()),
                 (other, _) => bail!(Manifest, "this host cannot pass {other:?} here"),
             })
         };

@@ -236,10 +236,15 @@ impl Queue {
         event: opencl3::Result<RawEvent>,
         purpose: Arc<str>,
     ) -> Result<Pass, Error> {
-        let event = Event(ManuallyDrop::new(event.doing(&purpose)?));
-        // If this fails, so does the wait, which must happen either way.
-        _ = self.0.flush();
-        Ok(vec![(event, purpose)])
+        Self::hold(event, purpose).inspect(|_| {
+            // If this fails, so does the wait, which must happen either way.
+            _ = self.0.flush();
+        })
+    }
+
+    /// The same for a command that only the next one on its queue waits for, which will send both.
+    pub fn hold(event: opencl3::Result<RawEvent>, purpose: Arc<str>) -> Result<Pass, Error> {
+        Ok(vec![(Event(ManuallyDrop::new(event.doing(&purpose)?)), purpose)])
     }
 }
 

@@ -80,11 +80,21 @@ impl Launch {
             }
         }
         let queues = &*queues;
-        let passes = self.passes.iter().filter(|pass| !pass.is_empty()).map(|pass| {
+        let passes: Vec<_> = self.passes.iter().filter(|pass| !pass.is_empty()).collect();
+        // Passes of one kernel share a queue, whose order costs less than events and flushes do.
+        let is_chained = |at: usize| {
+            passes.get(at..at + 2).is_some_and(|both| both.iter().all(|p| p.len() == 1))
+        };
+        let passes = passes.iter().enumerate().map(|(at, pass)| {
+            let (follows, leads) = (at.checked_sub(1).is_some_and(is_chained), is_chained(at));
             move |after: &[cl_event]| {
                 let mut started = Pass::new();
                 for (call, queue) in pass.iter().zip(queues) {
-                    started.extend(call.enqueue(queue, after)?);
+                    started.extend(call.enqueue(
+                        queue,
+                        if follows { &[] } else { after },
+                        leads,
+                    )?);
                 }
                 Ok(started)
             }
@@ -119,7 +129,7 @@ impl Call {
     }
 
     /// Starts the kernel without waiting for it: it may need the others of its pass to finish.
-    fn enqueue(&self, queue: &Queue, after: &[cl_event]) -> Result<Pass, Error> {
+    fn enqueue(&self, queue: &Queue, after: &[cl_event], holds: bool) -> Result<Pass, Error> {
         let Range { global, local } = &self.range;
         let local = local.as_ref().map_or(ptr::null(), |local| local.as_ptr());
         self.with_arguments(|kernel| {
@@ -134,7 +144,8 @@ impl Call {
                     after,
                 )
             };
-            queue.submit(event, format!("to run kernel `{}`", self.entry.name).into())
+            let purpose = format!("to run kernel `{}`", self.entry.name).into();
+            if holds { Queue::hold(event, purpose) } else { queue.submit(event, purpose) }
         })
     }
 }

@@ -88,6 +88,11 @@ pub enum Parameter {
     /// The steps that the pass's iteration has yet to take as the round starts, as a `uint`.
     #[serde(rename = "steps_left")]
     StepsLeft,
+    /// The same `int` in every run.
+    Constant {
+        /// Its value.
+        value: i32,
+    },
 }
 
 /// A direction in an image.

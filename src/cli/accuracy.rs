@@ -3,9 +3,9 @@
 use std::fmt;
 
 use serde::Serialize;
-use stencl_codegen::Design;
 use stencl_codegen::interpret::FirstOverflow;
-use stencl_manifest::{Bindings, Buffer, Frame, Role};
+use stencl_codegen::{Design, Interface};
+use stencl_manifest::{Bindings, Buffer, Role};
 
 use super::failure::{Failure, Result};
 use super::options::Pair;
@@ -67,7 +67,10 @@ impl AccuracyOptions {
                 rms: 0.0,
                 count: 0,
             };
-            errors = ports::with_role(&own, Role::Output).into_iter().map(none).collect();
+            errors = images_and_tables(&own).map(none).collect();
+            for list in own.ports.iter().filter(|port| port.count.is_some()) {
+                report::note(format!("`{}` is a list, and gets no error", list.name));
+            }
         }
         Ok(Accuracy { overflow: self.overflow.then_some(None), errors, yardstick })
     }
@@ -88,23 +91,24 @@ impl Accuracy {
         let (own, other) =
             (numbers(design, results)?, numbers(yardstick, &yardstick.run_reference(bindings)?)?);
         for ((error, own), other) in self.errors.iter_mut().zip(own).zip(other) {
-            if own.len() == other.len() {
-                error.add(own.iter().zip(other).map(|(a, b)| (a - b).abs()).collect());
-            } else {
-                report::note(format!("`{}` is left out where its lengths differ", error.port));
-            }
+            error.add(own.iter().zip(other).map(|(a, b)| (a - b).abs()).collect());
         }
         Ok(())
     }
 }
 
-/// The numbers that each output stands for.
+/// The entries of two lists need not be about the same pixels.
+fn images_and_tables(interface: &Interface) -> impl Iterator<Item = &Buffer> {
+    ports::with_role(interface, Role::Output).into_iter().filter(|port| port.count.is_none())
+}
+
+/// The numbers that each of those outputs stands for.
 fn numbers(design: &Design, results: &Frames) -> Result<Vec<Vec<f64>>> {
-    let interface = design.interface()?;
-    let each = |(port, (_, frame)): (&Buffer, &(String, Frame))| {
-        files::elements(frame).map(|value| fixed::number(value, port.values)).collect()
+    let each = |port: &Buffer| {
+        let values = files::elements(ports::named(results, &port.name));
+        values.map(|value| fixed::number(value, port.values)).collect()
     };
-    Ok(ports::with_role(&interface, Role::Output).into_iter().zip(results).map(each).collect())
+    Ok(images_and_tables(&design.interface()?).map(each).collect())
 }
 
 impl Deviation {

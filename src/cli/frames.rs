@@ -6,7 +6,7 @@ use stencl_manifest::{Buffer, Frame, Size};
 
 use super::failure::{Failure, Result};
 use super::report;
-use crate::files::video::{PIPE, Sink, Source, VideoFormat};
+use crate::files::video::{Encoded, Encoder, PIPE, Sink, Source, VideoFormat};
 
 /// Each port with the file that was named for it.
 pub(super) type Files<'a> = [(&'a Buffer, &'a str)];
@@ -26,6 +26,9 @@ pub(super) struct Sources {
 
 /// A sink for some of the output ports.
 pub(super) struct Sinks(Vec<(String, Sink)>);
+
+/// For each sink, its port and its encoder, unless it is a video.
+pub(super) struct Encoders(Vec<Option<(String, Encoder)>>);
 
 /// Opens both ends. Nothing is written until the first frame is finished.
 pub(super) fn open(
@@ -151,18 +154,40 @@ impl Sources {
     }
 }
 
+impl Encoders {
+    pub(super) fn have_work(&self) -> bool {
+        self.0.iter().any(Option::is_some)
+    }
+
+    /// What each sink needs of frame `index`, given the first plane of each port.
+    pub(super) fn encode(
+        &self,
+        index: u64,
+        mut picture: impl FnMut(&str) -> Result<Frame>,
+    ) -> Result<Vec<Encoded>> {
+        let encode = |own: &Option<(String, Encoder)>| match own {
+            Some((port, encoder)) => Ok(encoder.encode(index, picture(port)?)?),
+            None => Ok(Encoded::default()),
+        };
+        self.0.iter().map(encode).collect()
+    }
+}
+
 impl Sinks {
-    /// Writes frame `index`, given each plane by port and number, and the first as a picture.
+    pub(super) fn encoders(&self) -> Encoders {
+        Encoders(self.0.iter().map(|(port, sink)| Some((port.clone(), sink.encoder()?))).collect())
+    }
+
+    /// Writes frame `index`, given each plane by port and number, and what the encoders made.
     pub(super) fn write<'a>(
         &mut self,
         index: u64,
         planes: usize,
         plane: impl Fn(&str, usize) -> Result<&'a [u8]>,
-        mut picture: impl FnMut(&str) -> Result<Frame>,
+        encoded: Vec<Encoded>,
     ) -> Result {
-        for (port, sink) in &mut self.0 {
-            let planes = || (0..planes).map(|number| plane(port, number)).collect();
-            sink.write(index, planes, || picture(port))?;
+        for ((port, sink), encoded) in self.0.iter_mut().zip(encoded) {
+            sink.write(index, || (0..planes).map(|number| plane(port, number)).collect(), encoded)?;
         }
         Ok(())
     }

@@ -47,6 +47,10 @@ impl ArgumentOptions {
         given.map(|own| Pair { name: own.name.to_owned(), value: "given".to_owned() }).collect()
     }
 
+    pub(super) fn pairs(&self) -> &[Pair] {
+        &self.arg
+    }
+
     /// `design` with those settings.
     pub(super) fn fit(&self, design: Design) -> Result<Design> {
         Ok(self

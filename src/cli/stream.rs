@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use stencl_codegen::Interface;
-use stencl_host::{Inputs, Options, Policy, Program, Stream, Trace};
+use stencl_host::{Inputs, Options, Outputs, Policy, Program, Stream, Trace};
 use stencl_manifest::{Bindings, Frame, Role, Size};
 
 use super::device::Runner;
@@ -115,24 +115,27 @@ impl StreamOptions {
         let arguments: Vec<_> =
             names.zip(arguments.bind_arguments(&interface.arguments)?).collect();
         let (options, trace) = self.options()?;
-        let planes = sources.planes().len();
+        let (planes, encoders) = (sources.planes().len(), sinks.encoders());
 
-        let outcome = Stream::new(programs, sources.planes(), self.in_flight.into(), &options)
-            .and_then(|stream| {
-                stream.run(
-                    move |frame| {
-                        arguments.iter().for_each(|(name, value)| frame.argument(name, *value));
-                        Ok(sources.read(frame.index(), frame)?)
-                    },
-                    |frame| {
-                        let bytes = |port: &str, plane| Ok(frame.bytes(port, plane)?);
-                        let mut host = interface.host.on(|port| Ok(frame.frame(port, 0)?));
-                        sinks.write(frame.index(), planes, bytes, |port| host.output(port))?;
-                        progress.inc(1);
-                        Ok(())
-                    },
-                )
-            });
+        let stream = Stream::new(programs, sources.planes(), self.in_flight.into(), &options);
+        let read = move |frame: &mut Inputs| {
+            arguments.iter().for_each(|(name, value)| frame.argument(name, *value));
+            Ok(sources.read(frame.index(), frame)?)
+        };
+        let encode = |frame: &Outputs| {
+            let mut host = interface.host.on(|port| Ok(frame.frame(port, 0)?));
+            Ok(encoders.encode(frame.index(), |port| host.output(port))?)
+        };
+        let mut write = |frame: &Outputs, encoded| {
+            let bytes = |port: &str, plane| Ok(frame.bytes(port, plane)?);
+            sinks.write(frame.index(), planes, bytes, encoded)?;
+            progress.inc(1);
+            Ok(())
+        };
+        let outcome = stream.and_then(|stream| match encoders.have_work() {
+            true => stream.run_prepared(read, encode, write),
+            false => stream.run(read, |frame| write(frame, encode(frame)?)),
+        });
         // A timeline is most wanted after a failure.
         let traced = trace.map_or(Ok(()), Trace::finish);
         let frames = outcome?;
@@ -167,6 +170,7 @@ impl Flow<'_> {
         };
         let mut planes: Vec<Frames> = self.sources.planes().iter().map(blank).collect();
         let mut histories: Vec<_> = planes.iter().map(|_| History::new(self.interface)).collect();
+        let encoders = self.sinks.encoders();
         for index in 0.. {
             if !self.sources.read(index, &mut planes)? {
                 break;
@@ -178,7 +182,8 @@ impl Flow<'_> {
                 planes.iter().zip(&mut histories).map(run).collect::<Result<_>>()?;
             let bytes = |port: &str, plane: usize| Ok(ports::named(&results[plane], port).bytes());
             let mut host = self.interface.host.on_frames(results[0].iter().chain(&planes[0]));
-            self.sinks.write(index, results.len(), bytes, |port| Ok(host.output(port)?))?;
+            let encoded = encoders.encode(index, |port| Ok(host.output(port)?))?;
+            self.sinks.write(index, results.len(), bytes, encoded)?;
             progress.inc(1);
         }
         Ok(())

@@ -57,7 +57,10 @@ fn diffuse3d(temp: Window<f32, 1, 1, 1>, power: f32, [gain, cx, cy, cz, centre]:
 fn instability(chip: f32, size: Size, links_along_z: f32) -> Option<String> {
     let [gain, gx, gy, gz] =
         cell(chip, [size.width, size.height, size.layers].map(|side| side as i32));
-    let is_stable = chip > 0.0 && gain * (4.0 * gx + 4.0 * gy + links_along_z * gz) <= 2.0;
+    if chip <= 0.0 || chip.is_nan() {
+        return Some(format!("a `chip` of {chip} m means nothing; it should be above 0"));
+    }
+    let is_stable = gain * (4.0 * gx + 4.0 * gy + links_along_z * gz) <= 2.0;
     (!is_stable).then(|| format!("the time step is unstable for {size} cells on a chip of {chip} m, so the temperatures will diverge; raise `chip`"))
 }
 

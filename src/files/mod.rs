@@ -155,7 +155,10 @@ fn decode(
             )
             .into());
         }
-        return Ok(levels::to_port(&picture::decode(bytes, losses)?, ty, port.channels, losses));
+        let kept =
+            (ty.is_integer() && ty.bits() > 8).then(|| picture::unstretched(bytes)).flatten();
+        let picture = picture::decode(kept.as_deref().unwrap_or(bytes), losses)?;
+        return Ok(levels::to_port(&picture, ty, port.channels, losses));
     }
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) if !text.contains('\0') && text.contains(|c: char| c.is_ascii_digit()) && !bytes.starts_with(video::MAGIC) => text::decode(&text, port, ty, size),

@@ -27,6 +27,15 @@ pub(super) fn decode(bytes: &[u8], losses: &mut Losses) -> Result<Frame, Fault> 
     })
 }
 
+/// A PGM of 9 to 15 bits with its header changed to 16, so that decoding keeps a sensor's levels.
+pub(super) fn unstretched(bytes: &[u8]) -> Option<Vec<u8>> {
+    let (samples, header) = PnmDecoder::new(bytes).ok()?.into_inner();
+    let GraymapHeader { width, height, maxwhite, .. } = header.as_graymap()?;
+    let start = format!("\n{width} {height}\n{}\n", u16::MAX);
+    (*maxwhite > 255)
+        .then(|| [header.subtype().magic_constant(), start.as_bytes(), samples].concat())
+}
+
 fn decode_whole(bytes: &[u8], losses: &mut Losses) -> Result<Frame, Fault> {
     let format = format_of(bytes).ok_or("it is no picture")?;
     let room = bytes.len().saturating_mul(most_pixels_per_byte(format));

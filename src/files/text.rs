@@ -20,7 +20,7 @@ pub(super) fn decode(
     let size = match (port.extent.fixed(), size) {
         (Some(table), _) if is_listed || rows == 1 => table,
         (None, Some(size)) if is_listed || port.extent.is_volume() => port.extent.at(size),
-        _ if !is_listed => {
+        _ if !is_listed && !port.extent.is_volume() => {
             claimed_size([columns / channels, rows, 1].map(|n| n as u64), usize::MAX)?
         }
         _ if !port.extent.is_volume() && pixels.isqrt().pow(2) == pixels => {

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import plain
@@ -111,7 +112,7 @@ def video():
             "--in src=clip.y4m --out keypoints=all.csv picture=p%d.png --set reuse_contrast=true",
             device,
         )
-        assert open("all.csv").readline() == "frame,x,y,size,response,level\n"
+        assert Path("all.csv").read_text().startswith("frame,x,y,size,response,level\n")
         rows = np.loadtxt("all.csv", np.float32, delimiter=",", skiprows=1)
         each = [rows[rows[:, 0] == index, 1:] for index in range(4)]
         # The first frame finds its own contrast. After a cut it takes two to settle.

@@ -115,14 +115,16 @@ exif = Image.Exif(); exif[0x0112] = 6; save('turned.png', grey, exif=exif)",
     scratch.import("u8", &["pages.tif"], &["only the first"]);
     scratch.import("u8", &["turned.png"], &["upright"]);
     scratch.write("ten.pgm", "P2\r\n# A comment\r\n3 1\r\n1023\r\n0 341 1023\r\n");
-    scratch.import("u16", &["ten.pgm"], &["0..1023 were stretched"]);
+    scratch.import("u16", &["ten.pgm"], &[]);
+    scratch.write("four.pgm", b"P5 3 1 15\n\x00\x05\x0f");
+    scratch.import("u8", &["four.pgm"], &["0..15 were stretched"]);
     scratch.with_arrays(
         "for name in ['rgb.png', 'rgb.tif', 'rgba.png', 'rgb.JPG', 'palette.png', 'palette.tif', 'motorola.tif']:
     decoders_differ = 2 if name == 'rgb.JPG' else 0
     expected = np.array(Image.open(name).convert('L'), int)
     assert_allclose(np.load(name + '.npy'), expected, atol=decoders_differ, err_msg=name)
 same('16.png', np.rint(deep / 257).astype('u1')); same('pages.tif', grey)
-same('ten.pgm', np.array([[0, 21845, 65535]], 'u2'))
+same('ten.pgm', np.array([[0, 341, 1023]], 'u2')); same('four.pgm', np.array([[0, 85, 255]], 'u1'))
 same('real.tif', np.rint(real.clip(0, 1) * 255).astype('u1')); same('turned.png', np.rot90(grey, -1))",
     );
 }

@@ -73,6 +73,8 @@ assert_array_equal(numbers, range(105)); assert_array_equal(values, cube.transpo
     still("hotspot3d", "plain", "--out dst=x.npy").fails(1, &["105 lines", "--size WxHxLAYERS"]);
     still("hotspot", "plain", "--size 7x5 --out dst=x.npy").fails(1, &["105 numbers", "needs 35"]);
     still("hotspot", "commas.txt", "--out dst=x.npy").fails(1, &["decimal points"]);
+    still("hotspot3d", "cube.npy", "--out dst=cube.csv").succeeds();
+    still("hotspot3d", "cube.csv", "--out dst=x.npy").fails(1, &["--size WxHxLAYERS"]);
     still("hotspot3d", "cube.npy", "--out dst=x.png").fails(2, &["has layers"]);
     scratch.write("typo.txt", "1\n2\n\n3.x\n4\n");
     still("hotspot", "typo.txt", "--out dst=x.npy").fails(1, &["typo.txt: line 4", "3.x"]);

@@ -1,7 +1,7 @@
 //! `akaze` as one streaming pass, in the simulator and on Intel's emulator.
 
 use stencl::designs::akaze;
-use stencl::{Bindings, Design, Frame, Size, Target};
+use stencl::{Bindings, Design, Frame, Generated, Size, Target};
 use stencl_codegen::sim;
 
 use crate::cases::with;
@@ -36,8 +36,8 @@ fn both_dialects_give_the_references_keypoints_on_the_emulator() {
     let fixed = with(akaze::design(), &[("precision", "fixed"), ("contrast", "given")]);
     let bindings = Bindings::new().input("src", &src);
     for (design, target, bindings) in [
-        (akaze::design(), Target::Aoc, bindings.clone()),
-        (fixed, Target::Sdaccel, bindings.argument("contrast", 0.5f32)),
+        (akaze::design(), Target::Sdaccel, bindings.clone()),
+        (fixed, Target::Aoc, bindings.argument("contrast", 0.5f32)),
     ] {
         let design = with(design, &[("vector", 1)]);
         let ports = emulator::build(&design.generate(target).unwrap()).run(&bindings).unwrap();
@@ -61,9 +61,9 @@ fn a_frame_of_1080p_takes_no_longer_than_in_the_paper() {
 #[test]
 fn it_fits_ten_kernels_and_leaves_no_image_in_memory() {
     for setting in [("contrast", "given"), ("contrast", "absent"), ("reuse_contrast", "true")] {
-        let manifest =
-            with(akaze::design(), &[setting]).generate(Target::Sdaccel).unwrap().manifest;
-        assert!(manifest.kernels().count() <= 10, "{setting:?}: {}", manifest.kernels().count());
+        let Generated { manifest, source, .. } =
+            with(akaze::design(), &[setting]).generate(Target::Sdaccel).unwrap();
+        assert!(source.matches("__kernel ").count() <= 10, "{setting:?}");
         let images = manifest.buffers.iter().filter(|buffer| buffer.extent.fixed().is_none());
         assert_eq!(images.map(|buffer| &buffer.name).collect::<Vec<_>>(), ["src"], "{setting:?}");
     }

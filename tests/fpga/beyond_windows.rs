@@ -8,7 +8,7 @@ use stencl::{Design, Frame, Size, Target};
 use stencl_codegen::sim;
 use stencl_codegen::stream::Plan;
 
-use crate::cases::{Case, TARGETS, bright, noise, seeds, simulated_within, with};
+use crate::cases::{Case, TARGETS, bright, least_kernels, noise, seeds, simulated_within, with};
 use crate::emulator::{self, check, strictly};
 use crate::features;
 use crate::support::agreement::{assert_agrees, build};
@@ -105,10 +105,6 @@ fn each_feature_gives_the_references_bits_in_the_simulator() {
     for design in designs() {
         for (target, vector) in TARGETS.into_iter().zip([4, 1, 3]) {
             let design = cramped(design.clone(), vector);
-            let design = match target {
-                Target::Sdaccel => with(design, &[("max_kernels", 16)]),
-                _ => design,
-            };
             for inputs in frames(&design, &SIZES) {
                 simulated_within(
                     &design,
@@ -136,7 +132,10 @@ fn each_feature_runs_as_vitis_source() {
 fn each_feature_runs_on_the_emulator() {
     strictly(|| {
         for (design, turn) in designs().into_iter().zip(0..) {
-            let design = with(cramped(design, [4, 3, 2][turn % 3]), &[("max_kernels", 14)]);
+            let design = cramped(design, [4, 3, 2][turn % 3]);
+            // At the least budget, passes share their kernels.
+            let budget = if turn % 4 < 2 { least_kernels(&design) } else { 14 };
+            let design = with(design, &[("max_kernels", budget)]);
             let frames = frames(&design, &[[29, 2, 2]]);
             check(&design, TARGETS[turn % 2], &frames, design.name());
         }

@@ -54,7 +54,9 @@ impl Case {
             );
         }
         design = with(design, &keys);
-        for (key, value) in [("layout", "interleaved"), ("line_buffer", "circular")] {
+        for (key, value) in
+            [("layout", "interleaved"), ("line_buffer", "circular"), ("recompute", "true")]
+        {
             let changed = design.clone().set(key, value).unwrap();
             // A design that the key would not change refuses it.
             if !features.is_empty() && rng.bool() && changed.generate(Target::Vitis).is_ok() {
@@ -93,7 +95,7 @@ pub fn seeds(default: Range<u64>) -> Range<u64> {
 }
 
 /// The budget that the refusal of a smaller one names.
-fn least_kernels(design: &Design) -> u32 {
+pub fn least_kernels(design: &Design) -> u32 {
     let refusal = design.clone().set("max_kernels", 1).unwrap().generate(Target::Aoc).unwrap_err();
     let text = refusal.to_string();
     text.split("needs ").nth(1).and_then(|rest| rest.split(':').next()?.parse().ok()).expect(&text)

@@ -35,9 +35,10 @@ fn each_key_changes_the_source_or_the_build_file_or_is_refused() {
         ("layout", "interleaved"),
         ("max_height", "8"),
         ("line_buffer", "circular"),
+        ("recompute", "true"),
     ];
     let idle = |key, target| match key {
-        "unroll" | "layout" | "max_height" => true,
+        "unroll" | "layout" | "max_height" | "recompute" => true,
         "autorun" => target != Target::Aoc,
         "max_kernels" => target == Target::Vitis,
         _ => false,

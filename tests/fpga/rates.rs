@@ -10,9 +10,10 @@ use stencl_codegen::stream::Plan;
 
 use crate::beyond_windows::{designs, looped, totals};
 use crate::cases::{TARGETS, noise, seeds, simulated, with};
-use crate::features;
+use crate::support::agreement::assert_agrees;
 use crate::support::assert_has;
 use crate::support::random::{self, Feature, Limits, pick};
+use crate::{emulator, features};
 
 fn report(design: &Design, target: Target, size: Size, steps: Option<u32>) -> Report {
     let inputs = features::inputs(design, size);
@@ -151,6 +152,19 @@ fn a_first_pass_that_only_measures_leaves_no_image_in_memory() {
     assert_eq!((manifest.passes.len(), manifest.kernels().count()), (2, 10));
     let design = measured::design();
     simulated(&design, Target::Sdaccel, &noise(&design, Size::new(9, 4)), "measured");
+}
+
+#[test]
+fn passes_share_kernels_when_the_budget_is_short() {
+    let at = |budget| with(measured::design(), &[("max_kernels", budget)]);
+    for budget in [3, 4, 7] {
+        let generated = at(budget).generate(Target::Sdaccel).unwrap();
+        assert_eq!(generated.source.matches("__kernel ").count(), budget);
+        let size = Size::new(9, 4);
+        let (design, program) = (at(budget), emulator::build(&generated));
+        assert_agrees(&design, &program, &random::bindings(&noise(&design, size)), "measured");
+    }
+    assert_has(&at(2).generate(Target::Sdaccel).unwrap_err().to_string(), &["needs 3"]);
 }
 
 #[stencil]

@@ -32,10 +32,7 @@ fn generate_all(target: Target) -> Vec<Generated> {
     }
     let limits = Limits { stages: 4, radius: 2, operations: 8 };
     designs.extend((0..12).map(|seed| Case::random(seed, target, limits, Size::new(9, 9)).design));
-    let budget = |design| {
-        if target == Target::Sdaccel { with(design, &[("max_kernels", 16)]) } else { design }
-    };
-    designs.extend(beyond_windows::designs().into_iter().map(|design| budget(cramped(design, 3))));
+    designs.extend(beyond_windows::designs().into_iter().map(|design| cramped(design, 3)));
     designs.extend((0..4).map(|seed| narrow_case(seed, target, Size::new(9, 9)).design));
     designs.iter().map(|design| design.generate(target).unwrap()).collect()
 }
@@ -78,12 +75,13 @@ const INTEL_FORMS: [&str; 9] = [
     r"(#pragma ivdep array\(\w+\) safelen\(\d+\)\n)+for ",
 ];
 
-const XILINX_FORMS: [&str; 11] = [
+const XILINX_FORMS: [&str; 12] = [
     r"\w+ \w+\[\d+\]\[\d+\] __attribute__\(\(xcl_array_partition\(complete, [12]\)\)\);\n",
     r"pipe [a-z]+(2|4|8|16)? [a-z][a-z0-9]* __attribute__\(\(xcl_reqd_pipe_depth\(\d+\)\)\);\n",
     r"__attribute__\(\(reqd_work_group_size\(1, 1, 1\)\)\)\n__kernel void \w+\(\w",
     r"__attribute__\(\(xcl_dataflow\)\)\nstatic void ",
     r"__attribute__\(\(always_inline\)\) static \w+ \w+\([^\n_]*(_[a-z]+[^\n_]*)*\)\n",
+    r"__attribute__\(\(always_inline\)\) static void (read|write|compute|downsample|upsample)\w*\(",
     r"__attribute__\(\(xcl_pipeline_loop(\([1-9]\d*\))?\)\)\n\w+: (for|while) ",
     r"__attribute__\(\(opencl_unroll_hint\)\)\nfor \(int \w+ = \d+; \w+ [<>]=? \d+; ",
     r"(const )?\w+ \w+(\[\d+\])+ __attribute__\(\(xcl_array_partition\(complete, 0\)\)\)( = \{[^\n]*\})?;\n",
@@ -142,7 +140,8 @@ fn xilinx_sources_call_only_listed_builtins() {
 fn each_channel_and_pipe_joins_one_writing_kernel_to_another_that_reads() {
     for target in [Target::Aoc, Target::Sdaccel] {
         for Generated { source, .. } in sources(target) {
-            let kernels: Vec<_> = source.split("__kernel").skip(1).collect();
+            // The parts of a shared kernel count as kernels.
+            let kernels: Vec<_> = source.split("\n}\n").collect();
             let names = found(r"\n(?:channel|pipe) \w+ (\w+)", source);
             assert!(!names.is_empty());
             let calls = ["write", "read"].map(|verb| {
@@ -180,7 +179,10 @@ fn kernels_have_names_and_parameters_that_an_hdl_can_take() {
         for Generated { source, manifest, .. } in sources(target) {
             let (code, fingerprint) = (code(source), manifest.fingerprint.as_ref().unwrap());
             let names = found(r"__kernel void (\w+)", &code);
-            assert_eq!(names, manifest.kernels().map(|kernel| &kernel.name).collect::<Vec<_>>());
+            let launched: BTreeSet<_> = manifest.kernels().map(|kernel| &*kernel.name).collect();
+            assert!(
+                names.len() == launched.len() && names.iter().all(|own| launched.contains(own))
+            );
             assert_eq!(names.iter().filter(|name| name.ends_with(fingerprint)).count(), 1);
             assert!(names.iter().all(|name| name.len() <= 31 && !name.contains("__")), "{names:?}");
             for parameters in found(r"__kernel void \w+\((.*)\)", &code) {

@@ -29,3 +29,13 @@ fn every_message_has_a_case() {
         .collect();
     assert_eq!(missing, [""; 0]);
 }
+
+#[test]
+fn an_attribute_takes_every_schedule_key() {
+    let hint = include_str!("refused/options.stderr").split("a schedule key: ").nth(1).unwrap();
+    let mut listed: Vec<_> = hint.lines().next().unwrap().split(", ").collect();
+    let mut keys: Vec<_> = stencl_codegen::schedule::Key::ALL.iter().map(|key| key.name).collect();
+    listed.sort_unstable();
+    keys.sort_unstable();
+    assert_eq!(listed, keys);
+}

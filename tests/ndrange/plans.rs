@@ -56,7 +56,8 @@ fn check(design: &Design, target: Target, size: Size) {
 
 #[test]
 fn the_built_in_designs_keep_their_intermediates_out_of_memory() {
-    for design in designs::all() {
+    // `akaze` is a graph of lists and reductions, each of which ends a kernel.
+    for design in designs::all().into_iter().filter(|design| design.name() != "akaze") {
         for target in [Target::Gpu, Target::Cpu] {
             assert_eq!(layout(&design, target), (1, 0), "{} for {target}", design.name());
         }
@@ -120,8 +121,8 @@ fn a_window_too_large_for_registers_gets_another_strategy() {
         check(&far::design(), target, Size::new(330, 230));
     }
     for strategy in ["slide", "local"] {
-        let refusal =
-            far::design().set("strategy", strategy).unwrap().generate(Target::Gpu).unwrap_err();
+        let wide = far::design().set("vector", 32).unwrap();
+        let refusal = wide.set("strategy", strategy).unwrap().generate(Target::Gpu).unwrap_err();
         assert_has(&refusal.to_string(), &["stage `dilated` is too large", strategy]);
     }
 }

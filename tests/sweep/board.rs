@@ -207,3 +207,27 @@ fn cost_and_energy_follow_from_the_boards_price_and_power() {
         assert_eq!(point("adm-7v3")[figure], Value::Null);
     }
 }
+
+#[test]
+fn the_number_of_steps_counts_as_it_does_in_an_estimate() {
+    let (scratch, common) =
+        (Scratch::new(), "hotspot --board u250 --size 256x256 --resident --json");
+    for steps in [10, 1000] {
+        let sweep =
+            scratch.stencl(&format!("sweep {common} --vary unroll=4 --arg steps={steps} --out s"));
+        let alone =
+            scratch.stencl(&format!("estimate {common} --set unroll=4 --arg steps={steps}"));
+        assert_eq!(points(&sweep.json())[0]["cycles"].as_f64(), alone.json()["cycles"].as_f64());
+    }
+    scratch
+        .stencl(&format!("sweep {common} --vary unroll=4 --arg stpes=1 --out s"))
+        .fails(1, &["stpes"]);
+}
+
+#[test]
+fn the_usual_keys_roll_a_marked_loop() {
+    let line =
+        "sweep conv2d --board u250 --size 256x256 --set vector=2 --set burst=16 --out s --json";
+    let report = Scratch::new().stencl(line).json();
+    assert_eq!(report["keys"], serde_json::json!(["compute_units", "unroll"]));
+}

@@ -26,19 +26,6 @@ fn gaussian(src: Image<u16>) -> Image<u16> {
     binomial(src)
 }
 
-/// Has the traffic and the window of a demosaicing, with a plane for each colour.
-#[stencil(border = constant(0))]
-fn colours(raw: Window<u8, 2>) -> (u8, u8, u8) {
-    let across = raw.at(-2, 0) as u16 + raw.at(2, 0) as u16;
-    let down = raw.at(0, -2) as u16 + raw.at(0, 2) as u16;
-    ((across / 2) as u8, ((across + down) / 4) as u8, (down / 2) as u8)
-}
-
-#[pipeline(outputs(red, green, blue))]
-fn planes(raw: Image<u8>) -> (Image<u8>, Image<u8>, Image<u8>) {
-    colours(raw)
-}
-
 fn estimate(design: Design, board: &str, size: Size, keys: &[(&str, u32)]) -> Estimate {
     let design = design.with_board(board).unwrap().with_size(size);
     let design = keys.iter().fold(design, |design, (key, value)| design.set(key, value).unwrap());
@@ -122,7 +109,7 @@ fn clocks() -> Vec<String> {
 fn frames() -> Vec<String> {
     let at = |banks| {
         let keys = [("vector", 64), ("banks", banks)];
-        estimate(planes::design(), "kcu1500", Size::new(5120, 3072), &keys)
+        estimate(designs::demosaic::design(), "kcu1500", Size::new(5120, 3072), &keys)
     };
     vec![
         format!("| cycles {}", beside("246570", at(4).cycles as f64)),

@@ -27,5 +27,8 @@ fn names_stay_names_and_versions_must_agree() {
     let error = rust_module(&[(&manifest("a: u8 } fn f() {"), "")]).unwrap_err();
     assert!(error.to_string().contains("cannot be the name of a field"), "{error}");
     let error = rust_module(&[(&manifest("gain"), ""), (&manifest("bias"), "")]).unwrap_err();
-    assert!(error.to_string().contains("differ in their ports or arguments"), "{error}");
+    assert!(
+        error.to_string().contains("differ in their ports, their `layout` or their arguments"),
+        "{error}"
+    );
 }

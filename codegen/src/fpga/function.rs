@@ -22,7 +22,9 @@ use crate::tables::Statements;
 pub(super) struct Function {
     pub name: String,
     comment: String,
-    linkage: Linkage,
+    pub linkage: Linkage,
+    #[serde(skip)]
+    pub role: Role,
     pub parameters: Vec<Variable>,
     pub prologue: Vec<String>,
     pub lasting: Lasting,
@@ -38,6 +40,18 @@ pub(super) enum Linkage {
     Autorun,
     Dataflow,
     Helper,
+    /// What a shared kernel does in one launch.
+    Part,
+}
+
+/// What a kernel does in its launch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    Reader,
+    Stages,
+    Writer,
+    /// It is the whole launch.
+    Single,
 }
 
 #[derive(Serialize)]
@@ -74,6 +88,7 @@ impl Function {
             name,
             comment: comment(note),
             linkage,
+            role: Role::Single,
             parameters,
             prologue,
             lasting: Lasting::default(),
@@ -119,7 +134,7 @@ impl Function {
         let shape = match self.linkage {
             Linkage::Kernel => Shape::Task,
             Linkage::Autorun => Shape::Autorun,
-            Linkage::Dataflow | Linkage::Helper => return None,
+            Linkage::Dataflow | Linkage::Helper | Linkage::Part => return None,
         };
         let values = self.parameters.iter().filter_map(|variable| variable.value.clone());
         Some(stencl_manifest::Kernel::new(&self.name, shape, values.collect()))
@@ -129,6 +144,20 @@ impl Function {
 impl Variable {
     pub(super) fn constant(ty: &str, name: &str, value: Option<Parameter>) -> Self {
         Self { name: name.to_owned(), declaration: format!("const {ty} {name}"), value }
+    }
+
+    pub(super) fn renamed(&self, name: &str) -> Self {
+        let declaration = format!("{}{name}", self.c_type());
+        Self { name: name.to_owned(), declaration, value: self.value.clone() }
+    }
+
+    /// Whether it has the same type and gets the same value.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        (self.c_type(), &self.value) == (other.c_type(), &other.value)
+    }
+
+    fn c_type(&self) -> &str {
+        self.declaration.strip_suffix(&self.name).expect("a kernel takes no array")
     }
 
     /// `width` and `height`, and `layers` for a volume.

@@ -6,7 +6,7 @@ use super::Source;
 use super::areas::Areas;
 use super::compute::Compute;
 use super::fifos::{Channel, Link};
-use super::function::{Body, Function, Linkage, Variable};
+use super::function::{Body, Function, Linkage, Role, Variable};
 use super::list::Destination;
 use super::mover::Transfer;
 use crate::ir::Pattern;
@@ -32,6 +32,11 @@ impl Source<'_> {
                     Node::Kernel(at) => self.stages(&unit, &pass.kernels[at], &mut starts),
                     Node::Writer(at) => self.mover(&unit, &name, &pass.writers[at], Access::Write),
                     Node::List(at) => self.list(&unit, &name, &pass.lists[at]),
+                };
+                function.role = match node {
+                    Node::Reader(_) => Role::Reader,
+                    Node::Kernel(_) => Role::Stages,
+                    Node::Writer(_) | Node::List(_) => Role::Writer,
                 };
                 // A pass with a list has one tile.
                 if !matches!(node, Node::List(_)) {

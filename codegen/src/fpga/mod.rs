@@ -20,13 +20,14 @@ mod lines;
 mod list;
 mod mover;
 mod ports;
+mod sharing;
 mod singles;
 mod stage;
 mod tables;
 mod window;
 
 use serde::Serialize;
-use stencl_manifest::{Manifest, Target};
+use stencl_manifest::{Manifest, Pass, Target};
 
 pub use build::{Mode, Recipe};
 
@@ -88,18 +89,9 @@ pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
     }
 
     let mut source = Source::new(plan, &manifest);
-    let mut passes = Vec::new();
-    for launch in &plan.launches {
-        let first = source.functions.len();
-        let extent = source.add(launch);
-        passes.push((first..source.functions.len(), extent));
-    }
-    let (text, fingerprint) = source.render_marked();
+    manifest.passes = source.add_launches();
+    let (text, fingerprint) = source.render_marked(&mut manifest.passes);
     let functions = source.functions;
-    manifest.passes.extend(passes.into_iter().map(|(own, extent)| {
-        let kernels = functions[own].iter().filter_map(Function::launch);
-        stencl_manifest::Pass::new(kernels.collect()).over(extent)
-    }));
     manifest.fingerprint = Some(fingerprint);
 
     let mut extra = build::files(plan, &manifest, &functions);
@@ -129,6 +121,26 @@ impl<'a> Source<'a> {
         }
     }
 
+    fn add_launches(&mut self) -> Vec<Pass> {
+        let plan = self.plan;
+        // A function that may become a part must not take the fingerprint.
+        self.marked = plan.shares_kernels.then(String::new);
+        let add = |launch| {
+            let first = self.functions.len();
+            let extent = self.add(launch);
+            (first..self.functions.len(), extent)
+        };
+        let (launches, extents): (Vec<_>, Vec<_>) = plan.launches.iter().map(add).unzip();
+        let kernels = if plan.shares_kernels {
+            self.marked = None;
+            self.share(&launches)
+        } else {
+            let own = launches.into_iter().map(|own| &self.functions[own]);
+            own.map(|own| own.iter().filter_map(Function::launch).collect()).collect()
+        };
+        kernels.into_iter().zip(extents).map(|(own, extent)| Pass::new(own).over(extent)).collect()
+    }
+
     /// Adds the functions of a launch, and gives the size of what they go over.
     fn add(&mut self, launch: &Launch) -> Extent {
         let plan = self.plan;
@@ -154,14 +166,16 @@ impl<'a> Source<'a> {
     }
 
     /// The text and its hash, which takes the blank's place in the marked kernel's name.
-    fn render_marked(&mut self) -> (String, String) {
+    fn render_marked(&mut self, passes: &mut [Pass]) -> (String, String) {
         let text = render("fpga/source.cl.tera", self);
         let fingerprint = format!("{:08x}", crc32fast::hash(text.as_bytes()));
         let is_marked = |function: &&mut Function| Some(&function.name) == self.marked.as_ref();
         let kernel = self.functions.iter_mut().find(is_marked).expect("some kernel is enqueued");
-        let blank = format!("void {}(", kernel.name);
-        kernel.name = kernel.name.replace(BLANK_FINGERPRINT, &fingerprint);
-        (text.replace(&blank, &format!("void {}(", kernel.name)), fingerprint)
+        let name = kernel.name.replace(BLANK_FINGERPRINT, &fingerprint);
+        let blank = std::mem::replace(&mut kernel.name, name.clone());
+        let launched = passes.iter_mut().flat_map(|pass| &mut pass.kernels);
+        launched.filter(|own| own.name == blank).for_each(|own| own.name.clone_from(&name));
+        (text.replace(&format!("void {blank}("), &format!("void {name}(")), fingerprint)
     }
 
     /// The name of a kernel that the host enqueues. The first one gets the fingerprint.

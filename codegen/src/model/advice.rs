@@ -34,7 +34,7 @@ pub(super) fn next_step(
             format!("it needs {percent:.0}% of the {resource}: {key}")
         }
         Bound::Link => format!(
-            "the link to the host sets the rate: use narrower ports, or keep frames on the card{}",
+            "the link to the host sets the rate: use narrower pixels, or keep frames on the card{}",
             enough(plan, estimate, estimate.link_seconds)
         ),
         _ if estimate.launch_seconds > estimate.device_seconds / 2.0 => {
@@ -49,6 +49,9 @@ pub(super) fn next_step(
             if 2.0 * share <= CROWDED && plan.passes.iter().any(|p| p.interval() > 1) =>
         {
             "a loop that shares its arithmetic sets the rate: raise its `unroll`".to_owned()
+        }
+        Bound::Compute if share < CROWDED && plan.runs().any(|(_, rounds)| rounds > 1) => {
+            "the kernels set the rate, over several rounds: raise `unroll`".to_owned()
         }
         Bound::Compute if 2.0 * share > CROWDED => {
             format!(
@@ -79,10 +82,11 @@ fn for_memory(plan: &Plan<'_>, board: &Board, estimate: &Estimate, limit: Limit)
         Limit::Port(buffer) if is_narrow => {
             format!("the port of `{}` sets the rate: raise `port_bits`", name(buffer))
         }
-        Limit::Port(buffer) => format!(
-            "the port of `{}` is full: use narrower pixels or more `compute_units`{enough}",
-            name(buffer)
-        ),
+        Limit::Port(buffer) => {
+            let has_room = 2.0 * estimate.resources.fullest(estimate.available).1 <= 1.0;
+            let units = if has_room { " or more `compute_units`" } else { "" };
+            format!("the port of `{}` is full: use narrower pixels{units}{enough}", name(buffer))
+        }
         _ if options.is_xilinx() && any_pass(|tiling| tiling.periodic) => {
             "a `wrap` border costs Xilinx's readers their bursts: use another border".to_owned()
         }

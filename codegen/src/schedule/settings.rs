@@ -107,6 +107,8 @@ keys! {
     max_height: u32 = count(1..=65536), Fpga, Design;
     /// How rows move through the line buffers.
     line_buffer: LineBuffer = LineBuffer::parse, Fpga, Stage;
+    /// Whether a later pass computes again what follows from the inputs alone.
+    recompute: bool = flag, Fpga, Design;
     /// The clock to aim for, in MHz.
     clock: u32 = count(1..=1000), Fpga, Design;
     /// Whether Intel's kernels start by themselves.

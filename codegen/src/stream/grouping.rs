@@ -14,49 +14,106 @@ const SDACCEL_KERNELS: u32 = 10;
 /// Intel's emulator has 32 threads, and needs one for each kernel.
 const INTEL_KERNELS: u32 = 24;
 
-/// How many kernels each pass has for its stages. Fills in the default of `max_kernels`.
-pub(super) fn kernels_per_pass(
-    graph: &Graph,
-    phases: &[Phase],
-    options: &mut Options,
-) -> Result<Vec<usize>, Error> {
-    let mut counts = vec![1; phases.len()];
-    if options.target == Target::Vitis {
-        return Ok(counts);
-    }
-    let units = |phase: &Phase| if phase.gathers(graph) { 1 } else { options.compute_units };
-    let buffers = |images: &[ImageId]| {
-        let names = images.iter().map(|&image| graph.placement(image, options.layout).buffer);
-        names.collect::<BTreeSet<_>>().len()
-    };
-    let need = |phase: &Phase| {
-        let movers = buffers(&phase.loads) + buffers(&phase.stores) + phase.lists(graph).count();
-        phase
-            .extent()
-            .map_or(1, |_| (movers as u32 + 1) * units(phase) + u32::from(options.autorun))
-    };
-    let (least, units): (u32, Vec<_>) =
-        (phases.iter().map(need).sum(), phases.iter().map(units).collect());
-    let default = match options.target {
-        Target::Sdaccel => SDACCEL_KERNELS,
-        _ => INTEL_KERNELS.max(least),
-    };
-    let budget = *options.max_kernels.get_or_insert(default);
-    if budget < least {
-        return Err(Error::setting(format!(
-            "`max_kernels` is {budget}, and `{}` needs {least}: each compute unit has one for each \
-             image read or written, and one for the stages of each pass",
-            graph.name()
-        )));
-    }
-    let mut spare = budget - least;
-    loop {
-        let stages = |pass: usize| phases[pass].extent().map_or(0, |_| phases[pass].stages.len());
-        let crowded = (0..phases.len()).filter(|&at| counts[at] < stages(at) && units[at] <= spare);
-        let Some(pass) = crowded.max_by_key(|&pass| stages(pass).div_ceil(counts[pass])) else {
-            return Ok(counts);
+/// How `max_kernels` is spent.
+pub(super) struct Budget {
+    /// The kernels that each pass has for its stages, in each compute unit.
+    pub sizes: Vec<usize>,
+    pub shares_kernels: bool,
+}
+
+/// The least kernels of one launch, by what they do.
+#[derive(Clone, Copy, Default)]
+struct Need {
+    readers: u32,
+    /// One for the stages of each compute unit.
+    units: u32,
+    writers: u32,
+    /// A launch that is one kernel, or the kernel that starts the `autorun` ones.
+    singles: u32,
+}
+
+impl Budget {
+    /// Fills in the default of `max_kernels`.
+    pub(super) fn new(
+        graph: &Graph,
+        phases: &[Phase],
+        options: &mut Options,
+    ) -> Result<Self, Error> {
+        if options.target == Target::Vitis {
+            return Ok(Self { sizes: vec![1; phases.len()], shares_kernels: false });
+        }
+        let needs: Vec<_> = phases.iter().map(|phase| Need::of(graph, phase, options)).collect();
+        let apart = needs.iter().map(Need::total).sum();
+        let shared = needs.iter().copied().fold(Need::default(), Need::widest);
+        let least = if options.autorun { apart } else { shared.total() };
+        let budget = *options.max_kernels.get_or_insert(match options.target {
+            Target::Sdaccel => SDACCEL_KERNELS,
+            _ => INTEL_KERNELS.max(apart),
+        });
+        if budget < least {
+            return Err(Error::setting(format!(
+                "`max_kernels` is {budget}, and `{}` needs {least}: each compute unit has one for \
+                 each image that a pass reads or writes, and one for its stages",
+                graph.name()
+            )));
+        }
+        let sizes = match budget.checked_sub(apart) {
+            Some(spare) => spread(phases, &needs, spare),
+            None => {
+                let seats = budget - least + shared.units;
+                let size = |(phase, need): (&Phase, &Need)| {
+                    (seats.checked_div(need.units).unwrap_or(1) as usize).min(phase.stages.len())
+                };
+                phases.iter().zip(&needs).map(size).collect()
+            }
         };
-        (counts[pass], spare) = (counts[pass] + 1, spare - units[pass]);
+        Ok(Self { sizes, shares_kernels: budget < apart })
+    }
+}
+
+impl Need {
+    fn of(graph: &Graph, phase: &Phase, options: &Options) -> Self {
+        if phase.extent().is_none() {
+            return Self { singles: 1, ..Self::default() };
+        }
+        let units = if phase.gathers(graph) { 1 } else { options.compute_units };
+        let buffers = |images: &[ImageId]| {
+            let names = images.iter().map(|&image| graph.placement(image, options.layout).buffer);
+            names.collect::<BTreeSet<_>>().len() as u32
+        };
+        Self {
+            readers: buffers(&phase.loads) * units,
+            units,
+            writers: (buffers(&phase.stores) + phase.lists(graph).count() as u32) * units,
+            singles: options.autorun.into(),
+        }
+    }
+
+    fn widest(self, other: Self) -> Self {
+        Self {
+            readers: self.readers.max(other.readers),
+            units: self.units.max(other.units),
+            writers: self.writers.max(other.writers),
+            singles: self.singles.max(other.singles),
+        }
+    }
+
+    fn total(&self) -> u32 {
+        self.readers + self.units + self.writers + self.singles
+    }
+}
+
+/// Gives `spare` kernels, one by one, to the pass with the most stages in a kernel.
+fn spread(phases: &[Phase], needs: &[Need], mut spare: u32) -> Vec<usize> {
+    let mut sizes = vec![1; phases.len()];
+    let stages = |pass: usize| phases[pass].extent().map_or(0, |_| phases[pass].stages.len());
+    loop {
+        let has_use = |&at: &usize| sizes[at] < stages(at) && needs[at].units <= spare;
+        let crowded = (0..phases.len()).filter(has_use);
+        let Some(pass) = crowded.max_by_key(|&pass| stages(pass).div_ceil(sizes[pass])) else {
+            return sizes;
+        };
+        (sizes[pass], spare) = (sizes[pass] + 1, spare - needs[pass].units);
     }
 }
 

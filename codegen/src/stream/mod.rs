@@ -37,6 +37,7 @@ use stencl_manifest::{Buffer, Iteration, Size, Target};
 pub use tiling::{Area, Tile, Tiling};
 pub use timing::{Grid, Lag, layers_read};
 
+use self::grouping::Budget;
 use self::placement::Kind;
 use crate::Error;
 use crate::ir::{Body, Graph, ImageId, Pattern, Range, Rolled, ScalarType, StageId, handle};
@@ -74,6 +75,8 @@ pub struct Plan<'a> {
     pub passes: Vec<Pass>,
     /// Those, and the single kernels between them.
     pub launches: Vec<Launch>,
+    /// Whether the launches take turns at the same kernels, to keep within `max_kernels`.
+    pub shares_kernels: bool,
     /// The runs of launches that repeat.
     pub iterations: Vec<Iteration>,
     /// The time steps that the cost model assumes for each.
@@ -210,8 +213,8 @@ impl<'a> Plan<'a> {
     /// Plans `graph` for the FPGA `target`.
     pub fn new(graph: &'a Graph, schedule: &Schedule, target: Target) -> Result<Self, Error> {
         let mut options = Options::resolve(graph, schedule, target)?;
-        let phases = passes::split(graph);
-        let sizes = grouping::kernels_per_pass(graph, &phases, &mut options)?;
+        let phases = passes::split(graph, options.recompute);
+        let Budget { sizes, shares_kernels } = Budget::new(graph, &phases, &mut options)?;
         let buffers = buffers::all(graph, &phases, &options)?;
         let images = buffers.iter().filter(|buffer| buffer.extent.fixed().is_none());
         let entries = images.map(|buffer| options.entry_lanes(buffer.element));
@@ -226,6 +229,7 @@ impl<'a> Plan<'a> {
             buffers,
             passes: Vec::new(),
             launches: Vec::new(),
+            shares_kernels,
             iterations: launches::iterations(graph, &phases),
             steps: launches::default_steps(graph),
             carried,

@@ -50,6 +50,8 @@ pub struct Options {
     pub max_height: Option<u32>,
     /// How the channels of ports lie in memory.
     pub layout: Layout,
+    /// Whether a later pass computes again what follows from the inputs alone.
+    pub recompute: bool,
     /// The clock to ask the vendor's compiler for, in MHz.
     pub clock: Option<u32>,
     /// Whether the stages' kernels start by themselves.
@@ -89,6 +91,7 @@ impl Options {
             max_width: keys.max_width.unwrap_or(max_width),
             max_height: has_volume(graph).then(|| keys.max_height.unwrap_or(max_height)),
             layout: schedule.layout(target),
+            recompute: keys.recompute == Some(true),
             clock: keys.clock,
             autorun: keys.autorun == Some(true) && target == Target::Aoc,
             math: stages().map(|stage| schedule.math(stage)).collect(),
@@ -131,6 +134,7 @@ impl Options {
             ("max_kernels", self.max_kernels.and_then(|count| text(&count))),
             ("max_width", text(&self.max_width)),
             ("max_height", self.max_height.and_then(|rows| text(&rows))),
+            ("recompute", text(&self.recompute).filter(|_| self.recompute)),
             ("clock", self.clock.and_then(|clock| text(&clock))),
             ("autorun", text(&self.autorun).filter(|_| self.autorun)),
         ];
@@ -169,6 +173,10 @@ impl Options {
 
 fn has_rows(stage: &Stage) -> bool {
     stage.inputs.iter().any(|input| input.reach.along() > 0)
+}
+
+fn has_one_pass(graph: &Graph) -> bool {
+    super::passes::split(graph, false).iter().filter(|phase| phase.extent().is_some()).count() < 2
 }
 
 fn has_volume(graph: &Graph) -> bool {
@@ -222,6 +230,9 @@ fn check_effect(graph: &Graph, schedule: &Schedule, target: Target) -> Result<()
         }
         _ if requested.max_height.is_some() && !has_volume(graph) => {
             format!("`max_height` changes nothing in `{}`, which has no volume", graph.name())
+        }
+        _ if requested.recompute.is_some() && has_one_pass(graph) => {
+            format!("`recompute` changes nothing in `{}`, which has one pass", graph.name())
         }
         _ if let Some((family, _)) = flat => {
             let owner = family.map_or(graph.name(), String::as_str);

@@ -23,8 +23,8 @@ pub(super) struct Phase {
     pub depth: [u32; 2],
 }
 
-pub(super) fn split(graph: &Graph) -> Vec<Phase> {
-    let placement = Placement::new(graph);
+pub(super) fn split(graph: &Graph, recompute: bool) -> Vec<Phase> {
+    let placement = Placement::new(graph, recompute);
     let passes = placement.members(graph).into_iter().enumerate();
     let passes = passes.filter(|(_, stages)| !stages.is_empty());
     passes.map(|(at, stages)| Phase::new(graph, &placement, at, stages)).collect()

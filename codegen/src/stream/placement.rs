@@ -29,13 +29,16 @@ pub(super) struct Placement {
     /// Each with the position of the first pass of its iteration, or of the stretch between two.
     pub passes: Vec<(Kind, usize)>,
     homes: Vec<usize>,
+    /// For each stage, its home if it is needed there, and the passes that repeat it.
+    runs: Vec<BTreeSet<usize>>,
 }
 
 impl Placement {
     /// Of the earliest and the latest placement, the one that sends less through memory.
-    pub(super) fn new(graph: &Graph) -> Self {
-        let early = Self::earliest(graph);
-        let late = early.clone().postponed(graph);
+    pub(super) fn new(graph: &Graph, recompute: bool) -> Self {
+        let (early, repeatable) = (Self::earliest(graph), repeatable(graph, recompute));
+        let late = early.clone().postponed(graph).repeating(graph, &repeatable);
+        let early = early.repeating(graph, &repeatable);
         if late.traffic(graph) < early.traffic(graph) { late } else { early }
     }
 
@@ -69,14 +72,13 @@ impl Placement {
             periodic.push(repeats && keeps_period(stage));
             homes.push(home);
         }
-        Self { passes, homes }
+        Self { passes, homes, runs: Vec::new() }
     }
 
     /// Moves each stage on to the pass that needs it, so that a first pass which only measures the
     /// frame leaves no images behind.
     fn postponed(mut self, graph: &Graph) -> Self {
-        let mut wrapping = vec![false; self.passes.len()];
-        graph.stages().for_each(|(id, stage)| wrapping[self.homes[id.index()]] |= wraps(stage));
+        let mut wrapping = self.wrapping(graph);
         for (id, stage) in graph.stages().rev() {
             let own = self.homes[id.index()];
             let is_whole = usize::from(stage.pattern != Pattern::Map);
@@ -95,16 +97,42 @@ impl Placement {
         self
     }
 
+    /// Lets each pass that reads a `repeatable` stage compute it for itself.
+    fn repeating(mut self, graph: &Graph, repeatable: &[bool]) -> Self {
+        let wrapping = self.wrapping(graph);
+        self.runs = vec![BTreeSet::new(); self.homes.len()];
+        for (id, stage) in graph.stages().rev() {
+            let is_periodic = keeps_period(stage) && stage.inputs.iter().all(|i| is_port(graph, i));
+            let repeats = |&at: &usize| {
+                repeatable[id.index()]
+                    && self.passes[at].0 == Kind::Stream(stage.extent)
+                    && (is_periodic || !wrapping[at])
+            };
+            let readers = stage.results.iter().flat_map(|&image| self.readers(graph, image));
+            let (mut runs, others): (BTreeSet<_>, BTreeSet<_>) = readers.partition(repeats);
+            if runs.is_empty()
+                || !others.is_empty()
+                || stage.results.iter().any(|&i| is_kept(graph, i))
+            {
+                runs.insert(self.homes[id.index()]);
+            }
+            self.runs[id.index()] = runs;
+        }
+        self
+    }
+
+    /// For each pass, whether any of its windows wraps.
+    fn wrapping(&self, graph: &Graph) -> Vec<bool> {
+        let mut wrapping = vec![false; self.passes.len()];
+        graph.stages().for_each(|(id, stage)| wrapping[self.homes[id.index()]] |= wraps(stage));
+        wrapping
+    }
+
     /// The stages of each pass, producers first.
     pub(super) fn members(&self, graph: &Graph) -> Vec<Vec<StageId>> {
         let mut members = vec![Vec::new(); self.passes.len()];
-        for (id, stage) in graph.stages() {
-            let readers = stage.results.iter().flat_map(|&image| self.readers(graph, image));
-            let mut passes: BTreeSet<_> =
-                readers.filter(|&at| self.repeats(graph, id, at)).collect();
-            let is_stored = stage.results.iter().any(|&image| self.leaves(graph, image));
-            passes.extend((is_stored || passes.is_empty()).then_some(self.homes[id.index()]));
-            passes.into_iter().for_each(|at| members[at].push(id));
+        for ((id, _), runs) in graph.stages().zip(&self.runs) {
+            runs.iter().for_each(|&at| members[at].push(id));
         }
         members
     }
@@ -116,37 +144,22 @@ impl Placement {
 
     /// Whether `image`, a result of a stage, has to go to memory.
     fn leaves(&self, graph: &Graph, image: ImageId) -> bool {
-        graph[image].is_output || graph.is_carried(image) || !self.loaders(graph, image).is_empty()
+        is_kept(graph, image) || !self.loaders(graph, image).is_empty()
     }
 
     /// The passes that read `image` from memory.
     fn loaders(&self, graph: &Graph, image: ImageId) -> Vec<usize> {
-        let is_computed = |at: usize| {
-            self.home(graph, image) == Some(at)
-                || graph[image].producer.is_some_and(|stage| self.repeats(graph, stage, at))
-        };
+        let is_computed =
+            |at| graph[image].producer.is_some_and(|own| self.runs[own.index()].contains(&at));
         self.readers(graph, image).into_iter().filter(|&at| !is_computed(at)).collect()
     }
 
     fn readers(&self, graph: &Graph, image: ImageId) -> BTreeSet<usize> {
-        graph[image].consumers.iter().map(|stage| self.homes[stage.index()]).collect()
+        graph[image].consumers.iter().flat_map(|own| &self.runs[own.index()]).copied().collect()
     }
 
     fn home(&self, graph: &Graph, image: ImageId) -> Option<usize> {
         graph[image].producer.map(|stage| self.homes[stage.index()])
-    }
-
-    /// Whether pass `at` would rather compute a stage for itself than read its results: one that
-    /// only converts input ports.
-    fn repeats(&self, graph: &Graph, id: StageId, at: usize) -> bool {
-        let stage = &graph[id];
-        let bytes = |image: ImageId| graph[image].ty.bytes();
-        let is_port = |input: &Input| input.is_pixel() && graph.inputs().contains(&input.image);
-        let read: usize = stage.inputs.iter().map(|input| bytes(input.image)).sum();
-        self.passes[at].0 == Kind::Stream(stage.extent)
-            && (stage.pattern == Pattern::Map && stage.body.operation_count() <= CHEAP_STAGE)
-            && (stage.inputs.iter().all(is_port) && keeps_period(stage))
-            && stage.results.iter().all(|&result| read <= bytes(result))
     }
 
     /// The bytes that are read and written for each pixel.
@@ -168,6 +181,36 @@ impl Kind {
             _ => Self::Stream(stage.extent),
         }
     }
+}
+
+/// For each stage, whether a pass would rather compute it than read its results: one that only
+/// converts input ports or, with `recompute`, any that follows from them alone.
+fn repeatable(graph: &Graph, recompute: bool) -> Vec<bool> {
+    let bytes = |image: ImageId| graph[image].ty.bytes();
+    let mut known = Vec::<bool>::new();
+    for (_, stage) in graph.stages() {
+        let read: usize = stage.inputs.iter().map(|input| bytes(input.image)).sum();
+        let converts = stage.body.operation_count() <= CHEAP_STAGE
+            && stage.inputs.iter().all(|input| input.is_pixel() && is_port(graph, input))
+            && keeps_period(stage)
+            && stage.results.iter().all(|&result| read <= bytes(result));
+        let is_at_hand = |input: &Input| match graph[input.image].producer {
+            Some(producer) => known[producer.index()],
+            None => is_port(graph, input),
+        };
+        let follows = recompute && !wraps(stage) && stage.inputs.iter().all(is_at_hand);
+        known.push(stage.pattern == Pattern::Map && (converts || follows));
+    }
+    known
+}
+
+fn is_port(graph: &Graph, input: &Input) -> bool {
+    graph.inputs().contains(&input.image)
+}
+
+/// Whether `image` goes to memory even if no other pass reads it.
+fn is_kept(graph: &Graph, image: ImageId) -> bool {
+    graph[image].is_output || graph.is_carried(image)
 }
 
 pub(super) fn wraps(stage: &Stage) -> bool {

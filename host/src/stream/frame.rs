@@ -144,9 +144,14 @@ impl<'a> Outputs<'a> {
         let own = buffers.iter_mut().filter(|buffer| buffer.port() == port);
         own.for_each(|buffer| buffer.role = stencl_manifest::Role::Output);
         let read = |position: usize| {
-            let Buffer { name, element, extent, channels, .. } = &buffers[position];
-            let mut frame = Frame::zeroed_channels(*element, extent.at(size), *channels);
-            frame.bytes_mut().copy_from_slice(self.bytes(name, plane)?);
+            let Buffer { name, element, extent, channels, count, .. } = &buffers[position];
+            let mut size = extent.at(size);
+            if let Some(count) = count {
+                size.width = size.width.min(self.pixels(count, plane)?[0]);
+            }
+            let mut frame = Frame::zeroed_channels(*element, size, *channels);
+            let bytes = frame.bytes_mut();
+            bytes.copy_from_slice(&self.bytes(name, plane)?[..bytes.len()]);
             Ok::<_, Error>(frame)
         };
         let output = Buffer::outputs(&buffers, read)?.pop();

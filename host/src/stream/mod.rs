@@ -96,12 +96,35 @@ impl Stream {
         read: impl FnMut(&mut Inputs) -> TaskResult<bool> + Send + 'static,
         mut write: impl FnMut(&Outputs) -> TaskResult,
     ) -> Result<u64, Error> {
+        self.run_on(0, read, |_| Ok(()), |slot, ()| slot.show("write", &mut write))
+    }
+
+    /// The same, where `prepare` first works on each result and hands what it makes to `write`.
+    /// It runs on a thread for each frame in flight, so slow work on the host belongs there.
+    pub fn run_prepared<T: Send>(
+        self,
+        read: impl FnMut(&mut Inputs) -> TaskResult<bool> + Send + 'static,
+        prepare: impl Fn(&Outputs) -> TaskResult<T> + Sync,
+        mut write: impl FnMut(&Outputs, T) -> TaskResult,
+    ) -> Result<u64, Error> {
+        let threads = self.slots.iter().map(Vec::len).sum();
+        let write = |slot: &Slot, made| slot.show("write", |frame| write(frame, made));
+        self.run_on(threads, read, |slot| slot.show("prepare", &prepare), write)
+    }
+
+    fn run_on<T: Send>(
+        self,
+        threads: usize,
+        read: impl FnMut(&mut Inputs) -> TaskResult<bool> + Send + 'static,
+        prepare: impl Fn(&Slot) -> Result<T, Error> + Sync,
+        mut write: impl FnMut(&Slot, T) -> Result<(), Error>,
+    ) -> Result<u64, Error> {
         let Self { policy, controllers, slots } = self;
-        let mut written = 0;
-        let write = |slot: &Slot| slot.write(&mut write).map(|()| written += 1);
+        let (shelf, mut written) = (Shelf::new(slots), 0);
+        let mut write = |slot: &Slot, made| write(slot, made).map(|()| written += 1);
         let outcome = match policy {
-            Policy::Synchronous => one_by_one(Shelf::new(slots), read, write),
-            Policy::Asynchronous => overlapped(Shelf::new(slots), read, write),
+            Policy::Synchronous => one_by_one(shelf, read, |slot| write(slot, prepare(slot)?)),
+            Policy::Asynchronous => overlapped(shelf, threads, read, prepare, write),
         };
         drop(controllers);
         let plural = if written == 1 { "" } else { "s" };
@@ -134,15 +157,17 @@ fn one_by_one(
     Ok(())
 }
 
-/// Slots go round from the reader's thread to the launcher's to this one. Reading and writing are
-/// usually the slowest parts, so their threads do nothing else.
-fn overlapped(
+/// Slots go round from the reader's thread to the launcher's, through one of `threads` that prepare
+/// if there are any, to this one. Reading and writing are usually the slowest parts, so their
+/// threads do nothing else.
+fn overlapped<T: Send>(
     shelf: Shelf,
+    threads: usize,
     read: impl FnMut(&mut Inputs) -> TaskResult<bool> + Send + 'static,
-    mut write: impl FnMut(&Slot) -> Result<(), Error>,
+    prepare: impl Fn(&Slot) -> Result<T, Error> + Sync,
+    mut write: impl FnMut(&Slot, T) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let ((to_launch, filled), (to_write, launched), (to_read, emptied)) =
-        (channel(), channel(), channel());
+    let ((to_launch, filled), (to_read, emptied)) = (channel(), channel());
     let (reading, reader_ended) = channel::<()>();
     let stop = to_launch.clone();
     let reader = thread::Builder::new().name("reader".to_owned()).spawn(move || {
@@ -153,10 +178,26 @@ fn overlapped(
     reader.expect("the system can start a thread");
 
     let outcome = thread::scope(|scope| {
-        scope.spawn(move || launch_each(&filled, &to_write));
+        let prepared = |message: Message| {
+            message?.map(|slot| prepare(&slot).map(|made| (slot, made))).transpose()
+        };
+        let (to_lanes, lanes): (Vec<_>, Vec<_>) = (0..threads.max(1)).map(|_| channel()).unzip();
+        scope.spawn(move || launch_each(&filled, &to_lanes));
+        let results_of = |lane: Receiver<Message>| -> Box<dyn Iterator<Item = _>> {
+            let results = lane.into_iter().map(prepared);
+            if threads == 0 {
+                return Box::new(results);
+            }
+            let (to_write, ready) = channel();
+            scope.spawn(move || results.into_iter().all(|result| to_write.send(result).is_ok()));
+            Box::new(ready.into_iter())
+        };
+        let mut lanes: Vec<_> = lanes.into_iter().map(results_of).collect();
         let mut drain = || {
-            while let Some(slot) = launched.recv().expect("the launcher sends an end")? {
-                write(&slot)?;
+            for turn in (0..lanes.len()).cycle() {
+                let next = lanes[turn].next().expect("the launcher sends an end");
+                let Some((slot, made)) = next? else { break };
+                write(&slot, made)?;
                 _ = to_read.send(slot);
             }
             Ok(())
@@ -192,12 +233,13 @@ fn feed(
     Ok(())
 }
 
-fn launch_each(filled: &Receiver<Message>, to_write: &Sender<Message>) {
-    for message in filled {
+/// Deals the frames out to `lanes` in turn.
+fn launch_each(filled: &Receiver<Message>, lanes: &[Sender<Message>]) {
+    for (message, lane) in filled.iter().zip(lanes.iter().cycle()) {
         let message =
             message.and_then(|slot| slot.map(|slot| slot.launch().map(|()| slot)).transpose());
         let is_last = !matches!(message, Ok(Some(_)));
-        if to_write.send(message).is_err() || is_last {
+        if lane.send(message).is_err() || is_last {
             return;
         }
     }

@@ -120,14 +120,18 @@ impl Slot {
         Ok(())
     }
 
-    /// Waits for the results, and shows them to `write`.
-    pub fn write(&self, write: impl FnOnce(&Outputs) -> TaskResult) -> Result<(), Error> {
+    /// Waits for the results, and shows them to the task `name`.
+    pub fn show<T>(
+        &self,
+        name: &str,
+        task: impl FnOnce(&Outputs) -> TaskResult<T>,
+    ) -> Result<T, Error> {
         let tiles = (0..self.planes.len()).flat_map(|plane| self.both(plane));
         let uses: Vec<_> = tiles.map(|(_, tile)| Drain(tile)).collect();
-        self.engine.access("write", uses, |planes| {
+        self.engine.access(name, uses, |planes| {
             let outputs = Outputs::new(&self.shown, &self.planes, planes, self.index);
             outputs.check_lists()?;
-            write(&outputs).map_err(failure)
+            task(&outputs).map_err(failure)
         })?
     }
 

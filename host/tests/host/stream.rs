@@ -151,3 +151,41 @@ fn a_failed_write_ends_the_stream_even_while_the_reader_is_blocked() {
         .unwrap_err();
     assert_eq!(error.to_string(), "after 1 frame: the pipe is closed");
 }
+
+#[test]
+fn frames_are_prepared_side_by_side_and_written_in_order() {
+    let all_three = std::sync::Barrier::new(3);
+    let prepare = |frame: &Outputs| {
+        if frame.index() < 3 {
+            all_three.wait();
+        }
+        Ok(frame.index())
+    };
+    let mut written = Vec::new();
+    let write = |frame: &Outputs, made| {
+        written.push([frame.index(), made]);
+        Ok(())
+    };
+    let stream = Stream::new(&[on_cpu()], &PLANES, 3, &Options::new()).unwrap();
+    assert_eq!(stream.run_prepared(|frame| fill(frame, 20), prepare, write).unwrap(), 20);
+    assert_eq!(written, (0..20).map(|index| [index; 2]).collect::<Vec<_>>());
+}
+
+#[test]
+fn every_frame_before_a_failed_preparation_is_written() {
+    for (policy, panics) in POLICIES.into_iter().flat_map(|own| [(own, false), (own, true)]) {
+        let prepare = |frame: &Outputs| match frame.index() {
+            9 if panics => panic!("too dark"),
+            9 => Err("too dark".into()),
+            _ => Ok(()),
+        };
+        let stream = Stream::new(&[on_cpu()], &PLANES, 4, &Options::new().policy(policy)).unwrap();
+        let mut count = 0;
+        let mut check = checker(&mut count);
+        let write = move |frame: &Outputs, ()| check(frame);
+        let error = stream.run_prepared(|frame| fill(frame, 20), prepare, write).unwrap_err();
+        let error = error.to_string();
+        assert!(error.starts_with("after 9 frames: ") && error.ends_with("too dark"), "{error}");
+        assert_eq!(count, 9);
+    }
+}

@@ -75,6 +75,15 @@ impl Import {
         let design = sweep.study().design_at(designs, &point)?;
         let manifest = design.generate(sweep.study().target)?.manifest;
         builds::join(&mut sweep, designs, &point.id, &figures)?;
+        if let (Some(built), Some(board)) = (&figures.platform, design.board())
+            && !built.contains(&board.platform)
+        {
+            let own = &board.platform;
+            report::say(
+                "warning",
+                format!("the reports are for {built:?}, and the sweep for {own:?}"),
+            );
+        }
         sweep.write_reports()?;
 
         let own: Vec<_> = manifest.passes.iter().flat_map(|pass| &pass.kernels).collect();

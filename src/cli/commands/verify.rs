@@ -20,6 +20,9 @@ use crate::files;
 const AWKWARD_SIZES: [Size; 5] =
     [Size::new(1, 1), Size::new(1, 7), Size::new(7, 1), Size::new(5, 3), Size::new(67, 19)];
 
+/// A list may stay empty on small frames, as one of keypoints does.
+const FOR_LISTS: Size = Size::new(203, 151);
+
 /// The depths that those sizes take in turn, in a design with layers.
 const LAYERS: [u32; 5] = [1, 2, 37, 5, 11];
 
@@ -161,8 +164,16 @@ pub(in crate::cli) fn default_sizes(
         return vec![baked];
     }
     let layers = if ports::has_layers(interface) { &LAYERS[..] } else { &[1] };
-    let planes = manifest.map_or(AWKWARD_SIZES.to_vec(), sizes_for).into_iter();
-    planes.zip(layers.iter().cycle()).map(|(plane, &layers)| plane.with_layers(layers)).collect()
+    let mut planes = manifest.map_or(AWKWARD_SIZES.to_vec(), sizes_for);
+    if interface.ports.iter().any(|port| port.count.is_some()) && layers.len() == 1 {
+        let widest = manifest.and_then(|own| own.max_width).unwrap_or(u32::MAX);
+        planes.push(Size { width: FOR_LISTS.width.min(widest), ..FOR_LISTS });
+    }
+    planes
+        .into_iter()
+        .zip(layers.iter().cycle())
+        .map(|(plane, &layers)| plane.with_layers(layers))
+        .collect()
 }
 
 /// Sizes that reach every path of the kernels: for each shape of tile, exactly one, and enough

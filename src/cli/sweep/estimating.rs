@@ -14,7 +14,8 @@ pub(in crate::cli) fn estimate(
     space: &Space,
     board: &Board,
 ) -> Result {
-    let (subjects, basis) = (run.subjects, digest(&(board, run.study.resident)));
+    let (subjects, basis) =
+        (run.subjects, digest(&(board, run.study.resident, &run.study.arguments)));
     let mut points: Vec<_> = space.points().map(|settings| run.point(settings)).collect();
     run.begin(points.iter().map(|point| point.id.clone()).collect())?;
     points.retain(|point| {

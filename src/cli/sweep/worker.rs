@@ -109,7 +109,11 @@ impl Desk<'_> {
     }
 
     fn estimate(&self, mut point: Point) -> Answer<Point> {
-        self.study.estimate(&with(&self.base, &point.settings)?, &mut point)?;
+        let design = with(&self.base, &point.settings)?;
+        if !self.study.arguments.is_empty() {
+            self.brief.arguments.given(&design.interface()?)?;
+        }
+        self.study.estimate(&design, &mut point)?;
         Ok(point)
     }
 

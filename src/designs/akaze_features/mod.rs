@@ -27,7 +27,7 @@ use crate::prelude::*;
 /// `contrast` is the gradient above which diffusion stops. Left out, it is measured on the frame
 /// first; with `reuse_contrast`, it is the previous frame's. `capacity` is the room for the extrema
 /// of each level of the first octave.
-#[pipeline(outputs(keypoints, descriptors, picture))]
+#[pipeline(outputs(keypoints, descriptors, picture), recompute = true, max_kernels = 10)]
 #[expect(clippy::too_many_arguments, reason = "each is a port or a parameter")]
 pub fn akaze(
     src: Image<u8>,
@@ -42,6 +42,9 @@ pub fn akaze(
     if !(1..=4).contains(&octaves) {
         return Err(format!("`octaves` is 1 to 4, not {octaves}"));
     }
+    if capacity == 0 {
+        return Err("`capacity` is at least 1".to_owned());
+    }
     let contrast = match (contrast, reuse_contrast) {
         (None, false) => Contrast::Measured,
         (None, true) => Contrast::Previous,
@@ -54,6 +57,8 @@ pub fn akaze(
             format!("a picture of {size} has no room for a keypoint, which needs {least}x{least}")
         })
     });
+    threshold
+        .warn(|threshold, _| threshold.is_nan().then(|| "`threshold` is no number".to_owned()));
     let search = Search { threshold, contrast, octaves, words: Words::new(frac_bits)?, capacity };
     let keypoints = match precision {
         Precision::F32 => search.run::<f32>(src),

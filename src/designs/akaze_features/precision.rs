@@ -57,7 +57,7 @@ impl Words {
         Ok(Self {
             brightness: Format::signed(width, point),
             gradient: Format::unsigned(width, point - 3),
-            conductivity: Format::unsigned(width, point + 2),
+            conductivity: Format::unsigned(width, point + 1),
             slope: Format::signed(width, point + 2),
             response: Format::signed(width, point + 3),
         })

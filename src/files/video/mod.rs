@@ -12,7 +12,7 @@ use std::path::Path;
 
 pub(super) use format::MAGIC;
 pub(crate) use format::{PixelFormat, VideoFormat};
-pub(crate) use sink::Sink;
+pub(crate) use sink::{Encoded, Encoder, Sink};
 pub(crate) use source::Source;
 use stencl_manifest::Buffer;
 

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 /// A file name with `%d` or `%0Nd` in it.
+#[derive(Clone)]
 pub(super) struct Pattern {
     path: PathBuf,
     prefix: String,

@@ -23,14 +23,27 @@ enum Kind {
     Video(Writer),
     /// One CSV file for all frames, whose first column is the frame's number.
     Rows(Outlet, Buffer),
-    /// One file if there is no pattern. Each takes the number of its input, or else counts from 1.
-    Pictures {
-        pattern: Option<Pattern>,
-        numbers: Vec<u64>,
-        format: Format,
-        port: Buffer,
-    },
+    Pictures(Pictures),
 }
+
+/// One file if there is no pattern. Each takes the number of its input, or else counts from 1.
+#[derive(Clone)]
+pub(crate) struct Pictures {
+    path: PathBuf,
+    pattern: Option<Pattern>,
+    numbers: Vec<u64>,
+    format: Format,
+    port: Buffer,
+}
+
+/// Turns frames into bytes for a sink that is no video. Many threads can use it at once.
+pub(crate) enum Encoder {
+    Rows(Buffer),
+    Pictures(Pictures),
+}
+
+/// The bytes of one frame, and what they lost.
+pub(crate) type Encoded = (Vec<u8>, Losses);
 
 impl Sink {
     /// Refuses a name that cannot take the results of `input`.
@@ -43,7 +56,14 @@ impl Sink {
             return check_port(path, port);
         }
         if input_moves && Pattern::of(path).is_none() && !takes_rows(path, port) {
-            let hint = "many frames need a name that ends in .y4m or .yuv, a pattern such as out%04d.png, or -";
+            let hint = match port.extent.fixed() {
+                Some(_) => {
+                    "many frames need a name that ends in .csv, or a pattern such as out%04d.npy"
+                }
+                None => {
+                    "many frames need a name that ends in .y4m or .yuv, a pattern such as out%04d.png, or -"
+                }
+            };
             return Err(FileError::new(path, hint));
         }
         Format::for_output(path, port).map(drop)
@@ -71,17 +91,18 @@ impl Sink {
         } else if !input.is_still() && takes_rows(path, port) {
             Kind::Rows(Outlet::check(path)?, port.clone())
         } else {
-            let (pattern, numbers) = (Pattern::of(path), input.numbers().to_vec());
-            Destination::check(&picture_path(path, pattern.as_ref(), &numbers, 0))?;
+            let pictures = Pictures {
+                path: path.to_owned(),
+                pattern: Pattern::of(path),
+                numbers: input.numbers().to_vec(),
+                format: Format::for_output(path, port)?,
+                port: port.clone(),
+            };
+            Destination::check(&pictures.path(0))?;
             if format.planes().len() > 1 && port.extent.fixed().is_none() {
                 losses.push(format!("{}: the pictures hold only the Y plane", path.display()));
             }
-            Kind::Pictures {
-                pattern,
-                numbers,
-                format: Format::for_output(path, port)?,
-                port: port.clone(),
-            }
+            Kind::Pictures(pictures)
         };
         Ok(Self {
             path: if is_pipe { "stdout".into() } else { path.to_owned() },
@@ -96,35 +117,34 @@ impl Sink {
         matches!(self.kind, Kind::Video(_))
     }
 
-    /// Writes frame `index`: a video from its `planes`, and other files from its `picture`.
+    pub(crate) fn encoder(&self) -> Option<Encoder> {
+        match &self.kind {
+            Kind::Video(_) => None,
+            Kind::Rows(_, port) => Some(Encoder::Rows(port.clone())),
+            Kind::Pictures(pictures) => Some(Encoder::Pictures(pictures.clone())),
+        }
+    }
+
+    /// Writes frame `index`: a video from its `planes`, and other files from what its encoder made.
     pub(crate) fn write<'a, E: From<FileError>>(
         &mut self,
         index: u64,
         planes: impl FnOnce() -> Result<Vec<&'a [u8]>, E>,
-        picture: impl FnOnce() -> Result<Frame, E>,
+        (bytes, losses): Encoded,
     ) -> Result<(), E> {
+        if self.picture_losses.is_empty() {
+            self.picture_losses = losses;
+        }
         match &mut self.kind {
             Kind::Video(writer) => {
                 writer.write(&planes()?).map_err(|fault| FileError::new(&self.path, fault))?;
             }
-            Kind::Rows(outlet, port) => {
-                let heading =
-                    if index == 0 { text::csv_heading(Some("frame"), port) } else { Vec::new() };
-                let frame = picture()?;
-                let numbers = port.values.point.and_then(|_| fixed::to_numbers(&frame, port));
-                let rows = text::csv_rows(&format!("{index},"), &numbers.unwrap_or(frame), port);
-                outlet
-                    .write(&[&heading, &rows])
-                    .map_err(|error| FileError::new(&self.path, error))?;
+            Kind::Rows(outlet, _) => {
+                outlet.write(&[&bytes]).map_err(|error| FileError::new(&self.path, error))?;
             }
-            Kind::Pictures { pattern, numbers, format, port } => {
-                let path = picture_path(&self.path, pattern.as_ref(), numbers, index);
-                let (bytes, losses) = format.encode(&path, &picture()?, port)?;
-                if self.picture_losses.is_empty() {
-                    self.picture_losses = losses;
-                }
+            Kind::Pictures(pictures) => {
                 let mut batch = Batch::default();
-                batch.add(&Destination::check(&path)?, &bytes)?;
+                batch.add(&Destination::check(&pictures.path(index))?, &bytes)?;
                 batch.commit()?;
             }
         }
@@ -142,12 +162,29 @@ impl Sink {
     }
 }
 
+impl Encoder {
+    pub(crate) fn encode(&self, index: u64, frame: Frame) -> Result<Encoded, FileError> {
+        match self {
+            Self::Rows(port) => {
+                let mut bytes =
+                    if index == 0 { text::csv_heading(Some("frame"), port) } else { Vec::new() };
+                let numbers = port.values.point.and_then(|_| fixed::to_numbers(&frame, port));
+                bytes.extend(text::csv_rows(&format!("{index},"), &numbers.unwrap_or(frame), port));
+                Ok((bytes, Losses::new()))
+            }
+            Self::Pictures(own) => own.format.encode(&own.path(index), &frame, &own.port),
+        }
+    }
+}
+
+impl Pictures {
+    fn path(&self, index: u64) -> PathBuf {
+        let number = self.numbers.get(index as usize).copied().unwrap_or(index + 1);
+        self.pattern.as_ref().map_or(self.path.clone(), |pattern| pattern.path(number))
+    }
+}
+
 /// Whether the frames of a list, a table or a reduction are to share one file.
 fn takes_rows(path: &Path, port: &Buffer) -> bool {
     has_extension(path, "csv") && Pattern::of(path).is_none() && port.extent.fixed().is_some()
-}
-
-fn picture_path(path: &Path, pattern: Option<&Pattern>, numbers: &[u64], index: u64) -> PathBuf {
-    let number = numbers.get(index as usize).copied().unwrap_or(index + 1);
-    pattern.map_or(path.to_owned(), |pattern| pattern.path(number))
 }

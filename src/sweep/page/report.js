@@ -189,6 +189,10 @@ function points() {
   }
   function cell(column, row) {
     const content = column.cells[row];
+    if (column.name === "status") {
+      const why = ["reason", "flags"].map((name) => named(name)?.cells[row]).filter(Boolean);
+      return html("td", { class: why.length ? "text noted" : "text", title: why.join("; ") }, content);
+    }
     if (column.kind !== "figure" || !content) return html("td", { class: column.kind }, content ?? "");
     return html("td", { class: content[1], title: content[1] }, figureText(column, content[0]));
   }

@@ -18,7 +18,7 @@ use crate::cli::options::{DesignOptions, Pair, fpga_target};
 use crate::cli::ports::ArgumentOptions;
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::sweep::{self, Brief, Crew, Run, Subjects, Tally, Timing};
-use crate::sweep::{Axis, Settings, Space, Study, Sweep};
+use crate::sweep::{Axis, Figure, Settings, Space, Study, Sweep};
 
 /// The most points that a sweep tries one by one.
 const MAX_POINTS: usize = 250_000;
@@ -163,6 +163,13 @@ impl Sweeping {
             )?,
         }
         let evaluated = run.tally.finish();
+        if study.yardstick.is_some()
+            && sweep.points().all(|own| own.value(Figure::RmsError).is_none())
+        {
+            report::note(
+                "no point has an error: their outputs and the yardstick's differ in shape",
+            );
+        }
         Ok((sweep, evaluated))
     }
 
@@ -234,6 +241,7 @@ impl Sweeping {
             resident: self.resident,
             device: device.map(|device| device.name().to_owned()),
             fixed: settings(&options.set),
+            arguments: settings(self.arguments.pairs()),
             keys: Vec::new(),
             yardstick: None,
             roofs: board.map(model::roofs).unwrap_or_default(),
@@ -260,6 +268,14 @@ impl Sweeping {
                     && !study.fixed.contains_key(key)
                     && !base.parameters().iter().any(|parameter| parameter.name == key)
             });
+            // A marked loop is unrolled whole by default, so no setting speaks of it.
+            let rolled = Settings::from([("unroll".to_owned(), "1".to_owned())]);
+            if study.target.is_fpga()
+                && !used.keys().any(|key| key.ends_with("unroll"))
+                && sweep::resolve(crew, &rolled, Vec::new()).is_ok()
+            {
+                space.0.push("unroll=1..256:x4".parse().expect("it is well formed"));
+            }
         }
         let keys = space.keys();
         if let Some(key) = asked.keys().find(|key| !keys.contains(key)) {

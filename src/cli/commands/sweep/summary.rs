@@ -98,7 +98,8 @@ impl fmt::Display for Summary<'_> {
         )?;
         writeln!(
             f,
-            "{evaluated} points in {elapsed_seconds:.1} s, and {reused} from earlier runs: {counts}\n"
+            "{evaluated} point{} in {elapsed_seconds:.1} s, and {reused} from earlier runs: {counts}\n",
+            if *evaluated == 1 { "" } else { "s" }
         )?;
 
         let (title, leaders) = self.leaders();

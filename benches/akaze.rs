@@ -1,0 +1,54 @@
+//! The rate of `akaze` on a stream from memory: upload, kernels, download and suppression.
+//!
+//! `cargo bench --bench akaze -- PICTURE gpu|cpu FRAMES [KEY=VALUE]…`
+
+use std::time::Instant;
+
+use stencl::designs::akaze;
+use stencl::host::{Device, Inputs, Options, Outputs, Program, Stream, TaskResult};
+use stencl::{Size, Target};
+
+const SIZE: Size = Size::new(1920, 1080);
+const ROUNDS: usize = 5;
+
+fn main() -> TaskResult {
+    let arguments: Vec<_> = std::env::args().filter(|word| word != "--bench").collect();
+    let [_, picture, device, frames, settings @ ..] = &arguments[..] else {
+        return Err("give PICTURE gpu|cpu FRAMES [KEY=VALUE]…".into());
+    };
+    let (target, frames): (Target, u64) = (device.parse()?, frames.parse()?);
+    let mut design = akaze::design().with_size(SIZE);
+    for setting in settings {
+        let (key, value) = setting.split_once('=').ok_or("a setting is KEY=VALUE")?;
+        design = design.set(key, value)?;
+    }
+    let (generated, host) = (design.generate(target)?, design.interface()?.host);
+    let device = Device::find(device)?;
+    let programs = [Program::from_source(&device, &generated.manifest, &generated.source)?];
+
+    let picture = image::open(picture)?.into_luma8();
+    let tiled =
+        |at| picture[(at % SIZE.width % picture.width(), at / SIZE.width % picture.height())][0];
+    let pixels: Vec<_> = (0..SIZE.width * SIZE.height).map(tiled).collect();
+    let in_flight = std::thread::available_parallelism()?.get().clamp(4, 12);
+    let (mut rates, mut found) = (Vec::new(), 0);
+    for _ in 0..ROUNDS {
+        let pixels = pixels.clone();
+        let read = move |frame: &mut Inputs| {
+            frame.bytes("src", 0)?.copy_from_slice(&pixels);
+            Ok(frame.index() < frames)
+        };
+        let select =
+            |frame: &Outputs| host.on(|port| Ok(frame.frame(port, 0)?)).output("keypoints");
+        let stream = Stream::new(&programs, &[SIZE], in_flight, &Options::new())?;
+        let start = Instant::now();
+        stream.run_prepared(read, select, |_, keypoints| {
+            found = keypoints.size().width;
+            Ok(())
+        })?;
+        rates.push(frames as f64 / start.elapsed().as_secs_f64());
+    }
+    rates.sort_by(f64::total_cmp);
+    println!("{:.1} frames/s of {rates:.1?}, with {found} keypoints each", rates[ROUNDS / 2]);
+    Ok(())
+}
