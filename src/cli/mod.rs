@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod builds;
+mod children;
 mod commands;
 mod device;
 mod failure;
@@ -46,6 +47,7 @@ struct CommandLine {
 /// Runs the command that the process's arguments name, as [`main!`] does, over designs that were
 /// gathered or configured in code.
 pub fn command_line(designs: Vec<Design>) -> ExitCode {
+    children::note_environment();
     let outcome = match CommandLine::try_parse() {
         Ok(line) => line.command.run(&designs),
         Err(help) if is_help(&help) => help.exit(),

@@ -9,6 +9,7 @@ mod emulator;
 #[path = "../support/features.rs"]
 mod features;
 mod keys;
+mod random_formats;
 mod rates;
 mod rules;
 mod simulator;

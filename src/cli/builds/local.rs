@@ -2,12 +2,13 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc;
 use std::{env, io, thread};
 
 use super::batch::Round;
 use super::state::State;
+use crate::cli::children;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::report;
 use crate::sweep::Sweep;
@@ -22,7 +23,7 @@ pub(super) fn run(sweep: &mut Sweep, round: &Round, at_once: Option<NonZero<usiz
     let no_start = |error: io::Error| Failure::job(format!("a job did not start: {error}"));
     let (sender, ended) = mpsc::channel();
     let start = |id: &String| {
-        let mut job = Command::new(this_program()?);
+        let mut job = children::command(this_program()?);
         job.args(&arguments).arg(id).stdin(Stdio::null()).stdout(io::stderr());
         let mut job = job.env_remove("SLURM_ARRAY_JOB_ID").spawn()?;
         let (sender, id) = (sender.clone(), id.clone());

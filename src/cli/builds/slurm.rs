@@ -10,6 +10,7 @@ use std::{env, fs, io, thread};
 
 use super::batch::Round;
 use super::state::{MODES, State};
+use crate::cli::children;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::report;
 use crate::files::FileError;
@@ -42,7 +43,7 @@ pub(super) fn submit(
         if !round.ids.is_empty() {
             let folder = prepare(sweep.folder(), round, at_once)
                 .map_err(|error| FileError::new(&sweep.folder().join("slurm"), error))?;
-            let mut command = Command::new(&sbatch);
+            let mut command = children::command(&sbatch);
             if !earlier.is_empty() {
                 command.arg(format!(
                     "--dependency=afterany:{}",

@@ -1,7 +1,7 @@
 //! Worker processes, as the sweep sees them. Each is this program again, with the same arguments.
 
 use std::io::{self, BufRead, BufReader, PipeReader, Write};
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::process::{Child, ChildStdin, Stdio};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
@@ -10,14 +10,13 @@ use std::{env, iter, thread};
 use serde::de::DeserializeOwned;
 
 use super::protocol::{ANSWER_MARK, Fault, Request};
+use crate::cli::children;
 use crate::cli::failure::{Failure, Result};
 use crate::sweep::{Status, Study};
 
 const WORKER_VARIABLE: &str = "STENCL_SWEEP_WORKER";
 /// To open a device, which is no point's fault.
 const START_LIMIT: Duration = Duration::from_secs(300);
-const RESTARTS: usize = 4;
-const RESTART_PAUSE: Duration = Duration::from_millis(250);
 
 pub(in crate::cli) fn is_worker() -> bool {
     env::var_os(WORKER_VARIABLE).is_some()
@@ -169,23 +168,7 @@ impl Worker {
         answer
     }
 
-    /// A GPU's driver may hide its device from one of many processes that open it at once, so those
-    /// that fail try again, one after another.
     fn start(&self) -> Asked<Process> {
-        static TURN: Mutex<()> = Mutex::new(());
-        let mut outcome = self.try_to_start();
-        for _ in 0..RESTARTS {
-            if !matches!(outcome, Err(Setback::Fatal(_))) {
-                break;
-            }
-            let _turn = TURN.lock().expect("no thread panics");
-            thread::sleep(RESTART_PAUSE);
-            outcome = self.try_to_start();
-        }
-        outcome
-    }
-
-    fn try_to_start(&self) -> Asked<Process> {
         let fatal = |reason: String| Setback::Fatal(format!("a worker did not start: {reason}"));
         let mut process = Process::spawn().map_err(|error| fatal(error.to_string()))?;
         match process.ask(&Request::Join(self.study.clone().into()), START_LIMIT, self.deadline) {
@@ -199,7 +182,7 @@ impl Worker {
 impl Process {
     fn spawn() -> io::Result<Self> {
         let (output, printed) = io::pipe()?;
-        let mut child = Command::new(env::current_exe()?)
+        let mut child = children::command(env::current_exe()?)
             .args(env::args_os().skip(1))
             .env(WORKER_VARIABLE, "1")
             .stdin(Stdio::piped())
