@@ -42,7 +42,7 @@ fn seeds(default: Range<u64>) -> Range<u64> {
     from.parse().unwrap()..to.parse().unwrap()
 }
 
-/// `STENCL_TEST_SEEDS=0..600` with `--nocapture` lists the errors that docs/model.md sums up.
+/// `STENCL_TEST_SEEDS=0..300` with `--nocapture` lists the errors that docs/model.md sums up.
 #[test]
 fn the_nominal_time_is_within_two_percent_of_the_simulators() {
     let (mut compared, mut misses) = (0, Vec::new());
