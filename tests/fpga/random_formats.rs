@@ -15,11 +15,11 @@ fn enter(level: i16, format: Format) -> Fx {
 }
 
 #[stencil(border = mirror)]
-fn weigh(src: Window<Fx, 1>, mask: &[i8; 9], format: Format) -> Fx {
+fn weigh(src: Window<Fx, 1>, mask: &[[i8; 3]; 3], format: Format) -> Fx {
     let mut sum = Fx::default().to(format);
     #[unroll]
     for tap in 0..9 {
-        let weight = Fx::from(mask[tap]) >> 8;
+        let weight = Fx::from(mask[tap / 3][tap % 3]) >> 8;
         sum = (sum + src.at(tap as i32 % 3 - 1, tap as i32 / 3 - 1) * weight).to(format);
     }
     sum
