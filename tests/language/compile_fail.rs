@@ -1,10 +1,11 @@
-//! Each message of the macros, at its token. `TRYBUILD=overwrite` refreshes the expected text.
+//! Each message of the macros, at its token. `STENCL_REFRESH=1` refreshes the expected text.
 
 use crate::support::in_repository;
+use crate::support::outside::assert_refused;
 
 #[test]
 fn unsupported_rust_is_refused_at_its_token() {
-    trybuild::TestCases::new().compile_fail("tests/language/refused/*.rs");
+    assert_refused("tests/language/refused");
 }
 
 /// Every hint is a string of its own in the macros' source, so one with no test shows up here.

@@ -1,5 +1,8 @@
 //! Launches that the compiler refuses.
 
+#[path = "../support/mod.rs"]
+mod support;
+
 use stencl_host::rust_module;
 use stencl_manifest::{Argument, Buffer, Manifest, Role, ScalarType, Target};
 
@@ -19,7 +22,7 @@ fn a_wrong_type_or_a_missing_port_does_not_compile() {
     let module =
         rust_module(&[(&manifest("type"), "// A \"source\" with \\ and @FIELDS@.\n")]).unwrap();
     assert_eq!(module, include_str!("module.rs.in"), "the mistakes are made with a stale module");
-    trybuild::TestCases::new().compile_fail("tests/typed/mistakes/*.rs");
+    support::outside::assert_refused("tests/typed/mistakes");
 }
 
 #[test]

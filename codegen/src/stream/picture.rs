@@ -26,7 +26,11 @@ pub fn svg(plan: &Plan<'_>) -> String {
     let (mut builder, mut writer) = (GraphBuilder::new(), SVGWriter::new());
     builder.visit_graph(&graph);
     builder.get().do_it(false, is_large, false, &mut writer);
-    writer.finalize()
+    // The library lists its font classes in the order of a hash map.
+    let text = writer.finalize();
+    let mut lines: Vec<_> = text.split_inclusive('\n').collect();
+    lines.chunk_by_mut(|a, b| a.starts_with(".a") && b.starts_with(".a")).for_each(<[_]>::sort);
+    lines.concat()
 }
 
 /// An arrow that would pass more than `longest` kernels ends at the name of its reader instead.
