@@ -221,7 +221,7 @@ fn the_number_of_steps_counts_as_it_does_in_an_estimate() {
     }
     scratch
         .stencl(&format!("sweep {common} --vary unroll=4 --arg stpes=1 --out s"))
-        .fails(1, &["stpes"]);
+        .fails(2, &["stpes"]);
 }
 
 #[test]
