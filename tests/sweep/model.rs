@@ -1,7 +1,5 @@
 //! The model against the simulator.
 
-use std::ops::Range;
-
 use fastrand::Rng;
 use stencl::{Design, Size, Target};
 use stencl_codegen::model;
@@ -36,17 +34,19 @@ fn case(seed: u64) -> (Design, Target, Size) {
     (design, board.targets[0], size)
 }
 
-fn seeds(default: Range<u64>) -> Range<u64> {
-    let Ok(text) = std::env::var("STENCL_TEST_SEEDS") else { return default };
+fn seeds() -> Vec<u64> {
+    // Kernels that stall apart from each other, twice; and a last block that moves no word.
+    const HARD: [u64; 3] = [183, 210, 586];
+    let Ok(text) = std::env::var("STENCL_TEST_SEEDS") else { return (0..40).chain(HARD).collect() };
     let (from, to) = text.split_once("..").expect("a range such as 100..200");
-    from.parse().unwrap()..to.parse().unwrap()
+    (from.parse().unwrap()..to.parse().unwrap()).collect()
 }
 
-/// `STENCL_TEST_SEEDS=0..300` with `--nocapture` lists the errors that docs/model.md sums up.
+/// `STENCL_TEST_SEEDS=0..600` with `--nocapture` lists the errors that docs/model.md sums up.
 #[test]
 fn the_nominal_time_is_within_two_percent_of_the_simulators() {
     let (mut compared, mut misses) = (0, Vec::new());
-    for seed in seeds(0..40) {
+    for seed in seeds() {
         let (design, target, size) = case(seed);
         let (graph, schedule) = design.build(Some(target)).unwrap();
         // Some draws exceed their budget of kernels.
@@ -61,5 +61,5 @@ fn the_nominal_time_is_within_two_percent_of_the_simulators() {
         compared += 1;
     }
     assert!(misses.is_empty(), "{misses:#?}");
-    assert!(compared * 10 >= seeds(0..40).count() * 9, "only {compared} cases were valid");
+    assert!(compared * 10 >= seeds().len() * 9, "only {compared} cases were valid");
 }

@@ -50,8 +50,7 @@ pub(super) fn cut(spans: &[&Span]) -> (Vec<Burst>, Vec<Beat>) {
             let mut beat = |word: u32, distance: u32| {
                 let (position, width) = (first + u64::from(word), u64::from(row.words));
                 let (rows, column) = (position / width, (position % width) as u32);
-                let follows =
-                    (entries.step(passed(rows, column + 1) - 1 - lead) - span.spare).max(BEFORE);
+                let follows = entries.step(passed(rows, column + 1) - 1 - lead);
                 let precedes = entries.step(passed(rows, column) + lag);
                 beats.push(Beat { burst: bursts.len(), word, distance, follows, precedes });
             };

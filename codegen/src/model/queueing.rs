@@ -1,11 +1,13 @@
 //! The cycles of a pass, burst by burst.
 //!
-//! A compute unit's kernels count as one loop. Each [`Beat`] of a mover waits for one of that loop's
-//! steps and holds up another, and the banks serve bursts in the order of their requests. So all
+//! Each [`Beat`] of a mover waits for one step of its kernel and holds up another, and through the
+//! FIFOs a step of every other kernel. The banks serve bursts in the order of their requests. So all
 //! times follow from earlier ones by sums and maxima, and no cycle is visited.
 
+use std::collections::BTreeSet;
+
 use super::beats::{self, BEFORE, Beat, Burst, NEVER};
-use super::timeline::Run;
+use super::timeline::{Leeway, Run};
 use super::traffic::Traffic;
 use crate::sim::{BankTiming, OUTSTANDING_BURSTS};
 
@@ -14,12 +16,23 @@ struct Unit<'a> {
     movers: Vec<Mover>,
     steps: i64,
     pace: f64,
-    /// Step `s` is taken at `s * pace + delay`, for the steps that the loop has not passed.
-    delay: f64,
+    /// The kernels that have a mover.
+    loops: Vec<Loop>,
     ended_at: f64,
 }
 
+struct Loop {
+    kernel: usize,
+    /// Step `s` is taken at `s * pace + delay`, for the steps that it has not passed.
+    delay: f64,
+    /// For each mover, how far it can run ahead of that mover's kernel.
+    leeway: Vec<Leeway>,
+    /// For each mover, the beats that it has waited for.
+    passed: Vec<usize>,
+}
+
 struct Mover {
+    kernel: usize,
     traffic: Traffic,
     bursts: Vec<Burst>,
     beats: Vec<Beat>,
@@ -32,8 +45,6 @@ struct Mover {
     /// For each beat so far: when the step that it follows was taken, and when it moved.
     allowed: Vec<f64>,
     moved: Vec<f64>,
-    /// The beats that have let the step go that they precede.
-    passed: usize,
     /// For a writer, when each burst so far was gathered.
     gathered: Vec<f64>,
 }
@@ -64,7 +75,7 @@ impl<'a> Unit<'a> {
             movers: Vec::new(),
             steps: 0,
             pace,
-            delay: 0.0,
+            loops: Vec::new(),
             ended_at: 0.0,
         };
         unit.settle(memory);
@@ -93,39 +104,68 @@ impl<'a> Unit<'a> {
             }
             let ends =
                 self.movers.iter().filter_map(|mover| mover.over.last()).map(|end| end + 1.0);
-            self.ended_at = ends.fold(self.steps as f64 * self.pace + self.delay, f64::max);
+            let delay = self.loops.iter().map(|own| own.delay).fold(self.ended_at, f64::max);
+            self.ended_at = ends.fold(self.steps as f64 * self.pace + delay, f64::max);
             let Some(run) = self.later.next() else { return };
             let movers = run.spans.iter().map(|span| span.mover + 1).max().unwrap_or(0);
             self.movers =
                 (0..movers).filter_map(|at| Mover::new(run, at, memory, self.ended_at)).collect();
-            (self.steps, self.delay) = (run.steps, self.ended_at);
+            let kernels: BTreeSet<_> = self.movers.iter().map(|mover| mover.kernel).collect();
+            let start = |kernel: usize| Loop {
+                kernel,
+                delay: self.ended_at,
+                leeway: self.movers.iter().map(|mover| run.leeway[kernel][mover.kernel]).collect(),
+                passed: vec![0; self.movers.len()],
+            };
+            (self.steps, self.loops) = (run.steps, kernels.into_iter().map(start).collect());
         }
     }
 
-    /// Takes the loop as far as the movers let it. True at its end.
+    /// Takes the loops as far as the movers let them. True at their end.
     fn take_steps(&mut self) -> bool {
+        let moved = |movers: &[Mover]| movers.iter().map(|own| own.moved.len()).sum::<usize>();
+        loop {
+            let (before, mut have_ended) = (moved(&self.movers), true);
+            for own in &mut self.loops {
+                have_ended &= own.take_steps(&mut self.movers, self.pace);
+            }
+            if have_ended || moved(&self.movers) == before {
+                return have_ended;
+            }
+        }
+    }
+}
+
+impl Loop {
+    fn take_steps(&mut self, movers: &mut [Mover], pace: f64) -> bool {
         loop {
             // Within a step the ports take their turns in order.
-            let marks = self.movers.iter_mut().map(|mover| (mover.next_mark(), mover));
+            let marks = movers.iter().enumerate().map(|(at, own)| (self.next_mark(at, own), at));
             let next =
                 marks.min_by_key(|((step, _), _)| *step).filter(|((step, _), _)| *step != NEVER);
-            let Some(((step, is_awaited), mover)) = next else { return true };
-            let unstalled = step as f64 * self.pace;
+            let Some(((step, is_awaited), at)) = next else { return true };
+            let (mover, unstalled) = (&mut movers[at], step as f64 * pace);
             // What one side puts into a FIFO, the other can take a cycle later.
             let (to_kernel, to_mover) = if mover.traffic.reads { (1.0, 0.0) } else { (0.0, 1.0) };
             if is_awaited {
-                mover.allowed.push(if step == BEFORE {
-                    0.0
-                } else {
-                    unstalled + self.delay + to_mover
-                });
+                let time = if step == BEFORE { 0.0 } else { unstalled + self.delay + to_mover };
+                mover.allowed.push(time);
                 mover.advance();
             } else {
-                let Some(moved) = mover.moved.get(mover.passed) else { return false };
-                self.delay = self.delay.max(moved + to_kernel - unstalled);
-                mover.passed += 1;
+                let Some(moved) = mover.moved.get(self.passed[at]) else { return false };
+                let on_its_way = to_kernel + f64::from(self.leeway[at].cycles);
+                self.delay = self.delay.max(moved + on_its_way - unstalled);
+                self.passed[at] += 1;
             }
         }
+    }
+
+    /// Its next step that matters to a mover, and whether that waits for it rather than the reverse.
+    fn next_mark(&self, at: usize, mover: &Mover) -> (i64, bool) {
+        let awaited = mover.beats.get(mover.allowed.len()).filter(|_| mover.kernel == self.kernel);
+        let held = mover.beats.get(self.passed[at]).map_or(NEVER, |beat| beat.precedes);
+        let held = held.saturating_add(self.leeway[at].steps);
+        (awaited.map_or(NEVER, |beat| beat.follows), true).min((held, false))
     }
 }
 
@@ -137,6 +177,7 @@ impl Mover {
         let [allowed, moved] = [(); 2].map(|()| Vec::with_capacity(beats.len()));
         let per_word = traffic.word_bytes / memory.bytes_per_cycle;
         Some(Self {
+            kernel: spans[0].kernel,
             traffic,
             bursts,
             beats,
@@ -146,16 +187,8 @@ impl Mover {
             over,
             allowed,
             moved,
-            passed: 0,
             gathered,
         })
-    }
-
-    /// The next step that matters to it, and whether it waits for that step rather than the reverse.
-    fn next_mark(&self) -> (i64, bool) {
-        let awaited = self.beats.get(self.allowed.len()).map_or(NEVER, |beat| beat.follows);
-        let held = self.beats.get(self.passed).map_or(NEVER, |beat| beat.precedes);
-        (awaited, true).min((held, false))
     }
 
     /// When there are few enough bursts under way for this one, if that is known yet.

@@ -12,8 +12,17 @@ use crate::stream::{Fifo, Grid, Kernel, Lag, Node, Pass, Plan, Tile};
 pub(super) struct Run {
     pub steps: i64,
     pub spans: Vec<Span>,
+    /// For each two kernels, how far the first can run ahead of the second.
+    pub leeway: Vec<Vec<Leeway>>,
     /// The steps from the start of each kernel to its end.
     kernels: Vec<Range<i64>>,
+}
+
+/// A stall of one kernel stops another this many steps on, and ends there this many cycles later.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Leeway {
+    pub steps: i64,
+    pub cycles: u32,
 }
 
 /// One mover's rows of one layer of a tile, as they pass its kernel.
@@ -25,8 +34,8 @@ pub(super) struct Span {
     pub rows: u32,
     /// Steps in a row.
     pub columns: u32,
-    /// For a reader, the steps by which its kernel can run ahead of those that write to memory.
-    pub spare: i64,
+    /// The position of that kernel.
+    pub kernel: usize,
 }
 
 impl Span {
@@ -73,7 +82,6 @@ impl Run {
         let (tiling, columns, grid) = (&pass.tiling, tile.columns, tile.grid());
         let counted = |kernel: &Kernel| block.clone().unwrap_or(tiling.counted(tile, kernel.drain));
         delay_to_meet(pass, grid, free_at);
-        let spare = spare_room(pass, grid);
         for (position, mover) in pass.readers.iter().chain(&pass.writers).enumerate() {
             let (at, lag) = (kernel_of(&pass[mover.fifo]), pass.port_of(mover).lag);
             let (counter, moved) = (counted(&pass.kernels[at]), area(pass, mover, tile));
@@ -84,9 +92,8 @@ impl Run {
             });
             let traffic = traffic[position];
             let span = |lag: Lag, rows: usize| {
-                let (start, spare) =
-                    (free_at[at] + lag.steps(grid), if traffic.reads { spare[at] } else { 0 });
-                Span { mover: position, traffic, start, rows: rows as u32, columns, spare }
+                let start = free_at[at] + lag.steps(grid);
+                Span { mover: position, traffic, start, rows: rows as u32, columns, kernel: at }
             };
             if tiling.slab.is_some() {
                 let rows = lag.rows + moved.y.start - tile.fetched.y.start;
@@ -98,6 +105,7 @@ impl Run {
             }
         }
         if self.kernels.is_empty() {
+            self.leeway = leeway(pass, grid);
             self.kernels = free_at.iter().map(|&start| start..start).collect();
         }
         for ((kernel, free_at), own) in pass.kernels.iter().zip(free_at).zip(&mut self.kernels) {
@@ -148,19 +156,31 @@ fn delay_to_meet(pass: &Pass, grid: Grid, starts: &mut [i64]) {
     }
 }
 
-/// For each kernel, the least unused room on the way from it to a writer, in steps.
-fn spare_room(pass: &Pass, grid: Grid) -> Vec<i64> {
-    let mut spare = vec![0; pass.kernels.len()];
-    for (at, kernel) in pass.kernels.iter().enumerate().rev() {
-        let beyond = kernel.outputs.iter().map(|port| &pass[port.fifo]).map(|fifo| match fifo.to {
-            Node::Kernel(to) => {
-                (i64::from(fifo.depth) - fifo.slack.steps(grid) - 1).max(0) + spare[to]
-            }
-            _ => 0,
-        });
-        spare[at] = beyond.min().unwrap_or(0);
+/// A kernel can run ahead of its producer by what waits in their FIFO, and ahead of its consumer by
+/// the rest of the room. Between any two, the tightest chain of FIFOs counts.
+fn leeway(pass: &Pass, grid: Grid) -> Vec<Vec<Leeway>> {
+    const UNBOUND: i64 = 1 << 40;
+    let count = pass.kernels.len();
+    let mut all = vec![vec![Leeway { steps: UNBOUND, cycles: 0 }; count]; count];
+    (0..count).for_each(|own| all[own][own].steps = 0);
+    for fifo in &pass.fifos {
+        let (Node::Kernel(from), Node::Kernel(to)) = (fifo.from, fifo.to) else { continue };
+        let waiting = fifo.slack.steps(grid) + 1;
+        let room = (i64::from(fifo.depth) - waiting).max(0);
+        all[to][from] = all[to][from].min(Leeway { steps: waiting, cycles: 1 });
+        all[from][to] = all[from][to].min(Leeway { steps: room, cycles: 0 });
     }
-    spare
+    for via in 0..count {
+        let onward = all[via].clone();
+        for own in &mut all {
+            let Leeway { steps, cycles } = own[via];
+            for (best, rest) in own.iter_mut().zip(&onward) {
+                let chain = Leeway { steps: steps + rest.steps, cycles: cycles + rest.cycles };
+                *best = chain.min(*best);
+            }
+        }
+    }
+    all
 }
 
 /// The mean cycles of a step, if the kernels' loops start an iteration every `interval` cycles.
