@@ -12,12 +12,13 @@ mod sweep;
 pub use cli::command_line;
 pub use stencl_codegen::fixed::{Format, Fx, Overflow, Real, Rounding};
 pub use stencl_codegen::trace::{
-    Arg, Coordinate, Either, Image, List, Operand, Pixel, Previous, State, StepCount, Table,
-    Uniform, Volume, Window, iterate, once,
+    Arg, Array, Complex, Coordinate, Either, Footprint, Image, Item, List, Operand, Pixel,
+    Previous, Source, State, StepCount, Table, Uniform, View, Volume, Window, contract, gather,
+    iterate, once, samples, scatter, set_frame,
 };
 pub use stencl_codegen::{
-    Comparison, Design, Error, Generated, Host, HostRun, HostStages, Interface, Parameter,
-    Tolerance,
+    Comparison, Design, Error, Generated, Host, HostRun, HostStages, Interface, MadeUp, Parameter,
+    Sample, Steps, Tolerance,
 };
 pub use stencl_host as host;
 pub use stencl_macros::{helper, pipeline, stencil};
@@ -26,8 +27,9 @@ pub use stencl_manifest::{Bindings, Element, Frame, Manifest, Scalar, ScalarType
 /// All that a file of stencils and pipelines needs.
 pub mod prelude {
     pub use crate::{
-        Arg, Either, Format, Fx, Host, Image, List, Overflow, Pixel, Previous, Real, Rounding,
-        Table, Volume, Window, helper, iterate, once, pipeline, stencil,
+        Arg, Array, Complex, Either, Format, Fx, Host, Image, List, Overflow, Pixel, Previous,
+        Real, Rounding, Sample, Table, Volume, Window, contract, gather, helper, iterate, once,
+        pipeline, samples, scatter, set_frame, stencil,
     };
 }
 
@@ -39,4 +41,5 @@ pub use stencl_codegen::trace as __private;
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/language.md")]
 #[doc = include_str!("../docs/patterns.md")]
+#[doc = include_str!("../docs/engines.md")]
 struct Manual;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use stencl_manifest::{Argument, Bindings, Buffer, Feedback, Frame, Manifest, Size, Target};
 
 use crate::interpret::FirstOverflow;
-use crate::ir::Graph;
+use crate::ir::{Graph, HostSide};
 use crate::schedule::{Key, Layout, Schedule};
 use crate::stream::Plan;
-use crate::{Board, Error, HostStages, Tolerance, fpga, interpret, ndrange};
+use crate::{Board, Error, HostStages, MadeUp, Samples, Tolerance, fpga, interpret, ndrange};
 
 type Build = dyn Fn(&[Parameter], &mut Schedule) -> Result<Graph, Error> + Send + Sync;
 
@@ -57,6 +57,40 @@ pub struct Interface {
     pub host: HostStages,
     /// The ports by which each frame leaves a value for the next.
     pub feedback: Vec<Feedback>,
+    samples: Samples,
+}
+
+impl Interface {
+    pub(crate) fn of(graph: &Graph) -> Self {
+        let HostSide { stages: host, feedback, samples } = graph.host_side().clone();
+        let stages = graph.stages().map(|(_, stage)| stage.name.clone()).collect();
+        Self {
+            ports: graph.ports(),
+            arguments: graph.given_arguments(),
+            stages,
+            host,
+            feedback,
+            samples,
+        }
+    }
+
+    /// Whether the argument `name` is a side of the frame or of an array.
+    pub fn is_length(&self, name: &str) -> bool {
+        self.arguments.iter().enumerate().filter(|(_, own)| own.name == name).any(|(at, own)| {
+            !own.sides.is_empty() || self.ports.iter().any(|port| port.extent.has_length(at))
+        })
+    }
+
+    /// Inputs for a frame of `size`: what the pipeline's [`samples`](crate::trace::samples) makes, or
+    /// else noise. The arguments that are `given` stay. Only the ports that are `wanted` are made.
+    pub fn made_up(
+        &self,
+        given: &Bindings<'static>,
+        (size, seed): (Size, u64),
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<MadeUp, Error> {
+        self.samples.make(self, given, (size, seed), &wanted)
+    }
 }
 
 /// A design's code for one target.
@@ -155,14 +189,7 @@ impl Design {
 
     /// The ports, arguments and stages.
     pub fn interface(&self) -> Result<Interface, Error> {
-        let (graph, _) = self.build(None)?;
-        Ok(Interface {
-            ports: graph.ports(),
-            arguments: graph.given_arguments(),
-            stages: graph.stages().map(|(_, stage)| stage.name.clone()).collect(),
-            host: graph.host_side().stages.clone(),
-            feedback: graph.host_side().feedback.clone(),
-        })
+        Ok(Interface::of(&self.build(None)?.0))
     }
 
     /// The optimised intermediate representation, for people to read. Its form may change.
@@ -193,11 +220,18 @@ impl Design {
 
     /// Runs the design on the interpreter, which needs no OpenCL. Gives each output with its name.
     pub fn run_reference(&self, bindings: &Bindings<'_>) -> Result<Vec<(String, Frame)>, Error> {
+        self.run_reference_watching(bindings, |_| ())
+    }
+
+    /// The same, where `watch` gets the first image of an iteration's state before its first step and after each.
+    pub fn run_reference_watching(
+        &self,
+        bindings: &Bindings<'_>,
+        mut watch: impl FnMut(&Frame),
+    ) -> Result<Vec<(String, Frame)>, Error> {
         let (graph, _) = self.build(None)?;
-        interpret::run(
-            &graph,
-            &bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?,
-        )
+        let bound = bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?;
+        interpret::run(&graph, &bound, &mut watch)
     }
 
     /// Where a fixed-point number first passes an end of its format, on these inputs.
@@ -223,6 +257,16 @@ impl Design {
                 argument.cautions.iter().filter_map(move |check| check.0(value, size))
             })
             .collect())
+    }
+
+    /// The operations of one run on these inputs, over all its time steps.
+    #[doc(hidden)]
+    pub fn operations(&self, bindings: &Bindings<'_>) -> Result<u64, Error> {
+        let (graph, _) = self.build(None)?;
+        Ok(interpret::operations(
+            &graph,
+            &bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?,
+        ))
     }
 
     /// How far each output of a device may be from the reference's, in the order of the outputs.

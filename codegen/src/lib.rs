@@ -17,13 +17,16 @@ pub mod tables;
 pub mod trace;
 
 mod design;
+mod engine_source;
 mod error;
 mod host_stages;
 mod ndrange;
+mod samples;
 mod tolerance;
 
 pub use board::Board;
 pub use design::{Design, Generated, Interface, Parameter};
 pub use error::Error;
-pub use host_stages::{Host, HostRun, HostStages};
+pub use host_stages::{Host, HostRun, HostStages, Steps};
+pub use samples::{MadeUp, Sample, Samples};
 pub use tolerance::{Comparison, Tolerance};

@@ -2,11 +2,15 @@
 
 use stencl_manifest::{Element, Frame, Size, with_element};
 
-use crate::ir::{Binary, Carried, Graph, Op, Pattern, Reduction, Scalar, ScalarType, Stage};
-use crate::schedule::{Math, Schedule};
+use crate::ir::{
+    Binary, Carried, Engine, Graph, Op, Pattern, Reduction, Scalar, ScalarType, Stage,
+};
+use crate::schedule::{Math, Sampler, Schedule};
 
 const F32_SHARE: f64 = 1e-4;
 const F64_SHARE: f64 = 1e-10;
+/// Texture units weigh the pixels along each axis in steps of 1/256.
+const FILTER_SHARE: f64 = 1e-2;
 
 /// How far an output may be from the reference. The default is the same bits, all NaNs being equal.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -109,11 +113,23 @@ impl Tolerance {
         for _ in 0..=2 * carried.len() {
             for (_, stage) in graph.stages() {
                 let read = stage.inputs.iter().map(|input| &input.image).chain(&stage.tables);
-                let own = Self::of_stage(stage, schedule.math(stage));
+                let own = match (
+                    schedule.for_stage(stage).sampler,
+                    schedule.math(stage),
+                    stage.engine.as_deref(),
+                ) {
+                    (Some(Sampler::Image), Math::Fast, Some(Engine::Gather(_))) => {
+                        Self::relative(FILTER_SHARE)
+                    }
+                    (_, math, _) => Self::of_stage(stage, math),
+                };
                 let loosest = read.map(|image| images[image.index()]).fold(own, Self::loosest);
-                stage.results.iter().for_each(|result| {
-                    images[result.index()] = images[result.index()].loosest(loosest)
-                });
+                for &result in &stage.results {
+                    let is_sum = matches!(stage.engine.as_deref(), Some(Engine::Scatter(_)))
+                        && graph[result].ty.is_float();
+                    let sum = if is_sum { Self::relative(F32_SHARE) } else { Self::default() };
+                    images[result.index()] = images[result.index()].loosest(loosest).loosest(sum);
+                }
             }
             for Carried { initial, before, after } in &carried {
                 let loosest = images[initial.index()].loosest(images[after.index()]);
@@ -125,7 +141,11 @@ impl Tolerance {
     }
 
     fn of_stage(stage: &Stage, math: Math) -> Self {
-        let floats = stage.body.nodes().map(|(_, node)| node).filter(|node| node.ty.is_float());
+        let floats = stage
+            .bodies()
+            .flat_map(|body| body.nodes())
+            .map(|(_, node)| node)
+            .filter(|node| node.ty.is_float());
         let each = floats.map(|node| match node.op {
             op if op.is_transcendental()
                 || (math == Math::Fast && !op.is_leaf())

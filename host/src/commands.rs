@@ -27,6 +27,8 @@ pub(crate) struct Span {
     pub start: Instant,
     /// The sum over the passes, each from its first start to its last end.
     pub busy: Duration,
+    /// From the first start of all to the last end.
+    pub whole: Duration,
 }
 
 /// Passes that have been enqueued. Dropping them waits for them.
@@ -93,7 +95,7 @@ impl Commands {
     /// Waits for commands that are on timed queues.
     pub fn wait_timed(mut self) -> Result<Span, Error> {
         self.end()?;
-        let (mut delay, mut busy) = (None, 0);
+        let (mut delay, mut busy, mut ends) = (None, 0, (u64::MAX, 0));
         for pass in &self.passes {
             let (mut first, mut last) = (u64::MAX, 0);
             for (event, _) in pass.iter() {
@@ -103,10 +105,12 @@ impl Commands {
                     .or_else(|| Some(first.saturating_sub(event.profiling_command_queued().ok()?)));
             }
             busy += last.saturating_sub(first);
+            ends = (ends.0.min(first), ends.1.max(last));
         }
         Ok(Span {
             start: self.enqueued + Duration::from_nanos(delay.unwrap_or(0)),
             busy: Duration::from_nanos(busy),
+            whole: Duration::from_nanos(ends.1.saturating_sub(ends.0)),
         })
     }
 

@@ -37,7 +37,8 @@ impl Device {
             let count = Value::Scalar((count as u64).into());
             let values =
                 vec![Value::Memory(from.clone(), false), Value::Memory(to.clone(), true), count];
-            let call = Call { entry: module.entry(kernel, values.len())?, values, range };
+            let call =
+                Call { entry: module.entry(kernel, values.len())?, values, range, batch: None };
             let launch = Launch::new(&module, vec![vec![call]])?;
             trials.push((launch.time(TRIAL_RUNS)?.into_iter().min(), launch));
         }

@@ -25,7 +25,11 @@ pub fn rust_module(versions: &[(&Manifest, &str)]) -> Result<String, Error> {
         );
     }
     let tiles = ports(manifest).map(|(port, _)| {
-        let layers = if port.extent.is_volume() { ", 3" } else { "" };
+        let layers = match port.extent {
+            own if own.is_volume() => ", 3",
+            own if own.is_sequence() => ", 1",
+            _ => "",
+        };
         ("tile", &port.name, format!("&'a stencl_host::Tile<{}{layers}>", port.element))
     });
     let arguments = manifest

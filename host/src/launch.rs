@@ -1,5 +1,6 @@
 //! The one way that kernels reach a device.
 
+use std::cell::RefCell;
 use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,6 +9,7 @@ use opencl3::kernel::{Kernel, set_kernel_arg};
 use opencl3::types::cl_event;
 use stencl_manifest::Scalar;
 
+use crate::batches::{Batch, Feed, Texture};
 use crate::cl::{Memory, Queue};
 use crate::commands::{Commands, Pass};
 use crate::error::{Doing, bail};
@@ -19,6 +21,7 @@ pub(crate) enum Value {
     /// With whether the kernel writes it.
     Memory(Arc<Memory>, bool),
     Scalar(Scalar),
+    Texture(Arc<Texture>),
 }
 
 /// The work-items of one kernel.
@@ -38,6 +41,7 @@ pub(crate) struct Call {
     pub entry: Arc<Entry>,
     pub values: Vec<Value>,
     pub range: Range,
+    pub batch: Option<Batch>,
 }
 
 /// Passes that run one after another, each of kernels that run at the same time.
@@ -64,6 +68,19 @@ impl Launch {
 
     /// Enqueues it all, to follow the commands that use its buffers or its program's channels.
     pub fn start(&self, is_timed: bool) -> Result<Commands, Error> {
+        // SAFETY: there is no feed.
+        unsafe { self.start_fed(is_timed, None) }
+    }
+
+    /// The same, with each batch of an input uploaded just ahead of the first call that takes it.
+    ///
+    /// # Safety
+    /// As [`Batch::upload`], until the commands are waited for or dropped.
+    pub unsafe fn start_fed(
+        &self,
+        is_timed: bool,
+        feed: Option<&Feed<'_>>,
+    ) -> Result<Commands, Error> {
         let queues =
             &mut self.module.queues.lock().expect("no launch panics")[usize::from(is_timed)];
         let widest = self.passes.iter().map(Vec::len).max().unwrap_or(0);
@@ -79,22 +96,30 @@ impl Launch {
                 None => uses.push((memory.fence.clone(), *writes)),
             }
         }
-        let queues = &*queues;
+        let batches = self.passes.iter().flatten().filter_map(|call| call.batch.as_ref());
+        uses.extend(batches.map(|batch| (batch.memory.fence.clone(), false)));
+        let (queues, sent) = (&*queues, &RefCell::new(0));
         let passes: Vec<_> = self.passes.iter().filter(|pass| !pass.is_empty()).collect();
         // Passes of one kernel share a queue, whose order costs less than events and flushes do.
-        let is_chained = |at: usize| {
-            passes.get(at..at + 2).is_some_and(|both| both.iter().all(|p| p.len() == 1))
-        };
+        let is_plain = |pass: &&Vec<Call>| matches!(pass[..], [Call { batch: None, .. }]);
+        let is_chained =
+            |at: usize| passes.get(at..at + 2).is_some_and(|both| both.iter().all(is_plain));
         let passes = passes.iter().enumerate().map(|(at, pass)| {
             let (follows, leads) = (at.checked_sub(1).is_some_and(is_chained), is_chained(at));
             move |after: &[cl_event]| {
                 let mut started = Pass::new();
                 for (call, queue) in pass.iter().zip(queues) {
-                    started.extend(call.enqueue(
-                        queue,
-                        if follows { &[] } else { after },
-                        leads,
-                    )?);
+                    let mut after = if follows { Vec::new() } else { after.to_vec() };
+                    if let Some((batch, feed)) = call.batch.as_ref().zip(feed) {
+                        // SAFETY: the caller answers for the feed.
+                        let upload = unsafe { batch.upload(feed, &mut sent.borrow_mut()) }?;
+                        after.extend(upload.iter().map(|(event, _)| event.get()));
+                        started.extend(upload);
+                    }
+                    if let Some(batch) = &call.batch {
+                        started.extend(batch.fill_texture(queue, &after)?);
+                    }
+                    started.extend(call.enqueue(queue, &after, leads)?);
                 }
                 Ok(started)
             }
@@ -119,6 +144,7 @@ impl Call {
         for (index, value) in (0..).zip(&self.values) {
             let bytes = match value {
                 Value::Memory(memory, _) => (memory.handle() as usize).to_ne_bytes().to_vec(),
+                Value::Texture(texture) => (texture.handle() as usize).to_ne_bytes().to_vec(),
                 Value::Scalar(scalar) => scalar.to_bytes(),
             };
             // SAFETY: OpenCL copies the bytes before it returns, and `self` keeps the buffer alive.

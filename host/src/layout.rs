@@ -2,7 +2,7 @@
 //!
 //! The host pads, because XRT's rectangle transfers do not reach the device.
 
-use stencl_manifest::ScalarType;
+use stencl_manifest::{Buffer, Manifest, Scalar, ScalarType, Size};
 
 use crate::Error;
 use crate::cl::{HostMemory, Memory};
@@ -33,6 +33,19 @@ impl Layout {
         let pad =
             |axis: usize| extent[axis].div_ceil(multiples[axis]).saturating_mul(multiples[axis]);
         Self { element, extent, padded: std::array::from_fn(pad), bank }
+    }
+
+    /// How one of a manifest's buffers lies, for frames of `frame` and these arguments.
+    pub fn of(manifest: &Manifest, buffer: &Buffer, frame: Size, arguments: &[Scalar]) -> Self {
+        let size = buffer.extent.given(frame, arguments);
+        let [extent, padded] = [size, manifest.padded(buffer.extent, size)].map(|own| {
+            [
+                own.width as usize * buffer.channels as usize,
+                own.height as usize,
+                own.layers as usize,
+            ]
+        });
+        Self { element: buffer.element, extent, padded, bank: buffer.bank }
     }
 
     /// The size on the device; it saturates, at a size that no device allows.

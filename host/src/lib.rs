@@ -11,6 +11,7 @@
 
 #![expect(unsafe_code, reason = "this is the one crate that calls OpenCL")]
 
+mod batches;
 mod binary;
 mod builds;
 mod cache;
@@ -27,6 +28,7 @@ mod kernel;
 mod launch;
 mod layout;
 mod module;
+mod once;
 mod pool;
 mod program;
 mod stream;
@@ -41,7 +43,8 @@ pub use device::{Device, DeviceKind, devices};
 pub use embed::{embedded, embedded_binary, rust_module};
 pub use error::{Error, ErrorKind};
 pub use kernel::{Arguments, Kernel, Shape, Signature, Version};
-pub use program::{Program, Timer};
+pub use once::Timer;
+pub use program::Program;
 pub use stencl_manifest::{Bindings, Element, Frame, Manifest, Scalar, ScalarType, Size, Target};
 pub use stream::{Inputs, Outputs, Stream};
 

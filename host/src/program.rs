@@ -2,22 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 use std::{env, fmt};
 
-use stencl_manifest::{
-    BindingError, Bindings, Buffer, Frame, Kernel, Manifest, Parameter, Role, Scalar, ScalarType,
-    Shape, Size,
-};
+use stencl_manifest::{Buffer, Kernel, Manifest, Parameter, Role, Scalar, ScalarType, Shape, Size};
 
 use crate::binary::{Binary, Saved};
 use crate::calls::{Run, is_enqueued};
 use crate::cl::Memory;
 use crate::error::bail;
-use crate::launch::{Launch, check_work_group};
+use crate::launch::{Call, Launch, check_work_group};
 use crate::layout::Layout;
 use crate::module::{Entry, Module};
-use crate::pool::Pools;
 use crate::{Device, DeviceKind, Error};
 
 /// A generated design, built for one device. Clones are cheap.
@@ -93,69 +88,6 @@ impl Program {
         .to_bytes())
     }
 
-    /// Runs the design once, and gives each output with its port's name, in the manifest's order.
-    pub fn run(&self, bindings: &Bindings) -> Result<Vec<(String, Frame)>, Error> {
-        let pools = Pools::new(self.device(), false);
-        let (size, memories, launch) = self.load(&pools, bindings)?;
-        launch.start(false)?.wait()?;
-        let buffers = &self.manifest.buffers;
-        Buffer::outputs(buffers, |position| {
-            let buffer = &buffers[position];
-            let memory = self.buffers().zip(&memories).find(|(own, _)| own.name == buffer.name);
-            let mut frame =
-                Frame::zeroed_channels(buffer.element, buffer.extent.at(size), buffer.channels);
-            let (_, memory) = memory.expect("an output is on the device");
-            self.layout(buffer, size).download(&pools, memory, frame.bytes_mut())?;
-            Ok(frame)
-        })
-    }
-
-    /// The kernel time of each of `repeats` runs on data that is already on the device, after a
-    /// warm-up. A pass counts from its first kernel's start to its last one's end, on the device's
-    /// own clock.
-    pub fn time(&self, bindings: &Bindings, repeats: usize) -> Result<Vec<Duration>, Error> {
-        self.timer(bindings)?.time(repeats)
-    }
-
-    /// Puts the data on the device, to be timed later or more than once.
-    pub fn timer(&self, bindings: &Bindings) -> Result<Timer, Error> {
-        Ok(Timer(self.load(&Pools::new(self.device(), false), bindings)?.2))
-    }
-
-    fn load(
-        &self,
-        pools: &Pools,
-        bindings: &Bindings,
-    ) -> Result<(Size, Vec<Arc<Memory>>, Launch), Error> {
-        let Manifest { buffers, arguments, .. } = &*self.manifest;
-        let bound = bindings.bind(buffers, arguments)?;
-        let size = bound.size;
-        self.check_size(size)?;
-        let allocate = |buffer: &Buffer| {
-            Memory::new(self.device(), self.layout(buffer, size).bytes(), buffer.bank)
-        };
-        let memories: Vec<_> = self
-            .buffers()
-            .map(|buffer| allocate(buffer).map(Arc::new))
-            .collect::<Result<_, _>>()?;
-        let launch = self.launch(size, &memories, &bound.arguments)?;
-
-        let needed = buffers.iter().enumerate().filter(|(_, buffer)| self.needs(buffer));
-        for ((position, buffer), memory) in needed.zip(&memories) {
-            let layout = self.layout(buffer, size);
-            match buffer.role {
-                Role::Input => {
-                    layout.upload(pools, bound.input(buffers, position).bytes(), memory)?
-                }
-                // XRT would have no bank to put it in.
-                _ if !launch.takes(memory) => {}
-                // Otherwise a pixel that a faulty kernel skips could hold an earlier run's answer.
-                _ => pools.uploads()?.upload(&vec![0; layout.bytes()], memory)?,
-            }
-        }
-        Ok((size, memories, launch))
-    }
-
     /// The manifest's buffers that go to the device.
     pub(crate) fn buffers(&self) -> impl Iterator<Item = &Buffer> {
         self.manifest.buffers.iter().filter(|buffer| self.needs(buffer))
@@ -167,25 +99,25 @@ impl Program {
         let mut carried = self.manifest.iterations.iter().flat_map(|iteration| &iteration.carried);
         buffer.role != Role::Input
             || carried.any(|carried| carried.initial == buffer.name)
+            || self
+                .manifest
+                .passes
+                .iter()
+                .flat_map(|pass| &pass.batch)
+                .any(|own| own.buffer == buffer.name)
             || parameters
                 .any(|own| matches!(own, Parameter::Buffer { name, .. } if *name == buffer.name))
     }
 
     /// How one of the manifest's buffers lies on the device.
-    pub(crate) fn layout(&self, buffer: &Buffer, size: Size) -> Layout {
-        let (Size { width, height, layers }, channels) =
-            (buffer.extent.at(size), buffer.channels as usize);
-        let extent = [width as usize * channels, height as usize, layers as usize];
-        let pitch = self.manifest.pitch_of(buffer.extent, size) as usize;
-        Layout::new(buffer.element, extent, [pitch * channels, 1, 1], buffer.bank)
+    pub(crate) fn layout(&self, buffer: &Buffer, size: Size, arguments: &[Scalar]) -> Layout {
+        Layout::of(&self.manifest, buffer, size, arguments)
     }
 
     /// Refuses frames that the kernels were not made for.
-    pub(crate) fn check_size(&self, size: Size) -> Result<(), Error> {
+    pub(crate) fn check_size(&self, size: Size, arguments: &[Scalar]) -> Result<(), Error> {
         let Manifest { design, size: baked, max_width, max_height, .. } = &*self.manifest;
-        if !size.is_supported() {
-            return Err(BindingError::UnsupportedSize(size).into());
-        }
+        Buffer::check_sizes(&self.manifest.buffers, size, arguments)?;
         if let Some(baked) = baked.filter(|&baked| baked != size) {
             bail!(Mismatch, "`{design}` was generated for frames of {baked}, not {size}");
         }
@@ -200,15 +132,12 @@ impl Program {
             }
         }
         for buffer in &self.manifest.buffers {
-            let (own, pitch) =
-                (buffer.extent.at(size), self.manifest.pitch_of(buffer.extent, size));
-            if !own.is_supported() {
-                return Err(BindingError::UnsupportedSize(own).into());
-            }
-            if self.layout(buffer, size).bytes() / buffer.element.bytes() > i32::MAX as usize {
+            let layout = self.layout(buffer, size, arguments);
+            if layout.bytes() / buffer.element.bytes() > i32::MAX as usize {
+                let (name, own) = (&buffer.name, buffer.extent.given(size, arguments));
                 bail!(
                     Mismatch,
-                    "a frame of {own}, with rows padded to {pitch}, has more than {} pixels",
+                    "at {own} and with its padding, `{name}` has more than {} elements",
                     i32::MAX
                 );
             }
@@ -223,22 +152,22 @@ impl Program {
         memories: &[Arc<Memory>],
         arguments: &[Scalar],
     ) -> Result<Launch, Error> {
-        let memories = self.buffers().map(|buffer| buffer.name.as_str()).zip(memories).collect();
-        let (manifest, entries) = (&*self.manifest, &*self.entries);
-        Launch::new(
-            &self.module,
-            Run { manifest, entries, frame: size, memories, arguments }.passes()?,
-        )
+        self.launch_of(self.calls(size, memories, arguments).passes()?)
     }
-}
 
-/// A [`Program`] with its data on the device.
-pub struct Timer(Launch);
+    pub(crate) fn launch_of(&self, passes: Vec<Vec<Call>>) -> Result<Launch, Error> {
+        Launch::new(&self.module, passes)
+    }
 
-impl Timer {
-    /// As [`Program::time`].
-    pub fn time(&self, repeats: usize) -> Result<Vec<Duration>, Error> {
-        self.0.time(repeats)
+    pub(crate) fn calls<'a>(
+        &'a self,
+        frame: Size,
+        memories: &'a [Arc<Memory>],
+        arguments: &'a [Scalar],
+    ) -> Run<'a> {
+        let memories = self.buffers().map(|buffer| buffer.name.as_str()).zip(memories).collect();
+        let (device, manifest, entries) = (self.device(), &*self.manifest, &*self.entries);
+        Run { device, manifest, entries, frame, memories, arguments }
     }
 }
 

@@ -6,7 +6,8 @@ use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Expr, ExprLit, FnArg, GenericArgument, ItemFn, Lit, Meta, Pat, PatType, Token, Type,
+    Attribute, Expr, ExprLit, FnArg, GenericArgument, ItemFn, Lit, Meta, MetaNameValue, Pat,
+    PatType, Token, Type,
 };
 
 use crate::diagnostics::Diagnostics;
@@ -74,7 +75,9 @@ fn check(function: &ItemFn, diagnostics: &mut Diagnostics) {
         let instead = "take a design parameter, and `match` on it to choose an instance";
         diagnostics.refuse(&signature.generics, "a pipeline cannot be generic", instead);
     }
-    if !signature::parameters(signature).any(|input| has_layers(&input.ty).is_some()) {
+    if !signature::parameters(signature)
+        .any(|input| has_layers(&input.ty).is_some() || arguments_of(&input.ty, "Array").is_some())
+    {
         let instead = "add a parameter such as `src: Image<u8>`";
         diagnostics.refuse(
             &signature.ident,
@@ -122,14 +125,46 @@ fn pixel_of(image: &Type) -> TokenStream {
     quote!(#(#arguments)*)
 }
 
+fn remove(parameter: &mut PatType, name: &str) -> Option<Attribute> {
+    parameter.attrs.extract_if(.., |attribute| attribute.path().is_ident(name)).last()
+}
+
+/// The axes in a `#[shape(..)]`, each as its name and its usual length.
+fn lengths(shape: &Attribute, diagnostics: &mut Diagnostics) -> Vec<TokenStream> {
+    let axes =
+        shape.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).unwrap_or_default();
+    let length = |axis: &Meta| {
+        let name = axis.path().get_ident()?.unraw().to_string();
+        match axis {
+            Meta::Path(_) => Some(quote!((#name, ::core::option::Option::None))),
+            Meta::NameValue(MetaNameValue { value, .. }) => {
+                Some(quote!((#name, ::core::option::Option::Some(#value))))
+            }
+            Meta::List(_) => None,
+        }
+    };
+    let lengths = axes
+        .iter()
+        .map(length)
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| (1..=3).contains(&all.len()));
+    lengths.unwrap_or_else(|| {
+        diagnostics.refuse(
+            shape,
+            "a `shape` names one to three axes",
+            "write `#[shape(rows, columns = 64)]`",
+        );
+        Vec::new()
+    })
+}
+
 /// Takes the attribute `name` off `parameter`, and gives it with its value.
 fn take(
     parameter: &mut PatType,
     name: &str,
     diagnostics: &mut Diagnostics,
 ) -> Option<(Attribute, Expr)> {
-    let attribute =
-        parameter.attrs.extract_if(.., |attribute| attribute.path().is_ident(name)).last()?;
+    let attribute = remove(parameter, name)?;
     let value = attribute.parse_args().map_err(|error| diagnostics.report(error)).ok()?;
     Some((attribute, value))
 }
@@ -154,6 +189,7 @@ impl Call {
     fn add(&mut self, parameter: &mut PatType, diagnostics: &mut Diagnostics) {
         let [default, range, format] =
             ["default", "range", "format"].map(|name| take(parameter, name, diagnostics));
+        let [finite, shape] = ["finite", "shape"].map(|name| remove(parameter, name));
         let Pat::Ident(pattern) = &*parameter.pat else {
             let instead = "write a plain name, such as `src`";
             return diagnostics.refuse(
@@ -164,6 +200,22 @@ impl Call {
         };
         let (ports, name, ty) = (&self.ports, pattern.ident.unraw().to_string(), &*parameter.ty);
         let (layers, is_table) = (has_layers(ty), arguments_of(ty, "Table").is_some());
+        let is_array = arguments_of(ty, "Array").is_some();
+        match &shape {
+            None if is_array => diagnostics.refuse(
+                ty,
+                "an `Array` needs names for its axes",
+                "add `#[shape(rows, columns)]`",
+            ),
+            Some(shape) if !is_array && layers.is_none() => {
+                diagnostics.refuse(
+                    shape,
+                    "only an input image or an `Array` has a shape",
+                    "remove it",
+                );
+            }
+            _ => {}
+        }
         let is_optional = matches!(arguments_of(ty, "Option").as_deref(), Some([GenericArgument::Type(inner)]) if arguments_of(inner, "Arg").is_some());
         let is_argument = is_optional || arguments_of(ty, "Arg").is_some();
         if let Some((attribute, _)) = default.as_ref().filter(|_| is_optional) {
@@ -173,12 +225,14 @@ impl Call {
                 "make it a plain `Arg`",
             );
         }
-        if let Some((attribute, _)) = default.as_ref().filter(|_| layers.is_some() || is_table) {
+        if let Some((attribute, _)) =
+            default.as_ref().filter(|_| layers.is_some() || is_table || is_array)
+        {
             diagnostics.refuse(attribute, "an input image has no default", "remove this");
         }
-        for (attribute, _) in
-            range.iter().chain(&format).filter(|_| layers.is_none() && !is_argument)
-        {
+        let declarations =
+            range.iter().chain(&format).map(|(attribute, _)| attribute).chain(&finite);
+        for attribute in declarations.filter(|_| layers.is_none() && !is_argument && !is_array) {
             diagnostics.refuse(
                 attribute,
                 "only an input image or an `Arg` takes this",
@@ -191,8 +245,11 @@ impl Call {
         };
         let [range, format] =
             [range, format].map(|given| given.into_iter().map(|(_, value)| value));
-        let declared =
-            quote!(::stencl::__private::Declared::default()#(.range(#range))*#(.format(#format))*);
+        let finite = finite.map(|_| quote!(.finite()));
+        let shape = shape
+            .map(|shape| lengths(&shape, diagnostics))
+            .map(|axes| quote!(.shape(const { &[#(#axes),*] })));
+        let declared = quote!(::stencl::__private::Declared::default()#(.range(#range))*#(.format(#format))* #finite #shape);
 
         let position = self.parameters.len();
         self.arguments.push(match (layers, alternatives(ty)) {
@@ -206,6 +263,7 @@ impl Call {
             (Some(layers), None) => {
                 quote_spanned!(ty.span()=> #ports.input(#name, #layers, #declared)?)
             }
+            _ if is_array => quote_spanned!(ty.span()=> #ports.array(#name, #declared)?),
             _ if is_table => quote_spanned!(ty.span()=> #ports.table(#name)),
             _ if is_optional => {
                 self.parameters.push(quote!(::stencl::__private::optional(#name)));

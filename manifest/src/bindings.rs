@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use crate::{Argument, Buffer, Frame, Role, Scalar, ScalarType, Size, Values};
+use crate::{Argument, Buffer, Extent, Frame, Role, Scalar, ScalarType, Size, Values};
 
 /// Frames for a design's input ports and values for its run-time arguments, by name.
 #[derive(Clone, Debug, Default)]
@@ -16,7 +16,7 @@ pub struct Bindings<'a> {
 #[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct Bound<'a> {
-    /// The size of the frame: that of every input that is no table.
+    /// The size of the frame: that of every input image.
     pub size: Size,
     /// One frame for each input port.
     pub frames: Vec<&'a Frame>,
@@ -37,6 +37,10 @@ pub enum BindingError {
     WrongType { kind: &'static str, name: String, expected: ScalarType, found: ScalarType },
     #[error("inputs must have one size, but `{first}` is {expected} and `{name}` is {found}")]
     UnequalSizes { first: String, expected: Size, name: String, found: Size },
+    #[error("`{name}` is {expected} by {first}, but {found} by {second}")]
+    UnequalLengths { name: String, first: String, expected: u32, second: String, found: u32 },
+    #[error("the {kind} `{name}` takes finite numbers, but was given {found}")]
+    NotFinite { kind: &'static str, name: String, found: Scalar },
     #[error("a frame of {0} is not supported: frames have {limits}", limits = Size::limits())]
     UnsupportedSize(Size),
     #[error("the design has no input to take its size from")]
@@ -83,25 +87,28 @@ impl<'a> Bindings<'a> {
         let slots = ports.iter().map(|port| (port.name.as_str(), port.element, None));
         let frames = fill("input", slots.collect(), &self.frames, Frame::element)?;
 
-        let given = || ports.iter().zip(frames.iter().copied());
-        let (first, frame) =
-            given().find(|(port, _)| port.extent.fixed().is_none()).ok_or(BindingError::NoInput)?;
-        let size = frame.size();
-        for (port, frame) in given() {
-            port.check_frame(frame, size).map_err(|error| match error {
-                BindingError::WrongSize { name, expected, found }
-                    if port.extent.fixed().is_none() && port != first =>
+        let sizes: Vec<_> = ports.iter().zip(frames.iter().map(|frame| frame.size())).collect();
+        let (size, arguments) = self.measure(&sizes, arguments)?;
+        let first = ports.iter().find(|port| port.extent.follows_frame());
+        for (port, frame) in ports.iter().zip(&frames) {
+            let expected = port.extent.given(size, &arguments);
+            port.check_frame(frame, expected).map_err(|error| match (error, first) {
+                (BindingError::WrongSize { name, expected, found }, Some(first))
+                    if port.extent.follows_frame() && port != first =>
                 {
                     BindingError::UnequalSizes { first: first.name.clone(), expected, name, found }
                 }
-                other => other,
+                (other, _) => other,
             })?;
         }
-        let mut sizes = [size].into_iter().chain(buffers.iter().map(|b| b.extent.at(size)));
-        if let Some(size) = sizes.find(|size| !size.is_supported()) {
-            return Err(BindingError::UnsupportedSize(size));
-        }
-        Ok(Bound { size, frames, arguments: self.bind_arguments(arguments)? })
+        Buffer::check_sizes(buffers, size, &arguments)?;
+        Ok(Bound { size, frames, arguments })
+    }
+
+    /// The value that the argument `name` was given.
+    #[doc(hidden)]
+    pub fn given(&self, name: &str) -> Option<Scalar> {
+        self.arguments.get(name).copied()
     }
 
     /// One value for each of `arguments`, defaults filled in.
@@ -132,11 +139,23 @@ impl<'a> Bound<'a> {
 }
 
 impl Buffer {
-    /// Refuses a `frame` that this input port cannot take where the design's has `size`.
+    /// Refuses a frame's `size` and `arguments` with which any of `buffers` is past the limits.
     #[doc(hidden)]
-    pub fn check_frame(&self, frame: &Frame, size: Size) -> Result<(), BindingError> {
-        let (kind, name, expected, found) =
-            ("input", self.name.clone(), self.extent.at(size), frame.size());
+    pub fn check_sizes(
+        buffers: &[Self],
+        size: Size,
+        arguments: &[Scalar],
+    ) -> Result<(), BindingError> {
+        let extents = [Extent::VOLUME].into_iter().chain(buffers.iter().map(|own| own.extent));
+        let mut sizes = extents.map(|extent| (extent, extent.given(size, arguments)));
+        let unsupported = sizes.find(|&(extent, size)| !extent.supports(size));
+        unsupported.map_or(Ok(()), |(_, size)| Err(BindingError::UnsupportedSize(size)))
+    }
+
+    /// Refuses a `frame` that this input port cannot take where it has the size `expected`.
+    #[doc(hidden)]
+    pub fn check_frame(&self, frame: &Frame, expected: Size) -> Result<(), BindingError> {
+        let (kind, name, found) = ("input", self.name.clone(), frame.size());
         // A table of one row may come as a column.
         let is_upright = self
             .extent
@@ -171,6 +190,11 @@ fn check_range(
     values: Values,
     given: impl IntoIterator<Item = Scalar>,
 ) -> Result<(), BindingError> {
+    if values.finite {
+        let found = given.into_iter().find(|value| !value.to_f64().is_finite());
+        let refuse = |found| Err(BindingError::NotFinite { kind, name: name.to_owned(), found });
+        return found.map_or(Ok(()), refuse);
+    }
     let Some(range) = values.range else { return Ok(()) };
     match given.into_iter().find(|&value| !values.allows(value)) {
         Some(found) => Err(BindingError::OutOfRange { kind, name: name.to_owned(), range, found }),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BindingError, Extent, Frame, Scalar, ScalarType};
+use crate::{BindingError, Extent, Frame, Scalar, ScalarType, Size};
 
 /// An image, a table or a list in device memory, or the port that one or more of those make up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,7 +73,7 @@ pub enum Role {
     Scratch,
 }
 
-/// What is declared of the integers of a port or an argument, beside their type.
+/// What is declared of the numbers of a port or an argument, beside their type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Values {
@@ -83,12 +83,18 @@ pub struct Values {
     /// For fixed point: each integer counts steps of 2 to the minus this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub point: Option<i32>,
+    /// Whether NaNs and infinities are refused.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub finite: bool,
+    /// Whether two channels are a real and an imaginary part.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub complex: bool,
 }
 
 impl Values {
     /// These declarations.
     pub fn new(range: Option<[i64; 2]>, point: Option<i32>) -> Self {
-        Self { range, point }
+        Self { range, point, ..Self::default() }
     }
 
     /// Whether `value` may be given.
@@ -123,6 +129,11 @@ impl Buffer {
     /// The name of the port that it holds, or holds a plane of.
     pub fn port(&self) -> &str {
         self.plane_of.as_ref().unwrap_or(&self.name)
+    }
+
+    /// The bytes that it holds, padding aside, for frames of `frame` and these arguments.
+    pub fn bytes(&self, frame: Size, arguments: &[Scalar]) -> usize {
+        self.extent.given(frame, arguments).pixels() * self.channels as usize * self.element.bytes()
     }
 
     pub(crate) fn is_laid_out_as(&self, other: &Self) -> bool {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Size;
+use crate::{Scalar, Size};
 
 /// The length of an image along one axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -14,15 +14,28 @@ pub enum Side {
     /// `max(1, (frame + offset) / divisor) * factor`, which any chain of halvings comes down to.
     #[expect(missing_docs)]
     Scaled { offset: u32, divisor: u32, factor: u32 },
+    /// A side of an array: the value of a `u32` argument.
+    Argument {
+        /// Its position among the design's arguments.
+        argument: u8,
+    },
 }
 
 impl Side {
     /// The frame's own.
     pub const FRAME: Self = Self::Scaled { offset: 0, divisor: 1, factor: 1 };
 
-    /// The length where the frame's is `frame`.
+    /// The length where the frame's is `frame`; for a side of an array, 1.
     pub fn at(self, frame: u32) -> u32 {
+        self.given(frame, &[])
+    }
+
+    /// The same where the design's arguments have these values.
+    pub fn given(self, frame: u32, arguments: &[Scalar]) -> u32 {
         match self {
+            Self::Argument { argument } => {
+                arguments.get(usize::from(argument)).map_or(1, |length| length.raw() as u32)
+            }
             Self::Fixed(length) => length,
             Self::Scaled { offset, divisor, factor } => {
                 (frame.saturating_add(offset) / divisor.max(1)).max(1).saturating_mul(factor)
@@ -51,10 +64,45 @@ impl Extent {
         Self { columns: Side::Fixed(columns), rows: Side::Fixed(rows), layers: Side::Fixed(1) }
     }
 
-    /// The size for frames of `frame`.
+    /// The size for frames of `frame`. An array needs [`Self::given`].
     pub fn at(self, frame: Size) -> Size {
-        let plane = Size::new(self.columns.at(frame.width), self.rows.at(frame.height));
-        plane.with_layers(self.layers.at(frame.layers))
+        self.given(frame, &[])
+    }
+
+    /// The same where the design's arguments have these values.
+    pub fn given(self, frame: Size, arguments: &[Scalar]) -> Size {
+        Size {
+            width: self.columns.given(frame.width, arguments),
+            height: self.rows.given(frame.height, arguments),
+            layers: self.layers.given(frame.layers, arguments),
+        }
+    }
+
+    /// Whether its sides are arguments.
+    pub fn is_array(self) -> bool {
+        matches!(self.columns, Side::Argument { .. })
+    }
+
+    /// Whether one of its sides is the argument at `position`.
+    pub fn has_length(self, position: usize) -> bool {
+        let is_it = |side: &Side| matches!(side, Side::Argument { argument } if usize::from(*argument) == position);
+        [self.columns, self.rows, self.layers].iter().any(is_it)
+    }
+
+    /// Whether it is an image's, and neither a table's nor an array's.
+    pub fn follows_frame(self) -> bool {
+        matches!(self.columns, Side::Scaled { .. })
+    }
+
+    /// Whether it is that of an array with one axis.
+    pub fn is_sequence(self) -> bool {
+        self.is_array() && self.rows == Side::Fixed(1)
+    }
+
+    /// Whether something of this extent may have `size`. A sequence may be longer than any side.
+    pub fn supports(self, size: Size) -> bool {
+        size.is_supported()
+            || (self.is_sequence() && (1..=Size::MAX_PIXELS).contains(&size.pixels()))
     }
 
     /// The size, if it is that of a table.
@@ -63,7 +111,7 @@ impl Extent {
         sides.iter().all(|side| matches!(side, Side::Fixed(_))).then(|| self.at(Size::new(1, 1)))
     }
 
-    /// Whether it has the frame's layers.
+    /// Whether it has layers.
     pub fn is_volume(self) -> bool {
         self.layers != Side::Fixed(1)
     }

@@ -14,6 +14,18 @@ pub struct Pass {
     /// the frame.
     #[serde(default, skip_serializing_if = "Extent::is_frame")]
     pub extent: Extent,
+    /// The layers that it takes a few at a time, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<Batch>,
+}
+
+/// A pass runs once for each batch of a buffer's layers, so it can start before all are uploaded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Batch {
+    /// The buffer's name.
+    pub buffer: String,
+    /// The layers in each batch but the last.
+    pub layers: u32,
 }
 
 /// One kernel of the source.
@@ -65,6 +77,11 @@ pub enum Parameter {
         /// What the kernel does with it.
         access: Access,
     },
+    /// The pass's batch of a buffer of `f32`, copied to an `image2d_array_t`.
+    Texture,
+    /// The first layer of the pass's batch, as an `int`.
+    #[serde(rename = "batch_start")]
+    BatchStart,
     /// One of the manifest's arguments. A `bool` is passed as one byte.
     Argument {
         /// The argument's name.
@@ -78,7 +95,7 @@ pub enum Parameter {
     Layers,
     /// Pixels from one of its rows to the next, as an `int`.
     Pitch,
-    /// A side of any other image, as an `int`.
+    /// A side of any other image or of an array, as an `int`.
     Side {
         /// The frame's side that it follows.
         axis: Axis,
@@ -108,6 +125,15 @@ pub enum Axis {
 }
 
 impl Axis {
+    /// Every direction.
+    pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
+
+    /// What is counted in this direction, for messages.
+    #[doc(hidden)]
+    pub fn unit(self) -> &'static str {
+        ["columns", "rows", "layers"][self as usize]
+    }
+
     /// The length of `size` in this direction.
     pub fn length(self, size: Size) -> u32 {
         [size.width, size.height, size.layers][self as usize]
@@ -128,12 +154,14 @@ pub enum Access {
     Read,
     /// Only writes it.
     Write,
+    /// Reads and writes it.
+    Update,
 }
 
 impl Pass {
     /// A pass of these kernels over the frame.
     pub fn new(kernels: Vec<Kernel>) -> Self {
-        Self { kernels, extent: Extent::FRAME }
+        Self { kernels, extent: Extent::FRAME, batch: None }
     }
 
     /// The same over another image.

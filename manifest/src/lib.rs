@@ -9,6 +9,7 @@ mod extent;
 mod frame;
 mod iteration;
 mod kernel;
+mod lengths;
 mod manifest;
 mod scalar;
 mod size;
@@ -18,7 +19,7 @@ pub use buffer::{Buffer, Feedback, Role, Values};
 pub use extent::{Extent, Side};
 pub use frame::Frame;
 pub use iteration::{Carried, Iteration, Round, Steps};
-pub use kernel::{Access, Axis, Kernel, Parameter, Pass, Shape};
+pub use kernel::{Access, Axis, Batch, Kernel, Parameter, Pass, Shape};
 pub use manifest::{Argument, FORMAT_VERSION, Manifest, ManifestError, Target};
 pub use scalar::{Element, Scalar, ScalarType};
 pub use size::Size;
@@ -40,6 +41,10 @@ impl ParseError {
 /// The default of a count that most files leave out.
 fn one() -> u32 {
     1
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
 }
 
 fn is_one(count: &u32) -> bool {

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Buffer, Carried, Extent, Feedback, Iteration, Kernel, Parameter, ParseError, Pass, Role,
+    Axis, Buffer, Carried, Extent, Feedback, Iteration, Kernel, Parameter, ParseError, Pass, Role,
     Scalar, ScalarType, Shape, Side, Size, Steps, Values,
 };
 
@@ -103,8 +103,11 @@ pub struct Manifest {
     /// The same for its rows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_height: Option<u32>,
-    /// Rows of every image, but not of a table or a list, are padded to a multiple of this many pixels.
+    /// Rows are padded to a multiple of this many pixels, but for those of tables, lists and sequences.
     pub row_alignment: u32,
+    /// A buffer with such rows and no layers has room for a multiple of this many of them.
+    #[serde(default = "crate::one", skip_serializing_if = "crate::is_one")]
+    pub height_alignment: u32,
     /// The ports' buffers, and then those between passes.
     pub buffers: Vec<Buffer>,
     /// Run-time scalars.
@@ -131,6 +134,9 @@ pub struct Argument {
     /// The value when none is given, as text, since JSON numbers cannot hold every value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<String>,
+    /// The sides of the frame that equal it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sides: Vec<Axis>,
     /// What is declared of it.
     #[serde(flatten)]
     pub values: Values,
@@ -166,6 +172,7 @@ impl Manifest {
             max_width: None,
             max_height: None,
             row_alignment: 1,
+            height_alignment: 1,
             buffers: Vec::new(),
             arguments: Vec::new(),
             passes: Vec::new(),
@@ -202,10 +209,17 @@ impl Manifest {
 
     /// Pixels from one row to the next of an image or a table of `extent`, for frames of `frame`.
     pub fn pitch_of(&self, extent: Extent, frame: Size) -> u32 {
-        match extent.columns {
-            Side::Fixed(columns) => columns,
-            columns => self.pitch(columns.at(frame.width).min(Size::MAX_SIDE)),
+        self.padded(extent, extent.at(frame)).width
+    }
+
+    /// The columns and rows that there is room for in a buffer of `extent` whose size is `size`.
+    pub fn padded(&self, extent: Extent, size: Size) -> Size {
+        if extent.fixed().is_some() || extent.is_sequence() {
+            return size;
         }
+        let rows = if extent.is_volume() { 1 } else { self.height_alignment };
+        let [width, height] = [size.width, size.height].map(|side| side.min(Size::MAX_SIDE));
+        Size { width: self.pitch(width), height: height.next_multiple_of(rows), ..size }
     }
 
     /// The input ports and then the output ports, as a user sees them: each with all its channels.
@@ -226,8 +240,12 @@ impl Manifest {
     /// Checks that every name refers to something and that no launch size is zero.
     pub fn check(&self) -> Result<(), ManifestError> {
         let fault = |message: String| Err(ManifestError::Inconsistent(message));
-        if !(1..=Size::MAX_SIDE).contains(&self.row_alignment) {
-            return fault(format!("row_alignment is {}", self.row_alignment));
+        for (key, value) in
+            [("row_alignment", self.row_alignment), ("height_alignment", self.height_alignment)]
+        {
+            if !(1..=Size::MAX_SIDE).contains(&value) {
+                return fault(format!("{key} is {value}"));
+            }
         }
         for Argument { name, ty, default, .. } in &self.arguments {
             if let Some(Err(error)) = default.as_ref().map(|text| Scalar::parse(*ty, text)) {
@@ -250,7 +268,24 @@ impl Manifest {
         let buffers = self.buffers.iter().filter_map(|buffer| self.buffer_fault(buffer));
         let iterations = (0..self.iterations.len()).filter_map(|at| self.iteration_fault(at));
         let feedback = self.feedback.iter().filter_map(|feedback| self.feedback_fault(feedback));
-        buffers.chain(iterations).chain(feedback).next().map_or(Ok(()), fault)
+        let batches = self.passes.iter().filter_map(|pass| self.batch_fault(pass));
+        buffers.chain(iterations).chain(feedback).chain(batches).next().map_or(Ok(()), fault)
+    }
+
+    /// Says why the states of its time steps cannot all be seen in memory, if so.
+    #[doc(hidden)]
+    pub fn check_watchable(&self) -> Result<(), String> {
+        match &self.iterations[..] {
+            [only] if only.unroll == 1 => Ok(()),
+            [_] => Err(format!(
+                "`{}` fuses time steps, so the host cannot see each; set unroll=1",
+                self.design
+            )),
+            _ => Err(format!(
+                "`{}` needs exactly one `iterate` for the host to see each step",
+                self.design
+            )),
+        }
     }
 
     fn buffer(&self, name: &str) -> Option<&Buffer> {
@@ -261,16 +296,30 @@ impl Manifest {
         let first_plane = self.buffers.iter().find(|other| other.port() == buffer.port())?;
         let counts =
             |name: &String| self.buffer(name).is_some_and(|c| c.element == ScalarType::U32);
+        let is_known = |axis: Axis| match axis.side(buffer.extent) {
+            Side::Argument { argument } => {
+                self.arguments.get(usize::from(argument)).is_some_and(|a| a.ty == ScalarType::U32)
+            }
+            _ => true,
+        };
         let why = if buffer.channels == 0 || buffer.extent.at(Size::new(1, 1)).pixels() == 0 {
             "is empty"
         } else if !buffer.is_laid_out_as(first_plane) {
             "is unlike the other planes of its port"
         } else if !buffer.count.iter().all(counts) {
             "has no `u32` buffer for its count"
+        } else if !Axis::ALL.into_iter().all(is_known) {
+            "has a side that is no `u32` argument"
         } else {
             return None;
         };
         Some(format!("buffer `{}` {why}", buffer.name))
+    }
+
+    fn batch_fault(&self, pass: &Pass) -> Option<String> {
+        let batch = pass.batch.as_ref()?;
+        let is_usable = batch.layers > 0 && self.buffer(&batch.buffer).is_some();
+        (!is_usable).then(|| format!("`{}` has no batches of {}", batch.buffer, batch.layers))
     }
 
     fn feedback_fault(&self, Feedback { output, input }: &Feedback) -> Option<String> {
@@ -324,7 +373,7 @@ impl Argument {
     /// An argument, optional if it has a default.
     pub fn new(name: &str, ty: ScalarType, default: Option<Scalar>) -> Self {
         let default = default.map(|value| value.to_string());
-        Self { name: name.to_owned(), ty, default, values: Values::default() }
+        Self { name: name.to_owned(), ty, default, sides: Vec::new(), values: Values::default() }
     }
 
     /// The value when none is given.

@@ -6,9 +6,10 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
+use stencl_codegen::stream::Plan;
 use stencl_codegen::{Design, Generated, sim};
 use stencl_host::{Cache, Device, DeviceKind, Program};
-use stencl_manifest::{Bindings, Manifest, Target};
+use stencl_manifest::{Bindings, Frame, Manifest, Target};
 
 use super::failure::{Failure, Result};
 use super::options::fpga_target;
@@ -147,12 +148,47 @@ impl Runner {
         }
     }
 
-    /// The time of each of `repeats` runs, after a warm-up.
-    pub(super) fn time(&self, bindings: &Bindings<'_>, repeats: usize) -> Result<Vec<Duration>> {
+    /// The same, where `watch` gets the state of the design's iteration before its first step and after each.
+    pub(super) fn run_watching(
+        &self,
+        bindings: &Bindings<'_>,
+        mut watch: impl FnMut(&Frame),
+    ) -> Result<Frames> {
         match self {
-            Self::Reference(_) => wall_clock(repeats, || self.run(bindings).map(drop)),
+            Self::Reference(design) => Ok(design.run_reference_watching(bindings, watch)?),
+            Self::Simulator(simulated) => {
+                let (design, manifest) = &**simulated;
+                manifest.check_watchable().map_err(Failure::usage)?;
+                let (graph, schedule) = design.build(Some(manifest.target))?;
+                Ok(sim::run_watching(
+                    &Plan::new(&graph, &schedule, manifest.target)?,
+                    bindings,
+                    &mut watch,
+                )?
+                .outputs)
+            }
+            Self::OpenCl(program) => Ok(program.run_watching(bindings, watch)?),
+        }
+    }
+
+    /// The time of each of `repeats` runs, after a warm-up, and what is on that clock.
+    pub(super) fn time(
+        &self,
+        bindings: &Bindings<'_>,
+        repeats: usize,
+    ) -> Result<(Vec<Duration>, &'static str)> {
+        match self {
+            Self::Reference(_) => {
+                Ok((wall_clock(repeats, || self.run(bindings).map(drop))?, "wall"))
+            }
             Self::Simulator(_) => Err(not_timed()),
-            Self::OpenCl(program) => Ok(program.time(bindings, repeats)?),
+            Self::OpenCl(program) => {
+                let timer = program.timer(bindings)?;
+                Ok((
+                    timer.time(repeats)?,
+                    if timer.includes_uploads() { "upload and kernel" } else { "kernel" },
+                ))
+            }
         }
     }
 

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use stencl_codegen::{Design, Interface, Parameter};
-use stencl_manifest::{Argument, Bindings, Buffer, Frame, Role, Scalar, ScalarType, Size};
+use stencl_codegen::{Design, Interface, MadeUp, Parameter};
+use stencl_manifest::{Argument, Axis, Bindings, Buffer, Frame, Role, Scalar, ScalarType, Size};
 
 use super::failure::{Failure, Result};
 use super::options::{Pair, match_names};
 use super::report;
+use crate::files::rctd::{self, Scan, Scoring};
 use crate::files::{self, Batch, Destination, Format, Losses, fixed};
 
 /// Frames with the names of their ports.
@@ -61,10 +62,20 @@ impl ArgumentOptions {
 
     /// Bindings with no frames yet, and a value for each argument that needs one.
     pub(super) fn bind(&self, interface: &Interface) -> Result<Bindings<'static>> {
-        let given = self.given(interface)?.into_iter();
-        let bindings = given.fold(Bindings::new(), |all, (name, value)| all.argument(name, value));
+        let bindings = self.partial(interface)?;
         bindings.bind_arguments(&interface.arguments)?;
         Ok(bindings)
+    }
+
+    /// The same where made-up inputs may bring the others.
+    pub(super) fn partial(&self, interface: &Interface) -> Result<Bindings<'static>> {
+        let given = self.given(interface)?.into_iter();
+        Ok(given.fold(Bindings::new(), |all, (name, value)| all.argument(name, value)))
+    }
+
+    /// A frame for each input, for a design's frame of `size`.
+    pub(super) fn made_up(&self, interface: &Interface, size: Size, seed: u64) -> Result<MadeUp> {
+        Ok(interface.made_up(&self.partial(interface)?, (size, seed), |_| true)?)
     }
 
     /// The arguments on the command line, with their values.
@@ -98,18 +109,39 @@ fn parse_argument(argument: &Argument, text: &str) -> Result<Scalar> {
     Ok(steps)
 }
 
-/// Refuses a size with layers for a design that has none.
-pub(super) fn check_layers(interface: &Interface, size: Size) -> Result {
-    match size.layers == 1 || has_layers(interface) {
-        true => Ok(()),
-        false => {
-            Err(Failure::usage(format!("a size of {size} has layers, and the design has none")))
-        }
+/// Refuses a size with layers for a design that has none, and sides that differ where they cannot.
+pub(super) fn check_size(interface: &Interface, size: Size) -> Result {
+    if size.layers > 1 && !has_layers(interface) {
+        return Err(Failure::usage(format!(
+            "a size of {size} has layers, and the design has none"
+        )));
+    }
+    match Argument::nearest_size(&interface.arguments, size) {
+        nearest if nearest == size => Ok(()),
+        nearest => Err(Failure::usage(format!(
+            "the design's frame has equal sides: {size} is none, but {nearest} is"
+        ))),
     }
 }
 
 pub(super) fn has_layers(interface: &Interface) -> bool {
-    interface.ports.iter().any(|port| port.extent.is_volume())
+    interface.ports.iter().any(|port| port.extent.is_volume() && port.extent.follows_frame())
+        || interface.arguments.iter().any(|argument| argument.sides.contains(&Axis::Z))
+}
+
+/// Whether the design has lengths of its own, as one with a gather, a contraction or a scatter mostly does.
+pub(super) fn has_lengths(interface: &Interface) -> bool {
+    interface.ports.iter().any(|port| port.extent.is_array())
+        || interface.arguments.iter().any(|argument| !argument.sides.is_empty())
+}
+
+/// The fewest bytes that a run with these arguments must read, and write.
+pub(super) fn bytes(interface: &Interface, given: &Bindings<'_>, size: Size) -> Result<[usize; 2]> {
+    let arguments = given.bind_arguments(&interface.arguments)?;
+    Ok([Role::Input, Role::Output].map(|role| {
+        let ports = with_role(interface, role).into_iter().filter(|port| port.count.is_none());
+        ports.map(|port| port.bytes(size, &arguments)).sum()
+    }))
 }
 
 /// Passes on what the design has against these arguments.
@@ -126,11 +158,37 @@ pub(super) fn bind<'a>(arguments: &Bindings<'a>, frames: &'a Frames) -> Bindings
 /// A file for each input port.
 pub(super) struct Inputs<'a>(pub Vec<(&'a Buffer, &'a str)>);
 
+/// What the files of the inputs hold.
+pub(super) struct Read {
+    pub frames: Frames,
+    /// That of the design's frame.
+    pub size: Size,
+    /// They are for the caller to tell, once nothing else can go wrong.
+    pub losses: Losses,
+    /// The way to the reference volumes of a RabbitCT scan, and its path.
+    pub scoring: Option<(Scoring, PathBuf)>,
+}
+
 impl<'a> Inputs<'a> {
     pub(super) fn check(interface: &'a Interface, given: &'a [Pair]) -> Result<Self> {
         let ports = for_files(interface, Role::Input);
-        let files = match_names("input", given, &ports, |port| &port.name)?;
-        match ports.iter().find(|port| given.iter().all(|pair| pair.name != port.name)) {
+        let mut files = match_names("input", given, &ports, |port| &port.name)?;
+        let is_given =
+            |files: &[(&Buffer, &str)], port: &Buffer| files.iter().any(|(own, _)| *own == port);
+        if let Some(&(port, path)) = files.iter().find(|(_, path)| rctd::is_named(Path::new(path)))
+        {
+            if !rctd::suits(&ports) || !rctd::PORTS.contains(&&*port.name) {
+                return Err(Failure::usage(format!(
+                    "a .rctd file holds `views` and `matrices`, and does not suit `{}`",
+                    port.name
+                )));
+            }
+            let other = ports
+                .iter()
+                .find(|own| rctd::PORTS.contains(&&*own.name) && !is_given(&files, own));
+            files.extend(other.map(|&other| (other, path)));
+        }
+        match ports.iter().find(|port| !is_given(&files, port)) {
             Some(Buffer { name, .. }) => {
                 Err(Failure::usage(format!("the input `{name}` needs --in {name}=FILE")))
             }
@@ -138,18 +196,36 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    /// Reads every file, and gives the frame's size too. The losses are for the caller to tell,
-    /// once nothing else can go wrong.
-    pub(super) fn read(&self, size: Option<Size>) -> Result<(Frames, Size, Losses)> {
-        let (mut frames, mut losses) = (Frames::new(), Losses::new());
-        for (port, path) in &self.0 {
-            let (frame, lost) = files::read(Path::new(path), port, size)?;
-            frames.push((port.name.clone(), frame));
-            losses.extend(lost);
+    /// Reads every file. `size` is the frame's, for a file that does not state its own.
+    pub(super) fn read(
+        &self,
+        interface: &Interface,
+        arguments: &Bindings<'_>,
+        size: Option<Size>,
+    ) -> Result<Read> {
+        let (mut frames, mut losses, mut scoring) = (Frames::new(), Losses::new(), None);
+        for &(port, path) in &self.0 {
+            if frames.iter().any(|(name, _)| *name == port.name) {
+                continue;
+            } else if rctd::is_named(Path::new(path)) {
+                let Scan { views, matrices, scoring: own } = files::read_scan(Path::new(path))?;
+                let is_meant =
+                    |name: &str| self.0.iter().any(|own| (&*own.0.name, own.1) == (name, path));
+                let both = rctd::PORTS
+                    .into_iter()
+                    .zip([views, matrices])
+                    .filter(|(name, _)| is_meant(name));
+                frames.extend(both.map(|(name, frame)| (name.to_owned(), frame)));
+                scoring = Some((own, path.into()));
+            } else {
+                let (frame, lost) = files::read(Path::new(path), port, size)?;
+                frames.push((port.name.clone(), frame));
+                losses.extend(lost);
+            }
         }
-        let ports: Vec<_> = self.0.iter().map(|&(port, _)| port.clone()).collect();
-        let size = bind(&Bindings::new(), &frames).bind(&ports, &[])?.size;
-        Ok((frames, size, losses))
+        let ports = for_files(interface, Role::Input).into_iter().cloned().collect::<Vec<_>>();
+        let size = bind(arguments, &frames).bind(&ports, &interface.arguments)?.size;
+        Ok(Read { frames, size, losses, scoring })
     }
 }
 
@@ -177,8 +253,14 @@ struct Output {
 
 impl Outputs {
     pub(super) fn check(interface: &Interface, given: &[Pair]) -> Result<Self> {
+        output_files(interface, given)?;
+        Self::for_ports(&for_files(interface, Role::Output), given)
+    }
+
+    /// The same for some of `ports`.
+    pub(super) fn for_ports(ports: &[&Buffer], given: &[Pair]) -> Result<Self> {
         let mut outputs: Vec<Output> = Vec::new();
-        for (port, path) in output_files(interface, given)? {
+        for (port, path) in match_names("output", given, ports, |port| &port.name)? {
             let (port, path) = (port.clone(), Path::new(path));
             let format = Format::for_output(path, &port).map_err(Failure::usage)?;
             let destination = Destination::check(path)?;
@@ -194,9 +276,19 @@ impl Outputs {
     /// Writes all of the files or none, and gives each port with its path.
     pub(super) fn write(
         &self,
-        mut frame: impl FnMut(&str) -> Result<Frame>,
+        frame: impl FnMut(&str) -> Result<Frame>,
     ) -> Result<Vec<(String, PathBuf)>> {
-        let (mut batch, mut losses) = (Batch::default(), Losses::new());
+        let paths = self.write_with(Batch::default(), frame)?;
+        Ok(self.0.iter().map(|output| output.port.name.clone()).zip(paths).collect())
+    }
+
+    /// The same after the files in `batch`, and gives all paths.
+    pub(super) fn write_with(
+        &self,
+        mut batch: Batch,
+        mut frame: impl FnMut(&str) -> Result<Frame>,
+    ) -> Result<Vec<PathBuf>> {
+        let mut losses = Losses::new();
         for Output { port, format, destination } in &self.0 {
             let (bytes, lost) = format.encode(destination.path(), &frame(&port.name)?, port)?;
             batch.add(destination, &bytes)?;
@@ -204,6 +296,6 @@ impl Outputs {
         }
         let paths = batch.commit()?;
         losses.iter().for_each(report::note);
-        Ok(self.0.iter().map(|output| output.port.name.clone()).zip(paths).collect())
+        Ok(paths)
     }
 }

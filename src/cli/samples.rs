@@ -1,33 +1,6 @@
-//! Inputs for commands that are given no file.
+//! The picture that `demo` works on.
 
-use fastrand::Rng;
-use stencl_codegen::Interface;
-use stencl_manifest::{Buffer, Element, Frame, Role, ScalarType, Size, with_element};
-
-use super::ports::{self, Frames};
-
-/// A frame for each input: integers over their whole range, floats from 0 to 1 as in a picture.
-pub(super) fn noise(interface: &Interface, size: Size, seed: u64) -> Frames {
-    let mut rng = Rng::with_seed(seed);
-    let ports = ports::with_role(interface, Role::Input).into_iter();
-    ports.map(|port| (port.name.clone(), noise_frame(port, size, &mut rng))).collect()
-}
-
-fn noise_frame(port: &Buffer, size: Size, rng: &mut Rng) -> Frame {
-    let mut raw = || match (port.element, port.values.range) {
-        (ScalarType::Bool, _) => rng.bool().to_raw(),
-        (ScalarType::F32, _) => rng.f32().to_raw(),
-        (ScalarType::F64, _) => rng.f64().to_raw(),
-        (_, Some([min, max])) => rng.i64(min..=max).to_raw(),
-        _ => rng.u64(..),
-    };
-    let mut frame = Frame::zeroed_channels(port.element, port.extent.at(size), port.channels);
-    with_element!(port.element, T => {
-        let pixels = frame.pixels_mut::<T>().expect("the type is the frame's own");
-        pixels.fill_with(|| T::from_raw(raw()));
-    });
-    frame
-}
+use stencl_manifest::{Frame, Size};
 
 /// A grey picture of mountains under a moon.
 pub(super) fn landscape() -> Frame {

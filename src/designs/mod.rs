@@ -3,20 +3,26 @@
 mod akaze_features;
 mod bayer_demosaic;
 mod chip_heat;
+mod cone_beam;
 mod convolution;
 mod gaussian;
 mod harris_corners;
+mod matrix_power;
 mod plain_copy;
+mod radio_gridding;
 mod sobel_edges;
 mod unsharp_mask;
 
 pub use akaze_features::{Precision, akaze};
 pub use bayer_demosaic::{Mosaic, demosaic};
 pub use chip_heat::{hotspot, hotspot3d};
+pub use cone_beam::backproject;
 pub use convolution::conv2d;
 pub use gaussian::gaussian5;
 pub use harris_corners::harris;
+pub use matrix_power::matpow;
 pub use plain_copy::copy;
+pub use radio_gridding::gridding;
 pub use sobel_edges::sobel;
 pub use unsharp_mask::unsharp;
 
@@ -34,6 +40,9 @@ pub fn all() -> Vec<Design> {
         hotspot::design(),
         hotspot3d::design(),
         akaze::design(),
+        backproject::design(),
+        matpow::design(),
+        gridding::design(),
         copy::design(),
     ]
 }

@@ -5,6 +5,7 @@ mod levels;
 mod npy;
 mod output;
 mod picture;
+pub(crate) mod rctd;
 mod text;
 mod tiff;
 pub(crate) mod video;
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use image::ImageFormat;
 pub(crate) use output::{Batch, Destination};
-use stencl_manifest::{Buffer, Element, Frame, Scalar, ScalarType, Size, with_element};
+use stencl_manifest::{Buffer, Element, Extent, Frame, Scalar, ScalarType, Size, with_element};
 
 /// What is wrong with a file's contents; [`FileError`] adds which file it is.
 type Fault = Box<dyn std::error::Error>;
@@ -129,6 +130,11 @@ pub(crate) fn read(
     outcome(path, frame, losses)
 }
 
+/// Reads a RabbitCT scan.
+pub(crate) fn read_scan(path: &Path) -> Result<rctd::Scan, FileError> {
+    rctd::read(path).map_err(|fault| FileError::new(path, fault))
+}
+
 /// The type of the values in an array or a picture, if `path` is one.
 pub(crate) fn stored_type(path: &Path) -> Option<ScalarType> {
     // A pipe could not be read again.
@@ -170,6 +176,8 @@ fn decode(
 fn unlike_a_picture(port: &Buffer) -> Option<String> {
     match port.channels {
         _ if port.count.is_some() => Some("is a list".to_owned()),
+        _ if port.extent.is_sequence() => Some("has one axis".to_owned()),
+        _ if port.values.complex => Some("is complex".to_owned()),
         _ if port.extent.is_volume() => Some("has layers".to_owned()),
         1 | 3 | 4 => None,
         channels => Some(format!("has {channels} channels")),
@@ -216,9 +224,14 @@ fn outcome<T>(
 
 /// The size that a header states, if it is supported and no more than `room` pixels.
 fn claimed_size(sides: [u64; 3], room: usize) -> Result<Size, Fault> {
+    claimed_for(Extent::VOLUME, sides, room)
+}
+
+/// The same for something of `extent`.
+fn claimed_for(extent: Extent, sides: [u64; 3], room: usize) -> Result<Size, Fault> {
     let [width, height, layers] = sides.map(|side| u32::try_from(side).unwrap_or(u32::MAX));
     let size = Size::new(width, height).with_layers(layers);
-    if !size.is_supported() {
+    if !extent.supports(size) {
         let sides: Vec<_> =
             sides[..2 + usize::from(layers != 1)].iter().map(u64::to_string).collect();
         Err(format!("it is {}, and frames have {}", sides.join("x"), Size::limits()).into())

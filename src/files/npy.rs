@@ -1,15 +1,25 @@
 //! NumPy's `.npy` arrays, whose values pass unchanged.
 
+use npyz::num_complex::Complex;
 use npyz::{AutoSerialize, DType, NpyFile, NpyHeader, Order, WriteOptions, WriterBuilder};
 use stencl_manifest::{Buffer, Element, Frame, ScalarType, Size, with_element};
 
-use super::{Fault, claimed_size, frame_of};
+use super::{Fault, claimed_for, frame_of};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// A fixed-point port takes floats, or else its own steps.
 pub(super) fn decode(bytes: &[u8], port: &Buffer) -> Result<Frame, Fault> {
     let (header, data) = header(bytes)?;
+    match (&*numpy_name(&header.dtype()), port.element, port.channels) {
+        ("complex64", ScalarType::F32, 2) => return read_complex::<f32>(header, data, port),
+        ("complex128", ScalarType::F64, 2) => return read_complex::<f64>(header, data, port),
+        (found @ ("complex64" | "complex128"), ty, 2) if ty.is_float() => {
+            let wanted = format!("complex{}", 2 * ty.bits());
+            return Err(format!("it holds {found}, and the port takes pairs of {ty}; save it with .astype(\"{wanted}\")").into());
+        }
+        _ => {}
+    }
     let is_fixed = port.values.point.is_some();
     let suits = |ty: &ScalarType| *ty == port.element || (is_fixed && ty.is_float());
     let Some(element) = scalar_type(&header.dtype()).filter(suits) else {
@@ -20,8 +30,27 @@ pub(super) fn decode(bytes: &[u8], port: &Buffer) -> Result<Frame, Fault> {
         return Err(format!("it holds {found}, and the port takes {taken}; {fix}").into());
     };
     let room = data.len() / element.bytes() / port.channels as usize;
-    let size = claimed_size(sides(header.shape(), port)?, room)?;
-    with_element!(element, T => read::<T>(NpyFile::with_header(header, data), size, port.channels))
+    let size = claimed_for(port.extent, sides(header.shape(), port)?, room)?;
+    let file = NpyFile::with_header(header, data);
+    with_element!(element, T => {
+        Ok(frame_of(element, size, port.channels, in_row_order::<T>(file)?.into_iter().map(Into::into)))
+    })
+}
+
+fn read_complex<T: Element>(header: NpyHeader, data: &[u8], port: &Buffer) -> Result<Frame, Fault>
+where
+    Complex<T>: npyz::Deserialize,
+{
+    let shape = [header.shape(), &[2]].concat();
+    let size =
+        claimed_for(port.extent, sides(&shape, port)?, data.len() / size_of::<Complex<T>>())?;
+    let numbers = in_row_order::<Complex<T>>(NpyFile::with_header(header, data))?;
+    Ok(frame_of(
+        T::TYPE,
+        size,
+        2,
+        numbers.into_iter().flat_map(|own| [own.re.into(), own.im.into()]),
+    ))
 }
 
 pub(super) fn stored_type(bytes: &[u8]) -> Option<ScalarType> {
@@ -39,7 +68,8 @@ fn sides(shape: &[u64], port: &Buffer) -> Result<[u64; 3], Fault> {
     let (channels, table) = (u64::from(port.channels), port.extent.fixed());
     let axes = if channels == 1 { Some(shape) } else { shape.strip_suffix(&[channels]) };
     match (axes, table) {
-        (Some(&[rows, columns]), _) => Ok([columns, rows, 1]),
+        (Some(&[entries]), _) if port.extent.is_sequence() => Ok([entries, 1, 1]),
+        (Some(&[rows, columns]), _) if !port.extent.is_sequence() => Ok([columns, rows, 1]),
         (Some(&[layers, rows, columns]), _) if port.extent.is_volume() => {
             Ok([columns, rows, layers])
         }
@@ -48,12 +78,13 @@ fn sides(shape: &[u64], port: &Buffer) -> Result<[u64; 3], Fault> {
         }
         (Some(&[entries]), Some(_)) => Ok([entries, 1, 1]),
         _ => {
-            let layers = if port.extent.is_volume() { "layers, " } else { "" };
+            let axes = match port.extent {
+                own if own.is_sequence() => "entries",
+                own if own.is_volume() => "layers, rows, columns",
+                _ => "rows, columns",
+            };
             let channels = if channels > 1 { format!(", {channels}") } else { String::new() };
-            Err(format!(
-                "its shape is {shape:?}, and the port takes ({layers}rows, columns{channels})"
-            )
-            .into())
+            Err(format!("its shape is {shape:?}, and the port takes ({axes}{channels})").into())
         }
     }
 }
@@ -68,22 +99,20 @@ fn check_header_length(bytes: &[u8]) -> Result<(), Fault> {
     }
 }
 
-fn read<T: Element + npyz::Deserialize>(
-    file: NpyFile<&[u8]>,
-    size: Size,
-    channels: u32,
-) -> Result<Frame, Fault> {
-    let is_transposed = file.order() == Order::Fortran;
+fn in_row_order<T: Copy + npyz::Deserialize>(file: NpyFile<&[u8]>) -> Result<Vec<T>, Fault> {
+    if file.order() != Order::Fortran {
+        return Ok(file.into_vec()?);
+    }
     let axes: Vec<_> =
         file.shape().iter().zip(file.strides()).map(|(&a, &b)| (a as usize, b as usize)).collect();
     let stored = |index: usize| {
         let step = |(rest, at): (usize, usize), &(length, stride): &(usize, usize)| {
             (rest / length, at + rest % length * stride)
         };
-        if is_transposed { axes.iter().rfold((index, 0), step).1 } else { index }
+        axes.iter().rfold((index, 0), step).1
     };
     let values: Vec<T> = file.into_vec()?;
-    Ok(frame_of(T::TYPE, size, channels, (0..values.len()).map(|at| values[stored(at)].into())))
+    Ok((0..values.len()).map(|at| values[stored(at)]).collect())
 }
 
 fn scalar_type(dtype: &DType) -> Option<ScalarType> {
@@ -114,19 +143,33 @@ pub(super) fn encode(frame: &Frame, port: &Buffer) -> Result<Vec<u8>, Fault> {
     let mut shape = match port.extent.fixed() {
         Some(table) if table.pixels() == 1 && port.count.is_none() => vec![],
         Some(table) if table.height == 1 => vec![width],
+        _ if port.extent.is_sequence() => vec![width],
         _ if port.extent.is_volume() => vec![layers, height, width],
         _ => vec![height, width],
     };
-    shape.extend(Some(frame.channels()).filter(|&channels| channels > 1));
+    shape.extend(Some(frame.channels()).filter(|&channels| channels > 1 && !port.values.complex));
     let shape: Vec<_> = shape.into_iter().map(u64::from).collect();
-    with_element!(frame.element(), T => write::<T>(frame, &shape))
+    match (frame.element(), port.values.complex) {
+        (ScalarType::F32, true) => write(complex::<f32>(frame), &shape),
+        (ScalarType::F64, true) => write(complex::<f64>(frame), &shape),
+        (ty, _) => with_element!(ty, T => {
+            write(frame.pixels::<T>().ok_or("a bool is neither 0 nor 1")?.iter().copied(), &shape)
+        }),
+    }
 }
 
-fn write<T: Element + AutoSerialize>(frame: &Frame, shape: &[u64]) -> Result<Vec<u8>, Fault> {
+fn complex<T: Element>(frame: &Frame) -> impl Iterator<Item = Complex<T>> {
+    frame.pixels::<T>().unwrap_or_default().as_chunks().0.iter().map(|&[re, im]| Complex { re, im })
+}
+
+fn write<T: AutoSerialize>(
+    values: impl Iterator<Item = T>,
+    shape: &[u64],
+) -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::new();
     let options = WriteOptions::<T>::new().default_dtype().shape(shape);
     let mut writer = options.writer(&mut bytes).begin_nd()?;
-    writer.extend(frame.pixels::<T>().ok_or("a bool is neither 0 nor 1")?.iter().copied())?;
+    writer.extend(values)?;
     writer.finish()?;
     Ok(bytes)
 }

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use stencl_manifest::{Frame, ScalarType, Size};
+use stencl_manifest::{Buffer, Frame, ScalarType, Size};
 
 use super::{Fault, claimed_size};
 
@@ -34,14 +34,29 @@ pub(crate) struct Scoring {
 }
 
 /// How far a volume is from its reference, in Hounsfield units.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub(crate) struct Score {
     pub(crate) mse: f64,
     /// Infinite if the two are equal.
     pub(crate) psnr_db: f64,
 }
 
-pub(crate) fn read(path: &Path) -> Result<Scan, Fault> {
+/// The ports that a file is for.
+pub(crate) const PORTS: [&str; 2] = ["views", "matrices"];
+
+pub(crate) fn is_named(path: &Path) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case("rctd"))
+}
+
+/// Whether `inputs` have those ports, with the types of a scan.
+pub(crate) fn suits(inputs: &[&Buffer]) -> bool {
+    let wanted = PORTS.into_iter().zip([(ScalarType::F32, 1), (ScalarType::F64, 12)]);
+    wanted.into_iter().all(|(name, pixel)| {
+        inputs.iter().any(|own| own.name == name && (own.element, own.channels) == pixel)
+    })
+}
+
+pub(super) fn read(path: &Path) -> Result<Scan, Fault> {
     let mut file = File::open(path)?;
     let layout = Layout::read(&mut file)?;
     let (views, matrices) = read_views(&mut file, layout.size)?;

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use stencl_manifest::{Buffer, Frame, Scalar, ScalarType, Size};
 
-use super::{Fault, claimed_size, frame_of};
+use super::{Fault, claimed_for, claimed_size, frame_of};
 
 /// Reads numbers of type `ty` for `port`. A file with one to a line is a square, or else of `size`.
 pub(super) fn decode(
@@ -18,8 +18,23 @@ pub(super) fn decode(
     let (pixels, rows) = (numbers.len() / channels, numbers.len() / columns);
     let is_listed = columns == 1;
     let size = match (port.extent.fixed(), size) {
+        _ if port.extent.is_sequence() && (columns == channels || (channels, rows) == (1, 1)) => {
+            claimed_for(port.extent, [pixels as u64, 1, 1], usize::MAX)?
+        }
+        _ if port.extent.is_sequence() => {
+            return Err(
+                format!("its lines have {columns} numbers, and an entry has {channels}").into()
+            );
+        }
+        _ if port.extent.is_array() && port.extent.is_volume() => {
+            return Err("text does not say the shape of three axes; save it as .npy".into());
+        }
         (Some(table), _) if is_listed || rows == 1 => table,
-        (None, Some(size)) if is_listed || port.extent.is_volume() => port.extent.at(size),
+        (None, Some(size))
+            if port.extent.follows_frame() && (is_listed || port.extent.is_volume()) =>
+        {
+            port.extent.at(size)
+        }
         _ if !is_listed && !port.extent.is_volume() => {
             claimed_size([columns / channels, rows, 1].map(|n| n as u64), usize::MAX)?
         }
@@ -130,7 +145,8 @@ pub(super) fn csv_heading(first: Option<&str>, port: &Buffer) -> Vec<u8> {
 
 /// A line for each row, or for each entry of a list. Each starts with `lead`.
 pub(super) fn csv_rows(lead: &str, frame: &Frame, port: &Buffer) -> Vec<u8> {
-    let pixels = if port.count.is_some() { 1 } else { frame.size().width };
+    let pixels =
+        if port.count.is_some() || port.extent.is_sequence() { 1 } else { frame.size().width };
     let columns = pixels as usize * frame.channels() as usize;
     let mut text = String::new();
     for (value, at) in super::elements(frame).zip(1usize..) {

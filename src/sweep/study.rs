@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use stencl_codegen::model::{self, Conditions, Estimate, Usage};
 use stencl_codegen::stream::Plan;
 use stencl_codegen::{Design, Error};
-use stencl_manifest::{Scalar, ScalarType, Size, Target};
+use stencl_manifest::{Scalar, Size, Target};
 use xxhash_rust::xxh64::xxh64;
 
 use super::{Evidence, Figure, Point, Settings, Status};
@@ -24,7 +24,7 @@ pub(crate) struct Study {
     pub device: Option<String>,
     /// The settings of all points.
     pub fixed: Settings,
-    /// The run-time arguments that were given. The model counts on those that are numbers of steps.
+    /// The run-time arguments that were given. The model counts on them.
     pub arguments: Settings,
     /// The keys that vary, in the user's order.
     pub keys: Vec<String>,
@@ -101,8 +101,15 @@ impl Study {
     pub(crate) fn estimate(&self, design: &Design, point: &mut Point) -> Result<(), Error> {
         let (graph, schedule) = design.build(Some(self.target))?;
         let mut plan = Plan::new(&graph, &schedule, self.target)?;
-        for (name, text) in &self.arguments {
-            Scalar::parse(ScalarType::U32, text).into_iter().for_each(|own| plan.assume(name, own));
+        for argument in graph.given_arguments() {
+            let value = self
+                .arguments
+                .get(&argument.name)
+                .and_then(|text| Scalar::parse(argument.ty, text).ok());
+            value
+                .filter(|_| argument.values.point.is_none())
+                .into_iter()
+                .for_each(|own| plan.assume(&argument.name, own));
         }
         let [clock_mhz, interval] = [Figure::ClockMhz, Figure::Interval]
             .map(|figure| point.get(Evidence::Reported, figure));

@@ -5,7 +5,7 @@ use stencl_manifest::{Manifest, Parameter, Target};
 
 use super::function::{Function, Variable};
 use crate::opencl::render;
-use crate::stream::Plan;
+use crate::stream::{Plan, ScatterTiles};
 
 /// The context of the makefiles and of the `.cfg` files.
 #[derive(Serialize)]
@@ -18,6 +18,8 @@ struct Build<'a> {
     clock: Option<u32>,
     banked: bool,
     kernels: Vec<&'a str>,
+    /// Each kernel with its number of compute units.
+    copies: Vec<(&'a str, u32)>,
     /// The kernels that have a memory port.
     movers: Vec<&'a str>,
     places: Vec<Place<'a>>,
@@ -28,6 +30,7 @@ struct Build<'a> {
 #[derive(Serialize)]
 struct Place<'a> {
     kernel: &'a str,
+    units: u32,
     parameter: &'a str,
     /// Its position among the kernel's pointers.
     port: usize,
@@ -107,6 +110,7 @@ pub(super) fn files(
     let (options, design) = (&plan.options, manifest.design.as_str());
     let kernels = || functions.iter().filter(|function| function.launch().is_some());
     let depths = plan.passes.iter().flat_map(|pass| &pass.fifos).map(|fifo| fifo.depth);
+    let depths = depths.chain(plan.graph.has_scatter().then_some(ScatterTiles::DEPTHS[1]));
     let Recipe { tool, makefile, .. } = Recipe::new(manifest, Mode::Hardware);
     let build = Build {
         design,
@@ -117,6 +121,7 @@ pub(super) fn files(
         clock: options.clock,
         banked: plan.buffers.iter().any(|buffer| buffer.bank.is_some()),
         kernels: kernels().map(|kernel| kernel.name.as_str()).collect(),
+        copies: kernels().map(|kernel| (kernel.name.as_str(), units(kernel))).collect(),
         movers: kernels()
             .filter(|kernel| pointers(kernel).next().is_some())
             .map(|kernel| kernel.name.as_str())
@@ -139,6 +144,11 @@ pub(super) fn files(
     files
 }
 
+/// The linker copies an NDRange kernel, and the runtime shares its work-groups among the copies.
+fn units(kernel: &Function) -> u32 {
+    kernel.grid.map_or(1, |grid| grid.units)
+}
+
 fn pointers(kernel: &Function) -> impl Iterator<Item = &Variable> {
     kernel.parameters.iter().filter(|p| matches!(p.value, Some(Parameter::Buffer { .. })))
 }
@@ -156,5 +166,5 @@ fn place<'a>(
         return None;
     }
     let bank = board.map_or(format!("DDR[{bank}]"), |board| board.memory.banks[bank].clone());
-    Some(Place { kernel: &kernel.name, parameter: &pointer.name, port, bank })
+    Some(Place { kernel: &kernel.name, units: units(kernel), parameter: &pointer.name, port, bank })
 }

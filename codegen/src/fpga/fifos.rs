@@ -23,6 +23,15 @@ pub(super) struct Link {
     form: Form,
 }
 
+/// A [`Link`] for a template.
+#[derive(Serialize)]
+pub(super) struct Ends {
+    read: String,
+    write: String,
+    array: Option<String>,
+    cursor: Option<String>,
+}
+
 enum Form {
     Channel(String),
     /// Pipes carry native types, so a struct takes one for each field. Each has its field's suffix.
@@ -77,6 +86,28 @@ impl Source<'_> {
         Link { packing, form }
     }
 
+    /// A FIFO of one native vector, which is in no pass of the plan.
+    pub(super) fn named_link(
+        &mut self,
+        hint: &str,
+        note: &str,
+        packing: Packing,
+        depth: u32,
+    ) -> Link {
+        let target = self.plan.options.target;
+        let name =
+            if target == Target::Sdaccel { self.pipe_name(hint) } else { self.names.fresh(hint) };
+        if target != Target::Vitis {
+            self.declare(Some(note.to_owned()), packing, &name, depth);
+        }
+        let form = match target {
+            Target::Vitis => Form::Array { cursor: self.names.fresh(&format!("{name}_at")), name },
+            Target::Sdaccel => Form::Pipes(vec![(name, String::new())]),
+            _ => Form::Channel(name),
+        };
+        Link { packing, form }
+    }
+
     fn declare(&mut self, comment: Option<String>, packing: Packing, name: &str, depth: u32) {
         self.channels.push(Channel { comment, ty: packing.c_type(), name: name.to_owned(), depth });
     }
@@ -117,6 +148,22 @@ impl Link {
             Form::Channel(name) => vec![format!("write_channel_intel({name}, {variable});")],
             Form::Pipes(pipes) => pipe_calls("write_pipe_block", pipes, variable),
             Form::Array { name, cursor } => vec![format!("{name}[{cursor}++] = {variable};")],
+        }
+    }
+
+    /// All that a template needs to move `variable` through it.
+    pub(super) fn ends(&self, variable: &str) -> Ends {
+        let [read, write] =
+            [self.read(variable), self.write(variable)].map(|lines| lines.join("\n"));
+        Ends { read, write, array: self.array().map(String::from), cursor: self.cursor() }
+    }
+
+    /// The identifiers that it takes.
+    pub(super) fn names(&self) -> Vec<&str> {
+        match &self.form {
+            Form::Channel(name) => vec![name],
+            Form::Pipes(pipes) => pipes.iter().map(|(name, _)| name.as_str()).collect(),
+            Form::Array { name, cursor } => vec![name, cursor],
         }
     }
 

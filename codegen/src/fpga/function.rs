@@ -1,7 +1,7 @@
 //! What kernels and dataflow functions have in common: a signature, and a loop over tiles.
 
 use serde::{Serialize, Serializer};
-use stencl_manifest::{Access, Parameter, Shape};
+use stencl_manifest::{Access, Parameter, Shape, Side};
 
 use super::Source;
 use super::areas::Tiles;
@@ -25,12 +25,21 @@ pub(super) struct Function {
     pub linkage: Linkage,
     #[serde(skip)]
     pub role: Role,
+    pub grid: Option<Grid>,
     pub parameters: Vec<Variable>,
     pub prologue: Vec<String>,
     pub lasting: Lasting,
     pub tiles: Tiles,
     pub areas: Vec<String>,
     body: Body,
+}
+
+/// The work-groups of a kernel that is no single work-item.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Grid {
+    pub shape: Shape,
+    pub lanes: u32,
+    pub units: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -52,6 +61,8 @@ pub(super) enum Role {
     Writer,
     /// It is the whole launch.
     Single,
+    /// It belongs to an engine, whose kernels are never shared.
+    Engine,
 }
 
 #[derive(Serialize)]
@@ -89,6 +100,7 @@ impl Function {
             comment: comment(note),
             linkage,
             role: Role::Single,
+            grid: None,
             parameters,
             prologue,
             lasting: Lasting::default(),
@@ -112,6 +124,7 @@ impl Function {
                 Some(Parameter::Height) => Some(size.height),
                 Some(Parameter::Layers) => Some(size.layers),
                 Some(Parameter::Pitch) => Some(size.width.next_multiple_of(plan.row_alignment)),
+                Some(Parameter::Side { side: Side::Argument { .. }, .. }) => None,
                 Some(Parameter::Side { axis, side }) => Some(side.at(axis.length(frame))),
                 _ => None,
             });
@@ -132,7 +145,7 @@ impl Function {
     /// Its entry in the manifest, if it is a kernel.
     pub(super) fn launch(&self) -> Option<stencl_manifest::Kernel> {
         let shape = match self.linkage {
-            Linkage::Kernel => Shape::Task,
+            Linkage::Kernel => self.grid.map_or(Shape::Task, |grid| grid.shape),
             Linkage::Autorun => Shape::Autorun,
             Linkage::Dataflow | Linkage::Helper | Linkage::Part => return None,
         };
@@ -156,7 +169,7 @@ impl Variable {
         (self.c_type(), &self.value) == (other.c_type(), &other.value)
     }
 
-    fn c_type(&self) -> &str {
+    pub(super) fn c_type(&self) -> &str {
         self.declaration.strip_suffix(&self.name).expect("a kernel takes no array")
     }
 

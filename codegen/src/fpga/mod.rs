@@ -10,6 +10,7 @@ mod builtins;
 mod compute;
 mod counters;
 mod dataflow;
+mod engines;
 mod fifos;
 mod function;
 mod gathering;
@@ -27,7 +28,7 @@ mod tables;
 mod window;
 
 use serde::Serialize;
-use stencl_manifest::{Manifest, Pass, Target};
+use stencl_manifest::{Iteration, Manifest, Pass, Target};
 
 pub use build::{Mode, Recipe};
 
@@ -80,7 +81,7 @@ pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
     manifest.settings.extend(plan.settings());
     manifest.buffers = plan.buffers.clone();
     manifest.row_alignment = plan.row_alignment;
-    manifest.iterations = plan.iterations.clone();
+    manifest.height_alignment = plan.height_alignment;
     [manifest.max_width, manifest.max_height] = plan.limits();
     if plan.options.is_xilinx() {
         // Only other compilers than Xilinx's take these options, and they know no `xcl_` attribute.
@@ -89,7 +90,7 @@ pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
     }
 
     let mut source = Source::new(plan, &manifest);
-    manifest.passes = source.add_launches();
+    (manifest.passes, manifest.iterations) = source.add_launches();
     let (text, fingerprint) = source.render_marked(&mut manifest.passes);
     let functions = source.functions;
     manifest.fingerprint = Some(fingerprint);
@@ -121,16 +122,28 @@ impl<'a> Source<'a> {
         }
     }
 
-    fn add_launches(&mut self) -> Vec<Pass> {
+    fn add_launches(&mut self) -> (Vec<Pass>, Vec<Iteration>) {
         let plan = self.plan;
         // A function that may become a part must not take the fingerprint.
         self.marked = plan.shares_kernels.then(String::new);
-        let add = |launch| {
+        let (mut launches, mut extents, mut firsts) = (Vec::new(), Vec::new(), Vec::new());
+        for launch in &plan.launches {
+            firsts.push(launches.len());
             let first = self.functions.len();
-            let extent = self.add(launch);
-            (first..self.functions.len(), extent)
-        };
-        let (launches, extents): (Vec<_>, Vec<_>) = plan.launches.iter().map(add).unzip();
+            let (extent, cut) = self.add(launch);
+            let ends: Vec<_> = [first]
+                .into_iter()
+                .chain(cut.map(|cut| first + cut))
+                .chain([self.functions.len()])
+                .collect();
+            launches.extend(ends.windows(2).map(|pair| pair[0]..pair[1]));
+            extents.resize(launches.len(), extent);
+        }
+        firsts.push(launches.len());
+        let mut iterations = plan.iterations.clone();
+        iterations
+            .iter_mut()
+            .for_each(|own| own.passes = firsts[own.passes.start]..firsts[own.passes.end]);
         let kernels = if plan.shares_kernels {
             self.marked = None;
             self.share(&launches)
@@ -138,13 +151,17 @@ impl<'a> Source<'a> {
             let own = launches.into_iter().map(|own| &self.functions[own]);
             own.map(|own| own.iter().filter_map(Function::launch).collect()).collect()
         };
-        kernels.into_iter().zip(extents).map(|(own, extent)| Pass::new(own).over(extent)).collect()
+        let passes =
+            kernels.into_iter().zip(extents).map(|(own, extent)| Pass::new(own).over(extent));
+        (passes.collect(), iterations)
     }
 
-    /// Adds the functions of a launch, and gives the size of what they go over.
-    fn add(&mut self, launch: &Launch) -> Extent {
+    /// Adds the functions of a launch, and gives the size of what they go over, and how many of them
+    /// make a pass of their own before the others.
+    fn add(&mut self, launch: &Launch) -> (Extent, Option<usize>) {
         let plan = self.plan;
-        match launch {
+        let extent = match launch {
+            Launch::Engine(stage) => return (plan.graph[*stage].extent, self.add_engine(*stage)),
             Launch::Stream(at) => {
                 let pass = &plan.passes[*at];
                 let areas = Areas::define(self, &pass.tiling);
@@ -162,7 +179,8 @@ impl<'a> Source<'a> {
                 self.add_resampler(resampler);
                 plan.graph[resampler.result].extent
             }
-        }
+        };
+        (extent, None)
     }
 
     /// The text and its hash, which takes the blank's place in the marked kernel's name.

@@ -23,7 +23,9 @@ impl Source<'_> {
             }
         }
         let mut kernels: Vec<_> = self.functions.iter().map(Function::launch).collect();
-        for ((role, _), parts) in seats.into_iter().filter(|(_, parts)| parts.len() > 1) {
+        for ((role, _), parts) in
+            seats.into_iter().filter(|((role, _), parts)| *role != Role::Engine && parts.len() > 1)
+        {
             let shared = self.shared_kernel(role, &parts);
             for (number, &at) in (0..).zip(&parts) {
                 kernels[at] = shared.launch().map(|all| choose(all, number, &self.functions[at]));
@@ -42,7 +44,7 @@ impl Source<'_> {
             Role::Reader => "read_in_turn",
             Role::Stages => "compute_in_turn",
             Role::Writer => "write_in_turn",
-            Role::Single => "between_passes",
+            Role::Single | Role::Engine => "between_passes",
         });
         let (mut parameters, mut names) = (Vec::<Variable>::new(), self.names.scope());
         let mut lines = vec!["switch (part) {".to_owned()];

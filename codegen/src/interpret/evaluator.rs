@@ -26,7 +26,7 @@ impl<'a> Evaluator<'a> {
             (0..table.size().pixels()).map(|at| table.element_at(at).raw()).collect()
         };
         let tables = tables.iter().map(raw).collect();
-        let batch = (REGISTER_BUDGET / body.nodes().len()).clamp(64, 256);
+        let batch = (REGISTER_BUDGET / body.nodes().len().max(1)).clamp(64, 256);
         let registers = body.nodes().flat_map(|(_, node)| {
             let raw = match node.op {
                 Op::Const(constant) => constant.raw(),
@@ -75,6 +75,11 @@ impl<'a> Evaluator<'a> {
                 _ => apply(self.body, node, |operand| &earlier[operand.index() * batch..], out),
             }
         }
+    }
+
+    /// The register of the result at `position`.
+    pub fn result(&self, position: usize) -> &[u64] {
+        self.lanes(self.body.results()[position])
     }
 
     /// A value's register. Its first lanes are those of the last evaluation.

@@ -1,11 +1,15 @@
 //! The interpreter, which defines what every design computes.
 
+pub mod engines;
+
 mod evaluator;
+mod operations;
 mod patterns;
 mod reference;
 mod semantics;
 
 pub use evaluator::Evaluator;
+pub use operations::operations;
 pub use patterns::apply_pattern;
 pub use reference::{FirstOverflow, first_overflow, run, run_stage};
 pub use semantics::combine;

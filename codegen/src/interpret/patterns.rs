@@ -9,7 +9,7 @@ use crate::ir::{Binary, Pattern, Reduction, Scalar, ScalarType};
 pub fn apply_pattern(pattern: Pattern, sources: &[&Frame], size: Size) -> Vec<Frame> {
     let (source, ty) = (sources[0], sources[0].element());
     match pattern {
-        Pattern::Map => unreachable!("a map has a body to evaluate"),
+        Pattern::Map | Pattern::Engine => unreachable!("it has a body to evaluate"),
         Pattern::Reduce(reduction) => vec![collect(ty, size, [reduce(reduction, source)])],
         Pattern::Histogram => {
             let mut counts = vec![0u32; size.pixels()];

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use stencl_manifest::{Bound, Buffer, Element, Frame, Role, Size, with_element};
+use stencl_manifest::{Bound, Buffer, Element, Frame, Size, with_element};
 
-use super::{Evaluator, apply_pattern};
+use super::{Evaluator, apply_pattern, engines};
 use crate::Error;
 use crate::ir::{Border, Graph, ImageId, Iteration, Pattern, Scalar, ScalarType, Stage, StageId};
 use crate::schedule::Layout;
@@ -25,8 +25,12 @@ pub struct FirstOverflow {
 }
 
 /// The output ports of a graph that is not specialised, in order.
-pub fn run(graph: &Graph, bound: &Bound<'_>) -> Result<Vec<(String, Frame)>, Error> {
-    let (buffers, mut run) = (graph.buffers(Layout::Planar), run_stages(graph, bound));
+pub fn run(
+    graph: &Graph,
+    bound: &Bound<'_>,
+    watch: &mut dyn FnMut(&Frame),
+) -> Result<Vec<(String, Frame)>, Error> {
+    let (buffers, mut run) = (graph.buffers(Layout::Planar), run_stages(graph, bound, watch));
     Buffer::outputs(&buffers, |position| {
         let is_held = |&&image: &&ImageId| {
             graph.placement(image, Layout::Planar).buffer == buffers[position].name
@@ -39,11 +43,10 @@ pub fn run(graph: &Graph, bound: &Bound<'_>) -> Result<Vec<(String, Frame)>, Err
 
 /// The first overflow in a graph that watches for it: by stage, and then in row order.
 pub fn first_overflow(graph: &Graph, bound: &Bound<'_>) -> Option<FirstOverflow> {
-    run_stages(graph, bound).overflow
+    run_stages(graph, bound, &mut |_| ()).overflow
 }
 
-fn run_stages<'a>(graph: &'a Graph, bound: &Bound<'a>) -> Run<'a> {
-    let buffers = graph.buffers(Layout::Planar);
+fn run_stages<'a>(graph: &'a Graph, bound: &Bound<'a>, watch: &mut dyn FnMut(&Frame)) -> Run<'a> {
     let arguments = graph.argument_values(&bound.arguments, bound.size, 0);
     let mut run = Run {
         graph,
@@ -52,9 +55,8 @@ fn run_stages<'a>(graph: &'a Graph, bound: &Bound<'a>) -> Run<'a> {
         frames: vec![None; graph.images().len()],
         overflow: None,
     };
-    let inputs = (0..buffers.len()).filter(|&at| buffers[at].role == Role::Input);
-    for (input, position) in graph.inputs().iter().zip(inputs) {
-        run.frames[input.index()] = Some(bound.input(&buffers, position));
+    for &input in graph.inputs() {
+        run.frames[input.index()] = Some(input_plane(graph, bound, input));
     }
     for (id, stage) in graph.stages() {
         match graph.iteration_of(id) {
@@ -62,11 +64,25 @@ fn run_stages<'a>(graph: &'a Graph, bound: &Bound<'a>) -> Run<'a> {
                 run.stage(id, None);
                 run.release(id, stage);
             }
-            Some(iteration) if iteration.stages.start == id => run.iterate(iteration),
+            Some(iteration) if iteration.stages.start == id => run.iterate(iteration, watch),
             Some(_) => {}
         }
     }
     run
+}
+
+/// One channel of an input port.
+pub(super) fn input_plane<'a>(graph: &Graph, bound: &Bound<'a>, input: ImageId) -> Cow<'a, Frame> {
+    let (at, port) = graph
+        .port_images()
+        .iter()
+        .enumerate()
+        .find(|(_, port)| port.images.contains(&input))
+        .expect("it is a port's");
+    match port.images.iter().position(|&own| own == input).filter(|_| port.images.len() > 1) {
+        Some(channel) => Cow::Owned(bound.frames[at].plane(channel as u32)),
+        None => Cow::Borrowed(bound.frames[at]),
+    }
 }
 
 struct Run<'a> {
@@ -82,17 +98,22 @@ impl<'a> Run<'a> {
         self.frames[image.index()].take().expect("producers come first")
     }
 
-    fn iterate(&mut self, iteration: &Iteration) {
+    fn iterate(&mut self, iteration: &Iteration, watch: &mut dyn FnMut(&Frame)) {
         assert_eq!(iteration.unroll, None, "the reference takes one step at a time");
         for carried in &iteration.carried {
             self.frames[carried.after.index()] = self.frames[carried.initial.index()].clone();
         }
+        let mut show = |run: &Self| {
+            run.frames[iteration.carried[0].after.index()].iter().for_each(|state| watch(state))
+        };
+        show(self);
         for step in 1..=iteration.steps.count(&self.arguments) {
             for carried in &iteration.carried {
                 self.frames[carried.before.index()] = Some(self.take(carried.after));
             }
             let stages = iteration.stages.start.index()..iteration.stages.end.index();
             stages.map(StageId::new).for_each(|id| self.stage(id, Some(step)));
+            show(self);
         }
     }
 
@@ -143,6 +164,12 @@ pub fn run_stage<'a>(
     frame_of: impl Fn(ImageId) -> &'a Frame,
 ) -> Vec<Frame> {
     let (stage, size) = (&graph[id], graph[graph[id].results[0]].extent.at(size));
+    if let Some(engine) = &stage.engine {
+        return engines::run(
+            engine,
+            &engines::Inputs { size, arguments, frame_of: &|image| frame_of(image) },
+        );
+    }
     if stage.pattern != Pattern::Map {
         return apply_pattern(
             stage.pattern,
@@ -161,13 +188,7 @@ fn map(stage: &Stage, evaluator: &Evaluator<'_>, sources: &[&Frame], size: Size)
     let mut results: Vec<_> =
         body.results().iter().map(|&result| Frame::zeroed(body[result].ty, size)).collect();
 
-    let mut rows: Vec<Vec<&mut [u8]>> =
-        (0..size.height * size.layers).map(|_| Vec::new()).collect();
-    for frame in &mut results {
-        let row_bytes = width * frame.element().bytes();
-        rows.iter_mut().zip(frame.bytes_mut().chunks_mut(row_bytes)).for_each(|(a, b)| a.push(b));
-    }
-    rows.par_iter_mut().enumerate().for_each_init(|| evaluator.clone(), |evaluator, (at, row)| {
+    rows(&mut results).par_iter_mut().enumerate().for_each_init(|| evaluator.clone(), |evaluator, (at, row)| {
         for start in (0..width).step_by(evaluator.batch()) {
             let lanes = evaluator.batch().min(width - start);
             let [x, y, z] = [start, at % height, at / height].map(|coordinate| coordinate as i32);
@@ -182,6 +203,17 @@ fn map(stage: &Stage, evaluator: &Evaluator<'_>, sources: &[&Frame], size: Size)
         }
     });
     results
+}
+
+/// For each row, its bytes in each of `frames`, which have one size.
+pub(super) fn rows(frames: &mut [Frame]) -> Vec<Vec<&mut [u8]>> {
+    let Size { width, height, layers } = frames[0].size();
+    let mut rows: Vec<Vec<&mut [u8]>> = (0..height * layers).map(|_| Vec::new()).collect();
+    for frame in frames {
+        let row_bytes = width as usize * frame.element().bytes();
+        rows.iter_mut().zip(frame.bytes_mut().chunks_mut(row_bytes)).for_each(|(a, b)| a.push(b));
+    }
+    rows
 }
 
 /// Fills `out` with the pixels from `[x, y, z]` rightwards, inside the frame or not.
@@ -208,7 +240,7 @@ fn load<T: Element>(
     }
 }
 
-fn store(ty: ScalarType, lanes: &[u64], x: usize, row: &mut [u8]) {
+pub(super) fn store(ty: ScalarType, lanes: &[u64], x: usize, row: &mut [u8]) {
     with_element!(ty, T => {
         let pixels = row[x * size_of::<T>()..].chunks_exact_mut(size_of::<T>());
         for (pixel, &raw) in pixels.zip(lanes) {

@@ -111,6 +111,7 @@ impl Assembly {
         let results =
             results.map(|(at, &old)| self.image(old, &result_hint(&name, &body, at), Some(id)));
         let results = results.collect();
+        let engine = call.engine.map(|engine| Box::new(engine.moved(|image| self.moved[&image])));
         let Call { family, pattern, extent, declared, overflows, .. } = call;
         let family = family.unwrap_or_else(|| name.clone());
         self.graph.stages.push(Stage {
@@ -121,6 +122,7 @@ impl Assembly {
             inputs,
             tables,
             body,
+            engine,
             results,
             declared,
             overflows,
@@ -165,6 +167,9 @@ impl Assembly {
     }
 
     fn distinct_tables(&self, call: &Call) -> (Vec<ImageId>, Vec<usize>) {
+        if call.engine.is_some() {
+            return (call.tables.iter().map(|table| self.moved[table]).collect(), Vec::new());
+        }
         let (mut tables, mut positions) = (Vec::new(), vec![0; call.tables.len()]);
         for slot in call.body.tables_read() {
             let table = self.moved[&call.tables[slot]];
@@ -179,8 +184,8 @@ impl Assembly {
 }
 
 fn result_hint(stage: &str, body: &Body, position: usize) -> String {
-    match body.label(body.results()[position]) {
-        _ if body.results().len() == 1 => stage.to_owned(),
+    match body.results().get(position).and_then(|&result| body.label(result)) {
+        _ if body.results().len() <= 1 && position == 0 => stage.to_owned(),
         Some(label) => label.name.to_owned(),
         None => format!("{stage}{position}"),
     }

@@ -4,8 +4,8 @@ use std::ops::Index;
 use std::panic::Location;
 
 use super::{
-    Argument, Body, Border, Extent, HostSide, Iteration, Op, Pattern, Port, Reach, ScalarType,
-    handle,
+    Argument, Body, Border, Engine, Extent, HostSide, Iteration, Op, Pattern, Port, Reach,
+    ScalarType, handle,
 };
 use crate::schedule::Settings;
 
@@ -86,6 +86,8 @@ pub struct Stage {
     pub tables: Vec<ImageId>,
     /// The computation.
     pub body: Body,
+    /// For [`Pattern::Engine`], what it computes.
+    pub engine: Option<Box<Engine>>,
     /// One image for each result of the body. Each is read, carried or an output.
     pub results: Vec<ImageId>,
     /// The schedule keys in the stencil's own attribute.
@@ -99,6 +101,17 @@ pub struct Stage {
 pub type Places = Vec<&'static Location<'static>>;
 
 impl Stage {
+    /// Its body, and those of its engine.
+    pub fn bodies(&self) -> impl Iterator<Item = &Body> {
+        let others = self.engine.iter().flat_map(|engine| engine.bodies());
+        [&self.body].into_iter().chain(others.map(|(_, body)| body))
+    }
+
+    /// Whether it computes with floats.
+    pub fn has_floats(&self) -> bool {
+        self.bodies().any(|body| body.has_type(ScalarType::is_float))
+    }
+
     /// For a pattern other than `Map`, the image behind each result of the body.
     pub fn sources(&self) -> impl Iterator<Item = ImageId> {
         self.body.results().iter().map(|&result| match self.body[result].op {
@@ -176,7 +189,7 @@ impl Graph {
     pub fn has_type(&self, test: impl Fn(ScalarType) -> bool) -> bool {
         self.images.iter().any(|image| test(image.ty))
             || self.arguments.iter().any(|argument| test(argument.ty))
-            || self.stages.iter().any(|stage| stage.body.has_type(&test))
+            || self.stages.iter().flat_map(Stage::bodies).any(|body| body.has_type(&test))
     }
 }
 

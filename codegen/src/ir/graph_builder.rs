@@ -7,8 +7,8 @@ use stencl_manifest::{self as manifest, Extent, Values};
 
 use super::assembly::assemble;
 use super::{
-    Argument, ArgumentId, Body, BodyBuilder, Border, Carried, Caution, Graph, ImageId, Iteration,
-    Node, Op, Pattern, Places, Port, Scalar, ScalarType, StageId, Steps, Tap,
+    Argument, ArgumentId, Axis, Body, BodyBuilder, Border, Carried, Caution, Engine, Graph,
+    ImageId, Iteration, Node, Op, Pattern, Places, Port, Scalar, ScalarType, StageId, Steps, Tap,
 };
 use crate::Error;
 use crate::schedule::Settings;
@@ -30,6 +30,7 @@ pub struct Call {
     pub windows: Vec<(ImageId, Border, i32)>,
     pub tables: Vec<ImageId>,
     pub body: Body,
+    pub engine: Option<Box<Engine>>,
     pub declared: Settings,
     pub overflows: Places,
 }
@@ -50,6 +51,7 @@ impl Call {
             windows,
             tables: Vec::new(),
             body,
+            engine: None,
             declared: Settings::default(),
             overflows: Places::new(),
         }
@@ -68,7 +70,7 @@ pub struct GraphBuilder {
     known: FxHashMap<Call, usize>,
     /// The iteration that has begun and not ended.
     open: Option<Iteration>,
-    /// The images within the iterations that have ended.
+    /// The images within the iterations and the engines that have ended.
     out_of_scope: FxHashSet<ImageId>,
 }
 
@@ -109,6 +111,16 @@ impl GraphBuilder {
             self.arguments.push(argument);
             self.arguments.len() - 1
         }))
+    }
+
+    /// An argument, to declare more of it.
+    pub fn argument_mut(&mut self, argument: ArgumentId) -> &mut Argument {
+        &mut self.arguments[argument.index()]
+    }
+
+    /// The argument that the frame's side along `axis` equals, if there is one.
+    pub fn frame_side(&self, axis: Axis) -> Option<ArgumentId> {
+        self.arguments.iter().position(|own| own.sides.contains(&axis)).map(ArgumentId::new)
     }
 
     /// Adds a check of an argument.
@@ -176,9 +188,7 @@ impl GraphBuilder {
             )));
         }
         if let Steps::Argument(argument) = steps {
-            let limit = i64::from(manifest::Iteration::MAX_STEPS);
-            let range = &mut self.arguments[argument.index()].values.range;
-            *range = Some(range.map_or([0, limit], |[min, max]| [min, max.min(limit)]));
+            self.argument_mut(argument).confine(0, manifest::Iteration::MAX_STEPS);
         }
         let mut carried = Vec::new();
         for &image in initial {
@@ -226,6 +236,13 @@ impl GraphBuilder {
         self.known.retain(|_, position| *position < start);
     }
 
+    /// Forbids any further use of `probes`, and of the images since the stage at `start`.
+    pub(super) fn end_scope(&mut self, start: usize, probes: &[ImageId]) {
+        let calls = self.calls[start..].iter().filter(|(call, _)| call.extent.fixed().is_none());
+        self.out_of_scope.extend(calls.flat_map(|(_, results)| results).chain(probes));
+        self.known.retain(|_, position| *position < start);
+    }
+
     /// The graph that computes `outputs`.
     pub fn finish(mut self, name: &str, mut outputs: Vec<Port>) -> Result<Graph, Error> {
         self.check_ports(name, &outputs)?;
@@ -234,12 +251,12 @@ impl GraphBuilder {
         Ok(assemble(name, self, outputs))
     }
 
-    fn image(&mut self, ty: ScalarType, extent: Extent) -> ImageId {
+    pub(super) fn image(&mut self, ty: ScalarType, extent: Extent) -> ImageId {
         self.images.push((ty, extent));
         ImageId::new(self.images.len() - 1)
     }
 
-    fn add(
+    pub(super) fn add(
         &mut self,
         call: Call,
         results: Vec<(ScalarType, Extent)>,
@@ -287,7 +304,7 @@ impl GraphBuilder {
     }
 
     /// The image, or a copy if it may share a buffer with other channels.
-    fn apart(&mut self, image: ImageId) -> Result<ImageId, Error> {
+    pub(super) fn apart(&mut self, image: ImageId) -> Result<ImageId, Error> {
         match self.inputs.iter().any(|port| port.images.len() > 1 && port.images.contains(&image)) {
             true => Ok(self.stage(self.identity("copy", &[image]))?[0]),
             false => Ok(image),
@@ -295,7 +312,7 @@ impl GraphBuilder {
     }
 
     fn check_scope(&self, image: ImageId) -> Result<(), Error> {
-        let message = "an image of a time step is used after `iterate`; make it part of the state";
+        let message = "an image of a time step is used after `iterate`, or one of a pattern after that; make it part of the state or of the result";
         if self.out_of_scope.contains(&image) { Err(Error::design(message)) } else { Ok(()) }
     }
 
@@ -304,6 +321,12 @@ impl GraphBuilder {
             return Err(Error::design(format!("`{design}` needs an input and an output image")));
         }
         outputs.iter().flat_map(Port::all).try_for_each(|image| self.check_scope(image))?;
+        let has_image = self.inputs.iter().any(|port| self.extent(port.images[0]).follows_frame());
+        if !has_image && self.frame_side(Axis::X).and(self.frame_side(Axis::Y)).is_none() {
+            return Err(Error::design(format!(
+                "`{design}` has no input image to take its size from; call `set_frame`"
+            )));
+        }
         let mut seen = FxHashSet::default();
         match self.inputs.iter().chain(outputs).find(|port| !seen.insert(&port.name)) {
             Some(Port { name, .. }) => Err(Error::design(format!(
@@ -333,7 +356,9 @@ impl GraphBuilder {
         let has_all =
             |(_, results): &(Call, Vec<ImageId>)| images.iter().all(|i| results.contains(i));
         let carried = self.iterations.iter().flat_map(|iteration| &iteration.carried);
-        let windows = self.calls.iter().flat_map(|(call, _)| &call.windows).map(|window| window.0);
+        let windows = self.calls.iter().flat_map(|(call, _)| {
+            call.windows.iter().map(|window| window.0).chain(call.tables.iter().copied())
+        });
         let mut read = windows.chain(carried.flat_map(|carried| [carried.initial, carried.after]));
         self.calls.iter().any(has_all) && !read.any(|image| images.contains(&image))
     }
@@ -369,13 +394,18 @@ fn mark_live(
     live: &mut FxHashSet<ImageId>,
 ) {
     for (call, images) in calls[positions].iter().rev() {
-        let (body, _) = live_part(call, images, live);
+        let (body, kept) = live_part(call, images, live);
+        live.extend(call.tables.iter().filter(|_| call.engine.is_some() && !kept.is_empty()));
         live.extend(body.taps().map(|tap| call.windows[tap.input].0));
         live.extend(body.tables_read().map(|table| call.tables[table]));
     }
 }
 
 fn live_part(call: &Call, images: &[ImageId], live: &FxHashSet<ImageId>) -> (Body, Vec<ImageId>) {
+    if call.engine.is_some() {
+        let is_live = images.iter().any(|image| live.contains(image));
+        return (Body::default(), if is_live { images.to_vec() } else { Vec::new() });
+    }
     let pairs = call.body.results().iter().copied().zip(images.iter().copied());
     let is_watched = !call.overflows.is_empty() && images.iter().any(|image| live.contains(image));
     let is_kept =

@@ -4,8 +4,10 @@ mod assembly;
 mod body;
 mod border;
 mod builder;
+mod engine;
 mod graph;
 mod graph_builder;
+mod inlining;
 mod iteration;
 mod masks;
 mod op;
@@ -17,12 +19,15 @@ mod reciprocals;
 mod rolling;
 mod simplify;
 mod specialise;
+mod splitting;
 
 pub use body::{Body, Label, Node, Table};
 pub use border::{Border, Reach};
 pub use builder::BodyBuilder;
+pub use engine::{Contraction, Engine, Field, Gather, Prelude, Scatter, Weights};
 pub use graph::{ArgumentId, Graph, ImageId, ImageInfo, Input, Places, Stage, StageId};
 pub use graph_builder::{Call, GraphBuilder, MAX_STAGES};
+pub use inlining::Inlined;
 pub use iteration::{Carried, Iteration, Steps};
 pub use masks::with_masks;
 pub use op::{Binary, Compare, Op, TableId, Tap, Unary, Value};
@@ -30,6 +35,7 @@ pub use pattern::{Pattern, Reduction};
 pub use ports::{Argument, Caution, HostSide, Placement, Port};
 pub use range::{Range, Ranges};
 pub use rolling::{Rolled, Slot};
+pub use splitting::Cut;
 pub use stencl_manifest::{Axis, Extent, Scalar, ScalarType};
 
 /// Declares a typed index into an arena.

@@ -4,7 +4,7 @@ use super::{Binary, Range, Scalar, ScalarType};
 
 /// How a stage's results follow from its pixels.
 ///
-/// Every pattern but `Map` reads bare pixels of images that are no channel of a port, and its body
+/// Every pattern but `Map` and `Engine` reads bare pixels of images that are no channel of a port, and its body
 /// only yields them, one for each result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pattern {
@@ -23,6 +23,8 @@ pub enum Pattern {
     Downsample([u32; 2]),
     /// The pixel at (`x` / the first factor, `y` / the second), or the nearest inside the source.
     Upsample([u32; 2]),
+    /// A gather, a contraction or a scatter. It has no body of its own, and reads its sources whole, as tables.
+    Engine,
 }
 
 /// A way to combine values in which their order does not matter, a float sum's rounding aside.
@@ -47,6 +49,7 @@ impl Pattern {
             Self::Compact => "compact",
             Self::Downsample(_) => "downsample",
             Self::Upsample(_) => "upsample",
+            Self::Engine => "engine",
         }
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use stencl_manifest::{self as manifest, Buffer, Feedback, Parameter, Role, Size, Values};
 
-use super::{Graph, ImageId, Scalar, ScalarType};
+use super::{Axis, Graph, ImageId, Scalar, ScalarType};
 use crate::schedule::Layout;
-use crate::{Error, HostStages};
+use crate::{Error, HostStages, Samples};
 
 /// An input or an output.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +29,8 @@ pub struct HostSide {
     pub stages: HostStages,
     /// The values that it hands on.
     pub feedback: Vec<Feedback>,
+    /// How it makes up inputs.
+    pub samples: Samples,
 }
 
 /// A scalar that is the same for all pixels, and that the host passes.
@@ -44,6 +46,8 @@ pub struct Argument {
     pub default: Option<Scalar>,
     /// What is declared of it.
     pub values: Values,
+    /// The sides of the frame that equal it.
+    pub sides: Vec<Axis>,
     /// What says whether a value is unwise for a frame's size.
     pub cautions: Vec<Caution>,
 }
@@ -92,11 +96,6 @@ impl Port {
         let images = self.images.iter().copied().map(&to).collect();
         Self { images, count: self.count.map(to), ..self.clone() }
     }
-
-    /// Whether one buffer holds several channels. That of a list always does.
-    fn is_interleaved(&self, layout: Layout) -> bool {
-        self.images.len() > 1 && (layout == Layout::Interleaved || self.count.is_some())
-    }
 }
 
 impl Argument {
@@ -109,6 +108,7 @@ impl Argument {
             parameter,
             default,
             values: Values::default(),
+            sides: Vec::new(),
             cautions: Vec::new(),
         }
     }
@@ -116,6 +116,13 @@ impl Argument {
     /// One that the host works out.
     pub fn derived(hint: &str, ty: ScalarType, parameter: Parameter) -> Self {
         Self { parameter, ..Self::given(hint, ty, None) }
+    }
+
+    /// Lets a `u32` have no value outside `least..=most`.
+    pub fn confine(&mut self, least: u32, most: u32) {
+        let ([min, max], [least, most]) =
+            (self.values.range.unwrap_or([0, i64::MAX]), [least, most].map(i64::from));
+        self.values.range = Some([min.max(least), max.min(most)]);
     }
 
     fn is_given(&self) -> bool {
@@ -174,9 +181,16 @@ impl Graph {
         Buffer::new(&info.name, info.ty, Role::Scratch).with_extent(info.extent)
     }
 
+    /// Whether `port` has several channels that lie side by side in any layout, as those of a list and of an array do.
+    fn has_entries(&self, port: &Port) -> bool {
+        port.count.is_some() || self[port.images[0]].extent.is_array()
+    }
+
     /// Where `image` lies if it is a port's, or has the buffer of [`Self::scratch`].
     pub fn placement(&self, image: ImageId, layout: Layout) -> Placement<'_> {
-        let mut shared = self.ports.iter().filter(|port| port.is_interleaved(layout));
+        let mut shared = self.ports.iter().filter(|port| {
+            port.images.len() > 1 && (layout == Layout::Interleaved || self.has_entries(port))
+        });
         let found = shared.find_map(|port| {
             let channel = port.images.iter().position(|&own| own == image)? as u32;
             Some(Placement { buffer: &port.name, channel, channels: port.images.len() as u32 })
@@ -186,14 +200,14 @@ impl Graph {
 
     /// Whether the key `layout` changes anything.
     pub fn has_channels(&self) -> bool {
-        self.ports.iter().any(|port| port.images.len() > 1 && port.count.is_none())
+        self.ports.iter().any(|port| port.images.len() > 1 && !self.has_entries(port))
     }
 
     /// The arguments that the user gives, in order.
     pub fn given_arguments(&self) -> Vec<manifest::Argument> {
         let describe = |argument: &Argument| {
             let mut given = manifest::Argument::new(&argument.name, argument.ty, argument.default);
-            given.values = argument.values;
+            (given.values, given.sides) = (argument.values, argument.sides.clone());
             given
         };
         self.arguments.iter().filter(|argument| argument.is_given()).map(describe).collect()

@@ -59,18 +59,25 @@ impl Graph {
         let inputs =
             inputs.chain(stage.tables.iter().map(|&table| format!("table {}", self[table].name)));
         writeln!(f, "\nstage {}({}) -> {}", stage.name, list(inputs), list(results))?;
-        if stage.pattern != Pattern::Map {
-            return writeln!(f, "    {}", format!("{:?}", stage.pattern).to_lowercase());
+        match (&stage.engine, stage.pattern) {
+            (Some(engine), _) => engine.bodies().into_iter().try_for_each(|(name, body)| {
+                writeln!(f, "  {name}:")?;
+                self.write_body(f, stage, body)
+            }),
+            (_, Pattern::Map) => self.write_body(f, stage, &stage.body),
+            (_, pattern) => writeln!(f, "    {}", format!("{pattern:?}").to_lowercase()),
         }
+    }
 
-        let body = &stage.body;
+    fn write_body(&self, f: &mut Formatter<'_>, stage: &Stage, body: &Body) -> fmt::Result {
         for (index, table) in body.tables().iter().enumerate() {
             writeln!(f, "    table{index} = [{}]", list(&table.entries))?;
         }
-        let operand = |value| self.operand(stage, value);
+        let operand = |value| self.operand(stage, body, value);
         for (value, node) in body.nodes().filter(|(_, node)| !node.op.is_leaf()) {
             let operands = list(node.op.operands().map(operand));
             let mnemonic = match node.op {
+                Op::Entry(table, _) if stage.engine.is_some() => format!("entry {table},"),
                 Op::Entry(table, _) => format!("entry {},", self[stage.tables[table]].name),
                 op => mnemonic(op),
             };
@@ -84,12 +91,12 @@ impl Graph {
     }
 
     /// A leaf in full, and any other value by its number.
-    fn operand(&self, stage: &Stage, value: Value) -> String {
-        let body: &Body = &stage.body;
+    fn operand(&self, stage: &Stage, body: &Body, value: Value) -> String {
         match body[value].op {
             Op::Const(constant) => constant.to_string(),
             Op::Argument(argument) => self[argument].name.clone(),
             Op::Coordinate(axis) => format!("{axis:?}").to_lowercase(),
+            Op::Tap(tap) if stage.engine.is_some() => format!("input{}", tap.input),
             Op::Tap(tap) => {
                 let input = stage.inputs[tap.input];
                 let layer = (input.layer != 0).then_some(input.layer);

@@ -133,6 +133,16 @@ impl Rebuild<'_> {
     fn add(&mut self, stage: &Stage, call: Call) -> Result<(), Error> {
         let results = match stage.pattern {
             Pattern::Map => self.builder.stage(call)?,
+            Pattern::Engine => {
+                let engine = stage
+                    .engine
+                    .as_ref()
+                    .map(|own| Box::new(own.moved(|image| self.moved[&image])));
+                let results =
+                    stage.results.iter().map(|&own| (self.graph[own].ty, self.graph[own].extent));
+                self.builder
+                    .add(Call { pattern: Pattern::Engine, engine, ..call }, results.collect())?
+            }
             pattern => {
                 let sources: Vec<_> = stage.sources().map(|image| self.moved[&image]).collect();
                 self.builder.pattern(pattern, &sources, self.graph[stage.results[0]].extent)?

@@ -24,6 +24,7 @@ pub(super) fn next_step(
         _ if !estimate.fits => {
             let key = match () {
                 () if options.compute_units > 1 => "lower `compute_units`",
+                () if !options.engines.is_empty() => "lower `tile`, `cache` or the lanes",
                 () if resource == Usage::NAMES[2] && options.max_height.is_some() => {
                     "lower `max_width` or `max_height`"
                 }
@@ -42,6 +43,10 @@ pub(super) fn next_step(
                 .to_owned()
         }
         Bound::Memory => for_memory(plan, board, estimate, limit),
+        Bound::Compute if !options.engines.is_empty() && 2.0 * share <= CROWDED => {
+            let lanes = if plan.graph.has_scatter() { "unroll" } else { "vector" };
+            format!("the kernels set the rate: raise `{lanes}` or `compute_units`")
+        }
         Bound::Compute if is_shallow => {
             "FIFOs that are too shallow stall the kernels: set `channel_depth=auto`".to_owned()
         }
@@ -106,6 +111,10 @@ fn for_memory(plan: &Plan<'_>, board: &Board, estimate: &Estimate, limit: Limit)
             format!("bank {bank} loses time between bursts: raise `burst`")
         }
         Limit::Bank(bank) => format!("bank {bank} is full: use narrower pixels{enough}"),
+        Limit::Engine(buffer) => format!(
+            "the accesses to `{}` set the rate: try another `tile` or `cache`, or a bank of its own",
+            name(buffer)
+        ),
         Limit::Steps => unreachable!("steps are no limit of the memory"),
     }
 }

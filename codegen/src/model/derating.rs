@@ -47,7 +47,9 @@ pub(super) fn memory(plan: &Plan<'_>, board: &Board, mhz: f64) -> BankTiming {
 /// The host starts the kernels one after another.
 pub(super) fn launch_seconds(plan: &Plan<'_>) -> f64 {
     let kernels = |launch: &Launch| {
-        let Launch::Stream(at) = *launch else { return 1 };
+        let Launch::Stream(at) = *launch else {
+            return plan.kernels_beside_streams(launch) as usize;
+        };
         let (pass, units) = (&plan.passes[at], plan.passes[at].tiling.bands as usize);
         let autorun = pass.kernels.iter().filter(|kernel| plan.is_autorun(kernel)).count();
         match pass.tiling.block_slices {

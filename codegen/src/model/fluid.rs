@@ -21,6 +21,8 @@ pub(super) enum Limit {
     Latency(usize),
     /// This bank's rate.
     Bank(usize),
+    /// An engine's accesses to this buffer.
+    Engine(usize),
 }
 
 #[derive(Default)]

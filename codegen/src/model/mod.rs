@@ -8,6 +8,7 @@ mod advice;
 mod area;
 mod beats;
 mod derating;
+mod engines;
 mod fluid;
 mod operators;
 mod queueing;
@@ -17,15 +18,16 @@ mod timing;
 mod traffic;
 
 use serde::{Deserialize, Serialize};
-use stencl_manifest::{Role, Size};
+use stencl_manifest::{Role, Scalar, Size};
 
 pub use self::area::{Part, Usage};
 pub use self::derating::{reachable_mhz, roofs};
 
+use self::engines::Workloads;
 use self::fluid::Limit;
 use self::timing::{Setting, Timing};
 use crate::sim::BankTiming;
-use crate::stream::Plan;
+use crate::stream::{Blocking, Plan};
 use crate::{Board, Error};
 
 /// The bursts to queue for the nominal time, in tenths of a second, and for the expected time, which
@@ -104,24 +106,30 @@ pub fn planned_interval(_plan: &Plan<'_>) -> u32 {
 pub fn estimate(plan: &Plan<'_>, size: Size, conditions: Conditions) -> Result<Estimate, Error> {
     let (options, board) = (&plan.options, board_of(plan)?);
     plan.check_size(size)?;
-    let stages = area::parts(plan);
+    let (stages, work) = (area::parts(plan), &Workloads::new(plan, size)?);
     let resources: Usage = stages.iter().map(|part| part.usage).sum();
     let available = Usage::from(board.available.unwrap_or(board.chip));
 
     let clock_mhz = options.clock.unwrap_or(board.clock_mhz);
     let lut_share = resources.luts as f64 / f64::from(board.chip.luts.max(1));
-    let reachable = reachable_mhz(options.vector, lut_share).min(clock_mhz.into());
+    let reachable = reachable_mhz(
+        options.engines.values().map(Blocking::lanes).fold(options.vector, u32::max),
+        lut_share,
+    )
+    .min(clock_mhz.into());
     let expected_clock_mhz = conditions.clock_mhz.unwrap_or(reachable);
     let memory = derating::memory(plan, board, expected_clock_mhz);
     let interval = conditions.interval.unwrap_or(1.0);
-    let expected = Timing::new(plan, size, Setting { memory, interval, sample: QUICK_SAMPLE });
+    let expected =
+        Timing::new(plan, size, work, Setting { memory, interval, sample: QUICK_SAMPLE });
 
     let launch_seconds = derating::launch_seconds(plan);
     let device_seconds = expected.cycles / (expected_clock_mhz * 1e6) + launch_seconds;
-    let link_seconds = if conditions.resident { 0.0 } else { link_seconds(plan, board, size) };
+    let link_seconds =
+        if conditions.resident { 0.0 } else { link_seconds(plan, board, size, &work.arguments) };
     // The next frame and the one before cross the link while this one is computed.
     let seconds = device_seconds.max(link_seconds);
-    let cycles = timing::own_cycles(plan, size);
+    let cycles = timing::own_cycles(plan, size, work);
     let ideal_seconds = cycles / (f64::from(clock_mhz) * 1e6);
     let mut estimate = Estimate {
         cycles: cycles.round() as u64,
@@ -140,7 +148,7 @@ pub fn estimate(plan: &Plan<'_>, size: Size, conditions: Conditions) -> Result<E
             Limit::Steps => Bound::Compute,
             _ => Bound::Memory,
         },
-        operations: operations(plan, size),
+        operations: operations(plan, size, work),
         bytes: expected.bytes.round() as u64,
         resources,
         available,
@@ -160,7 +168,8 @@ pub fn nominal_seconds(plan: &Plan<'_>, size: Size) -> Result<f64, Error> {
     let mhz = plan.options.clock.unwrap_or(board_of(plan)?.clock_mhz);
     let setting =
         Setting { memory: BankTiming::of(&plan.options), interval: 1.0, sample: THOROUGH_SAMPLE };
-    Ok(Timing::new(plan, size, setting).cycles / (f64::from(mhz) * 1e6))
+    Ok(Timing::new(plan, size, &Workloads::new(plan, size)?, setting).cycles
+        / (f64::from(mhz) * 1e6))
 }
 
 /// The sustained rate of a bank, in GB/s, at which the kernels take `seconds` at `mhz`. `None` if
@@ -171,7 +180,7 @@ pub fn sustained_rate(
     mhz: f64,
     seconds: f64,
 ) -> Result<Option<f64>, Error> {
-    let mut board = board_of(plan)?.clone();
+    let (mut board, work) = (board_of(plan)?.clone(), Workloads::new(plan, size)?);
     let (mut slow, mut fast) = (0.001, board.memory.bank_gb_per_s);
     let mut is_slower = |rate: f64| {
         board.memory.sustained_gb_per_s = Some(rate);
@@ -180,7 +189,7 @@ pub fn sustained_rate(
             interval: 1.0,
             sample: QUICK_SAMPLE,
         };
-        Timing::new(plan, size, setting).cycles / (mhz * 1e6) > seconds
+        Timing::new(plan, size, &work, setting).cycles / (mhz * 1e6) > seconds
     };
     if is_slower(fast) || !is_slower(slow) {
         return Ok(None);
@@ -198,25 +207,25 @@ fn board_of<'a>(plan: &'a Plan<'_>) -> Result<&'a Board, Error> {
 }
 
 /// Those of the steps that the last round has no use for count too.
-fn operations(plan: &Plan<'_>, size: Size) -> u64 {
+fn operations(plan: &Plan<'_>, size: Size, work: &Workloads) -> u64 {
     let each = plan.runs().flat_map(|(launch, rounds)| {
-        let stages = plan.stages_of(launch).into_iter().map(|id| &plan.graph[id]);
-        stages.map(move |stage| {
-            (rounds * stage.body.operation_count() * stage.extent.at(size).pixels()) as u64
+        plan.stages_of(launch).into_iter().map(move |id| {
+            let stage = &plan.graph[id];
+            let (each, count) = match &stage.engine {
+                Some(engine) => (engine.operations(), work.all[&id].updates() as usize),
+                None => (stage.body.operation_count(), stage.extent.at(size).pixels()),
+            };
+            (rounds * each * count) as u64
         })
     });
     each.sum()
 }
 
 /// The link carries both directions at once.
-fn link_seconds(plan: &Plan<'_>, board: &Board, size: Size) -> f64 {
+fn link_seconds(plan: &Plan<'_>, board: &Board, size: Size, arguments: &[Scalar]) -> f64 {
     let bytes = |role| {
         let ports = plan.buffers.iter().filter(|buffer| buffer.role == role);
-        ports
-            .map(|buffer| {
-                buffer.element.bytes() * buffer.channels as usize * buffer.extent.at(size).pixels()
-            })
-            .sum::<usize>()
+        ports.map(|buffer| buffer.bytes(size, arguments)).sum::<usize>()
     };
     bytes(Role::Input).max(bytes(Role::Output)) as f64 / (board.link_gb_per_s * 1e9)
 }

@@ -98,6 +98,12 @@ impl Fabric {
         self.operation(body.body(), &Ranges::of(body.body()), result)
     }
 
+    /// One `f32` multiplication with its addition.
+    pub(super) fn multiply_add(self) -> Usage {
+        let any = Value::new(0);
+        self.float(&Body::default(), Op::MulAdd(any, any, any), ScalarType::F32)
+    }
+
     fn multiplier(self, a: u32, b: u32) -> Usage {
         let (long, short) = (a.max(b), a.min(b));
         if long * short <= 64 {

@@ -34,13 +34,16 @@ impl<'a> Surveyor<'a> {
                 ports.chain(stages.iter().map(|&id| self.on_table(id))).sum()
             }
             Launch::Resample(resampler) => self.resampler(resampler),
+            Launch::Engine(stage) => super::engines::area(plan, *stage, self.fabric),
         };
         vec![Part { name: plan.graph[stages[stages.len() - 1]].name.clone(), usage }]
     }
 
     /// The FIFOs between its kernels, and their control.
     pub(super) fn joints(&self, launch: &Launch) -> Usage {
-        let Launch::Stream(at) = *launch else { return KERNEL_CONTROL };
+        let Launch::Stream(at) = *launch else {
+            return KERNEL_CONTROL * self.plan.kernels_beside_streams(launch).into();
+        };
         let pass = &self.plan.passes[at];
         let fifos = pass.fifos.iter().filter(|fifo| fifo.joins_kernels()).map(|f| self.fifo(f));
         (fifos.sum::<Usage>() + KERNEL_CONTROL * pass.kernels.len() as u64)

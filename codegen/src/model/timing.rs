@@ -7,15 +7,20 @@ use std::collections::BTreeMap;
 
 use stencl_manifest::Size;
 
+use super::engines::Workloads;
 use super::fluid::{Flow, Limit};
 use super::queueing;
 use super::timeline::{self, Run};
 use super::traffic::{self, Seam, Traffic};
-use crate::sim::{BankTiming, cycles_alone, cycles_around};
+use crate::sim::{BankTiming, Workload, cycles_alone, cycles_around};
 use crate::stream::{Launch, Pass, Plan};
 
 /// A sample of fewer slices than this for each compute unit says nothing.
 const LEAST_SLICES: u32 = 2;
+
+const IDEAL: BankTiming = BankTiming { bytes_per_cycle: f64::INFINITY, latency: 0.0, gap: 0.0 };
+/// An engine that takes this much longer than with ideal banks is bound by them.
+const MEMORY_BOUND: f64 = 1.25;
 
 /// The card that a plan is timed on, and how closely.
 #[derive(Clone, Copy)]
@@ -37,11 +42,15 @@ pub(super) struct Timing {
 }
 
 /// The cycles if memory never stalled.
-pub(super) fn own_cycles(plan: &Plan<'_>, size: Size) -> f64 {
+pub(super) fn own_cycles(plan: &Plan<'_>, size: Size, work: &Workloads) -> f64 {
     let steps = |runs: Vec<Run>| runs.iter().map(|run| run.steps).sum::<i64>();
-    let memory = BankTiming { bytes_per_cycle: f64::INFINITY, latency: 0.0, gap: 0.0 };
+    let memory = IDEAL;
     let cycles = |launch: &Launch| {
-        let Launch::Stream(at) = *launch else { return cycles_alone(plan, launch, size, memory).0 };
+        let at = match *launch {
+            Launch::Stream(at) => at,
+            Launch::Engine(stage) => return work.all[&stage].time(plan, memory).cycles,
+            _ => return cycles_alone(plan, launch, size, memory).0,
+        };
         let pass = &plan.passes[at];
         let units = timeline::units(plan, pass, pass.tiling.extent.at(size));
         let pace = timeline::pace(pass, &units, 1.0);
@@ -52,11 +61,12 @@ pub(super) fn own_cycles(plan: &Plan<'_>, size: Size) -> f64 {
 }
 
 impl Timing {
-    pub(super) fn new(plan: &Plan<'_>, size: Size, setting: Setting) -> Self {
+    pub(super) fn new(plan: &Plan<'_>, size: Size, work: &Workloads, setting: Setting) -> Self {
         let mut timing = Self::default();
         for (launch, rounds) in plan.runs().map(|(launch, rounds)| (launch, rounds as f64)) {
             let Self { cycles, bytes, paced } = match *launch {
                 Launch::Stream(at) => Self::of_pass(plan, &plan.passes[at], size, setting),
+                Launch::Engine(stage) => Self::of_engine(plan, &work.all[&stage], setting),
                 _ => {
                     let (cycles, traffic) = cycles_alone(plan, launch, size, setting.memory);
                     let bytes = traffic.iter().map(|&(_, bytes)| bytes as f64).sum();
@@ -70,6 +80,24 @@ impl Timing {
             });
         }
         timing
+    }
+
+    fn of_engine(
+        plan: &Plan<'_>,
+        work: &Workload,
+        Setting { memory, interval, .. }: Setting,
+    ) -> Self {
+        let (timed, own) = (work.time(plan, memory), work.time(plan, IDEAL).cycles * interval);
+        let busiest = timed.traffic.iter().max_by(|a, b| a.1[1].total_cmp(&b.1[1]));
+        let limit = busiest
+            .filter(|_| timed.cycles > MEMORY_BOUND * own)
+            .map_or(Limit::Steps, |(&at, _)| Limit::Engine(at));
+        let cycles = timed.cycles.max(own);
+        Self {
+            cycles,
+            bytes: timed.traffic.values().map(|[bytes, _]| bytes).sum(),
+            paced: [(limit, cycles)].into(),
+        }
     }
 
     fn of_pass(plan: &Plan<'_>, pass: &Pass, frame: Size, setting: Setting) -> Self {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use stencl_manifest::{Side, Target};
 
+use super::engines::Planned;
 use super::group::Group;
 use super::shape::Shape;
 use super::{Context, defaults};
@@ -30,6 +31,7 @@ pub(super) enum Launch {
     Tables(TableKernel),
     /// The counting and scattering of a compaction.
     List(StageId),
+    Engine(Planned),
 }
 
 /// One kernel's stages and shape.
@@ -54,6 +56,10 @@ pub(super) fn fuse(context: &Context<'_>) -> Result<Vec<Launch>, Error> {
     for run in ids.chunk_by(|&a, &b| graph.iteration_of(a) == graph.iteration_of(b)) {
         let mut sequence = Sequence { context, launches: Vec::new() };
         for &id in run {
+            if let Some(engine) = &graph[id].engine {
+                sequence.launches.push(Launch::Engine(Planned::new(context, id, engine)?));
+                continue;
+            }
             check_keys(context, &graph[id])?;
             match graph[id].pattern {
                 _ if graph[id].is_on_table() => sequence.add_table_stage(id),
@@ -170,7 +176,7 @@ impl Launch {
         match self {
             Self::Images(fused) => fused.group.stages.iter().map(|member| member.id).collect(),
             Self::Tables(kernel) => kernel.stages.clone(),
-            Self::List(stage) => vec![*stage],
+            Self::List(stage) | Self::Engine(Planned { stage, .. }) => vec![*stage],
         }
     }
 
@@ -180,6 +186,7 @@ impl Launch {
             Self::Images(fused) => fused.group.inputs.clone(),
             Self::Tables(_) => Vec::new(),
             Self::List(stage) => graph[*stage].sources().collect(),
+            Self::Engine(engine) => graph[engine.stage].tables.clone(),
         }
     }
 
@@ -191,7 +198,9 @@ impl Launch {
                 [&outputs[..], sparse, gathered].concat()
             }
             Self::Tables(kernel) => kernel.written().collect(),
-            Self::List(stage) => graph[*stage].results.clone(),
+            Self::List(stage) | Self::Engine(Planned { stage, .. }) => {
+                graph[*stage].results.clone()
+            }
         }
     }
 }

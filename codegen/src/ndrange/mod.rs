@@ -7,13 +7,13 @@ mod block;
 mod buffers;
 mod defaults;
 mod direct;
+mod engines;
 mod fusion;
 mod group;
 mod interior;
 mod kernel;
 mod list;
 mod local;
-mod parameters;
 mod place;
 mod settings;
 mod shape;
@@ -26,7 +26,7 @@ use stencl_manifest::{self as manifest, Manifest, Pass, Target};
 
 use crate::Error;
 use crate::ir::{Body, Extent, Graph, StageId};
-use crate::opencl::{Names, Preamble, render};
+use crate::opencl::{Names, Preamble, parameters, render};
 use crate::schedule::{Layout, Schedule, Strategy};
 use buffers::Buffers;
 use fusion::{Fused, Launch};
@@ -38,8 +38,17 @@ use signature::Signature;
 const TEMPLATE_WORDS: &str = "width height layers pitch edge x y z x0 y0 z0 x1 y1 i j d t row line \
                               first last pixels item board words owns_columns offer inner_end";
 /// What `file.cl.tera` defines if a kernel calls it.
-const HELPERS: [&str; 8] =
-    ["LOAD", "CONVERT", "confine", "padded", "borrow", "clamp_index", "mirror_index", "wrap_index"];
+const HELPERS: [&str; 9] = [
+    "add_atomically",
+    "LOAD",
+    "CONVERT",
+    "confine",
+    "padded",
+    "borrow",
+    "clamp_index",
+    "mirror_index",
+    "wrap_index",
+];
 
 /// What every decision starts from.
 struct Context<'a> {
@@ -96,6 +105,7 @@ pub fn generate(
                 let (source, launch) = kernel.print(graph, &preamble, &mut output.names);
                 output.add(source, [launch], Extent::FRAME);
             }
+            Launch::Engine(engine) => engine.write(&context, &buffers, &preamble, &mut output),
             Launch::List(stage) => list::write(&context, *stage, &buffers, &mut output),
         }
     }

@@ -5,7 +5,7 @@ use stencl_manifest::Manifest;
 use super::fusion::Launch;
 use super::{Context, list};
 use crate::Error;
-use crate::ir::{ScalarType, Stage};
+use crate::ir::{Engine, Stage};
 use crate::schedule::{Math, Settings};
 
 /// Stages with very different vectors would pad every row to their least common multiple.
@@ -20,10 +20,13 @@ pub(super) fn describe(
 
     let mut per_stage: Vec<(&Stage, Settings)> = Vec::new();
     for launch in launches {
-        let shape = launch.fused().map(|fused| fused.shape.settings()).unwrap_or_default();
+        let shape = match launch {
+            Launch::Images(fused) => fused.shape.settings(),
+            Launch::Engine(engine) => engine.settings(),
+            _ => Settings::default(),
+        };
         for stage in launch.stages().into_iter().map(|id| &context.graph[id]) {
-            let has_floats = stage.body.has_type(ScalarType::is_float);
-            let math = has_floats.then(|| context.schedule.math(stage));
+            let math = stage.has_floats().then(|| context.schedule.math(stage));
             per_stage.push((stage, Settings { math, ..shape.clone() }));
         }
     }
@@ -43,7 +46,12 @@ pub(super) fn describe(
 
     // Clang warns at each call that passes a vector wider than the CPU's, and PoCL prints the count.
     manifest.build_options = vec!["-cl-std=CL1.2".to_owned(), "-w".to_owned()];
-    if per_stage.iter().any(|(_, settings)| settings.math == Some(Math::Exact)) {
+    // Where an item lands must not depend on `math`.
+    let is_exact = |(stage, settings): &(&Stage, Settings)| {
+        settings.math == Some(Math::Exact)
+            || matches!(stage.engine.as_deref(), Some(Engine::Scatter(_)))
+    };
+    if per_stage.iter().any(is_exact) {
         manifest.build_options.push("-cl-fp32-correctly-rounded-divide-sqrt".to_owned());
     }
     Ok(())
@@ -55,6 +63,7 @@ fn row_alignment(launches: &[Launch]) -> Result<u32, Error> {
         Launch::Images(fused) => fused.shape.vector,
         Launch::Tables(_) => 1,
         Launch::List(_) => list::WORD,
+        Launch::Engine(engine) => engine.alignment(),
     });
     let common = vectors.try_fold(1, |alignment, vector| {
         (alignment..=MAX_ROW_ALIGNMENT).step_by(alignment as usize).find(|n| n % vector == 0)

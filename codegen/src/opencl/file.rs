@@ -8,7 +8,7 @@ use tera::{Context, Tera};
 
 use super::types::stored_entries;
 use super::{Names, literal, storage_type};
-use crate::ir::{Graph, ScalarType, StageId, Table};
+use crate::ir::{Body, Graph, ScalarType, StageId, Table};
 
 const ENTRIES_PER_LINE: usize = 12;
 
@@ -19,15 +19,31 @@ static TEMPLATES: LazyLock<Tera> = LazyLock::new(|| {
     tera
 });
 
+/// A template's values, each under the name of its variable.
+macro_rules! values {
+    ($($variable:ident),* $(,)?) => {{
+        #[allow(unused_mut)]
+        let mut values = tera::Context::new();
+        $(values.insert(stringify!($variable), &$variable);)*
+        values
+    }};
+}
+pub(crate) use values;
+
 /// Fills the embedded template `name` from `context`, and indents the result by its braces.
 pub fn render(name: &str, context: &impl Serialize) -> String {
-    let text = Context::from_serialize(context).and_then(|values| TEMPLATES.render(name, &values));
-    let text = text.unwrap_or_else(|error| panic!("template {name} does not render: {error:?}"));
+    let text = render_part(name, context);
     if name.ends_with(".cl.tera") { super::layout::lay_out(&text) } else { text }
 }
 
+/// The same with no indentation, for what goes into another template.
+pub fn render_part(name: &str, context: &impl Serialize) -> String {
+    let text = Context::from_serialize(context).and_then(|values| TEMPLATES.render(name, &values));
+    text.unwrap_or_else(|error| panic!("template {name} does not render: {error:?}"))
+}
+
 /// The context of `preamble.cl.tera`: the header comment, pragmas and constant tables.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Preamble {
     design: String,
     target: &'static str,
@@ -39,7 +55,7 @@ pub struct Preamble {
     table_names: Vec<Vec<String>>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 struct TableDefinition {
     name: String,
     ty: String,
@@ -62,7 +78,7 @@ impl Preamble {
                 });
                 defined[position].1.name.clone()
             };
-            table_names.push(stage.body.tables().iter().map(name_of).collect());
+            table_names.push(stage.bodies().flat_map(Body::tables).map(name_of).collect());
         }
         let size = manifest.size.map(|size| format!("size = {size}"));
         let settings = manifest.settings.iter().map(|(key, value)| format!("{key} = {value}"));
@@ -77,7 +93,7 @@ impl Preamble {
         }
     }
 
-    /// The names of a stage's tables, for [`Leaves`](super::Leaves).
+    /// The names of the tables of a stage's bodies, for [`Leaves`](super::Leaves).
     pub fn tables(&self, stage: StageId) -> &[String] {
         &self.table_names[stage.index()]
     }

@@ -1,5 +1,7 @@
 //! What every back end needs to write OpenCL C: names, types, expressions and templates.
 
+pub(crate) mod parameters;
+
 mod expression;
 mod file;
 mod layout;
@@ -9,7 +11,8 @@ mod printer;
 mod rolled;
 mod types;
 
-pub use file::{Preamble, comment, render};
+pub(crate) use file::values;
+pub use file::{Preamble, comment, render, render_part};
 pub use legalize::legalize;
 pub use names::Names;
 pub use printer::{Code, Leaves, combination, print_body};

@@ -1,5 +1,6 @@
 //! Schedules: choices that change speed and area, never results.
 
+mod engines;
 mod fpga;
 mod settings;
 mod steps;
@@ -8,12 +9,13 @@ mod values;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use engines::Sides;
 pub use fpga::{Banks, Depth};
 pub use settings::{Key, Scope, Settings, Targets};
 use stencl_manifest::{Size, Target};
 pub use values::*;
 
-use crate::ir::{Graph, ScalarType, Stage};
+use crate::ir::{Graph, Stage};
 use crate::{Board, Error};
 
 /// A design's schedule keys from every source. A back end fills in its own defaults.
@@ -69,17 +71,20 @@ impl Schedule {
 
     /// What the compiler may do to a stage's floats.
     pub fn math(&self, stage: &Stage) -> Math {
-        let chosen = self.for_stage(stage).math.filter(|_| computes_floats(stage));
+        let chosen = self.for_stage(stage).math.filter(|_| stage.has_floats());
         chosen.unwrap_or(Math::Exact)
     }
 
     /// How many iterations of a stage's marked loop an FPGA lays side by side; `None` for all.
     /// In a design that takes time steps, the design's own `unroll` is about those.
     pub fn loop_unroll(&self, graph: &Graph, stage: &Stage) -> Option<u32> {
+        self.own_unroll(graph, stage).filter(|_| has_marked_loop(stage))
+    }
+
+    fn own_unroll(&self, graph: &Graph, stage: &Stage) -> Option<u32> {
         let own =
             self.stages.get(&stage.family).and_then(|own| own.unroll).or(stage.declared.unroll);
-        let unroll = if graph.iterations().is_empty() { self.for_stage(stage).unroll } else { own };
-        unroll.filter(|_| has_marked_loop(stage))
+        if graph.iterations().is_empty() { self.for_stage(stage).unroll } else { own }
     }
 
     /// How the channels of ports lie on `target`: an FPGA gives each a bank, and a host has them
@@ -122,18 +127,18 @@ fn has_marked_loop(stage: &Stage) -> bool {
     stage.body.marked_iterations().len() > 1
 }
 
-fn computes_floats(stage: &Stage) -> bool {
-    stage.body.has_type(ScalarType::is_float)
-}
-
 fn check_effect(
     settings: &Settings,
     stages: &[&Stage],
     owner: &str,
     target: Option<Target>,
 ) -> Result<(), Error> {
+    engines::check_effect(settings, stages, owner, target)?;
     for (Key { name, targets, .. }, _) in settings.entries() {
         let reason = match (name, targets, target) {
+            _ if stages.iter().any(|stage| engines::keys(stage, target).contains(&name)) => {
+                continue;
+            }
             ("unroll", ..) if !stages.iter().any(|stage| has_marked_loop(stage)) => format!(
                 "in `{owner}`, which has no loop to unroll; for pixels side by side set `vector`"
             ),
@@ -142,7 +147,7 @@ fn check_effect(
                     "in `{owner}` on target `{target}`, where a body's loops always unroll in full"
                 )
             }
-            ("math", ..) if !stages.iter().any(|stage| computes_floats(stage)) => {
+            ("math", ..) if !stages.iter().any(|stage| stage.has_floats()) => {
                 format!("in `{owner}`, which has no float arithmetic; leave it out")
             }
             (_, Targets::Fpga, Some(target)) if !target.is_fpga() => {

@@ -1,7 +1,8 @@
 //! The table of schedule keys.
 
+use super::Sides;
 use super::fpga::{Banks, Depth, flag, port_bits};
-use super::values::{Layout, LineBuffer, Math, Strategy, WorkGroup, count};
+use super::values::{Layout, LineBuffer, Math, Sampler, Strategy, WorkGroup, count};
 use crate::Error;
 
 /// The targets on which a key means something.
@@ -89,6 +90,14 @@ keys! {
     work_group: WorkGroup = WorkGroup::parse, NdRange, Stage;
     /// Rows per work-item.
     rows: u32 = count(1..=4096), NdRange, Stage;
+    /// The pixels that an engine keeps on the chip, and the depth of a contraction's slice.
+    tile: Sides = Sides::parse, All, Stage;
+    /// The views that a gather takes in one pass.
+    batch: u32 = count(1..=2048), NdRange, Stage;
+    /// What a gather reads its views through.
+    sampler: Sampler = Sampler::parse, NdRange, Stage;
+    /// The pixels of a view, or the weights of a plane, that an engine keeps on the chip.
+    cache: Sides = Sides::parse, Fpga, Stage;
     /// Memory words per burst.
     burst: u32 = count(1..=256), Fpga, Design;
     /// Bits in a memory word.

@@ -73,6 +73,16 @@ words! {
     }
 }
 
+words! {
+    /// What a gather reads its views through.
+    Sampler {
+        /// Plain loads.
+        Buffer = "buffer",
+        /// The device's texture units, which with `math = fast` also interpolate.
+        Image = "image",
+    }
+}
+
 /// Work-items across and down a work-group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WorkGroup(pub [u32; 2]);

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use stencl_manifest::{Bound, Buffer, Element, Frame, Role, Size, with_element};
 
 use super::kernel::Place;
-use crate::ir::ImageId;
+use crate::ir::{ImageId, Placement};
 use crate::stream::{Options, Plan};
 
 /// A bank's least access. With no board, a bank moves as much each cycle.
@@ -95,9 +95,34 @@ impl<'a> Memory<'a> {
 
     /// Counts bytes whose time is already known.
     pub(super) fn account(&mut self, buffer: usize, bytes: u64) {
+        self.account_busy(buffer, bytes, bytes as f64 / self.timing.bytes_per_cycle);
+    }
+
+    /// The same, where they keep their bank busy for longer than their number says.
+    pub(super) fn account_busy(&mut self, buffer: usize, bytes: u64, busy: f64) {
         let bank = &mut self.banks[self.homes[buffer]];
-        bank.bytes += bytes;
-        bank.busy += bytes as f64 / self.timing.bytes_per_cycle;
+        (bank.bytes, bank.busy) = (bank.bytes + bytes, bank.busy + busy);
+    }
+
+    /// What the buffer `name` holds, whichever stands for it in this round.
+    pub(super) fn named(&self, plan: &Plan<'_>, name: &str) -> &Frame {
+        &self.frames[plan.buffers.iter().position(|own| own.name == name).expect("it is a buffer")]
+    }
+
+    /// An image that may be one channel of its buffer.
+    pub(super) fn plane(&self, plan: &Plan<'_>, image: ImageId) -> Cow<'_, Frame> {
+        match (self.frame(plan, image), plan.graph.placement(image, plan.options.layout)) {
+            (whole, Placement { channels: 1, .. }) => Cow::Borrowed(whole),
+            (whole, Placement { channel, .. }) => Cow::Owned(whole.plane(channel)),
+        }
+    }
+
+    pub(super) fn replace_plane(&mut self, plan: &Plan<'_>, image: ImageId, plane: Frame) {
+        let Placement { channel, channels, .. } = plan.graph.placement(image, plan.options.layout);
+        let mut planes: Vec<_> =
+            (0..channels).map(|own| self.frame(plan, image).plane(own)).collect();
+        planes[channel as usize] = plane;
+        self.replace(plan.buffer_of(image).expect("it is in memory"), Frame::interleaved(planes));
     }
 
     /// All of an image that has a buffer to itself.

@@ -4,6 +4,7 @@
 //! stops at the first that must wait. What it writes can be read in the next cycle. The pipeline
 //! latency that a vendor's compiler adds is not simulated.
 
+mod engines;
 mod fifo;
 mod gathering;
 mod kernel;
@@ -17,15 +18,17 @@ mod unit;
 use rustc_hash::FxHashMap;
 use stencl_manifest::{Bindings, Bound, Buffer, Frame, Iteration, Round, Target};
 
+pub use self::engines::{Detail, Workload};
 pub use self::memory::BankTiming;
 pub use self::mover::OUTSTANDING_BURSTS;
-pub use self::report::{Activity, BankUse, FifoUse, Report};
+pub use self::report::{Activity, BankUse, FifoUse, Rate, Report};
 pub use self::serial::{cycles_alone, cycles_around};
 
 use self::memory::Memory;
 use self::unit::Unit;
+use crate::interpret::engines::Inputs;
 use crate::interpret::run_stage;
-use crate::ir::Scalar;
+use crate::ir::{Scalar, StageId};
 use crate::stream::{FifoId, Launch, Plan, Tile};
 use crate::{Design, Error};
 
@@ -75,6 +78,15 @@ pub fn simulate(design: &Design, target: Target, bindings: &Bindings) -> Result<
 
 /// Simulates one frame. If the kernels deadlock, the error says who waits for whom.
 pub fn run(plan: &Plan<'_>, bindings: &Bindings<'_>) -> Result<Simulation, Error> {
+    run_watching(plan, bindings, &mut |_| ())
+}
+
+/// The same, where `watch` gets the first image of an iteration's state before its first round and after each.
+pub fn run_watching(
+    plan: &Plan<'_>,
+    bindings: &Bindings<'_>,
+    watch: &mut dyn FnMut(&Frame),
+) -> Result<Simulation, Error> {
     let bound = bindings.bind(&plan.buffers, &plan.graph.given_arguments())?;
     plan.check_size(bound.size)?;
     let reports = vec![Report::default(); plan.launches.len()];
@@ -85,11 +97,18 @@ pub fn run(plan: &Plan<'_>, bindings: &Bindings<'_>) -> Result<Simulation, Error
         match iterations.find(|(launched, _)| launched.passes.contains(&position)) {
             None => run.launch(position, None)?,
             Some((launched, iteration)) if launched.passes.start == position => {
+                watch(run.memory.named(plan, &launched.carried[0].initial));
                 for round in launched.rounds(iteration.steps.count(&given)) {
                     launched
                         .passes
                         .clone()
                         .try_for_each(|at| run.launch(at, Some((launched, round))))?;
+                    if round.steps_left > 0 {
+                        watch(
+                            run.memory
+                                .named(plan, launched.buffer(round, &launched.carried[0].after)),
+                        );
+                    }
                 }
             }
             Some(_) => {}
@@ -112,6 +131,7 @@ impl Run<'_> {
         let launch = &plan.launches[position];
         let report = match *launch {
             Launch::Stream(at) => self.stream(at, &arguments)?,
+            Launch::Engine(stage) => self.engine(stage, &arguments),
             _ => self.alone(launch, &arguments),
         };
         self.reports[position].add_round(report);
@@ -140,6 +160,36 @@ impl Run<'_> {
         memory.now += around;
         report.add_serial(format!("tables{}", report::which(plan, index, None)), around);
         Ok(report)
+    }
+
+    /// An engine computes as the reference does, in the cycles that its decisions on these data take.
+    fn engine(&mut self, id: StageId, arguments: &[Scalar]) -> Report {
+        let (plan, size, stage) = (self.plan, self.bound.size, &self.plan.graph[id]);
+        let planes: FxHashMap<_, _> =
+            stage.tables.iter().map(|&image| (image, self.memory.plane(plan, image))).collect();
+        let inputs = Inputs { size, arguments, frame_of: &|image| &planes[&image] };
+        let work = Workload::new(plan, id, &inputs, Detail::Whole);
+        let results = run_stage(plan.graph, id, size, arguments, inputs.frame_of);
+        drop(planes);
+        stage
+            .results
+            .iter()
+            .zip(results)
+            .for_each(|(&image, frame)| self.memory.replace_plane(plan, image, frame));
+
+        let timed = work.time(plan, self.memory.timing);
+        timed.traffic.into_iter().for_each(|(buffer, [bytes, busy])| {
+            self.memory.account_busy(buffer, bytes as u64, busy)
+        });
+        self.memory.now += timed.cycles.round() as u64;
+        let lanes = plan.engine(id).1.lanes() * plan.options.compute_units;
+        let rate = Rate {
+            stage: stage.name.clone(),
+            updates: work.updates() as u64,
+            lanes,
+            per_cycle_and_lane: 0.0,
+        };
+        Report { kernels: timed.kernels, rates: vec![rate], ..Report::default() }
     }
 
     /// A kernel that runs alone computes as the reference does, in the cycles that its loops have.

@@ -26,6 +26,22 @@ pub struct Report {
     pub fifos: Vec<FifoUse>,
     /// Each bank that was used.
     pub banks: Vec<BankUse>,
+    /// Each gather, contraction and scatter.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rates: Vec<Rate>,
+}
+
+/// How much an engine did.
+#[derive(Clone, Debug, Serialize)]
+pub struct Rate {
+    /// Its stage.
+    pub stage: String,
+    /// The terms that it added or folded.
+    pub updates: u64,
+    /// Its lanes, over all compute units.
+    pub lanes: u32,
+    /// The updates for each lane and each cycle of the whole design.
+    pub per_cycle_and_lane: f64,
 }
 
 /// The cycles of a reader, a kernel or a writer, by what it did in them.
@@ -109,6 +125,7 @@ impl Report {
         for (new, old) in round.fifos.iter_mut().zip(&self.fifos) {
             (new.peak, new.left) = (new.peak.max(old.peak), new.left + old.left);
         }
+        round.rates.iter_mut().zip(&self.rates).for_each(|(new, old)| new.updates += old.updates);
         *self = round;
     }
 
@@ -141,6 +158,11 @@ impl Report {
         for launch in launches {
             all.kernels.extend(launch.kernels);
             all.fifos.extend(launch.fifos);
+            all.rates.extend(launch.rates);
+        }
+        for rate in &mut all.rates {
+            rate.per_cycle_and_lane =
+                rate.updates as f64 / (memory.now as f64 * f64::from(rate.lanes));
         }
         for (bank, state) in memory.banks.iter().enumerate().filter(|(_, state)| state.bytes > 0) {
             let buffers = plan.buffers.iter().zip(&memory.homes).filter(|(_, home)| **home == bank);

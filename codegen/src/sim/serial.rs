@@ -25,7 +25,7 @@ pub fn cycles_alone(
     memory: BankTiming,
 ) -> (f64, Vec<(usize, u64)>) {
     match launch {
-        Launch::Stream(_) => unreachable!("a pass has several kernels"),
+        Launch::Stream(_) | Launch::Engine(_) => unreachable!("its time follows from no length"),
         Launch::Tables(kernel) => (of_tables(plan, kernel, memory), Vec::new()),
         Launch::Resample(resampler) => of_resampler(plan, resampler, size, memory),
     }

@@ -28,6 +28,8 @@ pub(super) fn all(
             buffers.push(graph.scratch(image));
         }
     }
+    buffers
+        .extend(options.engines.iter().flat_map(|(&stage, engine)| engine.buffers(graph, stage)));
     // The host swaps the buffers of a state between kernels that are wired to one bank.
     let mut groups: Vec<_> = (0..buffers.len()).collect();
     for carried in carried() {
@@ -51,7 +53,7 @@ fn written(graph: &Graph, phase: &Phase) -> Vec<ImageId> {
 }
 
 fn check_word_size(options: &Options, buffers: &[Buffer]) -> Result<(), Error> {
-    let mut images = buffers.iter().filter(|buffer| buffer.extent.fixed().is_none());
+    let mut images = buffers.iter().filter(|buffer| buffer.extent.follows_frame());
     match images.find(|buffer| buffer.element.bits() > options.port_bits) {
         Some(Buffer { name, element, .. }) => Err(Error::setting(format!(
             "`port_bits` is {}, less than a pixel of `{name}` ({element}); set {} or more",

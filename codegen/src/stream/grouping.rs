@@ -6,6 +6,7 @@ use stencl_manifest::Target;
 
 use super::Options;
 use super::passes::Phase;
+use super::placement::Kind;
 use crate::Error;
 use crate::ir::{Graph, ImageId, StageId};
 
@@ -30,6 +31,8 @@ struct Need {
     writers: u32,
     /// A launch that is one kernel, or the kernel that starts the `autorun` ones.
     singles: u32,
+    /// Those of an engine, which no other launch shares.
+    own: u32,
 }
 
 impl Budget {
@@ -51,9 +54,14 @@ impl Budget {
             _ => INTEL_KERNELS.max(apart),
         });
         if budget < least {
+            let engines = if shared.own > 0 {
+                format!("; its patterns have {}", shared.own)
+            } else {
+                String::new()
+            };
             return Err(Error::setting(format!(
                 "`max_kernels` is {budget}, and `{}` needs {least}: each compute unit has one for \
-                 each image that a pass reads or writes, and one for its stages",
+                 each image that a pass reads or writes, and one for its stages{engines}",
                 graph.name()
             )));
         }
@@ -73,6 +81,9 @@ impl Budget {
 
 impl Need {
     fn of(graph: &Graph, phase: &Phase, options: &Options) -> Self {
+        if let Kind::Engine(stage) = phase.kind {
+            return Self { own: options.engines[&stage].kernels(options), ..Self::default() };
+        }
         if phase.extent().is_none() {
             return Self { singles: 1, ..Self::default() };
         }
@@ -86,6 +97,7 @@ impl Need {
             units,
             writers: (buffers(&phase.stores) + phase.lists(graph).count() as u32) * units,
             singles: options.autorun.into(),
+            own: 0,
         }
     }
 
@@ -95,11 +107,12 @@ impl Need {
             units: self.units.max(other.units),
             writers: self.writers.max(other.writers),
             singles: self.singles.max(other.singles),
+            own: self.own + other.own,
         }
     }
 
     fn total(&self) -> u32 {
-        self.readers + self.units + self.writers + self.singles
+        self.readers + self.units + self.writers + self.singles + self.own
     }
 }
 

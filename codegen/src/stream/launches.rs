@@ -7,7 +7,7 @@ use super::{Options, Plan};
 use crate::ir::{Graph, ImageId, Pattern, Scalar, StageId, Steps};
 use crate::tables::TableKernel;
 
-/// One pass of the manifest.
+/// What the host starts at one time: as a rule, one pass of the manifest.
 #[derive(Clone, Debug)]
 pub enum Launch {
     /// The pass at this position in [`Plan::passes`].
@@ -16,6 +16,8 @@ pub enum Launch {
     Tables(TableKernel),
     /// One kernel that makes an image of another size.
     Resample(Resampler),
+    /// The kernels of a gather, a contraction or a scatter. Those of a scatter are two passes.
+    Engine(StageId),
 }
 
 /// A kernel that resamples from memory to memory, at one word a cycle. It reads a piece of a row,
@@ -88,6 +90,7 @@ pub(super) fn default_steps(graph: &Graph) -> Vec<u32> {
 impl Plan<'_> {
     /// Lets the cost model count on `value` for the user's argument `name`.
     pub fn assume(&mut self, name: &str, value: Scalar) {
+        self.assumed = std::mem::take(&mut self.assumed).argument(name, value);
         for (iteration, steps) in self.iterations.iter().zip(&mut self.steps) {
             if iteration.steps == stencl_manifest::Steps::Argument(name.to_owned()) {
                 *steps = value.raw() as u32;
@@ -106,6 +109,16 @@ impl Plan<'_> {
                 .collect(),
             Launch::Tables(kernel) => kernel.stages.clone(),
             Launch::Resample(resampler) => vec![resampler.stage],
+            Launch::Engine(stage) => vec![*stage],
+        }
+    }
+
+    /// The kernels of a launch that is no pass of streams.
+    pub fn kernels_beside_streams(&self, launch: &Launch) -> u32 {
+        if let Launch::Engine(stage) = launch {
+            self.options.engines[stage].kernels(&self.options)
+        } else {
+            1
         }
     }
 

@@ -13,6 +13,7 @@ pub mod picture;
 mod buffers;
 mod deadlock;
 mod depths;
+mod engines;
 mod grouping;
 mod holdings;
 mod launches;
@@ -29,18 +30,21 @@ use std::collections::BTreeMap;
 use std::ops::Index;
 
 pub use deadlock::Minimum;
+pub use engines::{Blocking, ContractionBlocks, GatherBlocks, ScatterTiles, WORD};
 pub use holdings::{Holding, Read};
 pub use launches::{Launch, Resampler};
 pub use options::Options;
 pub use rotation::RotatingMask;
-use stencl_manifest::{Buffer, Iteration, Size, Target};
+use stencl_manifest::{Bindings, Buffer, Iteration, Size, Target};
 pub use tiling::{Area, Tile, Tiling};
 pub use timing::{Grid, Lag, layers_read};
 
 use self::grouping::Budget;
 use self::placement::Kind;
 use crate::Error;
-use crate::ir::{Body, Graph, ImageId, Pattern, Range, Rolled, ScalarType, StageId, handle};
+use crate::ir::{
+    Body, Engine, Graph, ImageId, Pattern, Range, Rolled, ScalarType, StageId, handle,
+};
 use crate::schedule::Schedule;
 use crate::tables::TableKernel;
 
@@ -48,6 +52,10 @@ use crate::tables::TableKernel;
 pub const PARTIALS: usize = 16;
 /// The latest counts that a histogram's lane keeps in registers, while they are on their way to RAM.
 pub const RECENT_COUNTS: u32 = 8;
+
+/// The keys that only shape the passes that stream images.
+const STREAM_KEYS: [&str; 6] =
+    ["vector", "port_bits", "burst", "channel_depth", "max_width", "max_height"];
 
 /// The levels of a reduction's tree across `lanes`: how many pairs each joins, and how far apart.
 pub fn halvings(lanes: usize) -> impl Iterator<Item = [usize; 2]> {
@@ -71,6 +79,10 @@ pub struct Plan<'a> {
     pub buffers: Vec<Buffer>,
     /// Rows of every buffer are padded to a multiple of this many pixels.
     pub row_alignment: u32,
+    /// Flat buffers have room for a multiple of this many rows.
+    pub height_alignment: u32,
+    /// The arguments that the cost model counts on.
+    pub assumed: Bindings<'static>,
     /// The passes that stream images, in order.
     pub passes: Vec<Pass>,
     /// Those, and the single kernels between them.
@@ -216,15 +228,20 @@ impl<'a> Plan<'a> {
         let phases = passes::split(graph, options.recompute);
         let Budget { sizes, shares_kernels } = Budget::new(graph, &phases, &mut options)?;
         let buffers = buffers::all(graph, &phases, &options)?;
-        let images = buffers.iter().filter(|buffer| buffer.extent.fixed().is_none());
-        let entries = images.map(|buffer| options.entry_lanes(buffer.element));
+        let images = buffers.iter().filter(|buffer| buffer.extent.follows_frame());
+        let entries = images.map(|buffer| [options.entry_lanes(buffer.element), 1]);
+        let all = entries.chain(options.engines.values().map(Blocking::alignment));
+        let [row_alignment, height_alignment] =
+            all.fold([1, 1], |a, b| [a[0].max(b[0]), a[1].max(b[1])]);
         let (ranges, carried) = narrow::carried_types(graph, &phases);
         let roll = |(_, stage)| {
             schedule.loop_unroll(graph, stage).and_then(|unroll| Rolled::new(&stage.body, unroll))
         };
         let mut plan = Self {
             graph,
-            row_alignment: entries.max().unwrap_or(1),
+            row_alignment,
+            height_alignment,
+            assumed: Bindings::new(),
             options,
             buffers,
             passes: Vec::new(),
@@ -240,6 +257,7 @@ impl<'a> Plan<'a> {
             let launch = match phase.kind {
                 Kind::Tables => Launch::Tables(TableKernel::new(graph, &phase.stages)),
                 Kind::Resample(id) => Launch::Resample(Resampler::new(graph, &plan.options, id)),
+                Kind::Engine(id) => Launch::Engine(id),
                 Kind::Stream(_) => {
                     let mut pass = wiring::wire(&plan, phase, size);
                     depths::assign(&plan, &mut pass)?;
@@ -251,6 +269,14 @@ impl<'a> Plan<'a> {
         }
         schedule.size.into_iter().try_for_each(|size| plan.check_size(size))?;
         Ok(plan)
+    }
+
+    /// What the engine `stage` computes, and how.
+    pub fn engine(&self, stage: StageId) -> (&'a Engine, &Blocking) {
+        (
+            self.graph[stage].engine.as_deref().expect("it is an engine"),
+            &self.options.engines[&stage],
+        )
     }
 
     /// A stage's body over several cycles, if it shares its arithmetic.
@@ -280,9 +306,12 @@ impl<'a> Plan<'a> {
         self.buffers.iter().position(|buffer| buffer.name == name)
     }
 
-    /// The most columns, and the most rows, of a frame. Only a list, which is in row order and so
-    /// cannot be made tile by tile, sets a limit.
+    /// The most columns, and the most rows, of a frame. A list sets a limit, since it is in row order
+    /// and cannot be made tile by tile; and so does a scatter, which counts its tiles on the chip.
     pub fn limits(&self) -> [Option<u32>; 2] {
+        if self.graph.has_scatter() {
+            return [Some(self.options.max_width); 2];
+        }
         let listing = || self.passes.iter().filter(|pass| !pass.lists.is_empty());
         let has_slabs = listing().any(|pass| pass.tiling.slab.is_some());
         [
@@ -300,6 +329,9 @@ impl<'a> Plan<'a> {
         let sides = [("max_width", size.width), ("max_height", size.height)];
         let mut limits = sides.into_iter().zip(self.limits());
         match limits.find(|((_, side), limit)| limit.is_some_and(|limit| *side > limit)) {
+            Some(((_, side), _)) if self.graph.has_scatter() => Err(Error::setting(format!(
+                "`{name}` counts its tiles on the chip; for {size}, set `max_width` to {side} or more"
+            ))),
             Some(((key, side), _)) => Err(Error::setting(format!(
                 "`{name}` makes a list, so it takes a frame in one piece; for {size}, set `{key}` \
                  to {side} or more"
@@ -344,7 +376,29 @@ impl<'a> Plan<'a> {
 
     /// Each schedule key that holds, with its value as `--set` takes it.
     pub fn settings(&self) -> BTreeMap<String, String> {
-        self.options.settings().chain(self.options.stage_settings(self.graph)).collect()
+        let is_used = |(key, _): &(String, String)| {
+            !self.passes.is_empty()
+                || !STREAM_KEYS.contains(&&**key)
+                || (key == "max_width" && self.graph.has_scatter())
+        };
+        let own =
+            self.options.settings().filter(is_used).chain(self.options.stage_settings(self.graph));
+        let mut settings: BTreeMap<_, _> = own.collect();
+        let is_alone = self.options.engines.len() == 1;
+        for (&stage, engine) in &self.options.engines {
+            for (key, value) in engine.settings().entries() {
+                let is_shared = is_alone
+                    && settings.get(key.name).is_none_or(|own| *own == value)
+                    && (key.name != "unroll" || self.iterations.is_empty());
+                let path = if is_shared {
+                    key.name.to_owned()
+                } else {
+                    format!("{}.{}", self.graph[stage].family, key.name)
+                };
+                settings.insert(path, value);
+            }
+        }
+        settings
     }
 
     /// What is allowed but unwise, one line each.
@@ -352,7 +406,9 @@ impl<'a> Plan<'a> {
         let board = self.options.board.as_ref();
         let unsuited = board.and_then(|board| board.warning(self.options.target));
         let shallow = self.passes.iter().filter_map(|pass| depths::warning(self, pass));
-        let is_alone = |pass: &Pass| pass.tiling.bands < self.options.compute_units;
+        let is_alone = |pass: &Pass| {
+            pass.tiling.bands < self.options.compute_units && self.options.engines.is_empty()
+        };
         let alone = self.passes.iter().any(is_alone).then(|| {
             "a pass with a reduction, a histogram or a list has one compute unit; raise `vector`"
                 .to_owned()

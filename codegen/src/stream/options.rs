@@ -1,10 +1,12 @@
 //! The schedule keys of an FPGA target: their defaults, and the values that make no sense.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use stencl_manifest::{Size, Target};
 
-use crate::ir::{Graph, Pattern, ScalarType, Stage};
+use super::Blocking;
+use crate::ir::{Graph, Pattern, ScalarType, Stage, StageId};
 use crate::schedule::{Banks, Depth, Layout, LineBuffer, Math, Schedule};
 use crate::{Board, Error};
 
@@ -60,6 +62,8 @@ pub struct Options {
     pub math: Vec<Math>,
     /// Whether each stage asks for circular line buffers.
     pub circular: Vec<bool>,
+    /// The architecture of each gather, contraction and scatter.
+    pub engines: BTreeMap<StageId, Blocking>,
     /// The iterations of each stage's marked loop that lie side by side, unless all do.
     unroll: Vec<Option<u32>>,
 }
@@ -77,7 +81,11 @@ impl Options {
         let is_circular =
             |stage| schedule.for_stage(stage).line_buffer == Some(LineBuffer::Circular);
         let declared = graph.stages().filter_map(|(_, stage)| stage.declared.vector).max();
+        let engines = graph.engines().map(|(id, engine)| {
+            Ok((id, Blocking::new(graph, id, engine, &schedule.for_engine(graph, &graph[id]))?))
+        });
         Ok(Self {
+            engines: engines.collect::<Result<_, Error>>()?,
             target,
             board: schedule.board.clone(),
             size: schedule.size,
@@ -161,7 +169,7 @@ impl Options {
             );
         };
         let fast = |at: usize| (self.math[at] == Math::Fast).then(|| Math::Fast.to_string());
-        add("math", &|stage| stage.body.has_type(ScalarType::is_float), &fast);
+        add("math", &Stage::has_floats, &fast);
         add("line_buffer", &has_rows, &|at| {
             self.circular[at].then(|| LineBuffer::Circular.to_string())
         });
@@ -180,7 +188,7 @@ fn has_one_pass(graph: &Graph) -> bool {
 }
 
 fn has_volume(graph: &Graph) -> bool {
-    graph.images().any(|(_, image)| image.extent.is_volume())
+    graph.images().any(|(_, image)| image.extent.is_volume() && image.extent.follows_frame())
 }
 
 /// `max_width` and `max_height`.
@@ -188,6 +196,7 @@ fn default_tile(graph: &Graph, baked: Option<Size>) -> [u32; 2] {
     let has_list = graph.stages().any(|(_, stage)| stage.pattern == Pattern::Compact);
     let [columns, rows] = DEFAULT_PLANE;
     match (baked, has_volume(graph)) {
+        (Some(size), _) if graph.has_scatter() => [size.width.max(size.height), size.height],
         (Some(size), _) if has_list => [size.width, size.height],
         (Some(size), true) => [size.width.min(columns), size.height.min(rows)],
         (Some(size), false) => [size.width.min(WIDEST_DEFAULT), size.height],
@@ -198,7 +207,7 @@ fn default_tile(graph: &Graph, baked: Option<Size>) -> [u32; 2] {
 
 fn default_vector(graph: &Graph) -> u32 {
     let ports = graph.inputs().iter().chain(graph.outputs()).map(|&port| &graph[port]);
-    let images = ports.filter(|port| port.extent.fixed().is_none());
+    let images = ports.filter(|port| port.extent.follows_frame());
     let widest = images.map(|port| port.ty.bits()).max().unwrap_or(DEFAULT_VECTOR_BITS);
     let stages = graph.stages().filter(|(_, stage)| !stage.is_on_table());
     let operations: usize = stages.map(|(_, stage)| stage.body.operation_count()).sum();
@@ -209,7 +218,9 @@ fn default_vector(graph: &Graph) -> u32 {
 /// Refuses the requests that mean something on another FPGA target only, or on none.
 fn check_effect(graph: &Graph, schedule: &Schedule, target: Target) -> Result<(), Error> {
     let requested = &schedule.requested;
-    let stage = schedule.stages.iter().find(|(_, keys)| keys.vector.is_some());
+    let is_engine = |name: &String| graph.engines().any(|(id, _)| graph[id].family == *name);
+    let stage =
+        schedule.stages.iter().find(|(name, keys)| keys.vector.is_some() && !is_engine(name));
     let has_lines = |family: Option<&String>| {
         graph
             .stages()

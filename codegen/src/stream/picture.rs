@@ -53,6 +53,14 @@ fn single(plan: &Plan<'_>, position: usize, launch: &Launch) -> Vec<String> {
     let (stages, images) = match launch {
         Launch::Stream(_) => return Vec::new(),
         Launch::Tables(kernel) => (kernel.stages.clone(), kernel.tables.clone()),
+        Launch::Engine(id) => {
+            let read = plan.graph[*id].tables.iter().map(|&image| (image, Access::Read));
+            let mut all: Vec<_> = read
+                .chain(plan.graph[*id].results.iter().map(|&image| (image, Access::Write)))
+                .collect();
+            all.dedup_by_key(|&mut (image, access)| (plan.buffer_of(image), access));
+            (vec![*id], all)
+        }
         Launch::Resample(kernel) => (
             vec![kernel.stage],
             vec![(kernel.source, Access::Read), (kernel.result, Access::Write)],

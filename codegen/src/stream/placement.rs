@@ -21,6 +21,7 @@ pub(super) enum Kind {
     Stream(Extent),
     Tables,
     Resample(StageId),
+    Engine(StageId),
 }
 
 /// The passes in order, and the one of each stage. Some passes may be empty.
@@ -178,6 +179,7 @@ impl Kind {
         match stage.pattern {
             _ if stage.is_on_table() => Self::Tables,
             Pattern::Downsample(_) | Pattern::Upsample(_) => Self::Resample(id),
+            Pattern::Engine => Self::Engine(id),
             _ => Self::Stream(stage.extent),
         }
     }

@@ -8,8 +8,8 @@ use super::build::{attempt, on_graph, with_pipeline};
 use super::handles::Source;
 use super::pipeline::Returned;
 use super::{Arg, Outputs, Pixel, Storage};
-use crate::Error;
 use crate::host_stages::{Host, Origin};
+use crate::{Error, Sample, Samples};
 
 impl Host {
     /// The pipeline's input port `name`.
@@ -42,19 +42,26 @@ impl Host {
         })
     }
 
-    /// The image that `work` makes of the frames of `sources`, with the size of the first.
+    /// The image that `work` makes of the frames of `sources`, with the columns and rows of the first.
     pub fn image<T: Element, const N: usize>(
         sources: &[Self],
         work: impl Fn(&[&Frame]) -> Vec<[T; N]> + Send + Sync + 'static,
     ) -> Self {
         assert!(!sources.is_empty(), "an image on the host takes its size from a source");
         Self::stage(shape::<T, N>(Extent::FRAME), sources, move |frames| {
-            let (pixels, size) = (work(frames), frames[0].size());
-            match pixels.len() {
-                count if count == size.pixels() => Ok(Frame::from_channels(size, &pixels)),
-                count => Err(format!("a host stage gave {count} pixels for an image of {size}")),
-            }
+            filled(frames[0].size().with_layers(1), &work(frames))
         })
+    }
+
+    /// A volume with a layer for the start of the pipeline's one [`iterate`](super::iterate), and for
+    /// each of its steps: what `work` makes of the state's first image, while the device takes the next.
+    pub fn each_step<T: Element>(work: impl Fn(&Frame) -> Vec<T> + Send + Sync + 'static) -> Self {
+        let work =
+            move |frames: &[&Frame]| filled(frames[0].size(), work(frames[0]).as_chunks::<1>().0);
+        Self(Arc::new(Origin::Steps {
+            shape: Box::new(shape::<T, 1>(Extent::VOLUME)),
+            work: Box::new(work),
+        }))
     }
 
     fn stage(
@@ -68,6 +75,19 @@ impl Host {
             work: Box::new(work),
         }))
     }
+}
+
+fn filled<T: Element, const N: usize>(size: Size, pixels: &[[T; N]]) -> Result<Frame, String> {
+    match pixels.len() {
+        count if count == size.pixels() => Ok(Frame::from_channels(size, pixels)),
+        count => Err(format!("a host stage gave {count} pixels for an image of {size}")),
+    }
+}
+
+/// Has `make` give the inputs of `verify`, `bench`, `sim`, `estimate`, `sweep` and `sample`, where
+/// noise would mean nothing. A port that it leaves out still gets noise.
+pub fn samples(make: impl Fn(&mut Sample<'_>) + Send + Sync + 'static) {
+    with_pipeline(|pipeline| pipeline.samples = Samples::new(make));
 }
 
 fn shape<T: Element, const N: usize>(extent: Extent) -> Buffer {

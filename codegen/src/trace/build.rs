@@ -9,8 +9,8 @@ use stencl_manifest::Feedback;
 
 use super::Primitive;
 use super::pipeline::Returned;
-use crate::Error;
 use crate::ir::{Extent, GraphBuilder, ImageId, Range, ScalarType};
+use crate::{Error, Samples};
 
 thread_local! {
     /// The builds in progress: a pipeline's body is free to build another design.
@@ -28,6 +28,7 @@ pub(super) struct Pipeline {
     /// Output ports that the body has added, beside those that it returns.
     pub(super) exports: Vec<(String, Returned)>,
     pub(super) feedback: Vec<Feedback>,
+    pub(super) samples: Samples,
     /// The planes behind each handle.
     handles: Vec<Vec<Plane>>,
     /// Tells this build's handles from those that another has left behind.
@@ -72,6 +73,7 @@ impl Building {
             watches_overflow,
             exports: Vec::new(),
             feedback: Vec::new(),
+            samples: Samples::default(),
             handles: Vec::new(),
             build: BUILDS.fetch_add(1, Ordering::Relaxed),
         };

@@ -30,6 +30,15 @@ pub type Volume<T> = Image<T>;
 #[derive(Clone, Copy, Debug)]
 pub struct Table<T>(Handle<usize, T>);
 
+/// An input with one to three axes of its own, which `#[shape(..)]` names. Only
+/// [`gather`](super::gather), [`contract`](super::contract) and [`scatter`](super::scatter) read it.
+#[derive(Clone, Copy, Debug)]
+pub struct Array<T>(pub(super) Handle<usize, T>);
+
+/// A real and an imaginary part, for a pipeline to return. A `.npy` file then holds complex numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct Complex<T>(pub Image<T>, pub Image<T>);
+
 /// Some of an image's pixels in row order, for a pipeline to return; see [`Image::compact`].
 #[derive(Clone, Copy, Debug)]
 pub struct List<T>(pub(super) Handle<usize, T>);

@@ -105,7 +105,7 @@ pub fn iterate<S: State>(steps: impl StepCount, initial: S, step: impl Fn(S) -> 
 }
 
 /// All planes of a state, and how many each image has.
-fn planes_of(state: impl State) -> (Vec<Plane>, Vec<usize>) {
+pub(super) fn planes_of(state: impl State) -> (Vec<Plane>, Vec<usize>) {
     let mut images = Vec::new();
     state.flatten(&mut images);
     (images.concat(), images.iter().map(Vec::len).collect())

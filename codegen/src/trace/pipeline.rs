@@ -9,7 +9,7 @@ use stencl_manifest::{Buffer, Values};
 use super::build::{Building, Plane, with_pipeline};
 use super::handles::{Source, UNSIZED};
 use super::traced::for_each_tuple;
-use super::{Arg, Channels, Either, Image, List, Pixel, Ports, Primitive, Table};
+use super::{Arg, Channels, Complex, Either, Float, Image, List, Pixel, Ports, Primitive, Table};
 use crate::host_stages::Origin;
 use crate::ir::{HostSide, Port};
 use crate::schedule::{Key, Settings};
@@ -28,27 +28,44 @@ pub trait Outputs {
 /// One output of a pipeline.
 #[derive(Debug)]
 pub enum Returned {
-    Device { planes: Vec<Plane>, is_list: bool },
+    Device { planes: Vec<Plane>, form: Form },
     Host(Host),
+}
+
+/// What the planes of an output are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Plain,
+    /// The last counts the entries.
+    List,
+    Complex,
+}
+
+impl<T: Float> Outputs for Complex<T> {
+    fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
+        let planes = Image::from([self.0, self.1]).planes();
+        ports.push(Returned::Device { planes, form: Form::Complex });
+        Ok(())
+    }
 }
 
 impl<T: Channels> Outputs for Image<T> {
     fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
-        ports.push(Returned::Device { planes: self.planes(), is_list: false });
+        ports.push(Returned::Device { planes: self.planes(), form: Form::Plain });
         Ok(())
     }
 }
 
 impl<T: Channels> Outputs for List<T> {
     fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
-        ports.push(Returned::Device { planes: self.0.planes("a `List`"), is_list: true });
+        ports.push(Returned::Device { planes: self.0.planes("a `List`"), form: Form::List });
         Ok(())
     }
 }
 
 impl<T: Primitive> Outputs for Table<T> {
     fn gather(self, ports: &mut Vec<Returned>) -> Result<(), Error> {
-        ports.push(Returned::Device { planes: vec![self.plane()], is_list: false });
+        ports.push(Returned::Device { planes: vec![self.plane()], form: Form::Plain });
         Ok(())
     }
 }
@@ -58,7 +75,7 @@ impl<T: Primitive> Outputs for Arg<T> {
         let Some((Source::Table(id), storage)) = self.source() else {
             return Err(Error::design("an `Arg` that no stage has computed cannot be an output"));
         };
-        ports.push(Returned::Device { planes: vec![Plane { id, storage }], is_list: false });
+        ports.push(Returned::Device { planes: vec![Plane { id, storage }], form: Form::Plain });
         Ok(())
     }
 }
@@ -145,17 +162,21 @@ pub fn design<O: Outputs + 'static>(
         })?;
         let names =
             name_outputs(output_names, outputs.len()).map_err(|why| Error::at(location, why))?;
-        let (exports, feedback) =
-            with_pipeline(|own| (take(&mut own.exports), take(&mut own.feedback)));
+        let (exports, feedback, samples) = with_pipeline(|own| {
+            (take(&mut own.exports), take(&mut own.feedback), take(&mut own.samples))
+        });
         let (mut ports, mut host) = (Vec::new(), HostStages::default());
         for (name, returned) in names.into_iter().zip(outputs).chain(exports) {
             match returned {
-                Returned::Device { planes, is_list } => ports.push(port(name, planes, is_list)?),
+                Returned::Device { planes, form } => ports.push(port(name, planes, form)?),
                 Returned::Host(stage) => host.0.push((host_port(name, &stage)?, stage)),
             }
         }
-        let graph =
-            graph.finish(name, ports)?.with_host_side(HostSide { stages: host, feedback })?;
+        let graph = graph.finish(name, ports)?.with_host_side(HostSide {
+            stages: host,
+            feedback,
+            samples,
+        })?;
         match graph.ports().iter().find(|port| port.extent == UNSIZED) {
             Some(port) => Err(Error::at(
                 location,
@@ -166,8 +187,8 @@ pub fn design<O: Outputs + 'static>(
     })
 }
 
-fn port(name: String, mut planes: Vec<Plane>, is_list: bool) -> Result<Port, Error> {
-    let count = planes.pop_if(|_| is_list).map(|count| count.id);
+fn port(name: String, mut planes: Vec<Plane>, form: Form) -> Result<Port, Error> {
+    let count = planes.pop_if(|_| form == Form::List).map(|count| count.id);
     let first = planes[0].storage;
     if planes.iter().any(|plane| (plane.storage.ty, plane.storage.point) != (first.ty, first.point))
     {
@@ -177,11 +198,13 @@ fn port(name: String, mut planes: Vec<Plane>, is_list: bool) -> Result<Port, Err
         )));
     }
     let images = planes.iter().map(|plane| plane.id).collect();
-    Ok(Port { name, images, count, values: Values::new(None, first.point) })
+    let mut values = Values::new(None, first.point);
+    values.complex = form == Form::Complex;
+    Ok(Port { name, images, count, values })
 }
 
 fn host_port(name: String, stage: &Host) -> Result<Buffer, Error> {
-    let Origin::Stage { shape, .. } = &*stage.0 else {
+    let (Origin::Stage { shape, .. } | Origin::Steps { shape, .. }) = &*stage.0 else {
         return Err(Error::design(format!("`{name}` is a port already, so it cannot be returned")));
     };
     let mut port = Buffer::clone(shape);

@@ -4,14 +4,15 @@ use std::fmt::Display;
 use std::ops::{Bound, RangeBounds};
 use std::str::FromStr;
 
-use stencl_manifest::Values;
+use stencl_manifest::{Side, Size, Values};
 
-use super::build::{Plane, with_pipeline};
+use super::build::{Handle, Pipeline, Plane, with_pipeline};
+use super::engines::tie_frame;
 use super::handles::{Source, UNSIZED};
 use super::stage::limited;
-use super::{Arg, Either, Image, Pixel, Primitive, Storage, Table};
+use super::{Arg, Array, Either, Image, Pixel, Primitive, Storage, Table};
 use crate::fixed::{Format, Fx, Real};
-use crate::ir::{Argument, Extent, Range, Scalar};
+use crate::ir::{Argument, ArgumentId, Extent, Range, Scalar, ScalarType};
 use crate::{Error, Parameter};
 
 /// What a port or an argument can hold: a pixel type, or `Fx` with a `#[format(..)]`.
@@ -48,6 +49,8 @@ impl Given for Fx {
 pub trait Channels {
     /// The type of each.
     type Channel: Given;
+    /// The same number of `f32`s.
+    type Interpolated;
     /// How many.
     const COUNT: usize;
 }
@@ -55,20 +58,30 @@ pub trait Channels {
 #[diagnostic::do_not_recommend]
 impl<T: Given> Channels for T {
     type Channel = T;
+    type Interpolated = f32;
     const COUNT: usize = 1;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Given, const N: usize> Channels for [T; N] {
     type Channel = T;
+    type Interpolated = [f32; N];
     const COUNT: usize = N;
 }
 
-/// A parameter's `#[range(..)]` and `#[format(..)]`.
+/// An axis in a `#[shape(..)]`: its name, and its length in made-up inputs.
+pub type Length = (&'static str, Option<u32>);
+
+/// That length, unless one is given.
+const USUAL_LENGTH: u32 = 37;
+
+/// A parameter's `#[range(..)]`, `#[format(..)]`, `#[finite]` and `#[shape(..)]`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Declared {
     range: Option<Range>,
     format: Option<Format>,
+    finite: bool,
+    shape: &'static [Length],
 }
 
 #[expect(missing_docs)]
@@ -87,6 +100,40 @@ impl Declared {
     #[must_use]
     pub fn format(self, format: Format) -> Self {
         Self { format: Some(format), ..self }
+    }
+
+    #[must_use]
+    pub fn finite(self) -> Self {
+        Self { finite: true, ..self }
+    }
+
+    #[must_use]
+    pub fn shape(self, shape: &'static [Length]) -> Self {
+        Self { shape, ..self }
+    }
+
+    /// The argument for each axis of the shape, columns first.
+    fn lengths(self) -> Result<Vec<ArgumentId>, Error> {
+        let length = |&(name, usual): &Length| {
+            with_pipeline(|Pipeline { graph, .. }| {
+                let id = graph.argument(
+                    name,
+                    ScalarType::U32,
+                    Some(usual.unwrap_or(USUAL_LENGTH).into()),
+                );
+                let argument = graph.argument_mut(id);
+                if argument.ty != ScalarType::U32 || id.index() > u8::MAX.into() {
+                    return Err(Error::design(format!(
+                        "the length `{name}` must be a `u32`, among the first 256 arguments"
+                    )));
+                }
+                argument.confine(1, Size::MAX_PIXELS as u32);
+                Ok(id)
+            })
+        };
+        let mut lengths = self.shape.iter().map(length).collect::<Result<Vec<_>, _>>()?;
+        lengths.reverse();
+        Ok(lengths)
     }
 
     /// How the values of the parameter `name` are held, and what the host is told of them.
@@ -114,7 +161,12 @@ impl Declared {
         };
         let narrower = storage.range.filter(|&range| Range::of(storage.ty) != Some(range));
         let range = narrower.map(|range| [range.min as i64, range.max as i64]);
-        Ok((storage, Values::new(range, storage.point)))
+        if self.finite && !storage.ty.is_float() {
+            return refuse("is marked `finite`, but is no float");
+        }
+        let mut values = Values::new(range, storage.point);
+        values.finite = self.finite;
+        Ok((storage, values))
     }
 }
 
@@ -139,6 +191,16 @@ impl Ports<'_> {
             pipeline.extent = extent;
             pipeline.graph.port(name, storage.ty, T::COUNT, extent, values)
         });
+        let axes = 2 + usize::from(has_layers);
+        match declared.shape.len() {
+            0 => {}
+            named if named == axes => tie_frame(&declared.lengths()?)?,
+            named => {
+                return Err(Error::design(format!(
+                    "`{name}` has {axes} axes, and its `shape` names {named}"
+                )));
+            }
+        }
         let planes: Vec<_> = images.into_iter().map(|id| Plane { id, storage }).collect();
         Ok(Image::of(if values.range.is_some() {
             limited(&format!("limit_{name}"), &planes)?
@@ -166,6 +228,28 @@ impl Ports<'_> {
                 B::TYPE
             ))),
         }
+    }
+
+    /// An input port for an array.
+    pub fn array<T: Channels<Channel: Pixel>>(
+        &self,
+        name: &str,
+        declared: Declared,
+    ) -> Result<Array<T>, Error> {
+        const { assert!(T::COUNT > 0, "an array has at least one channel") };
+        let ((_, values), lengths) = (declared.storage::<T::Channel>(name)?, declared.lengths()?);
+        let side = |axis: usize| {
+            lengths
+                .get(axis)
+                .map_or(Side::Fixed(1), |id| Side::Argument { argument: id.index() as u8 })
+        };
+        let (extent, storage) = (
+            Extent { columns: side(0), rows: side(1), layers: side(2) },
+            Storage::of::<T::Channel>(),
+        );
+        let images =
+            with_pipeline(|own| own.graph.port(name, storage.ty, T::COUNT, extent, values));
+        Ok(Array(Handle::of(images.into_iter().map(|id| Plane { id, storage }).collect())))
     }
 
     /// An input port for a table.

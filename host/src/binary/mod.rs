@@ -207,7 +207,7 @@ fn mode_of(device: &Device) -> Mode {
 impl Slot {
     fn of(manifest: &Manifest, parameter: &Parameter) -> Self {
         match parameter {
-            Parameter::Buffer { .. } => Self::Pointer,
+            Parameter::Buffer { .. } | Parameter::Texture => Self::Pointer,
             Parameter::Argument { name } => {
                 let argument = manifest.arguments.iter().find(|argument| argument.name == *name);
                 Self::Value { bytes: argument.map(|argument| argument.ty.bytes()) }

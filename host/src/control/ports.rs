@@ -41,8 +41,11 @@ impl<'a> Ports<'a> {
         Self { arguments: self.arguments.argument(name, value), ..self }
     }
 
-    /// One tile for each of the manifest's ports, in order, and the frame's size.
-    fn bind(&self, manifest: &Manifest) -> Result<(Vec<&'a Store>, Size), BindingError> {
+    /// One tile for each of the manifest's ports, in order, the frame's size, and the arguments.
+    fn bind(
+        &self,
+        manifest: &Manifest,
+    ) -> Result<(Vec<&'a Store>, Size, Vec<Scalar>), BindingError> {
         let kind = "port";
         if let Some(name) =
             self.tiles.keys().find(|name| ports(manifest).all(|(port, _)| port.name != **name))
@@ -67,14 +70,18 @@ impl<'a> Ports<'a> {
         let sizes = || {
             ports(manifest).zip(&stores).map(|((port, _), store)| (port, store.size(port.channels)))
         };
-        let (first, size) =
-            sizes().find(|(port, _)| port.extent.fixed().is_none()).ok_or(BindingError::NoInput)?;
+        let inputs: Vec<_> =
+            sizes().filter(|(port, _)| port.role == stencl_manifest::Role::Input).collect();
+        let (size, arguments) = self.arguments.measure(&inputs, &manifest.arguments)?;
+        let first = sizes().find(|(port, _)| port.extent.follows_frame()).map(|(port, _)| port);
         for ((port, found), store) in sizes().zip(&stores) {
-            let (name, expected) = (port.name.clone(), port.extent.at(size));
+            let (name, expected) = (port.name.clone(), port.extent.given(size, &arguments));
             if store.extent[0] % port.channels as usize != 0 {
                 let (expected, found) = (port.channels, store.extent[0] as u32 % port.channels);
                 return Err(BindingError::WrongChannels { name, expected, found });
-            } else if found != expected && port.extent == first.extent && port != first {
+            } else if let Some(first) = first
+                .filter(|&first| found != expected && port.extent == first.extent && port != first)
+            {
                 return Err(BindingError::UnequalSizes {
                     first: first.name.clone(),
                     expected,
@@ -85,7 +92,7 @@ impl<'a> Ports<'a> {
                 return Err(BindingError::WrongSize { name, expected, found });
             }
         }
-        Ok((stores, size))
+        Ok((stores, size, arguments))
     }
 }
 
@@ -151,11 +158,13 @@ impl Engine {
 
     pub fn run(&self, program: &Program, given: &Ports) -> Result<(), Error> {
         let manifest = program.manifest();
-        let (stores, size) = given.bind(manifest)?;
-        let arguments = given.arguments.bind_arguments(&manifest.arguments)?;
-        program.check_size(size)?;
-        let operand =
-            |((port, role), store)| Operand { store, role, layout: program.layout(port, size) };
+        let (stores, size, arguments) = given.bind(manifest)?;
+        program.check_size(size, &arguments)?;
+        let operand = |((port, role), store)| Operand {
+            store,
+            role,
+            layout: program.layout(port, size, &arguments),
+        };
         let needed = ports(manifest).zip(stores).filter(|((port, _), _)| program.needs(port));
         let operands: Vec<_> = needed.map(operand).collect();
 
@@ -166,8 +175,9 @@ impl Engine {
                 if role(manifest, buffer).is_some() {
                     memories.extend(of_ports.next());
                 } else {
-                    let lease =
-                        self.pools.scratch(program.layout(buffer, size).bytes(), buffer.bank)?;
+                    let lease = self
+                        .pools
+                        .scratch(program.layout(buffer, size, &arguments).bytes(), buffer.bank)?;
                     memories.push(Arc::clone(&*lease));
                     scratch.push(lease);
                 }

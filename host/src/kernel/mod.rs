@@ -154,7 +154,12 @@ impl<P> Kernel<P> {
                 Given::Scalar(scalar) => Value::Scalar(*scalar),
             };
             let values = given.iter().map(value).collect();
-            let call = Call { entry: self.entry.clone(), values, range: self.shape.range(grid) };
+            let call = Call {
+                entry: self.entry.clone(),
+                values,
+                range: self.shape.range(grid),
+                batch: None,
+            };
             Launch::new(&self.module, vec![vec![call]])
         })
     }

@@ -91,7 +91,7 @@ impl<'a> Inputs<'a> {
     /// Copies `frame` to one plane of an input port, however its channels lie on the device.
     pub fn frame(&mut self, port: &str, plane: usize, frame: &Frame) -> Result<(), Error> {
         let (buffers, size) = (self.planes.buffers(port)?, self.planes.size(plane)?);
-        Buffer::ports(&buffers)[0].check_frame(frame, size)?;
+        Buffer::ports(&buffers)[0].check_frame(frame, buffers[0].extent.at(size))?;
         for (channel, buffer) in (0..).zip(&buffers) {
             let part = buffer.plane_of.is_some().then(|| frame.plane(channel));
             self.bytes(&buffer.name, plane)?

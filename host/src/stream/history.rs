@@ -25,7 +25,7 @@ impl History {
                     engine,
                     buffer.name.clone(),
                     buffer.element,
-                    program.layout(buffer, size).extent,
+                    program.layout(buffer, size, &[]).extent,
                 )
             };
             Ok((feedback.clone(), [tile()?, tile()?]))

@@ -7,6 +7,7 @@ use stencl_manifest::{Bindings, Buffer, Size};
 use super::frame::{Drain, Fill, Inputs, Outputs};
 use super::history::History;
 use crate::control::{Engine, Role, Store, ports};
+use crate::error::bail;
 use crate::{Error, ErrorKind, Ports, Program, TaskResult};
 
 pub(super) struct Slot {
@@ -40,6 +41,10 @@ impl Slot {
         planes: &[Size],
         histories: Arc<[History]>,
     ) -> Result<Self, Error> {
+        if let Some((port, _)) = ports(program.manifest()).find(|(port, _)| port.extent.is_array())
+        {
+            bail!(Unsupported, "a stream carries frames, and `{}` is an array", port.name);
+        }
         let side = |wanted| {
             let ports: Vec<_> = ports(program.manifest())
                 .filter(|port| port.1 == wanted)
@@ -48,9 +53,9 @@ impl Slot {
                 .collect();
             let mut tiles = Vec::new();
             for (plane, &size) in planes.iter().enumerate() {
-                program.check_size(size)?;
+                program.check_size(size, &[])?;
                 for port in &ports {
-                    let layout = program.layout(port, size);
+                    let layout = program.layout(port, size, &[]);
                     let tile = Store::new(
                         engine,
                         format!("{} {plane}", port.name),

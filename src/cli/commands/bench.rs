@@ -5,23 +5,25 @@ use std::time::Duration;
 
 use serde::Serialize;
 use stencl_codegen::Design;
-use stencl_manifest::{Buffer, Role, Size};
+use stencl_manifest::Size;
 
-use crate::cli::device::{Runner, Setup};
+use crate::cli::device::Setup;
 use crate::cli::failure::Result;
 use crate::cli::job::JobOptions;
 use crate::cli::ports::{self, ArgumentOptions};
 use crate::cli::report::{self, ReportOptions};
-use crate::cli::samples;
 
-const SQUARE: Size = Size::new(4096, 4096);
-const CUBE: Size = Size::new(256, 256).with_layers(256);
+/// Flat and with layers. A design with lengths of its own does far more for each pixel.
+const USUAL_SIZES: [[Size; 2]; 2] = [
+    [Size::new(4096, 4096), Size::new(256, 256).with_layers(256)],
+    [Size::new(1024, 1024), Size::new(128, 128).with_layers(128)],
+];
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Bench {
     #[command(flatten)]
     job: JobOptions,
-    /// The size of the random data [default: 4096x4096, or 256x256x256 with layers]
+    /// The size of the random data [default: 4096x4096, or 256x256x256 with layers; less with a #[shape]]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     /// How many runs to time, after one to warm up
@@ -53,28 +55,23 @@ impl Bench {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         let job = self.job.choose(designs, &self.arguments)?;
         let interface = job.design.interface()?;
-        let arguments = self.arguments.bind(&interface)?;
-        let usual = if ports::has_layers(&interface) { CUBE } else { SQUARE };
+        let usual = USUAL_SIZES[usize::from(ports::has_lengths(&interface))]
+            [usize::from(ports::has_layers(&interface))];
         let (size, repeats) = (self.size.unwrap_or(usual), self.repeats.into());
-        ports::check_layers(&interface, size)?;
-        ports::warn(&job.design, &arguments, size)?;
+        ports::check_size(&interface, size)?;
+        let inputs = self.arguments.made_up(&interface, size, 0)?;
+        ports::warn(&job.design, &inputs.bindings(), size)?;
         let runner = job.load(None)?;
 
-        let [read, written] = [Role::Input, Role::Output].map(|role| {
-            let ports = ports::with_role(&interface, role).into_iter();
-            let bytes = |port: &Buffer| {
-                port.element.bytes() * port.channels as usize * port.extent.at(size).pixels()
-            };
-            ports.filter(|port| port.count.is_none()).map(bytes).sum()
-        });
-        let frames = samples::noise(&interface, size, 0);
-        let times = sorted_ms(runner.time(&ports::bind(&arguments, &frames), repeats)?);
+        let [read, written] = ports::bytes(&interface, &inputs.bindings(), size)?;
+        let (times, clock) = runner.time(&inputs.bindings(), repeats)?;
+        let times = sorted_ms(times);
         let copy_ms = median(&sorted_ms(runner.time_copy(read, written, repeats)?));
         self.report.print(&Report {
             setup: runner.setup(),
             size,
             repeats,
-            clock: if matches!(runner, Runner::Reference(_)) { "wall" } else { "kernel" },
+            clock,
             bytes: read + written,
             median_ms: median(&times),
             min_ms: times[0],

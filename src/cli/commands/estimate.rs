@@ -53,7 +53,7 @@ impl Estimation {
         let target = fpga_target(self.target, &design)?;
         let (graph, schedule) = design.build(Some(target))?;
         let (mut plan, interface) = (Plan::new(&graph, &schedule, target)?, design.interface()?);
-        ports::check_layers(&interface, self.size)?;
+        ports::check_size(&interface, self.size)?;
         for (name, value) in self.arguments.given(&interface)? {
             plan.assume(name, value);
         }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 use stencl_codegen::{Design, Interface};
-use stencl_manifest::{Argument, Buffer, Role, ScalarType, Values};
+use stencl_manifest::{Argument, Axis, Buffer, Role, ScalarType, Side, Values};
 
 use crate::cli::failure::Result;
 use crate::cli::options::{DesignOptions, Pair};
@@ -90,17 +90,28 @@ impl List {
 
 fn port_items(interface: &Interface, role: Role) -> Vec<Item> {
     let ports = ports::for_files(interface, role).into_iter();
-    ports.map(|port| Item::new(&port.name, &port_type(port), &None)).collect()
+    ports.map(|port| Item::new(&port.name, &port_type(port, interface), &None)).collect()
 }
 
-fn port_type(port: &Buffer) -> String {
+fn port_type(port: &Buffer, interface: &Interface) -> String {
     let number = number_type(port.element, port.values);
-    let pixel = if port.channels > 1 { format!("[{number}; {}]", port.channels) } else { number };
+    let pixel = match port.channels {
+        1 => number,
+        _ if port.values.complex => format!("complex {number}"),
+        channels => format!("[{number}; {channels}]"),
+    };
+    let lengths = Axis::ALL.into_iter().rev().filter_map(|axis| match axis.side(port.extent) {
+        Side::Argument { argument } => Some(&*interface.arguments[usize::from(argument)].name),
+        _ => None,
+    });
     match port.extent.fixed() {
         _ if port.count.as_deref() == Some("") => format!("list of {pixel}"),
         Some(size) if port.count.is_some() => format!("list of up to {} {pixel}", size.width),
         Some(size) if size.pixels() == 1 => format!("one {pixel}"),
         Some(size) => format!("{size} table of {pixel}"),
+        None if port.extent.is_array() => {
+            format!("{} array of {pixel}", lengths.collect::<Vec<_>>().join(" x "))
+        }
         None if port.extent.is_volume() => format!("volume of {pixel}"),
         None => pixel,
     }

@@ -11,6 +11,7 @@ mod generate;
 mod import;
 mod list;
 mod run;
+mod sample;
 mod sim;
 mod sweep;
 mod verify;
@@ -47,6 +48,8 @@ pub(super) enum Command {
     Calibrate(calibrate::Calibrate),
     /// Count an FPGA design's cycles, stalls and FIFO peaks in the simulator
     Sim(sim::Sim),
+    /// Write the inputs that a design makes up for itself, such as a phantom's scan
+    Sample(sample::Sample),
     /// Run a design on files
     Run(run::Run),
     /// Compare a device's results with the reference's
@@ -70,6 +73,7 @@ impl Command {
             Self::Sweep(command) => command.run(designs),
             Self::Calibrate(command) => command.run(designs),
             Self::Sim(command) => command.run(designs),
+            Self::Sample(command) => command.run(designs),
             Self::Run(command) => command.run(designs),
             Self::Verify(command) => command.run(designs),
             Self::Bench(command) => command.run(designs),

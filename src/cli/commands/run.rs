@@ -8,7 +8,7 @@ use std::{env, fmt};
 use serde::Serialize;
 use stencl_codegen::{Design, Interface};
 use stencl_host::Cache;
-use stencl_manifest::{Bindings, Size};
+use stencl_manifest::{Bindings, Buffer, Extent, Role, ScalarType, Size};
 
 use crate::cli::device::Setup;
 use crate::cli::failure::{Failure, Result};
@@ -16,16 +16,18 @@ use crate::cli::frames;
 use crate::cli::history::History;
 use crate::cli::job::{Job, JobOptions};
 use crate::cli::options::Pair;
-use crate::cli::ports::{self, ArgumentOptions, Inputs, Outputs};
+use crate::cli::ports::{self, ArgumentOptions, Frames, Inputs, Outputs, Read};
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::stream::{Flow, StreamOptions};
+use crate::files::rctd::{Score, Scoring};
 use crate::files::video::{PIPE, is_moving};
+use crate::files::{FileError, fixed};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Run {
     #[command(flatten)]
     job: JobOptions,
-    /// Read an input port from a PNG, TIFF, PGM, JPEG, .npy, text, .y4m or .yuv file, from numbered
+    /// Read an input port from a PNG, TIFF, PGM, JPEG, .npy, text, .rctd, .y4m or .yuv file, from numbered
     /// pictures (in%04d.png), or from stdin (-)
     #[arg(long = "in", value_name = "PORT=FILE", num_args = 1..)]
     inputs: Vec<Pair>,
@@ -47,6 +49,11 @@ struct Report {
     size: Size,
     #[serde(flatten)]
     rate: Option<Rate>,
+    /// The outputs that are one number.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    values: BTreeMap<String, serde_json::Value>,
+    #[serde(flatten)]
+    score: Option<Score>,
     outputs: BTreeMap<String, PathBuf>,
 }
 
@@ -93,15 +100,30 @@ impl Run {
         inputs: &Inputs,
     ) -> Result<Report> {
         let outputs = Outputs::check(interface, &self.outputs)?;
-        let (frames, size, losses) = inputs.read(self.stream.size)?;
+        let Read { frames, size, losses, scoring } =
+            inputs.read(interface, arguments, self.stream.size)?;
         self.stream.check_size(size)?;
         ports::warn(&job.design, arguments, size)?;
-        let runner = job.load(cache().as_ref())?;
-        let results = History::new(interface).run(&runner, &ports::bind(arguments, &frames))?;
+        let (runner, bindings) = (job.load(cache().as_ref())?, ports::bind(arguments, &frames));
+        let mut steps: Vec<_> = self
+            .outputs
+            .iter()
+            .filter_map(|own| Some((&own.name, interface.host.steps(&own.name)?)))
+            .collect();
+        let mut results = match steps.is_empty() {
+            true => History::new(interface).run(&runner, &bindings)?,
+            false => runner.run_watching(&bindings, |state| {
+                steps.iter_mut().for_each(|(_, own)| own.watch(state))
+            })?,
+        };
+        let (values, score) = (values(interface, &results), score(scoring, &results)?);
+        for (port, layers) in steps {
+            results.push((port.clone(), layers.finish()?));
+        }
         losses.iter().for_each(report::note);
         let mut host = interface.host.on_frames(results.iter().chain(&frames));
         let outputs = outputs.write(|port| Ok(host.output(port)?))?.into_iter().collect();
-        Ok(Report { setup: runner.setup(), size, rate: None, outputs })
+        Ok(Report { setup: runner.setup(), size, rate: None, values, score, outputs })
     }
 
     /// Any number of frames, each of which stays written whatever happens to a later one.
@@ -113,6 +135,14 @@ impl Run {
         inputs: &Inputs,
     ) -> Result<Report> {
         let outputs = ports::output_files(interface, &self.outputs)?;
+        let is_whole =
+            |port: &&Buffer| port.extent.is_array() || interface.host.steps(&port.name).is_some();
+        if let Some(port) = inputs.0.iter().chain(&outputs).map(|&(port, _)| port).find(is_whole) {
+            return Err(Failure::usage(format!(
+                "`{}` cannot be part of a stream of frames",
+                port.name
+            )));
+        }
         frames::check_distinct(&inputs.0, &outputs, self.stream.trace.as_deref())?;
         let raw = self.stream.raw_format();
         let (sources, mut sinks) =
@@ -137,9 +167,47 @@ impl Run {
             setup: runner.setup(),
             size,
             rate: Some(Rate { frames: frames?, seconds }),
+            values: BTreeMap::new(),
+            score: None,
             outputs,
         })
     }
+}
+
+/// JSON has no NaN and no infinity, so those are text.
+fn values(interface: &Interface, results: &Frames) -> BTreeMap<String, serde_json::Value> {
+    let ports = ports::for_files(interface, Role::Output).into_iter();
+    let single = ports.filter(|port| {
+        port.extent == Extent::table(1, 1) && port.channels == 1 && port.count.is_none()
+    });
+    let value = |port: &Buffer| {
+        let own = ports::named(results, &port.name).get(0, 0);
+        let text = port
+            .values
+            .point
+            .map_or(own.to_string(), |_| fixed::number(own, port.values).to_string());
+        (port.name.clone(), text.parse().unwrap_or_else(|_| text.into()))
+    };
+    single.map(value).collect()
+}
+
+/// RabbitCT's measures of the first cube among `results`.
+fn score(scoring: Option<(Scoring, PathBuf)>, results: &Frames) -> Result<Option<Score>> {
+    let is_cube = |size: Size| size.width == size.height && size.height == size.layers;
+    let volume = results
+        .iter()
+        .map(|(_, frame)| frame)
+        .find(|own| is_cube(own.size()) && own.element() == ScalarType::F32 && own.channels() == 1);
+    let Some(((scoring, path), volume)) = scoring.zip(volume) else { return Ok(None) };
+    let score = scoring.score(volume).map_err(|fault| FileError::new(&path, fault))?;
+    if score.is_none() {
+        report::note(format!(
+            "{} has no reference volume of {}, so there is no score",
+            path.display(),
+            volume.size()
+        ));
+    }
+    Ok(score)
 }
 
 fn moves(files: &[Pair]) -> bool {
@@ -170,6 +238,10 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.headline())?;
+        self.values.iter().try_for_each(|(port, value)| writeln!(f, "{port} = {value}"))?;
+        self.score.iter().try_for_each(|Score { mse, psnr_db }| {
+            writeln!(f, "MSE {mse:.6} HU², PSNR {psnr_db:.2} dB")
+        })?;
         self.outputs.values().try_for_each(|file| writeln!(f, "wrote {}", file.display()))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 use stencl_codegen::Design;
-use stencl_codegen::sim::{self, Activity, BankUse, FifoUse};
+use stencl_codegen::sim::{self, Activity, BankUse, FifoUse, Rate};
 use stencl_codegen::stream::Plan;
 use stencl_manifest::{Size, Target};
 
@@ -12,7 +12,6 @@ use crate::cli::failure::Result;
 use crate::cli::options::{DesignOptions, fpga_target};
 use crate::cli::ports::{self, ArgumentOptions};
 use crate::cli::report::{self, ReportOptions};
-use crate::cli::samples;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Sim {
@@ -43,13 +42,12 @@ impl Sim {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         let design = self.arguments.fit(self.design.choose(designs)?)?.with_size(self.size);
         let (target, interface) = (fpga_target(self.target, &design)?, design.interface()?);
-        let arguments = self.arguments.bind(&interface)?;
-        ports::check_layers(&interface, self.size)?;
+        ports::check_size(&interface, self.size)?;
         let (graph, schedule) = design.build(Some(target))?;
         let plan = Plan::new(&graph, &schedule, target)?;
         plan.warnings().iter().for_each(|warning| report::say("warning", warning));
-        let frames = samples::noise(&interface, self.size, 0);
-        let counts = sim::run(&plan, &ports::bind(&arguments, &frames))?.report;
+        let inputs = self.arguments.made_up(&interface, self.size, 0)?;
+        let counts = sim::run(&plan, &inputs.bindings())?.report;
         self.report.print(&Report { design: self.design.design, target, size: self.size, counts })
     }
 }
@@ -65,6 +63,9 @@ impl fmt::Display for Report {
             write!(f, ", {:.4} ms if the kernels reach {mhz} MHz", seconds * 1e3)?;
         }
         writeln!(f)?;
+        for Rate { stage, updates, lanes, per_cycle_and_lane: rate } in &counts.rates {
+            writeln!(f, "{stage}: {updates} updates, {rate:.3} a cycle on each of {lanes} lanes")?;
+        }
 
         let kernel = |Activity { name, busy, input_empty, output_full, memory }: &Activity| {
             let [a, b, c, d] = [busy, input_empty, output_full, memory].map(u64::to_string);
@@ -89,6 +90,10 @@ fn section<const N: usize>(
     heading: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
 ) -> fmt::Result {
+    let mut rows = rows.peekable();
+    if rows.peek().is_none() {
+        return Ok(());
+    }
     writeln!(f)?;
     report::table(f, [heading.map(str::to_owned)].into_iter().chain(rows))
 }

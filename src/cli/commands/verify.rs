@@ -2,25 +2,25 @@
 
 use std::fmt;
 
+use indexmap::IndexSet;
 use serde::Serialize;
 use stencl_codegen::{Design, Interface, Tolerance};
-use stencl_manifest::{Frame, Manifest, Shape, Size};
+use stencl_manifest::{Argument, Axis, Bindings, Frame, Manifest, Shape, Size};
 
 use crate::cli::accuracy::{Accuracy, AccuracyOptions};
 use crate::cli::device::{Runner, Setup};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::job::JobOptions;
 use crate::cli::options::Pair;
-use crate::cli::ports::{self, ArgumentOptions, Frames, Inputs};
+use crate::cli::ports::{self, ArgumentOptions, Inputs, Read};
 use crate::cli::report::{self, ReportOptions};
-use crate::cli::samples;
 use crate::files;
 
 /// Thinner than a window, thinner than a vector, and a multiple of nothing.
 const AWKWARD_SIZES: [Size; 5] =
     [Size::new(1, 1), Size::new(1, 7), Size::new(7, 1), Size::new(5, 3), Size::new(67, 19)];
 
-/// A list may stay empty on small frames, as one of keypoints does.
+/// A list may stay empty on small frames, as one of keypoints does, and a scatter has few tiles.
 const FOR_LISTS: Size = Size::new(203, 151);
 
 /// The depths that those sizes take in turn, in a design with layers.
@@ -31,6 +31,9 @@ const MARGIN: u32 = 67;
 
 /// A tile with a longer side spans the frame, and has no interior to reach.
 const LONGEST_TILE: u32 = 1 << 14;
+
+/// The longest side, flat and with layers, where the work for each pixel grows with the frame.
+const LONGEST_WITH_LENGTHS: [u32; 2] = [331, 67];
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Verify {
@@ -92,11 +95,17 @@ impl Verify {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         let job = self.job.choose_for(designs, &self.arguments, &self.inputs, None)?;
         let interface = job.design.interface()?;
-        let arguments = self.arguments.bind(&interface)?;
-        self.size.iter().try_for_each(|&size| ports::check_layers(&interface, size))?;
-        let read = || Inputs::check(&interface, &self.inputs)?.read(self.size.first().copied());
+        let arguments = self.arguments.partial(&interface)?;
+        self.size.iter().try_for_each(|&size| ports::check_size(&interface, size))?;
+        let read = || {
+            Inputs::check(&interface, &self.inputs)?.read(
+                &interface,
+                &arguments,
+                self.size.first().copied(),
+            )
+        };
         let files = (!self.inputs.is_empty()).then(read).transpose()?;
-        if let Some((_, found, _)) = &files
+        if let Some(Read { size: found, .. }) = &files
             && let Some(size) = self.size.iter().find(|&size| size != found)
         {
             return Err(Failure::usage(format!(
@@ -110,8 +119,7 @@ impl Verify {
         }
 
         let mut checks = Vec::new();
-        let mut check = |frames: Frames| -> Result {
-            let bindings = ports::bind(&arguments, &frames);
+        let mut check = |bindings: Bindings<'_>| -> Result {
             let expected = job.design.run_reference(&bindings)?;
             accuracy.add(&job.design, &bindings, &expected)?;
             let outputs = expected.into_iter().zip(runner.run(&bindings)?);
@@ -122,15 +130,14 @@ impl Verify {
             }
             Ok(())
         };
-        if let Some((frames, _, losses)) = files {
+        if let Some(Read { mut frames, size, losses, .. }) = files {
             losses.iter().for_each(report::note);
-            let kept = samples::noise(&interface, Size::new(1, 1), self.seed).into_iter();
-            let kept =
-                kept.filter(|(name, _)| interface.feedback.iter().any(|own| own.input == *name));
-            check(frames.into_iter().chain(kept).collect())?;
+            let is_kept = |port: &str| interface.feedback.iter().any(|own| own.input == port);
+            frames.extend(interface.made_up(&arguments, (size, self.seed), is_kept)?.frames);
+            check(ports::bind(&arguments, &frames))?;
         } else {
-            for size in self.sizes(&interface, runner.manifest()) {
-                check(samples::noise(&interface, size, self.seed))?;
+            for size in self.sizes(&interface, runner.manifest(), &arguments) {
+                check(self.arguments.made_up(&interface, size, self.seed)?.bindings())?;
             }
         }
 
@@ -147,11 +154,26 @@ impl Verify {
         passed.then_some(()).ok_or_else(differ)
     }
 
-    fn sizes(&self, interface: &Interface, manifest: Option<&Manifest>) -> Vec<Size> {
+    fn sizes(
+        &self,
+        interface: &Interface,
+        manifest: Option<&Manifest>,
+        arguments: &Bindings<'_>,
+    ) -> Vec<Size> {
         if !self.size.is_empty() {
             return self.size.clone();
         }
-        default_sizes(interface, manifest)
+        let mut sizes = default_sizes(interface, manifest);
+        // An argument may settle some sides, or all.
+        for size in &mut sizes {
+            let given = |axis: Axis| {
+                let tied = interface.arguments.iter().find(|own| own.sides.contains(&axis));
+                tied.and_then(|own| arguments.given(&own.name)?.get()).unwrap_or(axis.length(*size))
+            };
+            *size = Size { width: given(Axis::X), height: given(Axis::Y), layers: given(Axis::Z) };
+        }
+        sizes.dedup();
+        sizes
     }
 }
 
@@ -165,15 +187,23 @@ pub(in crate::cli) fn default_sizes(
     }
     let layers = if ports::has_layers(interface) { &LAYERS[..] } else { &[1] };
     let mut planes = manifest.map_or(AWKWARD_SIZES.to_vec(), sizes_for);
-    if interface.ports.iter().any(|port| port.count.is_some()) && layers.len() == 1 {
+    if (interface.ports.iter().any(|port| port.count.is_some()) || ports::has_lengths(interface))
+        && layers.len() == 1
+    {
         let widest = manifest.and_then(|own| own.max_width).unwrap_or(u32::MAX);
         planes.push(Size { width: FOR_LISTS.width.min(widest), ..FOR_LISTS });
     }
-    planes
-        .into_iter()
-        .zip(layers.iter().cycle())
-        .map(|(plane, &layers)| plane.with_layers(layers))
-        .collect()
+    if ports::has_lengths(interface) {
+        let most = LONGEST_WITH_LENGTHS[usize::from(layers.len() > 1)];
+        planes
+            .iter_mut()
+            .for_each(|own| *own = Size::new(own.width.min(most), own.height.min(most)));
+    }
+    let nearest = |(plane, &layers): (Size, _)| {
+        Argument::nearest_size(&interface.arguments, plane.with_layers(layers))
+    };
+    let sizes: IndexSet<_> = planes.into_iter().zip(layers.iter().cycle()).map(nearest).collect();
+    sizes.into_iter().collect()
 }
 
 /// Sizes that reach every path of the kernels: for each shape of tile, exactly one, and enough

@@ -6,17 +6,16 @@ use std::sync::mpsc;
 use std::{panic, process, thread};
 
 use serde::Serialize;
-use stencl_codegen::ir::Stage;
-use stencl_codegen::{Design, Interface};
+use stencl_codegen::{Design, Interface, MadeUp};
 use stencl_host::{Build, Device, DeviceKind, Program, Timer};
-use stencl_manifest::{Bindings, Buffer, Frame, Role, Size};
+use stencl_manifest::{Axis, Bindings, Buffer, Frame, Role, Size};
 
 use super::protocol::{ANSWER_MARK, Examined, Fault, Request, Resolved, Work};
 use crate::cli::commands::default_sizes;
 use crate::cli::failure::Result;
 use crate::cli::options::Pair;
 use crate::cli::ports::{self, ArgumentOptions, Frames, Inputs};
-use crate::cli::{report, samples};
+use crate::cli::report;
 use crate::sweep::{Point, Settings, Status, Study, accuracy, digest, with};
 
 /// The largest random frames on which errors are found.
@@ -42,8 +41,8 @@ struct Desk<'a> {
     /// The same with the fixed settings.
     base: Design,
     yardstick: Option<(Settings, Sample)>,
-    /// The frames that are timed, and the ports that they are for.
-    noise: (Vec<Buffer>, Frames),
+    /// The inputs that are timed, and the ports that they are for.
+    noise: (Vec<Buffer>, MadeUp),
     prepared: Option<Timer>,
 }
 
@@ -99,13 +98,22 @@ impl Desk<'_> {
     fn examine(&self, parameters: &Settings) -> Examined {
         let interface = with(&self.base, parameters).and_then(|design| design.interface());
         let values = interface.as_ref().ok().and_then(|interface| {
-            self.brief.arguments.bind(interface).ok()?.bind_arguments(&interface.arguments).ok()
+            self.arguments(interface, self.study.size)
+                .ok()?
+                .bindings()
+                .bind_arguments(&interface.arguments)
+                .ok()
         });
         Examined {
             fingerprint: self.study.fingerprint(&self.bare, parameters),
             arguments: digest(&Vec::from_iter(values.iter().flatten().map(|value| value.raw()))),
             is_valid: interface.is_ok(),
         }
+    }
+
+    /// The arguments that go with made-up inputs for a frame of `size`.
+    fn arguments(&self, interface: &Interface, size: Size) -> Result<MadeUp> {
+        Ok(interface.made_up(&self.brief.arguments.partial(interface)?, (size, 0), |_| false)?)
     }
 
     fn estimate(&self, mut point: Point) -> Answer<Point> {
@@ -132,21 +140,32 @@ impl Desk<'_> {
     fn sample(
         &self,
         parameters: &Settings,
-        inputs: impl FnOnce(&Interface) -> Result<Frames>,
+        inputs: impl FnOnce(&Interface) -> Result<MadeUp>,
     ) -> Answer<Sample> {
         let design = with(&self.base, parameters)?;
         let interface = design.interface()?;
-        let (arguments, inputs) = (self.brief.arguments.bind(&interface)?, inputs(&interface)?);
-        let outputs = design.run_reference(&ports::bind(&arguments, &inputs))?;
-        Ok(Sample { interface, inputs, outputs })
+        let inputs = inputs(&interface)?;
+        let outputs = design.run_reference(&inputs.bindings())?;
+        Ok(Sample { interface, inputs: inputs.frames, outputs })
+    }
+
+    fn accuracy_size(&self, interface: &Interface) -> Size {
+        within(interface, self.study.size, ACCURACY_SIZE)
     }
 
     fn yardstick(&mut self, parameters: &Settings) -> Answer<&Sample> {
         if self.yardstick.as_ref().is_none_or(|(own, _)| own != parameters) {
-            let size = within(self.study.size, ACCURACY_SIZE);
             let sample = self.sample(parameters, |interface| match self.brief.inputs {
-                [] => Ok(samples::noise(interface, size, 0)),
-                files => Ok(Inputs::check(interface, files)?.read(Some(self.study.size))?.0),
+                [] => self.brief.arguments.made_up(interface, self.accuracy_size(interface), 0),
+                files => {
+                    let arguments = self.brief.arguments.bind(interface)?;
+                    let read = Inputs::check(interface, files)?.read(
+                        interface,
+                        &arguments,
+                        Some(self.study.size),
+                    )?;
+                    Ok(MadeUp::new(arguments, read.frames))
+                }
             })?;
             self.yardstick = Some((parameters.clone(), sample));
         }
@@ -159,9 +178,16 @@ impl Desk<'_> {
         let (_, expected) = self.yardstick.as_ref().expect("it was just made");
         let actual = self.sample(parameters, |interface| {
             let ports = expected.frames(Role::Input).zip(ports::with_role(interface, Role::Input));
-            Ok(ports
-                .map(|((from, frame), to)| (to.name.clone(), accuracy::converted(frame, from, to)))
-                .collect())
+            let frames = ports
+                .map(|((from, frame), to)| (to.name.clone(), accuracy::converted(frame, from, to)));
+            Ok(match self.brief.inputs {
+                [] => {
+                    let mut inputs = self.arguments(interface, self.accuracy_size(interface))?;
+                    inputs.frames = frames.collect();
+                    inputs
+                }
+                _ => MadeUp::new(self.brief.arguments.bind(interface)?, frames.collect()),
+            })
         });
         let errors = |actual: Sample| {
             accuracy::errors(expected.frames(Role::Output), actual.frames(Role::Output))
@@ -185,28 +211,21 @@ impl Desk<'_> {
 
     fn copy(&self, settings: &Settings) -> Answer<f64> {
         let interface = with(&self.base, settings)?.interface()?;
-        let [read, written] = [Role::Input, Role::Output].map(|role| self.bytes(&interface, role));
+        let [read, written] = ports::bytes(
+            &interface,
+            &self.arguments(&interface, self.study.size)?.bindings(),
+            self.study.size,
+        )?;
         let mut times = self.device()?.time_copy(read, written, COPY_RUNS)?;
         times.sort();
         Ok((read + written) as f64 / times[COPY_RUNS / 2].as_nanos().max(1) as f64)
-    }
-
-    fn bytes(&self, interface: &Interface, role: Role) -> usize {
-        let elements =
-            |port: &Buffer| port.extent.at(self.study.size).pixels() * port.channels as usize;
-        ports::with_role(interface, role)
-            .into_iter()
-            .filter(|port| port.count.is_none())
-            .map(|port| elements(port) * port.element.bytes())
-            .sum()
     }
 
     fn prepare(&mut self, settings: &Settings, binary: Option<&Path>) -> Answer<Work> {
         self.prepared = None;
         let design = with(&self.base, settings)?;
         let interface = design.interface()?;
-        ports::check_layers(&interface, self.study.size)?;
-        let arguments = self.brief.arguments.bind(&interface)?;
+        ports::check_size(&interface, self.study.size)?;
         let program = match binary {
             Some(path) => Build::find(path, &self.device()?, |_| true)?.load(&self.device()?)?,
             None => {
@@ -214,20 +233,30 @@ impl Desk<'_> {
                 Program::from_source(&self.device()?, &generated.manifest, &generated.source)?
             }
         };
+        // A length that was given for the timed size would make every check as slow.
+        let mut given = self.brief.arguments.given(&interface)?;
+        given.retain(|(name, _)| !interface.is_length(name));
+        let given =
+            given.into_iter().fold(Bindings::new(), |all, (name, value)| all.argument(name, value));
         for size in default_sizes(&interface, Some(program.manifest())) {
-            let frames = samples::noise(&interface, within(size, self.study.size), 0);
-            verify(&design, &program, &ports::bind(&arguments, &frames))?;
+            let inputs = interface.made_up(
+                &given,
+                (within(&interface, size, self.study.size), 0),
+                |_| true,
+            )?;
+            verify(&design, &program, &inputs.bindings())?;
         }
         if self.noise.0 != interface.ports {
-            self.noise = (interface.ports.clone(), samples::noise(&interface, self.study.size, 0));
+            self.noise = (
+                interface.ports.clone(),
+                self.brief.arguments.made_up(&interface, self.study.size, 0)?,
+            );
         }
-        let bindings = ports::bind(&arguments, &self.noise.1);
+        let bindings = self.noise.1.bindings();
         self.prepared = Some(program.timer(&bindings)?);
-        let bytes = self.bytes(&interface, Role::Input) + self.bytes(&interface, Role::Output);
-        Ok(Work {
-            operations: operations(&design, &arguments, self.study.size)?,
-            bytes: bytes as u64,
-        })
+        let bytes =
+            ports::bytes(&interface, &bindings, self.study.size)?.iter().sum::<usize>() as u64;
+        Ok(Work { operations: design.operations(&bindings)?, bytes })
     }
 
     fn time(&mut self, runs: usize, hopeless_ms: Option<f64>) -> Answer<Vec<f64>> {
@@ -261,25 +290,18 @@ impl Sample {
     }
 }
 
-/// The operations of the graph for one frame, over all its time steps.
-fn operations(design: &Design, arguments: &Bindings<'_>, size: Size) -> Result<u64> {
-    let (graph, _) = design.build(None)?;
-    let values =
-        graph.argument_values(&arguments.bind_arguments(&graph.given_arguments())?, size, 0);
-    let of_stage = |(id, stage): (_, &Stage)| {
-        let steps = graph.iteration_of(id).map_or(1, |iteration| iteration.steps.count(&values));
-        let pixels = graph[stage.results[0]].extent.at(size).pixels();
-        (stage.body.operation_count() * pixels) as u64 * u64::from(steps)
+fn within(interface: &Interface, size: Size, limit: Size) -> Size {
+    let [width, height, layers] = Axis::ALL.map(|axis| axis.length(size).min(axis.length(limit)));
+    let least = |axis: Axis| {
+        let tied = interface.arguments.iter().find(|own| own.sides.contains(&axis));
+        tied.into_iter()
+            .flat_map(|own| &own.sides)
+            .chain([&axis])
+            .map(|own| own.length(Size { width, height, layers }))
+            .min()
     };
-    Ok(graph.stages().map(of_stage).sum())
-}
-
-fn within(size: Size, limit: Size) -> Size {
-    Size {
-        width: size.width.min(limit.width),
-        height: size.height.min(limit.height),
-        layers: size.layers.min(limit.layers),
-    }
+    let [width, height, layers] = Axis::ALL.map(|axis| least(axis).unwrap_or(1));
+    Size { width, height, layers }
 }
 
 fn verify(design: &Design, program: &Program, bindings: &Bindings<'_>) -> Answer<()> {

@@ -7,30 +7,39 @@ use crate::ir::ScalarType;
 use crate::opencl::{Names, storage_type};
 
 #[derive(Debug, Default, Serialize)]
-pub(super) struct Parameters {
-    declarations: Vec<String>,
-    pub(super) names: Vec<String>,
+pub(crate) struct Parameters {
+    pub(crate) declarations: Vec<String>,
+    pub(crate) names: Vec<String>,
     #[serde(skip)]
-    values: Vec<Parameter>,
+    pub(crate) values: Vec<Parameter>,
 }
 
 impl Parameters {
     /// The pointer to the manifest's `buffer`, which is named after `hint` if it is new.
-    pub(super) fn buffer(
+    pub(crate) fn buffer(
         &mut self,
         buffer: &str,
         hint: &str,
         (ty, access): (ScalarType, Access),
         scope: &mut Names<'_>,
     ) -> String {
+        self.pointer(buffer, (&storage_type(ty, 1), access), || scope.fresh(hint))
+    }
+
+    /// The same with any element type, and with the name that `name` gives if it is new.
+    pub(crate) fn pointer(
+        &mut self,
+        buffer: &str,
+        (element, access): (&str, Access),
+        name: impl FnOnce() -> String,
+    ) -> String {
         let qualifier = if access == Access::Read { "const " } else { "" };
-        let c_type = format!("__global {qualifier}{} *restrict", storage_type(ty, 1));
         let value = Parameter::Buffer { name: buffer.to_owned(), access };
-        self.add(value, &c_type, || scope.fresh(hint))
+        self.add(value, &format!("__global {qualifier}{element} *restrict"), name)
     }
 
     /// The variable that holds `value`, which is named after `hint` if it is new.
-    pub(super) fn scalar(
+    pub(crate) fn scalar(
         &mut self,
         value: Parameter,
         hint: &str,
@@ -40,20 +49,25 @@ impl Parameters {
         self.add(value, &format!("const {}", storage_type(ty, 1)), || scope.fresh(hint))
     }
 
+    /// The variable that holds `value`, which has this type and name if it is new.
+    pub(crate) fn declared(&mut self, value: Parameter, c_type: &str, name: &str) -> String {
+        self.add(value, c_type.trim_end(), || name.to_owned())
+    }
+
     /// Adds one of the sizes that the templates know by `name`.
-    pub(super) fn size(&mut self, value: Parameter, name: &str) {
+    pub(crate) fn size(&mut self, value: Parameter, name: &str) {
         self.push(value, "const int", name.to_owned());
     }
 
     /// Adds the four sizes of the pass's image.
-    pub(super) fn sizes(&mut self) {
+    pub(crate) fn sizes(&mut self) {
         self.size(Parameter::Width, "width");
         self.size(Parameter::Height, "height");
         self.size(Parameter::Layers, "layers");
         self.size(Parameter::Pitch, "pitch");
     }
 
-    pub(super) fn launch(&self, name: &str, shape: manifest::Shape) -> manifest::Kernel {
+    pub(crate) fn launch(&self, name: &str, shape: manifest::Shape) -> manifest::Kernel {
         manifest::Kernel::new(name, shape, self.values.clone())
     }
 
@@ -65,7 +79,8 @@ impl Parameters {
         self.names[position].clone()
     }
 
-    fn push(&mut self, value: Parameter, c_type: &str, name: String) {
+    /// Adds a parameter, whether or not another has its value.
+    pub(crate) fn push(&mut self, value: Parameter, c_type: &str, name: String) {
         self.declarations.push(format!("{c_type} {name}"));
         self.names.push(name);
         self.values.push(value);

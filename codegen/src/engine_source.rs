@@ -1,0 +1,266 @@
+//! What the engines' kernels share on every target: parameters, addresses, and printed bodies.
+
+use serde::Serialize;
+use stencl_manifest::{Access, Buffer, Parameter, Role, Side};
+
+use crate::ir::{
+    ArgumentId, Axis, Body, Extent, Field, Graph, ImageId, Placement, Prelude, ScalarType, Scatter,
+    StageId, Tap,
+};
+use crate::opencl::parameters::Parameters;
+use crate::opencl::{Leaves, Names, Preamble, print_body, storage_type};
+
+/// Where an engine's kernels are written.
+pub(crate) struct Site<'a> {
+    pub graph: &'a Graph,
+    pub stage: StageId,
+    pub preamble: &'a Preamble,
+    /// Where each of the graph's images lies.
+    pub placements: Vec<Placement<'a>>,
+    /// What the target's compiler needs changed in a body.
+    pub lower: fn(&Body) -> Body,
+    /// Whether floats may be contracted.
+    pub contracts: bool,
+}
+
+/// One kernel, as its parameters are found.
+pub(crate) struct Draft<'a> {
+    pub site: &'a Site<'a>,
+    pub parameters: Parameters,
+    names: Names<'static>,
+}
+
+/// One channel in global memory. A template writes a variable between `open` and `close`.
+#[derive(Clone, Serialize)]
+pub(crate) struct Plane {
+    pub pointer: String,
+    pub ty: String,
+    pub open: String,
+    pub close: String,
+}
+
+impl<'a> Site<'a> {
+    /// A kernel whose names keep clear of those in `templates`, and of `others`.
+    pub(crate) fn draft(&'a self, templates: &[&str], others: &[&str]) -> Draft<'a> {
+        let mut names = Names::default();
+        let texts = stencl_templates::ALL.iter().filter(|(name, _)| templates.contains(name));
+        let tables = self.preamble.tables(self.stage).iter().map(String::as_str);
+        texts
+            .flat_map(|(_, text)| identifiers(text))
+            .chain(tables)
+            .chain(others.iter().copied())
+            .for_each(|word| names.reserve(word));
+        Draft { site: self, parameters: Parameters::default(), names }
+    }
+}
+
+/// The words of a template that are neither in a tag nor in a comment.
+fn identifiers(template: &str) -> impl Iterator<Item = &str> {
+    let code = template.lines().filter(|line| {
+        !["//", "{#", "{%"].iter().any(|start| line.trim_start().starts_with(start))
+    });
+    let outside =
+        code.flat_map(|line| line.split("{{").map(|part| part.rsplit("}}").next().unwrap_or(part)));
+    outside.flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+}
+
+/// `name[0]`, `name[1]` and so on.
+pub(crate) fn elements(name: &str, count: usize) -> Vec<String> {
+    numbered(name, count, |at| format!("[{at}]"))
+}
+
+/// `count` names, each `stem` and what `suffix` makes of its number.
+pub(crate) fn numbered(stem: &str, count: usize, suffix: impl Fn(usize) -> String) -> Vec<String> {
+    (0..count).map(|at| format!("{stem}{}", suffix(at))).collect()
+}
+
+/// The C type of each result of `body`.
+pub(crate) fn result_types(body: &Body) -> Vec<String> {
+    body.results().iter().map(|&result| storage_type(body[result].ty, 1)).collect()
+}
+
+impl Draft<'_> {
+    /// The buffer that holds `image`, as single elements.
+    pub(crate) fn plane(&mut self, image: ImageId, access: Access) -> Plane {
+        let (Placement { buffer, channel, channels }, ty) =
+            (self.site.placements[image.index()], self.site.graph[image].ty);
+        let pointer = self.parameters.buffer(buffer, buffer, (ty, access), &mut self.names);
+        let (open, close) = match (channels, channel) {
+            (1, _) => (format!("{pointer}["), "]".to_owned()),
+            (_, 0) => (format!("{pointer}[{channels} * "), "]".to_owned()),
+            _ => (format!("{pointer}[{channels} * "), format!(" + {channel}]")),
+        };
+        Plane { pointer, ty: storage_type(ty, 1), open, close }
+    }
+
+    pub(crate) fn planes(&mut self, images: &[ImageId], access: Access) -> Vec<Plane> {
+        images.iter().map(|&image| self.plane(image, access)).collect()
+    }
+
+    /// The buffer that holds `image`, as vectors of `lanes` elements.
+    pub(crate) fn vectors(&mut self, image: ImageId, lanes: u32, access: Access) -> String {
+        let buffer = self.site.placements[image.index()].buffer;
+        let element = storage_type(self.site.graph[image].ty, lanes);
+        self.parameters.pointer(buffer, (&element, access), || self.names.fresh(buffer))
+    }
+
+    /// The stage's scratch buffer `name`, which the template knows by that name, as elements of `c_type`.
+    pub(crate) fn scratch(&mut self, name: &str, c_type: &str, access: Access) {
+        let buffer = self.site.graph.scratch_name(self.site.stage, name);
+        self.parameters.pointer(&buffer, (c_type, access), || name.to_owned());
+    }
+
+    /// The first sides of `extent`, as the template names them.
+    pub(crate) fn sides(&mut self, extent: Extent, names: &[&str]) {
+        for (axis, name) in Axis::ALL.into_iter().zip(names) {
+            self.side(extent, axis, name);
+        }
+    }
+
+    pub(crate) fn side(&mut self, extent: Extent, axis: Axis, name: &str) {
+        self.parameters.size(Parameter::Side { axis, side: axis.side(extent) }, name);
+    }
+
+    pub(crate) fn argument(&mut self, id: ArgumentId) -> String {
+        let argument = &self.site.graph[id];
+        self.parameters.scalar(
+            argument.parameter.clone(),
+            &argument.name,
+            argument.ty,
+            &mut self.names,
+        )
+    }
+
+    /// A block that sets `targets` to the results of `body`. Its coordinates are `x`, `y` and `z`.
+    pub(crate) fn block(&mut self, body: &Body, inputs: &[String], targets: &[String]) -> String {
+        self.print(body, inputs, targets, &[], self.site.contracts)
+    }
+
+    /// The same with no contraction, for what decides where a pixel is.
+    pub(crate) fn exact_block(
+        &mut self,
+        body: &Body,
+        inputs: &[String],
+        targets: &[String],
+    ) -> String {
+        self.print(body, inputs, targets, &[], false)
+    }
+
+    /// The block that sets `targets` to the words of the view or the item at the variable `position`.
+    pub(crate) fn prelude(
+        &mut self,
+        prelude: &Prelude,
+        position: &str,
+        targets: &[String],
+    ) -> String {
+        let records = self.planes(&prelude.records, Access::Read);
+        let records =
+            records.iter().map(|Plane { open, close, .. }| format!("{open}{position}{close}"));
+        let inputs: Vec<_> = [position.to_owned()].into_iter().chain(records).collect();
+        let tables: Vec<_> =
+            self.planes(&prelude.tables, Access::Read).into_iter().map(|own| own.pointer).collect();
+        self.print(&prelude.body, &inputs, targets, &tables, false)
+    }
+
+    fn print(
+        &mut self,
+        body: &Body,
+        inputs: &[String],
+        targets: &[String],
+        entries: &[String],
+        contracts: bool,
+    ) -> String {
+        let Site { graph, stage, preamble, lower, .. } = *self.site;
+        let body = lower(&body.yielding(&body.results()[..targets.len()]));
+        let mut arguments = vec![String::new(); graph.arguments().len()];
+        body.arguments().for_each(|id| arguments[id.index()] = self.argument(id));
+        let known = || graph[stage].bodies().flat_map(Body::tables).zip(preamble.tables(stage));
+        let name_of =
+            |table| known().find(|(own, _)| *own == table).expect("it is the stage's").1.clone();
+        let tables: Vec<_> = body.tables().iter().map(name_of).collect();
+        let tap = |tap: Tap| inputs[tap.input].clone();
+        let leaves = Leaves {
+            tap: &tap,
+            arguments: &arguments,
+            tables: &tables,
+            entries,
+            coordinates: ["x", "y", "z"],
+        };
+
+        // An input or a target may be numbered, and so no word of its template.
+        let mut names = self.names.scope();
+        inputs
+            .iter()
+            .chain(targets)
+            .filter_map(|own| own.split(['[', '.']).next())
+            .for_each(|word| names.reserve(word));
+        let code = print_body(&body, 1, &leaves, &names);
+        let stores = targets
+            .iter()
+            .zip(&code.results)
+            .map(|(target, result)| format!("{target} = {result};"));
+        let pragma = contracts.then(|| "#pragma OPENCL FP_CONTRACT ON".to_owned());
+        let is_bare = pragma.is_none() && code.statements.is_empty();
+        let lines = pragma
+            .into_iter()
+            .chain(code.statements.iter().cloned())
+            .chain(stores)
+            .collect::<Vec<_>>()
+            .join("\n");
+        if is_bare { lines } else { format!("{{\n{lines}\n}}") }
+    }
+}
+
+/// The scratch buffer `name` of `stage`, with `channels` words for each pixel of `extent`.
+pub(crate) fn scratch(
+    graph: &Graph,
+    stage: StageId,
+    name: &str,
+    extent: Extent,
+    channels: u32,
+) -> Buffer {
+    let mut buffer = Buffer::new(&graph.scratch_name(stage, name), ScalarType::U32, Role::Scratch)
+        .with_extent(extent);
+    buffer.channels = channels;
+    buffer
+}
+
+/// The buffers of a scatter on any target: its items with `words` each, their numbers tile by tile,
+/// each tile's range of those, and the unfolded weights.
+pub(crate) fn scatter_buffers(
+    graph: &Graph,
+    stage: StageId,
+    scatter: &Scatter,
+    tile: [u32; 2],
+    words: u32,
+) -> Vec<Buffer> {
+    let items = graph[scatter.prelude.records[0]].extent;
+    let mut buffers = vec![
+        scratch(graph, stage, "placed", items, words),
+        scratch(graph, stage, "entries", items, scatter.most_tiles(tile)),
+        scratch(graph, stage, "ranges", tiles(tile), 2),
+    ];
+    if let [first, ..] = scatter.table() {
+        buffers.push(scratch(
+            graph,
+            stage,
+            "unfolded",
+            graph[*first].extent,
+            2 * scatter.table().len() as u32,
+        ));
+    }
+    buffers
+}
+
+/// A pixel for each tile of the frame.
+pub(crate) fn tiles(tile: [u32; 2]) -> Extent {
+    let [columns, rows] =
+        tile.map(|side| Side::Scaled { offset: side - 1, divisor: side, factor: 1 });
+    Extent { columns, rows, ..Extent::FRAME }
+}
+
+/// The inputs of a scatter's term, as its templates name them, and then its sums.
+pub(crate) fn term_inputs(scatter: &Scatter, weights: Vec<String>, sums: &[String]) -> Vec<String> {
+    let words = numbered("item.s", scatter.words(), |at| format!("{:x}", Field::COUNT + at));
+    [weights, vec!["dx".to_owned(), "dy".to_owned()], words, sums.to_vec()].concat()
+}

@@ -1,0 +1,51 @@
+//! The kernel of a contraction.
+
+use stencl_manifest::{Access, Axis, Shape};
+
+use super::COMMON;
+use crate::engine_source::Site;
+use crate::fpga::Source;
+use crate::fpga::function::{Grid, Linkage};
+use crate::ir::Contraction;
+use crate::opencl::{literal, values};
+use crate::stream::ContractionBlocks;
+
+const CONTRACT: &str = "engines/fpga_contract.cl.tera";
+
+impl Source<'_> {
+    pub(super) fn add_contraction(
+        &mut self,
+        site: &Site<'_>,
+        Contraction { factors, start, fold }: &Contraction,
+        form: &ContractionBlocks,
+    ) {
+        let (graph, mut draft) = (site.graph, site.draft(&[CONTRACT, COMMON[0], COMMON[1]], &[]));
+        let stage = &graph[site.stage];
+        let [left, right] = factors.map(|factor| draft.plane(factor, Access::Read));
+        let product = draft.plane(stage.results[0], Access::Write);
+        let inputs =
+            ["sum[lane]", "left_tile[down][k]", "right_tile[across + lane][k]"].map(String::from);
+        let fold = draft.block(fold, &inputs, &["next".to_owned()]);
+        draft.sides(stage.extent, &["width"]);
+        draft.side(graph[factors[0]].extent, Axis::X, "depth");
+
+        // Xilinx's compiler has no SIMD lanes, so there a work-item takes as many columns.
+        let (own, start) = (if self.intel { 1 } else { form.lanes }, literal(*start));
+        let note = format!(
+            "Stage `{}`: buffers are padded to whole tiles, so no work-item takes a branch of its own.",
+            stage.name
+        );
+        let values = values!(left, right, product, fold, own, start);
+        let mut kernel = self.engine_function(
+            (&stage.name, &note, Linkage::Kernel),
+            CONTRACT,
+            draft,
+            form,
+            values,
+        );
+        let shape = Shape::Grid { tile: [form.side; 2], work_group: [form.side / own, form.side] };
+        kernel.grid =
+            Some(Grid { shape, lanes: form.lanes, units: self.plan.options.compute_units });
+        self.functions.push(kernel);
+    }
+}

@@ -1,0 +1,148 @@
+//! A work-item keeps the sums of a run of pixels in registers, through a batch of views.
+
+use serde::Serialize;
+use stencl_manifest::{Access, Batch, Parameter, Shape};
+
+use super::{STRIDING, Writer};
+use crate::Error;
+use crate::engine_source::{elements, numbered, result_types, scratch};
+use crate::interpret::engines::ROUNDER;
+use crate::ir::{Axis, Extent, Gather, Graph, Port, ScalarType};
+use crate::ndrange::fusion::divided;
+use crate::opencl::values;
+use crate::schedule::{Sampler, Settings, WorkGroup};
+
+const VIEWS: &str = "engines/ndrange_views.cl.tera";
+const GATHER: &str = "engines/ndrange_gather.cl.tera";
+/// A longer run would not stay in registers.
+const LONGEST_RUN: u32 = 32;
+
+#[derive(Debug, Serialize)]
+pub(super) struct Form {
+    work_group: [u32; 2],
+    /// Along the layers of a volume, and down the rows of a flat frame.
+    run: u32,
+    batch: u32,
+    uses_image: bool,
+}
+
+impl Form {
+    pub(super) fn new(
+        graph: &Graph,
+        gather: &Gather,
+        keys: &Settings,
+        is_gpu: bool,
+    ) -> Result<Self, Error> {
+        let (work_group, run) = if is_gpu { ([16, 8], 8) } else { ([64, 1], 4) };
+        let form = Self {
+            work_group: keys.work_group.map_or(work_group, |own| own.0),
+            run: keys.rows.unwrap_or(run),
+            batch: keys.batch.unwrap_or(16),
+            uses_image: keys.sampler == Some(Sampler::Image),
+        };
+        // Only an upload fills a row's padding with the zeros that lie beyond an image.
+        let is_plain =
+            |port: &Port| port.images == gather.source && graph.inputs().contains(&port.images[0]);
+        let suits = matches!(gather.source[..], [only] if graph[only].ty == ScalarType::F32)
+            && graph.port_images().iter().any(is_plain);
+        if form.uses_image && !suits {
+            return Err(Error::setting(
+                "`sampler=image` needs a source that is an input port of one `f32` channel",
+            ));
+        }
+        if form.run > LONGEST_RUN {
+            return Err(Error::setting(format!("a gather's `rows` is at most {LONGEST_RUN}")));
+        }
+        Ok(form)
+    }
+
+    pub(super) fn settings(&self) -> Settings {
+        Settings {
+            work_group: Some(WorkGroup(self.work_group)),
+            rows: Some(self.run),
+            batch: Some(self.batch),
+            sampler: Some(if self.uses_image { Sampler::Image } else { Sampler::Buffer }),
+            ..Settings::default()
+        }
+    }
+
+    pub(super) fn write(&self, gather: &Gather, writer: &mut Writer<'_, '_>) {
+        let (site, words) = (writer.site, gather.prelude.body.results().len());
+        let (graph, channels) = (site.graph, gather.source.len());
+        let (stage, source) = (&graph[site.stage], graph[gather.source[0]].extent);
+        let quads = words.div_ceil(4);
+        if words > 0 {
+            let for_each_view = Extent { layers: source.layers, ..Extent::table(1, 1) };
+            writer.output.manifest.buffers.push(scratch(
+                graph,
+                site.stage,
+                "prepared",
+                for_each_view,
+                4 * quads as u32,
+            ));
+            let mut draft = writer.draft(VIEWS);
+            let prelude = draft.prelude(&gather.prelude, "view", &elements("word", words));
+            draft.scratch("prepared", "uint", Access::Write);
+            draft.side(source, Axis::Z, "source_layers");
+            writer.add(VIEWS, draft, self, values!(prelude, quads), (STRIDING, Extent::FRAME));
+        }
+
+        let mut draft = writer.draft(GATHER);
+        let planes =
+            if self.uses_image { Vec::new() } else { draft.planes(&gather.source, Access::Read) };
+        if self.uses_image {
+            draft.parameters.push(
+                Parameter::Texture,
+                "__read_only image2d_array_t",
+                "texture".to_owned(),
+            );
+        }
+        if words > 0 {
+            draft.scratch("prepared", "uint4", Access::Read);
+        }
+        let sums = draft.planes(&stage.results, Access::Update);
+        let carried_types = result_types(&gather.locate).split_off(2);
+        let [samples, carried, totals] =
+            [("sample", channels), ("carried", carried_types.len()), ("sum", sums.len())]
+                .map(|(stem, count)| numbered(stem, count, |at| format!("{at}[i]")));
+        let inputs = numbered("word[", words, |at| format!("{}].s{}", at / 4, at % 4));
+        let locate = draft.block(
+            &gather.locate,
+            &inputs,
+            &[vec!["column_at".to_owned(), "row_at".to_owned()], carried.clone()].concat(),
+        );
+        let add = gather.term.accumulating(channels + carried.len(), site.contracts);
+        let add = draft.block(&add, &[samples, carried, totals.clone()].concat(), &totals);
+        draft.sides(source, &["source_width", "source_height", "source_layers"]);
+        draft.sides(stage.extent, &["width", "height", "layers"]);
+        draft.parameters.size(Parameter::BatchStart, "first_view");
+
+        let (is_volume, [across, down]) = (stage.extent.is_volume(), self.work_group);
+        let tile = [across, if is_volume { down } else { down * self.run }];
+        let grid = Extent { layers: divided(stage.extent.layers, self.run), ..stage.extent };
+        let (filters, rounder) = (self.uses_image && site.contracts, ROUNDER);
+        let values = values!(
+            planes,
+            sums,
+            carried_types,
+            locate,
+            add,
+            quads,
+            channels,
+            is_volume,
+            filters,
+            rounder
+        );
+        let pass = writer.add(
+            GATHER,
+            draft,
+            self,
+            values,
+            (Shape::Grid { tile, work_group: self.work_group }, grid),
+        );
+        pass.batch = Some(Batch {
+            buffer: site.placements[gather.source[0].index()].buffer.to_owned(),
+            layers: self.batch,
+        });
+    }
+}

@@ -1,0 +1,180 @@
+//! Items are sorted into tiles, and by plane within each. A work-group then takes a share of a tile's
+//! items, and keeps its part of the tile in registers.
+
+use serde::Serialize;
+use stencl_manifest::{Access, Axis, Shape};
+
+use super::{STRIDING, Writer};
+use crate::Error;
+use crate::engine_source::{elements, numbered, scatter_buffers, scratch, term_inputs, tiles};
+use crate::ir::{Extent, Field, Scatter};
+use crate::opencl::{storage_type, values};
+use crate::schedule::{Settings, Sides, WorkGroup};
+
+const CLEAR: &str = "engines/ndrange_clear.cl.tera";
+const UNFOLD: &str = "engines/ndrange_unfold.cl.tera";
+const PLACE: &str = "engines/ndrange_place.cl.tera";
+const DIVIDE: &str = "engines/ndrange_divide.cl.tera";
+const SORT: &str = "engines/ndrange_sort.cl.tera";
+const SCATTER: &str = "engines/ndrange_scatter.cl.tera";
+const MOST_ROWS: u32 = 64;
+const MOST_ITEMS: u32 = 512;
+
+#[derive(Debug, Serialize)]
+pub(super) struct Form {
+    tile: [u32; 2],
+    work_group: [u32; 2],
+    items: u32,
+    /// The rows of one work-item, and those whose weights it loads together.
+    rows: u32,
+    together: u32,
+    /// The work-groups across a tile, and in all of it.
+    parts: [u32; 2],
+    /// Planes are sorted by their remainder on division by this.
+    buckets: u32,
+    /// The most items in one share of a tile.
+    share: u32,
+    /// The `uint4`s of an item.
+    quads: usize,
+    /// Work-groups that take shares until none is left.
+    groups: u32,
+}
+
+impl Form {
+    pub(super) fn new(scatter: &Scatter, keys: &Settings, is_gpu: bool) -> Result<Self, Error> {
+        let (work_group, rows, groups) =
+            if is_gpu { ([32, 4], 16, 2048) } else { ([16, 1], 8, 64) };
+        let tile = Sides::or(&keys.tile, "tile", [64, 64])?;
+        let (work_group @ [across, down], rows) =
+            (keys.work_group.map_or(work_group, |own| own.0), keys.rows.unwrap_or(rows));
+        if tile[0] % across + tile[1] % (down * rows) != 0
+            || rows > MOST_ROWS
+            || across * down > MOST_ITEMS
+        {
+            return Err(Error::setting(format!(
+                "a scatter's work-group covers {across}x{} pixels, which must divide its `tile`; it has at most \
+                 {MOST_ITEMS} items of {MOST_ROWS} `rows`",
+                down * rows
+            )));
+        }
+        Ok(Self {
+            tile,
+            work_group,
+            items: across * down,
+            rows,
+            together: 1 << rows.trailing_zeros().min(2),
+            parts: [tile[0] / across, tile[0] / across * (tile[1] / (down * rows))],
+            buckets: if scatter.weights.is_some() { 64 } else { 1 },
+            share: 1024,
+            quads: (Field::COUNT + scatter.words()).div_ceil(4),
+            groups,
+        })
+    }
+
+    pub(super) fn settings(&self) -> Settings {
+        let (tile, work_group) = (Some(Sides(self.tile.into())), Some(WorkGroup(self.work_group)));
+        Settings { tile, work_group, rows: Some(self.rows), ..Settings::default() }
+    }
+
+    pub(super) fn write(&self, scatter: &Scatter, writer: &mut Writer<'_, '_>) {
+        let (graph, id) = (writer.site.graph, writer.site.stage);
+        let (items, frame) = (graph[scatter.prelude.records[0]].extent, graph[id].extent);
+        let (&skipped, results) = graph[id].results.split_last().expect("it counts");
+        let buffers = &mut writer.output.manifest.buffers;
+        buffers.extend(scatter_buffers(graph, id, scatter, self.tile, 4 * self.quads as u32));
+        buffers.push(scratch(graph, id, "buckets", tiles(self.tile), self.buckets));
+        buffers.push(scratch(
+            graph,
+            id,
+            "shares",
+            items,
+            2 * scatter.most_tiles(self.tile).div_ceil(self.share),
+        ));
+        buffers.push(scratch(graph, id, "counters", Extent::table(3, 1), 1));
+        let striding = (STRIDING, frame);
+
+        let mut draft = writer.draft(CLEAR);
+        draft.sides(frame, &["width", "height"]);
+        let (sums, count) =
+            (draft.planes(results, Access::Write), draft.plane(skipped, Access::Write));
+        ["buckets", "counters"]
+            .into_iter()
+            .for_each(|name| draft.scratch(name, "uint", Access::Write));
+        writer.add(CLEAR, draft, self, values!(sums, count), striding);
+
+        let channels = scatter.table().len();
+        let weight =
+            scatter.table().first().map(|&first| storage_type(graph[first].ty, channels as u32));
+        if let Some((weights, weight)) = scatter.weights.as_ref().zip(weight.as_ref()) {
+            let mut draft = writer.draft(UNFOLD);
+            let (table, oversample) = (
+                draft.vectors(weights.table[0], channels as u32, Access::Read),
+                draft.argument(weights.oversample),
+            );
+            draft.scratch("unfolded", weight, Access::Write);
+            draft.sides(
+                graph[weights.table[0]].extent,
+                &["table_width", "table_height", "table_layers"],
+            );
+            writer.add(UNFOLD, draft, self, values!(table, oversample), striding);
+        }
+
+        let mut draft = writer.draft(PLACE);
+        draft.sides(frame, &["width", "height"]);
+        let prelude = draft.prelude(
+            &scatter.prelude,
+            "at",
+            &elements("word", Field::COUNT + scatter.words()),
+        );
+        draft.scratch("placed", "uint4", Access::Write);
+        draft.scratch("buckets", "uint", Access::Update);
+        let count = draft.plane(skipped, Access::Update);
+        draft.side(items, Axis::X, "items");
+        writer.add(PLACE, draft, self, values!(prelude, count), striding);
+
+        let mut draft = writer.draft(DIVIDE);
+        ["buckets", "counters"]
+            .into_iter()
+            .for_each(|name| draft.scratch(name, "uint", Access::Update));
+        ["ranges", "shares"]
+            .into_iter()
+            .for_each(|name| draft.scratch(name, "uint2", Access::Write));
+        draft.sides(frame, &["width", "height"]);
+        writer.add(DIVIDE, draft, self, values!(), striding);
+
+        let mut draft = writer.draft(SORT);
+        draft.scratch("placed", "uint4", Access::Read);
+        draft.scratch("buckets", "uint", Access::Update);
+        draft.scratch("entries", "uint", Access::Write);
+        draft.sides(frame, &["width"]);
+        draft.side(items, Axis::X, "items");
+        writer.add(SORT, draft, self, values!(), striding);
+
+        let mut draft = writer.draft(SCATTER);
+        for (name, c_type) in
+            [("placed", "uint4"), ("entries", "uint"), ("ranges", "uint2"), ("shares", "uint2")]
+        {
+            draft.scratch(name, c_type, Access::Read);
+        }
+        draft.scratch("counters", "uint", Access::Update);
+        let sums = draft.planes(results, Access::Update);
+        draft.sides(frame, &["width", "height"]);
+        let oversample = scatter.weights.as_ref().zip(weight.as_ref()).map(|(weights, weight)| {
+            draft.scratch("unfolded", weight, Access::Read);
+            draft.sides(graph[weights.table[0]].extent, &["table_width", "table_height"]);
+            draft.argument(weights.oversample)
+        });
+        let totals = numbered("sum", sums.len(), |at| format!("{at}[i]"));
+        let weights = numbered("loaded[i - first]", channels, |at| {
+            if channels > 1 { format!(".s{at}") } else { String::new() }
+        });
+        let inputs = term_inputs(scatter, weights, &totals);
+        let add = draft.block(
+            &scatter.term.accumulating(inputs.len() - totals.len(), true),
+            &inputs,
+            &totals,
+        );
+        let shape = Shape::Groups { count: self.groups, items: self.items };
+        writer.add(SCATTER, draft, self, values!(sums, add, weight, oversample), (shape, frame));
+    }
+}

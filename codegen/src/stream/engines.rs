@@ -1,0 +1,223 @@
+//! The architecture of a gather, a contraction or a scatter on an FPGA.
+
+use serde::Serialize;
+use stencl_manifest::{Buffer, Target};
+
+use super::Options;
+use crate::Error;
+use crate::engine_source::{scatter_buffers, scratch};
+use crate::ir::{Engine, Graph, Scatter, StageId};
+use crate::schedule::{Settings, Sides};
+
+/// The pixels in a word of a gather's cache, and the 32-bit elements in one of a scatter's.
+pub const WORD: u32 = 16;
+const DEFAULT_LANES: u32 = 4;
+/// More would not fit any chip.
+const MOST_PIXELS: u32 = 1 << 17;
+
+/// An engine, with every key decided.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs)]
+pub enum Blocking {
+    Gather(GatherBlocks),
+    Contraction(ContractionBlocks),
+    Scatter(ScatterTiles),
+}
+
+/// One loop does three things at once, for three views in a row. It finds the region of a view that a
+/// block's pixels sample; it loads such a region into one half of a cache; and it sums from the other
+/// half. A region that does not fit takes several windows, and each pixel is summed in exactly one.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct GatherBlocks {
+    /// The pixels that are summed in a cycle. Each has a copy of the cache, in four banks.
+    pub lanes: u32,
+    /// The columns, rows and layers whose sums stay on the chip.
+    pub block: [u32; 3],
+    /// The columns and rows of a window.
+    pub cache: [u32; 2],
+}
+
+/// An NDRange kernel with a work-item for each result, and square tiles of both factors in local memory.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct ContractionBlocks {
+    /// The results that advance in a cycle, each by a whole tile's depth.
+    pub lanes: u32,
+    /// The side of a tile.
+    pub side: u32,
+}
+
+/// Items are sorted by tile and plane, and cut into a *piece* for each tile. A piece's weights come
+/// from the small engine, which caches one plane, or from the large one, which streams them. Either
+/// feeds the tile, which has a bank for each lane.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct ScatterTiles {
+    /// The pixels of a row that are updated in a cycle.
+    pub lanes: u32,
+    /// The columns and rows of a tile.
+    pub tile: [u32; 2],
+    /// The side of the corner of a plane that the small engine can hold, if there are weights.
+    pub cache: Option<u32>,
+}
+
+impl GatherBlocks {
+    /// The cycles of one sweep over a block.
+    pub fn steps(&self) -> u32 {
+        self.block.iter().product::<u32>() / self.lanes
+    }
+
+    /// From one window to the next. They overlap, so that four taps are always in one.
+    pub fn strides(&self) -> [u32; 2] {
+        [self.cache[0] - WORD, self.cache[1] - 1]
+    }
+}
+
+impl ScatterTiles {
+    /// The least cycles between two updates of one pixel, which covers an addition and the RAM's delay.
+    pub const DISTANCE: u32 = 16;
+    /// Planes are sorted by their remainder on division by this.
+    pub const PLANES: u32 = 256;
+    /// The items whose places the sort holds at a time.
+    pub const HELD: u32 = 256;
+    /// The depths of the FIFOs of pieces and of weights.
+    pub const DEPTHS: [u32; 2] = [64, 512];
+    /// The pieces in one run of a dataflow region.
+    pub const CHUNK: u32 = 16;
+
+    /// The cycles to go over a tile once.
+    pub fn steps(&self) -> u32 {
+        self.tile[0] * self.tile[1] / self.lanes
+    }
+}
+
+impl Blocking {
+    pub(super) fn new(
+        graph: &Graph,
+        stage: StageId,
+        engine: &Engine,
+        keys: &Settings,
+    ) -> Result<Self, Error> {
+        let lanes =
+            |key: &str, own: Option<u32>, most: u32| match own.unwrap_or(DEFAULT_LANES.min(most)) {
+                lanes if lanes.is_power_of_two() && lanes <= most => Ok(lanes),
+                lanes => Err(Error::setting(format!(
+                    "`{key}` is a power of two up to {most} in `{}`, not {lanes}",
+                    graph[stage].name
+                ))),
+            };
+        Ok(match engine {
+            Engine::Gather(_) => {
+                let lanes = lanes("vector", keys.vector, WORD)?;
+                let block = match graph[stage].extent.is_volume() {
+                    true => sides(&keys.tile, "tile", [16, 16, 32], [lanes, 1, 1])?,
+                    false => {
+                        sides(&keys.tile, "tile", [64, 64], [lanes, 1]).map(|[x, y]| [x, y, 1])?
+                    }
+                };
+                Self::Gather(GatherBlocks {
+                    lanes,
+                    block,
+                    cache: sides(&keys.cache, "cache", [128, 128], [2 * WORD, 2])?,
+                })
+            }
+            Engine::Contraction(_) => {
+                let lanes = lanes("vector", keys.vector, WORD)?;
+                match sides(&keys.tile, "tile", [32], [lanes])? {
+                    [side @ ..=64] => Self::Contraction(ContractionBlocks { lanes, side }),
+                    _ => {
+                        return Err(Error::setting(
+                            "a contraction's `tile` is at most 64 on an FPGA",
+                        ));
+                    }
+                }
+            }
+            Engine::Scatter(own) => {
+                let lanes = lanes("unroll", keys.unroll, WORD / own.table().len().max(1) as u32)?;
+                let [cache] = sides(&keys.cache, "cache", [128], [WORD])?;
+                let tile = sides(&keys.tile, "tile", [64, 64], [lanes.max(8), 8])?;
+                Self::Scatter(ScatterTiles {
+                    lanes,
+                    tile,
+                    cache: own.weights.as_ref().map(|_| cache),
+                })
+            }
+        })
+    }
+
+    /// The pixels that it works on in a cycle, in each compute unit.
+    pub fn lanes(&self) -> u32 {
+        match *self {
+            Self::Gather(GatherBlocks { lanes, .. })
+            | Self::Contraction(ContractionBlocks { lanes, .. })
+            | Self::Scatter(ScatterTiles { lanes, .. }) => lanes,
+        }
+    }
+
+    /// Its kernels, each compute unit's counted.
+    pub fn kernels(&self, options: &Options) -> u32 {
+        let each = match self {
+            Self::Scatter(_) if options.target == Target::Vitis => 1,
+            Self::Scatter(own) => 2 + 2 * u32::from(own.cache.is_some()),
+            _ => 1,
+        };
+        each * options.compute_units + u32::from(matches!(self, Self::Scatter(_)))
+    }
+
+    /// What the columns and the rows of buffers must be a multiple of.
+    pub(super) fn alignment(&self) -> [u32; 2] {
+        match self {
+            Self::Contraction(own) => [own.side; 2],
+            _ => [WORD, 1],
+        }
+    }
+
+    pub(super) fn buffers(&self, graph: &Graph, stage: StageId) -> Vec<Buffer> {
+        let (Self::Scatter(own), Some(Engine::Scatter(scatter))) =
+            (self, graph[stage].engine.as_deref())
+        else {
+            return Vec::new();
+        };
+        let Scatter { prelude, .. } = scatter;
+        let order = scratch(graph, stage, "order", graph[prelude.records[0]].extent, 1);
+        scatter_buffers(graph, stage, scatter, own.tile, WORD).into_iter().chain([order]).collect()
+    }
+
+    pub(super) fn settings(&self) -> Settings {
+        let sides = |sides: &[u32]| Some(Sides(sides.into()));
+        let (vector, none) = (Some(self.lanes()), Settings::default());
+        match self {
+            Self::Gather(GatherBlocks { block, cache, .. }) => Settings {
+                vector,
+                tile: sides(block.strip_suffix(&[1]).unwrap_or(block)),
+                cache: sides(cache),
+                ..none
+            },
+            Self::Contraction(own) => Settings { vector, tile: sides(&[own.side]), ..none },
+            Self::Scatter(own) => Settings {
+                unroll: vector,
+                tile: sides(&own.tile),
+                cache: own.cache.and_then(|side| sides(&[side])),
+                ..none
+            },
+        }
+    }
+}
+
+fn sides<const N: usize>(
+    own: &Option<Sides>,
+    key: &str,
+    default: [u32; N],
+    least: [u32; N],
+) -> Result<[u32; N], Error> {
+    let sides = Sides::or(own, key, default)?;
+    let pixels =
+        sides.iter().map(|&side| u64::from(side)).product::<u64>().pow(if N == 1 { 2 } else { 1 });
+    let suits =
+        sides.iter().zip(least).all(|(side, least)| side.is_power_of_two() && *side >= least);
+    match suits && pixels <= MOST_PIXELS.into() {
+        true => Ok(sides),
+        false => Err(Error::setting(format!(
+            "here `{key}` takes powers of two from {}, with at most {MOST_PIXELS} pixels in all",
+            Sides(least.into())
+        ))),
+    }
+}

@@ -1,0 +1,190 @@
+//! A design on frames in host memory: run once, watched from step to step, or timed.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use stencl_manifest::{Bindings, Bound, Buffer, Frame, Manifest, Parameter, Role};
+
+use crate::batches::Feed;
+use crate::cl::{HostMemory, Memory, Queue};
+use crate::error::bail;
+use crate::launch::Launch;
+use crate::layout::Layout;
+use crate::pool::Pools;
+use crate::{Error, Program};
+
+/// A design's buffers on its device, for one set of inputs.
+struct Job<'a> {
+    program: &'a Program,
+    pools: Pools,
+    bound: Bound<'a>,
+    /// One for each of [`Program::buffers`].
+    memories: Vec<Arc<Memory>>,
+}
+
+/// A [`Program`] with its data on the device.
+pub struct Timer {
+    launch: Launch,
+    /// The input that each run uploads in batches.
+    feed: Option<(Queue, HostMemory, Arc<Memory>)>,
+}
+
+impl Program {
+    /// Runs the design once, and gives each output with its port's name, in the manifest's order.
+    pub fn run(&self, bindings: &Bindings) -> Result<Vec<(String, Frame)>, Error> {
+        let job = Job::new(self, bindings)?;
+        let (launch, batched) = (job.launch()?, job.batched());
+        job.upload(&[&launch], batched.as_ref().map(|(_, to)| *to))?;
+        let queue = job.pools.uploads()?;
+        let feed = batched.as_ref().map(|(frame, to)| Feed { queue, from: frame.bytes(), to });
+        // SAFETY: the buffer is new, and the commands end within this call.
+        unsafe { launch.start_fed(false, feed.as_ref()) }?.wait()?;
+        job.outputs()
+    }
+
+    /// The same for a design that takes time steps, one in each round. `watch` gets the first image
+    /// of the state before the first step and after each, while the device takes the next.
+    pub fn run_watching(
+        &self,
+        bindings: &Bindings,
+        mut watch: impl FnMut(&Frame),
+    ) -> Result<Vec<(String, Frame)>, Error> {
+        if let Err(why) = self.manifest().check_watchable() {
+            bail!(Mismatch, "{why}");
+        }
+        let job = Job::new(self, bindings)?;
+        let stretches =
+            self.calls(job.bound.size, &job.memories, &job.bound.arguments).stretches()?;
+        let launches =
+            stretches.into_iter().map(|own| Ok((self.launch_of(own.passes)?, own.state)));
+        let launches: Vec<_> = launches.collect::<Result<_, Error>>()?;
+        job.upload(&Vec::from_iter(launches.iter().map(|(launch, _)| launch)), None)?;
+
+        // A round writes the other buffer, and the one after it starts once this has been fetched.
+        let mut unseen = None;
+        for (launch, state) in &launches {
+            let running = launch.start(false)?;
+            if let Some(name) = std::mem::replace(&mut unseen, *state) {
+                watch(&job.download(name)?);
+            }
+            running.wait()?;
+        }
+        job.outputs()
+    }
+
+    /// The kernel time of each of `repeats` runs on data that is already on the device, after a
+    /// warm-up. A pass counts from its first kernel's start to its last one's end, on the device's
+    /// own clock. An input that is taken in batches is uploaded in each run, from pinned memory,
+    /// and the whole run then counts.
+    pub fn time(&self, bindings: &Bindings, repeats: usize) -> Result<Vec<Duration>, Error> {
+        self.timer(bindings)?.time(repeats)
+    }
+
+    /// Puts the data on the device, to be timed later or more than once.
+    pub fn timer(&self, bindings: &Bindings) -> Result<Timer, Error> {
+        let job = Job::new(self, bindings)?;
+        let (launch, batched) = (job.launch()?, job.batched());
+        job.upload(&[&launch], batched.as_ref().map(|(_, to)| *to))?;
+        let pin = |(frame, to): (Cow<'_, Frame>, &Arc<Memory>)| {
+            let mut pinned = HostMemory::new(self.device(), frame.bytes().len())?;
+            pinned.copy_from_slice(frame.bytes());
+            Ok::<_, Error>((Queue::new(self.device(), true)?, pinned, to.clone()))
+        };
+        Ok(Timer { launch, feed: batched.map(pin).transpose()? })
+    }
+}
+
+impl Timer {
+    /// As [`Program::time`].
+    pub fn time(&self, repeats: usize) -> Result<Vec<Duration>, Error> {
+        let Some((queue, from, to)) = &self.feed else { return self.launch.time(repeats) };
+        let run = |_| {
+            // SAFETY: the bytes never change, and each run ends before the next starts.
+            let commands = unsafe { self.launch.start_fed(true, Some(&Feed { queue, from, to })) };
+            Ok(commands?.wait_timed()?.whole)
+        };
+        run(0)?;
+        (0..repeats).map(run).collect()
+    }
+
+    /// Whether its times include uploads.
+    pub fn includes_uploads(&self) -> bool {
+        self.feed.is_some()
+    }
+}
+
+impl<'a> Job<'a> {
+    fn new(program: &'a Program, bindings: &Bindings<'a>) -> Result<Self, Error> {
+        let Manifest { buffers, arguments, .. } = program.manifest();
+        let bound = bindings.bind(buffers, arguments)?;
+        program.check_size(bound.size, &bound.arguments)?;
+        let allocate = |buffer: &Buffer| {
+            let bytes = program.layout(buffer, bound.size, &bound.arguments).bytes();
+            Memory::new(program.device(), bytes, buffer.bank).map(Arc::new)
+        };
+        let memories = program.buffers().map(allocate).collect::<Result<_, _>>()?;
+        Ok(Self { program, pools: Pools::new(program.device(), false), bound, memories })
+    }
+
+    fn launch(&self) -> Result<Launch, Error> {
+        self.program.launch(self.bound.size, &self.memories, &self.bound.arguments)
+    }
+
+    fn layout(&self, buffer: &Buffer) -> Layout {
+        self.program.layout(buffer, self.bound.size, &self.bound.arguments)
+    }
+
+    /// Each buffer on the device, with its position in the manifest.
+    fn placed(&self) -> impl Iterator<Item = ((usize, &Buffer), &Arc<Memory>)> {
+        let buffers = self.program.manifest().buffers.iter().enumerate();
+        buffers.filter(|(_, buffer)| self.program.needs(buffer)).zip(&self.memories)
+    }
+
+    /// An input without padding whose first reader takes it in batches.
+    fn batched(&self) -> Option<(Cow<'a, Frame>, &Arc<Memory>)> {
+        let Manifest { passes, buffers, .. } = self.program.manifest();
+        let (position, batch) =
+            passes.iter().enumerate().find_map(|(at, pass)| Some((at, pass.batch.as_ref()?)))?;
+        let earlier = passes[..position].iter().flat_map(|pass| &pass.kernels);
+        let is_read = (earlier.flat_map(|kernel| &kernel.parameters))
+            .any(|own| matches!(own, Parameter::Buffer { name, .. } if *name == batch.buffer));
+        let ((at, buffer), memory) =
+            self.placed().find(|((_, own), _)| own.name == batch.buffer)?;
+        let suits = buffer.role == Role::Input && self.layout(buffer).is_tight() && !is_read;
+        suits.then(|| (self.bound.input(buffers, at), memory))
+    }
+
+    /// Fills every buffer but `fed`.
+    fn upload(&self, launches: &[&Launch], fed: Option<&Arc<Memory>>) -> Result<(), Error> {
+        for ((position, buffer), memory) in self.placed() {
+            let layout = self.layout(buffer);
+            match buffer.role {
+                _ if fed.is_some_and(|fed| Arc::ptr_eq(fed, memory)) => {}
+                Role::Input => {
+                    let frame = self.bound.input(&self.program.manifest().buffers, position);
+                    layout.upload(&self.pools, frame.bytes(), memory)?;
+                }
+                // XRT would have no bank to put it in.
+                _ if !launches.iter().any(|launch| launch.takes(memory)) => {}
+                // Otherwise a pixel that a faulty kernel skips could hold an earlier run's answer.
+                _ => self.pools.uploads()?.upload(&vec![0; layout.bytes()], memory)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn download(&self, name: &str) -> Result<Frame, Error> {
+        let found = self.placed().find(|((_, own), _)| own.name == name);
+        let ((_, buffer), memory) = found.expect("all but inputs are on the device");
+        let size = buffer.extent.at(self.bound.size);
+        let mut frame = Frame::zeroed_channels(buffer.element, size, buffer.channels);
+        self.layout(buffer).download(&self.pools, memory, frame.bytes_mut())?;
+        Ok(frame)
+    }
+
+    fn outputs(&self) -> Result<Vec<(String, Frame)>, Error> {
+        let buffers = &self.program.manifest().buffers;
+        Buffer::outputs(buffers, |position| self.download(&buffers[position].name))
+    }
+}
