@@ -41,7 +41,7 @@ impl Form {
             true if left.max(right).max(contraction.start.ty().bytes()) > 4 => {
                 ([64, 64, 8], [16, 8])
             }
-            true => ([128, 64, 16], [16, 8]),
+            true => ([128, 80, 16], [32, 4]),
             false => ([64, 32, 16], [4, 8]),
         };
         let tile @ [columns, rows, depth] = Sides::or(&keys.tile, "tile", tile)?;

@@ -33,7 +33,7 @@ impl Form {
         keys: &Settings,
         is_gpu: bool,
     ) -> Result<Self, Error> {
-        let (work_group, run) = if is_gpu { ([16, 8], 8) } else { ([64, 1], 4) };
+        let (work_group, run) = if is_gpu { ([8, 32], 4) } else { ([64, 1], 4) };
         let form = Self {
             work_group: keys.work_group.map_or(work_group, |own| own.0),
             run: keys.rows.unwrap_or(run),

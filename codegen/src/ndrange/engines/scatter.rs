@@ -17,17 +17,16 @@ const PLACE: &str = "engines/ndrange_place.cl.tera";
 const DIVIDE: &str = "engines/ndrange_divide.cl.tera";
 const SORT: &str = "engines/ndrange_sort.cl.tera";
 const SCATTER: &str = "engines/ndrange_scatter.cl.tera";
-const MOST_ROWS: u32 = 64;
+/// A word has a bit for each.
+const MOST_ROWS: u32 = 32;
 const MOST_ITEMS: u32 = 512;
 
 #[derive(Debug, Serialize)]
 pub(super) struct Form {
     tile: [u32; 2],
-    work_group: [u32; 2],
+    /// The columns and the rows of a work-group's part of a tile.
     items: u32,
-    /// The rows of one work-item, and those whose weights it loads together.
     rows: u32,
-    together: u32,
     /// The work-groups across a tile, and in all of it.
     parts: [u32; 2],
     /// Planes are sorted by their remainder on division by this.
@@ -42,28 +41,21 @@ pub(super) struct Form {
 
 impl Form {
     pub(super) fn new(scatter: &Scatter, keys: &Settings, is_gpu: bool) -> Result<Self, Error> {
-        let (work_group, rows, groups) =
-            if is_gpu { ([32, 4], 16, 2048) } else { ([16, 1], 8, 64) };
-        let tile = Sides::or(&keys.tile, "tile", [64, 64])?;
-        let (work_group @ [across, down], rows) =
-            (keys.work_group.map_or(work_group, |own| own.0), keys.rows.unwrap_or(rows));
-        if tile[0] % across + tile[1] % (down * rows) != 0
-            || rows > MOST_ROWS
-            || across * down > MOST_ITEMS
-        {
+        // One warp to a group, so that none waits at a barrier for another that has more to do.
+        let (items, groups) = if is_gpu { (32, 8192) } else { (16, 64) };
+        let (tile, rows) = (Sides::or(&keys.tile, "tile", [64, 64])?, keys.rows.unwrap_or(8));
+        let [items, down] = keys.work_group.map_or([items, 1], |own| own.0);
+        if tile[0] % items + tile[1] % rows != 0 || down > 1 || rows > MOST_ROWS || items > MOST_ITEMS {
             return Err(Error::setting(format!(
-                "a scatter's work-group covers {across}x{} pixels, which must divide its `tile`; it has at most \
-                 {MOST_ITEMS} items of {MOST_ROWS} `rows`",
-                down * rows
+                "a scatter's `work_group` is one row of up to {MOST_ITEMS} items, with up to {MOST_ROWS} \
+                 `rows` each; both must divide its `tile` of {}", Sides(tile.into())
             )));
         }
         Ok(Self {
             tile,
-            work_group,
-            items: across * down,
+            items,
             rows,
-            together: 1 << rows.trailing_zeros().min(2),
-            parts: [tile[0] / across, tile[0] / across * (tile[1] / (down * rows))],
+            parts: [tile[0] / items, tile[0] / items * (tile[1] / rows)],
             buckets: if scatter.weights.is_some() { 64 } else { 1 },
             share: 1024,
             quads: (Field::COUNT + scatter.words()).div_ceil(4),
@@ -72,7 +64,7 @@ impl Form {
     }
 
     pub(super) fn settings(&self) -> Settings {
-        let (tile, work_group) = (Some(Sides(self.tile.into())), Some(WorkGroup(self.work_group)));
+        let (tile, work_group) = (Some(Sides(self.tile.into())), Some(WorkGroup([self.items, 1])));
         Settings { tile, work_group, rows: Some(self.rows), ..Settings::default() }
     }
 
@@ -165,7 +157,7 @@ impl Form {
             draft.argument(weights.oversample)
         });
         let totals = numbered("sum", sums.len(), |at| format!("{at}[i]"));
-        let weights = numbered("loaded[i - first]", channels, |at| {
+        let weights = numbered("loaded[i]", channels, |at| {
             if channels > 1 { format!(".s{at}") } else { String::new() }
         });
         let inputs = term_inputs(scatter, weights, &totals);
