@@ -167,6 +167,8 @@ impl<'a> Job<'a> {
                 }
                 // XRT would have no bank to put it in.
                 _ if !launches.iter().any(|launch| launch.takes(memory)) => {}
+                // Room for the worst case of a sort, most of which is never touched.
+                _ if buffer.extent.is_array() => {}
                 // Otherwise a pixel that a faulty kernel skips could hold an earlier run's answer.
                 _ => self.pools.uploads()?.upload(&vec![0; layout.bytes()], memory)?,
             }

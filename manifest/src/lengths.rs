@@ -45,7 +45,8 @@ impl Bindings<'_> {
         for (port, size) in inputs {
             for axis in Axis::ALL {
                 if let Side::Argument { argument } = axis.side(port.extent) {
-                    let source = format!("the {} of `{}`", axis.unit(), port.name);
+                    let unit = if port.extent.is_sequence() { "entries" } else { axis.unit() };
+                    let source = format!("the {unit} of `{}`", port.name);
                     lengths.learn(argument.into(), axis.length(*size), source)?;
                 }
             }

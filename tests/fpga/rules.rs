@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
-use stencl::designs::{gaussian5, harris, sobel, unsharp};
+use stencl::designs::{backproject, gaussian5, gridding, harris, matpow, sobel, unsharp};
 use stencl::{Generated, Size, Target};
 
 use crate::beyond_windows::{self, cramped, narrow_case};
@@ -25,6 +25,7 @@ fn sources(target: Target) -> &'static [Generated] {
 
 fn generate_all(target: Target) -> Vec<Generated> {
     let mut designs = vec![gaussian5::design(), sobel::design(), unsharp::design(), bits::design()];
+    designs.extend([backproject::design(), matpow::design(), gridding::design()]);
     designs.push(harris::design().with_size(Size::new(640, 480)));
     designs.push(with(awkward::design(), &[("vector", 40)]));
     if target == Target::Aoc {

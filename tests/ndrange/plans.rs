@@ -56,8 +56,9 @@ fn check(design: &Design, target: Target, size: Size) {
 
 #[test]
 fn the_built_in_designs_keep_their_intermediates_out_of_memory() {
-    // `akaze` is a graph of lists and reductions, each of which ends a kernel.
-    for design in designs::all().into_iter().filter(|design| design.name() != "akaze") {
+    // These have lists, reductions and other patterns, each of which ends a kernel.
+    const OTHERS: [&str; 4] = ["akaze", "backproject", "matpow", "gridding"];
+    for design in designs::all().into_iter().filter(|design| !OTHERS.contains(&design.name())) {
         for target in [Target::Gpu, Target::Cpu] {
             assert_eq!(layout(&design, target), (1, 0), "{} for {target}", design.name());
         }

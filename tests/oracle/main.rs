@@ -51,9 +51,11 @@ fn interior_cpu_tiles_agree_with_the_reference() {
     }
 }
 
-/// All but `akaze`, which has a suite of its own.
+/// These have suites of their own.
+const OTHERS: [&str; 4] = ["akaze", "backproject", "matpow", "gridding"];
+
 fn designs() -> impl Iterator<Item = stencl::Design> {
-    stencl::designs::all().into_iter().filter(|design| design.name() != "akaze")
+    stencl::designs::all().into_iter().filter(|design| !OTHERS.contains(&design.name()))
 }
 
 fn check_every_design(pictures: &[&str], device: &[&str]) {

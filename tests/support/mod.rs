@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test program uses only some of them")]
 
 pub mod agreement;
+pub mod emulator;
 pub mod oclgrind;
 pub mod outside;
 pub mod random;

@@ -29,7 +29,7 @@ pub(super) struct Form {
     rows: u32,
     /// The work-groups across a tile, and in all of it.
     parts: [u32; 2],
-    /// Planes are sorted by their remainder on division by this.
+    /// The kinds of weights that a tile's items are sorted into.
     buckets: u32,
     /// The most items in one share of a tile.
     share: u32,
@@ -42,8 +42,8 @@ pub(super) struct Form {
 impl Form {
     pub(super) fn new(scatter: &Scatter, keys: &Settings, is_gpu: bool) -> Result<Self, Error> {
         // One warp to a group, so that none waits at a barrier for another that has more to do.
-        let (items, groups) = if is_gpu { (32, 8192) } else { (16, 64) };
-        let (tile, rows) = (Sides::or(&keys.tile, "tile", [64, 64])?, keys.rows.unwrap_or(8));
+        let (items, side, groups) = if is_gpu { (32, 32, 8192) } else { (16, 64, 64) };
+        let (tile, rows) = (Sides::or(&keys.tile, "tile", [side; 2])?, keys.rows.unwrap_or(8));
         let [items, down] = keys.work_group.map_or([items, 1], |own| own.0);
         if tile[0] % items + tile[1] % rows != 0 || down > 1 || rows > MOST_ROWS || items > MOST_ITEMS {
             return Err(Error::setting(format!(
@@ -56,7 +56,7 @@ impl Form {
             items,
             rows,
             parts: [tile[0] / items, tile[0] / items * (tile[1] / rows)],
-            buckets: if scatter.weights.is_some() { 64 } else { 1 },
+            buckets: if scatter.weights.is_some() { 512 } else { 1 },
             share: 1024,
             quads: (Field::COUNT + scatter.words()).div_ceil(4),
             groups,
