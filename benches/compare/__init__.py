@@ -1,0 +1,1 @@
+"""Times each design beside its peers: `scripts/benchmark`."""

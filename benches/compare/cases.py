@@ -1,0 +1,76 @@
+"""The cases, in the order of the report."""
+
+from collections.abc import Callable
+from importlib import resources
+
+import numpy as np
+
+from .job import FRAMES, Array, Case, Shape
+
+Random = np.random.Generator
+
+
+def floats(random: Random, shape: Shape) -> dict[str, Array]:
+    return {"src": random.random(shape, np.float32)}
+
+
+def octets(port: str) -> Callable[[Random, Shape], dict[str, Array]]:
+    return lambda random, shape: {port: random.integers(0, 256, shape, np.uint8)}
+
+
+def chip(random: Random, shape: Shape) -> dict[str, Array]:
+    temp, power = (random.random(shape, np.float32) for _ in range(2))
+    return {"temp": 320 + 20 * temp, "power": 0.5 * power}
+
+
+def photograph(_: Random, shape: Shape) -> dict[str, Array]:
+    import cv2
+
+    path = resources.files("skimage") / "data" / "camera.png"
+    picture = np.asarray(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE))
+    rows, columns = (np.arange(n) % own for n, own in zip(shape, picture.shape))
+    return {"src": picture[np.ix_(rows, columns)]}
+
+
+def convolution(radius: int) -> Case:
+    side = 2 * radius + 1
+
+    def inputs(random: Random, shape: Shape) -> dict[str, Array]:
+        return floats(random, shape) | {"mask": random.random((side, side), np.float32)}
+
+    name, settings = f"conv2d-{side}", {"radius": radius}
+    return Case(name, "conv2d", inputs, settings, instructions=side * side)
+
+
+CASES = [
+    Case("gaussian5", "gaussian5", floats, compares_strategies=True),
+    Case("sobel", "sobel", octets("src")),
+    Case("unsharp", "unsharp", octets("src")),
+    Case("harris", "harris", floats, compares_strategies=True),
+    *map(convolution, (1, 3, 7)),
+    Case("demosaic", "demosaic", octets("raw")),
+    Case(
+        "hotspot",
+        "hotspot",
+        chip,
+        arguments={"steps": 400, "chip": 1.6},
+        instructions=400 * 12,
+        tolerance=1e-4,
+    ),
+    Case(
+        "hotspot3d",
+        "hotspot3d",
+        chip,
+        arguments={"steps": 1, "chip": 1.6},
+        large=((512, 512, 512), (256, 256, 256)),
+        frames={},
+    ),
+    Case(
+        "akaze",
+        "akaze",
+        photograph,
+        large=None,
+        frames={"1080p": FRAMES["1080p"]},
+        compares_strategies=True,
+    ),
+]

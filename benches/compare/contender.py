@@ -1,0 +1,97 @@
+"""stencl's side: a process of `benches/contender`, which keeps its jobs on the device."""
+
+import json
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+import numpy as np
+
+from .job import Array, Job, Shape
+
+
+def build() -> Path:
+    """The program, as Cargo builds it."""
+    command = "cargo bench --bench contender --no-run --message-format=json-render-diagnostics"
+    root = Path(__file__).parents[2]
+    lines = subprocess.check_output(command.split(), cwd=root).splitlines()
+    built = (json.loads(line) for line in lines)
+    own = (item for item in built if item.get("target", {}).get("name") == "contender")
+    return Path(next(own)["executable"])
+
+
+def size_of(shape: Shape) -> dict[str, int]:
+    return dict(zip(("width", "height", "layers"), (*shape[::-1], 1)))
+
+
+class Contender:
+    """Answers come in the order of the requests, so several may be under way."""
+
+    def __init__(self, program: Path, device: str, folder: Path) -> None:
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(
+            [program.absolute(), device], stdin=pipe, stdout=pipe
+        )
+        self.folder = folder
+
+    def send(self, **request: object) -> None:
+        assert self.process.stdin
+        self.process.stdin.write(json.dumps(request).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def receive(self) -> Any:
+        assert self.process.stdout
+        answer = json.loads(self.process.stdout.readline() or '{"error": "it crashed"}')
+        if "error" in answer:
+            raise RuntimeError(f"stencl: {answer['error']}")
+        return answer
+
+    def start_loading(self, job: Job, keys: Mapping[str, str]) -> None:
+        """The answer has the job's number, the device's name, and `outputs` to `take`."""
+        case, folder = job.case, Path(mkdtemp(dir=self.folder))
+        inputs = {}
+        for port, array in job.inputs.items():
+            path = self.folder / f"{port}-{'x'.join(map(str, job.shape))}"
+            if not path.exists():
+                array.tofile(path)
+            inputs[port] = {
+                "path": str(path),
+                "element": f"{array.dtype.kind}{8 * array.itemsize}",
+                "size": size_of(array.shape),
+                "channels": 1,
+            }
+        settings = {key: str(value) for key, value in case.settings.items()}
+        self.send(
+            load={
+                "design": case.design,
+                "size": size_of(job.shape),
+                "settings": settings | dict(keys),
+                "arguments": {key: str(value) for key, value in case.arguments.items()},
+                "inputs": inputs,
+                "folder": str(folder),
+            }
+        )
+
+    def time(self, job: int, runs: int) -> list[float]:
+        """Seconds. One more run comes first."""
+        self.send(time={"job": job, "runs": runs})
+        return list(self.receive()["seconds"])
+
+    def time_copy(self, read: int, written: int, runs: int) -> list[float]:
+        self.send(copy={"read": read, "written": written, "runs": runs})
+        return list(self.receive()["seconds"])
+
+    def close(self) -> None:
+        self.process.communicate()
+
+
+def take(output: Any) -> Array:
+    """Reads an output's file, and removes it."""
+    element, size, path = output["element"], output["size"], Path(output["path"])
+    array = np.fromfile(path, f"{element[0]}{int(element[1:]) // 8}")
+    path.unlink()
+    layers = [size["layers"]] if "layers" in size else []
+    channels = [output["channels"]] if output["channels"] > 1 else []
+    return array.reshape(*layers, size["height"], size["width"], *channels)

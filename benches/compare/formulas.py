@@ -1,0 +1,202 @@
+"""The designs as array expressions, for the libraries that compile those."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .job import Job
+
+AMBIENT = 80.0
+Taps = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Library:
+    """What array libraries spell differently."""
+
+    # Has `where`, `clip`, `stack` and the element types.
+    module: Any
+    # Each takes an array and a radius.
+    pad_edge: Callable[[Any, int], Any]
+    pad_zero: Callable[[Any, int], Any]
+    cast: Callable[[Any, Any], Any]
+    arange: Callable[[int], Any]
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A function of the job's inputs. With `steps`, its result is the next first input."""
+
+    function: Callable[..., Any]
+    steps: int = 1
+    margin: int = 0
+
+
+def window(pad: Callable[[Any, int], Any], image: Any, radius: int) -> Taps:
+    """Gives the image shifted by dx, dy and, in a volume, dz."""
+    padded = pad(image, radius)
+
+    def at(*offsets: int) -> Any:
+        spans = zip(offsets[::-1], image.shape)
+        return padded[tuple(slice(radius + d, radius + d + n) for d, n in spans)]
+
+    return at
+
+
+def slopes(at: Taps) -> tuple[Any, Any]:
+    """Sobel's derivatives."""
+    left, right = (at(d, -1) + 2 * at(d, 0) + at(d, 1) for d in (-1, 1))
+    above, below = (at(-1, d) + 2 * at(0, d) + at(1, d) for d in (-1, 1))
+    return right - left, below - above
+
+
+def binomial(a: Any, b: Any, c: Any, d: Any, e: Any) -> Any:
+    return (a + e + 4 * (b + d) + 6 * c) / 16
+
+
+def box(at: Taps) -> Any:
+    left, middle, right = (at(d, -1) + at(d, 0) + at(d, 1) for d in (-1, 0, 1))
+    return left + middle + right
+
+
+def corner_response(xx: Any, yy: Any, xy: Any, k: Any = 0.04) -> Any:
+    return xx * yy - xy * xy - k * ((xx + yy) * (xx + yy))
+
+
+def malvar(at: Taps) -> tuple[Any, Any, Any, Any]:
+    """16 times the filters: cross, diagonal, along the row, and along the column."""
+    own, corners = at(0, 0), at(-1, -1) + at(1, -1) + at(-1, 1) + at(1, 1)
+    near_x, far_x = (at(-d, 0) + at(d, 0) for d in (1, 2))
+    near_y, far_y = (at(0, -d) + at(0, d) for d in (1, 2))
+    return (
+        8 * own + 4 * (near_x + near_y) - 2 * (far_x + far_y),
+        12 * own + 4 * corners - 3 * (far_x + far_y),
+        10 * own + 8 * near_x - 2 * (corners + far_x) + far_y,
+        10 * own + 8 * near_y - 2 * (corners + far_y) + far_x,
+    )
+
+
+def chip_cell(job: Job) -> list[float]:
+    """A cell's warming in a step for each watt, and its conductances along x, y and z."""
+    layers, rows, columns = (1, *job.shape)[-3:]
+    width, height = (job.case.arguments["chip"] / n for n in (columns, rows))
+    thickness, conductivity, area = 0.0005, 100.0, width * height
+    sheet = 2 * conductivity * thickness
+    along_z = conductivity * area * layers / thickness
+    cell = [0.001 / 3e6 / area, sheet * height / width, sheet * width / height, along_z]
+    return [float(np.float32(number)) for number in cell]
+
+
+def heat_step(at: Taps, power: Any, cell: list[Any]) -> Any:
+    gain, gx, gy, gz = cell
+    own = at(0, 0)
+    vertical = (at(0, 1) + at(0, -1) - 2 * own) * gy
+    horizontal = (at(1, 0) + at(-1, 0) - 2 * own) * gx
+    return own + gain * (power + vertical + horizontal + (AMBIENT - own) * gz)
+
+
+def gaussian5(lib: Library, _: Job) -> Formula:
+    def function(src: Any) -> Any:
+        at = window(lib.pad_edge, src, 2)
+        at = window(lib.pad_edge, binomial(*[at(d, 0) for d in range(-2, 3)]), 2)
+        return binomial(*[at(0, d) for d in range(-2, 3)])
+
+    return Formula(function)
+
+
+def sobel(lib: Library, _: Job) -> Formula:
+    def function(src: Any) -> Any:
+        gx, gy = slopes(window(lib.pad_edge, lib.cast(src, lib.module.int16), 1))
+        return lib.cast(lib.module.clip(abs(gx) + abs(gy), 0, 255), lib.module.uint8)
+
+    return Formula(function)
+
+
+def unsharp(lib: Library, _: Job) -> Formula:
+    def function(src: Any) -> Any:
+        wide = lib.cast(src, lib.module.int16)
+        sharp = 2 * wide - box(window(lib.pad_edge, wide, 1)) // 9
+        return lib.cast(lib.module.clip(sharp, 0, 255), lib.module.uint8)
+
+    return Formula(function)
+
+
+def harris(lib: Library, _: Job) -> Formula:
+    def function(src: Any) -> Any:
+        gx, gy = slopes(window(lib.pad_edge, src, 1))
+        products = gx * gx, gy * gy, gx * gy
+        return corner_response(*[box(window(lib.pad_edge, own, 1)) for own in products])
+
+    return Formula(function)
+
+
+def conv2d(lib: Library, job: Job) -> Formula:
+    r = job.case.settings["radius"]
+
+    def function(src: Any, mask: Any) -> Any:
+        at, span = window(lib.pad_zero, src, r), range(-r, r + 1)
+        return sum([at(dx, dy) * mask[r - dy, r - dx] for dy in span for dx in span])
+
+    return Formula(function)
+
+
+def demosaic(lib: Library, job: Job) -> Formula:
+    xp = lib.module
+
+    def function(raw: Any) -> Any:
+        own = lib.cast(raw, xp.int16)
+        filtered = malvar(window(lib.pad_zero, own, 2))
+        cross, diagonal, row, column = [xp.clip((f + 8) >> 4, 0, 255) for f in filtered]
+        red_row, red_column = [lib.arange(n) % 2 == 0 for n in job.shape]
+
+        def by_site(red: Any, beside: Any, below: Any, blue: Any) -> Any:
+            even = xp.where(red_column, red, beside)
+            return xp.where(red_row[:, None], even, xp.where(red_column, below, blue))
+
+        colours = [
+            by_site(own, row, column, diagonal),
+            by_site(cross, own, own, cross),
+            by_site(diagonal, column, row, own),
+        ]
+        return lib.cast(xp.stack(colours, -1), xp.uint8)
+
+    return Formula(function, margin=2)
+
+
+def hotspot(lib: Library, job: Job) -> Formula:
+    cell = chip_cell(job)
+
+    def function(temp: Any, power: Any) -> Any:
+        return heat_step(window(lib.pad_edge, temp, 1), power, cell)
+
+    return Formula(function, int(job.case.arguments["steps"]))
+
+
+def hotspot3d(lib: Library, job: Job) -> Formula:
+    gain, *conductances = chip_cell(job)
+    cx, cy, cz = (gain * own for own in conductances)
+
+    def function(temp: Any, power: Any) -> Any:
+        at = window(lib.pad_edge, temp, 1)
+        flat = cx * (at(-1, 0, 0) + at(1, 0, 0)) + cy * (at(0, -1, 0) + at(0, 1, 0))
+        solid = flat + cz * (at(0, 0, -1) + at(0, 0, 1) + AMBIENT)
+        return (1 - 2 * cx - 2 * cy - 3 * cz) * temp + solid + gain * power
+
+    return Formula(function, int(job.case.arguments["steps"]))
+
+
+FORMULAS = {
+    formula.__name__: formula
+    for formula in (
+        gaussian5,
+        sobel,
+        unsharp,
+        harris,
+        conv2d,
+        demosaic,
+        hotspot,
+        hotspot3d,
+    )
+}

@@ -1,0 +1,45 @@
+"""jax.jit, on the array expressions."""
+
+import os
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from ..formulas import FORMULAS, Library
+from ..job import Entries, Entry, Job
+
+# Otherwise each process takes most of the card's memory.
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+
+
+def pad_edge(array: Any, radius: int) -> Any:
+    return jnp.pad(array, radius, "edge")
+
+
+LIBRARY = Library(jnp, pad_edge, jnp.pad, jnp.astype, jnp.arange)
+
+
+def version() -> str:
+    return str(jax.__version__)
+
+
+def expression(job: Job) -> list[Entry]:
+    formula = FORMULAS[job.case.design](LIBRARY, job)
+
+    def steps(first: Any, *rest: Any) -> Any:
+        def step(_: Any, state: Any) -> Any:
+            return formula.function(state, *rest)
+
+        # Two steps in a turn spare XLA a copy of the state.
+        return jax.lax.fori_loop(0, formula.steps, step, first, unroll=2)
+
+    compiled = jax.jit(steps if formula.steps > 1 else formula.function)
+    inputs = [jnp.asarray(own) for own in job.inputs.values()]
+    wait, margin = jax.block_until_ready, formula.margin
+    return [
+        Entry("array expression", lambda: compiled(*inputs), wait=wait, margin=margin)
+    ]
+
+
+ENTRIES: Entries = dict.fromkeys(FORMULAS, expression)

@@ -1,0 +1,132 @@
+"""NVIDIA Performance Primitives, on CuPy's arrays."""
+
+import ctypes
+import os
+from ctypes import c_int, c_size_t, c_void_p
+from ctypes.util import find_library
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cupy
+import numpy as np
+
+from ..job import Entries, Entry, Job
+from .cupy import wait
+
+REPLICATE, MASK_3X3, NORM_L1, RGGB = 2, 200, 1, 1
+
+
+class Pair(ctypes.Structure):
+    """NppiSize and NppiPoint."""
+
+    _fields_ = (("x", c_int), ("y", c_int))
+
+
+class Rectangle(ctypes.Structure):
+    _fields_ = (("corner", Pair), ("size", Pair))
+
+
+class Context(ctypes.Structure):
+    """NppStreamContext."""
+
+    _fields_ = (
+        ("stream", c_void_p),
+        ("device", c_int),
+        ("processors", c_int),
+        ("threads_per_processor", c_int),
+        ("threads_per_block", c_int),
+        ("shared_bytes", c_size_t),
+        ("major", c_int),
+        ("minor", c_int),
+        ("stream_flags", c_int),
+        ("reserved", c_size_t * 8),
+    )
+
+
+@cache
+def library(name: str) -> ctypes.CDLL:
+    toolkit = Path(os.environ.get("CUDA_PATH", "/usr/local/cuda"))
+    if name != "nppc":
+        library("nppc")
+    return ctypes.CDLL(find_library(name) or str(toolkit / "lib64" / f"lib{name}.so"))
+
+
+def version() -> str:
+    function = library("nppc").nppGetLibVersion
+    function.restype = ctypes.POINTER(c_int * 3)
+    return ".".join(map(str, function().contents))
+
+
+def context() -> Context:
+    card = cupy.cuda.runtime.getDeviceProperties(0)
+    keys = "multiProcessorCount maxThreadsPerMultiProcessor maxThreadsPerBlock sharedMemPerBlock major minor"
+    return Context(None, 0, *(card[key] for key in keys.split()))
+
+
+def entry(part: str, name: str, result: Any, *arguments: Any, **notes: Any) -> Entry:
+    """An image among `arguments` stands for its address and its rows' bytes."""
+    function, stream = library(part)[f"nppi{name}_Ctx"], context()
+
+    def run() -> Any:
+        words = []
+        for own in arguments:
+            is_array = isinstance(own, cupy.ndarray)
+            words.append(c_void_p(own.data.ptr) if is_array else own)
+            words += [own.strides[0]] if is_array and own.ndim > 1 else []
+        if status := function(*words, stream):
+            raise RuntimeError(f"nppi{name} gave status {status}")
+        return result
+
+    return Entry(
+        name.split("_")[0], run, wait=wait, **{"to_numpy": cupy.asnumpy} | notes
+    )
+
+
+def source(job: Job) -> tuple[Any, Pair]:
+    return cupy.asarray(next(iter(job.inputs.values()))), Pair(*job.shape[::-1])
+
+
+def filtered(job: Job, name: str, *arguments: Any, margin: int = 0) -> Entry:
+    src, size = source(job)
+    dst = cupy.empty_like(src)
+    words = src, size, Pair(), dst, size, *arguments, REPLICATE
+    return entry("nppif", f"{name}_32f_C1R", dst, *words, margin=margin)
+
+
+def convolved(job: Job, mask: Any, margin: int) -> Entry:
+    side, taps = len(mask), cupy.asarray(mask.ravel())
+    window = Pair(side, side), Pair(side // 2, side // 2)
+    return filtered(job, "FilterBorder", taps, *window, margin=margin)
+
+
+def gaussian5(job: Job) -> list[Entry]:
+    taps = np.array([1, 4, 6, 4, 1], np.float32) / 16
+    separable = filtered(job, "FilterGaussAdvancedBorder", 5, cupy.asarray(taps))
+    return [separable, convolved(job, np.outer(taps, taps), 0)]
+
+
+def conv2d(job: Job) -> list[Entry]:
+    return [convolved(job, job.inputs["mask"], job.case.settings["radius"])]
+
+
+def sobel(job: Job) -> list[Entry]:
+    """Its result has 16 bits, and is cut to 8 for the comparison only."""
+    src, size = source(job)
+    dst, unused = cupy.empty(job.shape, np.int16), (None, 0)
+    images = src, size, Pair(), *unused, *unused, dst, *unused
+    words = *images, size, MASK_3X3, NORM_L1, REPLICATE
+    name = "GradientVectorSobelBorder_8u16s_C1R"
+    return [entry("nppif", name, dst, *words, to_numpy=lambda x: x.get().clip(0, 255))]
+
+
+def demosaic(job: Job) -> list[Entry]:
+    raw, size = source(job)
+    rgb = cupy.empty((*job.shape, 3), np.uint8)
+    words = raw, size, Rectangle(Pair(), size), rgb, RGGB, 0
+    return [
+        entry("nppicc", "CFAToRGB_8u_C1C3R", rgb, *words, differs="a simpler filter")
+    ]
+
+
+ENTRIES: Entries = {own.__name__: own for own in (gaussian5, sobel, conv2d, demosaic)}

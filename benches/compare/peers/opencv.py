@@ -1,0 +1,89 @@
+"""OpenCV's filters, into arrays that are allocated beforehand."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ..formulas import AMBIENT, chip_cell
+from ..job import Array, Entries, Entry, Job
+
+CLAMP: dict[str, Any] = {"borderType": cv2.BORDER_REPLICATE}
+
+cv2.ocl.setUseOpenCL(False)
+
+
+def version() -> str:
+    return f"{cv2.__version__} on {cv2.getNumThreads()} threads"
+
+
+def like(job: Job, element: Any, count: int) -> list[Array]:
+    return [np.empty(job.shape, element) for _ in range(count)]
+
+
+def gaussian5(job: Job) -> list[Entry]:
+    src, [dst] = job.inputs["src"], like(job, np.float32, 1)
+    return [
+        Entry("GaussianBlur", lambda: cv2.GaussianBlur(src, (5, 5), 0, dst, **CLAMP))
+    ]
+
+
+def sobel(job: Job) -> list[Entry]:
+    src, [gx, gy], [x, y] = (
+        job.inputs["src"],
+        like(job, np.int16, 2),
+        like(job, np.uint8, 2),
+    )
+
+    def run() -> Array:
+        cv2.spatialGradient(src, gx, gy, **CLAMP)
+        return cv2.add(cv2.convertScaleAbs(gx, x), cv2.convertScaleAbs(gy, y), x)
+
+    return [Entry("spatialGradient", run)]
+
+
+def harris(job: Job) -> list[Entry]:
+    """Its derivatives are a twelfth of Sobel's, which is undone for the comparison only."""
+    src, [dst] = job.inputs["src"], like(job, np.float32, 1)
+
+    def run() -> Array:
+        return cv2.cornerHarris(src, 3, 3, 0.04, dst, **CLAMP)
+
+    return [Entry("cornerHarris", run, lambda result: result * 12**4)]
+
+
+def conv2d(job: Job) -> list[Entry]:
+    src, [dst] = job.inputs["src"], like(job, np.float32, 1)
+    mask, zero = job.inputs["mask"][::-1, ::-1].copy(), cv2.BORDER_CONSTANT
+    return [
+        Entry("filter2D", lambda: cv2.filter2D(src, -1, mask, dst, borderType=zero))
+    ]
+
+
+def demosaic(job: Job) -> list[Entry]:
+    raw, rgb = job.inputs["raw"], np.empty((*job.shape, 3), np.uint8)
+
+    def run() -> Array:
+        return cv2.cvtColor(raw, cv2.COLOR_BayerRGGB2RGB, rgb)
+
+    return [Entry("cvtColor", run, differs="bilinear")]
+
+
+def hotspot(job: Job) -> list[Entry]:
+    (gain, gx, gy, gz), buffers = chip_cell(job), like(job, np.float32, 2)
+    links = gain * np.array([[0, gy, 0], [gx, -2 * (gx + gy) - gz, gx], [0, gy, 0]])
+    heating = gain * (job.inputs["power"] + AMBIENT * gz)
+
+    def run() -> Array:
+        change, temp = buffers[0], job.inputs["temp"]
+        for _ in range(int(job.case.arguments["steps"])):
+            cv2.filter2D(temp, -1, links, change, **CLAMP)
+            temp = cv2.add(temp, cv2.add(change, heating, change), buffers[1])
+        return temp
+
+    return [Entry("filter2D, add", run)]
+
+
+ENTRIES: Entries = {
+    own.__name__: own for own in (gaussian5, sobel, harris, conv2d, demosaic, hotspot)
+}

@@ -1,0 +1,170 @@
+"""One case: compiles every entry, checks its result, and times it."""
+
+import math
+import statistics
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from . import meters, peers
+from .agreement import Verdict, compare
+from .contender import Contender, take
+from .job import Array, Case, Entry, Job
+from .results import STENCL, Figure, Race
+
+STRATEGIES = ("direct", "block", "local", "slide")
+RUNS = 21
+# A slow entry gets fewer runs, to take about this long in all.
+SECONDS = 0.25
+# A CPU shares its caches and its clock with other work, so the entries take turns.
+CPU_ROUNDS = 7
+ENERGY_BATCH_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Options:
+    device: str
+    program: Path
+    sizes: list[str]
+    peers: list[str]
+    strategies: bool
+    energy: bool
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.device == "gpu"
+
+
+@dataclass
+class Runner:
+    figure: Figure
+    # The seconds of each of so many runs.
+    time: Callable[[int], list[float]]
+    # Does at least so many runs, and says how many.
+    batch: Callable[[int], int]
+    seconds: list[float] = field(default_factory=list)
+
+
+@contextmanager
+def noting_failure(figure: Figure) -> Iterator[None]:
+    """A library's failure costs its own figure and the exit status, not the others'."""
+    try:
+        yield
+    except Exception as error:  # noqa: BLE001
+        traceback.print_exc()
+        why = f"{type(error).__name__}: {error}".splitlines()[0]
+        figure.result, figure.is_sound = f"failed, {why}", False
+
+
+class Heat:
+    """A case at one size. stencl starts to compile at once, beside the peers."""
+
+    def __init__(
+        self, case: Case, size: str, options: Options, ours: Contender
+    ) -> None:
+        sizes = case.sizes(options.is_gpu)
+        shape, is_largest = sizes[size], size == list(sizes)[-1]
+        self.job = Job(case, shape, case.inputs(np.random.default_rng(0), shape))
+        self.race = Race(case.name, size, list(shape))
+        self.race.instructions = case.instructions * math.prod(shape)
+        self.options, self.ours = options, ours
+        self.measures_energy = options.energy and is_largest
+        self.runners: list[Runner] = []
+        self.entries: list[tuple[Figure, Entry]] = []
+        self.written = 0
+        self.schedules: list[dict[str, str]] = [{}]
+        if options.strategies and case.compares_strategies and is_largest:
+            self.schedules += [{"strategy": strategy} for strategy in STRATEGIES]
+        for keys in self.schedules:
+            ours.start_loading(self.job, keys)
+            how = ", ".join(f"{key}={value}" for key, value in keys.items())
+            self.race.figures.append(Figure(STENCL, how or "default schedule"))
+
+    def compile_peers(self) -> None:
+        for peer in self.options.peers:
+            absent = Figure(peer, "")
+            with noting_failure(absent):
+                for entry in peers.entries(peer, self.job):
+                    self.race.figures.append(figure := Figure(peer, entry.how))
+                    with noting_failure(figure):
+                        meters.repeat(entry, 1)
+                        self.entries.append((figure, entry))
+            if not absent.is_sound:
+                self.race.figures.append(absent)
+
+    def check(self) -> None:
+        """Takes stencl's answers, and compares all results with the first."""
+        default, *others = self.race.figures[: len(self.schedules)]
+        expected = self.loaded(default)
+        self.written = sum(array.nbytes for array in expected)
+        for figure in others:
+            with noting_failure(figure):
+                is_same = all(map(np.array_equal, expected, self.loaded(figure)))
+                note(figure, Verdict(is_same, "identical" if is_same else "differs"))
+        clock = meters.cuda_times if self.options.is_gpu else meters.wall_times
+        for figure, entry in self.entries:
+            with noting_failure(figure):
+                theirs, tolerance = entry.to_numpy(entry.run()), self.job.case.tolerance
+                verdict = compare(expected[0], theirs, tolerance, entry.margin)
+                if entry.differs:
+                    verdict = Verdict(True, f"{entry.differs}: {verdict.text}")
+                note(figure, verdict)
+                time, batch = partial(clock, entry), partial(meters.repeat, entry)
+                self.runners.append(Runner(figure, time, batch))
+
+    def loaded(self, figure: Figure) -> list[Array]:
+        answer = self.ours.receive()
+        self.race.device, time = (
+            answer["device"],
+            partial(self.ours.time, answer["job"]),
+        )
+        self.runners.append(Runner(figure, time, lambda runs: len(time(runs)) + 1))
+        return [take(output) for output in answer["outputs"]]
+
+    def measure(self) -> Race:
+        """Nothing else may run meanwhile."""
+        read = sum(array.nbytes for array in self.job.inputs.values())
+        copies = self.ours.time_copy(read, self.written, RUNS)
+        self.race.copy_ms = 1e3 * statistics.median(copies)
+        rounds = 1 if self.options.is_gpu else CPU_ROUNDS
+        for _ in range(rounds):
+            for runner in self.runners:
+                with noting_failure(runner.figure):
+                    first = (runner.seconds or runner.time(1))[0]
+                    runs = min(RUNS, max(3, int(SECONDS / first)))
+                    runner.seconds += runner.time(math.ceil(runs / rounds))
+                    runner.figure.ms = 1e3 * statistics.median(runner.seconds)
+                    runner.figure.least_ms = 1e3 * min(runner.seconds)
+        if self.measures_energy:
+            self.measure_energy()
+        return self.race
+
+    def measure_energy(self) -> None:
+        """Of stencl's schedules, and of the fastest peer."""
+        counter = meters.energy_counter(self.options.is_gpu)
+        best = min(self.race.peers().values(), default=None)
+        for runner in self.runners:
+            figure = runner.figure
+            if counter and figure.ms and (figure.who == STENCL or figure.ms == best):
+                runs = math.ceil(1e3 * ENERGY_BATCH_SECONDS / figure.ms)
+                joules = meters.joules(counter, partial(runner.batch, runs))
+                figure.millijoules = joules and 1e3 * joules
+
+
+def note(figure: Figure, verdict: Verdict) -> None:
+    figure.result, figure.is_sound = verdict.text, verdict.agrees
+
+
+def prepare(case: Case, options: Options, ours: Contender) -> list[Heat]:
+    sizes = (size for size in case.sizes(options.is_gpu) if size in options.sizes)
+    heats = [Heat(case, size, options, ours) for size in sizes]
+    for heat in heats:
+        heat.compile_peers()
+    for heat in heats:
+        heat.check()
+    return heats

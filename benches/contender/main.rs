@@ -1,0 +1,114 @@
+//! stencl's side of `scripts/benchmark`: answers each line of JSON on its input with one line.
+
+mod yardstick;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use stencl::host::{Device, DeviceKind, Program, TaskResult, Timer};
+use stencl::{Bindings, Design, Frame, Scalar, ScalarType, Size, Target};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Request {
+    /// Builds a design, runs it once, and keeps its data on the device.
+    Load(Job),
+    /// The kernel times of a job, by its place among those loaded.
+    Time { job: usize, runs: usize },
+    /// The times of a copy of so many bytes.
+    Copy { read: usize, written: usize, runs: usize },
+}
+
+#[derive(Deserialize)]
+struct Job {
+    design: String,
+    size: Size,
+    settings: BTreeMap<String, String>,
+    arguments: BTreeMap<String, String>,
+    inputs: BTreeMap<String, Array>,
+    /// Where the outputs go.
+    folder: PathBuf,
+}
+
+/// A frame's bytes in a file.
+#[derive(Deserialize, Serialize)]
+struct Array {
+    path: PathBuf,
+    element: ScalarType,
+    size: Size,
+    channels: u32,
+}
+
+fn main() -> TaskResult {
+    let Some(device) = std::env::args().nth(1).filter(|word| word != "--bench") else {
+        return Err("run this through scripts/benchmark".into());
+    };
+    let (device, mut timers) = (Device::find(&device)?, Vec::new());
+    for line in io::stdin().lines() {
+        let answer = answer(serde_json::from_str(&line?)?, &device, &mut timers);
+        println!("{}", answer.unwrap_or_else(|error| json!({ "error": error.to_string() })));
+    }
+    Ok(())
+}
+
+fn answer(request: Request, device: &Device, timers: &mut Vec<Timer>) -> TaskResult<Value> {
+    let times = match request {
+        Request::Time { job, runs } => timers[job].time(runs)?,
+        Request::Copy { read, written, runs } => device.time_copy(read, written, runs)?,
+        Request::Load(job) => {
+            let (timer, outputs) = job.load(device)?;
+            timers.push(timer);
+            let (job, device) = (timers.len() - 1, device.to_string());
+            return Ok(json!({ "job": job, "device": device, "outputs": outputs }));
+        }
+    };
+    Ok(json!({ "seconds": times.iter().map(Duration::as_secs_f64).collect::<Vec<_>>() }))
+}
+
+fn designs() -> impl Iterator<Item = Design> {
+    stencl::designs::all().into_iter().chain([yardstick::multiply_adds::design()])
+}
+
+impl Job {
+    fn load(&self, device: &Device) -> TaskResult<(Timer, Vec<Array>)> {
+        let design = designs().find(|design| design.name() == self.design);
+        let mut design = design.ok_or("no such design")?.with_size(self.size);
+        for (key, value) in &self.settings {
+            design = design.set(key, value)?;
+        }
+        let target = if device.kind() == DeviceKind::Gpu { Target::Gpu } else { Target::Cpu };
+        let generated = design.generate(target)?;
+        let program = Program::from_source(device, &generated.manifest, &generated.source)?;
+
+        let frames: Vec<_> = self.inputs.values().map(Array::read).collect::<TaskResult<_>>()?;
+        let mut bindings = Bindings::new();
+        for (port, frame) in self.inputs.keys().zip(&frames) {
+            bindings = bindings.input(port, frame);
+        }
+        for (name, text) in &self.arguments {
+            let argument = generated.manifest.arguments.iter().find(|own| own.name == *name);
+            let ty = argument.ok_or("no such argument")?.ty;
+            bindings = bindings.argument(name, Scalar::parse(ty, text)?);
+        }
+        let outputs = program.run(&bindings)?;
+        let files = outputs.iter().map(|(port, frame)| Array::write(frame, self.folder.join(port)));
+        Ok((program.timer(&bindings)?, files.collect::<TaskResult<_>>()?))
+    }
+}
+
+impl Array {
+    fn read(&self) -> TaskResult<Frame> {
+        let mut frame = Frame::zeroed_channels(self.element, self.size, self.channels);
+        io::Read::read_exact(&mut fs::File::open(&self.path)?, frame.bytes_mut())?;
+        Ok(frame)
+    }
+
+    fn write(frame: &Frame, path: PathBuf) -> TaskResult<Self> {
+        fs::write(&path, frame.bytes())?;
+        Ok(Self { path, element: frame.element(), size: frame.size(), channels: frame.channels() })
+    }
+}
