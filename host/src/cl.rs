@@ -8,6 +8,7 @@ use std::{ptr, slice};
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::event::{Event as RawEvent, release_event};
+use opencl3::kernel::Kernel;
 use opencl3::memory::{
     Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, ClMem,
 };
@@ -15,6 +16,7 @@ use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_event, cl_mem, cl_mem_flag
 
 use crate::commands::{Commands, Fence, Pass};
 use crate::error::{Doing, bail};
+use crate::launch::Range;
 use crate::{Device, DeviceKind, Error};
 
 /// XRT copies from host memory that is less aligned; Intel's DMA needs 64 bytes.
@@ -181,8 +183,8 @@ impl Drop for HostMemory {
     }
 }
 
-/// An in-order queue.
-pub(crate) struct Queue(CommandQueue);
+/// An in-order queue, and whether it [spares events](Self::spares_events).
+pub(crate) struct Queue(CommandQueue, bool);
 
 impl Queue {
     /// Timing its commands slows a stream of small ones on NVIDIA's runtime by a quarter.
@@ -192,7 +194,38 @@ impl Queue {
         // SAFETY: the device is the context's own. This is the OpenCL 1 call, since XRT leaves the
         // dispatch slot of its successor null.
         let queue = unsafe { CommandQueue::create(context, device.raw().id(), properties) };
-        Ok(Self(queue.doing(format_args!("to make a queue on {device}"))?))
+        let spares_events = !is_timed && device.kind() == DeviceKind::Gpu;
+        Ok(Self(queue.doing(format_args!("to make a queue on {device}"))?, spares_events))
+    }
+
+    /// Whether only the last of a chain of kernels needs an event. On a GPU one costs a third of a
+    /// launch, and a kernel that fails there fails all that follow it.
+    pub fn spares_events(&self) -> bool {
+        self.1
+    }
+
+    /// Enqueues a kernel whose arguments are set, with no event. opencl3 always makes one.
+    pub fn run_unobserved(&self, kernel: &Kernel, range: &Range) -> opencl3::Result<()> {
+        let (queue, global) = (self.0.get(), range.global.as_ptr());
+        let local = range.local.as_ref().map_or(ptr::null(), |local| local.as_ptr());
+        let (offset, after, event) = (ptr::null(), ptr::null(), ptr::null_mut());
+        let status = cl3::load_library().as_ref().ok().and_then(|runtime| {
+            runtime.clEnqueueNDRangeKernel(
+                queue,
+                kernel.get(),
+                3,
+                offset,
+                global,
+                local,
+                0,
+                after,
+                event,
+            )
+        });
+        match status.expect("the runtime that made the queue runs kernels") {
+            0 => Ok(()),
+            code => Err(code.into()),
+        }
     }
 
     pub fn raw(&self) -> &CommandQueue {

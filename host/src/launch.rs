@@ -159,6 +159,13 @@ impl Call {
         let Range { global, local } = &self.range;
         let local = local.as_ref().map_or(ptr::null(), |local| local.as_ptr());
         self.with_arguments(|kernel| {
+            if holds && after.is_empty() && queue.spares_events() {
+                let purpose = format_args!("to run kernel `{}`", self.entry.name);
+                return queue
+                    .run_unobserved(kernel, &self.range)
+                    .doing(purpose)
+                    .map(|()| Pass::new());
+            }
             // SAFETY: both sizes have the three entries declared, and every argument is set.
             let event = unsafe {
                 queue.raw().enqueue_nd_range_kernel(
