@@ -24,6 +24,33 @@
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
+// The 16 lanes from lane `k` of an aligned vector. A load of them would straddle two cache lines.
+#if defined(__clang__) && defined(__AVX512F__)
+#define FOUR_FROM(k) k, k + 1, k + 2, k + 3
+#define SHIFTED(type, address, k) __builtin_shufflevector(((const type *)(address))[0], ((const type *)(address))[1], FOUR_FROM(k), FOUR_FROM(k + 4), FOUR_FROM(k + 8), FOUR_FROM(k + 12))
+#else
+#define SHIFTED(type, address, k) LOAD(type, (address) + k)
+#endif
+
+// A frame that is too large for the caches is stored past them, which spares reading it first.
+// The empty statement keeps a compiler from merging the two kinds of store.
+#if defined(__clang__) && defined(__x86_64__)
+#define STREAM(address, value) if (is_large) { __builtin_nontemporal_store(value, address); __asm__ volatile(""); } else *(address) = value
+#define END_STREAMS __builtin_ia32_sfence()
+#else
+#define STREAM(address, value) *(address) = value
+#define END_STREAMS
+#endif
+
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 INLINE int clamp_index(const int i, const int n)
 {
     return min(max(i, 0), n - 1);
@@ -56,6 +83,7 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
 
     const int x0 = get_global_id(0) * 512, x1 = min(x0 + 512, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 4194304;
     float normalise_rows[10][576] __attribute__((aligned(sizeof(float16))));
     float blur_rows[5][544] __attribute__((aligned(sizeof(float16))));
     float blur_2_rows[3][544] __attribute__((aligned(sizeof(float16))));
@@ -100,10 +128,10 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
                 const float *normalise_level = &normalise_rows[(y + 20) % 10][32];
                 for (int i = first; i < last; i += 16) {
                     const float16 sum = LOAD(float16, normalise_level + i) * 0.40261996f;
-                    const float16 pair = LOAD(float16, normalise_level + i - 1)
-                            + LOAD(float16, normalise_level + i + 1);
-                    const float16 pair_2 = LOAD(float16, normalise_level + i - 2)
-                            + LOAD(float16, normalise_level + i + 2);
+                    const float16 pair = SHIFTED(float16, normalise_level + i - 16, 15)
+                            + SHIFTED(float16, normalise_level + i, 1);
+                    const float16 pair_2 = SHIFTED(float16, normalise_level + i - 16, 14)
+                            + SHIFTED(float16, normalise_level + i, 2);
                     *(float16 *)(blur_line + i) = sum + pair * 0.24420135f + pair_2 * 0.054488685f;
                 }
             }
@@ -149,27 +177,27 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
             const int inner_end = y < 1 || y + 1 >= height ? first : min(last, width - x0 - 16);
             for (int i = first; i < last; i += 16) {
                 for (; x0 + i >= 1 && i < inner_end; i += 16) {
-                    const float16 falling = LOAD(float16, blur_2_down1 + i + 1)
-                            - LOAD(float16, blur_2_up1 + i - 1);
-                    const float16 rising = LOAD(float16, blur_2_up1 + i + 1)
-                            - LOAD(float16, blur_2_down1 + i - 1);
-                    const float16 tmp = LOAD(float16, blur_2_level + i + 1)
-                            - LOAD(float16, blur_2_level + i - 1);
+                    const float16 falling = SHIFTED(float16, blur_2_down1 + i, 1)
+                            - SHIFTED(float16, blur_2_up1 + i - 16, 15);
+                    const float16 rising = SHIFTED(float16, blur_2_up1 + i, 1)
+                            - SHIFTED(float16, blur_2_down1 + i - 16, 15);
+                    const float16 tmp = SHIFTED(float16, blur_2_level + i, 1)
+                            - SHIFTED(float16, blur_2_level + i - 16, 15);
                     const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                     const float16 tmp_2 = LOAD(float16, blur_2_down1 + i)
                             - LOAD(float16, blur_2_up1 + i);
                     const float16 gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
                     const float16 magnitude_pixel = sqrt(gx * gx + gy * gy);
                     *(float16 *)(magnitude_line + i) = magnitude_pixel;
-                    *(__global float16 *)(magnitude + y * pitch + x0 + i) = magnitude_pixel;
+                    STREAM((__global float16 *)(magnitude + y * pitch + x0 + i), magnitude_pixel);
                 }
                 if (i < last) {
-                    const float16 falling = LOAD(float16, blur_2_down1 + i + 1)
-                            - LOAD(float16, blur_2_up1 + i - 1);
-                    const float16 rising = LOAD(float16, blur_2_up1 + i + 1)
-                            - LOAD(float16, blur_2_down1 + i - 1);
-                    const float16 tmp = LOAD(float16, blur_2_level + i + 1)
-                            - LOAD(float16, blur_2_level + i - 1);
+                    const float16 falling = SHIFTED(float16, blur_2_down1 + i, 1)
+                            - SHIFTED(float16, blur_2_up1 + i - 16, 15);
+                    const float16 rising = SHIFTED(float16, blur_2_up1 + i, 1)
+                            - SHIFTED(float16, blur_2_down1 + i - 16, 15);
+                    const float16 tmp = SHIFTED(float16, blur_2_level + i, 1)
+                            - SHIFTED(float16, blur_2_level + i - 16, 15);
                     const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                     const float16 tmp_2 = LOAD(float16, blur_2_down1 + i)
                             - LOAD(float16, blur_2_up1 + i);
@@ -185,7 +213,7 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
                     const float16 magnitude_pixel = is_inside ? sqrt(gx * gx + gy * gy)
                             : (float16)(0.0f);
                     *(float16 *)(magnitude_line + i) = magnitude_pixel;
-                    *(__global float16 *)(magnitude + y * pitch + x0 + i) = magnitude_pixel;
+                    STREAM((__global float16 *)(magnitude + y * pitch + x0 + i), magnitude_pixel);
                 }
             }
         }
@@ -216,15 +244,15 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
                 const float *normalise_level = &normalise_rows[(y + 20) % 10][32];
                 for (int i = first; i < last; i += 16) {
                     const float16 sum = LOAD(float16, normalise_level + i) * 0.25040448f;
-                    const float16 pair = LOAD(float16, normalise_level + i - 1)
-                            + LOAD(float16, normalise_level + i + 1);
-                    const float16 pair_2 = LOAD(float16, normalise_level + i - 2)
-                            + LOAD(float16, normalise_level + i + 2);
+                    const float16 pair = SHIFTED(float16, normalise_level + i - 16, 15)
+                            + SHIFTED(float16, normalise_level + i, 1);
+                    const float16 pair_2 = SHIFTED(float16, normalise_level + i - 16, 14)
+                            + SHIFTED(float16, normalise_level + i, 2);
                     const float16 sum_2 = sum + pair * 0.2059771f + pair_2 * 0.11464352f;
-                    const float16 pair_3 = LOAD(float16, normalise_level + i - 3)
-                            + LOAD(float16, normalise_level + i + 3);
-                    const float16 pair_4 = LOAD(float16, normalise_level + i - 4)
-                            + LOAD(float16, normalise_level + i + 4);
+                    const float16 pair_3 = SHIFTED(float16, normalise_level + i - 16, 13)
+                            + SHIFTED(float16, normalise_level + i, 3);
+                    const float16 pair_4 = SHIFTED(float16, normalise_level + i - 16, 12)
+                            + SHIFTED(float16, normalise_level + i, 4);
                     *(float16 *)(blur_3_line + i) = sum_2 + pair_3 * 0.043175146f + pair_4
                             * 0.011002004f;
                 }
@@ -263,7 +291,7 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
                     *(float16 *)(blur_4_clamp_line + i) = blur_4_pixel;
                     *(float16 *)(blur_4_mirror_line + i) = blur_4_pixel;
                     if (i >= 0 && x0 + i < x1 && y >= y0 && y < y1) {
-                        *(__global float16 *)(blur_4 + y * pitch + x0 + i) = blur_4_pixel;
+                        STREAM((__global float16 *)(blur_4 + y * pitch + x0 + i), blur_4_pixel);
                     }
                 }
                 for (int x = max(x0 - 8, -2); x < 0; x++) {
@@ -290,10 +318,10 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
                 const float *blur_4_clamp_level = &blur_4_clamp_rows[0][32];
                 for (int i = first; i < last; i += 16) {
                     const float16 sum = LOAD(float16, blur_4_clamp_level + i) * 0.40261996f;
-                    const float16 pair = LOAD(float16, blur_4_clamp_level + i - 1)
-                            + LOAD(float16, blur_4_clamp_level + i + 1);
-                    const float16 pair_2 = LOAD(float16, blur_4_clamp_level + i - 2)
-                            + LOAD(float16, blur_4_clamp_level + i + 2);
+                    const float16 pair = SHIFTED(float16, blur_4_clamp_level + i - 16, 15)
+                            + SHIFTED(float16, blur_4_clamp_level + i, 1);
+                    const float16 pair_2 = SHIFTED(float16, blur_4_clamp_level + i - 16, 14)
+                            + SHIFTED(float16, blur_4_clamp_level + i, 2);
                     *(float16 *)(blur_5_line + i) = sum + pair * 0.24420135f + pair_2
                             * 0.054488685f;
                 }
@@ -320,7 +348,7 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
                     const float16 blur_6_pixel = sum + pair * 0.24420135f + pair_2 * 0.054488685f;
                     *(float16 *)(blur_6_line + i) = blur_6_pixel;
                     if (i >= 0 && x0 + i < x1 && y >= y0 && y < y1) {
-                        *(__global float16 *)(blur_6 + y * pitch + x0 + i) = blur_6_pixel;
+                        STREAM((__global float16 *)(blur_6 + y * pitch + x0 + i), blur_6_pixel);
                     }
                 }
                 for (int x = max(x0 - 6, -3); x < 0; x++) {
@@ -345,12 +373,12 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
                 const float *blur_4_mirror_down2 = &blur_4_mirror_rows[(mirror_index(y + 2, height)
                         + 9) % 9][32];
                 for (int i = first; i < last; i += 16) {
-                    const float16 falling = LOAD(float16, blur_4_mirror_down2 + i + 2)
-                            - LOAD(float16, blur_4_mirror_up2 + i - 2);
-                    const float16 rising = LOAD(float16, blur_4_mirror_up2 + i + 2)
-                            - LOAD(float16, blur_4_mirror_down2 + i - 2);
-                    const float16 tmp = LOAD(float16, blur_4_mirror_level + i + 2)
-                            - LOAD(float16, blur_4_mirror_level + i - 2);
+                    const float16 falling = SHIFTED(float16, blur_4_mirror_down2 + i, 2)
+                            - SHIFTED(float16, blur_4_mirror_up2 + i - 16, 14);
+                    const float16 rising = SHIFTED(float16, blur_4_mirror_up2 + i, 2)
+                            - SHIFTED(float16, blur_4_mirror_down2 + i - 16, 14);
+                    const float16 tmp = SHIFTED(float16, blur_4_mirror_level + i, 2)
+                            - SHIFTED(float16, blur_4_mirror_level + i - 16, 14);
                     const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                     const float16 tmp_2 = LOAD(float16, blur_4_mirror_down2 + i)
                             - LOAD(float16, blur_4_mirror_up2 + i);
@@ -383,27 +411,28 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
             const float *slopes1_up2 = &slopes1_rows[(mirror_index(y - 2, height) + 5) % 5][32];
             const float *slopes1_down2 = &slopes1_rows[(mirror_index(y + 2, height) + 5) % 5][32];
             for (int i = first; i < last; i += 16) {
-                const float16 falling = LOAD(float16, slopes0_down2 + i + 2)
-                        - LOAD(float16, slopes0_up2 + i - 2);
-                const float16 rising = LOAD(float16, slopes0_up2 + i + 2)
-                        - LOAD(float16, slopes0_down2 + i - 2);
-                const float16 tmp = LOAD(float16, slopes0_level + i + 2)
-                        - LOAD(float16, slopes0_level + i - 2);
+                const float16 falling = SHIFTED(float16, slopes0_down2 + i, 2)
+                        - SHIFTED(float16, slopes0_up2 + i - 16, 14);
+                const float16 rising = SHIFTED(float16, slopes0_up2 + i, 2)
+                        - SHIFTED(float16, slopes0_down2 + i - 16, 14);
+                const float16 tmp = SHIFTED(float16, slopes0_level + i, 2)
+                        - SHIFTED(float16, slopes0_level + i - 16, 14);
                 const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                 const float16 tmp_2 = LOAD(float16, slopes0_down2 + i)
                         - LOAD(float16, slopes0_up2 + i);
                 const float16 gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
                 const float16 xx = gx * 0.03125f;
                 const float16 xy = gy * 0.03125f;
-                const float16 falling_2 = LOAD(float16, slopes1_down2 + i + 2)
-                        - LOAD(float16, slopes1_up2 + i - 2);
-                const float16 rising_2 = LOAD(float16, slopes1_up2 + i + 2)
-                        - LOAD(float16, slopes1_down2 + i - 2);
+                const float16 falling_2 = SHIFTED(float16, slopes1_down2 + i, 2)
+                        - SHIFTED(float16, slopes1_up2 + i - 16, 14);
+                const float16 rising_2 = SHIFTED(float16, slopes1_up2 + i, 2)
+                        - SHIFTED(float16, slopes1_down2 + i - 16, 14);
                 const float16 tmp_3 = LOAD(float16, slopes1_down2 + i)
                         - LOAD(float16, slopes1_up2 + i);
                 const float16 gy_2 = (falling_2 - rising_2) * 3.0f + tmp_3 * 10.0f;
                 const float16 yy = gy_2 * 0.03125f;
-                *(__global float16 *)(hessian + y * pitch + x0 + i) = xx * yy - xy * xy;
+                PREFETCH(src + min(t + 13, height - 1) * pitch + x0 + i);
+                STREAM((__global float16 *)(hessian + y * pitch + x0 + i), xx * yy - xy * xy);
             }
         }
 
@@ -418,12 +447,12 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
                 const float *blur_6_level = &blur_6_rows[(y + 7) % 7][32];
                 const float *blur_6_down3 = &blur_6_rows[(mirror_index(y + 3, height) + 7) % 7][32];
                 for (int i = first; i < last; i += 16) {
-                    const float16 falling = LOAD(float16, blur_6_down3 + i + 3)
-                            - LOAD(float16, blur_6_up3 + i - 3);
-                    const float16 rising = LOAD(float16, blur_6_up3 + i + 3)
-                            - LOAD(float16, blur_6_down3 + i - 3);
-                    const float16 tmp = LOAD(float16, blur_6_level + i + 3)
-                            - LOAD(float16, blur_6_level + i - 3);
+                    const float16 falling = SHIFTED(float16, blur_6_down3 + i, 3)
+                            - SHIFTED(float16, blur_6_up3 + i - 16, 13);
+                    const float16 rising = SHIFTED(float16, blur_6_up3 + i, 3)
+                            - SHIFTED(float16, blur_6_down3 + i - 16, 13);
+                    const float16 tmp = SHIFTED(float16, blur_6_level + i, 3)
+                            - SHIFTED(float16, blur_6_level + i - 16, 13);
                     const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                     const float16 tmp_2 = LOAD(float16, blur_6_down3 + i)
                             - LOAD(float16, blur_6_up3 + i);
@@ -458,30 +487,31 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
             const float *slopes_21_down3 = &slopes_21_rows[(mirror_index(y + 3, height)
                     + 7) % 7][32];
             for (int i = first; i < last; i += 16) {
-                const float16 falling = LOAD(float16, slopes_20_down3 + i + 3)
-                        - LOAD(float16, slopes_20_up3 + i - 3);
-                const float16 rising = LOAD(float16, slopes_20_up3 + i + 3)
-                        - LOAD(float16, slopes_20_down3 + i - 3);
-                const float16 tmp = LOAD(float16, slopes_20_level + i + 3)
-                        - LOAD(float16, slopes_20_level + i - 3);
+                const float16 falling = SHIFTED(float16, slopes_20_down3 + i, 3)
+                        - SHIFTED(float16, slopes_20_up3 + i - 16, 13);
+                const float16 rising = SHIFTED(float16, slopes_20_up3 + i, 3)
+                        - SHIFTED(float16, slopes_20_down3 + i - 16, 13);
+                const float16 tmp = SHIFTED(float16, slopes_20_level + i, 3)
+                        - SHIFTED(float16, slopes_20_level + i - 16, 13);
                 const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                 const float16 tmp_2 = LOAD(float16, slopes_20_down3 + i)
                         - LOAD(float16, slopes_20_up3 + i);
                 const float16 gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
                 const float16 xx = gx * 0.03125f;
                 const float16 xy = gy * 0.03125f;
-                const float16 falling_2 = LOAD(float16, slopes_21_down3 + i + 3)
-                        - LOAD(float16, slopes_21_up3 + i - 3);
-                const float16 rising_2 = LOAD(float16, slopes_21_up3 + i + 3)
-                        - LOAD(float16, slopes_21_down3 + i - 3);
+                const float16 falling_2 = SHIFTED(float16, slopes_21_down3 + i, 3)
+                        - SHIFTED(float16, slopes_21_up3 + i - 16, 13);
+                const float16 rising_2 = SHIFTED(float16, slopes_21_up3 + i, 3)
+                        - SHIFTED(float16, slopes_21_down3 + i - 16, 13);
                 const float16 tmp_3 = LOAD(float16, slopes_21_down3 + i)
                         - LOAD(float16, slopes_21_up3 + i);
                 const float16 gy_2 = (falling_2 - rising_2) * 3.0f + tmp_3 * 10.0f;
                 const float16 yy = gy_2 * 0.03125f;
-                *(__global float16 *)(hessian_2 + y * pitch + x0 + i) = xx * yy - xy * xy;
+                STREAM((__global float16 *)(hessian_2 + y * pitch + x0 + i), xx * yy - xy * xy);
             }
         }
     }
+    END_STREAMS;
 
     if (item == 0) {
         max_parts[(get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0)
@@ -595,6 +625,7 @@ void akaze_histogram(__global const float *restrict magnitude,
                 const float16 tmp_3 = tmp_2 < 2147483500.0f ? tmp_2 : (float16)(2147483500.0f);
                 const int16 tmp_4 = CONVERT(int16, tmp != tmp ? (float16)(0.0f) : tmp_3);
                 const int16 tmp_5 = tmp > 2147483500.0f ? (int16)(2147483647) : tmp_4;
+                PREFETCH(magnitude + min(t + 1, height - 1) * pitch + x0 + i);
                 *(ushort16 *)(bin_line + i) = CONVERT(ushort16,
                         min(max(tmp_5, (int16)(0)), (int16)(299)));
             }
@@ -682,169 +713,116 @@ __kernel void akaze_edge_gain(__global const float *restrict as_float_2,
     }
 }
 
-// Stages: conductivity, diffuse, diffuse_2, diffuse_3, blur_7, blur_8, conductivity_2, diffuse_4, diffuse_5, diffuse_6, blur_9, blur_10, slopes_3, hessian_3, peak_3, float_bits_3, compact_3, slopes_4, hessian_4, peak_4, float_bits_4, compact_4. A work-group computes 256 x 64 pixels.
+// Stages: conductivity, diffuse, diffuse_2, diffuse_3. A work-group computes 2048 x 64 pixels.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void akaze_compact_4(__global const float *restrict blur_4, __global const float *restrict blur_6,
-        __global const float *restrict edge_gain, __global const float *restrict from_float,
-        __global uchar *restrict keep_3, __global uchar *restrict keep_4,
-        __global int *restrict peak_31, __global int *restrict peak_32,
-        __global int *restrict float_bits_30, __global int *restrict float_bits_31,
-        __global int *restrict float_bits_32, __global int *restrict float_bits_33,
-        __global int *restrict float_bits_34, __global int *restrict float_bits_35,
-        __global int *restrict peak_41, __global int *restrict peak_42,
-        __global int *restrict float_bits_40, __global int *restrict float_bits_41,
-        __global int *restrict float_bits_42, __global int *restrict float_bits_43,
-        __global int *restrict float_bits_44, __global int *restrict float_bits_45, const int width,
-        const int height, const int pitch)
+void akaze_diffuse_3(__global const float *restrict blur_4, __global const float *restrict blur_6,
+        __global const float *restrict edge_gain, __global float *restrict diffuse_3,
+        const int width, const int height, const int pitch)
 {
     const float edge_gain_value[1] = { *edge_gain };
-    const float from_float_value[1] = { *from_float };
-    const int x0 = get_global_id(0) * 256, x1 = min(x0 + 256, width);
+    const int x0 = get_global_id(0) * 2048, x1 = min(x0 + 2048, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    float blur_4_rows[3][352] __attribute__((aligned(sizeof(float16))));
-    float blur_6_rows[3][352] __attribute__((aligned(sizeof(float16))));
-    float conductivity_rows[5][352] __attribute__((aligned(sizeof(float16))));
-    float diffuse_rows[3][352] __attribute__((aligned(sizeof(float16))));
-    float diffuse_2_rows[3][352] __attribute__((aligned(sizeof(float16))));
-    float diffuse_3_rows[6][320] __attribute__((aligned(sizeof(float16))));
-    float blur_7_rows[5][320] __attribute__((aligned(sizeof(float16))));
-    float blur_8_rows[15][320] __attribute__((aligned(sizeof(float16))));
-    float conductivity_2_rows[5][320] __attribute__((aligned(sizeof(float16))));
-    float diffuse_4_rows[3][320] __attribute__((aligned(sizeof(float16))));
-    float diffuse_5_rows[3][320] __attribute__((aligned(sizeof(float16))));
-    float diffuse_6_rows[1][320] __attribute__((aligned(sizeof(float16))));
-    float blur_9_rows[5][320] __attribute__((aligned(sizeof(float16))));
-    float blur_10_rows[9][320] __attribute__((aligned(sizeof(float16))));
-    float slopes_30_rows[7][320] __attribute__((aligned(sizeof(float16))));
-    float slopes_31_rows[7][320] __attribute__((aligned(sizeof(float16))));
-    float hessian_3_rows[3][288] __attribute__((aligned(sizeof(float16))));
-    uchar keep_3_rows[1][288] __attribute__((aligned(sizeof(uchar16))));
-    int peak_31_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int peak_32_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    float peak_33_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    float peak_34_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    float peak_35_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    float peak_36_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    float peak_37_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    float twist_3_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    int float_bits_30_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int float_bits_31_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int float_bits_32_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int float_bits_33_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int float_bits_34_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int float_bits_35_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    float slopes_40_rows[9][320] __attribute__((aligned(sizeof(float16))));
-    float slopes_41_rows[9][320] __attribute__((aligned(sizeof(float16))));
-    float hessian_4_rows[3][288] __attribute__((aligned(sizeof(float16))));
-    uchar keep_4_rows[1][288] __attribute__((aligned(sizeof(uchar16))));
-    int peak_41_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int peak_42_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    float peak_43_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    float peak_44_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    float peak_45_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    float peak_46_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    float peak_47_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    float twist_4_rows[1][288] __attribute__((aligned(sizeof(float16))));
-    int float_bits_40_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int float_bits_41_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int float_bits_42_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int float_bits_43_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int float_bits_44_rows[1][288] __attribute__((aligned(sizeof(int16))));
-    int float_bits_45_rows[1][288] __attribute__((aligned(sizeof(int16))));
+    const bool is_large = pitch * height >= 4194304;
+    float blur_4_rows[3][2112] __attribute__((aligned(sizeof(float16))));
+    float blur_6_rows[3][2112] __attribute__((aligned(sizeof(float16))));
+    float conductivity_rows[5][2112] __attribute__((aligned(sizeof(float16))));
+    float diffuse_rows[3][2112] __attribute__((aligned(sizeof(float16))));
+    float diffuse_2_rows[3][2080] __attribute__((aligned(sizeof(float16))));
 
-    for (int t = y0 - 42; t < y1; t++) {
+    for (int t = y0 - 8; t < y1; t++) {
         // Load blur_4.
-        if (t + 20 >= y0 - 20) {
-            const int y = t + 20;
-            const int first = max(x0 - 32, 0) - x0, last = min(x1 + 20, width) - x0;
-            float *blur_4_line = &blur_4_rows[(y + 21) % 3][48];
+        if (t + 3 >= y0 - 3) {
+            const int y = t + 3;
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 3, width) - x0;
+            float *blur_4_line = &blur_4_rows[(y + 3) % 3][32];
             __global const float *line = blur_4 + clamp_index(y, height) * pitch;
             for (int i = first; i < last; i += 16) {
                 __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
                 *(float16 *)(blur_4_line + i) = pixels[0];
             }
-            for (int x = max(x0 - 20, -1); x < 0; x++) {
+            for (int x = max(x0 - 3, -1); x < 0; x++) {
                 blur_4_line[x - x0] = line[clamp_index(x, width)];
             }
-            for (int x = width; x < min(x1 + 20, width + 1); x++) {
+            for (int x = width; x < min(x1 + 3, width + 1); x++) {
                 blur_4_line[x - x0] = line[clamp_index(x, width)];
             }
         }
 
         // Load blur_6.
         {
-            const int y = t + 21;
-            const int first = max(x0 - 32, 0) - x0, last = min(x1 + 21, width) - x0;
-            float *blur_6_line = &blur_6_rows[(y + 21) % 3][48];
+            const int y = t + 4;
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 4, width) - x0;
+            float *blur_6_line = &blur_6_rows[(y + 6) % 3][32];
             __global const float *line = blur_6 + mirror_index(y, height) * pitch;
             for (int i = first; i < last; i += 16) {
                 __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
                 *(float16 *)(blur_6_line + i) = pixels[0];
             }
-            for (int x = max(x0 - 21, -1); x < 0; x++) {
+            for (int x = max(x0 - 4, -1); x < 0; x++) {
                 blur_6_line[x - x0] = line[mirror_index(x, width)];
             }
-            for (int x = width; x < min(x1 + 21, width + 1); x++) {
+            for (int x = width; x < min(x1 + 4, width + 1); x++) {
                 blur_6_line[x - x0] = line[mirror_index(x, width)];
             }
         }
 
         // conductivity
-        if (t + 20 >= y0 - 20) {
-            const int y = t + 20;
-            const int first = max(x0 - 32, 0) - x0, last = min(x1 + 20, width) - x0;
-            float *conductivity_line = &conductivity_rows[(y + 20) % 5][48];
+        if (t + 3 >= y0 - 3) {
+            const int y = t + 3;
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 3, width) - x0;
+            float *conductivity_line = &conductivity_rows[(y + 5) % 5][32];
             if (y >= 0 && y < height) {
-                const float *blur_6_up1 = &blur_6_rows[(y - 1 + 21) % 3][48];
-                const float *blur_6_level = &blur_6_rows[(y + 21) % 3][48];
-                const float *blur_6_down1 = &blur_6_rows[(y + 1 + 21) % 3][48];
+                const float *blur_6_up1 = &blur_6_rows[(y - 1 + 6) % 3][32];
+                const float *blur_6_level = &blur_6_rows[(y + 6) % 3][32];
+                const float *blur_6_down1 = &blur_6_rows[(y + 1 + 6) % 3][32];
                 for (int i = first; i < last; i += 16) {
-                    const float16 falling = LOAD(float16, blur_6_down1 + i + 1)
-                            - LOAD(float16, blur_6_up1 + i - 1);
-                    const float16 rising = LOAD(float16, blur_6_up1 + i + 1)
-                            - LOAD(float16, blur_6_down1 + i - 1);
-                    const float16 tmp = LOAD(float16, blur_6_level + i + 1)
-                            - LOAD(float16, blur_6_level + i - 1);
+                    const float16 falling = SHIFTED(float16, blur_6_down1 + i, 1)
+                            - SHIFTED(float16, blur_6_up1 + i - 16, 15);
+                    const float16 rising = SHIFTED(float16, blur_6_up1 + i, 1)
+                            - SHIFTED(float16, blur_6_down1 + i - 16, 15);
+                    const float16 tmp = SHIFTED(float16, blur_6_level + i, 1)
+                            - SHIFTED(float16, blur_6_level + i - 16, 15);
                     const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                     const float16 tmp_2 = LOAD(float16, blur_6_down1 + i)
                             - LOAD(float16, blur_6_up1 + i);
                     const float16 gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
                     const float16 tmp_3 = (gx * gx + gy * gy) * (float16)(edge_gain_value[0]);
+                    PREFETCH(blur_4 + min(t + 4, height - 1) * pitch + x0 + i);
                     *(float16 *)(conductivity_line + i) = 1.0f / (1.0f + tmp_3);
                 }
-                for (int x = max(x0 - 20, -1); x < 0; x++) {
+                for (int x = max(x0 - 3, -1); x < 0; x++) {
                     conductivity_line[x - x0] = conductivity_line[clamp_index(x, width) - x0];
                 }
-                for (int x = width; x < min(x1 + 20, width + 1); x++) {
+                for (int x = width; x < min(x1 + 3, width + 1); x++) {
                     conductivity_line[x - x0] = conductivity_line[clamp_index(x, width) - x0];
                 }
             }
         }
 
         // diffuse
-        if (t + 19 >= y0 - 19) {
-            const int y = t + 19;
-            const int first = max(x0 - 32, 0) - x0, last = min(x1 + 19, width) - x0;
-            float *diffuse_line = &diffuse_rows[(y + 21) % 3][48];
+        if (t + 2 >= y0 - 2) {
+            const int y = t + 2;
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 2, width) - x0;
+            float *diffuse_line = &diffuse_rows[(y + 3) % 3][32];
             if (y >= 0 && y < height) {
-                const float *blur_4_up1 = &blur_4_rows[(y - 1 + 21) % 3][48];
-                const float *blur_4_level = &blur_4_rows[(y + 21) % 3][48];
-                const float *blur_4_down1 = &blur_4_rows[(y + 1 + 21) % 3][48];
+                const float *blur_4_up1 = &blur_4_rows[(y - 1 + 3) % 3][32];
+                const float *blur_4_level = &blur_4_rows[(y + 3) % 3][32];
+                const float *blur_4_down1 = &blur_4_rows[(y + 1 + 3) % 3][32];
                 const float *conductivity_up1 = &conductivity_rows[(clamp_index(y - 1, height)
-                        + 20) % 5][48];
-                const float *conductivity_level = &conductivity_rows[(y + 20) % 5][48];
+                        + 5) % 5][32];
+                const float *conductivity_level = &conductivity_rows[(y + 5) % 5][32];
                 const float *conductivity_down1 = &conductivity_rows[(clamp_index(y + 1, height)
-                        + 20) % 5][48];
+                        + 5) % 5][32];
                 for (int i = first; i < last; i += 16) {
                     const float16 tmp = LOAD(float16, conductivity_level + i)
-                            + LOAD(float16, conductivity_level + i + 1);
-                    const float16 tmp_2 = LOAD(float16, blur_4_level + i + 1)
+                            + SHIFTED(float16, conductivity_level + i, 1);
+                    const float16 tmp_2 = SHIFTED(float16, blur_4_level + i, 1)
                             - LOAD(float16, blur_4_level + i);
                     const float16 right = tmp * tmp_2;
-                    const float16 tmp_3 = LOAD(float16, conductivity_level + i - 1)
+                    const float16 tmp_3 = SHIFTED(float16, conductivity_level + i - 16, 15)
                             + LOAD(float16, conductivity_level + i);
                     const float16 tmp_4 = LOAD(float16, blur_4_level + i)
-                            - LOAD(float16, blur_4_level + i - 1);
+                            - SHIFTED(float16, blur_4_level + i - 16, 15);
                     const float16 left = tmp_3 * tmp_4;
                     const float16 tmp_5 = LOAD(float16, conductivity_level + i)
                             + LOAD(float16, conductivity_down1 + i);
@@ -857,42 +835,43 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                             - LOAD(float16, blur_4_up1 + i);
                     const float16 above = tmp_7 * tmp_8;
                     const float16 tmp_9 = (right - left + (below - above)) * 0.034863364f;
+                    PREFETCH(blur_6 + min(t + 5, height - 1) * pitch + x0 + i);
                     *(float16 *)(diffuse_line + i) = LOAD(float16, blur_4_level + i) + tmp_9;
                 }
-                for (int x = max(x0 - 19, -1); x < 0; x++) {
+                for (int x = max(x0 - 2, -1); x < 0; x++) {
                     diffuse_line[x - x0] = diffuse_line[clamp_index(x, width) - x0];
                 }
-                for (int x = width; x < min(x1 + 19, width + 1); x++) {
+                for (int x = width; x < min(x1 + 2, width + 1); x++) {
                     diffuse_line[x - x0] = diffuse_line[clamp_index(x, width) - x0];
                 }
             }
         }
 
         // diffuse_2
-        if (t + 18 >= y0 - 18) {
-            const int y = t + 18;
-            const int first = max(x0 - 32, 0) - x0, last = min(x1 + 18, width) - x0;
-            float *diffuse_2_line = &diffuse_2_rows[(y + 18) % 3][48];
+        if (t + 1 >= y0 - 1) {
+            const int y = t + 1;
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 1, width) - x0;
+            float *diffuse_2_line = &diffuse_2_rows[(y + 3) % 3][16];
             if (y >= 0 && y < height) {
                 const float *conductivity_up1 = &conductivity_rows[(clamp_index(y - 1, height)
-                        + 20) % 5][48];
-                const float *conductivity_level = &conductivity_rows[(y + 20) % 5][48];
+                        + 5) % 5][32];
+                const float *conductivity_level = &conductivity_rows[(y + 5) % 5][32];
                 const float *conductivity_down1 = &conductivity_rows[(clamp_index(y + 1, height)
-                        + 20) % 5][48];
-                const float *diffuse_up1 = &diffuse_rows[(clamp_index(y - 1, height) + 21) % 3][48];
-                const float *diffuse_level = &diffuse_rows[(y + 21) % 3][48];
+                        + 5) % 5][32];
+                const float *diffuse_up1 = &diffuse_rows[(clamp_index(y - 1, height) + 3) % 3][32];
+                const float *diffuse_level = &diffuse_rows[(y + 3) % 3][32];
                 const float *diffuse_down1 = &diffuse_rows[(clamp_index(y + 1, height)
-                        + 21) % 3][48];
+                        + 3) % 3][32];
                 for (int i = first; i < last; i += 16) {
                     const float16 tmp = LOAD(float16, conductivity_level + i)
-                            + LOAD(float16, conductivity_level + i + 1);
-                    const float16 tmp_2 = LOAD(float16, diffuse_level + i + 1)
+                            + SHIFTED(float16, conductivity_level + i, 1);
+                    const float16 tmp_2 = SHIFTED(float16, diffuse_level + i, 1)
                             - LOAD(float16, diffuse_level + i);
                     const float16 right = tmp * tmp_2;
-                    const float16 tmp_3 = LOAD(float16, conductivity_level + i - 1)
+                    const float16 tmp_3 = SHIFTED(float16, conductivity_level + i - 16, 15)
                             + LOAD(float16, conductivity_level + i);
                     const float16 tmp_4 = LOAD(float16, diffuse_level + i)
-                            - LOAD(float16, diffuse_level + i - 1);
+                            - SHIFTED(float16, diffuse_level + i - 16, 15);
                     const float16 left = tmp_3 * tmp_4;
                     const float16 tmp_5 = LOAD(float16, conductivity_level + i)
                             + LOAD(float16, conductivity_down1 + i);
@@ -907,66 +886,144 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                     const float16 tmp_9 = (right - left + (below - above)) * 0.054211073f;
                     *(float16 *)(diffuse_2_line + i) = LOAD(float16, diffuse_level + i) + tmp_9;
                 }
-                for (int x = max(x0 - 18, -1); x < 0; x++) {
+                for (int x = max(x0 - 1, -1); x < 0; x++) {
                     diffuse_2_line[x - x0] = diffuse_2_line[clamp_index(x, width) - x0];
                 }
-                for (int x = width; x < min(x1 + 18, width + 1); x++) {
+                for (int x = width; x < min(x1 + 1, width + 1); x++) {
                     diffuse_2_line[x - x0] = diffuse_2_line[clamp_index(x, width) - x0];
                 }
             }
         }
 
         // diffuse_3
-        if (t + 17 >= y0 - 17) {
+        if (t >= y0) {
+            const int y = t;
+            const int first = 0, last = x1 - x0;
+            const float *conductivity_up1 = &conductivity_rows[(clamp_index(y - 1, height)
+                    + 5) % 5][32];
+            const float *conductivity_level = &conductivity_rows[(y + 5) % 5][32];
+            const float *conductivity_down1 = &conductivity_rows[(clamp_index(y + 1, height)
+                    + 5) % 5][32];
+            const float *diffuse_2_up1 = &diffuse_2_rows[(clamp_index(y - 1, height) + 3) % 3][16];
+            const float *diffuse_2_level = &diffuse_2_rows[(y + 3) % 3][16];
+            const float *diffuse_2_down1 = &diffuse_2_rows[(clamp_index(y + 1, height)
+                    + 3) % 3][16];
+            for (int i = first; i < last; i += 16) {
+                const float16 tmp = LOAD(float16, conductivity_level + i)
+                        + SHIFTED(float16, conductivity_level + i, 1);
+                const float16 tmp_2 = SHIFTED(float16, diffuse_2_level + i, 1)
+                        - LOAD(float16, diffuse_2_level + i);
+                const float16 right = tmp * tmp_2;
+                const float16 tmp_3 = SHIFTED(float16, conductivity_level + i - 16, 15)
+                        + LOAD(float16, conductivity_level + i);
+                const float16 tmp_4 = LOAD(float16, diffuse_2_level + i)
+                        - SHIFTED(float16, diffuse_2_level + i - 16, 15);
+                const float16 left = tmp_3 * tmp_4;
+                const float16 tmp_5 = LOAD(float16, conductivity_level + i)
+                        + LOAD(float16, conductivity_down1 + i);
+                const float16 tmp_6 = LOAD(float16, diffuse_2_down1 + i)
+                        - LOAD(float16, diffuse_2_level + i);
+                const float16 below = tmp_5 * tmp_6;
+                const float16 tmp_7 = LOAD(float16, conductivity_up1 + i)
+                        + LOAD(float16, conductivity_level + i);
+                const float16 tmp_8 = LOAD(float16, diffuse_2_level + i)
+                        - LOAD(float16, diffuse_2_up1 + i);
+                const float16 above = tmp_7 * tmp_8;
+                const float16 tmp_9 = (right - left + (below - above)) * 0.17602225f;
+                STREAM((__global float16 *)(diffuse_3 + y * pitch + x0 + i),
+                        LOAD(float16, diffuse_2_level + i) + tmp_9);
+            }
+        }
+    }
+    END_STREAMS;
+}
+
+// Stages: blur_7, blur_8, conductivity_2, diffuse_4, diffuse_5, diffuse_6, blur_9, blur_10, slopes_3, hessian_3, peak_3, float_bits_3, compact_3, slopes_4, hessian_4, peak_4, float_bits_4, compact_4. A work-group computes 512 x 64 pixels.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void akaze_compact_4(__global const float *restrict diffuse_3,
+        __global const float *restrict edge_gain, __global const float *restrict from_float,
+        __global uchar *restrict keep_3, __global uchar *restrict keep_4,
+        __global int *restrict peak_31, __global int *restrict peak_32,
+        __global int *restrict float_bits_30, __global int *restrict float_bits_31,
+        __global int *restrict float_bits_32, __global int *restrict float_bits_33,
+        __global int *restrict float_bits_34, __global int *restrict float_bits_35,
+        __global int *restrict peak_41, __global int *restrict peak_42,
+        __global int *restrict float_bits_40, __global int *restrict float_bits_41,
+        __global int *restrict float_bits_42, __global int *restrict float_bits_43,
+        __global int *restrict float_bits_44, __global int *restrict float_bits_45, const int width,
+        const int height, const int pitch)
+{
+    const float edge_gain_value[1] = { *edge_gain };
+    const float from_float_value[1] = { *from_float };
+    const int x0 = get_global_id(0) * 512, x1 = min(x0 + 512, width);
+    const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
+    float diffuse_3_rows[6][576] __attribute__((aligned(sizeof(float16))));
+    float blur_7_rows[5][576] __attribute__((aligned(sizeof(float16))));
+    float blur_8_rows[15][576] __attribute__((aligned(sizeof(float16))));
+    float conductivity_2_rows[5][576] __attribute__((aligned(sizeof(float16))));
+    float diffuse_4_rows[3][576] __attribute__((aligned(sizeof(float16))));
+    float diffuse_5_rows[3][576] __attribute__((aligned(sizeof(float16))));
+    float diffuse_6_rows[1][576] __attribute__((aligned(sizeof(float16))));
+    float blur_9_rows[5][576] __attribute__((aligned(sizeof(float16))));
+    float blur_10_rows[9][576] __attribute__((aligned(sizeof(float16))));
+    float slopes_30_rows[7][576] __attribute__((aligned(sizeof(float16))));
+    float slopes_31_rows[7][576] __attribute__((aligned(sizeof(float16))));
+    float hessian_3_rows[3][544] __attribute__((aligned(sizeof(float16))));
+    uchar keep_3_rows[1][544] __attribute__((aligned(sizeof(uchar16))));
+    int peak_31_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int peak_32_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    float peak_33_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    float peak_34_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    float peak_35_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    float peak_36_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    float peak_37_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    float twist_3_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    int float_bits_30_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int float_bits_31_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int float_bits_32_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int float_bits_33_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int float_bits_34_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int float_bits_35_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    float slopes_40_rows[9][576] __attribute__((aligned(sizeof(float16))));
+    float slopes_41_rows[9][576] __attribute__((aligned(sizeof(float16))));
+    float hessian_4_rows[3][544] __attribute__((aligned(sizeof(float16))));
+    uchar keep_4_rows[1][544] __attribute__((aligned(sizeof(uchar16))));
+    int peak_41_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int peak_42_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    float peak_43_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    float peak_44_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    float peak_45_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    float peak_46_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    float peak_47_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    float twist_4_rows[1][544] __attribute__((aligned(sizeof(float16))));
+    int float_bits_40_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int float_bits_41_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int float_bits_42_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int float_bits_43_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int float_bits_44_rows[1][544] __attribute__((aligned(sizeof(int16))));
+    int float_bits_45_rows[1][544] __attribute__((aligned(sizeof(int16))));
+
+    for (int t = y0 - 34; t < y1; t++) {
+        // Load diffuse_3.
+        {
             const int y = t + 17;
             const int first = max(x0 - 32, 0) - x0, last = min(x1 + 17, width) - x0;
             float *diffuse_3_line = &diffuse_3_rows[(y + 18) % 6][32];
-            if (y >= 0 && y < height) {
-                const float *conductivity_up1 = &conductivity_rows[(clamp_index(y - 1, height)
-                        + 20) % 5][48];
-                const float *conductivity_level = &conductivity_rows[(y + 20) % 5][48];
-                const float *conductivity_down1 = &conductivity_rows[(clamp_index(y + 1, height)
-                        + 20) % 5][48];
-                const float *diffuse_2_up1 = &diffuse_2_rows[(clamp_index(y - 1, height)
-                        + 18) % 3][48];
-                const float *diffuse_2_level = &diffuse_2_rows[(y + 18) % 3][48];
-                const float *diffuse_2_down1 = &diffuse_2_rows[(clamp_index(y + 1, height)
-                        + 18) % 3][48];
-                for (int i = first; i < last; i += 16) {
-                    const float16 tmp = LOAD(float16, conductivity_level + i)
-                            + LOAD(float16, conductivity_level + i + 1);
-                    const float16 tmp_2 = LOAD(float16, diffuse_2_level + i + 1)
-                            - LOAD(float16, diffuse_2_level + i);
-                    const float16 right = tmp * tmp_2;
-                    const float16 tmp_3 = LOAD(float16, conductivity_level + i - 1)
-                            + LOAD(float16, conductivity_level + i);
-                    const float16 tmp_4 = LOAD(float16, diffuse_2_level + i)
-                            - LOAD(float16, diffuse_2_level + i - 1);
-                    const float16 left = tmp_3 * tmp_4;
-                    const float16 tmp_5 = LOAD(float16, conductivity_level + i)
-                            + LOAD(float16, conductivity_down1 + i);
-                    const float16 tmp_6 = LOAD(float16, diffuse_2_down1 + i)
-                            - LOAD(float16, diffuse_2_level + i);
-                    const float16 below = tmp_5 * tmp_6;
-                    const float16 tmp_7 = LOAD(float16, conductivity_up1 + i)
-                            + LOAD(float16, conductivity_level + i);
-                    const float16 tmp_8 = LOAD(float16, diffuse_2_level + i)
-                            - LOAD(float16, diffuse_2_up1 + i);
-                    const float16 above = tmp_7 * tmp_8;
-                    const float16 tmp_9 = (right - left + (below - above)) * 0.17602225f;
-                    *(float16 *)(diffuse_3_line + i) = LOAD(float16, diffuse_2_level + i) + tmp_9;
-                }
-                for (int x = max(x0 - 17, -2); x < 0; x++) {
-                    diffuse_3_line[x - x0] = diffuse_3_line[clamp_index(x, width) - x0];
-                }
-                for (int x = width; x < min(x1 + 17, width + 2); x++) {
-                    diffuse_3_line[x - x0] = diffuse_3_line[clamp_index(x, width) - x0];
-                }
+            __global const float *line = diffuse_3 + clamp_index(y, height) * pitch;
+            for (int i = first; i < last; i += 16) {
+                __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
+                *(float16 *)(diffuse_3_line + i) = pixels[0];
+            }
+            for (int x = max(x0 - 17, -2); x < 0; x++) {
+                diffuse_3_line[x - x0] = line[clamp_index(x, width)];
+            }
+            for (int x = width; x < min(x1 + 17, width + 2); x++) {
+                diffuse_3_line[x - x0] = line[clamp_index(x, width)];
             }
         }
 
         // blur_7
-        if (t + 17 >= y0 - 17) {
+        {
             const int y = t + 17;
             const int first = max(x0 - 16, 0) - x0, last = min(x1 + 15, width) - x0;
             float *blur_7_line = &blur_7_rows[(y + 20) % 5][32];
@@ -974,10 +1031,10 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                 const float *diffuse_3_level = &diffuse_3_rows[(y + 18) % 6][32];
                 for (int i = first; i < last; i += 16) {
                     const float16 sum = LOAD(float16, diffuse_3_level + i) * 0.40261996f;
-                    const float16 pair = LOAD(float16, diffuse_3_level + i - 1)
-                            + LOAD(float16, diffuse_3_level + i + 1);
-                    const float16 pair_2 = LOAD(float16, diffuse_3_level + i - 2)
-                            + LOAD(float16, diffuse_3_level + i + 2);
+                    const float16 pair = SHIFTED(float16, diffuse_3_level + i - 16, 15)
+                            + SHIFTED(float16, diffuse_3_level + i, 1);
+                    const float16 pair_2 = SHIFTED(float16, diffuse_3_level + i - 16, 14)
+                            + SHIFTED(float16, diffuse_3_level + i, 2);
                     *(float16 *)(blur_7_line + i) = sum + pair * 0.24420135f + pair_2
                             * 0.054488685f;
                 }
@@ -1024,12 +1081,12 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                 const float *blur_8_down1 = &blur_8_rows[(mirror_index(y + 1, height)
                         + 15) % 15][32];
                 for (int i = first; i < last; i += 16) {
-                    const float16 falling = LOAD(float16, blur_8_down1 + i + 1)
-                            - LOAD(float16, blur_8_up1 + i - 1);
-                    const float16 rising = LOAD(float16, blur_8_up1 + i + 1)
-                            - LOAD(float16, blur_8_down1 + i - 1);
-                    const float16 tmp = LOAD(float16, blur_8_level + i + 1)
-                            - LOAD(float16, blur_8_level + i - 1);
+                    const float16 falling = SHIFTED(float16, blur_8_down1 + i, 1)
+                            - SHIFTED(float16, blur_8_up1 + i - 16, 15);
+                    const float16 rising = SHIFTED(float16, blur_8_up1 + i, 1)
+                            - SHIFTED(float16, blur_8_down1 + i - 16, 15);
+                    const float16 tmp = SHIFTED(float16, blur_8_level + i, 1)
+                            - SHIFTED(float16, blur_8_level + i - 16, 15);
                     const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                     const float16 tmp_2 = LOAD(float16, blur_8_down1 + i)
                             - LOAD(float16, blur_8_up1 + i);
@@ -1052,11 +1109,9 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
             const int first = max(x0 - 16, 0) - x0, last = min(x1 + 13, width) - x0;
             float *diffuse_4_line = &diffuse_4_rows[(y + 15) % 3][32];
             if (y >= 0 && y < height) {
-                const float *diffuse_3_up1 = &diffuse_3_rows[(clamp_index(y - 1, height)
-                        + 18) % 6][32];
+                const float *diffuse_3_up1 = &diffuse_3_rows[(y - 1 + 18) % 6][32];
                 const float *diffuse_3_level = &diffuse_3_rows[(y + 18) % 6][32];
-                const float *diffuse_3_down1 = &diffuse_3_rows[(clamp_index(y + 1, height)
-                        + 18) % 6][32];
+                const float *diffuse_3_down1 = &diffuse_3_rows[(y + 1 + 18) % 6][32];
                 const float *conductivity_2_up1 = &conductivity_2_rows[(clamp_index(y - 1, height)
                         + 15) % 5][32];
                 const float *conductivity_2_level = &conductivity_2_rows[(y + 15) % 5][32];
@@ -1064,14 +1119,14 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                         + 15) % 5][32];
                 for (int i = first; i < last; i += 16) {
                     const float16 tmp = LOAD(float16, conductivity_2_level + i)
-                            + LOAD(float16, conductivity_2_level + i + 1);
-                    const float16 tmp_2 = LOAD(float16, diffuse_3_level + i + 1)
+                            + SHIFTED(float16, conductivity_2_level + i, 1);
+                    const float16 tmp_2 = SHIFTED(float16, diffuse_3_level + i, 1)
                             - LOAD(float16, diffuse_3_level + i);
                     const float16 right = tmp * tmp_2;
-                    const float16 tmp_3 = LOAD(float16, conductivity_2_level + i - 1)
+                    const float16 tmp_3 = SHIFTED(float16, conductivity_2_level + i - 16, 15)
                             + LOAD(float16, conductivity_2_level + i);
                     const float16 tmp_4 = LOAD(float16, diffuse_3_level + i)
-                            - LOAD(float16, diffuse_3_level + i - 1);
+                            - SHIFTED(float16, diffuse_3_level + i - 16, 15);
                     const float16 left = tmp_3 * tmp_4;
                     const float16 tmp_5 = LOAD(float16, conductivity_2_level + i)
                             + LOAD(float16, conductivity_2_down1 + i);
@@ -1113,14 +1168,14 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                         + 15) % 3][32];
                 for (int i = first; i < last; i += 16) {
                     const float16 tmp = LOAD(float16, conductivity_2_level + i)
-                            + LOAD(float16, conductivity_2_level + i + 1);
-                    const float16 tmp_2 = LOAD(float16, diffuse_4_level + i + 1)
+                            + SHIFTED(float16, conductivity_2_level + i, 1);
+                    const float16 tmp_2 = SHIFTED(float16, diffuse_4_level + i, 1)
                             - LOAD(float16, diffuse_4_level + i);
                     const float16 right = tmp * tmp_2;
-                    const float16 tmp_3 = LOAD(float16, conductivity_2_level + i - 1)
+                    const float16 tmp_3 = SHIFTED(float16, conductivity_2_level + i - 16, 15)
                             + LOAD(float16, conductivity_2_level + i);
                     const float16 tmp_4 = LOAD(float16, diffuse_4_level + i)
-                            - LOAD(float16, diffuse_4_level + i - 1);
+                            - SHIFTED(float16, diffuse_4_level + i - 16, 15);
                     const float16 left = tmp_3 * tmp_4;
                     const float16 tmp_5 = LOAD(float16, conductivity_2_level + i)
                             + LOAD(float16, conductivity_2_down1 + i);
@@ -1162,14 +1217,14 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                         + 12) % 3][32];
                 for (int i = first; i < last; i += 16) {
                     const float16 tmp = LOAD(float16, conductivity_2_level + i)
-                            + LOAD(float16, conductivity_2_level + i + 1);
-                    const float16 tmp_2 = LOAD(float16, diffuse_5_level + i + 1)
+                            + SHIFTED(float16, conductivity_2_level + i, 1);
+                    const float16 tmp_2 = SHIFTED(float16, diffuse_5_level + i, 1)
                             - LOAD(float16, diffuse_5_level + i);
                     const float16 right = tmp * tmp_2;
-                    const float16 tmp_3 = LOAD(float16, conductivity_2_level + i - 1)
+                    const float16 tmp_3 = SHIFTED(float16, conductivity_2_level + i - 16, 15)
                             + LOAD(float16, conductivity_2_level + i);
                     const float16 tmp_4 = LOAD(float16, diffuse_5_level + i)
-                            - LOAD(float16, diffuse_5_level + i - 1);
+                            - SHIFTED(float16, diffuse_5_level + i - 16, 15);
                     const float16 left = tmp_3 * tmp_4;
                     const float16 tmp_5 = LOAD(float16, conductivity_2_level + i)
                             + LOAD(float16, conductivity_2_down1 + i);
@@ -1202,10 +1257,10 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                 const float *diffuse_6_level = &diffuse_6_rows[0][32];
                 for (int i = first; i < last; i += 16) {
                     const float16 sum = LOAD(float16, diffuse_6_level + i) * 0.40261996f;
-                    const float16 pair = LOAD(float16, diffuse_6_level + i - 1)
-                            + LOAD(float16, diffuse_6_level + i + 1);
-                    const float16 pair_2 = LOAD(float16, diffuse_6_level + i - 2)
-                            + LOAD(float16, diffuse_6_level + i + 2);
+                    const float16 pair = SHIFTED(float16, diffuse_6_level + i - 16, 15)
+                            + SHIFTED(float16, diffuse_6_level + i, 1);
+                    const float16 pair_2 = SHIFTED(float16, diffuse_6_level + i - 16, 14)
+                            + SHIFTED(float16, diffuse_6_level + i, 2);
                     *(float16 *)(blur_9_line + i) = sum + pair * 0.24420135f + pair_2
                             * 0.054488685f;
                 }
@@ -1253,12 +1308,12 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                 const float *blur_8_down3 = &blur_8_rows[(mirror_index(y + 3, height)
                         + 15) % 15][32];
                 for (int i = first; i < last; i += 16) {
-                    const float16 falling = LOAD(float16, blur_8_down3 + i + 3)
-                            - LOAD(float16, blur_8_up3 + i - 3);
-                    const float16 rising = LOAD(float16, blur_8_up3 + i + 3)
-                            - LOAD(float16, blur_8_down3 + i - 3);
-                    const float16 tmp = LOAD(float16, blur_8_level + i + 3)
-                            - LOAD(float16, blur_8_level + i - 3);
+                    const float16 falling = SHIFTED(float16, blur_8_down3 + i, 3)
+                            - SHIFTED(float16, blur_8_up3 + i - 16, 13);
+                    const float16 rising = SHIFTED(float16, blur_8_up3 + i, 3)
+                            - SHIFTED(float16, blur_8_down3 + i - 16, 13);
+                    const float16 tmp = SHIFTED(float16, blur_8_level + i, 3)
+                            - SHIFTED(float16, blur_8_level + i - 16, 13);
                     const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                     const float16 tmp_2 = LOAD(float16, blur_8_down3 + i)
                             - LOAD(float16, blur_8_up3 + i);
@@ -1297,22 +1352,22 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                 const float *slopes_31_down3 = &slopes_31_rows[(mirror_index(y + 3, height)
                         + 7) % 7][32];
                 for (int i = first; i < last; i += 16) {
-                    const float16 falling = LOAD(float16, slopes_30_down3 + i + 3)
-                            - LOAD(float16, slopes_30_up3 + i - 3);
-                    const float16 rising = LOAD(float16, slopes_30_up3 + i + 3)
-                            - LOAD(float16, slopes_30_down3 + i - 3);
-                    const float16 tmp = LOAD(float16, slopes_30_level + i + 3)
-                            - LOAD(float16, slopes_30_level + i - 3);
+                    const float16 falling = SHIFTED(float16, slopes_30_down3 + i, 3)
+                            - SHIFTED(float16, slopes_30_up3 + i - 16, 13);
+                    const float16 rising = SHIFTED(float16, slopes_30_up3 + i, 3)
+                            - SHIFTED(float16, slopes_30_down3 + i - 16, 13);
+                    const float16 tmp = SHIFTED(float16, slopes_30_level + i, 3)
+                            - SHIFTED(float16, slopes_30_level + i - 16, 13);
                     const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                     const float16 tmp_2 = LOAD(float16, slopes_30_down3 + i)
                             - LOAD(float16, slopes_30_up3 + i);
                     const float16 gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
                     const float16 xx = gx * 0.03125f;
                     const float16 xy = gy * 0.03125f;
-                    const float16 falling_2 = LOAD(float16, slopes_31_down3 + i + 3)
-                            - LOAD(float16, slopes_31_up3 + i - 3);
-                    const float16 rising_2 = LOAD(float16, slopes_31_up3 + i + 3)
-                            - LOAD(float16, slopes_31_down3 + i - 3);
+                    const float16 falling_2 = SHIFTED(float16, slopes_31_down3 + i, 3)
+                            - SHIFTED(float16, slopes_31_up3 + i - 16, 13);
+                    const float16 rising_2 = SHIFTED(float16, slopes_31_up3 + i, 3)
+                            - SHIFTED(float16, slopes_31_down3 + i - 16, 13);
                     const float16 tmp_3 = LOAD(float16, slopes_31_down3 + i)
                             - LOAD(float16, slopes_31_up3 + i);
                     const float16 gy_2 = (falling_2 - rising_2) * 3.0f + tmp_3 * 10.0f;
@@ -1347,12 +1402,12 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                     + 3) % 3][16];
             for (int i = first; i < last; i += 16) {
                 const float16 rival = (float16)(from_float_value[0]);
-                const float16 tmp = fmax(LOAD(float16, hessian_3_up1 + i - 1),
-                        LOAD(float16, hessian_3_down1 + i - 1));
+                const float16 tmp = fmax(SHIFTED(float16, hessian_3_up1 + i - 16, 15),
+                        SHIFTED(float16, hessian_3_down1 + i - 16, 15));
                 const float16 tmp_2 = fmax(LOAD(float16, hessian_3_up1 + i),
                         LOAD(float16, hessian_3_down1 + i));
-                const float16 tmp_3 = fmax(LOAD(float16, hessian_3_up1 + i + 1),
-                        LOAD(float16, hessian_3_down1 + i + 1));
+                const float16 tmp_3 = fmax(SHIFTED(float16, hessian_3_up1 + i, 1),
+                        SHIFTED(float16, hessian_3_down1 + i, 1));
                 const int16 tmp_4 = (x0 + i)
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) >= 43;
                 const int16 tmp_5 = as_int16(as_uint16((int16)(width)) - as_uint16((int16)(43)));
@@ -1360,30 +1415,31 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) < tmp_5;
                 const int16 tmp_7 = as_int16(as_uint16((int16)(height)) - as_uint16((int16)(43)));
                 const int16 is_inside = tmp_4 & ((int16)(y) >= 43) & tmp_6 & ((int16)(y) < tmp_7);
-                const float16 tmp_8 = fmax(LOAD(float16, hessian_3_level + i - 1),
-                        LOAD(float16, hessian_3_level + i + 1));
+                const float16 tmp_8 = fmax(SHIFTED(float16, hessian_3_level + i - 16, 15),
+                        SHIFTED(float16, hessian_3_level + i, 1));
                 const float16 tmp_9 = fmax(fmax(fmax(fmax(rival, tmp), tmp_2), tmp_3), tmp_8);
                 const int16 tmp_10 = (LOAD(float16, hessian_3_level + i) > tmp_9) & is_inside;
                 const int16 keep = tmp_10 & ((int16)(width) >= 0);
-                const float16 tmp_11 = LOAD(float16, hessian_3_down1 + i + 1)
-                        + LOAD(float16, hessian_3_up1 + i - 1);
-                const float16 tmp_12 = LOAD(float16, hessian_3_up1 + i + 1)
-                        + LOAD(float16, hessian_3_down1 + i - 1);
+                const float16 tmp_11 = SHIFTED(float16, hessian_3_down1 + i, 1)
+                        + SHIFTED(float16, hessian_3_up1 + i - 16, 15);
+                const float16 tmp_12 = SHIFTED(float16, hessian_3_up1 + i, 1)
+                        + SHIFTED(float16, hessian_3_down1 + i - 16, 15);
                 const float16 twist = tmp_11 - tmp_12;
-                const float16 tmp_13 = LOAD(float16, hessian_3_level + i + 1)
-                        + LOAD(float16, hessian_3_level + i - 1);
+                const float16 tmp_13 = SHIFTED(float16, hessian_3_level + i, 1)
+                        + SHIFTED(float16, hessian_3_level + i - 16, 15);
                 const float16 tmp_14 = LOAD(float16, hessian_3_level + i)
                         + LOAD(float16, hessian_3_level + i);
                 const float16 tmp_15 = LOAD(float16, hessian_3_down1 + i)
                         + LOAD(float16, hessian_3_up1 + i);
                 const uchar16 keep_3_pixel = CONVERT(uchar16, -keep);
+                PREFETCH(diffuse_3 + min(t + 18, height - 1) * pitch + x0 + i);
                 *(uchar16 *)(keep_3_line + i) = keep_3_pixel;
                 *(int16 *)(peak_31_line + i) = (x0 + i)
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
                 *(int16 *)(peak_32_line + i) = (int16)(y);
                 *(float16 *)(peak_33_line + i) = LOAD(float16, hessian_3_level + i);
-                *(float16 *)(peak_34_line + i) = LOAD(float16, hessian_3_level + i + 1)
-                        - LOAD(float16, hessian_3_level + i - 1);
+                *(float16 *)(peak_34_line + i) = SHIFTED(float16, hessian_3_level + i, 1)
+                        - SHIFTED(float16, hessian_3_level + i - 16, 15);
                 *(float16 *)(peak_35_line + i) = LOAD(float16, hessian_3_down1 + i)
                         - LOAD(float16, hessian_3_up1 + i);
                 *(float16 *)(peak_36_line + i) = tmp_13 - tmp_14;
@@ -1472,12 +1528,12 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                 const float *blur_10_down4 = &blur_10_rows[(mirror_index(y + 4, height)
                         + 9) % 9][32];
                 for (int i = first; i < last; i += 16) {
-                    const float16 falling = LOAD(float16, blur_10_down4 + i + 4)
-                            - LOAD(float16, blur_10_up4 + i - 4);
-                    const float16 rising = LOAD(float16, blur_10_up4 + i + 4)
-                            - LOAD(float16, blur_10_down4 + i - 4);
-                    const float16 tmp = LOAD(float16, blur_10_level + i + 4)
-                            - LOAD(float16, blur_10_level + i - 4);
+                    const float16 falling = SHIFTED(float16, blur_10_down4 + i, 4)
+                            - SHIFTED(float16, blur_10_up4 + i - 16, 12);
+                    const float16 rising = SHIFTED(float16, blur_10_up4 + i, 4)
+                            - SHIFTED(float16, blur_10_down4 + i - 16, 12);
+                    const float16 tmp = SHIFTED(float16, blur_10_level + i, 4)
+                            - SHIFTED(float16, blur_10_level + i - 16, 12);
                     const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                     const float16 tmp_2 = LOAD(float16, blur_10_down4 + i)
                             - LOAD(float16, blur_10_up4 + i);
@@ -1516,22 +1572,22 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                 const float *slopes_41_down4 = &slopes_41_rows[(mirror_index(y + 4, height)
                         + 9) % 9][32];
                 for (int i = first; i < last; i += 16) {
-                    const float16 falling = LOAD(float16, slopes_40_down4 + i + 4)
-                            - LOAD(float16, slopes_40_up4 + i - 4);
-                    const float16 rising = LOAD(float16, slopes_40_up4 + i + 4)
-                            - LOAD(float16, slopes_40_down4 + i - 4);
-                    const float16 tmp = LOAD(float16, slopes_40_level + i + 4)
-                            - LOAD(float16, slopes_40_level + i - 4);
+                    const float16 falling = SHIFTED(float16, slopes_40_down4 + i, 4)
+                            - SHIFTED(float16, slopes_40_up4 + i - 16, 12);
+                    const float16 rising = SHIFTED(float16, slopes_40_up4 + i, 4)
+                            - SHIFTED(float16, slopes_40_down4 + i - 16, 12);
+                    const float16 tmp = SHIFTED(float16, slopes_40_level + i, 4)
+                            - SHIFTED(float16, slopes_40_level + i - 16, 12);
                     const float16 gx = (falling + rising) * 3.0f + tmp * 10.0f;
                     const float16 tmp_2 = LOAD(float16, slopes_40_down4 + i)
                             - LOAD(float16, slopes_40_up4 + i);
                     const float16 gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
                     const float16 xx = gx * 0.03125f;
                     const float16 xy = gy * 0.03125f;
-                    const float16 falling_2 = LOAD(float16, slopes_41_down4 + i + 4)
-                            - LOAD(float16, slopes_41_up4 + i - 4);
-                    const float16 rising_2 = LOAD(float16, slopes_41_up4 + i + 4)
-                            - LOAD(float16, slopes_41_down4 + i - 4);
+                    const float16 falling_2 = SHIFTED(float16, slopes_41_down4 + i, 4)
+                            - SHIFTED(float16, slopes_41_up4 + i - 16, 12);
+                    const float16 rising_2 = SHIFTED(float16, slopes_41_up4 + i, 4)
+                            - SHIFTED(float16, slopes_41_down4 + i - 16, 12);
                     const float16 tmp_3 = LOAD(float16, slopes_41_down4 + i)
                             - LOAD(float16, slopes_41_up4 + i);
                     const float16 gy_2 = (falling_2 - rising_2) * 3.0f + tmp_3 * 10.0f;
@@ -1566,12 +1622,12 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                     + 3) % 3][16];
             for (int i = first; i < last; i += 16) {
                 const float16 rival = (float16)(from_float_value[0]);
-                const float16 tmp = fmax(LOAD(float16, hessian_4_up1 + i - 1),
-                        LOAD(float16, hessian_4_down1 + i - 1));
+                const float16 tmp = fmax(SHIFTED(float16, hessian_4_up1 + i - 16, 15),
+                        SHIFTED(float16, hessian_4_down1 + i - 16, 15));
                 const float16 tmp_2 = fmax(LOAD(float16, hessian_4_up1 + i),
                         LOAD(float16, hessian_4_down1 + i));
-                const float16 tmp_3 = fmax(LOAD(float16, hessian_4_up1 + i + 1),
-                        LOAD(float16, hessian_4_down1 + i + 1));
+                const float16 tmp_3 = fmax(SHIFTED(float16, hessian_4_up1 + i, 1),
+                        SHIFTED(float16, hessian_4_down1 + i, 1));
                 const int16 tmp_4 = (x0 + i)
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) >= 58;
                 const int16 tmp_5 = as_int16(as_uint16((int16)(width)) - as_uint16((int16)(58)));
@@ -1579,18 +1635,18 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) < tmp_5;
                 const int16 tmp_7 = as_int16(as_uint16((int16)(height)) - as_uint16((int16)(58)));
                 const int16 is_inside = tmp_4 & ((int16)(y) >= 58) & tmp_6 & ((int16)(y) < tmp_7);
-                const float16 tmp_8 = fmax(LOAD(float16, hessian_4_level + i - 1),
-                        LOAD(float16, hessian_4_level + i + 1));
+                const float16 tmp_8 = fmax(SHIFTED(float16, hessian_4_level + i - 16, 15),
+                        SHIFTED(float16, hessian_4_level + i, 1));
                 const float16 tmp_9 = fmax(fmax(fmax(fmax(rival, tmp), tmp_2), tmp_3), tmp_8);
                 const int16 tmp_10 = (LOAD(float16, hessian_4_level + i) > tmp_9) & is_inside;
                 const int16 keep = tmp_10 & ((int16)(width) >= 0);
-                const float16 tmp_11 = LOAD(float16, hessian_4_down1 + i + 1)
-                        + LOAD(float16, hessian_4_up1 + i - 1);
-                const float16 tmp_12 = LOAD(float16, hessian_4_up1 + i + 1)
-                        + LOAD(float16, hessian_4_down1 + i - 1);
+                const float16 tmp_11 = SHIFTED(float16, hessian_4_down1 + i, 1)
+                        + SHIFTED(float16, hessian_4_up1 + i - 16, 15);
+                const float16 tmp_12 = SHIFTED(float16, hessian_4_up1 + i, 1)
+                        + SHIFTED(float16, hessian_4_down1 + i - 16, 15);
                 const float16 twist = tmp_11 - tmp_12;
-                const float16 tmp_13 = LOAD(float16, hessian_4_level + i + 1)
-                        + LOAD(float16, hessian_4_level + i - 1);
+                const float16 tmp_13 = SHIFTED(float16, hessian_4_level + i, 1)
+                        + SHIFTED(float16, hessian_4_level + i - 16, 15);
                 const float16 tmp_14 = LOAD(float16, hessian_4_level + i)
                         + LOAD(float16, hessian_4_level + i);
                 const float16 tmp_15 = LOAD(float16, hessian_4_down1 + i)
@@ -1601,8 +1657,8 @@ void akaze_compact_4(__global const float *restrict blur_4, __global const float
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
                 *(int16 *)(peak_42_line + i) = (int16)(y);
                 *(float16 *)(peak_43_line + i) = LOAD(float16, hessian_4_level + i);
-                *(float16 *)(peak_44_line + i) = LOAD(float16, hessian_4_level + i + 1)
-                        - LOAD(float16, hessian_4_level + i - 1);
+                *(float16 *)(peak_44_line + i) = SHIFTED(float16, hessian_4_level + i, 1)
+                        - SHIFTED(float16, hessian_4_level + i - 16, 15);
                 *(float16 *)(peak_45_line + i) = LOAD(float16, hessian_4_down1 + i)
                         - LOAD(float16, hessian_4_up1 + i);
                 *(float16 *)(peak_46_line + i) = tmp_13 - tmp_14;
@@ -1748,12 +1804,12 @@ void akaze_compact(__global const float *restrict hessian,
             const float *hessian_down1 = &hessian_rows[(y + 1 + 3) % 3][16];
             for (int i = first; i < last; i += 16) {
                 const float16 rival = (float16)(from_float_value[0]);
-                const float16 tmp = fmax(LOAD(float16, hessian_up1 + i - 1),
-                        LOAD(float16, hessian_down1 + i - 1));
+                const float16 tmp = fmax(SHIFTED(float16, hessian_up1 + i - 16, 15),
+                        SHIFTED(float16, hessian_down1 + i - 16, 15));
                 const float16 tmp_2 = fmax(LOAD(float16, hessian_up1 + i),
                         LOAD(float16, hessian_down1 + i));
-                const float16 tmp_3 = fmax(LOAD(float16, hessian_up1 + i + 1),
-                        LOAD(float16, hessian_down1 + i + 1));
+                const float16 tmp_3 = fmax(SHIFTED(float16, hessian_up1 + i, 1),
+                        SHIFTED(float16, hessian_down1 + i, 1));
                 const int16 tmp_4 = (x0 + i)
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) >= 29;
                 const int16 tmp_5 = as_int16(as_uint16((int16)(width)) - as_uint16((int16)(29)));
@@ -1761,30 +1817,31 @@ void akaze_compact(__global const float *restrict hessian,
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) < tmp_5;
                 const int16 tmp_7 = as_int16(as_uint16((int16)(height)) - as_uint16((int16)(29)));
                 const int16 is_inside = tmp_4 & ((int16)(y) >= 29) & tmp_6 & ((int16)(y) < tmp_7);
-                const float16 tmp_8 = fmax(LOAD(float16, hessian_level + i - 1),
-                        LOAD(float16, hessian_level + i + 1));
+                const float16 tmp_8 = fmax(SHIFTED(float16, hessian_level + i - 16, 15),
+                        SHIFTED(float16, hessian_level + i, 1));
                 const float16 tmp_9 = fmax(fmax(fmax(fmax(rival, tmp), tmp_2), tmp_3), tmp_8);
                 const int16 tmp_10 = (LOAD(float16, hessian_level + i) > tmp_9) & is_inside;
                 const int16 keep_2 = tmp_10 & ((int16)(width) >= 0);
-                const float16 tmp_11 = LOAD(float16, hessian_down1 + i + 1)
-                        + LOAD(float16, hessian_up1 + i - 1);
-                const float16 tmp_12 = LOAD(float16, hessian_up1 + i + 1)
-                        + LOAD(float16, hessian_down1 + i - 1);
+                const float16 tmp_11 = SHIFTED(float16, hessian_down1 + i, 1)
+                        + SHIFTED(float16, hessian_up1 + i - 16, 15);
+                const float16 tmp_12 = SHIFTED(float16, hessian_up1 + i, 1)
+                        + SHIFTED(float16, hessian_down1 + i - 16, 15);
                 const float16 twist = tmp_11 - tmp_12;
-                const float16 tmp_13 = LOAD(float16, hessian_level + i + 1)
-                        + LOAD(float16, hessian_level + i - 1);
+                const float16 tmp_13 = SHIFTED(float16, hessian_level + i, 1)
+                        + SHIFTED(float16, hessian_level + i - 16, 15);
                 const float16 tmp_14 = LOAD(float16, hessian_level + i)
                         + LOAD(float16, hessian_level + i);
                 const float16 tmp_15 = LOAD(float16, hessian_down1 + i)
                         + LOAD(float16, hessian_up1 + i);
                 const uchar16 keep_pixel = CONVERT(uchar16, -keep_2);
+                PREFETCH(hessian + min(t + 2, height - 1) * pitch + x0 + i);
                 *(uchar16 *)(keep_line + i) = keep_pixel;
                 *(int16 *)(peak1_line + i) = (x0 + i)
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
                 *(int16 *)(peak2_line + i) = (int16)(y);
                 *(float16 *)(peak3_line + i) = LOAD(float16, hessian_level + i);
-                *(float16 *)(peak4_line + i) = LOAD(float16, hessian_level + i + 1)
-                        - LOAD(float16, hessian_level + i - 1);
+                *(float16 *)(peak4_line + i) = SHIFTED(float16, hessian_level + i, 1)
+                        - SHIFTED(float16, hessian_level + i - 16, 15);
                 *(float16 *)(peak5_line + i) = LOAD(float16, hessian_down1 + i)
                         - LOAD(float16, hessian_up1 + i);
                 *(float16 *)(peak6_line + i) = tmp_13 - tmp_14;
@@ -1883,25 +1940,26 @@ INLINE uint akaze_compact_found(__global const uchar *restrict pixels, const int
     return kept;
 }
 
-// Stage compact: counts the pixels that each work-group keeps. Its items take runs of them in turn.
+// For compact: counts the pixels that each work-group keeps. Its items take runs of them in turn.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void akaze_compact_count(__global const uchar *restrict keep, __global uint *restrict counts,
+void akaze_compact_count(__global uint *restrict counts, __global const uchar *restrict keep,
         const int width, const int height, const int layers, const int pitch)
 {
     __local uint board[1];
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (64 * 1) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
+
     board[item] = akaze_compact_found(keep, first, last, width, pitch);
     if (item == 1 - 1) {
         counts[get_group_id(0)] = board[item];
     }
 }
 
-// Stage compact: copies them to the list, after all that are kept before them.
+// For compact: copies them to the list, after all that are kept before them.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void akaze_compact_scatter(__global const uchar *restrict keep,
-        __global const uint *restrict counts, __global const int *restrict peak1,
+void akaze_compact_scatter(__global const uint *restrict counts,
+        __global const uchar *restrict keep, __global const int *restrict peak1,
         __global int *restrict extrema_0, __global const int *restrict peak2,
         __global const int *restrict float_bits0, __global const int *restrict float_bits1,
         __global const int *restrict float_bits2, __global const int *restrict float_bits3,
@@ -1913,37 +1971,40 @@ void akaze_compact_scatter(__global const uchar *restrict keep,
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (64 * 1) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
-    uint slot = 0;
-    for (int i = item; i < get_group_id(0); i += 1) {
-        slot += counts[i];
-    }
-    board[item] = slot;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    slot = board[1 - 1];
-    barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint kept = akaze_compact_found(keep, first, last, width, pitch);
-    board[item] = kept;
-    const uint j = slot + board[item];
-    if (get_global_id(0) == get_global_size(0) - 1) {
-        *extrema_0_count = j;
-    }
+    {
+        uint slot = 0;
+        for (int i = item; i < get_group_id(0); i += 1) {
+            slot += counts[i];
+        }
+        board[item] = slot;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        slot = board[1 - 1];
+        barrier(CLK_LOCAL_MEM_FENCE);
 
-    slot = j - kept;
-    for (int i = first; slot < min(j, 65536u); i++) {
-        const uchar8 row = akaze_compact_flags(keep, i, width, pitch);
-        const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-        for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-            if (keep[x]) {
-                extrema_0[slot * 8 + 0] = peak1[x];
-                extrema_0[slot * 8 + 1] = peak2[x];
-                extrema_0[slot * 8 + 2] = float_bits0[x];
-                extrema_0[slot * 8 + 3] = float_bits1[x];
-                extrema_0[slot * 8 + 4] = float_bits2[x];
-                extrema_0[slot * 8 + 5] = float_bits3[x];
-                extrema_0[slot * 8 + 6] = float_bits4[x];
-                extrema_0[slot * 8 + 7] = float_bits5[x];
-                slot++;
+        const uint kept = akaze_compact_found(keep, first, last, width, pitch);
+        board[item] = kept;
+        const uint j = slot + board[item];
+        if (get_global_id(0) == get_global_size(0) - 1) {
+            *extrema_0_count = j;
+        }
+
+        slot = j - kept;
+        for (int i = first; slot < min(j, 65536u); i++) {
+            const uchar8 row = akaze_compact_flags(keep, i, width, pitch);
+            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
+            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
+                if (keep[x]) {
+                    extrema_0[slot * 8 + 0] = peak1[x];
+                    extrema_0[slot * 8 + 1] = peak2[x];
+                    extrema_0[slot * 8 + 2] = float_bits0[x];
+                    extrema_0[slot * 8 + 3] = float_bits1[x];
+                    extrema_0[slot * 8 + 4] = float_bits2[x];
+                    extrema_0[slot * 8 + 5] = float_bits3[x];
+                    extrema_0[slot * 8 + 6] = float_bits4[x];
+                    extrema_0[slot * 8 + 7] = float_bits5[x];
+                    slot++;
+                }
             }
         }
     }
@@ -2016,12 +2077,12 @@ void akaze_compact_2(__global const float *restrict hessian_2,
             const float *hessian_2_down1 = &hessian_2_rows[(y + 1 + 3) % 3][16];
             for (int i = first; i < last; i += 16) {
                 const float16 rival = (float16)(from_float_value[0]);
-                const float16 tmp = fmax(LOAD(float16, hessian_2_up1 + i - 1),
-                        LOAD(float16, hessian_2_down1 + i - 1));
+                const float16 tmp = fmax(SHIFTED(float16, hessian_2_up1 + i - 16, 15),
+                        SHIFTED(float16, hessian_2_down1 + i - 16, 15));
                 const float16 tmp_2 = fmax(LOAD(float16, hessian_2_up1 + i),
                         LOAD(float16, hessian_2_down1 + i));
-                const float16 tmp_3 = fmax(LOAD(float16, hessian_2_up1 + i + 1),
-                        LOAD(float16, hessian_2_down1 + i + 1));
+                const float16 tmp_3 = fmax(SHIFTED(float16, hessian_2_up1 + i, 1),
+                        SHIFTED(float16, hessian_2_down1 + i, 1));
                 const int16 tmp_4 = (x0 + i)
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) >= 43;
                 const int16 tmp_5 = as_int16(as_uint16((int16)(width)) - as_uint16((int16)(43)));
@@ -2029,30 +2090,31 @@ void akaze_compact_2(__global const float *restrict hessian_2,
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) < tmp_5;
                 const int16 tmp_7 = as_int16(as_uint16((int16)(height)) - as_uint16((int16)(43)));
                 const int16 is_inside = tmp_4 & ((int16)(y) >= 43) & tmp_6 & ((int16)(y) < tmp_7);
-                const float16 tmp_8 = fmax(LOAD(float16, hessian_2_level + i - 1),
-                        LOAD(float16, hessian_2_level + i + 1));
+                const float16 tmp_8 = fmax(SHIFTED(float16, hessian_2_level + i - 16, 15),
+                        SHIFTED(float16, hessian_2_level + i, 1));
                 const float16 tmp_9 = fmax(fmax(fmax(fmax(rival, tmp), tmp_2), tmp_3), tmp_8);
                 const int16 tmp_10 = (LOAD(float16, hessian_2_level + i) > tmp_9) & is_inside;
                 const int16 keep = tmp_10 & ((int16)(width) >= 0);
-                const float16 tmp_11 = LOAD(float16, hessian_2_down1 + i + 1)
-                        + LOAD(float16, hessian_2_up1 + i - 1);
-                const float16 tmp_12 = LOAD(float16, hessian_2_up1 + i + 1)
-                        + LOAD(float16, hessian_2_down1 + i - 1);
+                const float16 tmp_11 = SHIFTED(float16, hessian_2_down1 + i, 1)
+                        + SHIFTED(float16, hessian_2_up1 + i - 16, 15);
+                const float16 tmp_12 = SHIFTED(float16, hessian_2_up1 + i, 1)
+                        + SHIFTED(float16, hessian_2_down1 + i - 16, 15);
                 const float16 twist = tmp_11 - tmp_12;
-                const float16 tmp_13 = LOAD(float16, hessian_2_level + i + 1)
-                        + LOAD(float16, hessian_2_level + i - 1);
+                const float16 tmp_13 = SHIFTED(float16, hessian_2_level + i, 1)
+                        + SHIFTED(float16, hessian_2_level + i - 16, 15);
                 const float16 tmp_14 = LOAD(float16, hessian_2_level + i)
                         + LOAD(float16, hessian_2_level + i);
                 const float16 tmp_15 = LOAD(float16, hessian_2_down1 + i)
                         + LOAD(float16, hessian_2_up1 + i);
                 const uchar16 keep_2_pixel = CONVERT(uchar16, -keep);
+                PREFETCH(hessian_2 + min(t + 2, height - 1) * pitch + x0 + i);
                 *(uchar16 *)(keep_2_line + i) = keep_2_pixel;
                 *(int16 *)(peak_21_line + i) = (x0 + i)
                         + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
                 *(int16 *)(peak_22_line + i) = (int16)(y);
                 *(float16 *)(peak_23_line + i) = LOAD(float16, hessian_2_level + i);
-                *(float16 *)(peak_24_line + i) = LOAD(float16, hessian_2_level + i + 1)
-                        - LOAD(float16, hessian_2_level + i - 1);
+                *(float16 *)(peak_24_line + i) = SHIFTED(float16, hessian_2_level + i, 1)
+                        - SHIFTED(float16, hessian_2_level + i - 16, 15);
                 *(float16 *)(peak_25_line + i) = LOAD(float16, hessian_2_down1 + i)
                         - LOAD(float16, hessian_2_up1 + i);
                 *(float16 *)(peak_26_line + i) = tmp_13 - tmp_14;
@@ -2153,25 +2215,26 @@ INLINE uint akaze_compact_2_found(__global const uchar *restrict pixels, const i
     return kept;
 }
 
-// Stage compact_2: counts the pixels that each work-group keeps. Its items take runs of them in turn.
+// For compact_2: counts the pixels that each work-group keeps. Its items take runs of them in turn.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void akaze_compact_2_count(__global const uchar *restrict keep_2, __global uint *restrict counts,
+void akaze_compact_2_count(__global uint *restrict counts, __global const uchar *restrict keep_2,
         const int width, const int height, const int layers, const int pitch)
 {
     __local uint board[1];
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (64 * 1) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
+
     board[item] = akaze_compact_2_found(keep_2, first, last, width, pitch);
     if (item == 1 - 1) {
         counts[get_group_id(0)] = board[item];
     }
 }
 
-// Stage compact_2: copies them to the list, after all that are kept before them.
+// For compact_2: copies them to the list, after all that are kept before them.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void akaze_compact_2_scatter(__global const uchar *restrict keep_2,
-        __global const uint *restrict counts, __global const int *restrict peak_21,
+void akaze_compact_2_scatter(__global const uint *restrict counts,
+        __global const uchar *restrict keep_2, __global const int *restrict peak_21,
         __global int *restrict extrema_1, __global const int *restrict peak_22,
         __global const int *restrict float_bits_20, __global const int *restrict float_bits_21,
         __global const int *restrict float_bits_22, __global const int *restrict float_bits_23,
@@ -2183,37 +2246,40 @@ void akaze_compact_2_scatter(__global const uchar *restrict keep_2,
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (64 * 1) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
-    uint slot = 0;
-    for (int i = item; i < get_group_id(0); i += 1) {
-        slot += counts[i];
-    }
-    board[item] = slot;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    slot = board[1 - 1];
-    barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint kept = akaze_compact_2_found(keep_2, first, last, width, pitch);
-    board[item] = kept;
-    const uint j = slot + board[item];
-    if (get_global_id(0) == get_global_size(0) - 1) {
-        *extrema_1_count = j;
-    }
+    {
+        uint slot = 0;
+        for (int i = item; i < get_group_id(0); i += 1) {
+            slot += counts[i];
+        }
+        board[item] = slot;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        slot = board[1 - 1];
+        barrier(CLK_LOCAL_MEM_FENCE);
 
-    slot = j - kept;
-    for (int i = first; slot < min(j, 65536u); i++) {
-        const uchar8 row = akaze_compact_2_flags(keep_2, i, width, pitch);
-        const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-        for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-            if (keep_2[x]) {
-                extrema_1[slot * 8 + 0] = peak_21[x];
-                extrema_1[slot * 8 + 1] = peak_22[x];
-                extrema_1[slot * 8 + 2] = float_bits_20[x];
-                extrema_1[slot * 8 + 3] = float_bits_21[x];
-                extrema_1[slot * 8 + 4] = float_bits_22[x];
-                extrema_1[slot * 8 + 5] = float_bits_23[x];
-                extrema_1[slot * 8 + 6] = float_bits_24[x];
-                extrema_1[slot * 8 + 7] = float_bits_25[x];
-                slot++;
+        const uint kept = akaze_compact_2_found(keep_2, first, last, width, pitch);
+        board[item] = kept;
+        const uint j = slot + board[item];
+        if (get_global_id(0) == get_global_size(0) - 1) {
+            *extrema_1_count = j;
+        }
+
+        slot = j - kept;
+        for (int i = first; slot < min(j, 65536u); i++) {
+            const uchar8 row = akaze_compact_2_flags(keep_2, i, width, pitch);
+            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
+            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
+                if (keep_2[x]) {
+                    extrema_1[slot * 8 + 0] = peak_21[x];
+                    extrema_1[slot * 8 + 1] = peak_22[x];
+                    extrema_1[slot * 8 + 2] = float_bits_20[x];
+                    extrema_1[slot * 8 + 3] = float_bits_21[x];
+                    extrema_1[slot * 8 + 4] = float_bits_22[x];
+                    extrema_1[slot * 8 + 5] = float_bits_23[x];
+                    extrema_1[slot * 8 + 6] = float_bits_24[x];
+                    extrema_1[slot * 8 + 7] = float_bits_25[x];
+                    slot++;
+                }
             }
         }
     }
@@ -2241,25 +2307,26 @@ INLINE uint akaze_compact_3_found(__global const uchar *restrict pixels, const i
     return kept;
 }
 
-// Stage compact_3: counts the pixels that each work-group keeps. Its items take runs of them in turn.
+// For compact_3: counts the pixels that each work-group keeps. Its items take runs of them in turn.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void akaze_compact_3_count(__global const uchar *restrict keep_3, __global uint *restrict counts,
+void akaze_compact_3_count(__global uint *restrict counts, __global const uchar *restrict keep_3,
         const int width, const int height, const int layers, const int pitch)
 {
     __local uint board[1];
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (64 * 1) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
+
     board[item] = akaze_compact_3_found(keep_3, first, last, width, pitch);
     if (item == 1 - 1) {
         counts[get_group_id(0)] = board[item];
     }
 }
 
-// Stage compact_3: copies them to the list, after all that are kept before them.
+// For compact_3: copies them to the list, after all that are kept before them.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void akaze_compact_3_scatter(__global const uchar *restrict keep_3,
-        __global const uint *restrict counts, __global const int *restrict peak_31,
+void akaze_compact_3_scatter(__global const uint *restrict counts,
+        __global const uchar *restrict keep_3, __global const int *restrict peak_31,
         __global int *restrict extrema_2, __global const int *restrict peak_32,
         __global const int *restrict float_bits_30, __global const int *restrict float_bits_31,
         __global const int *restrict float_bits_32, __global const int *restrict float_bits_33,
@@ -2271,37 +2338,40 @@ void akaze_compact_3_scatter(__global const uchar *restrict keep_3,
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (64 * 1) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
-    uint slot = 0;
-    for (int i = item; i < get_group_id(0); i += 1) {
-        slot += counts[i];
-    }
-    board[item] = slot;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    slot = board[1 - 1];
-    barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint kept = akaze_compact_3_found(keep_3, first, last, width, pitch);
-    board[item] = kept;
-    const uint j = slot + board[item];
-    if (get_global_id(0) == get_global_size(0) - 1) {
-        *extrema_2_count = j;
-    }
+    {
+        uint slot = 0;
+        for (int i = item; i < get_group_id(0); i += 1) {
+            slot += counts[i];
+        }
+        board[item] = slot;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        slot = board[1 - 1];
+        barrier(CLK_LOCAL_MEM_FENCE);
 
-    slot = j - kept;
-    for (int i = first; slot < min(j, 65536u); i++) {
-        const uchar8 row = akaze_compact_3_flags(keep_3, i, width, pitch);
-        const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-        for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-            if (keep_3[x]) {
-                extrema_2[slot * 8 + 0] = peak_31[x];
-                extrema_2[slot * 8 + 1] = peak_32[x];
-                extrema_2[slot * 8 + 2] = float_bits_30[x];
-                extrema_2[slot * 8 + 3] = float_bits_31[x];
-                extrema_2[slot * 8 + 4] = float_bits_32[x];
-                extrema_2[slot * 8 + 5] = float_bits_33[x];
-                extrema_2[slot * 8 + 6] = float_bits_34[x];
-                extrema_2[slot * 8 + 7] = float_bits_35[x];
-                slot++;
+        const uint kept = akaze_compact_3_found(keep_3, first, last, width, pitch);
+        board[item] = kept;
+        const uint j = slot + board[item];
+        if (get_global_id(0) == get_global_size(0) - 1) {
+            *extrema_2_count = j;
+        }
+
+        slot = j - kept;
+        for (int i = first; slot < min(j, 65536u); i++) {
+            const uchar8 row = akaze_compact_3_flags(keep_3, i, width, pitch);
+            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
+            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
+                if (keep_3[x]) {
+                    extrema_2[slot * 8 + 0] = peak_31[x];
+                    extrema_2[slot * 8 + 1] = peak_32[x];
+                    extrema_2[slot * 8 + 2] = float_bits_30[x];
+                    extrema_2[slot * 8 + 3] = float_bits_31[x];
+                    extrema_2[slot * 8 + 4] = float_bits_32[x];
+                    extrema_2[slot * 8 + 5] = float_bits_33[x];
+                    extrema_2[slot * 8 + 6] = float_bits_34[x];
+                    extrema_2[slot * 8 + 7] = float_bits_35[x];
+                    slot++;
+                }
             }
         }
     }
@@ -2329,25 +2399,26 @@ INLINE uint akaze_compact_4_found(__global const uchar *restrict pixels, const i
     return kept;
 }
 
-// Stage compact_4: counts the pixels that each work-group keeps. Its items take runs of them in turn.
+// For compact_4: counts the pixels that each work-group keeps. Its items take runs of them in turn.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void akaze_compact_4_count(__global const uchar *restrict keep_4, __global uint *restrict counts,
+void akaze_compact_4_count(__global uint *restrict counts, __global const uchar *restrict keep_4,
         const int width, const int height, const int layers, const int pitch)
 {
     __local uint board[1];
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (64 * 1) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
+
     board[item] = akaze_compact_4_found(keep_4, first, last, width, pitch);
     if (item == 1 - 1) {
         counts[get_group_id(0)] = board[item];
     }
 }
 
-// Stage compact_4: copies them to the list, after all that are kept before them.
+// For compact_4: copies them to the list, after all that are kept before them.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void akaze_compact_4_scatter(__global const uchar *restrict keep_4,
-        __global const uint *restrict counts, __global const int *restrict peak_41,
+void akaze_compact_4_scatter(__global const uint *restrict counts,
+        __global const uchar *restrict keep_4, __global const int *restrict peak_41,
         __global int *restrict extrema_3, __global const int *restrict peak_42,
         __global const int *restrict float_bits_40, __global const int *restrict float_bits_41,
         __global const int *restrict float_bits_42, __global const int *restrict float_bits_43,
@@ -2359,37 +2430,40 @@ void akaze_compact_4_scatter(__global const uchar *restrict keep_4,
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (64 * 1) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
-    uint slot = 0;
-    for (int i = item; i < get_group_id(0); i += 1) {
-        slot += counts[i];
-    }
-    board[item] = slot;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    slot = board[1 - 1];
-    barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint kept = akaze_compact_4_found(keep_4, first, last, width, pitch);
-    board[item] = kept;
-    const uint j = slot + board[item];
-    if (get_global_id(0) == get_global_size(0) - 1) {
-        *extrema_3_count = j;
-    }
+    {
+        uint slot = 0;
+        for (int i = item; i < get_group_id(0); i += 1) {
+            slot += counts[i];
+        }
+        board[item] = slot;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        slot = board[1 - 1];
+        barrier(CLK_LOCAL_MEM_FENCE);
 
-    slot = j - kept;
-    for (int i = first; slot < min(j, 65536u); i++) {
-        const uchar8 row = akaze_compact_4_flags(keep_4, i, width, pitch);
-        const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-        for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-            if (keep_4[x]) {
-                extrema_3[slot * 8 + 0] = peak_41[x];
-                extrema_3[slot * 8 + 1] = peak_42[x];
-                extrema_3[slot * 8 + 2] = float_bits_40[x];
-                extrema_3[slot * 8 + 3] = float_bits_41[x];
-                extrema_3[slot * 8 + 4] = float_bits_42[x];
-                extrema_3[slot * 8 + 5] = float_bits_43[x];
-                extrema_3[slot * 8 + 6] = float_bits_44[x];
-                extrema_3[slot * 8 + 7] = float_bits_45[x];
-                slot++;
+        const uint kept = akaze_compact_4_found(keep_4, first, last, width, pitch);
+        board[item] = kept;
+        const uint j = slot + board[item];
+        if (get_global_id(0) == get_global_size(0) - 1) {
+            *extrema_3_count = j;
+        }
+
+        slot = j - kept;
+        for (int i = first; slot < min(j, 65536u); i++) {
+            const uchar8 row = akaze_compact_4_flags(keep_4, i, width, pitch);
+            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
+            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
+                if (keep_4[x]) {
+                    extrema_3[slot * 8 + 0] = peak_41[x];
+                    extrema_3[slot * 8 + 1] = peak_42[x];
+                    extrema_3[slot * 8 + 2] = float_bits_40[x];
+                    extrema_3[slot * 8 + 3] = float_bits_41[x];
+                    extrema_3[slot * 8 + 4] = float_bits_42[x];
+                    extrema_3[slot * 8 + 5] = float_bits_43[x];
+                    extrema_3[slot * 8 + 6] = float_bits_44[x];
+                    extrema_3[slot * 8 + 7] = float_bits_45[x];
+                    slot++;
+                }
             }
         }
     }

@@ -19,6 +19,33 @@
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
+// The 16 lanes from lane `k` of an aligned vector. A load of them would straddle two cache lines.
+#if defined(__clang__) && defined(__AVX512F__)
+#define FOUR_FROM(k) k, k + 1, k + 2, k + 3
+#define SHIFTED(type, address, k) __builtin_shufflevector(((const type *)(address))[0], ((const type *)(address))[1], FOUR_FROM(k), FOUR_FROM(k + 4), FOUR_FROM(k + 8), FOUR_FROM(k + 12))
+#else
+#define SHIFTED(type, address, k) LOAD(type, (address) + k)
+#endif
+
+// A frame that is too large for the caches is stored past them, which spares reading it first.
+// The empty statement keeps a compiler from merging the two kinds of store.
+#if defined(__clang__) && defined(__x86_64__)
+#define STREAM(address, value) if (is_large) { __builtin_nontemporal_store(value, address); __asm__ volatile(""); } else *(address) = value
+#define END_STREAMS __builtin_ia32_sfence()
+#else
+#define STREAM(address, value) *(address) = value
+#define END_STREAMS
+#endif
+
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 // Stages: convolve. A work-group computes 4096 x 64 pixels.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void conv2d(__global const float *restrict src, __global const float *restrict mask,
@@ -26,6 +53,7 @@ void conv2d(__global const float *restrict src, __global const float *restrict m
 {
     const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 4194304;
     float src_rows[3][4128] __attribute__((aligned(sizeof(float16))));
 
     for (int t = y0 - 2; t < y1; t++) {
@@ -61,22 +89,24 @@ void conv2d(__global const float *restrict src, __global const float *restrict m
             const float *src_level = &src_rows[(y + 3) % 3][16];
             const float *src_down1 = &src_rows[(y + 1 + 3) % 3][16];
             for (int i = first; i < last; i += 16) {
-                const float16 sum = fma(LOAD(float16, src_up1 + i - 1), (float16)(mask[8]),
+                const float16 sum = fma(SHIFTED(float16, src_up1 + i - 16, 15), (float16)(mask[8]),
                         (float16)(0.0f));
                 const float16 sum_2 = fma(LOAD(float16, src_up1 + i), (float16)(mask[7]), sum);
-                const float16 sum_3 = fma(LOAD(float16, src_up1 + i + 1), (float16)(mask[6]),
+                const float16 sum_3 = fma(SHIFTED(float16, src_up1 + i, 1), (float16)(mask[6]),
                         sum_2);
-                const float16 sum_4 = fma(LOAD(float16, src_level + i - 1), (float16)(mask[5]),
-                        sum_3);
+                const float16 sum_4 = fma(SHIFTED(float16, src_level + i - 16, 15),
+                        (float16)(mask[5]), sum_3);
                 const float16 sum_5 = fma(LOAD(float16, src_level + i), (float16)(mask[4]), sum_4);
-                const float16 sum_6 = fma(LOAD(float16, src_level + i + 1), (float16)(mask[3]),
+                const float16 sum_6 = fma(SHIFTED(float16, src_level + i, 1), (float16)(mask[3]),
                         sum_5);
-                const float16 sum_7 = fma(LOAD(float16, src_down1 + i - 1), (float16)(mask[2]),
-                        sum_6);
+                const float16 sum_7 = fma(SHIFTED(float16, src_down1 + i - 16, 15),
+                        (float16)(mask[2]), sum_6);
                 const float16 sum_8 = fma(LOAD(float16, src_down1 + i), (float16)(mask[1]), sum_7);
-                *(__global float16 *)(dst + y * pitch + x0
-                        + i) = fma(LOAD(float16, src_down1 + i + 1), (float16)(mask[0]), sum_8);
+                PREFETCH(src + min(t + 2, height - 1) * pitch + x0 + i);
+                STREAM((__global float16 *)(dst + y * pitch + x0 + i),
+                        fma(SHIFTED(float16, src_down1 + i, 1), (float16)(mask[0]), sum_8));
             }
         }
     }
+    END_STREAMS;
 }

@@ -10,6 +10,25 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// A frame that is too large for the caches is stored past them, which spares reading it first.
+// The empty statement keeps a compiler from merging the two kinds of store.
+#if defined(__clang__) && defined(__x86_64__)
+#define STREAM(address, value) if (is_large) { __builtin_nontemporal_store(value, address); __asm__ volatile(""); } else *(address) = value
+#define END_STREAMS __builtin_ia32_sfence()
+#else
+#define STREAM(address, value) *(address) = value
+#define END_STREAMS
+#endif
+
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 // Stages: same. A work-group computes 4096 x 64 pixels.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void copy(__global const float *restrict src, __global float *restrict dst, const int width,
@@ -17,6 +36,7 @@ void copy(__global const float *restrict src, __global float *restrict dst, cons
 {
     const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 4194304;
 
     for (int t = y0; t < y1; t++) {
         // same
@@ -24,9 +44,11 @@ void copy(__global const float *restrict src, __global float *restrict dst, cons
             const int y = t;
             const int first = 0, last = x1 - x0;
             for (int i = first; i < last; i += 16) {
-                *(__global float16 *)(dst + y * pitch + x0
-                        + i) = (*(__global const float16 *)(src + y * pitch + x0 + i));
+                PREFETCH(src + min(t + 1, height - 1) * pitch + x0 + i);
+                STREAM((__global float16 *)(dst + y * pitch + x0 + i),
+                        (*(__global const float16 *)(src + y * pitch + x0 + i)));
             }
         }
     }
+    END_STREAMS;
 }

@@ -25,6 +25,15 @@ __constant uint bytes_table[29] = {
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 // Stages: bytes. A work-group computes 4096 x 64 pixels.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, const ushort white,
@@ -77,55 +86,42 @@ void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, 
                     const short16 in_red_column = CONVERT(short16, tmp) == (short16)(0);
                     const int16 in_red_row = ((int16)(y) & 1) == 0;
                     const short16 is_green = in_red_column ^ CONVERT(short16, in_red_row);
-                    const short16 tmp_2 = CONVERT(short16, LOAD(uchar16, raw_up1 + i - 1));
-                    const short16 tmp_3 = (short16)(-2) * tmp_2;
-                    const short16 tmp_4 = CONVERT(short16, LOAD(uchar16, raw_up2 + i));
-                    const short16 tmp_5 = CONVERT(short16, LOAD(uchar16, raw_up1 + i + 1));
-                    const short16 tmp_6 = (short16)(-2) * tmp_5;
-                    const short16 tmp_7 = CONVERT(short16, LOAD(uchar16, raw_level + i - 2));
-                    const short16 tmp_8 = (short16)(-2) * tmp_7;
-                    const short16 tmp_9 = CONVERT(short16, LOAD(uchar16, raw_level + i - 1));
-                    const short16 sum = tmp_4 + tmp_3 + tmp_6 + tmp_8 + (short16)(8) * tmp_9;
-                    const short16 tmp_10 = CONVERT(short16, LOAD(uchar16, raw_level + i));
-                    const short16 tmp_11 = (short16)(10) * tmp_10;
-                    const short16 tmp_12 = CONVERT(short16, LOAD(uchar16, raw_level + i + 1));
-                    const short16 tmp_13 = CONVERT(short16, LOAD(uchar16, raw_level + i + 2));
-                    const short16 tmp_14 = (short16)(-2) * tmp_13;
-                    const short16 sum_2 = sum + tmp_11 + (short16)(8) * tmp_12 + tmp_14;
-                    const short16 tmp_15 = CONVERT(short16, LOAD(uchar16, raw_down1 + i - 1));
-                    const short16 tmp_16 = (short16)(-2) * tmp_15;
-                    const short16 tmp_17 = CONVERT(short16, LOAD(uchar16, raw_down1 + i + 1));
-                    const short16 tmp_18 = (short16)(-2) * tmp_17;
-                    const short16 tmp_19 = CONVERT(short16, LOAD(uchar16, raw_down2 + i));
-                    const short16 sum_3 = (short16)(-2) * tmp_4;
-                    const short16 tmp_20 = CONVERT(short16, LOAD(uchar16, raw_up1 + i));
-                    const short16 sum_4 = sum_3 + tmp_3 + (short16)(8) * tmp_20 + tmp_6;
-                    const short16 tmp_21 = CONVERT(short16, LOAD(uchar16, raw_down1 + i));
-                    const short16 sum_5 = sum_4 + tmp_7 + tmp_11 + tmp_13 + tmp_16 + (short16)(8)
-                            * tmp_21;
-                    const short16 tmp_22 = (short16)(-2) * tmp_19;
-                    const short16 sum_6 = sum_3 + (short16)(4) * tmp_20 + tmp_8 + (short16)(4)
-                            * tmp_9;
-                    const short16 sum_7 = sum_6 + (short16)(8) * tmp_10 + (short16)(4) * tmp_12;
-                    const short16 sum_8 = sum_7 + tmp_14 + (short16)(4) * tmp_21 + tmp_22;
-                    const short16 sum_9 = (short16)(-3) * tmp_4 + (short16)(4) * tmp_2
-                            + (short16)(4) * tmp_5;
-                    const short16 sum_10 = sum_9 + (short16)(-3) * tmp_7 + (short16)(12) * tmp_10;
-                    const short16 sum_11 = sum_10 + (short16)(-3) * tmp_13 + (short16)(4) * tmp_15;
-                    const short16 sum_12 = sum_11 + (short16)(4) * tmp_17 + (short16)(-3) * tmp_19;
-                    const short16 tmp_23 = is_green ? sum_2 + tmp_16 + tmp_18 + tmp_19 : sum_8;
-                    const short16 tmp_24 = CONVERT(short16,
+                    const short16 tmp_2 = CONVERT(short16, LOAD(uchar16, raw_level + i));
+                    const short16 tmp_3 = (short16)(10) * tmp_2;
+                    const short16 tmp_4 = CONVERT(short16, LOAD(uchar16, raw_down2 + i));
+                    const short16 tmp_5 = CONVERT(short16, LOAD(uchar16, raw_up2 + i)) + tmp_4;
+                    const short16 tmp_6 = CONVERT(short16, LOAD(uchar16, raw_level + i - 1));
+                    const short16 tmp_7 = CONVERT(short16, LOAD(uchar16, raw_level + i + 1));
+                    const short16 tmp_8 = tmp_5 + (short16)(8) * (tmp_6 + tmp_7) + tmp_3;
+                    const short16 tmp_9 = CONVERT(short16, LOAD(uchar16, raw_up1 + i - 1));
+                    const short16 tmp_10 = CONVERT(short16, LOAD(uchar16, raw_down1 + i - 1));
+                    const short16 tmp_11 = tmp_9 + tmp_10;
+                    const short16 tmp_12 = CONVERT(short16, LOAD(uchar16, raw_up1 + i + 1));
+                    const short16 tmp_13 = CONVERT(short16, LOAD(uchar16, raw_down1 + i + 1));
+                    const short16 tmp_14 = tmp_12 + tmp_13;
+                    const short16 tmp_15 = CONVERT(short16, LOAD(uchar16, raw_level + i - 2));
+                    const short16 tmp_16 = CONVERT(short16, LOAD(uchar16, raw_level + i + 2));
+                    const short16 tmp_17 = (short16)(2) * (tmp_15 + tmp_11 + tmp_14 + tmp_16);
+                    const short16 tmp_18 = CONVERT(short16, LOAD(uchar16, raw_down1 + i));
+                    const short16 tmp_19 = CONVERT(short16, LOAD(uchar16, raw_up1 + i)) + tmp_18;
+                    const short16 tmp_20 = tmp_15 + tmp_16 + (short16)(8) * tmp_19 + tmp_3;
+                    const short16 sum = tmp_20 - (short16)(2) * (tmp_11 + tmp_5 + tmp_14);
+                    const short16 tmp_21 = (short16)(4) * (tmp_6 + tmp_19 + tmp_7) + (short16)(8)
+                            * tmp_2;
+                    const short16 tmp_22 = tmp_15 + tmp_5 + tmp_16;
+                    const short16 tmp_23 = (short16)(4) * (tmp_11 + tmp_14) + (short16)(12) * tmp_2;
+                    const short16 tmp_24 = is_green ? tmp_8 - tmp_17 : tmp_21 - (short16)(2)
+                            * tmp_22;
+                    const short16 tmp_25 = is_green ? sum : tmp_23 - (short16)(3) * tmp_22;
+                    const short16 tmp_26 = CONVERT(short16,
                             min((ushort16)(white), (ushort16)(255)));
-                    const short16 own = min(tmp_10, tmp_24);
-                    const uint16 tmp_25 = CONVERT(uint16, max(tmp_23 + (short16)(8), (short16)(0)));
-                    const uint16 tmp_26 = CONVERT(uint16, CONVERT(short16, tmp_25) >> (short16)(4));
-                    const short16 first_2 = min(CONVERT(short16, CONVERT(int16, tmp_26)), tmp_24);
-                    const short16 tmp_27 = (is_green ? sum_5 + tmp_18 + tmp_22 : sum_12)
-                            + (short16)(8);
-                    const short16 tmp_28 = CONVERT(short16,
-                            CONVERT(uint16, max(tmp_27, (short16)(0))));
-                    const int16 tmp_29 = CONVERT(int16, CONVERT(uint16, tmp_28 >> (short16)(4)));
-                    const short16 second = min(CONVERT(short16, tmp_29), tmp_24);
+                    const short16 own = min(tmp_2, tmp_26);
+                    const uint16 tmp_27 = CONVERT(uint16, max((short16)(8) + tmp_24, (short16)(0)));
+                    const uint16 tmp_28 = CONVERT(uint16, CONVERT(short16, tmp_27) >> (short16)(4));
+                    const short16 first_2 = min(CONVERT(short16, CONVERT(int16, tmp_28)), tmp_26);
+                    const uint16 tmp_29 = CONVERT(uint16, max((short16)(8) + tmp_25, (short16)(0)));
+                    const uint16 tmp_30 = CONVERT(uint16, CONVERT(short16, tmp_29) >> (short16)(4));
+                    const short16 second = min(CONVERT(short16, CONVERT(int16, tmp_30)), tmp_26);
                     const short16 of_row = is_green ? first_2 : own;
                     const short16 green = is_green ? own : first_2;
                     const short16 r = CONVERT(short16, in_red_row) ? of_row : second;
@@ -133,6 +129,8 @@ void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, 
                     const uchar16 rgb0_pixel = CONVERT(uchar16, r);
                     const uchar16 rgb1_pixel = CONVERT(uchar16, green);
                     const uchar16 rgb2_pixel = CONVERT(uchar16, b);
+                    PREFETCH(raw + min(t + 3, height - 1) * pitch + x0 + i);
+                    PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
                     *(uchar16 *)(rgb_channels[0] + i) = rgb0_pixel;
                     *(uchar16 *)(rgb_channels[1] + i) = rgb1_pixel;
                     *(uchar16 *)(rgb_channels[2] + i) = rgb2_pixel;
@@ -159,110 +157,97 @@ void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, 
                     const short16 in_red_column = CONVERT(short16, tmp_13) == (short16)(0);
                     const int16 in_red_row = ((int16)(y) & 1) == 0;
                     const short16 is_green = in_red_column ^ CONVERT(short16, in_red_row);
-                    const short16 tmp_14 = CONVERT(short16, LOAD(uchar16, raw_up1 + i - 1));
-                    const short16 tmp_15 = (short16)(-2) * tmp_14;
-                    const short16 tmp_16 = CONVERT(short16, LOAD(uchar16, raw_up2 + i));
-                    const int16 tmp_17 = tmp_4 & tmp_10;
-                    const short16 tmp_18 = CONVERT(short16, tmp_17) ? (short16)(-2) : (short16)(0);
-                    const short16 tmp_19 = CONVERT(short16, tmp_9 ? (int16)(1) : (int16)(0));
-                    const short16 tmp_20 = CONVERT(short16, LOAD(uchar16, raw_up1 + i + 1));
-                    const short16 tmp_21 = (short16)(-2) * tmp_20;
-                    const int16 tmp_22 = tmp_6 & tmp_10;
-                    const short16 tmp_23 = CONVERT(short16, tmp_22) ? (short16)(-2) : (short16)(0);
-                    const short16 tmp_24 = CONVERT(short16, LOAD(uchar16, raw_level + i - 2));
-                    const short16 tmp_25 = (short16)(-2) * tmp_24;
-                    const short16 tmp_26 = CONVERT(short16, tmp_3) ? (short16)(-2) : (short16)(0);
-                    const short16 tmp_27 = CONVERT(short16, LOAD(uchar16, raw_level + i - 1));
-                    const short16 sum = tmp_16 + tmp_15 + tmp_21 + tmp_25 + (short16)(8) * tmp_27;
-                    const short16 tmp_28 = CONVERT(short16, tmp_4) ? (short16)(8) : (short16)(0);
-                    const short16 tmp_29 = CONVERT(short16, LOAD(uchar16, raw_level + i));
-                    const short16 tmp_30 = (short16)(10) * tmp_29;
-                    const short16 weight = tmp_19 + tmp_18 + tmp_23 + tmp_26 + tmp_28
-                            + (short16)(10);
+                    const int16 tmp_14 = tmp_4 & tmp_10;
+                    const short16 tmp_15 = CONVERT(short16, tmp_14) ? (short16)(-2) : (short16)(0);
+                    const int16 tmp_16 = tmp_6 & tmp_10;
+                    const short16 tmp_17 = CONVERT(short16, tmp_16) ? (short16)(-2) : (short16)(0);
+                    const short16 tmp_18 = CONVERT(short16, tmp_3) ? (short16)(-2) : (short16)(0);
+                    const short16 tmp_19 = CONVERT(short16, tmp_4) ? (short16)(8) : (short16)(0);
+                    const short16 tmp_20 = CONVERT(short16, LOAD(uchar16, raw_level + i));
+                    const short16 tmp_21 = (short16)(10) * tmp_20;
+                    const short16 tmp_22 = CONVERT(short16, tmp_6) ? (short16)(8) : (short16)(0);
+                    const short16 tmp_23 = CONVERT(short16, tmp_8) ? (short16)(-2) : (short16)(0);
+                    const int16 tmp_24 = tmp_4 & tmp_11;
+                    const short16 tmp_25 = CONVERT(short16, tmp_24) ? (short16)(-2) : (short16)(0);
+                    const int16 tmp_26 = tmp_6 & tmp_11;
+                    const short16 tmp_27 = CONVERT(short16, tmp_26) ? (short16)(-2) : (short16)(0);
+                    const short16 tmp_28 = CONVERT(short16, LOAD(uchar16, raw_down2 + i));
+                    const short16 tmp_29 = CONVERT(short16, LOAD(uchar16, raw_up2 + i)) + tmp_28;
+                    const short16 tmp_30 = CONVERT(short16, LOAD(uchar16, raw_level + i - 1));
                     const short16 tmp_31 = CONVERT(short16, LOAD(uchar16, raw_level + i + 1));
-                    const short16 tmp_32 = CONVERT(short16, tmp_6) ? (short16)(8) : (short16)(0);
-                    const short16 tmp_33 = CONVERT(short16, LOAD(uchar16, raw_level + i + 2));
-                    const short16 tmp_34 = (short16)(-2) * tmp_33;
-                    const short16 sum_2 = sum + tmp_30 + (short16)(8) * tmp_31 + tmp_34;
-                    const short16 tmp_35 = CONVERT(short16, tmp_8) ? (short16)(-2) : (short16)(0);
-                    const short16 tmp_36 = CONVERT(short16, LOAD(uchar16, raw_down1 + i - 1));
-                    const short16 tmp_37 = (short16)(-2) * tmp_36;
-                    const int16 tmp_38 = tmp_4 & tmp_11;
-                    const short16 tmp_39 = CONVERT(short16, tmp_38) ? (short16)(-2) : (short16)(0);
-                    const short16 tmp_40 = CONVERT(short16, LOAD(uchar16, raw_down1 + i + 1));
-                    const short16 tmp_41 = (short16)(-2) * tmp_40;
-                    const int16 tmp_42 = tmp_6 & tmp_11;
-                    const short16 tmp_43 = CONVERT(short16, tmp_42) ? (short16)(-2) : (short16)(0);
-                    const short16 tmp_44 = CONVERT(short16, LOAD(uchar16, raw_down2 + i));
-                    const short16 tmp_45 = CONVERT(short16, tmp_12 ? (int16)(1) : (int16)(0));
-                    const short16 weight_2 = weight + tmp_32 + tmp_35 + tmp_39 + tmp_43 + tmp_45;
-                    const short16 sum_3 = (short16)(-2) * tmp_16;
-                    const int16 weight_3 = tmp_9 ? (int16)(-2) : (int16)(0);
-                    const short16 tmp_46 = CONVERT(short16, LOAD(uchar16, raw_up1 + i));
-                    const short16 tmp_47 = CONVERT(short16, tmp_10 ? (int16)(8) : (int16)(0));
-                    const short16 sum_4 = sum_3 + tmp_15 + (short16)(8) * tmp_46 + tmp_21;
-                    const short16 weight_4 = CONVERT(short16, weight_3) + tmp_18 + tmp_47 + tmp_23;
-                    const short16 tmp_48 = CONVERT(short16, tmp_3) ? (short16)(1) : (short16)(0);
-                    const short16 tmp_49 = CONVERT(short16, tmp_8) ? (short16)(1) : (short16)(0);
-                    const short16 weight_5 = weight_4 + tmp_48 + (short16)(10) + tmp_49 + tmp_39;
-                    const short16 tmp_50 = CONVERT(short16, LOAD(uchar16, raw_down1 + i));
-                    const short16 sum_5 = sum_4 + tmp_24 + tmp_30 + tmp_33 + tmp_37 + (short16)(8)
-                            * tmp_50;
-                    const short16 tmp_51 = CONVERT(short16, tmp_11 ? (int16)(8) : (int16)(0));
-                    const short16 tmp_52 = (short16)(-2) * tmp_44;
-                    const short16 tmp_53 = CONVERT(short16, tmp_12 ? (int16)(-2) : (int16)(0));
-                    const int16 weight_6 = weight_3 + (tmp_10 ? (int16)(4) : (int16)(0));
-                    const short16 sum_6 = sum_3 + (short16)(4) * tmp_46 + tmp_25 + (short16)(4)
-                            * tmp_27;
-                    const short16 tmp_54 = CONVERT(short16, tmp_4) ? (short16)(4) : (short16)(0);
-                    const short16 weight_7 = CONVERT(short16, weight_6) + tmp_26 + tmp_54
-                            + (short16)(8);
-                    const short16 sum_7 = sum_6 + (short16)(8) * tmp_29 + (short16)(4) * tmp_31;
-                    const short16 tmp_55 = CONVERT(short16, tmp_6) ? (short16)(4) : (short16)(0);
-                    const short16 tmp_56 = CONVERT(short16, tmp_11 ? (int16)(4) : (int16)(0));
-                    const short16 sum_8 = sum_7 + tmp_34 + (short16)(4) * tmp_50 + tmp_52;
-                    const short16 sum_9 = (short16)(-3) * tmp_16 + (short16)(4) * tmp_14;
-                    const short16 tmp_57 = CONVERT(short16, tmp_17) ? (short16)(4) : (short16)(0);
-                    const short16 tmp_58 = CONVERT(short16, tmp_9 ? (int16)(-3) : (int16)(0));
-                    const short16 tmp_59 = CONVERT(short16, tmp_22) ? (short16)(4) : (short16)(0);
-                    const short16 sum_10 = sum_9 + (short16)(4) * tmp_20 + (short16)(-3) * tmp_24;
-                    const short16 tmp_60 = CONVERT(short16, tmp_3) ? (short16)(-3) : (short16)(0);
-                    const short16 weight_8 = tmp_58 + tmp_57 + tmp_59 + tmp_60 + (short16)(12);
-                    const short16 sum_11 = sum_10 + (short16)(12) * tmp_29 + (short16)(-3) * tmp_33;
-                    const short16 tmp_61 = CONVERT(short16, tmp_8) ? (short16)(-3) : (short16)(0);
-                    const short16 tmp_62 = CONVERT(short16, tmp_38) ? (short16)(4) : (short16)(0);
-                    const short16 sum_12 = sum_11 + (short16)(4) * tmp_36 + (short16)(4) * tmp_40;
-                    const short16 tmp_63 = CONVERT(short16, tmp_42) ? (short16)(4) : (short16)(0);
-                    const short16 tmp_64 = CONVERT(short16, tmp_12 ? (int16)(-3) : (int16)(0));
-                    const short16 tmp_65 = is_green ? sum_2 + tmp_37 + tmp_41 + tmp_44 : sum_8;
-                    const short16 tmp_66 = is_green ? weight_2 : weight_7 + tmp_55 + tmp_35 + tmp_56
-                            + tmp_53;
-                    const short16 tmp_67 = is_green ? sum_5 + tmp_41 + tmp_52 : sum_12
-                            + (short16)(-3) * tmp_44;
-                    const short16 tmp_68 = is_green ? weight_5 + tmp_51 + tmp_43 + tmp_53 : weight_8
-                            + tmp_61 + tmp_62 + tmp_63 + tmp_64;
-                    const short16 own = min(tmp_29, CONVERT(short16, tmp));
+                    const short16 tmp_32 = tmp_29 + (short16)(8) * (tmp_30 + tmp_31) + tmp_21;
+                    const short16 tmp_33 = CONVERT(short16, LOAD(uchar16, raw_up1 + i - 1));
+                    const short16 tmp_34 = CONVERT(short16, LOAD(uchar16, raw_down1 + i - 1));
+                    const short16 tmp_35 = tmp_33 + tmp_34;
+                    const short16 tmp_36 = CONVERT(short16, LOAD(uchar16, raw_up1 + i + 1));
+                    const short16 tmp_37 = CONVERT(short16, LOAD(uchar16, raw_down1 + i + 1));
+                    const short16 tmp_38 = tmp_36 + tmp_37;
+                    const short16 tmp_39 = CONVERT(short16, LOAD(uchar16, raw_level + i - 2));
+                    const short16 tmp_40 = CONVERT(short16, LOAD(uchar16, raw_level + i + 2));
+                    const short16 tmp_41 = (short16)(2) * (tmp_39 + tmp_35 + tmp_38 + tmp_40);
+                    const short16 tmp_42 = CONVERT(short16, 10 + (tmp_9 ? (int16)(1) : (int16)(0)));
+                    const short16 tmp_43 = tmp_42 + tmp_15 + tmp_17 + tmp_18 + tmp_19 + tmp_22;
+                    const short16 tmp_44 = CONVERT(short16, tmp_12 ? (int16)(1) : (int16)(0));
+                    const short16 tmp_45 = CONVERT(short16, tmp_3) ? (short16)(1) : (short16)(0);
+                    const short16 tmp_46 = CONVERT(short16, tmp_8) ? (short16)(1) : (short16)(0);
+                    const short16 tmp_47 = CONVERT(short16, LOAD(uchar16, raw_down1 + i));
+                    const short16 tmp_48 = CONVERT(short16, LOAD(uchar16, raw_up1 + i)) + tmp_47;
+                    const short16 tmp_49 = tmp_39 + tmp_40 + (short16)(8) * tmp_48 + tmp_21;
+                    const short16 sum = tmp_49 - (short16)(2) * (tmp_35 + tmp_29 + tmp_38);
+                    const short16 tmp_50 = (short16)(10) + tmp_15 + tmp_17 + tmp_25 + tmp_27;
+                    const short16 tmp_51 = CONVERT(short16, tmp_9 ? (int16)(-2) : (int16)(0));
+                    const short16 tmp_52 = CONVERT(short16, tmp_10 ? (int16)(8) : (int16)(0));
+                    const short16 tmp_53 = CONVERT(short16, tmp_11 ? (int16)(8) : (int16)(0));
+                    const short16 tmp_54 = tmp_50 + tmp_51 + tmp_52 + tmp_45 + tmp_46 + tmp_53;
+                    const short16 tmp_55 = CONVERT(short16, tmp_12 ? (int16)(-2) : (int16)(0));
+                    const short16 tmp_56 = CONVERT(short16, tmp_4) ? (short16)(4) : (short16)(0);
+                    const short16 tmp_57 = CONVERT(short16, tmp_6) ? (short16)(4) : (short16)(0);
+                    const short16 tmp_58 = (short16)(4) * (tmp_30 + tmp_48 + tmp_31) + (short16)(8)
+                            * tmp_20;
+                    const short16 tmp_59 = tmp_39 + tmp_29 + tmp_40;
+                    const short16 tmp_60 = (short16)(8) + tmp_18 + tmp_23 + tmp_51 + tmp_55;
+                    const short16 tmp_61 = CONVERT(short16, tmp_10 ? (int16)(4) : (int16)(0));
+                    const short16 tmp_62 = CONVERT(short16, tmp_11 ? (int16)(4) : (int16)(0));
+                    const short16 tmp_63 = CONVERT(short16, tmp_14) ? (short16)(4) : (short16)(0);
+                    const short16 tmp_64 = CONVERT(short16, tmp_16) ? (short16)(4) : (short16)(0);
+                    const short16 tmp_65 = CONVERT(short16, tmp_3) ? (short16)(-3) : (short16)(0);
+                    const short16 tmp_66 = CONVERT(short16, tmp_8) ? (short16)(-3) : (short16)(0);
+                    const short16 tmp_67 = CONVERT(short16, tmp_24) ? (short16)(4) : (short16)(0);
+                    const short16 tmp_68 = CONVERT(short16, tmp_26) ? (short16)(4) : (short16)(0);
+                    const short16 tmp_69 = (short16)(4) * (tmp_35 + tmp_38) + (short16)(12)
+                            * tmp_20;
+                    const short16 tmp_70 = CONVERT(short16,
+                            12 + (tmp_9 ? (int16)(-3) : (int16)(0)));
+                    const short16 tmp_71 = tmp_70 + tmp_63 + tmp_64 + tmp_65 + tmp_66 + tmp_67;
+                    const short16 tmp_72 = CONVERT(short16, tmp_12 ? (int16)(-3) : (int16)(0));
+                    const short16 tmp_73 = is_green ? tmp_32 - tmp_41 : tmp_58 - (short16)(2)
+                            * tmp_59;
+                    const short16 tmp_74 = is_green ? tmp_43 + tmp_23 + tmp_25 + tmp_27 + tmp_44
+                            : tmp_60 + tmp_61 + tmp_56 + tmp_57 + tmp_62;
+                    const short16 tmp_75 = is_green ? sum : tmp_69 - (short16)(3) * tmp_59;
+                    const short16 tmp_76 = is_green ? tmp_54 + tmp_55 : tmp_71 + tmp_68 + tmp_72;
+                    const short16 own = min(tmp_20, CONVERT(short16, tmp));
                     const int16 own_2 = CONVERT(int16, own);
-                    const short16 tmp_69 = max(tmp_65 + (tmp_66 >> (short16)(1)), (short16)(0));
-                    const uint16 tmp_70 = CONVERT(uint16, max(tmp_66, (short16)(1)));
-                    const uint16 tmp_71 = (uint16)(bytes_table[tmp_70.s0], bytes_table[tmp_70.s1],
-                            bytes_table[tmp_70.s2], bytes_table[tmp_70.s3], bytes_table[tmp_70.s4],
-                            bytes_table[tmp_70.s5], bytes_table[tmp_70.s6], bytes_table[tmp_70.s7],
-                            bytes_table[tmp_70.s8], bytes_table[tmp_70.s9], bytes_table[tmp_70.sa],
-                            bytes_table[tmp_70.sb], bytes_table[tmp_70.sc], bytes_table[tmp_70.sd],
-                            bytes_table[tmp_70.se], bytes_table[tmp_70.sf]);
-                    const int16 tmp_72 = CONVERT(int16, (CONVERT(uint16, tmp_69) * tmp_71) >> 18u);
-                    const int16 first_2 = min(tmp_72, tmp_2);
-                    const short16 tmp_73 = max(tmp_67 + (tmp_68 >> (short16)(1)), (short16)(0));
-                    const uint16 tmp_74 = CONVERT(uint16, max(tmp_68, (short16)(1)));
-                    const uint16 tmp_75 = (uint16)(bytes_table[tmp_74.s0], bytes_table[tmp_74.s1],
-                            bytes_table[tmp_74.s2], bytes_table[tmp_74.s3], bytes_table[tmp_74.s4],
-                            bytes_table[tmp_74.s5], bytes_table[tmp_74.s6], bytes_table[tmp_74.s7],
-                            bytes_table[tmp_74.s8], bytes_table[tmp_74.s9], bytes_table[tmp_74.sa],
-                            bytes_table[tmp_74.sb], bytes_table[tmp_74.sc], bytes_table[tmp_74.sd],
-                            bytes_table[tmp_74.se], bytes_table[tmp_74.sf]);
-                    const int16 tmp_76 = CONVERT(int16, (CONVERT(uint16, tmp_73) * tmp_75) >> 18u);
-                    const int16 second = min(tmp_76, tmp_2);
+                    const short16 tmp_77 = max(tmp_73 + (tmp_74 >> (short16)(1)), (short16)(0));
+                    const uint16 tmp_78 = CONVERT(uint16, max(tmp_74, (short16)(1)));
+                    const uint16 tmp_79 = (uint16)(bytes_table[tmp_78.s0], bytes_table[tmp_78.s1],
+                            bytes_table[tmp_78.s2], bytes_table[tmp_78.s3], bytes_table[tmp_78.s4],
+                            bytes_table[tmp_78.s5], bytes_table[tmp_78.s6], bytes_table[tmp_78.s7],
+                            bytes_table[tmp_78.s8], bytes_table[tmp_78.s9], bytes_table[tmp_78.sa],
+                            bytes_table[tmp_78.sb], bytes_table[tmp_78.sc], bytes_table[tmp_78.sd],
+                            bytes_table[tmp_78.se], bytes_table[tmp_78.sf]);
+                    const int16 tmp_80 = CONVERT(int16, (CONVERT(uint16, tmp_77) * tmp_79) >> 18u);
+                    const int16 first_2 = min(tmp_80, tmp_2);
+                    const short16 tmp_81 = max(tmp_75 + (tmp_76 >> (short16)(1)), (short16)(0));
+                    const uint16 tmp_82 = CONVERT(uint16, max(tmp_76, (short16)(1)));
+                    const uint16 tmp_83 = (uint16)(bytes_table[tmp_82.s0], bytes_table[tmp_82.s1],
+                            bytes_table[tmp_82.s2], bytes_table[tmp_82.s3], bytes_table[tmp_82.s4],
+                            bytes_table[tmp_82.s5], bytes_table[tmp_82.s6], bytes_table[tmp_82.s7],
+                            bytes_table[tmp_82.s8], bytes_table[tmp_82.s9], bytes_table[tmp_82.sa],
+                            bytes_table[tmp_82.sb], bytes_table[tmp_82.sc], bytes_table[tmp_82.sd],
+                            bytes_table[tmp_82.se], bytes_table[tmp_82.sf]);
+                    const int16 tmp_84 = CONVERT(int16, (CONVERT(uint16, tmp_81) * tmp_83) >> 18u);
+                    const int16 second = min(tmp_84, tmp_2);
                     const int16 of_row = CONVERT(int16, is_green) ? first_2 : own_2;
                     const int16 green = CONVERT(int16, is_green) ? own_2 : first_2;
                     const int16 r = in_red_row ? of_row : second;
@@ -270,6 +255,8 @@ void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, 
                     const uchar16 rgb0_pixel = CONVERT(uchar16, r);
                     const uchar16 rgb1_pixel = CONVERT(uchar16, green);
                     const uchar16 rgb2_pixel = CONVERT(uchar16, b);
+                    PREFETCH(raw + min(t + 3, height - 1) * pitch + x0 + i);
+                    PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
                     *(uchar16 *)(rgb_channels[0] + i) = rgb0_pixel;
                     *(uchar16 *)(rgb_channels[1] + i) = rgb1_pixel;
                     *(uchar16 *)(rgb_channels[2] + i) = rgb2_pixel;

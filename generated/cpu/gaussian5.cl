@@ -18,6 +18,33 @@
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
+// The 16 lanes from lane `k` of an aligned vector. A load of them would straddle two cache lines.
+#if defined(__clang__) && defined(__AVX512F__)
+#define FOUR_FROM(k) k, k + 1, k + 2, k + 3
+#define SHIFTED(type, address, k) __builtin_shufflevector(((const type *)(address))[0], ((const type *)(address))[1], FOUR_FROM(k), FOUR_FROM(k + 4), FOUR_FROM(k + 8), FOUR_FROM(k + 12))
+#else
+#define SHIFTED(type, address, k) LOAD(type, (address) + k)
+#endif
+
+// A frame that is too large for the caches is stored past them, which spares reading it first.
+// The empty statement keeps a compiler from merging the two kinds of store.
+#if defined(__clang__) && defined(__x86_64__)
+#define STREAM(address, value) if (is_large) { __builtin_nontemporal_store(value, address); __asm__ volatile(""); } else *(address) = value
+#define END_STREAMS __builtin_ia32_sfence()
+#else
+#define STREAM(address, value) *(address) = value
+#define END_STREAMS
+#endif
+
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 INLINE int clamp_index(const int i, const int n)
 {
     return min(max(i, 0), n - 1);
@@ -30,6 +57,7 @@ void gaussian5(__global const float *restrict src, __global float *restrict dst,
 {
     const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 4194304;
     float src_rows[1][4160] __attribute__((aligned(sizeof(float16))));
     float across_rows[5][4128] __attribute__((aligned(sizeof(float16))));
 
@@ -60,11 +88,12 @@ void gaussian5(__global const float *restrict src, __global float *restrict dst,
             if (y >= 0 && y < height) {
                 const float *src_level = &src_rows[0][32];
                 for (int i = first; i < last; i += 16) {
-                    const float16 tmp = LOAD(float16, src_level + i - 2)
-                            + LOAD(float16, src_level + i + 2);
-                    const float16 tmp_2 = LOAD(float16, src_level + i - 1)
-                            + LOAD(float16, src_level + i + 1);
+                    const float16 tmp = SHIFTED(float16, src_level + i - 16, 14)
+                            + SHIFTED(float16, src_level + i, 2);
+                    const float16 tmp_2 = SHIFTED(float16, src_level + i - 16, 15)
+                            + SHIFTED(float16, src_level + i, 1);
                     const float16 tmp_3 = tmp + 4.0f * tmp_2 + 6.0f * LOAD(float16, src_level + i);
+                    PREFETCH(src + min(t + 3, height - 1) * pitch + x0 + i);
                     *(float16 *)(across_line + i) = tmp_3 * 0.0625f;
                 }
             }
@@ -84,8 +113,9 @@ void gaussian5(__global const float *restrict src, __global float *restrict dst,
                 const float16 tmp_2 = LOAD(float16, across_up1 + i)
                         + LOAD(float16, across_down1 + i);
                 const float16 tmp_3 = tmp + 4.0f * tmp_2 + 6.0f * LOAD(float16, across_level + i);
-                *(__global float16 *)(dst + y * pitch + x0 + i) = tmp_3 * 0.0625f;
+                STREAM((__global float16 *)(dst + y * pitch + x0 + i), tmp_3 * 0.0625f);
             }
         }
     }
+    END_STREAMS;
 }

@@ -18,6 +18,33 @@
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
+// The 16 lanes from lane `k` of an aligned vector. A load of them would straddle two cache lines.
+#if defined(__clang__) && defined(__AVX512F__)
+#define FOUR_FROM(k) k, k + 1, k + 2, k + 3
+#define SHIFTED(type, address, k) __builtin_shufflevector(((const type *)(address))[0], ((const type *)(address))[1], FOUR_FROM(k), FOUR_FROM(k + 4), FOUR_FROM(k + 8), FOUR_FROM(k + 12))
+#else
+#define SHIFTED(type, address, k) LOAD(type, (address) + k)
+#endif
+
+// A frame that is too large for the caches is stored past them, which spares reading it first.
+// The empty statement keeps a compiler from merging the two kinds of store.
+#if defined(__clang__) && defined(__x86_64__)
+#define STREAM(address, value) if (is_large) { __builtin_nontemporal_store(value, address); __asm__ volatile(""); } else *(address) = value
+#define END_STREAMS __builtin_ia32_sfence()
+#else
+#define STREAM(address, value) *(address) = value
+#define END_STREAMS
+#endif
+
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 INLINE int clamp_index(const int i, const int n)
 {
     return min(max(i, 0), n - 1);
@@ -30,6 +57,7 @@ void harris(__global const float *restrict src, __global float *restrict dst, co
 {
     const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 4194304;
     float src_rows[3][4160] __attribute__((aligned(sizeof(float16))));
     float xx_rows[3][4128] __attribute__((aligned(sizeof(float16))));
     float yy_rows[3][4128] __attribute__((aligned(sizeof(float16))));
@@ -66,18 +94,18 @@ void harris(__global const float *restrict src, __global float *restrict dst, co
                 const float *src_level = &src_rows[(y + 3) % 3][32];
                 const float *src_down1 = &src_rows[(y + 1 + 3) % 3][32];
                 for (int i = first; i < last; i += 16) {
-                    const float16 tmp = LOAD(float16, src_up1 + i - 1) + 2.0f
-                            * LOAD(float16, src_level + i - 1);
-                    const float16 left = tmp + LOAD(float16, src_down1 + i - 1);
-                    const float16 tmp_2 = LOAD(float16, src_up1 + i + 1) + 2.0f
-                            * LOAD(float16, src_level + i + 1);
-                    const float16 right = tmp_2 + LOAD(float16, src_down1 + i + 1);
-                    const float16 tmp_3 = LOAD(float16, src_up1 + i - 1) + 2.0f
+                    const float16 tmp = 2.0f * SHIFTED(float16, src_level + i - 16, 15);
+                    const float16 left = SHIFTED(float16, src_up1 + i - 16, 15) + tmp
+                            + SHIFTED(float16, src_down1 + i - 16, 15);
+                    const float16 tmp_2 = SHIFTED(float16, src_up1 + i, 1) + 2.0f
+                            * SHIFTED(float16, src_level + i, 1);
+                    const float16 right = tmp_2 + SHIFTED(float16, src_down1 + i, 1);
+                    const float16 tmp_3 = SHIFTED(float16, src_up1 + i - 16, 15) + 2.0f
                             * LOAD(float16, src_up1 + i);
-                    const float16 above = tmp_3 + LOAD(float16, src_up1 + i + 1);
-                    const float16 tmp_4 = LOAD(float16, src_down1 + i - 1) + 2.0f
+                    const float16 above = tmp_3 + SHIFTED(float16, src_up1 + i, 1);
+                    const float16 tmp_4 = SHIFTED(float16, src_down1 + i - 16, 15) + 2.0f
                             * LOAD(float16, src_down1 + i);
-                    const float16 below = tmp_4 + LOAD(float16, src_down1 + i + 1);
+                    const float16 below = tmp_4 + SHIFTED(float16, src_down1 + i, 1);
                     const float16 gx = right - left;
                     const float16 gy = below - above;
                     const float16 xx = gx * gx;
@@ -122,33 +150,36 @@ void harris(__global const float *restrict src, __global float *restrict dst, co
             const float *xy_level = &xy_rows[(y + 3) % 3][16];
             const float *xy_down1 = &xy_rows[(clamp_index(y + 1, height) + 3) % 3][16];
             for (int i = first; i < last; i += 16) {
-                const float16 tmp = LOAD(float16, xx_up1 + i - 1) + LOAD(float16, xx_level + i - 1);
-                const float16 tmp_2 = LOAD(float16, xx_up1 + i) + LOAD(float16, xx_level + i);
-                const float16 tmp_3 = LOAD(float16, xx_up1 + i + 1)
-                        + LOAD(float16, xx_level + i + 1);
-                const float16 tmp_4 = tmp + LOAD(float16, xx_down1 + i - 1)
-                        + (tmp_2 + LOAD(float16, xx_down1 + i));
-                const float16 sxx = tmp_4 + (tmp_3 + LOAD(float16, xx_down1 + i + 1));
-                const float16 tmp_5 = LOAD(float16, yy_up1 + i - 1)
-                        + LOAD(float16, yy_level + i - 1);
-                const float16 tmp_6 = LOAD(float16, yy_up1 + i) + LOAD(float16, yy_level + i);
-                const float16 tmp_7 = LOAD(float16, yy_up1 + i + 1)
-                        + LOAD(float16, yy_level + i + 1);
-                const float16 tmp_8 = tmp_5 + LOAD(float16, yy_down1 + i - 1)
-                        + (tmp_6 + LOAD(float16, yy_down1 + i));
-                const float16 syy = tmp_8 + (tmp_7 + LOAD(float16, yy_down1 + i + 1));
-                const float16 tmp_9 = LOAD(float16, xy_up1 + i - 1)
-                        + LOAD(float16, xy_level + i - 1);
-                const float16 tmp_10 = LOAD(float16, xy_up1 + i) + LOAD(float16, xy_level + i);
-                const float16 tmp_11 = LOAD(float16, xy_up1 + i + 1)
-                        + LOAD(float16, xy_level + i + 1);
-                const float16 tmp_12 = tmp_9 + LOAD(float16, xy_down1 + i - 1)
-                        + (tmp_10 + LOAD(float16, xy_down1 + i));
-                const float16 sxy = tmp_12 + (tmp_11 + LOAD(float16, xy_down1 + i + 1));
+                const float16 tmp = SHIFTED(float16, xx_up1 + i - 16, 15)
+                        + SHIFTED(float16, xx_level + i - 16, 15);
+                const float16 tmp_2 = tmp + SHIFTED(float16, xx_down1 + i - 16, 15);
+                const float16 tmp_3 = LOAD(float16, xx_up1 + i) + LOAD(float16, xx_level + i);
+                const float16 tmp_4 = SHIFTED(float16, xx_up1 + i, 1)
+                        + SHIFTED(float16, xx_level + i, 1);
+                const float16 tmp_5 = tmp_2 + (tmp_3 + LOAD(float16, xx_down1 + i));
+                const float16 sxx = tmp_5 + (tmp_4 + SHIFTED(float16, xx_down1 + i, 1));
+                const float16 tmp_6 = SHIFTED(float16, yy_up1 + i - 16, 15)
+                        + SHIFTED(float16, yy_level + i - 16, 15);
+                const float16 tmp_7 = tmp_6 + SHIFTED(float16, yy_down1 + i - 16, 15);
+                const float16 tmp_8 = LOAD(float16, yy_up1 + i) + LOAD(float16, yy_level + i);
+                const float16 tmp_9 = SHIFTED(float16, yy_up1 + i, 1)
+                        + SHIFTED(float16, yy_level + i, 1);
+                const float16 tmp_10 = tmp_7 + (tmp_8 + LOAD(float16, yy_down1 + i));
+                const float16 syy = tmp_10 + (tmp_9 + SHIFTED(float16, yy_down1 + i, 1));
+                const float16 tmp_11 = SHIFTED(float16, xy_up1 + i - 16, 15)
+                        + SHIFTED(float16, xy_level + i - 16, 15);
+                const float16 tmp_12 = tmp_11 + SHIFTED(float16, xy_down1 + i - 16, 15);
+                const float16 tmp_13 = LOAD(float16, xy_up1 + i) + LOAD(float16, xy_level + i);
+                const float16 tmp_14 = SHIFTED(float16, xy_up1 + i, 1)
+                        + SHIFTED(float16, xy_level + i, 1);
+                const float16 tmp_15 = tmp_12 + (tmp_13 + LOAD(float16, xy_down1 + i));
+                const float16 sxy = tmp_15 + (tmp_14 + SHIFTED(float16, xy_down1 + i, 1));
                 const float16 trace = sxx + syy;
-                *(__global float16 *)(dst + y * pitch + x0 + i) = sxx * syy - sxy * sxy - 0.04f
-                        * (trace * trace);
+                PREFETCH(src + min(t + 3, height - 1) * pitch + x0 + i);
+                STREAM((__global float16 *)(dst + y * pitch + x0 + i),
+                        sxx * syy - sxy * sxy - 0.04f * (trace * trace));
             }
         }
     }
+    END_STREAMS;
 }

@@ -19,6 +19,33 @@
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
+// The 16 lanes from lane `k` of an aligned vector. A load of them would straddle two cache lines.
+#if defined(__clang__) && defined(__AVX512F__)
+#define FOUR_FROM(k) k, k + 1, k + 2, k + 3
+#define SHIFTED(type, address, k) __builtin_shufflevector(((const type *)(address))[0], ((const type *)(address))[1], FOUR_FROM(k), FOUR_FROM(k + 4), FOUR_FROM(k + 8), FOUR_FROM(k + 12))
+#else
+#define SHIFTED(type, address, k) LOAD(type, (address) + k)
+#endif
+
+// A frame that is too large for the caches is stored past them, which spares reading it first.
+// The empty statement keeps a compiler from merging the two kinds of store.
+#if defined(__clang__) && defined(__x86_64__)
+#define STREAM(address, value) if (is_large) { __builtin_nontemporal_store(value, address); __asm__ volatile(""); } else *(address) = value
+#define END_STREAMS __builtin_ia32_sfence()
+#else
+#define STREAM(address, value) *(address) = value
+#define END_STREAMS
+#endif
+
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 INLINE int clamp_index(const int i, const int n)
 {
     return min(max(i, 0), n - 1);
@@ -77,6 +104,7 @@ void hotspot(__global const float *restrict power, __global const float *restric
     const float flat_cell3_value[1] = { *flat_cell3 };
     const int x0 = get_global_id(0) * 2048, x1 = min(x0 + 2048, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 4194304;
     float temp_state_rows[3][2112] __attribute__((aligned(sizeof(float16))));
     float diffuse_step1_rows[3][2112] __attribute__((aligned(sizeof(float16))));
     float diffuse_step2_rows[3][2112] __attribute__((aligned(sizeof(float16))));
@@ -117,8 +145,8 @@ void hotspot(__global const float *restrict power, __global const float *restric
                                 + LOAD(float16, temp_state_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, temp_state_level + i);
                         const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
-                        const float16 tmp_3 = LOAD(float16, temp_state_level + i + 1)
-                                + LOAD(float16, temp_state_level + i - 1);
+                        const float16 tmp_3 = SHIFTED(float16, temp_state_level + i, 1)
+                                + SHIFTED(float16, temp_state_level + i - 16, 15);
                         const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
@@ -126,6 +154,7 @@ void hotspot(__global const float *restrict power, __global const float *restric
                                 * (float16)(flat_cell3_value[0]);
                         const float16 tmp_6 = (float16)(flat_cell0_value[0])
                                 * (tmp_4 + horizontal + tmp_5);
+                        PREFETCH(power + min(t + 4, height - 1) * pitch + x0 + i);
                         *(float16 *)(diffuse_step1_line + i) = LOAD(float16, temp_state_level + i)
                                 + tmp_6;
                     }
@@ -134,8 +163,8 @@ void hotspot(__global const float *restrict power, __global const float *restric
                                 + LOAD(float16, temp_state_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, temp_state_level + i);
                         const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
-                        const float16 tmp_3 = LOAD(float16, temp_state_level + i + 1)
-                                + LOAD(float16, temp_state_level + i - 1);
+                        const float16 tmp_3 = SHIFTED(float16, temp_state_level + i, 1)
+                                + SHIFTED(float16, temp_state_level + i - 16, 15);
                         const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
@@ -143,6 +172,7 @@ void hotspot(__global const float *restrict power, __global const float *restric
                                 * (float16)(flat_cell3_value[0]);
                         const float16 tmp_6 = (float16)(flat_cell0_value[0])
                                 * (tmp_4 + horizontal + tmp_5);
+                        PREFETCH(power + min(t + 4, height - 1) * pitch + x0 + i);
                         *(float16 *)(diffuse_step1_line + i) = (uint16)(steps_left) > 0u
                                 ? LOAD(float16, temp_state_level + i) + tmp_6
                                 : LOAD(float16, temp_state_level + i);
@@ -175,14 +205,15 @@ void hotspot(__global const float *restrict power, __global const float *restric
                                 + LOAD(float16, diffuse_step1_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step1_level + i);
                         const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
-                        const float16 tmp_3 = LOAD(float16, diffuse_step1_level + i + 1)
-                                + LOAD(float16, diffuse_step1_level + i - 1);
+                        const float16 tmp_3 = SHIFTED(float16, diffuse_step1_level + i, 1)
+                                + SHIFTED(float16, diffuse_step1_level + i - 16, 15);
                         const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
                         const float16 tmp_5 = 80.0f - LOAD(float16, diffuse_step1_level + i);
                         const float16 tmp_6 = tmp_4 + horizontal + tmp_5
                                 * (float16)(flat_cell3_value[0]);
+                        PREFETCH(temp_state + min(t + 5, height - 1) * pitch + x0 + i);
                         *(float16 *)(diffuse_step2_line + i) = LOAD(float16,
                                 diffuse_step1_level + i) + (float16)(flat_cell0_value[0]) * tmp_6;
                     }
@@ -191,8 +222,8 @@ void hotspot(__global const float *restrict power, __global const float *restric
                                 + LOAD(float16, diffuse_step1_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step1_level + i);
                         const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
-                        const float16 tmp_3 = LOAD(float16, diffuse_step1_level + i + 1)
-                                + LOAD(float16, diffuse_step1_level + i - 1);
+                        const float16 tmp_3 = SHIFTED(float16, diffuse_step1_level + i, 1)
+                                + SHIFTED(float16, diffuse_step1_level + i - 16, 15);
                         const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
@@ -201,6 +232,7 @@ void hotspot(__global const float *restrict power, __global const float *restric
                                 * (float16)(flat_cell3_value[0]);
                         const float16 tmp_7 = LOAD(float16, diffuse_step1_level + i)
                                 + (float16)(flat_cell0_value[0]) * tmp_6;
+                        PREFETCH(temp_state + min(t + 5, height - 1) * pitch + x0 + i);
                         *(float16 *)(diffuse_step2_line + i) = (uint16)(steps_left) > 1u ? tmp_7
                                 : LOAD(float16, diffuse_step1_level + i);
                     }
@@ -232,8 +264,8 @@ void hotspot(__global const float *restrict power, __global const float *restric
                                 + LOAD(float16, diffuse_step2_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step2_level + i);
                         const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
-                        const float16 tmp_3 = LOAD(float16, diffuse_step2_level + i + 1)
-                                + LOAD(float16, diffuse_step2_level + i - 1);
+                        const float16 tmp_3 = SHIFTED(float16, diffuse_step2_level + i, 1)
+                                + SHIFTED(float16, diffuse_step2_level + i - 16, 15);
                         const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
@@ -248,8 +280,8 @@ void hotspot(__global const float *restrict power, __global const float *restric
                                 + LOAD(float16, diffuse_step2_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step2_level + i);
                         const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
-                        const float16 tmp_3 = LOAD(float16, diffuse_step2_level + i + 1)
-                                + LOAD(float16, diffuse_step2_level + i - 1);
+                        const float16 tmp_3 = SHIFTED(float16, diffuse_step2_level + i, 1)
+                                + SHIFTED(float16, diffuse_step2_level + i - 16, 15);
                         const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
@@ -287,24 +319,25 @@ void hotspot(__global const float *restrict power, __global const float *restric
                             + LOAD(float16, diffuse_step3_up1 + i);
                     const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step3_level + i);
                     const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
-                    const float16 tmp_3 = LOAD(float16, diffuse_step3_level + i + 1)
-                            + LOAD(float16, diffuse_step3_level + i - 1);
+                    const float16 tmp_3 = SHIFTED(float16, diffuse_step3_level + i, 1)
+                            + SHIFTED(float16, diffuse_step3_level + i - 16, 15);
                     const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
                     const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0 + i))
                             + vertical;
                     const float16 tmp_5 = 80.0f - LOAD(float16, diffuse_step3_level + i);
                     const float16 tmp_6 = tmp_4 + horizontal + tmp_5
                             * (float16)(flat_cell3_value[0]);
-                    *(__global float16 *)(dst + y * pitch + x0 + i) = LOAD(float16,
-                            diffuse_step3_level + i) + (float16)(flat_cell0_value[0]) * tmp_6;
+                    STREAM((__global float16 *)(dst + y * pitch + x0 + i),
+                            LOAD(float16, diffuse_step3_level + i) + (float16)(flat_cell0_value[0])
+                            * tmp_6);
                 }
                 if (i < last) {
                     const float16 tmp = LOAD(float16, diffuse_step3_down1 + i)
                             + LOAD(float16, diffuse_step3_up1 + i);
                     const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step3_level + i);
                     const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
-                    const float16 tmp_3 = LOAD(float16, diffuse_step3_level + i + 1)
-                            + LOAD(float16, diffuse_step3_level + i - 1);
+                    const float16 tmp_3 = SHIFTED(float16, diffuse_step3_level + i, 1)
+                            + SHIFTED(float16, diffuse_step3_level + i - 16, 15);
                     const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
                     const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0 + i))
                             + vertical;
@@ -313,10 +346,12 @@ void hotspot(__global const float *restrict power, __global const float *restric
                             * (float16)(flat_cell3_value[0]);
                     const float16 tmp_7 = LOAD(float16, diffuse_step3_level + i)
                             + (float16)(flat_cell0_value[0]) * tmp_6;
-                    *(__global float16 *)(dst + y * pitch + x0 + i) = (uint16)(steps_left) > 3u
-                            ? tmp_7 : LOAD(float16, diffuse_step3_level + i);
+                    STREAM((__global float16 *)(dst + y * pitch + x0 + i),
+                            (uint16)(steps_left) > 3u ? tmp_7
+                            : LOAD(float16, diffuse_step3_level + i));
                 }
             }
         }
     }
+    END_STREAMS;
 }

@@ -19,6 +19,33 @@
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
+// The 16 lanes from lane `k` of an aligned vector. A load of them would straddle two cache lines.
+#if defined(__clang__) && defined(__AVX512F__)
+#define FOUR_FROM(k) k, k + 1, k + 2, k + 3
+#define SHIFTED(type, address, k) __builtin_shufflevector(((const type *)(address))[0], ((const type *)(address))[1], FOUR_FROM(k), FOUR_FROM(k + 4), FOUR_FROM(k + 8), FOUR_FROM(k + 12))
+#else
+#define SHIFTED(type, address, k) LOAD(type, (address) + k)
+#endif
+
+// A frame that is too large for the caches is stored past them, which spares reading it first.
+// The empty statement keeps a compiler from merging the two kinds of store.
+#if defined(__clang__) && defined(__x86_64__)
+#define STREAM(address, value) if (is_large) { __builtin_nontemporal_store(value, address); __asm__ volatile(""); } else *(address) = value
+#define END_STREAMS __builtin_ia32_sfence()
+#else
+#define STREAM(address, value) *(address) = value
+#define END_STREAMS
+#endif
+
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 INLINE int clamp_index(const int i, const int n)
 {
     return min(max(i, 0), n - 1);
@@ -91,6 +118,7 @@ void hotspot3d(__global const float *restrict power, __global const float *restr
     const float solid_cell4_value[1] = { *solid_cell4 };
     const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height * layers >= 4194304;
     float temp_state_rows[3][4128] __attribute__((aligned(sizeof(float16))));
 
     for (int t = y0 - 2; t < y1; t++) {
@@ -127,8 +155,8 @@ void hotspot3d(__global const float *restrict power, __global const float *restr
                     const float16 tmp_3 = (float16)(cz_value[0]);
                     const float16 tmp_4 = (float16)(solid_cell4_value[0])
                             * LOAD(float16, temp_state_level + i);
-                    const float16 tmp_5 = tmp * LOAD(float16, temp_state_level + i - 1);
-                    const float16 tmp_6 = tmp * LOAD(float16, temp_state_level + i + 1);
+                    const float16 tmp_5 = tmp * SHIFTED(float16, temp_state_level + i - 16, 15);
+                    const float16 tmp_6 = tmp * SHIFTED(float16, temp_state_level + i, 1);
                     const float16 in_row = tmp_4 + tmp_5 + tmp_6;
                     const float16 tmp_7 = in_row + tmp_2 * LOAD(float16, temp_state_down1 + i);
                     const float16 in_layer = tmp_7 + tmp_2 * LOAD(float16, temp_state_up1 + i);
@@ -141,8 +169,14 @@ void hotspot3d(__global const float *restrict power, __global const float *restr
                     const float16 tmp_10 = (float16)(gain_value[0])
                             * (*(__global const float16 *)(power + (z * height + y) * pitch + x0
                             + i));
-                    *(__global float16 *)(dst + (z * height + y) * pitch + x0 + i) = in_layer
-                            + tmp_8 + tmp_9 + tmp_10 + tmp_3 * 80.0f;
+                    PREFETCH(power + (z * height + min(t + 1, height - 1)) * pitch + x0 + i);
+                    PREFETCH(temp_state + (clamp_index(z - 1, layers) * height
+                            + min(t + 1, height - 1)) * pitch + x0 + i);
+                    PREFETCH(temp_state + (z * height + min(t + 2, height - 1)) * pitch + x0 + i);
+                    PREFETCH(temp_state + (clamp_index(z + 1, layers) * height
+                            + min(t + 1, height - 1)) * pitch + x0 + i);
+                    STREAM((__global float16 *)(dst + (z * height + y) * pitch + x0 + i),
+                            in_layer + tmp_8 + tmp_9 + tmp_10 + tmp_3 * 80.0f);
                 }
                 if (i < last) {
                     const float16 tmp = (float16)(cx_value[0]);
@@ -150,8 +184,8 @@ void hotspot3d(__global const float *restrict power, __global const float *restr
                     const float16 tmp_3 = (float16)(cz_value[0]);
                     const float16 tmp_4 = (float16)(solid_cell4_value[0])
                             * LOAD(float16, temp_state_level + i);
-                    const float16 tmp_5 = tmp * LOAD(float16, temp_state_level + i - 1);
-                    const float16 tmp_6 = tmp * LOAD(float16, temp_state_level + i + 1);
+                    const float16 tmp_5 = tmp * SHIFTED(float16, temp_state_level + i - 16, 15);
+                    const float16 tmp_6 = tmp * SHIFTED(float16, temp_state_level + i, 1);
                     const float16 in_row = tmp_4 + tmp_5 + tmp_6;
                     const float16 tmp_7 = in_row + tmp_2 * LOAD(float16, temp_state_down1 + i);
                     const float16 in_layer = tmp_7 + tmp_2 * LOAD(float16, temp_state_up1 + i);
@@ -165,11 +199,18 @@ void hotspot3d(__global const float *restrict power, __global const float *restr
                             * (*(__global const float16 *)(power + (z * height + y) * pitch + x0
                             + i));
                     const float16 tmp_11 = in_layer + tmp_8 + tmp_9 + tmp_10 + tmp_3 * 80.0f;
-                    *(__global float16 *)(dst + (z * height + y) * pitch + x0
-                            + i) = (uint16)(steps_left) > 0u ? tmp_11
-                            : LOAD(float16, temp_state_level + i);
+                    PREFETCH(power + (z * height + min(t + 1, height - 1)) * pitch + x0 + i);
+                    PREFETCH(temp_state + (clamp_index(z - 1, layers) * height
+                            + min(t + 1, height - 1)) * pitch + x0 + i);
+                    PREFETCH(temp_state + (z * height + min(t + 2, height - 1)) * pitch + x0 + i);
+                    PREFETCH(temp_state + (clamp_index(z + 1, layers) * height
+                            + min(t + 1, height - 1)) * pitch + x0 + i);
+                    STREAM((__global float16 *)(dst + (z * height + y) * pitch + x0 + i),
+                            (uint16)(steps_left) > 0u ? tmp_11
+                            : LOAD(float16, temp_state_level + i));
                 }
             }
         }
     }
+    END_STREAMS;
 }

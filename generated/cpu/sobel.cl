@@ -15,6 +15,15 @@
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 INLINE int clamp_index(const int i, const int n)
 {
     return min(max(i, 0), n - 1);
@@ -72,6 +81,7 @@ void sobel(__global const uchar *restrict src, __global uchar *restrict dst, con
                 const short16 tmp_10 = below - above;
                 const short16 tmp_11 = min(max(tmp_9, -tmp_9) + max(tmp_10, -tmp_10),
                         (short16)(255));
+                PREFETCH(src + min(t + 2, height - 1) * pitch + x0 + i);
                 *(__global uchar16 *)(dst + y * pitch + x0 + i) = CONVERT(uchar16, tmp_11);
             }
         }

@@ -15,6 +15,15 @@
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 INLINE int clamp_index(const int i, const int n)
 {
     return min(max(i, 0), n - 1);
@@ -68,6 +77,7 @@ void unsharp(__global const uchar *restrict src, __global uchar *restrict dst, c
                 const ushort8 tmp_6 = CONVERT(ushort8, LOAD(uchar8, src_down1 + i));
                 const ushort8 sum_3 = sum_2 + tmp + tmp_2 + tmp_3 + tmp_4 + tmp_5 + tmp_6;
                 const ushort8 tmp_7 = CONVERT(ushort8, LOAD(uchar8, src_down1 + i + 1));
+                PREFETCH(src + min(t + 2, height - 1) * pitch + x0 + i);
                 *(uchar8 *)(blur_line + i) = CONVERT(uchar8, (sum_3 + tmp_7) / (ushort8)(9));
             }
         }

@@ -3,102 +3,111 @@
 //   bin.rows = 4
 //   bin.vector = 4
 //   blur.rows = 32
-//   blur.vector = 2
+//   blur.vector = 4
 //   blur_10.rows = 32
-//   blur_10.vector = 1
+//   blur_10.vector = 2
 //   blur_2.rows = 32
-//   blur_2.vector = 2
+//   blur_2.vector = 4
 //   blur_3.rows = 32
-//   blur_3.vector = 2
+//   blur_3.vector = 4
 //   blur_4.rows = 32
-//   blur_4.vector = 2
+//   blur_4.vector = 4
 //   blur_5.rows = 32
-//   blur_5.vector = 2
+//   blur_5.vector = 4
 //   blur_6.rows = 32
-//   blur_6.vector = 2
+//   blur_6.vector = 4
 //   blur_7.rows = 32
-//   blur_7.vector = 2
+//   blur_7.vector = 4
 //   blur_8.rows = 32
-//   blur_8.vector = 2
+//   blur_8.vector = 4
 //   blur_9.rows = 32
-//   blur_9.vector = 1
+//   blur_9.vector = 4
 //   capacity = 65536
 //   compact.rows = 32
-//   compact.vector = 1
-//   compact_2.rows = 32
-//   compact_2.vector = 1
-//   compact_3.rows = 32
-//   compact_3.vector = 1
+//   compact.vector = 2
+//   compact_2.rows = 4
+//   compact_2.vector = 4
+//   compact_3.rows = 4
+//   compact_3.vector = 4
 //   compact_4.rows = 4
 //   compact_4.vector = 4
 //   conductivity.rows = 32
-//   conductivity.vector = 2
+//   conductivity.vector = 4
 //   conductivity_2.rows = 32
-//   conductivity_2.vector = 2
+//   conductivity_2.vector = 4
 //   contrast = absent
 //   diffuse.rows = 32
-//   diffuse.vector = 2
+//   diffuse.vector = 4
 //   diffuse_2.rows = 32
-//   diffuse_2.vector = 2
+//   diffuse_2.vector = 4
 //   diffuse_3.rows = 32
-//   diffuse_3.vector = 2
+//   diffuse_3.vector = 4
 //   diffuse_4.rows = 32
-//   diffuse_4.vector = 2
+//   diffuse_4.vector = 4
 //   diffuse_5.rows = 32
-//   diffuse_5.vector = 2
+//   diffuse_5.vector = 4
 //   diffuse_6.rows = 32
-//   diffuse_6.vector = 2
+//   diffuse_6.vector = 4
 //   float_bits.rows = 32
-//   float_bits.vector = 1
-//   float_bits_2.rows = 32
-//   float_bits_2.vector = 1
-//   float_bits_3.rows = 32
-//   float_bits_3.vector = 1
+//   float_bits.vector = 2
+//   float_bits_2.rows = 4
+//   float_bits_2.vector = 4
+//   float_bits_3.rows = 4
+//   float_bits_3.vector = 4
 //   float_bits_4.rows = 4
 //   float_bits_4.vector = 4
 //   frac_bits = 14
 //   hessian.rows = 32
-//   hessian.vector = 1
+//   hessian.vector = 4
 //   hessian_2.rows = 32
-//   hessian_2.vector = 1
+//   hessian_2.vector = 2
 //   hessian_3.rows = 32
-//   hessian_3.vector = 1
+//   hessian_3.vector = 2
 //   hessian_4.rows = 32
-//   hessian_4.vector = 1
+//   hessian_4.vector = 2
 //   histogram.rows = 4
 //   histogram.vector = 4
 //   magnitude.rows = 32
-//   magnitude.vector = 2
+//   magnitude.vector = 4
 //   math = exact
 //   max.rows = 32
-//   max.vector = 2
+//   max.vector = 4
 //   normalise.rows = 32
-//   normalise.vector = 2
+//   normalise.vector = 4
 //   octaves = 1
 //   peak.rows = 32
-//   peak.vector = 1
-//   peak_2.rows = 32
-//   peak_2.vector = 1
-//   peak_3.rows = 32
-//   peak_3.vector = 1
-//   peak_4.rows = 32
-//   peak_4.vector = 1
+//   peak.vector = 2
+//   peak_2.rows = 4
+//   peak_2.vector = 4
+//   peak_3.rows = 4
+//   peak_3.vector = 4
+//   peak_4.rows = 4
+//   peak_4.vector = 4
 //   precision = f32
 //   reuse_contrast = false
 //   slopes.rows = 32
-//   slopes.vector = 2
+//   slopes.vector = 4
 //   slopes_2.rows = 32
-//   slopes_2.vector = 1
+//   slopes_2.vector = 2
 //   slopes_3.rows = 32
-//   slopes_3.vector = 1
+//   slopes_3.vector = 2
 //   slopes_4.rows = 32
-//   slopes_4.vector = 1
+//   slopes_4.vector = 2
 //   strategy = slide
 //   work_group = 32x4
 
 #pragma OPENCL FP_CONTRACT OFF
 
 #define INLINE static inline __attribute__((always_inline))
+
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
 
 // Keeps a load inside the buffer. What it gets for a pixel outside the frame is replaced or unused.
 INLINE int confine(const bool edge, const int i, const int last)
@@ -158,24 +167,22 @@ INLINE float max_of(const float x, const float y)
     return fmax(x, y);
 }
 
-INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
+INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
         __global const uchar *restrict src, __global float *restrict magnitude,
         __global float *restrict blur_4, __global float *restrict blur_6,
-        __global float *restrict slopes0, __global float *restrict slopes1,
         __global float *restrict max_parts, const int width, const int height, const int pitch,
         float *max_so_far, __local uint *board)
 {
     const int item = get_local_id(0);
-    const bool owns_columns = item >= 3 && item + 3 < 32 && (!edge || x0 < width);
-    uchar src_rows[2][2] = { {0} };
-    float normalise_rows[4][10] = { {0} };
-    float blur_rows[5][2] = { {0} };
-    float blur_2_rows[3][4] = { {0} };
-    float magnitude_rows[1][2] = { {0} };
-    float blur_3_rows[9][2] = { {0} };
-    float blur_4_clamp_rows[1][6] = { {0} };
-    float blur_4_mirror_rows[5][6] = { {0} };
-    float blur_5_rows[5][2] = { {0} };
+    const bool owns_columns = item >= 2 && item + 2 < 32 && (!edge || x0 < width);
+    uchar src_rows[2][4] = { {0} };
+    float normalise_rows[4][12] = { {0} };
+    float blur_rows[5][4] = { {0} };
+    float blur_2_rows[3][6] = { {0} };
+    float magnitude_rows[1][4] = { {0} };
+    float blur_3_rows[9][4] = { {0} };
+    float blur_4_rows[1][8] = { {0} };
+    float blur_5_rows[5][4] = { {0} };
 
     #ifdef EXCHANGES_IN_REGISTERS
     #pragma unroll
@@ -186,49 +193,42 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         #pragma unroll
         for (int j = 0; j < 1; j++) {
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 src_rows[j][i] = src_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 3; j++) {
             #pragma unroll
-            for (int i = 0; i < 10; i++) {
+            for (int i = 0; i < 12; i++) {
                 normalise_rows[j][i] = normalise_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 4; j++) {
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 blur_rows[j][i] = blur_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 2; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
+            for (int i = 0; i < 6; i++) {
                 blur_2_rows[j][i] = blur_2_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 8; j++) {
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 blur_3_rows[j][i] = blur_3_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 4; j++) {
             #pragma unroll
-            for (int i = 0; i < 6; i++) {
-                blur_4_mirror_rows[j][i] = blur_4_mirror_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 4; j++) {
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 blur_5_rows[j][i] = blur_5_rows[j + 1][i];
             }
         }
@@ -238,33 +238,37 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
             const int y = y0 + t + 7;
             uchar *row = src_rows[1];
             __global const uchar *line = src + confine(edge, y, height - 1) * pitch;
-            vstore2(*(__global const uchar2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[0]);
+            vstore4(*(__global const uchar4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+            if (t < 29) {
+                PREFETCH(src + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
         }
 
         // normalise
         if (t >= -12) {
             const int y = y0 + t + 6;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 normalise_rows[3][i + 4] = (float)src_rows[0][i] * 0.003921569f;
             }
         }
         {
             float *row = normalise_rows[3];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 4]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 0, -2, board));
-            row[1] = as_float(borrow(words, 1, -2, board));
-            row[2] = as_float(borrow(words, 0, -1, board));
-            row[3] = as_float(borrow(words, 1, -1, board));
-            row[6] = as_float(borrow(words, 0, 1, board));
-            row[7] = as_float(borrow(words, 1, 1, board));
-            row[8] = as_float(borrow(words, 0, 2, board));
-            row[9] = as_float(borrow(words, 1, 2, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 0, -1, board));
+            row[1] = as_float(borrow(words, 1, -1, board));
+            row[2] = as_float(borrow(words, 2, -1, board));
+            row[3] = as_float(borrow(words, 3, -1, board));
+            row[8] = as_float(borrow(words, 0, 1, board));
+            row[9] = as_float(borrow(words, 1, 1, board));
+            row[10] = as_float(borrow(words, 2, 1, board));
+            row[11] = as_float(borrow(words, 3, 1, board));
             if (edge) {
                 const int y = y0 + t + 6;
                 #pragma unroll
@@ -273,7 +277,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
                     row[i - 1] = x0 - 4 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 5; i < 10; i++) {
+                for (int i = 5; i < 12; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 4 + i >= width ? near : own;
                 }
@@ -284,7 +288,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         if (t >= -6) {
             const int y = y0 + t + 3;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = normalise_rows[0][i + 4] * 0.40261996f;
                 const float pair = normalise_rows[0][i + 3] + normalise_rows[0][i + 5];
                 const float pair_2 = normalise_rows[0][i + 2] + normalise_rows[0][i + 6];
@@ -296,7 +300,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
             if (edge) {
                 const int y = y0 + t + 3;
                 #pragma unroll
-                for (int i = 0; i < 2; i++) {
+                for (int i = 0; i < 4; i++) {
                     const float own = row[i];
                     const float near = blur_rows[3][i];
                     row[i] = y >= height ? near : own;
@@ -313,7 +317,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         if (t >= -2) {
             const int y = y0 + t + 1;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = blur_rows[2][i] * 0.40261996f;
                 const float pair = blur_rows[1][i] + blur_rows[3][i];
                 const float pair_2 = blur_rows[0][i] + blur_rows[4][i];
@@ -322,35 +326,35 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = blur_2_rows[2];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
                 const int y = y0 + t + 1;
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 1; d++) {
                     #pragma unroll
-                    for (int i = 2; i < 4; i++) {
+                    for (int i = 2; i < 6; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 1 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 1; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 4 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
                         row[i] = x0 - 1 + i == -d ? far : own;
                     }
                 }
                 #pragma unroll
                 for (int d = 1; d <= 1; d++) {
                     #pragma unroll
-                    for (int i = 0; i < 4; i++) {
+                    for (int i = 0; i < 6; i++) {
                         const float near = blur_2_rows[2 - d][i], far = blur_2_rows[2 - 2 * d][i];
                         const float own = row[i];
                         row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
@@ -364,7 +368,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         if (t >= -12) {
             const int y = y0 + t + 6;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = normalise_rows[3][i + 4] * 0.25040448f;
                 const float pair = normalise_rows[3][i + 3] + normalise_rows[3][i + 5];
                 const float pair_2 = normalise_rows[3][i + 2] + normalise_rows[3][i + 6];
@@ -379,7 +383,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
             if (edge) {
                 const int y = y0 + t + 6;
                 #pragma unroll
-                for (int i = 0; i < 2; i++) {
+                for (int i = 0; i < 4; i++) {
                     const float own = row[i];
                     const float near = blur_3_rows[7][i];
                     row[i] = y >= height ? near : own;
@@ -395,9 +399,9 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         // blur_4
         if (t >= -4) {
             const int y = y0 + t + 2;
-            float blur_4_row[2];
+            float blur_4_row[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = blur_3_rows[4][i] * 0.25040448f;
                 const float pair = blur_3_rows[3][i] + blur_3_rows[5][i];
                 const float pair_2 = blur_3_rows[2][i] + blur_3_rows[6][i];
@@ -405,26 +409,25 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
                 const float pair_3 = blur_3_rows[1][i] + blur_3_rows[7][i];
                 const float pair_4 = blur_3_rows[0][i] + blur_3_rows[8][i];
                 const float blur_4_pixel = sum_2 + pair_3 * 0.043175146f + pair_4 * 0.011002004f;
-                blur_4_clamp_rows[0][i + 2] = blur_4_pixel;
-                blur_4_mirror_rows[4][i + 2] = blur_4_pixel;
+                blur_4_rows[0][i + 2] = blur_4_pixel;
                 blur_4_row[i] = blur_4_pixel;
             }
             if (owns_columns && y >= y0 && y < y0 + 32 && (!edge || y < height)) {
-                *(__global float2 *)(blur_4 + y * pitch + x0) = vload2(0, &blur_4_row[0]);
+                *(__global float4 *)(blur_4 + y * pitch + x0) = vload4(0, &blur_4_row[0]);
             }
         }
         {
-            float *row = blur_4_clamp_rows[0];
-            uint words[2];
+            float *row = blur_4_rows[0];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 2]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 0, -1, board));
-            row[1] = as_float(borrow(words, 1, -1, board));
-            row[4] = as_float(borrow(words, 0, 1, board));
-            row[5] = as_float(borrow(words, 1, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 2, -1, board));
+            row[1] = as_float(borrow(words, 3, -1, board));
+            row[6] = as_float(borrow(words, 0, 1, board));
+            row[7] = as_float(borrow(words, 1, 1, board));
             if (edge) {
                 const int y = y0 + t + 2;
                 #pragma unroll
@@ -433,51 +436,9 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
                     row[i - 1] = x0 - 2 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 3; i < 6; i++) {
+                for (int i = 3; i < 8; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 2 + i >= width ? near : own;
-                }
-            }
-        }
-        {
-            float *row = blur_4_mirror_rows[4];
-            uint words[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                words[i] = as_uint(row[i + 2]);
-            }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 0, -1, board));
-            row[1] = as_float(borrow(words, 1, -1, board));
-            row[4] = as_float(borrow(words, 0, 1, board));
-            row[5] = as_float(borrow(words, 1, 1, board));
-            if (edge) {
-                const int y = y0 + t + 2;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 3; i < 6; i++) {
-                        const float own = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 2; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
-                        row[i] = x0 - 2 + i == -d ? far : own;
-                    }
-                }
-                #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 6; i++) {
-                        const float near = blur_4_mirror_rows[4 - d][i],
-                                far = blur_4_mirror_rows[4 - 2 * d][i];
-                        const float own = row[i];
-                        row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
-                        blur_4_mirror_rows[4 - 2 * d][i] = y == d ? row[i] : far;
-                    }
                 }
             }
         }
@@ -486,10 +447,10 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         if (t >= -4) {
             const int y = y0 + t + 2;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                const float sum = blur_4_clamp_rows[0][i + 2] * 0.40261996f;
-                const float pair = blur_4_clamp_rows[0][i + 1] + blur_4_clamp_rows[0][i + 3];
-                const float pair_2 = blur_4_clamp_rows[0][i] + blur_4_clamp_rows[0][i + 4];
+            for (int i = 0; i < 4; i++) {
+                const float sum = blur_4_rows[0][i + 2] * 0.40261996f;
+                const float pair = blur_4_rows[0][i + 1] + blur_4_rows[0][i + 3];
+                const float pair_2 = blur_4_rows[0][i] + blur_4_rows[0][i + 4];
                 blur_5_rows[4][i] = sum + pair * 0.24420135f + pair_2 * 0.054488685f;
             }
         }
@@ -498,7 +459,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
             if (edge) {
                 const int y = y0 + t + 2;
                 #pragma unroll
-                for (int i = 0; i < 2; i++) {
+                for (int i = 0; i < 4; i++) {
                     const float own = row[i];
                     const float near = blur_5_rows[3][i];
                     row[i] = y >= height ? near : own;
@@ -521,49 +482,42 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         #pragma unroll
         for (int j = 0; j < 1; j++) {
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 src_rows[j][i] = src_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 3; j++) {
             #pragma unroll
-            for (int i = 0; i < 10; i++) {
+            for (int i = 0; i < 12; i++) {
                 normalise_rows[j][i] = normalise_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 4; j++) {
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 blur_rows[j][i] = blur_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 2; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
+            for (int i = 0; i < 6; i++) {
                 blur_2_rows[j][i] = blur_2_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 8; j++) {
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 blur_3_rows[j][i] = blur_3_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 4; j++) {
             #pragma unroll
-            for (int i = 0; i < 6; i++) {
-                blur_4_mirror_rows[j][i] = blur_4_mirror_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 4; j++) {
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 blur_5_rows[j][i] = blur_5_rows[j + 1][i];
             }
         }
@@ -573,33 +527,37 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
             const int y = y0 + t + 7;
             uchar *row = src_rows[1];
             __global const uchar *line = src + confine(edge, y, height - 1) * pitch;
-            vstore2(*(__global const uchar2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[0]);
+            vstore4(*(__global const uchar4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+            if (t < 29) {
+                PREFETCH(src + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
         }
 
         // normalise
         {
             const int y = y0 + t + 6;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 normalise_rows[3][i + 4] = (float)src_rows[0][i] * 0.003921569f;
             }
         }
         {
             float *row = normalise_rows[3];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 4]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 0, -2, board));
-            row[1] = as_float(borrow(words, 1, -2, board));
-            row[2] = as_float(borrow(words, 0, -1, board));
-            row[3] = as_float(borrow(words, 1, -1, board));
-            row[6] = as_float(borrow(words, 0, 1, board));
-            row[7] = as_float(borrow(words, 1, 1, board));
-            row[8] = as_float(borrow(words, 0, 2, board));
-            row[9] = as_float(borrow(words, 1, 2, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 0, -1, board));
+            row[1] = as_float(borrow(words, 1, -1, board));
+            row[2] = as_float(borrow(words, 2, -1, board));
+            row[3] = as_float(borrow(words, 3, -1, board));
+            row[8] = as_float(borrow(words, 0, 1, board));
+            row[9] = as_float(borrow(words, 1, 1, board));
+            row[10] = as_float(borrow(words, 2, 1, board));
+            row[11] = as_float(borrow(words, 3, 1, board));
             if (edge) {
                 const int y = y0 + t + 6;
                 #pragma unroll
@@ -608,7 +566,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
                     row[i - 1] = x0 - 4 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 5; i < 10; i++) {
+                for (int i = 5; i < 12; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 4 + i >= width ? near : own;
                 }
@@ -619,7 +577,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         {
             const int y = y0 + t + 3;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = normalise_rows[0][i + 4] * 0.40261996f;
                 const float pair = normalise_rows[0][i + 3] + normalise_rows[0][i + 5];
                 const float pair_2 = normalise_rows[0][i + 2] + normalise_rows[0][i + 6];
@@ -631,7 +589,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
             if (edge) {
                 const int y = y0 + t + 3;
                 #pragma unroll
-                for (int i = 0; i < 2; i++) {
+                for (int i = 0; i < 4; i++) {
                     const float own = row[i];
                     const float near = blur_rows[3][i];
                     row[i] = y >= height ? near : own;
@@ -648,7 +606,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         {
             const int y = y0 + t + 1;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = blur_rows[2][i] * 0.40261996f;
                 const float pair = blur_rows[1][i] + blur_rows[3][i];
                 const float pair_2 = blur_rows[0][i] + blur_rows[4][i];
@@ -657,35 +615,35 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = blur_2_rows[2];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
                 const int y = y0 + t + 1;
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 1; d++) {
                     #pragma unroll
-                    for (int i = 2; i < 4; i++) {
+                    for (int i = 2; i < 6; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 1 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 1; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 4 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
                         row[i] = x0 - 1 + i == -d ? far : own;
                     }
                 }
                 #pragma unroll
                 for (int d = 1; d <= 1; d++) {
                     #pragma unroll
-                    for (int i = 0; i < 4; i++) {
+                    for (int i = 0; i < 6; i++) {
                         const float near = blur_2_rows[2 - d][i], far = blur_2_rows[2 - 2 * d][i];
                         const float own = row[i];
                         row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
@@ -698,9 +656,9 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         // magnitude
         {
             const int y = y0 + t;
-            float magnitude_row[2];
+            float magnitude_row[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 float magnitude_pixel;
                 if (!edge) {
                     const float falling = blur_2_rows[2][i + 2] - blur_2_rows[0][i];
@@ -726,7 +684,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
                 magnitude_row[i] = magnitude_pixel;
             }
             if (owns_columns && (!edge || y < height)) {
-                *(__global float2 *)(magnitude + y * pitch + x0) = vload2(0, &magnitude_row[0]);
+                *(__global float4 *)(magnitude + y * pitch + x0) = vload4(0, &magnitude_row[0]);
             }
         }
 
@@ -734,7 +692,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         {
             const int y = y0 + t;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 if (owns_columns && (!edge || y < height) && (!edge || x0 + i < width)) {
                     *max_so_far = max_of(*max_so_far, magnitude_rows[0][i]);
                 }
@@ -745,7 +703,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         {
             const int y = y0 + t + 6;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = normalise_rows[3][i + 4] * 0.25040448f;
                 const float pair = normalise_rows[3][i + 3] + normalise_rows[3][i + 5];
                 const float pair_2 = normalise_rows[3][i + 2] + normalise_rows[3][i + 6];
@@ -760,7 +718,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
             if (edge) {
                 const int y = y0 + t + 6;
                 #pragma unroll
-                for (int i = 0; i < 2; i++) {
+                for (int i = 0; i < 4; i++) {
                     const float own = row[i];
                     const float near = blur_3_rows[7][i];
                     row[i] = y >= height ? near : own;
@@ -776,9 +734,9 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         // blur_4
         {
             const int y = y0 + t + 2;
-            float blur_4_row[2];
+            float blur_4_row[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = blur_3_rows[4][i] * 0.25040448f;
                 const float pair = blur_3_rows[3][i] + blur_3_rows[5][i];
                 const float pair_2 = blur_3_rows[2][i] + blur_3_rows[6][i];
@@ -786,26 +744,25 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
                 const float pair_3 = blur_3_rows[1][i] + blur_3_rows[7][i];
                 const float pair_4 = blur_3_rows[0][i] + blur_3_rows[8][i];
                 const float blur_4_pixel = sum_2 + pair_3 * 0.043175146f + pair_4 * 0.011002004f;
-                blur_4_clamp_rows[0][i + 2] = blur_4_pixel;
-                blur_4_mirror_rows[4][i + 2] = blur_4_pixel;
+                blur_4_rows[0][i + 2] = blur_4_pixel;
                 blur_4_row[i] = blur_4_pixel;
             }
             if (owns_columns && y >= y0 && y < y0 + 32 && (!edge || y < height)) {
-                *(__global float2 *)(blur_4 + y * pitch + x0) = vload2(0, &blur_4_row[0]);
+                *(__global float4 *)(blur_4 + y * pitch + x0) = vload4(0, &blur_4_row[0]);
             }
         }
         {
-            float *row = blur_4_clamp_rows[0];
-            uint words[2];
+            float *row = blur_4_rows[0];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 2]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 0, -1, board));
-            row[1] = as_float(borrow(words, 1, -1, board));
-            row[4] = as_float(borrow(words, 0, 1, board));
-            row[5] = as_float(borrow(words, 1, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 2, -1, board));
+            row[1] = as_float(borrow(words, 3, -1, board));
+            row[6] = as_float(borrow(words, 0, 1, board));
+            row[7] = as_float(borrow(words, 1, 1, board));
             if (edge) {
                 const int y = y0 + t + 2;
                 #pragma unroll
@@ -814,51 +771,9 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
                     row[i - 1] = x0 - 2 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 3; i < 6; i++) {
+                for (int i = 3; i < 8; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 2 + i >= width ? near : own;
-                }
-            }
-        }
-        {
-            float *row = blur_4_mirror_rows[4];
-            uint words[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                words[i] = as_uint(row[i + 2]);
-            }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 0, -1, board));
-            row[1] = as_float(borrow(words, 1, -1, board));
-            row[4] = as_float(borrow(words, 0, 1, board));
-            row[5] = as_float(borrow(words, 1, 1, board));
-            if (edge) {
-                const int y = y0 + t + 2;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 3; i < 6; i++) {
-                        const float own = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 2; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
-                        row[i] = x0 - 2 + i == -d ? far : own;
-                    }
-                }
-                #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 6; i++) {
-                        const float near = blur_4_mirror_rows[4 - d][i],
-                                far = blur_4_mirror_rows[4 - 2 * d][i];
-                        const float own = row[i];
-                        row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
-                        blur_4_mirror_rows[4 - 2 * d][i] = y == d ? row[i] : far;
-                    }
                 }
             }
         }
@@ -867,10 +782,10 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         {
             const int y = y0 + t + 2;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                const float sum = blur_4_clamp_rows[0][i + 2] * 0.40261996f;
-                const float pair = blur_4_clamp_rows[0][i + 1] + blur_4_clamp_rows[0][i + 3];
-                const float pair_2 = blur_4_clamp_rows[0][i] + blur_4_clamp_rows[0][i + 4];
+            for (int i = 0; i < 4; i++) {
+                const float sum = blur_4_rows[0][i + 2] * 0.40261996f;
+                const float pair = blur_4_rows[0][i + 1] + blur_4_rows[0][i + 3];
+                const float pair_2 = blur_4_rows[0][i] + blur_4_rows[0][i + 4];
                 blur_5_rows[4][i] = sum + pair * 0.24420135f + pair_2 * 0.054488685f;
             }
         }
@@ -879,7 +794,7 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
             if (edge) {
                 const int y = y0 + t + 2;
                 #pragma unroll
-                for (int i = 0; i < 2; i++) {
+                for (int i = 0; i < 4; i++) {
                     const float own = row[i];
                     const float near = blur_5_rows[3][i];
                     row[i] = y >= height ? near : own;
@@ -895,63 +810,40 @@ INLINE void akaze_slopes_strip(const bool edge, const int x0, const int y0,
         // blur_6
         {
             const int y = y0 + t;
-            float blur_6_row[2];
+            float blur_6_row[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = blur_5_rows[2][i] * 0.40261996f;
                 const float pair = blur_5_rows[1][i] + blur_5_rows[3][i];
                 const float pair_2 = blur_5_rows[0][i] + blur_5_rows[4][i];
                 blur_6_row[i] = sum + pair * 0.24420135f + pair_2 * 0.054488685f;
             }
             if (owns_columns && (!edge || y < height)) {
-                *(__global float2 *)(blur_6 + y * pitch + x0) = vload2(0, &blur_6_row[0]);
-            }
-        }
-
-        // slopes
-        {
-            const int y = y0 + t;
-            float slopes0_row[2];
-            float slopes1_row[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                const float falling = blur_4_mirror_rows[4][i + 4] - blur_4_mirror_rows[0][i];
-                const float rising = blur_4_mirror_rows[0][i + 4] - blur_4_mirror_rows[4][i];
-                const float tmp = blur_4_mirror_rows[2][i + 4] - blur_4_mirror_rows[2][i];
-                const float gx = (falling + rising) * 3.0f + tmp * 10.0f;
-                const float tmp_2 = blur_4_mirror_rows[4][i + 2] - blur_4_mirror_rows[0][i + 2];
-                const float gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
-                slopes0_row[i] = gx * 0.03125f;
-                slopes1_row[i] = gy * 0.03125f;
-            }
-            if (owns_columns && (!edge || y < height)) {
-                *(__global float2 *)(slopes0 + y * pitch + x0) = vload2(0, &slopes0_row[0]);
-                *(__global float2 *)(slopes1 + y * pitch + x0) = vload2(0, &slopes1_row[0]);
+                *(__global float4 *)(blur_6 + y * pitch + x0) = vload4(0, &blur_6_row[0]);
             }
         }
     }
 }
 
-// Stages: normalise, blur, blur_2, magnitude, max, blur_3, blur_4, blur_5, blur_6, slopes. A work-group computes 52 x 128 pixels.
+// Stages: normalise, blur, blur_2, magnitude, max, blur_3, blur_4, blur_5, blur_6. A work-group computes 112 x 128 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_slopes(__global const uchar *restrict src, __global float *restrict magnitude,
+void akaze_blur_6(__global const uchar *restrict src, __global float *restrict magnitude,
         __global float *restrict blur_4, __global float *restrict blur_6,
-        __global float *restrict slopes0, __global float *restrict slopes1,
         __global float *restrict max_parts, const int width, const int height, const int pitch)
 {
     const int item = get_local_id(1) * 32 + get_local_id(0);
     __local float max_board[128];
     float max_so_far[1] = { as_float(0x7fc00000u) };
 
-    __local uint board[2 * 128];
-    const int x = get_group_id(0) * 52, x0 = x + ((int)get_local_id(0) - 3) * 2;
+    __local uint board[4 * 128];
+    const int x = get_group_id(0) * 112, x0 = x + ((int)get_local_id(0) - 2) * 4;
     const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 10 || y < 6 || x + 62 > width || y + 135 > height)) {
-        akaze_slopes_strip(false, x0, y0, src, magnitude, blur_4, blur_6, slopes0, slopes1,
-                max_parts, width, height, pitch, max_so_far, board);
+    if (!(x < 12 || y < 6 || x + 124 > width || y + 135 > height)) {
+        akaze_blur_6_strip(false, x0, y0, src, magnitude, blur_4, blur_6, max_parts, width, height,
+                pitch, max_so_far, board);
     } else {
-        akaze_slopes_strip(true, x0, y0, src, magnitude, blur_4, blur_6, slopes0, slopes1,
-                max_parts, width, height, pitch, max_so_far, board);
+        akaze_blur_6_strip(true, x0, y0, src, magnitude, blur_4, blur_6, max_parts, width, height,
+                pitch, max_so_far, board);
     }
 
     max_board[item] = *max_so_far;
@@ -970,11 +862,11 @@ void akaze_slopes(__global const uchar *restrict src, __global float *restrict m
 
 // Combines the parts that the last kernel's work-groups left.
 __kernel __attribute__((reqd_work_group_size(256, 1, 1)))
-void akaze_slopes_finish(__global const float *restrict max_parts, __global float *restrict max_2,
+void akaze_blur_6_finish(__global const float *restrict max_parts, __global float *restrict max_2,
         const int width, const int height, const int layers, const int pitch)
 {
     const int item = get_local_id(0);
-    const int last = ((width - 1) / 52 + 1) * ((height - 1) / 128 + 1) * layers;
+    const int last = ((width - 1) / 112 + 1) * ((height - 1) / 128 + 1) * layers;
 
     __local float max_board[256];
     float max_so_far[1] = { as_float(0x7fc00000u) };
@@ -991,6 +883,374 @@ void akaze_slopes_finish(__global const float *restrict max_parts, __global floa
     }
     if (item == 0) {
         *max_2 = *max_so_far;
+    }
+}
+
+INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
+        __global const float *restrict blur_4, __global float *restrict hessian, const int width,
+        const int height, const int pitch, __local uint *board)
+{
+    const int item = get_local_id(0);
+    const bool owns_columns = item >= 1 && item + 1 < 32 && (!edge || x0 < width);
+    float blur_4_rows[6][8] = { {0} };
+    float slopes0_rows[5][8] = { {0} };
+    float slopes1_rows[5][8] = { {0} };
+
+    #ifdef EXCHANGES_IN_REGISTERS
+    #pragma unroll
+    #else
+    #pragma unroll 1
+    #endif
+    for (int t = -9; t < 0; t++) {
+        #pragma unroll
+        for (int j = 0; j < 5; j++) {
+            #pragma unroll
+            for (int i = 0; i < 8; i++) {
+                blur_4_rows[j][i] = blur_4_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 8; i++) {
+                slopes0_rows[j][i] = slopes0_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 8; i++) {
+                slopes1_rows[j][i] = slopes1_rows[j + 1][i];
+            }
+        }
+
+        // Load blur_4.
+        {
+            const int y = y0 + t + 5;
+            float *row = blur_4_rows[5];
+            __global const float *line = blur_4 + (edge ? mirror_index(y, height) : y) * pitch;
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[2]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 4, pitch - 2)], 0, &row[6]);
+            if (edge) {
+                // Outwards a column at a time, so that a narrow frame reflects again and again.
+                #pragma unroll
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 3; i < 8; i++) {
+                        const float own = row[i], near = row[i < d ? 0 : i - d],
+                                far = row[i < 2 * d ? 0 : i - 2 * d];
+                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 2; i++) {
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                        row[i] = x0 - 2 + i == -d ? far : own;
+                    }
+                }
+            }
+            if (t < 29) {
+                PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
+        }
+
+        // slopes
+        if (t >= -4) {
+            const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float falling = blur_4_rows[4][i + 4] - blur_4_rows[0][i];
+                const float rising = blur_4_rows[0][i + 4] - blur_4_rows[4][i];
+                const float tmp = (blur_4_rows[2][i + 4] - blur_4_rows[2][i]) * 10.0f;
+                const float gx = (falling + rising) * 3.0f + tmp;
+                const float tmp_2 = blur_4_rows[4][i + 2] - blur_4_rows[0][i + 2];
+                const float gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
+                slopes0_rows[4][i + 2] = gx * 0.03125f;
+                slopes1_rows[4][i + 2] = gy * 0.03125f;
+            }
+        }
+        {
+            float *row = slopes0_rows[4];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 2]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 2, -1, board));
+            row[1] = as_float(borrow(words, 3, -1, board));
+            row[6] = as_float(borrow(words, 0, 1, board));
+            row[7] = as_float(borrow(words, 1, 1, board));
+            if (edge) {
+                const int y = y0 + t + 2;
+                // Outwards a column at a time, so that a narrow frame reflects again and again.
+                #pragma unroll
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 3; i < 8; i++) {
+                        const float own = row[i], near = row[i < d ? 0 : i - d],
+                                far = row[i < 2 * d ? 0 : i - 2 * d];
+                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 2; i++) {
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                        row[i] = x0 - 2 + i == -d ? far : own;
+                    }
+                }
+                #pragma unroll
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 0; i < 8; i++) {
+                        const float near = slopes0_rows[4 - d][i], far = slopes0_rows[4 - 2 * d][i];
+                        const float own = row[i];
+                        row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
+                        slopes0_rows[4 - 2 * d][i] = y == d ? row[i] : far;
+                    }
+                }
+            }
+        }
+        {
+            float *row = slopes1_rows[4];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 2]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 2, -1, board));
+            row[1] = as_float(borrow(words, 3, -1, board));
+            row[6] = as_float(borrow(words, 0, 1, board));
+            row[7] = as_float(borrow(words, 1, 1, board));
+            if (edge) {
+                const int y = y0 + t + 2;
+                // Outwards a column at a time, so that a narrow frame reflects again and again.
+                #pragma unroll
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 3; i < 8; i++) {
+                        const float own = row[i], near = row[i < d ? 0 : i - d],
+                                far = row[i < 2 * d ? 0 : i - 2 * d];
+                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 2; i++) {
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                        row[i] = x0 - 2 + i == -d ? far : own;
+                    }
+                }
+                #pragma unroll
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 0; i < 8; i++) {
+                        const float near = slopes1_rows[4 - d][i], far = slopes1_rows[4 - 2 * d][i];
+                        const float own = row[i];
+                        row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
+                        slopes1_rows[4 - 2 * d][i] = y == d ? row[i] : far;
+                    }
+                }
+            }
+        }
+    }
+
+    #ifdef EXCHANGES_IN_REGISTERS
+    #pragma unroll 4
+    #else
+    #pragma unroll 1
+    #endif
+    for (int t = 0; t < 32; t++) {
+        #pragma unroll
+        for (int j = 0; j < 5; j++) {
+            #pragma unroll
+            for (int i = 0; i < 8; i++) {
+                blur_4_rows[j][i] = blur_4_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 8; i++) {
+                slopes0_rows[j][i] = slopes0_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 8; i++) {
+                slopes1_rows[j][i] = slopes1_rows[j + 1][i];
+            }
+        }
+
+        // Load blur_4.
+        {
+            const int y = y0 + t + 5;
+            float *row = blur_4_rows[5];
+            __global const float *line = blur_4 + (edge ? mirror_index(y, height) : y) * pitch;
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[2]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 4, pitch - 2)], 0, &row[6]);
+            if (edge) {
+                // Outwards a column at a time, so that a narrow frame reflects again and again.
+                #pragma unroll
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 3; i < 8; i++) {
+                        const float own = row[i], near = row[i < d ? 0 : i - d],
+                                far = row[i < 2 * d ? 0 : i - 2 * d];
+                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 2; i++) {
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                        row[i] = x0 - 2 + i == -d ? far : own;
+                    }
+                }
+            }
+            if (t < 29) {
+                PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
+        }
+
+        // slopes
+        {
+            const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float falling = blur_4_rows[4][i + 4] - blur_4_rows[0][i];
+                const float rising = blur_4_rows[0][i + 4] - blur_4_rows[4][i];
+                const float tmp = (blur_4_rows[2][i + 4] - blur_4_rows[2][i]) * 10.0f;
+                const float gx = (falling + rising) * 3.0f + tmp;
+                const float tmp_2 = blur_4_rows[4][i + 2] - blur_4_rows[0][i + 2];
+                const float gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
+                slopes0_rows[4][i + 2] = gx * 0.03125f;
+                slopes1_rows[4][i + 2] = gy * 0.03125f;
+            }
+        }
+        {
+            float *row = slopes0_rows[4];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 2]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 2, -1, board));
+            row[1] = as_float(borrow(words, 3, -1, board));
+            row[6] = as_float(borrow(words, 0, 1, board));
+            row[7] = as_float(borrow(words, 1, 1, board));
+            if (edge) {
+                const int y = y0 + t + 2;
+                // Outwards a column at a time, so that a narrow frame reflects again and again.
+                #pragma unroll
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 3; i < 8; i++) {
+                        const float own = row[i], near = row[i < d ? 0 : i - d],
+                                far = row[i < 2 * d ? 0 : i - 2 * d];
+                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 2; i++) {
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                        row[i] = x0 - 2 + i == -d ? far : own;
+                    }
+                }
+                #pragma unroll
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 0; i < 8; i++) {
+                        const float near = slopes0_rows[4 - d][i], far = slopes0_rows[4 - 2 * d][i];
+                        const float own = row[i];
+                        row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
+                        slopes0_rows[4 - 2 * d][i] = y == d ? row[i] : far;
+                    }
+                }
+            }
+        }
+        {
+            float *row = slopes1_rows[4];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 2]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 2, -1, board));
+            row[1] = as_float(borrow(words, 3, -1, board));
+            row[6] = as_float(borrow(words, 0, 1, board));
+            row[7] = as_float(borrow(words, 1, 1, board));
+            if (edge) {
+                const int y = y0 + t + 2;
+                // Outwards a column at a time, so that a narrow frame reflects again and again.
+                #pragma unroll
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 3; i < 8; i++) {
+                        const float own = row[i], near = row[i < d ? 0 : i - d],
+                                far = row[i < 2 * d ? 0 : i - 2 * d];
+                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 2; i++) {
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                        row[i] = x0 - 2 + i == -d ? far : own;
+                    }
+                }
+                #pragma unroll
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 0; i < 8; i++) {
+                        const float near = slopes1_rows[4 - d][i], far = slopes1_rows[4 - 2 * d][i];
+                        const float own = row[i];
+                        row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
+                        slopes1_rows[4 - 2 * d][i] = y == d ? row[i] : far;
+                    }
+                }
+            }
+        }
+
+        // hessian
+        {
+            const int y = y0 + t;
+            float hessian_row[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float falling = slopes0_rows[4][i + 4] - slopes0_rows[0][i];
+                const float rising = slopes0_rows[0][i + 4] - slopes0_rows[4][i];
+                const float tmp = (slopes0_rows[2][i + 4] - slopes0_rows[2][i]) * 10.0f;
+                const float gx = (falling + rising) * 3.0f + tmp;
+                const float tmp_2 = slopes0_rows[4][i + 2] - slopes0_rows[0][i + 2];
+                const float gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
+                const float xx = gx * 0.03125f;
+                const float xy = gy * 0.03125f;
+                const float falling_2 = slopes1_rows[4][i + 4] - slopes1_rows[0][i];
+                const float rising_2 = slopes1_rows[0][i + 4] - slopes1_rows[4][i];
+                const float tmp_3 = slopes1_rows[4][i + 2] - slopes1_rows[0][i + 2];
+                const float gy_2 = (falling_2 - rising_2) * 3.0f + tmp_3 * 10.0f;
+                const float yy = gy_2 * 0.03125f;
+                hessian_row[i] = xx * yy - xy * xy;
+            }
+            if (owns_columns && (!edge || y < height)) {
+                *(__global float4 *)(hessian + y * pitch + x0) = vload4(0, &hessian_row[0]);
+            }
+        }
+    }
+}
+
+// Stages: slopes, hessian. A work-group computes 120 x 128 pixels.
+__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
+void akaze_hessian(__global const float *restrict blur_4, __global float *restrict hessian,
+        const int width, const int height, const int pitch)
+{
+    __local uint board[4 * 128];
+    const int x = get_group_id(0) * 120, x0 = x + ((int)get_local_id(0) - 1) * 4;
+    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
+    if (!(x < 6 || y < 4 || x + 126 > width || y + 133 > height)) {
+        akaze_hessian_strip(false, x0, y0, blur_4, hessian, width, height, pitch, board);
+    } else {
+        akaze_hessian_strip(true, x0, y0, blur_4, hessian, width, height, pitch, board);
     }
 }
 
@@ -1191,119 +1451,70 @@ __kernel __attribute__((reqd_work_group_size(256, 1,
     }
 }
 
-INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
+INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
         __global const float *restrict blur_4, __global const float *restrict blur_6,
-        __global const float *restrict edge_gain, __global float *restrict blur_8,
-        __global float *restrict diffuse_6, const int width, const int height, const int pitch,
-        __local uint *board)
+        __global const float *restrict edge_gain, __global float *restrict diffuse_3,
+        const int width, const int height, const int pitch, __local uint *board)
 {
     const float edge_gain_value[1] = { *edge_gain };
     const int item = get_local_id(0);
-    const bool owns_columns = item >= 5 && item + 5 < 32 && (!edge || x0 < width);
-    float blur_4_rows[4][4] = { {0} };
-    float blur_6_rows[4][4] = { {0} };
-    float conductivity_rows[5][4] = { {0} };
-    float diffuse_rows[3][4] = { {0} };
-    float diffuse_2_rows[3][4] = { {0} };
-    float diffuse_3_rows[6][6] = { {0} };
-    float blur_7_rows[5][2] = { {0} };
-    float blur_8_rows[3][4] = { {0} };
-    float conductivity_2_rows[5][4] = { {0} };
-    float diffuse_4_rows[3][4] = { {0} };
-    float diffuse_5_rows[3][4] = { {0} };
+    const bool owns_columns = item >= 1 && item + 1 < 32 && (!edge || x0 < width);
+    float blur_4_rows[4][6] = { {0} };
+    float blur_6_rows[4][6] = { {0} };
+    float conductivity_rows[5][6] = { {0} };
+    float diffuse_rows[3][6] = { {0} };
+    float diffuse_2_rows[3][6] = { {0} };
 
     #ifdef EXCHANGES_IN_REGISTERS
     #pragma unroll
     #else
     #pragma unroll 1
     #endif
-    for (int t = -21; t < 0; t++) {
+    for (int t = -9; t < 0; t++) {
         #pragma unroll
         for (int j = 0; j < 3; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
+            for (int i = 0; i < 6; i++) {
                 blur_4_rows[j][i] = blur_4_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 3; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
+            for (int i = 0; i < 6; i++) {
                 blur_6_rows[j][i] = blur_6_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 4; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
+            for (int i = 0; i < 6; i++) {
                 conductivity_rows[j][i] = conductivity_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 2; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
+            for (int i = 0; i < 6; i++) {
                 diffuse_rows[j][i] = diffuse_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 2; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                diffuse_2_rows[j][i] = diffuse_2_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 5; j++) {
-            #pragma unroll
             for (int i = 0; i < 6; i++) {
-                diffuse_3_rows[j][i] = diffuse_3_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 4; j++) {
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                blur_7_rows[j][i] = blur_7_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                blur_8_rows[j][i] = blur_8_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 4; j++) {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                conductivity_2_rows[j][i] = conductivity_2_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                diffuse_4_rows[j][i] = diffuse_4_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                diffuse_5_rows[j][i] = diffuse_5_rows[j + 1][i];
+                diffuse_2_rows[j][i] = diffuse_2_rows[j + 1][i];
             }
         }
 
         // Load blur_4.
-        if (t >= -19) {
-            const int y = y0 + t + 10;
+        if (t >= -7) {
+            const int y = y0 + t + 4;
             float *row = blur_4_rows[3];
             __global const float *line = blur_4 + confine(edge, y, height - 1) * pitch;
             row[0] = line[confine(edge, x0 - 1, pitch - 1)];
-            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[1]);
-            row[3] = line[confine(edge, x0 + 2, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
             if (edge) {
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
@@ -1311,45 +1522,53 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 4; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
+            }
+            if (t < 29) {
+                PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
             }
         }
 
         // Load blur_6.
         {
-            const int y = y0 + t + 11;
+            const int y = y0 + t + 5;
             float *row = blur_6_rows[3];
             __global const float *line = blur_6 + (edge ? mirror_index(y, height) : y) * pitch;
             row[0] = line[confine(edge, x0 - 1, pitch - 1)];
-            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[1]);
-            row[3] = line[confine(edge, x0 + 2, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
             if (edge) {
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 1; d++) {
                     #pragma unroll
-                    for (int i = 2; i < 4; i++) {
+                    for (int i = 2; i < 6; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 1 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 1; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 4 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
                         row[i] = x0 - 1 + i == -d ? far : own;
                     }
                 }
             }
+            if (t < 29) {
+                PREFETCH(blur_6 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
         }
 
         // conductivity
-        if (t >= -18) {
-            const int y = y0 + t + 9;
+        if (t >= -6) {
+            const int y = y0 + t + 3;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float falling = blur_6_rows[2][i + 2] - blur_6_rows[0][i];
                 const float rising = blur_6_rows[0][i + 2] - blur_6_rows[2][i];
                 const float tmp = (blur_6_rows[1][i + 2] - blur_6_rows[1][i]) * 10.0f;
@@ -1362,28 +1581,28 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = conductivity_rows[4];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
-                const int y = y0 + t + 9;
+                const int y = y0 + t + 3;
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 4; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
                 #pragma unroll
-                for (int i = 0; i < 4; i++) {
+                for (int i = 0; i < 6; i++) {
                     const float own = row[i];
                     const float near = conductivity_rows[3][i];
                     row[i] = y >= height ? near : own;
@@ -1397,10 +1616,10 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
 
         // diffuse
-        if (t >= -16) {
-            const int y = y0 + t + 8;
+        if (t >= -4) {
+            const int y = y0 + t + 2;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float tmp = conductivity_rows[3][i + 1] + conductivity_rows[3][i + 2];
                 const float tmp_2 = blur_4_rows[1][i + 2] - blur_4_rows[1][i + 1];
                 const float right = tmp * tmp_2;
@@ -1418,28 +1637,28 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = diffuse_rows[2];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
-                const int y = y0 + t + 8;
+                const int y = y0 + t + 2;
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 4; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
                 #pragma unroll
-                for (int i = 0; i < 4; i++) {
+                for (int i = 0; i < 6; i++) {
                     const float own = row[i];
                     const float near = diffuse_rows[1][i];
                     row[i] = y >= height ? near : own;
@@ -1453,10 +1672,10 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
 
         // diffuse_2
-        if (t >= -14) {
-            const int y = y0 + t + 7;
+        if (t >= -2) {
+            const int y = y0 + t + 1;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float tmp = conductivity_rows[2][i + 1] + conductivity_rows[2][i + 2];
                 const float tmp_2 = diffuse_rows[1][i + 2] - diffuse_rows[1][i + 1];
                 const float right = tmp * tmp_2;
@@ -1474,28 +1693,291 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = diffuse_2_rows[2];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
-                const int y = y0 + t + 7;
+                const int y = y0 + t + 1;
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 4; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
                 #pragma unroll
-                for (int i = 0; i < 4; i++) {
+                for (int i = 0; i < 6; i++) {
+                    const float own = row[i];
+                    const float near = diffuse_2_rows[1][i];
+                    row[i] = y >= height ? near : own;
+                    #pragma unroll
+                    for (int j = 0; j < 2; j++) {
+                        const float far = diffuse_2_rows[j][i];
+                        diffuse_2_rows[j][i] = y == 0 ? own : far;
+                    }
+                }
+            }
+        }
+    }
+
+    #ifdef EXCHANGES_IN_REGISTERS
+    #pragma unroll 4
+    #else
+    #pragma unroll 1
+    #endif
+    for (int t = 0; t < 32; t++) {
+        #pragma unroll
+        for (int j = 0; j < 3; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                blur_4_rows[j][i] = blur_4_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 3; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                blur_6_rows[j][i] = blur_6_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                conductivity_rows[j][i] = conductivity_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_rows[j][i] = diffuse_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_2_rows[j][i] = diffuse_2_rows[j + 1][i];
+            }
+        }
+
+        // Load blur_4.
+        {
+            const int y = y0 + t + 4;
+            float *row = blur_4_rows[3];
+            __global const float *line = blur_4 + confine(edge, y, height - 1) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
+            if (edge) {
+                #pragma unroll
+                for (int i = 1; i > 0; i--) {
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
+                }
+            }
+            if (t < 29) {
+                PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
+        }
+
+        // Load blur_6.
+        {
+            const int y = y0 + t + 5;
+            float *row = blur_6_rows[3];
+            __global const float *line = blur_6 + (edge ? mirror_index(y, height) : y) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
+            if (edge) {
+                // Outwards a column at a time, so that a narrow frame reflects again and again.
+                #pragma unroll
+                for (int d = 1; d <= 1; d++) {
+                    #pragma unroll
+                    for (int i = 2; i < 6; i++) {
+                        const float own = row[i], near = row[i < d ? 0 : i - d],
+                                far = row[i < 2 * d ? 0 : i - 2 * d];
+                        row[i] = x0 - 1 + i != width - 1 + d ? own : width > 1 ? far : near;
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 1; i++) {
+                        const float own = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
+                        row[i] = x0 - 1 + i == -d ? far : own;
+                    }
+                }
+            }
+            if (t < 29) {
+                PREFETCH(blur_6 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
+        }
+
+        // conductivity
+        {
+            const int y = y0 + t + 3;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float falling = blur_6_rows[2][i + 2] - blur_6_rows[0][i];
+                const float rising = blur_6_rows[0][i + 2] - blur_6_rows[2][i];
+                const float tmp = (blur_6_rows[1][i + 2] - blur_6_rows[1][i]) * 10.0f;
+                const float gx = (falling + rising) * 3.0f + tmp;
+                const float tmp_2 = blur_6_rows[2][i + 1] - blur_6_rows[0][i + 1];
+                const float gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
+                const float tmp_3 = 1.0f + (gx * gx + gy * gy) * edge_gain_value[0];
+                conductivity_rows[4][i + 1] = 1.0f / tmp_3;
+            }
+        }
+        {
+            float *row = conductivity_rows[4];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
+            if (edge) {
+                const int y = y0 + t + 3;
+                #pragma unroll
+                for (int i = 1; i > 0; i--) {
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
+                }
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    const float own = row[i];
+                    const float near = conductivity_rows[3][i];
+                    row[i] = y >= height ? near : own;
+                    #pragma unroll
+                    for (int j = 0; j < 4; j++) {
+                        const float far = conductivity_rows[j][i];
+                        conductivity_rows[j][i] = y == 0 ? own : far;
+                    }
+                }
+            }
+        }
+
+        // diffuse
+        {
+            const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float tmp = conductivity_rows[3][i + 1] + conductivity_rows[3][i + 2];
+                const float tmp_2 = blur_4_rows[1][i + 2] - blur_4_rows[1][i + 1];
+                const float right = tmp * tmp_2;
+                const float tmp_3 = conductivity_rows[3][i] + conductivity_rows[3][i + 1];
+                const float left = tmp_3 * (blur_4_rows[1][i + 1] - blur_4_rows[1][i]);
+                const float tmp_4 = conductivity_rows[3][i + 1] + conductivity_rows[4][i + 1];
+                const float tmp_5 = blur_4_rows[2][i + 1] - blur_4_rows[1][i + 1];
+                const float below = tmp_4 * tmp_5;
+                const float tmp_6 = conductivity_rows[2][i + 1] + conductivity_rows[3][i + 1];
+                const float tmp_7 = blur_4_rows[1][i + 1] - blur_4_rows[0][i + 1];
+                const float above = tmp_6 * tmp_7;
+                const float tmp_8 = (right - left + (below - above)) * 0.034863364f;
+                diffuse_rows[2][i + 1] = blur_4_rows[1][i + 1] + tmp_8;
+            }
+        }
+        {
+            float *row = diffuse_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
+            if (edge) {
+                const int y = y0 + t + 2;
+                #pragma unroll
+                for (int i = 1; i > 0; i--) {
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
+                }
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    const float own = row[i];
+                    const float near = diffuse_rows[1][i];
+                    row[i] = y >= height ? near : own;
+                    #pragma unroll
+                    for (int j = 0; j < 2; j++) {
+                        const float far = diffuse_rows[j][i];
+                        diffuse_rows[j][i] = y == 0 ? own : far;
+                    }
+                }
+            }
+        }
+
+        // diffuse_2
+        {
+            const int y = y0 + t + 1;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float tmp = conductivity_rows[2][i + 1] + conductivity_rows[2][i + 2];
+                const float tmp_2 = diffuse_rows[1][i + 2] - diffuse_rows[1][i + 1];
+                const float right = tmp * tmp_2;
+                const float tmp_3 = conductivity_rows[2][i] + conductivity_rows[2][i + 1];
+                const float left = tmp_3 * (diffuse_rows[1][i + 1] - diffuse_rows[1][i]);
+                const float tmp_4 = conductivity_rows[2][i + 1] + conductivity_rows[3][i + 1];
+                const float tmp_5 = diffuse_rows[2][i + 1] - diffuse_rows[1][i + 1];
+                const float below = tmp_4 * tmp_5;
+                const float tmp_6 = conductivity_rows[1][i + 1] + conductivity_rows[2][i + 1];
+                const float tmp_7 = diffuse_rows[1][i + 1] - diffuse_rows[0][i + 1];
+                const float above = tmp_6 * tmp_7;
+                const float tmp_8 = (right - left + (below - above)) * 0.054211073f;
+                diffuse_2_rows[2][i + 1] = diffuse_rows[1][i + 1] + tmp_8;
+            }
+        }
+        {
+            float *row = diffuse_2_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
+            if (edge) {
+                const int y = y0 + t + 1;
+                #pragma unroll
+                for (int i = 1; i > 0; i--) {
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
+                }
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
                     const float own = row[i];
                     const float near = diffuse_2_rows[1][i];
                     row[i] = y >= height ? near : own;
@@ -1509,10 +1991,11 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
 
         // diffuse_3
-        if (t >= -12) {
-            const int y = y0 + t + 6;
+        {
+            const int y = y0 + t;
+            float diffuse_3_row[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float tmp = conductivity_rows[1][i + 1] + conductivity_rows[1][i + 2];
                 const float tmp_2 = diffuse_2_rows[1][i + 2] - diffuse_2_rows[1][i + 1];
                 const float right = tmp * tmp_2;
@@ -1526,44 +2009,121 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
                 const float tmp_8 = diffuse_2_rows[1][i + 1] - diffuse_2_rows[0][i + 1];
                 const float above = tmp_7 * tmp_8;
                 const float tmp_9 = (right - left + (below - above)) * 0.17602225f;
-                diffuse_3_rows[5][i + 2] = diffuse_2_rows[1][i + 1] + tmp_9;
+                diffuse_3_row[i] = diffuse_2_rows[1][i + 1] + tmp_9;
+            }
+            if (owns_columns && (!edge || y < height)) {
+                *(__global float4 *)(diffuse_3 + y * pitch + x0) = vload4(0, &diffuse_3_row[0]);
             }
         }
-        {
-            float *row = diffuse_3_rows[5];
-            uint words[2];
+    }
+}
+
+// Stages: conductivity, diffuse, diffuse_2, diffuse_3. A work-group computes 120 x 128 pixels.
+__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
+void akaze_diffuse_3(__global const float *restrict blur_4, __global const float *restrict blur_6,
+        __global const float *restrict edge_gain, __global float *restrict diffuse_3,
+        const int width, const int height, const int pitch)
+{
+    __local uint board[4 * 128];
+    const int x = get_group_id(0) * 120, x0 = x + ((int)get_local_id(0) - 1) * 4;
+    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
+    if (!(x < 5 || y < 4 || x + 125 > width || y + 133 > height)) {
+        akaze_diffuse_3_strip(false, x0, y0, blur_4, blur_6, edge_gain, diffuse_3, width, height,
+                pitch, board);
+    } else {
+        akaze_diffuse_3_strip(true, x0, y0, blur_4, blur_6, edge_gain, diffuse_3, width, height,
+                pitch, board);
+    }
+}
+
+INLINE void akaze_blur_9_strip(const bool edge, const int x0, const int y0,
+        __global const float *restrict diffuse_3, __global const float *restrict edge_gain,
+        __global float *restrict blur_8, __global float *restrict blur_9, const int width,
+        const int height, const int pitch, __local uint *board)
+{
+    const float edge_gain_value[1] = { *edge_gain };
+    const int item = get_local_id(0);
+    const bool owns_columns = item >= 2 && item + 2 < 32 && (!edge || x0 < width);
+    float diffuse_3_rows[7][8] = { {0} };
+    float blur_7_rows[5][4] = { {0} };
+    float blur_8_rows[3][6] = { {0} };
+    float conductivity_2_rows[5][6] = { {0} };
+    float diffuse_4_rows[3][6] = { {0} };
+    float diffuse_5_rows[3][6] = { {0} };
+    float diffuse_6_rows[1][8] = { {0} };
+
+    #ifdef EXCHANGES_IN_REGISTERS
+    #pragma unroll
+    #else
+    #pragma unroll 1
+    #endif
+    for (int t = -13; t < 0; t++) {
+        #pragma unroll
+        for (int j = 0; j < 6; j++) {
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                words[i] = as_uint(row[i + 2]);
+            for (int i = 0; i < 8; i++) {
+                diffuse_3_rows[j][i] = diffuse_3_rows[j + 1][i];
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 0, -1, board));
-            row[1] = as_float(borrow(words, 1, -1, board));
-            row[4] = as_float(borrow(words, 0, 1, board));
-            row[5] = as_float(borrow(words, 1, 1, board));
+        }
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                blur_7_rows[j][i] = blur_7_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                blur_8_rows[j][i] = blur_8_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                conductivity_2_rows[j][i] = conductivity_2_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_4_rows[j][i] = diffuse_4_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_5_rows[j][i] = diffuse_5_rows[j + 1][i];
+            }
+        }
+
+        // Load diffuse_3.
+        {
+            const int y = y0 + t + 7;
+            float *row = diffuse_3_rows[6];
+            __global const float *line = diffuse_3 + confine(edge, y, height - 1) * pitch;
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[2]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 4, pitch - 2)], 0, &row[6]);
             if (edge) {
-                const int y = y0 + t + 6;
                 #pragma unroll
                 for (int i = 2; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
                     row[i - 1] = x0 - 2 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 3; i < 6; i++) {
+                for (int i = 3; i < 8; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 2 + i >= width ? near : own;
                 }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float own = row[i];
-                    const float near = diffuse_3_rows[4][i];
-                    row[i] = y >= height ? near : own;
-                    #pragma unroll
-                    for (int j = 0; j < 5; j++) {
-                        const float far = diffuse_3_rows[j][i];
-                        diffuse_3_rows[j][i] = y == 0 ? own : far;
-                    }
-                }
+            }
+            if (t < 29) {
+                PREFETCH(diffuse_3 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
             }
         }
 
@@ -1571,7 +2131,7 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         if (t >= -12) {
             const int y = y0 + t + 6;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = diffuse_3_rows[5][i + 2] * 0.40261996f;
                 const float pair = diffuse_3_rows[5][i + 1] + diffuse_3_rows[5][i + 3];
                 const float pair_2 = diffuse_3_rows[5][i] + diffuse_3_rows[5][i + 4];
@@ -1583,7 +2143,7 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
             if (edge) {
                 const int y = y0 + t + 6;
                 #pragma unroll
-                for (int i = 0; i < 2; i++) {
+                for (int i = 0; i < 4; i++) {
                     const float own = row[i];
                     const float near = blur_7_rows[3][i];
                     row[i] = y >= height ? near : own;
@@ -1599,9 +2159,9 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         // blur_8
         if (t >= -8) {
             const int y = y0 + t + 4;
-            float blur_8_row[2];
+            float blur_8_row[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = blur_7_rows[2][i] * 0.40261996f;
                 const float pair = blur_7_rows[1][i] + blur_7_rows[3][i];
                 const float pair_2 = blur_7_rows[0][i] + blur_7_rows[4][i];
@@ -1610,40 +2170,40 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
                 blur_8_row[i] = blur_8_pixel;
             }
             if (owns_columns && y >= y0 && y < y0 + 32 && (!edge || y < height)) {
-                *(__global float2 *)(blur_8 + y * pitch + x0) = vload2(0, &blur_8_row[0]);
+                *(__global float4 *)(blur_8 + y * pitch + x0) = vload4(0, &blur_8_row[0]);
             }
         }
         {
             float *row = blur_8_rows[2];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
                 const int y = y0 + t + 4;
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 1; d++) {
                     #pragma unroll
-                    for (int i = 2; i < 4; i++) {
+                    for (int i = 2; i < 6; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 1 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 1; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 4 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
                         row[i] = x0 - 1 + i == -d ? far : own;
                     }
                 }
                 #pragma unroll
                 for (int d = 1; d <= 1; d++) {
                     #pragma unroll
-                    for (int i = 0; i < 4; i++) {
+                    for (int i = 0; i < 6; i++) {
                         const float near = blur_8_rows[2 - d][i], far = blur_8_rows[2 - 2 * d][i];
                         const float own = row[i];
                         row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
@@ -1657,7 +2217,7 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         if (t >= -6) {
             const int y = y0 + t + 3;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float falling = blur_8_rows[2][i + 2] - blur_8_rows[0][i];
                 const float rising = blur_8_rows[0][i + 2] - blur_8_rows[2][i];
                 const float tmp = (blur_8_rows[1][i + 2] - blur_8_rows[1][i]) * 10.0f;
@@ -1670,14 +2230,14 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = conductivity_2_rows[4];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
                 const int y = y0 + t + 3;
                 #pragma unroll
@@ -1686,12 +2246,12 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 4; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
                 #pragma unroll
-                for (int i = 0; i < 4; i++) {
+                for (int i = 0; i < 6; i++) {
                     const float own = row[i];
                     const float near = conductivity_2_rows[3][i];
                     row[i] = y >= height ? near : own;
@@ -1708,7 +2268,7 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         if (t >= -4) {
             const int y = y0 + t + 2;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float tmp = conductivity_2_rows[3][i + 1] + conductivity_2_rows[3][i + 2];
                 const float tmp_2 = diffuse_3_rows[1][i + 3] - diffuse_3_rows[1][i + 2];
                 const float right = tmp * tmp_2;
@@ -1727,14 +2287,14 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = diffuse_4_rows[2];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
                 const int y = y0 + t + 2;
                 #pragma unroll
@@ -1743,12 +2303,12 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 4; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
                 #pragma unroll
-                for (int i = 0; i < 4; i++) {
+                for (int i = 0; i < 6; i++) {
                     const float own = row[i];
                     const float near = diffuse_4_rows[1][i];
                     row[i] = y >= height ? near : own;
@@ -1765,7 +2325,7 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         if (t >= -2) {
             const int y = y0 + t + 1;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float tmp = conductivity_2_rows[2][i + 1] + conductivity_2_rows[2][i + 2];
                 const float tmp_2 = diffuse_4_rows[1][i + 2] - diffuse_4_rows[1][i + 1];
                 const float right = tmp * tmp_2;
@@ -1784,14 +2344,14 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = diffuse_5_rows[2];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
                 const int y = y0 + t + 1;
                 #pragma unroll
@@ -1800,12 +2360,12 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 4; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
                 #pragma unroll
-                for (int i = 0; i < 4; i++) {
+                for (int i = 0; i < 6; i++) {
                     const float own = row[i];
                     const float near = diffuse_5_rows[1][i];
                     row[i] = y >= height ? near : own;
@@ -1826,351 +2386,71 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
     #endif
     for (int t = 0; t < 32; t++) {
         #pragma unroll
-        for (int j = 0; j < 3; j++) {
+        for (int j = 0; j < 6; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                blur_4_rows[j][i] = blur_4_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 3; j++) {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                blur_6_rows[j][i] = blur_6_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 4; j++) {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                conductivity_rows[j][i] = conductivity_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                diffuse_rows[j][i] = diffuse_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                diffuse_2_rows[j][i] = diffuse_2_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 5; j++) {
-            #pragma unroll
-            for (int i = 0; i < 6; i++) {
+            for (int i = 0; i < 8; i++) {
                 diffuse_3_rows[j][i] = diffuse_3_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 4; j++) {
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 blur_7_rows[j][i] = blur_7_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 2; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
+            for (int i = 0; i < 6; i++) {
                 blur_8_rows[j][i] = blur_8_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 4; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
+            for (int i = 0; i < 6; i++) {
                 conductivity_2_rows[j][i] = conductivity_2_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 2; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
+            for (int i = 0; i < 6; i++) {
                 diffuse_4_rows[j][i] = diffuse_4_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 2; j++) {
             #pragma unroll
-            for (int i = 0; i < 4; i++) {
+            for (int i = 0; i < 6; i++) {
                 diffuse_5_rows[j][i] = diffuse_5_rows[j + 1][i];
             }
         }
 
-        // Load blur_4.
-        {
-            const int y = y0 + t + 10;
-            float *row = blur_4_rows[3];
-            __global const float *line = blur_4 + confine(edge, y, height - 1) * pitch;
-            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
-            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[1]);
-            row[3] = line[confine(edge, x0 + 2, pitch - 1)];
-            if (edge) {
-                #pragma unroll
-                for (int i = 1; i > 0; i--) {
-                    const float own = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
-                }
-                #pragma unroll
-                for (int i = 2; i < 4; i++) {
-                    const float own = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : own;
-                }
-            }
-        }
-
-        // Load blur_6.
-        {
-            const int y = y0 + t + 11;
-            float *row = blur_6_rows[3];
-            __global const float *line = blur_6 + (edge ? mirror_index(y, height) : y) * pitch;
-            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
-            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[1]);
-            row[3] = line[confine(edge, x0 + 2, pitch - 1)];
-            if (edge) {
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                #pragma unroll
-                for (int d = 1; d <= 1; d++) {
-                    #pragma unroll
-                    for (int i = 2; i < 4; i++) {
-                        const float own = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 1 + i != width - 1 + d ? own : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 1; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 4 ? i + 2 * d : i];
-                        row[i] = x0 - 1 + i == -d ? far : own;
-                    }
-                }
-            }
-        }
-
-        // conductivity
-        {
-            const int y = y0 + t + 9;
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                const float falling = blur_6_rows[2][i + 2] - blur_6_rows[0][i];
-                const float rising = blur_6_rows[0][i + 2] - blur_6_rows[2][i];
-                const float tmp = (blur_6_rows[1][i + 2] - blur_6_rows[1][i]) * 10.0f;
-                const float gx = (falling + rising) * 3.0f + tmp;
-                const float tmp_2 = blur_6_rows[2][i + 1] - blur_6_rows[0][i + 1];
-                const float gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
-                const float tmp_3 = 1.0f + (gx * gx + gy * gy) * edge_gain_value[0];
-                conductivity_rows[4][i + 1] = 1.0f / tmp_3;
-            }
-        }
-        {
-            float *row = conductivity_rows[4];
-            uint words[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
-            if (edge) {
-                const int y = y0 + t + 9;
-                #pragma unroll
-                for (int i = 1; i > 0; i--) {
-                    const float own = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
-                }
-                #pragma unroll
-                for (int i = 2; i < 4; i++) {
-                    const float own = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : own;
-                }
-                #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float own = row[i];
-                    const float near = conductivity_rows[3][i];
-                    row[i] = y >= height ? near : own;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = conductivity_rows[j][i];
-                        conductivity_rows[j][i] = y == 0 ? own : far;
-                    }
-                }
-            }
-        }
-
-        // diffuse
-        {
-            const int y = y0 + t + 8;
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                const float tmp = conductivity_rows[3][i + 1] + conductivity_rows[3][i + 2];
-                const float tmp_2 = blur_4_rows[1][i + 2] - blur_4_rows[1][i + 1];
-                const float right = tmp * tmp_2;
-                const float tmp_3 = conductivity_rows[3][i] + conductivity_rows[3][i + 1];
-                const float left = tmp_3 * (blur_4_rows[1][i + 1] - blur_4_rows[1][i]);
-                const float tmp_4 = conductivity_rows[3][i + 1] + conductivity_rows[4][i + 1];
-                const float tmp_5 = blur_4_rows[2][i + 1] - blur_4_rows[1][i + 1];
-                const float below = tmp_4 * tmp_5;
-                const float tmp_6 = conductivity_rows[2][i + 1] + conductivity_rows[3][i + 1];
-                const float tmp_7 = blur_4_rows[1][i + 1] - blur_4_rows[0][i + 1];
-                const float above = tmp_6 * tmp_7;
-                const float tmp_8 = (right - left + (below - above)) * 0.034863364f;
-                diffuse_rows[2][i + 1] = blur_4_rows[1][i + 1] + tmp_8;
-            }
-        }
-        {
-            float *row = diffuse_rows[2];
-            uint words[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
-            if (edge) {
-                const int y = y0 + t + 8;
-                #pragma unroll
-                for (int i = 1; i > 0; i--) {
-                    const float own = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
-                }
-                #pragma unroll
-                for (int i = 2; i < 4; i++) {
-                    const float own = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : own;
-                }
-                #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float own = row[i];
-                    const float near = diffuse_rows[1][i];
-                    row[i] = y >= height ? near : own;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = diffuse_rows[j][i];
-                        diffuse_rows[j][i] = y == 0 ? own : far;
-                    }
-                }
-            }
-        }
-
-        // diffuse_2
+        // Load diffuse_3.
         {
             const int y = y0 + t + 7;
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                const float tmp = conductivity_rows[2][i + 1] + conductivity_rows[2][i + 2];
-                const float tmp_2 = diffuse_rows[1][i + 2] - diffuse_rows[1][i + 1];
-                const float right = tmp * tmp_2;
-                const float tmp_3 = conductivity_rows[2][i] + conductivity_rows[2][i + 1];
-                const float left = tmp_3 * (diffuse_rows[1][i + 1] - diffuse_rows[1][i]);
-                const float tmp_4 = conductivity_rows[2][i + 1] + conductivity_rows[3][i + 1];
-                const float tmp_5 = diffuse_rows[2][i + 1] - diffuse_rows[1][i + 1];
-                const float below = tmp_4 * tmp_5;
-                const float tmp_6 = conductivity_rows[1][i + 1] + conductivity_rows[2][i + 1];
-                const float tmp_7 = diffuse_rows[1][i + 1] - diffuse_rows[0][i + 1];
-                const float above = tmp_6 * tmp_7;
-                const float tmp_8 = (right - left + (below - above)) * 0.054211073f;
-                diffuse_2_rows[2][i + 1] = diffuse_rows[1][i + 1] + tmp_8;
-            }
-        }
-        {
-            float *row = diffuse_2_rows[2];
-            uint words[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            float *row = diffuse_3_rows[6];
+            __global const float *line = diffuse_3 + confine(edge, y, height - 1) * pitch;
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[2]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 4, pitch - 2)], 0, &row[6]);
             if (edge) {
-                const int y = y0 + t + 7;
-                #pragma unroll
-                for (int i = 1; i > 0; i--) {
-                    const float own = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
-                }
-                #pragma unroll
-                for (int i = 2; i < 4; i++) {
-                    const float own = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : own;
-                }
-                #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float own = row[i];
-                    const float near = diffuse_2_rows[1][i];
-                    row[i] = y >= height ? near : own;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = diffuse_2_rows[j][i];
-                        diffuse_2_rows[j][i] = y == 0 ? own : far;
-                    }
-                }
-            }
-        }
-
-        // diffuse_3
-        {
-            const int y = y0 + t + 6;
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                const float tmp = conductivity_rows[1][i + 1] + conductivity_rows[1][i + 2];
-                const float tmp_2 = diffuse_2_rows[1][i + 2] - diffuse_2_rows[1][i + 1];
-                const float right = tmp * tmp_2;
-                const float tmp_3 = conductivity_rows[1][i] + conductivity_rows[1][i + 1];
-                const float tmp_4 = diffuse_2_rows[1][i + 1] - diffuse_2_rows[1][i];
-                const float left = tmp_3 * tmp_4;
-                const float tmp_5 = conductivity_rows[1][i + 1] + conductivity_rows[2][i + 1];
-                const float tmp_6 = diffuse_2_rows[2][i + 1] - diffuse_2_rows[1][i + 1];
-                const float below = tmp_5 * tmp_6;
-                const float tmp_7 = conductivity_rows[0][i + 1] + conductivity_rows[1][i + 1];
-                const float tmp_8 = diffuse_2_rows[1][i + 1] - diffuse_2_rows[0][i + 1];
-                const float above = tmp_7 * tmp_8;
-                const float tmp_9 = (right - left + (below - above)) * 0.17602225f;
-                diffuse_3_rows[5][i + 2] = diffuse_2_rows[1][i + 1] + tmp_9;
-            }
-        }
-        {
-            float *row = diffuse_3_rows[5];
-            uint words[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                words[i] = as_uint(row[i + 2]);
-            }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 0, -1, board));
-            row[1] = as_float(borrow(words, 1, -1, board));
-            row[4] = as_float(borrow(words, 0, 1, board));
-            row[5] = as_float(borrow(words, 1, 1, board));
-            if (edge) {
-                const int y = y0 + t + 6;
                 #pragma unroll
                 for (int i = 2; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
                     row[i - 1] = x0 - 2 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 3; i < 6; i++) {
+                for (int i = 3; i < 8; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 2 + i >= width ? near : own;
                 }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float own = row[i];
-                    const float near = diffuse_3_rows[4][i];
-                    row[i] = y >= height ? near : own;
-                    #pragma unroll
-                    for (int j = 0; j < 5; j++) {
-                        const float far = diffuse_3_rows[j][i];
-                        diffuse_3_rows[j][i] = y == 0 ? own : far;
-                    }
-                }
+            }
+            if (t < 29) {
+                PREFETCH(diffuse_3 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
             }
         }
 
@@ -2178,7 +2458,7 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         {
             const int y = y0 + t + 6;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = diffuse_3_rows[5][i + 2] * 0.40261996f;
                 const float pair = diffuse_3_rows[5][i + 1] + diffuse_3_rows[5][i + 3];
                 const float pair_2 = diffuse_3_rows[5][i] + diffuse_3_rows[5][i + 4];
@@ -2190,7 +2470,7 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
             if (edge) {
                 const int y = y0 + t + 6;
                 #pragma unroll
-                for (int i = 0; i < 2; i++) {
+                for (int i = 0; i < 4; i++) {
                     const float own = row[i];
                     const float near = blur_7_rows[3][i];
                     row[i] = y >= height ? near : own;
@@ -2206,9 +2486,9 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         // blur_8
         {
             const int y = y0 + t + 4;
-            float blur_8_row[2];
+            float blur_8_row[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = blur_7_rows[2][i] * 0.40261996f;
                 const float pair = blur_7_rows[1][i] + blur_7_rows[3][i];
                 const float pair_2 = blur_7_rows[0][i] + blur_7_rows[4][i];
@@ -2217,40 +2497,40 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
                 blur_8_row[i] = blur_8_pixel;
             }
             if (owns_columns && y >= y0 && y < y0 + 32 && (!edge || y < height)) {
-                *(__global float2 *)(blur_8 + y * pitch + x0) = vload2(0, &blur_8_row[0]);
+                *(__global float4 *)(blur_8 + y * pitch + x0) = vload4(0, &blur_8_row[0]);
             }
         }
         {
             float *row = blur_8_rows[2];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
                 const int y = y0 + t + 4;
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 1; d++) {
                     #pragma unroll
-                    for (int i = 2; i < 4; i++) {
+                    for (int i = 2; i < 6; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 1 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 1; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 4 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
                         row[i] = x0 - 1 + i == -d ? far : own;
                     }
                 }
                 #pragma unroll
                 for (int d = 1; d <= 1; d++) {
                     #pragma unroll
-                    for (int i = 0; i < 4; i++) {
+                    for (int i = 0; i < 6; i++) {
                         const float near = blur_8_rows[2 - d][i], far = blur_8_rows[2 - 2 * d][i];
                         const float own = row[i];
                         row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
@@ -2264,7 +2544,7 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         {
             const int y = y0 + t + 3;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float falling = blur_8_rows[2][i + 2] - blur_8_rows[0][i];
                 const float rising = blur_8_rows[0][i + 2] - blur_8_rows[2][i];
                 const float tmp = (blur_8_rows[1][i + 2] - blur_8_rows[1][i]) * 10.0f;
@@ -2277,14 +2557,14 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = conductivity_2_rows[4];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
                 const int y = y0 + t + 3;
                 #pragma unroll
@@ -2293,12 +2573,12 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 4; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
                 #pragma unroll
-                for (int i = 0; i < 4; i++) {
+                for (int i = 0; i < 6; i++) {
                     const float own = row[i];
                     const float near = conductivity_2_rows[3][i];
                     row[i] = y >= height ? near : own;
@@ -2315,7 +2595,7 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         {
             const int y = y0 + t + 2;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float tmp = conductivity_2_rows[3][i + 1] + conductivity_2_rows[3][i + 2];
                 const float tmp_2 = diffuse_3_rows[1][i + 3] - diffuse_3_rows[1][i + 2];
                 const float right = tmp * tmp_2;
@@ -2334,14 +2614,14 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = diffuse_4_rows[2];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
                 const int y = y0 + t + 2;
                 #pragma unroll
@@ -2350,12 +2630,12 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 4; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
                 #pragma unroll
-                for (int i = 0; i < 4; i++) {
+                for (int i = 0; i < 6; i++) {
                     const float own = row[i];
                     const float near = diffuse_4_rows[1][i];
                     row[i] = y >= height ? near : own;
@@ -2372,7 +2652,7 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         {
             const int y = y0 + t + 1;
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float tmp = conductivity_2_rows[2][i + 1] + conductivity_2_rows[2][i + 2];
                 const float tmp_2 = diffuse_4_rows[1][i + 2] - diffuse_4_rows[1][i + 1];
                 const float right = tmp * tmp_2;
@@ -2391,14 +2671,14 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = diffuse_5_rows[2];
-            uint words[2];
+            uint words[4];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 words[i] = as_uint(row[i + 1]);
             }
-            offer(words, 2, board);
-            row[0] = as_float(borrow(words, 1, -1, board));
-            row[3] = as_float(borrow(words, 0, 1, board));
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
                 const int y = y0 + t + 1;
                 #pragma unroll
@@ -2407,12 +2687,12 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 4; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
                 #pragma unroll
-                for (int i = 0; i < 4; i++) {
+                for (int i = 0; i < 6; i++) {
                     const float own = row[i];
                     const float near = diffuse_5_rows[1][i];
                     row[i] = y >= height ? near : own;
@@ -2428,9 +2708,8 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
         // diffuse_6
         {
             const int y = y0 + t;
-            float diffuse_6_row[2];
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float tmp = conductivity_2_rows[1][i + 1] + conductivity_2_rows[1][i + 2];
                 const float tmp_2 = diffuse_5_rows[1][i + 2] - diffuse_5_rows[1][i + 1];
                 const float right = tmp * tmp_2;
@@ -2444,226 +2723,167 @@ INLINE void akaze_diffuse_6_strip(const bool edge, const int x0, const int y0,
                 const float tmp_8 = diffuse_5_rows[1][i + 1] - diffuse_5_rows[0][i + 1];
                 const float above = tmp_7 * tmp_8;
                 const float tmp_9 = (right - left + (below - above)) * 0.24893305f;
-                diffuse_6_row[i] = diffuse_5_rows[1][i + 1] + tmp_9;
-            }
-            if (owns_columns && (!edge || y < height)) {
-                *(__global float2 *)(diffuse_6 + y * pitch + x0) = vload2(0, &diffuse_6_row[0]);
+                diffuse_6_rows[0][i + 2] = diffuse_5_rows[1][i + 1] + tmp_9;
             }
         }
-    }
-}
-
-// Stages: conductivity, diffuse, diffuse_2, diffuse_3, blur_7, blur_8, conductivity_2, diffuse_4, diffuse_5, diffuse_6. A work-group computes 44 x 128 pixels.
-__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_diffuse_6(__global const float *restrict blur_4, __global const float *restrict blur_6,
-        __global const float *restrict edge_gain, __global float *restrict blur_8,
-        __global float *restrict diffuse_6, const int width, const int height, const int pitch)
-{
-    __local uint board[2 * 128];
-    const int x = get_group_id(0) * 44, x0 = x + ((int)get_local_id(0) - 5) * 2;
-    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 12 || y < 10 || x + 56 > width || y + 139 > height)) {
-        akaze_diffuse_6_strip(false, x0, y0, blur_4, blur_6, edge_gain, blur_8, diffuse_6, width,
-                height, pitch, board);
-    } else {
-        akaze_diffuse_6_strip(true, x0, y0, blur_4, blur_6, edge_gain, blur_8, diffuse_6, width,
-                height, pitch, board);
-    }
-}
-
-INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
-        __global const float *restrict diffuse_6, __global const float *restrict slopes0,
-        __global const float *restrict slopes1, __global const float *restrict from_float,
-        __global uchar *restrict keep, __global float *restrict slopes_40,
-        __global float *restrict slopes_41, __global int *restrict peak1,
-        __global int *restrict peak2, __global int *restrict float_bits0,
-        __global int *restrict float_bits1, __global int *restrict float_bits2,
-        __global int *restrict float_bits3, __global int *restrict float_bits4,
-        __global int *restrict float_bits5, const int width, const int height, const int pitch,
-        __local uint *board)
-{
-    const float from_float_value[1] = { *from_float };
-    const int item = get_local_id(0);
-    const bool owns_columns = item >= 4 && item + 4 < 32 && (!edge || x0 < width);
-    float diffuse_6_rows[2][5] = { {0} };
-    float blur_9_rows[5][1] = { {0} };
-    float blur_10_rows[9][9] = { {0} };
-    float slopes0_rows[6][5] = { {0} };
-    float slopes1_rows[6][5] = { {0} };
-    float hessian_rows[3][3] = { {0} };
-    uchar keep_rows[1][1] = { {0} };
-    int peak1_rows[1][1] = { {0} };
-    int peak2_rows[1][1] = { {0} };
-    float peak3_rows[1][1] = { {0} };
-    float peak4_rows[1][1] = { {0} };
-    float peak5_rows[1][1] = { {0} };
-    float peak6_rows[1][1] = { {0} };
-    float peak7_rows[1][1] = { {0} };
-    float twist_rows[1][1] = { {0} };
-    int float_bits0_rows[1][1] = { {0} };
-    int float_bits1_rows[1][1] = { {0} };
-    int float_bits2_rows[1][1] = { {0} };
-    int float_bits3_rows[1][1] = { {0} };
-    int float_bits4_rows[1][1] = { {0} };
-    int float_bits5_rows[1][1] = { {0} };
-
-    #ifdef EXCHANGES_IN_REGISTERS
-    #pragma unroll
-    #else
-    #pragma unroll 1
-    #endif
-    for (int t = -13; t < 32; t++) {
-        #pragma unroll
-        for (int j = 0; j < 1; j++) {
-            #pragma unroll
-            for (int i = 0; i < 5; i++) {
-                diffuse_6_rows[j][i] = diffuse_6_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 4; j++) {
-            #pragma unroll
-            for (int i = 0; i < 1; i++) {
-                blur_9_rows[j][i] = blur_9_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 8; j++) {
-            #pragma unroll
-            for (int i = 0; i < 9; i++) {
-                blur_10_rows[j][i] = blur_10_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 5; j++) {
-            #pragma unroll
-            for (int i = 0; i < 5; i++) {
-                slopes0_rows[j][i] = slopes0_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 5; j++) {
-            #pragma unroll
-            for (int i = 0; i < 5; i++) {
-                slopes1_rows[j][i] = slopes1_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 3; i++) {
-                hessian_rows[j][i] = hessian_rows[j + 1][i];
-            }
-        }
-
-        // Load diffuse_6.
         {
-            const int y = y0 + t + 7;
-            float *row = diffuse_6_rows[1];
-            __global const float *line = diffuse_6 + confine(edge, y, height - 1) * pitch;
-            row[0] = line[confine(edge, x0 - 2, pitch - 1)];
-            row[1] = line[confine(edge, x0 - 1, pitch - 1)];
-            row[2] = line[confine(edge, x0, pitch - 1)];
-            row[3] = line[confine(edge, x0 + 1, pitch - 1)];
-            row[4] = line[confine(edge, x0 + 2, pitch - 1)];
+            float *row = diffuse_6_rows[0];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 2]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 2, -1, board));
+            row[1] = as_float(borrow(words, 3, -1, board));
+            row[6] = as_float(borrow(words, 0, 1, board));
+            row[7] = as_float(borrow(words, 1, 1, board));
             if (edge) {
+                const int y = y0 + t;
                 #pragma unroll
                 for (int i = 2; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
                     row[i - 1] = x0 - 2 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 3; i < 5; i++) {
+                for (int i = 3; i < 8; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 2 + i >= width ? near : own;
                 }
             }
         }
 
-        // Load slopes0.
-        if (t >= -7) {
-            const int y = y0 + t + 4;
-            float *row = slopes0_rows[5];
-            __global const float *line = slopes0 + (edge ? mirror_index(y, height) : y) * pitch;
-            row[0] = line[confine(edge, x0 - 2, pitch - 1)];
-            row[1] = line[confine(edge, x0 - 1, pitch - 1)];
-            row[2] = line[confine(edge, x0, pitch - 1)];
-            row[3] = line[confine(edge, x0 + 1, pitch - 1)];
-            row[4] = line[confine(edge, x0 + 2, pitch - 1)];
-            if (edge) {
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 3; i < 5; i++) {
-                        const float own = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 2; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 5 ? i + 2 * d : i];
-                        row[i] = x0 - 2 + i == -d ? far : own;
-                    }
-                }
-            }
-        }
-
-        // Load slopes1.
-        if (t >= -7) {
-            const int y = y0 + t + 4;
-            float *row = slopes1_rows[5];
-            __global const float *line = slopes1 + (edge ? mirror_index(y, height) : y) * pitch;
-            row[0] = line[confine(edge, x0 - 2, pitch - 1)];
-            row[1] = line[confine(edge, x0 - 1, pitch - 1)];
-            row[2] = line[confine(edge, x0, pitch - 1)];
-            row[3] = line[confine(edge, x0 + 1, pitch - 1)];
-            row[4] = line[confine(edge, x0 + 2, pitch - 1)];
-            if (edge) {
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 3; i < 5; i++) {
-                        const float own = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 2; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 5 ? i + 2 * d : i];
-                        row[i] = x0 - 2 + i == -d ? far : own;
-                    }
-                }
-            }
-        }
-
         // blur_9
-        if (t >= -12) {
-            const int y = y0 + t + 6;
+        {
+            const int y = y0 + t;
+            float blur_9_row[4];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float sum = diffuse_6_rows[0][i + 2] * 0.40261996f;
                 const float pair = diffuse_6_rows[0][i + 1] + diffuse_6_rows[0][i + 3];
                 const float pair_2 = diffuse_6_rows[0][i] + diffuse_6_rows[0][i + 4];
-                blur_9_rows[4][i] = sum + pair * 0.24420135f + pair_2 * 0.054488685f;
+                blur_9_row[i] = sum + pair * 0.24420135f + pair_2 * 0.054488685f;
+            }
+            if (owns_columns && (!edge || y < height)) {
+                *(__global float4 *)(blur_9 + y * pitch + x0) = vload4(0, &blur_9_row[0]);
             }
         }
+    }
+}
+
+// Stages: blur_7, blur_8, conductivity_2, diffuse_4, diffuse_5, diffuse_6, blur_9. A work-group computes 112 x 128 pixels.
+__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
+void akaze_blur_9(__global const float *restrict diffuse_3,
+        __global const float *restrict edge_gain, __global float *restrict blur_8,
+        __global float *restrict blur_9, const int width, const int height, const int pitch)
+{
+    __local uint board[4 * 128];
+    const int x = get_group_id(0) * 112, x0 = x + ((int)get_local_id(0) - 2) * 4;
+    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
+    if (!(x < 10 || y < 6 || x + 122 > width || y + 135 > height)) {
+        akaze_blur_9_strip(false, x0, y0, diffuse_3, edge_gain, blur_8, blur_9, width, height,
+                pitch, board);
+    } else {
+        akaze_blur_9_strip(true, x0, y0, diffuse_3, edge_gain, blur_8, blur_9, width, height, pitch,
+                board);
+    }
+}
+
+INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
+        __global const float *restrict blur_9, __global const float *restrict hessian,
+        __global const float *restrict from_float, __global uchar *restrict keep,
+        __global float *restrict slopes_40, __global float *restrict slopes_41,
+        __global int *restrict peak1, __global int *restrict peak2,
+        __global int *restrict float_bits0, __global int *restrict float_bits1,
+        __global int *restrict float_bits2, __global int *restrict float_bits3,
+        __global int *restrict float_bits4, __global int *restrict float_bits5, const int width,
+        const int height, const int pitch, __local uint *board)
+{
+    const float from_float_value[1] = { *from_float };
+    const int item = get_local_id(0);
+    const bool owns_columns = item >= 2 && item + 2 < 32 && (!edge || x0 < width);
+    float blur_9_rows[6][2] = { {0} };
+    float blur_10_rows[9][10] = { {0} };
+    float hessian_rows[4][4] = { {0} };
+    uchar keep_rows[1][2] = { {0} };
+    int peak1_rows[1][2] = { {0} };
+    int peak2_rows[1][2] = { {0} };
+    float peak3_rows[1][2] = { {0} };
+    float peak4_rows[1][2] = { {0} };
+    float peak5_rows[1][2] = { {0} };
+    float peak6_rows[1][2] = { {0} };
+    float peak7_rows[1][2] = { {0} };
+    float twist_rows[1][2] = { {0} };
+    int float_bits0_rows[1][2] = { {0} };
+    int float_bits1_rows[1][2] = { {0} };
+    int float_bits2_rows[1][2] = { {0} };
+    int float_bits3_rows[1][2] = { {0} };
+    int float_bits4_rows[1][2] = { {0} };
+    int float_bits5_rows[1][2] = { {0} };
+
+    #ifdef EXCHANGES_IN_REGISTERS
+    #pragma unroll
+    #else
+    #pragma unroll 1
+    #endif
+    for (int t = -13; t < 0; t++) {
+        #pragma unroll
+        for (int j = 0; j < 5; j++) {
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                blur_9_rows[j][i] = blur_9_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 8; j++) {
+            #pragma unroll
+            for (int i = 0; i < 10; i++) {
+                blur_10_rows[j][i] = blur_10_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 3; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                hessian_rows[j][i] = hessian_rows[j + 1][i];
+            }
+        }
+
+        // Load blur_9.
         {
-            float *row = blur_9_rows[4];
+            const int y = y0 + t + 7;
+            float *row = blur_9_rows[5];
+            __global const float *line = blur_9 + confine(edge, y, height - 1) * pitch;
+            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[0]);
+            if (t < 29) {
+                PREFETCH(blur_9 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
+        }
+
+        // Load hessian.
+        if (t >= -3) {
+            const int y = y0 + t + 2;
+            float *row = hessian_rows[3];
+            __global const float *line = hessian + confine(edge, y, height - 1) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[1]);
+            row[3] = line[confine(edge, x0 + 2, pitch - 1)];
             if (edge) {
-                const int y = y0 + t + 6;
                 #pragma unroll
-                for (int i = 0; i < 1; i++) {
-                    const float own = row[i];
-                    const float near = blur_9_rows[3][i];
-                    row[i] = y >= height ? near : own;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = blur_9_rows[j][i];
-                        blur_9_rows[j][i] = y == 0 ? own : far;
-                    }
+                for (int i = 1; i > 0; i--) {
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
+                #pragma unroll
+                for (int i = 2; i < 4; i++) {
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
+                }
+            }
+            if (t < 29) {
+                PREFETCH(hessian + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
             }
         }
 
@@ -2671,7 +2891,7 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
         if (t >= -8) {
             const int y = y0 + t + 4;
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 const float sum = blur_9_rows[2][i] * 0.40261996f;
                 const float pair = blur_9_rows[1][i] + blur_9_rows[3][i];
                 const float pair_2 = blur_9_rows[0][i] + blur_9_rows[4][i];
@@ -2680,41 +2900,165 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = blur_10_rows[8];
-            uint words[1];
+            uint words[2];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 words[i] = as_uint(row[i + 4]);
             }
-            offer(words, 1, board);
-            row[0] = as_float(borrow(words, 0, -4, board));
-            row[1] = as_float(borrow(words, 0, -3, board));
-            row[2] = as_float(borrow(words, 0, -2, board));
-            row[3] = as_float(borrow(words, 0, -1, board));
-            row[5] = as_float(borrow(words, 0, 1, board));
-            row[6] = as_float(borrow(words, 0, 2, board));
-            row[7] = as_float(borrow(words, 0, 3, board));
-            row[8] = as_float(borrow(words, 0, 4, board));
+            offer(words, 2, board);
+            row[0] = as_float(borrow(words, 0, -2, board));
+            row[1] = as_float(borrow(words, 1, -2, board));
+            row[2] = as_float(borrow(words, 0, -1, board));
+            row[3] = as_float(borrow(words, 1, -1, board));
+            row[6] = as_float(borrow(words, 0, 1, board));
+            row[7] = as_float(borrow(words, 1, 1, board));
+            row[8] = as_float(borrow(words, 0, 2, board));
+            row[9] = as_float(borrow(words, 1, 2, board));
             if (edge) {
                 const int y = y0 + t + 4;
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 4; d++) {
                     #pragma unroll
-                    for (int i = 5; i < 9; i++) {
+                    for (int i = 5; i < 10; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 4 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 9 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 10 ? i + 2 * d : i];
                         row[i] = x0 - 4 + i == -d ? far : own;
                     }
                 }
                 #pragma unroll
                 for (int d = 1; d <= 4; d++) {
                     #pragma unroll
-                    for (int i = 0; i < 9; i++) {
+                    for (int i = 0; i < 10; i++) {
+                        const float near = blur_10_rows[8 - d][i], far = blur_10_rows[8 - 2 * d][i];
+                        const float own = row[i];
+                        row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
+                        blur_10_rows[8 - 2 * d][i] = y == d ? row[i] : far;
+                    }
+                }
+            }
+        }
+    }
+
+    #ifdef EXCHANGES_IN_REGISTERS
+    #pragma unroll 4
+    #else
+    #pragma unroll 1
+    #endif
+    for (int t = 0; t < 32; t++) {
+        #pragma unroll
+        for (int j = 0; j < 5; j++) {
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                blur_9_rows[j][i] = blur_9_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 8; j++) {
+            #pragma unroll
+            for (int i = 0; i < 10; i++) {
+                blur_10_rows[j][i] = blur_10_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 3; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                hessian_rows[j][i] = hessian_rows[j + 1][i];
+            }
+        }
+
+        // Load blur_9.
+        {
+            const int y = y0 + t + 7;
+            float *row = blur_9_rows[5];
+            __global const float *line = blur_9 + confine(edge, y, height - 1) * pitch;
+            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[0]);
+            if (t < 29) {
+                PREFETCH(blur_9 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
+        }
+
+        // Load hessian.
+        {
+            const int y = y0 + t + 2;
+            float *row = hessian_rows[3];
+            __global const float *line = hessian + confine(edge, y, height - 1) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[1]);
+            row[3] = line[confine(edge, x0 + 2, pitch - 1)];
+            if (edge) {
+                #pragma unroll
+                for (int i = 1; i > 0; i--) {
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
+                }
+                #pragma unroll
+                for (int i = 2; i < 4; i++) {
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
+                }
+            }
+            if (t < 29) {
+                PREFETCH(hessian + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
+        }
+
+        // blur_10
+        {
+            const int y = y0 + t + 4;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float sum = blur_9_rows[2][i] * 0.40261996f;
+                const float pair = blur_9_rows[1][i] + blur_9_rows[3][i];
+                const float pair_2 = blur_9_rows[0][i] + blur_9_rows[4][i];
+                blur_10_rows[8][i + 4] = sum + pair * 0.24420135f + pair_2 * 0.054488685f;
+            }
+        }
+        {
+            float *row = blur_10_rows[8];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 4]);
+            }
+            offer(words, 2, board);
+            row[0] = as_float(borrow(words, 0, -2, board));
+            row[1] = as_float(borrow(words, 1, -2, board));
+            row[2] = as_float(borrow(words, 0, -1, board));
+            row[3] = as_float(borrow(words, 1, -1, board));
+            row[6] = as_float(borrow(words, 0, 1, board));
+            row[7] = as_float(borrow(words, 1, 1, board));
+            row[8] = as_float(borrow(words, 0, 2, board));
+            row[9] = as_float(borrow(words, 1, 2, board));
+            if (edge) {
+                const int y = y0 + t + 4;
+                // Outwards a column at a time, so that a narrow frame reflects again and again.
+                #pragma unroll
+                for (int d = 1; d <= 4; d++) {
+                    #pragma unroll
+                    for (int i = 5; i < 10; i++) {
+                        const float own = row[i], near = row[i < d ? 0 : i - d],
+                                far = row[i < 2 * d ? 0 : i - 2 * d];
+                        row[i] = x0 - 4 + i != width - 1 + d ? own : width > 1 ? far : near;
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 4; i++) {
+                        const float own = row[i], far = row[i + 2 * d < 10 ? i + 2 * d : i];
+                        row[i] = x0 - 4 + i == -d ? far : own;
+                    }
+                }
+                #pragma unroll
+                for (int d = 1; d <= 4; d++) {
+                    #pragma unroll
+                    for (int i = 0; i < 10; i++) {
                         const float near = blur_10_rows[8 - d][i], far = blur_10_rows[8 - 2 * d][i];
                         const float own = row[i];
                         row[i] = y != height - 1 + d ? own : height > 1 ? far : near;
@@ -2724,69 +3068,12 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
             }
         }
 
-        // hessian
-        if (t >= -2) {
-            const int y = y0 + t + 1;
-            #pragma unroll
-            for (int i = 0; i < 1; i++) {
-                const float falling = slopes0_rows[4][i + 4] - slopes0_rows[0][i];
-                const float rising = slopes0_rows[0][i + 4] - slopes0_rows[4][i];
-                const float tmp = (slopes0_rows[2][i + 4] - slopes0_rows[2][i]) * 10.0f;
-                const float gx = (falling + rising) * 3.0f + tmp;
-                const float tmp_2 = slopes0_rows[4][i + 2] - slopes0_rows[0][i + 2];
-                const float gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
-                const float xx = gx * 0.03125f;
-                const float xy = gy * 0.03125f;
-                const float falling_2 = slopes1_rows[4][i + 4] - slopes1_rows[0][i];
-                const float rising_2 = slopes1_rows[0][i + 4] - slopes1_rows[4][i];
-                const float tmp_3 = slopes1_rows[4][i + 2] - slopes1_rows[0][i + 2];
-                const float gy_2 = (falling_2 - rising_2) * 3.0f + tmp_3 * 10.0f;
-                const float yy = gy_2 * 0.03125f;
-                hessian_rows[2][i + 1] = xx * yy - xy * xy;
-            }
-        }
-        {
-            float *row = hessian_rows[2];
-            uint words[1];
-            #pragma unroll
-            for (int i = 0; i < 1; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            offer(words, 1, board);
-            row[0] = as_float(borrow(words, 0, -1, board));
-            row[2] = as_float(borrow(words, 0, 1, board));
-            if (edge) {
-                const int y = y0 + t + 1;
-                #pragma unroll
-                for (int i = 1; i > 0; i--) {
-                    const float own = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
-                }
-                #pragma unroll
-                for (int i = 2; i < 3; i++) {
-                    const float own = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : own;
-                }
-                #pragma unroll
-                for (int i = 0; i < 3; i++) {
-                    const float own = row[i];
-                    const float near = hessian_rows[1][i];
-                    row[i] = y >= height ? near : own;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = hessian_rows[j][i];
-                        hessian_rows[j][i] = y == 0 ? own : far;
-                    }
-                }
-            }
-        }
-
         // peak
-        if (t >= 0) {
+        {
             const int y = y0 + t;
-            uchar keep_row[1];
+            uchar keep_row[2];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 const float rival = from_float_value[0];
                 const float rival_2 = fmax(rival, fmax(hessian_rows[0][i], hessian_rows[2][i]));
                 const float tmp = fmax(hessian_rows[0][i + 1], hessian_rows[2][i + 1]);
@@ -2815,15 +3102,15 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
                 keep_row[i] = keep_pixel;
             }
             if (owns_columns && (!edge || y < height)) {
-                *(keep + y * pitch + x0) = keep_row[0];
+                *(__global uchar2 *)(keep + y * pitch + x0) = vload2(0, &keep_row[0]);
             }
         }
 
         // float_bits
-        if (t >= 0) {
+        {
             const int y = y0 + t;
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 float_bits0_rows[0][i] = (int)as_uint(peak3_rows[0][i]);
                 float_bits1_rows[0][i] = (int)as_uint(peak4_rows[0][i]);
                 float_bits2_rows[0][i] = (int)as_uint(peak5_rows[0][i]);
@@ -2834,10 +3121,10 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
         }
 
         // compact
-        if (t >= 0) {
+        {
             const int y = y0 + t;
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 if (owns_columns && (!edge || y < height) && (!edge || x0 + i < width)) {
                     if (keep_rows[0][i]) {
                         peak1[y * pitch + x0 + i] = peak1_rows[0][i];
@@ -2854,12 +3141,12 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
         }
 
         // slopes_4
-        if (t >= 0) {
+        {
             const int y = y0 + t;
-            float slopes_40_row[1];
-            float slopes_41_row[1];
+            float slopes_40_row[2];
+            float slopes_41_row[2];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 const float falling = blur_10_rows[8][i + 8] - blur_10_rows[0][i];
                 const float rising = blur_10_rows[0][i + 8] - blur_10_rows[8][i];
                 const float tmp = (blur_10_rows[4][i + 8] - blur_10_rows[4][i]) * 10.0f;
@@ -2870,17 +3157,16 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
                 slopes_41_row[i] = gy * 0.03125f;
             }
             if (owns_columns && (!edge || y < height)) {
-                *(slopes_40 + y * pitch + x0) = slopes_40_row[0];
-                *(slopes_41 + y * pitch + x0) = slopes_41_row[0];
+                *(__global float2 *)(slopes_40 + y * pitch + x0) = vload2(0, &slopes_40_row[0]);
+                *(__global float2 *)(slopes_41 + y * pitch + x0) = vload2(0, &slopes_41_row[0]);
             }
         }
     }
 }
 
-// Stages: blur_9, blur_10, hessian, peak, float_bits, compact, slopes_4. A work-group computes 24 x 128 pixels.
+// Stages: blur_10, peak, float_bits, compact, slopes_4. A work-group computes 56 x 128 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_slopes_4(__global const float *restrict diffuse_6,
-        __global const float *restrict slopes0, __global const float *restrict slopes1,
+void akaze_slopes_4(__global const float *restrict blur_9, __global const float *restrict hessian,
         __global const float *restrict from_float, __global uchar *restrict keep,
         __global float *restrict slopes_40, __global float *restrict slopes_41,
         __global int *restrict peak1, __global int *restrict peak2,
@@ -2889,17 +3175,17 @@ void akaze_slopes_4(__global const float *restrict diffuse_6,
         __global int *restrict float_bits4, __global int *restrict float_bits5, const int width,
         const int height, const int pitch)
 {
-    __local uint board[1 * 128];
-    const int x = get_group_id(0) * 24, x0 = x + ((int)get_local_id(0) - 4) * 1;
+    __local uint board[2 * 128];
+    const int x = get_group_id(0) * 56, x0 = x + ((int)get_local_id(0) - 2) * 2;
     const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 8 || y < 6 || x + 32 > width || y + 135 > height)) {
-        akaze_slopes_4_strip(false, x0, y0, diffuse_6, slopes0, slopes1, from_float, keep,
-                slopes_40, slopes_41, peak1, peak2, float_bits0, float_bits1, float_bits2,
-                float_bits3, float_bits4, float_bits5, width, height, pitch, board);
+    if (!(x < 8 || y < 6 || x + 64 > width || y + 135 > height)) {
+        akaze_slopes_4_strip(false, x0, y0, blur_9, hessian, from_float, keep, slopes_40, slopes_41,
+                peak1, peak2, float_bits0, float_bits1, float_bits2, float_bits3, float_bits4,
+                float_bits5, width, height, pitch, board);
     } else {
-        akaze_slopes_4_strip(true, x0, y0, diffuse_6, slopes0, slopes1, from_float, keep, slopes_40,
-                slopes_41, peak1, peak2, float_bits0, float_bits1, float_bits2, float_bits3,
-                float_bits4, float_bits5, width, height, pitch, board);
+        akaze_slopes_4_strip(true, x0, y0, blur_9, hessian, from_float, keep, slopes_40, slopes_41,
+                peak1, peak2, float_bits0, float_bits1, float_bits2, float_bits3, float_bits4,
+                float_bits5, width, height, pitch, board);
     }
 }
 
@@ -2925,15 +3211,16 @@ INLINE uint akaze_compact_found(__global const uchar *restrict pixels, const int
     return kept;
 }
 
-// Stage compact: counts the pixels that each work-group keeps. Its items take runs of them in turn.
+// For compact: counts the pixels that each work-group keeps. Its items take runs of them in turn.
 __kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_count(__global const uchar *restrict keep, __global uint *restrict counts,
+void akaze_compact_count(__global uint *restrict counts, __global const uchar *restrict keep,
         const int width, const int height, const int layers, const int pitch)
 {
     __local uint board[128];
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (512 * 128) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
+
     board[item] = akaze_compact_found(keep, first, last, width, pitch);
     for (int d = 1; d < 128; d *= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -2946,10 +3233,10 @@ void akaze_compact_count(__global const uchar *restrict keep, __global uint *res
     }
 }
 
-// Stage compact: copies them to the list, after all that are kept before them.
+// For compact: copies them to the list, after all that are kept before them.
 __kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_scatter(__global const uchar *restrict keep,
-        __global const uint *restrict counts, __global const int *restrict peak1,
+void akaze_compact_scatter(__global const uint *restrict counts,
+        __global const uchar *restrict keep, __global const int *restrict peak1,
         __global int *restrict extrema_0, __global const int *restrict peak2,
         __global const int *restrict float_bits0, __global const int *restrict float_bits1,
         __global const int *restrict float_bits2, __global const int *restrict float_bits3,
@@ -2961,146 +3248,118 @@ void akaze_compact_scatter(__global const uchar *restrict keep,
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (512 * 128) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
-    uint slot = 0;
-    for (int i = item; i < get_group_id(0); i += 128) {
-        slot += counts[i];
-    }
-    board[item] = slot;
-    for (int d = 1; d < 128; d *= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const uint t = item >= d ? board[item - d] : 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        board[item] += t;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    slot = board[128 - 1];
-    barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint kept = akaze_compact_found(keep, first, last, width, pitch);
-    board[item] = kept;
-    for (int d = 1; d < 128; d *= 2) {
+    {
+        uint slot = 0;
+        for (int i = item; i < get_group_id(0); i += 128) {
+            slot += counts[i];
+        }
+        board[item] = slot;
+        for (int d = 1; d < 128; d *= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            const uint t = item >= d ? board[item - d] : 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            board[item] += t;
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
-        const uint t = item >= d ? board[item - d] : 0;
+        slot = board[128 - 1];
         barrier(CLK_LOCAL_MEM_FENCE);
-        board[item] += t;
-    }
-    const uint j = slot + board[item];
-    if (get_global_id(0) == get_global_size(0) - 1) {
-        *extrema_0_count = j;
-    }
 
-    slot = j - kept;
-    for (int i = first; slot < min(j, 65536u); i++) {
-        const uchar8 row = akaze_compact_flags(keep, i, width, pitch);
-        const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-        for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-            if (keep[x]) {
-                extrema_0[slot * 8 + 0] = peak1[x];
-                extrema_0[slot * 8 + 1] = peak2[x];
-                extrema_0[slot * 8 + 2] = float_bits0[x];
-                extrema_0[slot * 8 + 3] = float_bits1[x];
-                extrema_0[slot * 8 + 4] = float_bits2[x];
-                extrema_0[slot * 8 + 5] = float_bits3[x];
-                extrema_0[slot * 8 + 6] = float_bits4[x];
-                extrema_0[slot * 8 + 7] = float_bits5[x];
-                slot++;
+        const uint kept = akaze_compact_found(keep, first, last, width, pitch);
+        board[item] = kept;
+        for (int d = 1; d < 128; d *= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            const uint t = item >= d ? board[item - d] : 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            board[item] += t;
+        }
+        const uint j = slot + board[item];
+        if (get_global_id(0) == get_global_size(0) - 1) {
+            *extrema_0_count = j;
+        }
+
+        slot = j - kept;
+        for (int i = first; slot < min(j, 65536u); i++) {
+            const uchar8 row = akaze_compact_flags(keep, i, width, pitch);
+            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
+            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
+                if (keep[x]) {
+                    extrema_0[slot * 8 + 0] = peak1[x];
+                    extrema_0[slot * 8 + 1] = peak2[x];
+                    extrema_0[slot * 8 + 2] = float_bits0[x];
+                    extrema_0[slot * 8 + 3] = float_bits1[x];
+                    extrema_0[slot * 8 + 4] = float_bits2[x];
+                    extrema_0[slot * 8 + 5] = float_bits3[x];
+                    extrema_0[slot * 8 + 6] = float_bits4[x];
+                    extrema_0[slot * 8 + 7] = float_bits5[x];
+                    slot++;
+                }
             }
         }
     }
 }
 
-INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
-        __global const float *restrict blur_6, __global const float *restrict from_float,
-        __global uchar *restrict keep_2, __global int *restrict peak_21,
-        __global int *restrict peak_22, __global int *restrict float_bits_20,
-        __global int *restrict float_bits_21, __global int *restrict float_bits_22,
-        __global int *restrict float_bits_23, __global int *restrict float_bits_24,
-        __global int *restrict float_bits_25, const int width, const int height, const int pitch,
-        __local uint *board)
+INLINE void akaze_hessian_2_strip(const bool edge, const int x0, const int y0,
+        __global const float *restrict blur_6, __global float *restrict hessian_2, const int width,
+        const int height, const int pitch, __local uint *board)
 {
-    const float from_float_value[1] = { *from_float };
     const int item = get_local_id(0);
-    const bool owns_columns = item >= 4 && item + 4 < 32 && (!edge || x0 < width);
-    float blur_6_rows[8][7] = { {0} };
-    float slopes_20_rows[7][7] = { {0} };
-    float slopes_21_rows[7][7] = { {0} };
-    float hessian_2_rows[3][3] = { {0} };
-    uchar keep_2_rows[1][1] = { {0} };
-    int peak_21_rows[1][1] = { {0} };
-    int peak_22_rows[1][1] = { {0} };
-    float peak_23_rows[1][1] = { {0} };
-    float peak_24_rows[1][1] = { {0} };
-    float peak_25_rows[1][1] = { {0} };
-    float peak_26_rows[1][1] = { {0} };
-    float peak_27_rows[1][1] = { {0} };
-    float twist_2_rows[1][1] = { {0} };
-    int float_bits_20_rows[1][1] = { {0} };
-    int float_bits_21_rows[1][1] = { {0} };
-    int float_bits_22_rows[1][1] = { {0} };
-    int float_bits_23_rows[1][1] = { {0} };
-    int float_bits_24_rows[1][1] = { {0} };
-    int float_bits_25_rows[1][1] = { {0} };
+    const bool owns_columns = item >= 2 && item + 2 < 32 && (!edge || x0 < width);
+    float blur_6_rows[8][8] = { {0} };
+    float slopes_20_rows[7][8] = { {0} };
+    float slopes_21_rows[7][8] = { {0} };
 
     #ifdef EXCHANGES_IN_REGISTERS
     #pragma unroll
     #else
     #pragma unroll 1
     #endif
-    for (int t = -15; t < 32; t++) {
+    for (int t = -13; t < 32; t++) {
         #pragma unroll
         for (int j = 0; j < 7; j++) {
             #pragma unroll
-            for (int i = 0; i < 7; i++) {
+            for (int i = 0; i < 8; i++) {
                 blur_6_rows[j][i] = blur_6_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 6; j++) {
             #pragma unroll
-            for (int i = 0; i < 7; i++) {
+            for (int i = 0; i < 8; i++) {
                 slopes_20_rows[j][i] = slopes_20_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 6; j++) {
             #pragma unroll
-            for (int i = 0; i < 7; i++) {
+            for (int i = 0; i < 8; i++) {
                 slopes_21_rows[j][i] = slopes_21_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 3; i++) {
-                hessian_2_rows[j][i] = hessian_2_rows[j + 1][i];
             }
         }
 
         // Load blur_6.
         {
-            const int y = y0 + t + 8;
+            const int y = y0 + t + 7;
             float *row = blur_6_rows[7];
             __global const float *line = blur_6 + (edge ? mirror_index(y, height) : y) * pitch;
             row[0] = line[confine(edge, x0 - 3, pitch - 1)];
-            row[1] = line[confine(edge, x0 - 2, pitch - 1)];
-            row[2] = line[confine(edge, x0 - 1, pitch - 1)];
-            row[3] = line[confine(edge, x0, pitch - 1)];
-            row[4] = line[confine(edge, x0 + 1, pitch - 1)];
-            row[5] = line[confine(edge, x0 + 2, pitch - 1)];
-            row[6] = line[confine(edge, x0 + 3, pitch - 1)];
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[1]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[3]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 2, pitch - 2)], 0, &row[5]);
+            row[7] = line[confine(edge, x0 + 4, pitch - 1)];
             if (edge) {
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 3; d++) {
                     #pragma unroll
-                    for (int i = 4; i < 7; i++) {
+                    for (int i = 4; i < 8; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 3 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 3; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 7 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
                         row[i] = x0 - 3 + i == -d ? far : own;
                     }
                 }
@@ -3108,10 +3367,10 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
         }
 
         // slopes_2
-        if (t >= -8) {
-            const int y = y0 + t + 4;
+        if (t >= -6) {
+            const int y = y0 + t + 3;
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 const float falling = blur_6_rows[6][i + 6] - blur_6_rows[0][i];
                 const float rising = blur_6_rows[0][i + 6] - blur_6_rows[6][i];
                 const float tmp = (blur_6_rows[3][i + 6] - blur_6_rows[3][i]) * 10.0f;
@@ -3124,39 +3383,39 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = slopes_20_rows[6];
-            uint words[1];
+            uint words[2];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 words[i] = as_uint(row[i + 3]);
             }
-            offer(words, 1, board);
-            row[0] = as_float(borrow(words, 0, -3, board));
-            row[1] = as_float(borrow(words, 0, -2, board));
-            row[2] = as_float(borrow(words, 0, -1, board));
-            row[4] = as_float(borrow(words, 0, 1, board));
-            row[5] = as_float(borrow(words, 0, 2, board));
-            row[6] = as_float(borrow(words, 0, 3, board));
+            offer(words, 2, board);
+            row[0] = as_float(borrow(words, 1, -2, board));
+            row[1] = as_float(borrow(words, 0, -1, board));
+            row[2] = as_float(borrow(words, 1, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
+            row[6] = as_float(borrow(words, 1, 1, board));
+            row[7] = as_float(borrow(words, 0, 2, board));
             if (edge) {
-                const int y = y0 + t + 4;
+                const int y = y0 + t + 3;
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 3; d++) {
                     #pragma unroll
-                    for (int i = 4; i < 7; i++) {
+                    for (int i = 4; i < 8; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 3 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 3; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 7 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
                         row[i] = x0 - 3 + i == -d ? far : own;
                     }
                 }
                 #pragma unroll
                 for (int d = 1; d <= 3; d++) {
                     #pragma unroll
-                    for (int i = 0; i < 7; i++) {
+                    for (int i = 0; i < 8; i++) {
                         const float near = slopes_20_rows[6 - d][i],
                                 far = slopes_20_rows[6 - 2 * d][i];
                         const float own = row[i];
@@ -3168,39 +3427,39 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = slopes_21_rows[6];
-            uint words[1];
+            uint words[2];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 words[i] = as_uint(row[i + 3]);
             }
-            offer(words, 1, board);
-            row[0] = as_float(borrow(words, 0, -3, board));
-            row[1] = as_float(borrow(words, 0, -2, board));
-            row[2] = as_float(borrow(words, 0, -1, board));
-            row[4] = as_float(borrow(words, 0, 1, board));
-            row[5] = as_float(borrow(words, 0, 2, board));
-            row[6] = as_float(borrow(words, 0, 3, board));
+            offer(words, 2, board);
+            row[0] = as_float(borrow(words, 1, -2, board));
+            row[1] = as_float(borrow(words, 0, -1, board));
+            row[2] = as_float(borrow(words, 1, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
+            row[6] = as_float(borrow(words, 1, 1, board));
+            row[7] = as_float(borrow(words, 0, 2, board));
             if (edge) {
-                const int y = y0 + t + 4;
+                const int y = y0 + t + 3;
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 3; d++) {
                     #pragma unroll
-                    for (int i = 4; i < 7; i++) {
+                    for (int i = 4; i < 8; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 3 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 3; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 7 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
                         row[i] = x0 - 3 + i == -d ? far : own;
                     }
                 }
                 #pragma unroll
                 for (int d = 1; d <= 3; d++) {
                     #pragma unroll
-                    for (int i = 0; i < 7; i++) {
+                    for (int i = 0; i < 8; i++) {
                         const float near = slopes_21_rows[6 - d][i],
                                 far = slopes_21_rows[6 - 2 * d][i];
                         const float own = row[i];
@@ -3212,10 +3471,11 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
         }
 
         // hessian_2
-        if (t >= -2) {
-            const int y = y0 + t + 1;
+        if (t >= 0) {
+            const int y = y0 + t;
+            float hessian_2_row[2];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 const float falling = slopes_20_rows[6][i + 6] - slopes_20_rows[0][i];
                 const float rising = slopes_20_rows[0][i + 6] - slopes_20_rows[6][i];
                 const float tmp = slopes_20_rows[3][i + 6] - slopes_20_rows[3][i];
@@ -3229,41 +3489,84 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
                 const float tmp_3 = slopes_21_rows[6][i + 3] - slopes_21_rows[0][i + 3];
                 const float gy_2 = (falling_2 - rising_2) * 3.0f + tmp_3 * 10.0f;
                 const float yy = gy_2 * 0.03125f;
-                hessian_2_rows[2][i + 1] = xx * yy - xy * xy;
+                hessian_2_row[i] = xx * yy - xy * xy;
+            }
+            if (owns_columns && (!edge || y < height)) {
+                *(__global float2 *)(hessian_2 + y * pitch + x0) = vload2(0, &hessian_2_row[0]);
             }
         }
-        {
-            float *row = hessian_2_rows[2];
-            uint words[1];
+    }
+}
+
+// Stages: slopes_2, hessian_2. A work-group computes 56 x 128 pixels.
+__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
+void akaze_hessian_2(__global const float *restrict blur_6, __global float *restrict hessian_2,
+        const int width, const int height, const int pitch)
+{
+    __local uint board[2 * 128];
+    const int x = get_group_id(0) * 56, x0 = x + ((int)get_local_id(0) - 2) * 2;
+    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
+    if (!(x < 7 || y < 6 || x + 63 > width || y + 135 > height)) {
+        akaze_hessian_2_strip(false, x0, y0, blur_6, hessian_2, width, height, pitch, board);
+    } else {
+        akaze_hessian_2_strip(true, x0, y0, blur_6, hessian_2, width, height, pitch, board);
+    }
+}
+
+INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
+        __global const float *restrict hessian_2, __global const float *restrict from_float,
+        __global uchar *restrict keep_2, __global int *restrict peak_21,
+        __global int *restrict peak_22, __global int *restrict float_bits_20,
+        __global int *restrict float_bits_21, __global int *restrict float_bits_22,
+        __global int *restrict float_bits_23, __global int *restrict float_bits_24,
+        __global int *restrict float_bits_25, const int width, const int height, const int pitch)
+{
+    const float from_float_value[1] = { *from_float };
+    float hessian_2_rows[3][6] = { {0} };
+    uchar keep_2_rows[1][4] = { {0} };
+    int peak_21_rows[1][4] = { {0} };
+    int peak_22_rows[1][4] = { {0} };
+    float peak_23_rows[1][4] = { {0} };
+    float peak_24_rows[1][4] = { {0} };
+    float peak_25_rows[1][4] = { {0} };
+    float peak_26_rows[1][4] = { {0} };
+    float peak_27_rows[1][4] = { {0} };
+    float twist_2_rows[1][4] = { {0} };
+    int float_bits_20_rows[1][4] = { {0} };
+    int float_bits_21_rows[1][4] = { {0} };
+    int float_bits_22_rows[1][4] = { {0} };
+    int float_bits_23_rows[1][4] = { {0} };
+    int float_bits_24_rows[1][4] = { {0} };
+    int float_bits_25_rows[1][4] = { {0} };
+
+    #pragma unroll
+    for (int t = -2; t < 4; t++) {
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
-                words[i] = as_uint(row[i + 1]);
+            for (int i = 0; i < 6; i++) {
+                hessian_2_rows[j][i] = hessian_2_rows[j + 1][i];
             }
-            offer(words, 1, board);
-            row[0] = as_float(borrow(words, 0, -1, board));
-            row[2] = as_float(borrow(words, 0, 1, board));
+        }
+
+        // Load hessian_2.
+        {
+            const int y = y0 + t + 1;
+            float *row = hessian_2_rows[2];
+            __global const float *line = hessian_2 + confine(edge, y, height - 1) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
             if (edge) {
-                const int y = y0 + t + 1;
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 3; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
-                }
-                #pragma unroll
-                for (int i = 0; i < 3; i++) {
-                    const float own = row[i];
-                    const float near = hessian_2_rows[1][i];
-                    row[i] = y >= height ? near : own;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = hessian_2_rows[j][i];
-                        hessian_2_rows[j][i] = y == 0 ? own : far;
-                    }
                 }
             }
         }
@@ -3271,9 +3574,9 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
         // peak_2
         if (t >= 0) {
             const int y = y0 + t;
-            uchar keep_2_row[1];
+            uchar keep_2_row[4];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float rival = from_float_value[0];
                 const float tmp = fmax(hessian_2_rows[0][i], hessian_2_rows[2][i]);
                 const float tmp_2 = fmax(hessian_2_rows[0][i + 1], hessian_2_rows[2][i + 1]);
@@ -3303,8 +3606,8 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
                 twist_2_rows[0][i] = twist;
                 keep_2_row[i] = keep_2_pixel;
             }
-            if (owns_columns && (!edge || y < height)) {
-                *(keep_2 + y * pitch + x0) = keep_2_row[0];
+            if ((!edge || y < height)) {
+                *(__global uchar4 *)(keep_2 + y * pitch + x0) = vload4(0, &keep_2_row[0]);
             }
         }
 
@@ -3312,7 +3615,7 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
         if (t >= 0) {
             const int y = y0 + t;
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 4; i++) {
                 float_bits_20_rows[0][i] = (int)as_uint(peak_23_rows[0][i]);
                 float_bits_21_rows[0][i] = (int)as_uint(peak_24_rows[0][i]);
                 float_bits_22_rows[0][i] = (int)as_uint(peak_25_rows[0][i]);
@@ -3326,8 +3629,8 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
         if (t >= 0) {
             const int y = y0 + t;
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
-                if (owns_columns && (!edge || y < height) && (!edge || x0 + i < width)) {
+            for (int i = 0; i < 4; i++) {
+                if ((!edge || y < height) && (!edge || x0 + i < width)) {
                     if (keep_2_rows[0][i]) {
                         peak_21[y * pitch + x0 + i] = peak_21_rows[0][i];
                         peak_22[y * pitch + x0 + i] = peak_22_rows[0][i];
@@ -3344,9 +3647,9 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: slopes_2, hessian_2, peak_2, float_bits_2, compact_2. A work-group computes 24 x 128 pixels.
+// Stages: peak_2, float_bits_2, compact_2. A work-group computes 128 x 16 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_compact_2(__global const float *restrict blur_6,
+void akaze_compact_2(__global const float *restrict hessian_2,
         __global const float *restrict from_float, __global uchar *restrict keep_2,
         __global int *restrict peak_21, __global int *restrict peak_22,
         __global int *restrict float_bits_20, __global int *restrict float_bits_21,
@@ -3354,17 +3657,16 @@ void akaze_compact_2(__global const float *restrict blur_6,
         __global int *restrict float_bits_24, __global int *restrict float_bits_25, const int width,
         const int height, const int pitch)
 {
-    __local uint board[1 * 128];
-    const int x = get_group_id(0) * 24, x0 = x + ((int)get_local_id(0) - 4) * 1;
-    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 7 || y < 7 || x + 31 > width || y + 136 > height)) {
-        akaze_compact_2_strip(false, x0, y0, blur_6, from_float, keep_2, peak_21, peak_22,
+    const int x = get_group_id(0) * 128, x0 = get_global_id(0) * 4;
+    const int y = get_group_id(1) * 16, y0 = get_global_id(1) * 4;
+    if (!(x < 1 || y < 1 || x + 129 > width || y + 17 > height)) {
+        akaze_compact_2_strip(false, x0, y0, hessian_2, from_float, keep_2, peak_21, peak_22,
                 float_bits_20, float_bits_21, float_bits_22, float_bits_23, float_bits_24,
-                float_bits_25, width, height, pitch, board);
-    } else {
-        akaze_compact_2_strip(true, x0, y0, blur_6, from_float, keep_2, peak_21, peak_22,
+                float_bits_25, width, height, pitch);
+    } else if (x0 < width && y0 < height) {
+        akaze_compact_2_strip(true, x0, y0, hessian_2, from_float, keep_2, peak_21, peak_22,
                 float_bits_20, float_bits_21, float_bits_22, float_bits_23, float_bits_24,
-                float_bits_25, width, height, pitch, board);
+                float_bits_25, width, height, pitch);
     }
 }
 
@@ -3390,15 +3692,16 @@ INLINE uint akaze_compact_2_found(__global const uchar *restrict pixels, const i
     return kept;
 }
 
-// Stage compact_2: counts the pixels that each work-group keeps. Its items take runs of them in turn.
+// For compact_2: counts the pixels that each work-group keeps. Its items take runs of them in turn.
 __kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_2_count(__global const uchar *restrict keep_2, __global uint *restrict counts,
+void akaze_compact_2_count(__global uint *restrict counts, __global const uchar *restrict keep_2,
         const int width, const int height, const int layers, const int pitch)
 {
     __local uint board[128];
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (512 * 128) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
+
     board[item] = akaze_compact_2_found(keep_2, first, last, width, pitch);
     for (int d = 1; d < 128; d *= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -3411,10 +3714,10 @@ void akaze_compact_2_count(__global const uchar *restrict keep_2, __global uint 
     }
 }
 
-// Stage compact_2: copies them to the list, after all that are kept before them.
+// For compact_2: copies them to the list, after all that are kept before them.
 __kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_2_scatter(__global const uchar *restrict keep_2,
-        __global const uint *restrict counts, __global const int *restrict peak_21,
+void akaze_compact_2_scatter(__global const uint *restrict counts,
+        __global const uchar *restrict keep_2, __global const int *restrict peak_21,
         __global int *restrict extrema_1, __global const int *restrict peak_22,
         __global const int *restrict float_bits_20, __global const int *restrict float_bits_21,
         __global const int *restrict float_bits_22, __global const int *restrict float_bits_23,
@@ -3426,146 +3729,118 @@ void akaze_compact_2_scatter(__global const uchar *restrict keep_2,
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (512 * 128) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
-    uint slot = 0;
-    for (int i = item; i < get_group_id(0); i += 128) {
-        slot += counts[i];
-    }
-    board[item] = slot;
-    for (int d = 1; d < 128; d *= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const uint t = item >= d ? board[item - d] : 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        board[item] += t;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    slot = board[128 - 1];
-    barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint kept = akaze_compact_2_found(keep_2, first, last, width, pitch);
-    board[item] = kept;
-    for (int d = 1; d < 128; d *= 2) {
+    {
+        uint slot = 0;
+        for (int i = item; i < get_group_id(0); i += 128) {
+            slot += counts[i];
+        }
+        board[item] = slot;
+        for (int d = 1; d < 128; d *= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            const uint t = item >= d ? board[item - d] : 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            board[item] += t;
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
-        const uint t = item >= d ? board[item - d] : 0;
+        slot = board[128 - 1];
         barrier(CLK_LOCAL_MEM_FENCE);
-        board[item] += t;
-    }
-    const uint j = slot + board[item];
-    if (get_global_id(0) == get_global_size(0) - 1) {
-        *extrema_1_count = j;
-    }
 
-    slot = j - kept;
-    for (int i = first; slot < min(j, 65536u); i++) {
-        const uchar8 row = akaze_compact_2_flags(keep_2, i, width, pitch);
-        const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-        for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-            if (keep_2[x]) {
-                extrema_1[slot * 8 + 0] = peak_21[x];
-                extrema_1[slot * 8 + 1] = peak_22[x];
-                extrema_1[slot * 8 + 2] = float_bits_20[x];
-                extrema_1[slot * 8 + 3] = float_bits_21[x];
-                extrema_1[slot * 8 + 4] = float_bits_22[x];
-                extrema_1[slot * 8 + 5] = float_bits_23[x];
-                extrema_1[slot * 8 + 6] = float_bits_24[x];
-                extrema_1[slot * 8 + 7] = float_bits_25[x];
-                slot++;
+        const uint kept = akaze_compact_2_found(keep_2, first, last, width, pitch);
+        board[item] = kept;
+        for (int d = 1; d < 128; d *= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            const uint t = item >= d ? board[item - d] : 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            board[item] += t;
+        }
+        const uint j = slot + board[item];
+        if (get_global_id(0) == get_global_size(0) - 1) {
+            *extrema_1_count = j;
+        }
+
+        slot = j - kept;
+        for (int i = first; slot < min(j, 65536u); i++) {
+            const uchar8 row = akaze_compact_2_flags(keep_2, i, width, pitch);
+            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
+            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
+                if (keep_2[x]) {
+                    extrema_1[slot * 8 + 0] = peak_21[x];
+                    extrema_1[slot * 8 + 1] = peak_22[x];
+                    extrema_1[slot * 8 + 2] = float_bits_20[x];
+                    extrema_1[slot * 8 + 3] = float_bits_21[x];
+                    extrema_1[slot * 8 + 4] = float_bits_22[x];
+                    extrema_1[slot * 8 + 5] = float_bits_23[x];
+                    extrema_1[slot * 8 + 6] = float_bits_24[x];
+                    extrema_1[slot * 8 + 7] = float_bits_25[x];
+                    slot++;
+                }
             }
         }
     }
 }
 
-INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
-        __global const float *restrict blur_8, __global const float *restrict from_float,
-        __global uchar *restrict keep_3, __global int *restrict peak_31,
-        __global int *restrict peak_32, __global int *restrict float_bits_30,
-        __global int *restrict float_bits_31, __global int *restrict float_bits_32,
-        __global int *restrict float_bits_33, __global int *restrict float_bits_34,
-        __global int *restrict float_bits_35, const int width, const int height, const int pitch,
-        __local uint *board)
+INLINE void akaze_hessian_3_strip(const bool edge, const int x0, const int y0,
+        __global const float *restrict blur_8, __global float *restrict hessian_3, const int width,
+        const int height, const int pitch, __local uint *board)
 {
-    const float from_float_value[1] = { *from_float };
     const int item = get_local_id(0);
-    const bool owns_columns = item >= 4 && item + 4 < 32 && (!edge || x0 < width);
-    float blur_8_rows[8][7] = { {0} };
-    float slopes_30_rows[7][7] = { {0} };
-    float slopes_31_rows[7][7] = { {0} };
-    float hessian_3_rows[3][3] = { {0} };
-    uchar keep_3_rows[1][1] = { {0} };
-    int peak_31_rows[1][1] = { {0} };
-    int peak_32_rows[1][1] = { {0} };
-    float peak_33_rows[1][1] = { {0} };
-    float peak_34_rows[1][1] = { {0} };
-    float peak_35_rows[1][1] = { {0} };
-    float peak_36_rows[1][1] = { {0} };
-    float peak_37_rows[1][1] = { {0} };
-    float twist_3_rows[1][1] = { {0} };
-    int float_bits_30_rows[1][1] = { {0} };
-    int float_bits_31_rows[1][1] = { {0} };
-    int float_bits_32_rows[1][1] = { {0} };
-    int float_bits_33_rows[1][1] = { {0} };
-    int float_bits_34_rows[1][1] = { {0} };
-    int float_bits_35_rows[1][1] = { {0} };
+    const bool owns_columns = item >= 2 && item + 2 < 32 && (!edge || x0 < width);
+    float blur_8_rows[8][8] = { {0} };
+    float slopes_30_rows[7][8] = { {0} };
+    float slopes_31_rows[7][8] = { {0} };
 
     #ifdef EXCHANGES_IN_REGISTERS
     #pragma unroll
     #else
     #pragma unroll 1
     #endif
-    for (int t = -15; t < 32; t++) {
+    for (int t = -13; t < 32; t++) {
         #pragma unroll
         for (int j = 0; j < 7; j++) {
             #pragma unroll
-            for (int i = 0; i < 7; i++) {
+            for (int i = 0; i < 8; i++) {
                 blur_8_rows[j][i] = blur_8_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 6; j++) {
             #pragma unroll
-            for (int i = 0; i < 7; i++) {
+            for (int i = 0; i < 8; i++) {
                 slopes_30_rows[j][i] = slopes_30_rows[j + 1][i];
             }
         }
         #pragma unroll
         for (int j = 0; j < 6; j++) {
             #pragma unroll
-            for (int i = 0; i < 7; i++) {
+            for (int i = 0; i < 8; i++) {
                 slopes_31_rows[j][i] = slopes_31_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 3; i++) {
-                hessian_3_rows[j][i] = hessian_3_rows[j + 1][i];
             }
         }
 
         // Load blur_8.
         {
-            const int y = y0 + t + 8;
+            const int y = y0 + t + 7;
             float *row = blur_8_rows[7];
             __global const float *line = blur_8 + (edge ? mirror_index(y, height) : y) * pitch;
             row[0] = line[confine(edge, x0 - 3, pitch - 1)];
-            row[1] = line[confine(edge, x0 - 2, pitch - 1)];
-            row[2] = line[confine(edge, x0 - 1, pitch - 1)];
-            row[3] = line[confine(edge, x0, pitch - 1)];
-            row[4] = line[confine(edge, x0 + 1, pitch - 1)];
-            row[5] = line[confine(edge, x0 + 2, pitch - 1)];
-            row[6] = line[confine(edge, x0 + 3, pitch - 1)];
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[1]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[3]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 2, pitch - 2)], 0, &row[5]);
+            row[7] = line[confine(edge, x0 + 4, pitch - 1)];
             if (edge) {
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 3; d++) {
                     #pragma unroll
-                    for (int i = 4; i < 7; i++) {
+                    for (int i = 4; i < 8; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 3 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 3; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 7 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
                         row[i] = x0 - 3 + i == -d ? far : own;
                     }
                 }
@@ -3573,10 +3848,10 @@ INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
         }
 
         // slopes_3
-        if (t >= -8) {
-            const int y = y0 + t + 4;
+        if (t >= -6) {
+            const int y = y0 + t + 3;
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 const float falling = blur_8_rows[6][i + 6] - blur_8_rows[0][i];
                 const float rising = blur_8_rows[0][i + 6] - blur_8_rows[6][i];
                 const float tmp = (blur_8_rows[3][i + 6] - blur_8_rows[3][i]) * 10.0f;
@@ -3589,39 +3864,39 @@ INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = slopes_30_rows[6];
-            uint words[1];
+            uint words[2];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 words[i] = as_uint(row[i + 3]);
             }
-            offer(words, 1, board);
-            row[0] = as_float(borrow(words, 0, -3, board));
-            row[1] = as_float(borrow(words, 0, -2, board));
-            row[2] = as_float(borrow(words, 0, -1, board));
-            row[4] = as_float(borrow(words, 0, 1, board));
-            row[5] = as_float(borrow(words, 0, 2, board));
-            row[6] = as_float(borrow(words, 0, 3, board));
+            offer(words, 2, board);
+            row[0] = as_float(borrow(words, 1, -2, board));
+            row[1] = as_float(borrow(words, 0, -1, board));
+            row[2] = as_float(borrow(words, 1, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
+            row[6] = as_float(borrow(words, 1, 1, board));
+            row[7] = as_float(borrow(words, 0, 2, board));
             if (edge) {
-                const int y = y0 + t + 4;
+                const int y = y0 + t + 3;
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 3; d++) {
                     #pragma unroll
-                    for (int i = 4; i < 7; i++) {
+                    for (int i = 4; i < 8; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 3 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 3; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 7 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
                         row[i] = x0 - 3 + i == -d ? far : own;
                     }
                 }
                 #pragma unroll
                 for (int d = 1; d <= 3; d++) {
                     #pragma unroll
-                    for (int i = 0; i < 7; i++) {
+                    for (int i = 0; i < 8; i++) {
                         const float near = slopes_30_rows[6 - d][i],
                                 far = slopes_30_rows[6 - 2 * d][i];
                         const float own = row[i];
@@ -3633,39 +3908,39 @@ INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
         }
         {
             float *row = slopes_31_rows[6];
-            uint words[1];
+            uint words[2];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 words[i] = as_uint(row[i + 3]);
             }
-            offer(words, 1, board);
-            row[0] = as_float(borrow(words, 0, -3, board));
-            row[1] = as_float(borrow(words, 0, -2, board));
-            row[2] = as_float(borrow(words, 0, -1, board));
-            row[4] = as_float(borrow(words, 0, 1, board));
-            row[5] = as_float(borrow(words, 0, 2, board));
-            row[6] = as_float(borrow(words, 0, 3, board));
+            offer(words, 2, board);
+            row[0] = as_float(borrow(words, 1, -2, board));
+            row[1] = as_float(borrow(words, 0, -1, board));
+            row[2] = as_float(borrow(words, 1, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
+            row[6] = as_float(borrow(words, 1, 1, board));
+            row[7] = as_float(borrow(words, 0, 2, board));
             if (edge) {
-                const int y = y0 + t + 4;
+                const int y = y0 + t + 3;
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 3; d++) {
                     #pragma unroll
-                    for (int i = 4; i < 7; i++) {
+                    for (int i = 4; i < 8; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 3 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 3; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 7 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
                         row[i] = x0 - 3 + i == -d ? far : own;
                     }
                 }
                 #pragma unroll
                 for (int d = 1; d <= 3; d++) {
                     #pragma unroll
-                    for (int i = 0; i < 7; i++) {
+                    for (int i = 0; i < 8; i++) {
                         const float near = slopes_31_rows[6 - d][i],
                                 far = slopes_31_rows[6 - 2 * d][i];
                         const float own = row[i];
@@ -3677,10 +3952,11 @@ INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
         }
 
         // hessian_3
-        if (t >= -2) {
-            const int y = y0 + t + 1;
+        if (t >= 0) {
+            const int y = y0 + t;
+            float hessian_3_row[2];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 2; i++) {
                 const float falling = slopes_30_rows[6][i + 6] - slopes_30_rows[0][i];
                 const float rising = slopes_30_rows[0][i + 6] - slopes_30_rows[6][i];
                 const float tmp = slopes_30_rows[3][i + 6] - slopes_30_rows[3][i];
@@ -3694,41 +3970,84 @@ INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
                 const float tmp_3 = slopes_31_rows[6][i + 3] - slopes_31_rows[0][i + 3];
                 const float gy_2 = (falling_2 - rising_2) * 3.0f + tmp_3 * 10.0f;
                 const float yy = gy_2 * 0.03125f;
-                hessian_3_rows[2][i + 1] = xx * yy - xy * xy;
+                hessian_3_row[i] = xx * yy - xy * xy;
+            }
+            if (owns_columns && (!edge || y < height)) {
+                *(__global float2 *)(hessian_3 + y * pitch + x0) = vload2(0, &hessian_3_row[0]);
             }
         }
-        {
-            float *row = hessian_3_rows[2];
-            uint words[1];
+    }
+}
+
+// Stages: slopes_3, hessian_3. A work-group computes 56 x 128 pixels.
+__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
+void akaze_hessian_3(__global const float *restrict blur_8, __global float *restrict hessian_3,
+        const int width, const int height, const int pitch)
+{
+    __local uint board[2 * 128];
+    const int x = get_group_id(0) * 56, x0 = x + ((int)get_local_id(0) - 2) * 2;
+    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
+    if (!(x < 7 || y < 6 || x + 63 > width || y + 135 > height)) {
+        akaze_hessian_3_strip(false, x0, y0, blur_8, hessian_3, width, height, pitch, board);
+    } else {
+        akaze_hessian_3_strip(true, x0, y0, blur_8, hessian_3, width, height, pitch, board);
+    }
+}
+
+INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
+        __global const float *restrict hessian_3, __global const float *restrict from_float,
+        __global uchar *restrict keep_3, __global int *restrict peak_31,
+        __global int *restrict peak_32, __global int *restrict float_bits_30,
+        __global int *restrict float_bits_31, __global int *restrict float_bits_32,
+        __global int *restrict float_bits_33, __global int *restrict float_bits_34,
+        __global int *restrict float_bits_35, const int width, const int height, const int pitch)
+{
+    const float from_float_value[1] = { *from_float };
+    float hessian_3_rows[3][6] = { {0} };
+    uchar keep_3_rows[1][4] = { {0} };
+    int peak_31_rows[1][4] = { {0} };
+    int peak_32_rows[1][4] = { {0} };
+    float peak_33_rows[1][4] = { {0} };
+    float peak_34_rows[1][4] = { {0} };
+    float peak_35_rows[1][4] = { {0} };
+    float peak_36_rows[1][4] = { {0} };
+    float peak_37_rows[1][4] = { {0} };
+    float twist_3_rows[1][4] = { {0} };
+    int float_bits_30_rows[1][4] = { {0} };
+    int float_bits_31_rows[1][4] = { {0} };
+    int float_bits_32_rows[1][4] = { {0} };
+    int float_bits_33_rows[1][4] = { {0} };
+    int float_bits_34_rows[1][4] = { {0} };
+    int float_bits_35_rows[1][4] = { {0} };
+
+    #pragma unroll
+    for (int t = -2; t < 4; t++) {
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
-                words[i] = as_uint(row[i + 1]);
+            for (int i = 0; i < 6; i++) {
+                hessian_3_rows[j][i] = hessian_3_rows[j + 1][i];
             }
-            offer(words, 1, board);
-            row[0] = as_float(borrow(words, 0, -1, board));
-            row[2] = as_float(borrow(words, 0, 1, board));
+        }
+
+        // Load hessian_3.
+        {
+            const int y = y0 + t + 1;
+            float *row = hessian_3_rows[2];
+            __global const float *line = hessian_3 + confine(edge, y, height - 1) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
             if (edge) {
-                const int y = y0 + t + 1;
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
                     row[i - 1] = x0 - 1 + i <= 0 ? near : own;
                 }
                 #pragma unroll
-                for (int i = 2; i < 3; i++) {
+                for (int i = 2; i < 6; i++) {
                     const float own = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : own;
-                }
-                #pragma unroll
-                for (int i = 0; i < 3; i++) {
-                    const float own = row[i];
-                    const float near = hessian_3_rows[1][i];
-                    row[i] = y >= height ? near : own;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = hessian_3_rows[j][i];
-                        hessian_3_rows[j][i] = y == 0 ? own : far;
-                    }
                 }
             }
         }
@@ -3736,9 +4055,9 @@ INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
         // peak_3
         if (t >= 0) {
             const int y = y0 + t;
-            uchar keep_3_row[1];
+            uchar keep_3_row[4];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 4; i++) {
                 const float rival = from_float_value[0];
                 const float tmp = fmax(hessian_3_rows[0][i], hessian_3_rows[2][i]);
                 const float tmp_2 = fmax(hessian_3_rows[0][i + 1], hessian_3_rows[2][i + 1]);
@@ -3768,8 +4087,8 @@ INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
                 twist_3_rows[0][i] = twist;
                 keep_3_row[i] = keep_3_pixel;
             }
-            if (owns_columns && (!edge || y < height)) {
-                *(keep_3 + y * pitch + x0) = keep_3_row[0];
+            if ((!edge || y < height)) {
+                *(__global uchar4 *)(keep_3 + y * pitch + x0) = vload4(0, &keep_3_row[0]);
             }
         }
 
@@ -3777,7 +4096,7 @@ INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
         if (t >= 0) {
             const int y = y0 + t;
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
+            for (int i = 0; i < 4; i++) {
                 float_bits_30_rows[0][i] = (int)as_uint(peak_33_rows[0][i]);
                 float_bits_31_rows[0][i] = (int)as_uint(peak_34_rows[0][i]);
                 float_bits_32_rows[0][i] = (int)as_uint(peak_35_rows[0][i]);
@@ -3791,8 +4110,8 @@ INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
         if (t >= 0) {
             const int y = y0 + t;
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
-                if (owns_columns && (!edge || y < height) && (!edge || x0 + i < width)) {
+            for (int i = 0; i < 4; i++) {
+                if ((!edge || y < height) && (!edge || x0 + i < width)) {
                     if (keep_3_rows[0][i]) {
                         peak_31[y * pitch + x0 + i] = peak_31_rows[0][i];
                         peak_32[y * pitch + x0 + i] = peak_32_rows[0][i];
@@ -3809,9 +4128,9 @@ INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: slopes_3, hessian_3, peak_3, float_bits_3, compact_3. A work-group computes 24 x 128 pixels.
+// Stages: peak_3, float_bits_3, compact_3. A work-group computes 128 x 16 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_compact_3(__global const float *restrict blur_8,
+void akaze_compact_3(__global const float *restrict hessian_3,
         __global const float *restrict from_float, __global uchar *restrict keep_3,
         __global int *restrict peak_31, __global int *restrict peak_32,
         __global int *restrict float_bits_30, __global int *restrict float_bits_31,
@@ -3819,17 +4138,16 @@ void akaze_compact_3(__global const float *restrict blur_8,
         __global int *restrict float_bits_34, __global int *restrict float_bits_35, const int width,
         const int height, const int pitch)
 {
-    __local uint board[1 * 128];
-    const int x = get_group_id(0) * 24, x0 = x + ((int)get_local_id(0) - 4) * 1;
-    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 7 || y < 7 || x + 31 > width || y + 136 > height)) {
-        akaze_compact_3_strip(false, x0, y0, blur_8, from_float, keep_3, peak_31, peak_32,
+    const int x = get_group_id(0) * 128, x0 = get_global_id(0) * 4;
+    const int y = get_group_id(1) * 16, y0 = get_global_id(1) * 4;
+    if (!(x < 1 || y < 1 || x + 129 > width || y + 17 > height)) {
+        akaze_compact_3_strip(false, x0, y0, hessian_3, from_float, keep_3, peak_31, peak_32,
                 float_bits_30, float_bits_31, float_bits_32, float_bits_33, float_bits_34,
-                float_bits_35, width, height, pitch, board);
-    } else {
-        akaze_compact_3_strip(true, x0, y0, blur_8, from_float, keep_3, peak_31, peak_32,
+                float_bits_35, width, height, pitch);
+    } else if (x0 < width && y0 < height) {
+        akaze_compact_3_strip(true, x0, y0, hessian_3, from_float, keep_3, peak_31, peak_32,
                 float_bits_30, float_bits_31, float_bits_32, float_bits_33, float_bits_34,
-                float_bits_35, width, height, pitch, board);
+                float_bits_35, width, height, pitch);
     }
 }
 
@@ -3855,15 +4173,16 @@ INLINE uint akaze_compact_3_found(__global const uchar *restrict pixels, const i
     return kept;
 }
 
-// Stage compact_3: counts the pixels that each work-group keeps. Its items take runs of them in turn.
+// For compact_3: counts the pixels that each work-group keeps. Its items take runs of them in turn.
 __kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_3_count(__global const uchar *restrict keep_3, __global uint *restrict counts,
+void akaze_compact_3_count(__global uint *restrict counts, __global const uchar *restrict keep_3,
         const int width, const int height, const int layers, const int pitch)
 {
     __local uint board[128];
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (512 * 128) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
+
     board[item] = akaze_compact_3_found(keep_3, first, last, width, pitch);
     for (int d = 1; d < 128; d *= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -3876,10 +4195,10 @@ void akaze_compact_3_count(__global const uchar *restrict keep_3, __global uint 
     }
 }
 
-// Stage compact_3: copies them to the list, after all that are kept before them.
+// For compact_3: copies them to the list, after all that are kept before them.
 __kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_3_scatter(__global const uchar *restrict keep_3,
-        __global const uint *restrict counts, __global const int *restrict peak_31,
+void akaze_compact_3_scatter(__global const uint *restrict counts,
+        __global const uchar *restrict keep_3, __global const int *restrict peak_31,
         __global int *restrict extrema_2, __global const int *restrict peak_32,
         __global const int *restrict float_bits_30, __global const int *restrict float_bits_31,
         __global const int *restrict float_bits_32, __global const int *restrict float_bits_33,
@@ -3891,310 +4210,337 @@ void akaze_compact_3_scatter(__global const uchar *restrict keep_3,
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (512 * 128) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
-    uint slot = 0;
-    for (int i = item; i < get_group_id(0); i += 128) {
-        slot += counts[i];
-    }
-    board[item] = slot;
-    for (int d = 1; d < 128; d *= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const uint t = item >= d ? board[item - d] : 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        board[item] += t;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    slot = board[128 - 1];
-    barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint kept = akaze_compact_3_found(keep_3, first, last, width, pitch);
-    board[item] = kept;
-    for (int d = 1; d < 128; d *= 2) {
+    {
+        uint slot = 0;
+        for (int i = item; i < get_group_id(0); i += 128) {
+            slot += counts[i];
+        }
+        board[item] = slot;
+        for (int d = 1; d < 128; d *= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            const uint t = item >= d ? board[item - d] : 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            board[item] += t;
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
-        const uint t = item >= d ? board[item - d] : 0;
+        slot = board[128 - 1];
         barrier(CLK_LOCAL_MEM_FENCE);
-        board[item] += t;
-    }
-    const uint j = slot + board[item];
-    if (get_global_id(0) == get_global_size(0) - 1) {
-        *extrema_2_count = j;
-    }
 
-    slot = j - kept;
-    for (int i = first; slot < min(j, 65536u); i++) {
-        const uchar8 row = akaze_compact_3_flags(keep_3, i, width, pitch);
-        const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-        for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-            if (keep_3[x]) {
-                extrema_2[slot * 8 + 0] = peak_31[x];
-                extrema_2[slot * 8 + 1] = peak_32[x];
-                extrema_2[slot * 8 + 2] = float_bits_30[x];
-                extrema_2[slot * 8 + 3] = float_bits_31[x];
-                extrema_2[slot * 8 + 4] = float_bits_32[x];
-                extrema_2[slot * 8 + 5] = float_bits_33[x];
-                extrema_2[slot * 8 + 6] = float_bits_34[x];
-                extrema_2[slot * 8 + 7] = float_bits_35[x];
-                slot++;
+        const uint kept = akaze_compact_3_found(keep_3, first, last, width, pitch);
+        board[item] = kept;
+        for (int d = 1; d < 128; d *= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            const uint t = item >= d ? board[item - d] : 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            board[item] += t;
+        }
+        const uint j = slot + board[item];
+        if (get_global_id(0) == get_global_size(0) - 1) {
+            *extrema_2_count = j;
+        }
+
+        slot = j - kept;
+        for (int i = first; slot < min(j, 65536u); i++) {
+            const uchar8 row = akaze_compact_3_flags(keep_3, i, width, pitch);
+            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
+            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
+                if (keep_3[x]) {
+                    extrema_2[slot * 8 + 0] = peak_31[x];
+                    extrema_2[slot * 8 + 1] = peak_32[x];
+                    extrema_2[slot * 8 + 2] = float_bits_30[x];
+                    extrema_2[slot * 8 + 3] = float_bits_31[x];
+                    extrema_2[slot * 8 + 4] = float_bits_32[x];
+                    extrema_2[slot * 8 + 5] = float_bits_33[x];
+                    extrema_2[slot * 8 + 6] = float_bits_34[x];
+                    extrema_2[slot * 8 + 7] = float_bits_35[x];
+                    slot++;
+                }
             }
         }
     }
 }
 
-INLINE void akaze_peak_4_strip(const bool edge, const int x0, const int y0,
+INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
         __global const float *restrict slopes_40, __global const float *restrict slopes_41,
-        __global const float *restrict from_float, __global uchar *restrict keep_4,
-        __global int *restrict peak_41, __global int *restrict peak_42,
-        __global float *restrict peak_43, __global float *restrict peak_44,
-        __global float *restrict peak_45, __global float *restrict peak_46,
-        __global float *restrict peak_47, __global float *restrict twist_4, const int width,
-        const int height, const int pitch, __local uint *board)
+        __global float *restrict hessian_4, const int width, const int height, const int pitch)
 {
-    const float from_float_value[1] = { *from_float };
-    const int item = get_local_id(0);
-    const bool owns_columns = item >= 1 && item + 1 < 32 && (!edge || x0 < width);
-    float slopes_40_rows[10][9] = { {0} };
-    float slopes_41_rows[10][9] = { {0} };
-    float hessian_4_rows[3][3] = { {0} };
+    float slopes_40_rows[1][10] = { {0} };
+    float slopes_41_rows[1][10] = { {0} };
+    float hessian_4_partial[2] = {0};
+    float hessian_4_partial_2[2] = {0};
+    float hessian_4_partial_3[2] = {0};
+    float hessian_4_partial_4[2] = {0};
+    float hessian_4_partial_5[2] = {0};
+    float hessian_4_partial_6[2] = {0};
+    float hessian_4_partial_7[2] = {0};
+    float hessian_4_partial_8[2] = {0};
+    float hessian_4_partial_9[2] = {0};
+    float hessian_4_partial_10[2] = {0};
+    float hessian_4_partial_11[2] = {0};
+    float hessian_4_partial_12[2] = {0};
+    float hessian_4_partial_13[2] = {0};
+    float hessian_4_partial_14[2] = {0};
+    float hessian_4_partial_15[2] = {0};
+    float hessian_4_partial_16[2] = {0};
+    float hessian_4_partial_17[2] = {0};
+    float hessian_4_partial_18[2] = {0};
+    float hessian_4_partial_19[2] = {0};
+    float hessian_4_partial_20[2] = {0};
+    float hessian_4_partial_21[2] = {0};
+    float hessian_4_partial_22[2] = {0};
+    float hessian_4_partial_23[2] = {0};
+    float hessian_4_partial_24[2] = {0};
+    float hessian_4_partial_25[2] = {0};
+    float hessian_4_partial_26[2] = {0};
+    float hessian_4_partial_27[2] = {0};
+    float hessian_4_partial_28[2] = {0};
+    float hessian_4_partial_29[2] = {0};
+    float hessian_4_partial_30[2] = {0};
+    float hessian_4_partial_31[2] = {0};
+    float hessian_4_partial_32[2] = {0};
+    float hessian_4_partial_33[2] = {0};
+    float hessian_4_partial_34[2] = {0};
+    float hessian_4_partial_35[2] = {0};
+    float hessian_4_partial_36[2] = {0};
+    float hessian_4_partial_37[2] = {0};
+    float hessian_4_partial_38[2] = {0};
+    float hessian_4_partial_39[2] = {0};
+    float hessian_4_partial_40[2] = {0};
+    float hessian_4_partial_41[2] = {0};
+    float hessian_4_partial_42[2] = {0};
+    float hessian_4_partial_43[2] = {0};
+    float hessian_4_partial_44[2] = {0};
+    float hessian_4_partial_45[2] = {0};
+    float hessian_4_partial_46[2] = {0};
+    float hessian_4_partial_47[2] = {0};
+    float hessian_4_partial_48[2] = {0};
+    float hessian_4_partial_49[2] = {0};
+    float hessian_4_partial_50[2] = {0};
+    float hessian_4_partial_51[2] = {0};
+    float hessian_4_partial_52[2] = {0};
 
-    #ifdef EXCHANGES_IN_REGISTERS
-    #pragma unroll
-    #else
     #pragma unroll 1
-    #endif
-    for (int t = -11; t < 32; t++) {
-        #pragma unroll
-        for (int j = 0; j < 9; j++) {
-            #pragma unroll
-            for (int i = 0; i < 9; i++) {
-                slopes_40_rows[j][i] = slopes_40_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 9; j++) {
-            #pragma unroll
-            for (int i = 0; i < 9; i++) {
-                slopes_41_rows[j][i] = slopes_41_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 3; i++) {
-                hessian_4_rows[j][i] = hessian_4_rows[j + 1][i];
-            }
-        }
-
+    for (int t = -8; t < 32; t++) {
         // Load slopes_40.
         {
-            const int y = y0 + t + 6;
-            float *row = slopes_40_rows[9];
+            const int y = y0 + t + 4;
+            float *row = slopes_40_rows[0];
             __global const float *line = slopes_40 + (edge ? mirror_index(y, height) : y) * pitch;
-            row[0] = line[confine(edge, x0 - 4, pitch - 1)];
-            row[1] = line[confine(edge, x0 - 3, pitch - 1)];
-            row[2] = line[confine(edge, x0 - 2, pitch - 1)];
-            row[3] = line[confine(edge, x0 - 1, pitch - 1)];
-            row[4] = line[confine(edge, x0, pitch - 1)];
-            row[5] = line[confine(edge, x0 + 1, pitch - 1)];
-            row[6] = line[confine(edge, x0 + 2, pitch - 1)];
-            row[7] = line[confine(edge, x0 + 3, pitch - 1)];
-            row[8] = line[confine(edge, x0 + 4, pitch - 1)];
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 4, pitch - 2)], 0, &row[0]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[2]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[4]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 2, pitch - 2)], 0, &row[6]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 4, pitch - 2)], 0, &row[8]);
             if (edge) {
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 4; d++) {
                     #pragma unroll
-                    for (int i = 5; i < 9; i++) {
+                    for (int i = 5; i < 10; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 4 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 9 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 10 ? i + 2 * d : i];
                         row[i] = x0 - 4 + i == -d ? far : own;
                     }
                 }
+            }
+            if (t < 29) {
+                PREFETCH(slopes_40 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
             }
         }
 
         // Load slopes_41.
         {
-            const int y = y0 + t + 6;
-            float *row = slopes_41_rows[9];
+            const int y = y0 + t + 4;
+            float *row = slopes_41_rows[0];
             __global const float *line = slopes_41 + (edge ? mirror_index(y, height) : y) * pitch;
-            row[0] = line[confine(edge, x0 - 4, pitch - 1)];
-            row[1] = line[confine(edge, x0 - 3, pitch - 1)];
-            row[2] = line[confine(edge, x0 - 2, pitch - 1)];
-            row[3] = line[confine(edge, x0 - 1, pitch - 1)];
-            row[4] = line[confine(edge, x0, pitch - 1)];
-            row[5] = line[confine(edge, x0 + 1, pitch - 1)];
-            row[6] = line[confine(edge, x0 + 2, pitch - 1)];
-            row[7] = line[confine(edge, x0 + 3, pitch - 1)];
-            row[8] = line[confine(edge, x0 + 4, pitch - 1)];
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 4, pitch - 2)], 0, &row[0]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[2]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[4]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 2, pitch - 2)], 0, &row[6]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 4, pitch - 2)], 0, &row[8]);
             if (edge) {
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 4; d++) {
                     #pragma unroll
-                    for (int i = 5; i < 9; i++) {
+                    for (int i = 5; i < 10; i++) {
                         const float own = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
                         row[i] = x0 - 4 + i != width - 1 + d ? own : width > 1 ? far : near;
                     }
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
-                        const float own = row[i], far = row[i + 2 * d < 9 ? i + 2 * d : i];
+                        const float own = row[i], far = row[i + 2 * d < 10 ? i + 2 * d : i];
                         row[i] = x0 - 4 + i == -d ? far : own;
                     }
                 }
             }
+            if (t < 29) {
+                PREFETCH(slopes_41 + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
         }
 
         // hessian_4
-        if (t >= -2) {
-            const int y = y0 + t + 1;
-            #pragma unroll
-            for (int i = 0; i < 1; i++) {
-                const float falling = slopes_40_rows[8][i + 8] - slopes_40_rows[0][i];
-                const float rising = slopes_40_rows[0][i + 8] - slopes_40_rows[8][i];
-                const float tmp = slopes_40_rows[4][i + 8] - slopes_40_rows[4][i];
-                const float gx = (falling + rising) * 3.0f + tmp * 10.0f;
-                const float tmp_2 = slopes_40_rows[8][i + 4] - slopes_40_rows[0][i + 4];
-                const float gy = (falling - rising) * 3.0f + tmp_2 * 10.0f;
-                const float xx = gx * 0.03125f;
-                const float xy = gy * 0.03125f;
-                const float falling_2 = slopes_41_rows[8][i + 8] - slopes_41_rows[0][i];
-                const float rising_2 = slopes_41_rows[0][i + 8] - slopes_41_rows[8][i];
-                const float tmp_3 = slopes_41_rows[8][i + 4] - slopes_41_rows[0][i + 4];
-                const float gy_2 = (falling_2 - rising_2) * 3.0f + tmp_3 * 10.0f;
-                const float yy = gy_2 * 0.03125f;
-                hessian_4_rows[2][i + 1] = xx * yy - xy * xy;
-            }
-        }
-        {
-            float *row = hessian_4_rows[2];
-            uint words[1];
-            #pragma unroll
-            for (int i = 0; i < 1; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            offer(words, 1, board);
-            row[0] = as_float(borrow(words, 0, -1, board));
-            row[2] = as_float(borrow(words, 0, 1, board));
-            if (edge) {
-                const int y = y0 + t + 1;
-                #pragma unroll
-                for (int i = 1; i > 0; i--) {
-                    const float own = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
-                }
-                #pragma unroll
-                for (int i = 2; i < 3; i++) {
-                    const float own = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : own;
-                }
-                #pragma unroll
-                for (int i = 0; i < 3; i++) {
-                    const float own = row[i];
-                    const float near = hessian_4_rows[1][i];
-                    row[i] = y >= height ? near : own;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = hessian_4_rows[j][i];
-                        hessian_4_rows[j][i] = y == 0 ? own : far;
-                    }
-                }
-            }
-        }
-
-        // peak_4
         if (t >= 0) {
             const int y = y0 + t;
-            uchar keep_4_row[1];
-            int peak_41_row[1];
-            int peak_42_row[1];
-            float peak_43_row[1];
-            float peak_44_row[1];
-            float peak_45_row[1];
-            float peak_46_row[1];
-            float peak_47_row[1];
-            float twist_4_row[1];
+            float hessian_4_row[2];
             #pragma unroll
-            for (int i = 0; i < 1; i++) {
-                const float rival = from_float_value[0];
-                const float tmp = fmax(hessian_4_rows[0][i], hessian_4_rows[2][i]);
-                const float tmp_2 = fmax(hessian_4_rows[0][i + 1], hessian_4_rows[2][i + 1]);
-                const float tmp_3 = fmax(hessian_4_rows[0][i + 2], hessian_4_rows[2][i + 2]);
-                const bool tmp_4 = (x0 + i) >= 58 && y >= 58
-                        && (x0 + i) < as_int((uint)width - (uint)58);
-                const bool is_inside = tmp_4 && y < as_int((uint)height - (uint)58);
-                const float tmp_5 = fmax(hessian_4_rows[1][i], hessian_4_rows[1][i + 2]);
-                const float tmp_6 = fmax(fmax(fmax(fmax(rival, tmp), tmp_2), tmp_3), tmp_5);
-                const bool tmp_7 = hessian_4_rows[1][i + 1] > tmp_6 && is_inside;
-                const bool keep = tmp_7 && width >= 0;
-                const float tmp_8 = hessian_4_rows[2][i + 2] + hessian_4_rows[0][i];
-                const float tmp_9 = hessian_4_rows[0][i + 2] + hessian_4_rows[2][i];
-                const float twist = tmp_8 - tmp_9;
-                const float tmp_10 = hessian_4_rows[1][i + 2] + hessian_4_rows[1][i];
-                const float tmp_11 = hessian_4_rows[1][i + 1] + hessian_4_rows[1][i + 1];
-                const float tmp_12 = hessian_4_rows[2][i + 1] + hessian_4_rows[0][i + 1];
-                keep_4_row[i] = keep;
-                peak_41_row[i] = (x0 + i);
-                peak_42_row[i] = y;
-                peak_43_row[i] = hessian_4_rows[1][i + 1];
-                peak_44_row[i] = hessian_4_rows[1][i + 2] - hessian_4_rows[1][i];
-                peak_45_row[i] = hessian_4_rows[2][i + 1] - hessian_4_rows[0][i + 1];
-                peak_46_row[i] = tmp_10 - tmp_11;
-                peak_47_row[i] = tmp_12 - tmp_11;
-                twist_4_row[i] = twist;
+            for (int i = 0; i < 2; i++) {
+                const float falling = slopes_40_rows[0][i + 8] - hessian_4_partial[i];
+                const float rising = hessian_4_partial_2[i] - slopes_40_rows[0][i];
+                const float gx = (falling + rising) * 3.0f + hessian_4_partial_3[i];
+                const float tmp = slopes_40_rows[0][i + 4] - hessian_4_partial_4[i];
+                const float gy = (falling - rising) * 3.0f + tmp * 10.0f;
+                const float xx = gx * 0.03125f;
+                const float xy = gy * 0.03125f;
+                const float falling_2 = slopes_41_rows[0][i + 8] - hessian_4_partial_5[i];
+                const float rising_2 = hessian_4_partial_6[i] - slopes_41_rows[0][i];
+                const float tmp_2 = slopes_41_rows[0][i + 4] - hessian_4_partial_7[i];
+                const float gy_2 = (falling_2 - rising_2) * 3.0f + tmp_2 * 10.0f;
+                const float yy = gy_2 * 0.03125f;
+                hessian_4_row[i] = xx * yy - xy * xy;
             }
-            if (owns_columns && (!edge || y < height)) {
-                *(keep_4 + y * pitch + x0) = keep_4_row[0];
-                *(peak_41 + y * pitch + x0) = peak_41_row[0];
-                *(peak_42 + y * pitch + x0) = peak_42_row[0];
-                *(peak_43 + y * pitch + x0) = peak_43_row[0];
-                *(peak_44 + y * pitch + x0) = peak_44_row[0];
-                *(peak_45 + y * pitch + x0) = peak_45_row[0];
-                *(peak_46 + y * pitch + x0) = peak_46_row[0];
-                *(peak_47 + y * pitch + x0) = peak_47_row[0];
-                *(twist_4 + y * pitch + x0) = twist_4_row[0];
+            if ((!edge || y < height)) {
+                *(__global float2 *)(hessian_4 + y * pitch + x0) = vload2(0, &hessian_4_row[0]);
+            }
+        }
+        if (t >= -1 && t < 31) {
+            const int y = y0 + t + 1;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                hessian_4_partial[i] = hessian_4_partial_8[i];
+                hessian_4_partial_2[i] = hessian_4_partial_9[i];
+                hessian_4_partial_3[i] = hessian_4_partial_10[i];
+                hessian_4_partial_4[i] = hessian_4_partial_11[i];
+                hessian_4_partial_5[i] = hessian_4_partial_12[i];
+                hessian_4_partial_6[i] = hessian_4_partial_13[i];
+                hessian_4_partial_7[i] = hessian_4_partial_14[i];
+            }
+        }
+        if (t >= -2 && t < 30) {
+            const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                hessian_4_partial_8[i] = hessian_4_partial_15[i];
+                hessian_4_partial_9[i] = hessian_4_partial_16[i];
+                hessian_4_partial_10[i] = hessian_4_partial_17[i];
+                hessian_4_partial_11[i] = hessian_4_partial_18[i];
+                hessian_4_partial_12[i] = hessian_4_partial_19[i];
+                hessian_4_partial_13[i] = hessian_4_partial_20[i];
+                hessian_4_partial_14[i] = hessian_4_partial_21[i];
+            }
+        }
+        if (t >= -3 && t < 29) {
+            const int y = y0 + t + 3;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                hessian_4_partial_15[i] = hessian_4_partial_22[i];
+                hessian_4_partial_16[i] = hessian_4_partial_23[i];
+                hessian_4_partial_17[i] = hessian_4_partial_24[i];
+                hessian_4_partial_18[i] = hessian_4_partial_25[i];
+                hessian_4_partial_19[i] = hessian_4_partial_26[i];
+                hessian_4_partial_20[i] = hessian_4_partial_27[i];
+                hessian_4_partial_21[i] = hessian_4_partial_28[i];
+            }
+        }
+        if (t >= -4 && t < 28) {
+            const int y = y0 + t + 4;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float tmp = slopes_40_rows[0][i + 8] - slopes_40_rows[0][i];
+                hessian_4_partial_22[i] = hessian_4_partial_29[i];
+                hessian_4_partial_23[i] = hessian_4_partial_30[i];
+                hessian_4_partial_24[i] = tmp * 10.0f;
+                hessian_4_partial_25[i] = hessian_4_partial_31[i];
+                hessian_4_partial_26[i] = hessian_4_partial_32[i];
+                hessian_4_partial_27[i] = hessian_4_partial_33[i];
+                hessian_4_partial_28[i] = hessian_4_partial_34[i];
+            }
+        }
+        if (t >= -5 && t < 27) {
+            const int y = y0 + t + 5;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                hessian_4_partial_29[i] = hessian_4_partial_35[i];
+                hessian_4_partial_30[i] = hessian_4_partial_36[i];
+                hessian_4_partial_31[i] = hessian_4_partial_37[i];
+                hessian_4_partial_32[i] = hessian_4_partial_38[i];
+                hessian_4_partial_33[i] = hessian_4_partial_39[i];
+                hessian_4_partial_34[i] = hessian_4_partial_40[i];
+            }
+        }
+        if (t >= -6 && t < 26) {
+            const int y = y0 + t + 6;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                hessian_4_partial_35[i] = hessian_4_partial_41[i];
+                hessian_4_partial_36[i] = hessian_4_partial_42[i];
+                hessian_4_partial_37[i] = hessian_4_partial_43[i];
+                hessian_4_partial_38[i] = hessian_4_partial_44[i];
+                hessian_4_partial_39[i] = hessian_4_partial_45[i];
+                hessian_4_partial_40[i] = hessian_4_partial_46[i];
+            }
+        }
+        if (t >= -7 && t < 25) {
+            const int y = y0 + t + 7;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                hessian_4_partial_41[i] = hessian_4_partial_47[i];
+                hessian_4_partial_42[i] = hessian_4_partial_48[i];
+                hessian_4_partial_43[i] = hessian_4_partial_49[i];
+                hessian_4_partial_44[i] = hessian_4_partial_50[i];
+                hessian_4_partial_45[i] = hessian_4_partial_51[i];
+                hessian_4_partial_46[i] = hessian_4_partial_52[i];
+            }
+        }
+        if (t < 24) {
+            const int y = y0 + t + 8;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                hessian_4_partial_47[i] = slopes_40_rows[0][i];
+                hessian_4_partial_48[i] = slopes_40_rows[0][i + 8];
+                hessian_4_partial_49[i] = slopes_40_rows[0][i + 4];
+                hessian_4_partial_50[i] = slopes_41_rows[0][i];
+                hessian_4_partial_51[i] = slopes_41_rows[0][i + 8];
+                hessian_4_partial_52[i] = slopes_41_rows[0][i + 4];
             }
         }
     }
 }
 
-// Stages: hessian_4, peak_4. A work-group computes 30 x 128 pixels.
+// Stages: hessian_4. A work-group computes 64 x 128 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_peak_4(__global const float *restrict slopes_40,
-        __global const float *restrict slopes_41, __global const float *restrict from_float,
-        __global uchar *restrict keep_4, __global int *restrict peak_41,
-        __global int *restrict peak_42, __global float *restrict peak_43,
-        __global float *restrict peak_44, __global float *restrict peak_45,
-        __global float *restrict peak_46, __global float *restrict peak_47,
-        __global float *restrict twist_4, const int width, const int height, const int pitch)
+void akaze_hessian_4(__global const float *restrict slopes_40,
+        __global const float *restrict slopes_41, __global float *restrict hessian_4,
+        const int width, const int height, const int pitch)
 {
-    __local uint board[1 * 128];
-    const int x = get_group_id(0) * 30, x0 = x + ((int)get_local_id(0) - 1) * 1;
+    const int x = get_group_id(0) * 64, x0 = get_global_id(0) * 2;
     const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 5 || y < 5 || x + 35 > width || y + 134 > height)) {
-        akaze_peak_4_strip(false, x0, y0, slopes_40, slopes_41, from_float, keep_4, peak_41,
-                peak_42, peak_43, peak_44, peak_45, peak_46, peak_47, twist_4, width, height, pitch,
-                board);
-    } else {
-        akaze_peak_4_strip(true, x0, y0, slopes_40, slopes_41, from_float, keep_4, peak_41, peak_42,
-                peak_43, peak_44, peak_45, peak_46, peak_47, twist_4, width, height, pitch, board);
+    if (!(x < 4 || y < 4 || x + 68 > width || y + 132 > height)) {
+        akaze_hessian_4_strip(false, x0, y0, slopes_40, slopes_41, hessian_4, width, height, pitch);
+    } else if (x0 < width && y0 < height) {
+        akaze_hessian_4_strip(true, x0, y0, slopes_40, slopes_41, hessian_4, width, height, pitch);
     }
 }
 
 INLINE void akaze_compact_4_strip(const bool edge, const int x0, const int y0,
-        __global const uchar *restrict keep_4, __global const int *restrict peak_41,
-        __global const int *restrict peak_42, __global const float *restrict peak_43,
-        __global const float *restrict peak_44, __global const float *restrict peak_45,
-        __global const float *restrict peak_46, __global const float *restrict peak_47,
-        __global const float *restrict twist_4, __global int *restrict float_bits_40,
+        __global const float *restrict hessian_4, __global const float *restrict from_float,
+        __global uchar *restrict keep_4, __global int *restrict peak_41,
+        __global int *restrict peak_42, __global int *restrict float_bits_40,
         __global int *restrict float_bits_41, __global int *restrict float_bits_42,
         __global int *restrict float_bits_43, __global int *restrict float_bits_44,
         __global int *restrict float_bits_45, const int width, const int height, const int pitch)
 {
+    const float from_float_value[1] = { *from_float };
+    float hessian_4_rows[3][6] = { {0} };
     uchar keep_4_rows[1][4] = { {0} };
     int peak_41_rows[1][4] = { {0} };
     int peak_42_rows[1][4] = { {0} };
@@ -4212,81 +4558,79 @@ INLINE void akaze_compact_4_strip(const bool edge, const int x0, const int y0,
     int float_bits_45_rows[1][4] = { {0} };
 
     #pragma unroll
-    for (int t = 0; t < 4; t++) {
-        // Load keep_4.
-        {
-            const int y = y0 + t;
-            uchar *row = keep_4_rows[0];
-            __global const uchar *line = keep_4 + confine(edge, y, height - 1) * pitch;
-            vstore4(*(__global const uchar4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+    for (int t = -2; t < 4; t++) {
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                hessian_4_rows[j][i] = hessian_4_rows[j + 1][i];
+            }
         }
 
-        // Load peak_41.
+        // Load hessian_4.
         {
-            const int y = y0 + t;
-            int *row = peak_41_rows[0];
-            __global const int *line = peak_41 + confine(edge, y, height - 1) * pitch;
-            vstore4(*(__global const int4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+            const int y = y0 + t + 1;
+            float *row = hessian_4_rows[2];
+            __global const float *line = hessian_4 + confine(edge, y, height - 1) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
+            if (edge) {
+                #pragma unroll
+                for (int i = 1; i > 0; i--) {
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
+                }
+            }
         }
 
-        // Load peak_42.
-        {
+        // peak_4
+        if (t >= 0) {
             const int y = y0 + t;
-            int *row = peak_42_rows[0];
-            __global const int *line = peak_42 + confine(edge, y, height - 1) * pitch;
-            vstore4(*(__global const int4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
-        }
-
-        // Load peak_43.
-        {
-            const int y = y0 + t;
-            float *row = peak_43_rows[0];
-            __global const float *line = peak_43 + confine(edge, y, height - 1) * pitch;
-            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
-        }
-
-        // Load peak_44.
-        {
-            const int y = y0 + t;
-            float *row = peak_44_rows[0];
-            __global const float *line = peak_44 + confine(edge, y, height - 1) * pitch;
-            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
-        }
-
-        // Load peak_45.
-        {
-            const int y = y0 + t;
-            float *row = peak_45_rows[0];
-            __global const float *line = peak_45 + confine(edge, y, height - 1) * pitch;
-            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
-        }
-
-        // Load peak_46.
-        {
-            const int y = y0 + t;
-            float *row = peak_46_rows[0];
-            __global const float *line = peak_46 + confine(edge, y, height - 1) * pitch;
-            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
-        }
-
-        // Load peak_47.
-        {
-            const int y = y0 + t;
-            float *row = peak_47_rows[0];
-            __global const float *line = peak_47 + confine(edge, y, height - 1) * pitch;
-            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
-        }
-
-        // Load twist_4.
-        {
-            const int y = y0 + t;
-            float *row = twist_4_rows[0];
-            __global const float *line = twist_4 + confine(edge, y, height - 1) * pitch;
-            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+            uchar keep_4_row[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float rival = from_float_value[0];
+                const float tmp = fmax(hessian_4_rows[0][i], hessian_4_rows[2][i]);
+                const float tmp_2 = fmax(hessian_4_rows[0][i + 1], hessian_4_rows[2][i + 1]);
+                const float tmp_3 = fmax(hessian_4_rows[0][i + 2], hessian_4_rows[2][i + 2]);
+                const bool tmp_4 = (x0 + i) >= 58 && y >= 58
+                        && (x0 + i) < as_int((uint)width - (uint)58);
+                const bool is_inside = tmp_4 && y < as_int((uint)height - (uint)58);
+                const float tmp_5 = fmax(hessian_4_rows[1][i], hessian_4_rows[1][i + 2]);
+                const float tmp_6 = fmax(fmax(fmax(fmax(rival, tmp), tmp_2), tmp_3), tmp_5);
+                const bool tmp_7 = hessian_4_rows[1][i + 1] > tmp_6 && is_inside;
+                const bool keep = tmp_7 && width >= 0;
+                const float tmp_8 = hessian_4_rows[2][i + 2] + hessian_4_rows[0][i];
+                const float tmp_9 = hessian_4_rows[0][i + 2] + hessian_4_rows[2][i];
+                const float twist = tmp_8 - tmp_9;
+                const float tmp_10 = hessian_4_rows[1][i + 2] + hessian_4_rows[1][i];
+                const float tmp_11 = hessian_4_rows[1][i + 1] + hessian_4_rows[1][i + 1];
+                const float tmp_12 = hessian_4_rows[2][i + 1] + hessian_4_rows[0][i + 1];
+                const uchar keep_4_pixel = keep;
+                keep_4_rows[0][i] = keep_4_pixel;
+                peak_41_rows[0][i] = (x0 + i);
+                peak_42_rows[0][i] = y;
+                peak_43_rows[0][i] = hessian_4_rows[1][i + 1];
+                peak_44_rows[0][i] = hessian_4_rows[1][i + 2] - hessian_4_rows[1][i];
+                peak_45_rows[0][i] = hessian_4_rows[2][i + 1] - hessian_4_rows[0][i + 1];
+                peak_46_rows[0][i] = tmp_10 - tmp_11;
+                peak_47_rows[0][i] = tmp_12 - tmp_11;
+                twist_4_rows[0][i] = twist;
+                keep_4_row[i] = keep_4_pixel;
+            }
+            if ((!edge || y < height)) {
+                *(__global uchar4 *)(keep_4 + y * pitch + x0) = vload4(0, &keep_4_row[0]);
+            }
         }
 
         // float_bits_4
-        {
+        if (t >= 0) {
             const int y = y0 + t;
             #pragma unroll
             for (int i = 0; i < 4; i++) {
@@ -4300,12 +4644,14 @@ INLINE void akaze_compact_4_strip(const bool edge, const int x0, const int y0,
         }
 
         // compact_4
-        {
+        if (t >= 0) {
             const int y = y0 + t;
             #pragma unroll
             for (int i = 0; i < 4; i++) {
                 if ((!edge || y < height) && (!edge || x0 + i < width)) {
                     if (keep_4_rows[0][i]) {
+                        peak_41[y * pitch + x0 + i] = peak_41_rows[0][i];
+                        peak_42[y * pitch + x0 + i] = peak_42_rows[0][i];
                         float_bits_40[y * pitch + x0 + i] = float_bits_40_rows[0][i];
                         float_bits_41[y * pitch + x0 + i] = float_bits_41_rows[0][i];
                         float_bits_42[y * pitch + x0 + i] = float_bits_42_rows[0][i];
@@ -4319,27 +4665,26 @@ INLINE void akaze_compact_4_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: float_bits_4, compact_4. A work-group computes 128 x 16 pixels.
+// Stages: peak_4, float_bits_4, compact_4. A work-group computes 128 x 16 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_compact_4(__global const uchar *restrict keep_4, __global const int *restrict peak_41,
-        __global const int *restrict peak_42, __global const float *restrict peak_43,
-        __global const float *restrict peak_44, __global const float *restrict peak_45,
-        __global const float *restrict peak_46, __global const float *restrict peak_47,
-        __global const float *restrict twist_4, __global int *restrict float_bits_40,
-        __global int *restrict float_bits_41, __global int *restrict float_bits_42,
-        __global int *restrict float_bits_43, __global int *restrict float_bits_44,
-        __global int *restrict float_bits_45, const int width, const int height, const int pitch)
+void akaze_compact_4(__global const float *restrict hessian_4,
+        __global const float *restrict from_float, __global uchar *restrict keep_4,
+        __global int *restrict peak_41, __global int *restrict peak_42,
+        __global int *restrict float_bits_40, __global int *restrict float_bits_41,
+        __global int *restrict float_bits_42, __global int *restrict float_bits_43,
+        __global int *restrict float_bits_44, __global int *restrict float_bits_45, const int width,
+        const int height, const int pitch)
 {
     const int x = get_group_id(0) * 128, x0 = get_global_id(0) * 4;
     const int y = get_group_id(1) * 16, y0 = get_global_id(1) * 4;
-    if (!(x + 128 > width || y + 16 > height)) {
-        akaze_compact_4_strip(false, x0, y0, keep_4, peak_41, peak_42, peak_43, peak_44, peak_45,
-                peak_46, peak_47, twist_4, float_bits_40, float_bits_41, float_bits_42,
-                float_bits_43, float_bits_44, float_bits_45, width, height, pitch);
+    if (!(x < 1 || y < 1 || x + 129 > width || y + 17 > height)) {
+        akaze_compact_4_strip(false, x0, y0, hessian_4, from_float, keep_4, peak_41, peak_42,
+                float_bits_40, float_bits_41, float_bits_42, float_bits_43, float_bits_44,
+                float_bits_45, width, height, pitch);
     } else if (x0 < width && y0 < height) {
-        akaze_compact_4_strip(true, x0, y0, keep_4, peak_41, peak_42, peak_43, peak_44, peak_45,
-                peak_46, peak_47, twist_4, float_bits_40, float_bits_41, float_bits_42,
-                float_bits_43, float_bits_44, float_bits_45, width, height, pitch);
+        akaze_compact_4_strip(true, x0, y0, hessian_4, from_float, keep_4, peak_41, peak_42,
+                float_bits_40, float_bits_41, float_bits_42, float_bits_43, float_bits_44,
+                float_bits_45, width, height, pitch);
     }
 }
 
@@ -4365,15 +4710,16 @@ INLINE uint akaze_compact_4_found(__global const uchar *restrict pixels, const i
     return kept;
 }
 
-// Stage compact_4: counts the pixels that each work-group keeps. Its items take runs of them in turn.
+// For compact_4: counts the pixels that each work-group keeps. Its items take runs of them in turn.
 __kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_4_count(__global const uchar *restrict keep_4, __global uint *restrict counts,
+void akaze_compact_4_count(__global uint *restrict counts, __global const uchar *restrict keep_4,
         const int width, const int height, const int layers, const int pitch)
 {
     __local uint board[128];
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (512 * 128) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
+
     board[item] = akaze_compact_4_found(keep_4, first, last, width, pitch);
     for (int d = 1; d < 128; d *= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -4386,10 +4732,10 @@ void akaze_compact_4_count(__global const uchar *restrict keep_4, __global uint 
     }
 }
 
-// Stage compact_4: copies them to the list, after all that are kept before them.
+// For compact_4: copies them to the list, after all that are kept before them.
 __kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_4_scatter(__global const uchar *restrict keep_4,
-        __global const uint *restrict counts, __global const int *restrict peak_41,
+void akaze_compact_4_scatter(__global const uint *restrict counts,
+        __global const uchar *restrict keep_4, __global const int *restrict peak_41,
         __global int *restrict extrema_3, __global const int *restrict peak_42,
         __global const int *restrict float_bits_40, __global const int *restrict float_bits_41,
         __global const int *restrict float_bits_42, __global const int *restrict float_bits_43,
@@ -4401,49 +4747,52 @@ void akaze_compact_4_scatter(__global const uchar *restrict keep_4,
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (512 * 128) + 1;
     const int first = get_global_id(0) * share, last = min(first + share, words);
-    uint slot = 0;
-    for (int i = item; i < get_group_id(0); i += 128) {
-        slot += counts[i];
-    }
-    board[item] = slot;
-    for (int d = 1; d < 128; d *= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const uint t = item >= d ? board[item - d] : 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        board[item] += t;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    slot = board[128 - 1];
-    barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint kept = akaze_compact_4_found(keep_4, first, last, width, pitch);
-    board[item] = kept;
-    for (int d = 1; d < 128; d *= 2) {
+    {
+        uint slot = 0;
+        for (int i = item; i < get_group_id(0); i += 128) {
+            slot += counts[i];
+        }
+        board[item] = slot;
+        for (int d = 1; d < 128; d *= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            const uint t = item >= d ? board[item - d] : 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            board[item] += t;
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
-        const uint t = item >= d ? board[item - d] : 0;
+        slot = board[128 - 1];
         barrier(CLK_LOCAL_MEM_FENCE);
-        board[item] += t;
-    }
-    const uint j = slot + board[item];
-    if (get_global_id(0) == get_global_size(0) - 1) {
-        *extrema_3_count = j;
-    }
 
-    slot = j - kept;
-    for (int i = first; slot < min(j, 65536u); i++) {
-        const uchar8 row = akaze_compact_4_flags(keep_4, i, width, pitch);
-        const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-        for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-            if (keep_4[x]) {
-                extrema_3[slot * 8 + 0] = peak_41[x];
-                extrema_3[slot * 8 + 1] = peak_42[x];
-                extrema_3[slot * 8 + 2] = float_bits_40[x];
-                extrema_3[slot * 8 + 3] = float_bits_41[x];
-                extrema_3[slot * 8 + 4] = float_bits_42[x];
-                extrema_3[slot * 8 + 5] = float_bits_43[x];
-                extrema_3[slot * 8 + 6] = float_bits_44[x];
-                extrema_3[slot * 8 + 7] = float_bits_45[x];
-                slot++;
+        const uint kept = akaze_compact_4_found(keep_4, first, last, width, pitch);
+        board[item] = kept;
+        for (int d = 1; d < 128; d *= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            const uint t = item >= d ? board[item - d] : 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            board[item] += t;
+        }
+        const uint j = slot + board[item];
+        if (get_global_id(0) == get_global_size(0) - 1) {
+            *extrema_3_count = j;
+        }
+
+        slot = j - kept;
+        for (int i = first; slot < min(j, 65536u); i++) {
+            const uchar8 row = akaze_compact_4_flags(keep_4, i, width, pitch);
+            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
+            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
+                if (keep_4[x]) {
+                    extrema_3[slot * 8 + 0] = peak_41[x];
+                    extrema_3[slot * 8 + 1] = peak_42[x];
+                    extrema_3[slot * 8 + 2] = float_bits_40[x];
+                    extrema_3[slot * 8 + 3] = float_bits_41[x];
+                    extrema_3[slot * 8 + 4] = float_bits_42[x];
+                    extrema_3[slot * 8 + 5] = float_bits_43[x];
+                    extrema_3[slot * 8 + 6] = float_bits_44[x];
+                    extrema_3[slot * 8 + 7] = float_bits_45[x];
+                    slot++;
+                }
             }
         }
     }

@@ -17,6 +17,15 @@ __constant uint bytes_table[29] = {
 
 #define INLINE static inline __attribute__((always_inline))
 
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 // Keeps a load inside the buffer. What it gets for a pixel outside the frame is replaced or unused.
 INLINE int confine(const bool edge, const int i, const int last)
 {
@@ -45,7 +54,11 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
             uchar *row = raw_rows[4];
             __global const uchar *line = raw + confine(edge, y, height - 1) * pitch;
             vstore2(*(__global const uchar2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
-            vstore8(*(__global const uchar8 *)&line[confine(edge, x0, pitch - 8)], 0, &row[2]);
+            {
+                const uint2 words = *(__global const uint2 *)&line[confine(edge, x0, pitch - 8)];
+                vstore4(as_uchar4(words.s0), 0, &row[2]);
+                vstore4(as_uchar4(words.s1), 1, &row[2]);
+            }
             vstore2(*(__global const uchar2 *)&line[confine(edge, x0 + 8, pitch - 2)], 0, &row[10]);
             if (edge) {
                 #pragma unroll
@@ -53,6 +66,10 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
                     const int x = x0 - 2 + i;
                     row[i] = x >= 0 && x < width && y >= 0 && y < height ? row[i] : 0;
                 }
+            }
+            if (t < 5) {
+                PREFETCH(raw + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
             }
         }
     }
@@ -73,7 +90,11 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
             uchar *row = raw_rows[4];
             __global const uchar *line = raw + confine(edge, y, height - 1) * pitch;
             vstore2(*(__global const uchar2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
-            vstore8(*(__global const uchar8 *)&line[confine(edge, x0, pitch - 8)], 0, &row[2]);
+            {
+                const uint2 words = *(__global const uint2 *)&line[confine(edge, x0, pitch - 8)];
+                vstore4(as_uchar4(words.s0), 0, &row[2]);
+                vstore4(as_uchar4(words.s1), 1, &row[2]);
+            }
             vstore2(*(__global const uchar2 *)&line[confine(edge, x0 + 8, pitch - 2)], 0, &row[10]);
             if (edge) {
                 #pragma unroll
@@ -81,6 +102,10 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
                     const int x = x0 - 2 + i;
                     row[i] = x >= 0 && x < width && y >= 0 && y < height ? row[i] : 0;
                 }
+            }
+            if (t < 5) {
+                PREFETCH(raw + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
             }
         }
 
@@ -94,47 +119,32 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
                 uchar rgb1_pixel;
                 uchar rgb2_pixel;
                 if (!edge) {
-                    const int tmp = min(white, (ushort)255);
+                    const int tmp = min((int)white, 255);
                     const bool in_red_column = ((x0 + i) & 1) == 0;
                     const bool in_red_row = (y & 1) == 0;
                     const bool is_green = in_red_column != in_red_row;
-                    const int sum = raw_rows[0][i + 2];
-                    const int tmp_2 = raw_rows[1][i + 1];
-                    const int tmp_3 = -2 * tmp_2;
-                    const int tmp_4 = raw_rows[1][i + 2];
-                    const int tmp_5 = raw_rows[1][i + 3];
-                    const int tmp_6 = -2 * tmp_5;
-                    const int tmp_7 = raw_rows[2][i];
-                    const int tmp_8 = -2 * tmp_7;
-                    const int tmp_9 = raw_rows[2][i + 1];
-                    const int tmp_10 = raw_rows[2][i + 2];
-                    const int tmp_11 = 10 * tmp_10;
-                    const int sum_2 = sum + tmp_3 + tmp_6 + tmp_8 + 8 * tmp_9 + tmp_11;
-                    const int tmp_12 = raw_rows[2][i + 3];
-                    const int tmp_13 = raw_rows[2][i + 4];
-                    const int tmp_14 = -2 * tmp_13;
-                    const int tmp_15 = raw_rows[3][i + 1];
-                    const int tmp_16 = -2 * tmp_15;
-                    const int tmp_17 = raw_rows[3][i + 2];
-                    const int tmp_18 = raw_rows[3][i + 3];
-                    const int tmp_19 = -2 * tmp_18;
-                    const int sum_3 = sum_2 + 8 * tmp_12 + tmp_14 + tmp_16 + tmp_19;
-                    const int tmp_20 = raw_rows[4][i + 2];
-                    const int sum_4 = -2 * sum;
-                    const int sum_5 = sum_4 + tmp_3 + 8 * tmp_4 + tmp_6 + tmp_7 + tmp_11;
-                    const int sum_6 = sum_5 + tmp_13 + tmp_16 + 8 * tmp_17 + tmp_19;
-                    const int tmp_21 = -2 * tmp_20;
-                    const int sum_7 = sum_4 + 4 * tmp_4 + tmp_8 + 4 * tmp_9 + 8 * tmp_10;
-                    const int sum_8 = sum_7 + 4 * tmp_12 + tmp_14 + 4 * tmp_17 + tmp_21;
-                    const int sum_9 = -3 * sum + 4 * tmp_2 + 4 * tmp_5 + -3 * tmp_7;
-                    const int sum_10 = sum_9 + 12 * tmp_10 + -3 * tmp_13 + 4 * tmp_15;
-                    const int tmp_22 = is_green ? sum_6 + tmp_21 : sum_10 + 4 * tmp_18 + -3
-                            * tmp_20;
-                    const int own = min(tmp_10, tmp);
-                    const int tmp_23 = max((is_green ? sum_3 + tmp_20 : sum_8) + 8, 0);
-                    const int first_2 = min((int)(((uint)tmp_23 * 16384u) >> 18u), tmp);
-                    const int tmp_24 = (int)(((uint)max(tmp_22 + 8, 0) * 16384u) >> 18u);
-                    const int second = min(tmp_24, tmp);
+                    const int tmp_2 = raw_rows[2][i];
+                    const int tmp_3 = raw_rows[2][i + 1];
+                    const int tmp_4 = raw_rows[2][i + 2];
+                    const int tmp_5 = 10 * tmp_4;
+                    const int tmp_6 = raw_rows[2][i + 3];
+                    const int tmp_7 = raw_rows[2][i + 4];
+                    const int tmp_8 = raw_rows[0][i + 2] + raw_rows[4][i + 2];
+                    const int tmp_9 = raw_rows[1][i + 1] + raw_rows[3][i + 1];
+                    const int tmp_10 = raw_rows[1][i + 3] + raw_rows[3][i + 3];
+                    const int sum = tmp_8 + 8 * (tmp_3 + tmp_6) + tmp_5 - 2
+                            * (tmp_2 + tmp_9 + tmp_10 + tmp_7);
+                    const int tmp_11 = raw_rows[1][i + 2] + raw_rows[3][i + 2];
+                    const int sum_2 = tmp_2 + tmp_7 + 8 * tmp_11 + tmp_5 - 2
+                            * (tmp_9 + tmp_8 + tmp_10);
+                    const int tmp_12 = tmp_2 + tmp_8 + tmp_7;
+                    const int sum_3 = 4 * (tmp_3 + tmp_11 + tmp_6) + 8 * tmp_4 - 2 * tmp_12;
+                    const int sum_4 = 4 * (tmp_9 + tmp_10) + 12 * tmp_4 - 3 * tmp_12;
+                    const int own = min(tmp_4, tmp);
+                    const uint tmp_13 = (uint)max(8 + (is_green ? sum : sum_3), 0) >> 4u;
+                    const int first_2 = min((int)tmp_13, tmp);
+                    const uint tmp_14 = (uint)max(8 + (is_green ? sum_2 : sum_4), 0) >> 4u;
+                    const int second = min((int)tmp_14, tmp);
                     const int of_row = is_green ? first_2 : own;
                     const int green = is_green ? own : first_2;
                     const int r = in_red_row ? of_row : second;
@@ -143,7 +153,7 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
                     rgb1_pixel = green;
                     rgb2_pixel = b;
                 } else {
-                    const int tmp = min(white, (ushort)255);
+                    const int tmp = min((int)white, 255);
                     const bool tmp_2 = (x0 + i) >= 2;
                     const bool tmp_3 = (x0 + i) >= 1;
                     const bool tmp_4 = (x0 + i) + 1 < width;
@@ -155,71 +165,56 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
                     const bool in_red_column = ((x0 + i) & 1) == 0;
                     const bool in_red_row = (y & 1) == 0;
                     const bool is_green = in_red_column != in_red_row;
-                    const int sum = raw_rows[0][i + 2];
-                    const int tmp_10 = raw_rows[1][i + 1];
-                    const int tmp_11 = -2 * tmp_10;
-                    const bool tmp_12 = tmp_3 && tmp_7;
+                    const bool tmp_10 = tmp_3 && tmp_7;
+                    const int tmp_11 = tmp_10 ? -2 : 0;
+                    const bool tmp_12 = tmp_4 && tmp_7;
                     const int tmp_13 = tmp_12 ? -2 : 0;
-                    const int tmp_14 = raw_rows[1][i + 2];
-                    const int tmp_15 = raw_rows[1][i + 3];
-                    const int tmp_16 = -2 * tmp_15;
-                    const bool tmp_17 = tmp_4 && tmp_7;
-                    const int tmp_18 = tmp_17 ? -2 : 0;
-                    const int tmp_19 = raw_rows[2][i];
-                    const int tmp_20 = -2 * tmp_19;
-                    const int tmp_21 = tmp_2 ? -2 : 0;
-                    const int tmp_22 = raw_rows[2][i + 1];
-                    const int weight = (tmp_6 ? 1 : 0) + tmp_13 + tmp_18 + tmp_21 + (tmp_3 ? 8 : 0);
-                    const int tmp_23 = raw_rows[2][i + 2];
-                    const int tmp_24 = 10 * tmp_23;
-                    const int sum_2 = sum + tmp_11 + tmp_16 + tmp_20 + 8 * tmp_22 + tmp_24;
-                    const int tmp_25 = raw_rows[2][i + 3];
-                    const int tmp_26 = raw_rows[2][i + 4];
-                    const int tmp_27 = -2 * tmp_26;
-                    const int tmp_28 = tmp_5 ? -2 : 0;
-                    const int tmp_29 = raw_rows[3][i + 1];
-                    const int tmp_30 = -2 * tmp_29;
-                    const bool tmp_31 = tmp_3 && tmp_8;
-                    const int tmp_32 = tmp_31 ? -2 : 0;
-                    const int weight_2 = weight + 10 + (tmp_4 ? 8 : 0) + tmp_28 + tmp_32;
-                    const int tmp_33 = raw_rows[3][i + 2];
-                    const int tmp_34 = raw_rows[3][i + 3];
-                    const int tmp_35 = -2 * tmp_34;
-                    const int sum_3 = sum_2 + 8 * tmp_25 + tmp_27 + tmp_30 + tmp_35;
-                    const bool tmp_36 = tmp_4 && tmp_8;
-                    const int tmp_37 = tmp_36 ? -2 : 0;
-                    const int tmp_38 = raw_rows[4][i + 2];
-                    const int sum_4 = -2 * sum;
-                    const int weight_3 = tmp_6 ? -2 : 0;
-                    const int sum_5 = sum_4 + tmp_11 + 8 * tmp_14 + tmp_16 + tmp_19;
-                    const int weight_4 = weight_3 + tmp_13 + (tmp_7 ? 8 : 0) + tmp_18
-                            + (tmp_2 ? 1 : 0);
-                    const int sum_6 = sum_5 + tmp_24 + tmp_26 + tmp_30 + 8 * tmp_33;
-                    const int weight_5 = weight_4 + 10 + (tmp_5 ? 1 : 0) + tmp_32 + (tmp_8 ? 8 : 0);
-                    const int tmp_39 = -2 * tmp_38;
-                    const int tmp_40 = tmp_9 ? -2 : 0;
-                    const int weight_6 = weight_3 + (tmp_7 ? 4 : 0) + tmp_21 + (tmp_3 ? 4 : 0);
-                    const int sum_7 = sum_4 + 4 * tmp_14 + tmp_20 + 4 * tmp_22 + 8 * tmp_23;
-                    const int weight_7 = weight_6 + 8 + (tmp_4 ? 4 : 0) + tmp_28 + (tmp_8 ? 4 : 0);
-                    const int sum_8 = sum_7 + 4 * tmp_25 + tmp_27 + 4 * tmp_33 + tmp_39;
-                    const int weight_8 = (tmp_6 ? -3 : 0) + (tmp_12 ? 4 : 0) + (tmp_17 ? 4 : 0);
-                    const int sum_9 = -3 * sum + 4 * tmp_10 + 4 * tmp_15 + -3 * tmp_19;
-                    const int weight_9 = weight_8 + (tmp_2 ? -3 : 0) + 12 + (tmp_5 ? -3 : 0);
-                    const int sum_10 = sum_9 + 12 * tmp_23 + -3 * tmp_26 + 4 * tmp_29;
-                    const int weight_10 = weight_9 + (tmp_31 ? 4 : 0) + (tmp_36 ? 4 : 0);
-                    const int tmp_41 = is_green ? weight_2 + tmp_37 + (tmp_9 ? 1 : 0) : weight_7
-                            + tmp_40;
-                    const int tmp_42 = is_green ? sum_6 + tmp_35 + tmp_39 : sum_10 + 4 * tmp_34 + -3
-                            * tmp_38;
-                    const int tmp_43 = is_green ? weight_5 + tmp_37 + tmp_40 : weight_10
-                            + (tmp_9 ? -3 : 0);
-                    const int own = min(tmp_23, tmp);
-                    const int tmp_44 = (is_green ? sum_3 + tmp_38 : sum_8) + (tmp_41 >> 1);
-                    const uint tmp_45 = (uint)max(tmp_44, 0) * bytes_table[(uint)max(tmp_41, 1)];
-                    const int first_2 = min((int)(tmp_45 >> 18u), tmp);
-                    const uint tmp_46 = (uint)max(tmp_42 + (tmp_43 >> 1), 0)
-                            * bytes_table[(uint)max(tmp_43, 1)];
-                    const int second = min((int)(tmp_46 >> 18u), tmp);
+                    const int tmp_14 = raw_rows[2][i];
+                    const int tmp_15 = tmp_2 ? -2 : 0;
+                    const int tmp_16 = raw_rows[2][i + 1];
+                    const int tmp_17 = raw_rows[2][i + 2];
+                    const int tmp_18 = 10 * tmp_17;
+                    const int tmp_19 = raw_rows[2][i + 3];
+                    const int tmp_20 = raw_rows[2][i + 4];
+                    const int tmp_21 = tmp_5 ? -2 : 0;
+                    const bool tmp_22 = tmp_3 && tmp_8;
+                    const int tmp_23 = tmp_22 ? -2 : 0;
+                    const bool tmp_24 = tmp_4 && tmp_8;
+                    const int tmp_25 = tmp_24 ? -2 : 0;
+                    const int tmp_26 = raw_rows[0][i + 2] + raw_rows[4][i + 2];
+                    const int tmp_27 = raw_rows[1][i + 1] + raw_rows[3][i + 1];
+                    const int tmp_28 = raw_rows[1][i + 3] + raw_rows[3][i + 3];
+                    const int sum = tmp_26 + 8 * (tmp_16 + tmp_19) + tmp_18 - 2
+                            * (tmp_14 + tmp_27 + tmp_28 + tmp_20);
+                    const int tmp_29 = 10 + (tmp_6 ? 1 : 0) + tmp_11 + tmp_13 + tmp_15;
+                    const int tmp_30 = tmp_29 + (tmp_3 ? 8 : 0) + (tmp_4 ? 8 : 0) + tmp_21;
+                    const int weight = tmp_6 ? -2 : 0;
+                    const int tmp_31 = raw_rows[1][i + 2] + raw_rows[3][i + 2];
+                    const int sum_2 = tmp_14 + tmp_20 + 8 * tmp_31 + tmp_18 - 2
+                            * (tmp_27 + tmp_26 + tmp_28);
+                    const int tmp_32 = tmp_9 ? -2 : 0;
+                    const int tmp_33 = 10 + tmp_11 + tmp_13 + tmp_23 + tmp_25 + weight;
+                    const int tmp_34 = tmp_33 + (tmp_7 ? 8 : 0) + (tmp_2 ? 1 : 0) + (tmp_5 ? 1 : 0);
+                    const int tmp_35 = tmp_14 + tmp_26 + tmp_20;
+                    const int sum_3 = 4 * (tmp_16 + tmp_31 + tmp_19) + 8 * tmp_17 - 2 * tmp_35;
+                    const int tmp_36 = 8 + tmp_15 + tmp_21 + weight + tmp_32 + (tmp_7 ? 4 : 0);
+                    const int weight_2 = tmp_36 + (tmp_3 ? 4 : 0) + (tmp_4 ? 4 : 0)
+                            + (tmp_8 ? 4 : 0);
+                    const int sum_4 = 4 * (tmp_27 + tmp_28) + 12 * tmp_17 - 3 * tmp_35;
+                    const int tmp_37 = 12 + (tmp_6 ? -3 : 0) + (tmp_10 ? 4 : 0) + (tmp_12 ? 4 : 0);
+                    const int tmp_38 = tmp_37 + (tmp_2 ? -3 : 0) + (tmp_5 ? -3 : 0)
+                            + (tmp_22 ? 4 : 0);
+                    const int tmp_39 = is_green ? tmp_30 + tmp_23 + tmp_25 + (tmp_9 ? 1 : 0)
+                            : weight_2;
+                    const int tmp_40 = is_green ? tmp_34 + (tmp_8 ? 8 : 0) + tmp_32 : tmp_38
+                            + (tmp_24 ? 4 : 0) + (tmp_9 ? -3 : 0);
+                    const int own = min(tmp_17, tmp);
+                    const int tmp_41 = max((is_green ? sum : sum_3) + (tmp_39 >> 1), 0);
+                    const uint tmp_42 = (uint)tmp_41 * bytes_table[(uint)max(tmp_39, 1)];
+                    const int first_2 = min((int)(tmp_42 >> 18u), tmp);
+                    const int tmp_43 = max((is_green ? sum_2 : sum_4) + (tmp_40 >> 1), 0);
+                    const uint tmp_44 = (uint)tmp_43 * bytes_table[(uint)max(tmp_40, 1)];
+                    const int second = min((int)(tmp_44 >> 18u), tmp);
                     const int of_row = is_green ? first_2 : own;
                     const int green = is_green ? own : first_2;
                     const int r = in_red_row ? of_row : second;
@@ -233,9 +228,15 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
                 rgb_row[i * 3 + 2] = rgb2_pixel;
             }
             if ((!edge || y < height)) {
-                *(__global uchar8 *)(rgb + y * pitch * 3 + x0 * 3) = vload8(0, &rgb_row[0]);
-                *(__global uchar8 *)(rgb + y * pitch * 3 + x0 * 3 + 8) = vload8(0, &rgb_row[8]);
-                *(__global uchar8 *)(rgb + y * pitch * 3 + x0 * 3 + 16) = vload8(0, &rgb_row[16]);
+                *(__global uint2 *)(rgb + y * pitch * 3 + x0
+                        * 3) = (uint2)(as_uint(vload4(0, &rgb_row[0])),
+                        as_uint(vload4(1, &rgb_row[0])));
+                *(__global uint2 *)(rgb + y * pitch * 3 + x0 * 3
+                        + 8) = (uint2)(as_uint(vload4(0, &rgb_row[8])),
+                        as_uint(vload4(1, &rgb_row[8])));
+                *(__global uint2 *)(rgb + y * pitch * 3 + x0 * 3
+                        + 16) = (uint2)(as_uint(vload4(0, &rgb_row[16])),
+                        as_uint(vload4(1, &rgb_row[16])));
             }
         }
     }

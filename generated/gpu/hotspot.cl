@@ -3,13 +3,22 @@
 //   math = exact
 //   rows = 32
 //   strategy = slide
-//   unroll = 4
+//   unroll = 6
 //   vector = 4
 //   work_group = 32x4
 
 #pragma OPENCL FP_CONTRACT OFF
 
 #define INLINE static inline __attribute__((always_inline))
+
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
 
 // Keeps a load inside the buffer. What it gets for a pixel outside the frame is replaced or unused.
 INLINE int confine(const bool edge, const int i, const int last)
@@ -105,21 +114,23 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
     const float flat_cell2_value[1] = { *flat_cell2 };
     const float flat_cell3_value[1] = { *flat_cell3 };
     const int item = get_local_id(0);
-    const bool owns_columns = item >= 1 && item + 1 < 32 && (!edge || x0 < width);
-    float power_rows[5][4] = { {0} };
+    const bool owns_columns = item >= 2 && item + 2 < 32 && (!edge || x0 < width);
+    float power_rows[7][4] = { {0} };
     float temp_state_rows[4][6] = { {0} };
     float diffuse_step1_rows[3][6] = { {0} };
     float diffuse_step2_rows[3][6] = { {0} };
     float diffuse_step3_rows[3][6] = { {0} };
+    float diffuse_step4_rows[3][6] = { {0} };
+    float diffuse_step5_rows[3][6] = { {0} };
 
     #ifdef EXCHANGES_IN_REGISTERS
     #pragma unroll
     #else
     #pragma unroll 1
     #endif
-    for (int t = -9; t < 0; t++) {
+    for (int t = -13; t < 0; t++) {
         #pragma unroll
-        for (int j = 0; j < 4; j++) {
+        for (int j = 0; j < 6; j++) {
             #pragma unroll
             for (int i = 0; i < 4; i++) {
                 power_rows[j][i] = power_rows[j + 1][i];
@@ -153,18 +164,36 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 diffuse_step3_rows[j][i] = diffuse_step3_rows[j + 1][i];
             }
         }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_step4_rows[j][i] = diffuse_step4_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_step5_rows[j][i] = diffuse_step5_rows[j + 1][i];
+            }
+        }
 
         // Load power.
-        if (t >= -7) {
-            const int y = y0 + t + 4;
-            float *row = power_rows[4];
+        if (t >= -11) {
+            const int y = y0 + t + 6;
+            float *row = power_rows[6];
             __global const float *line = power + confine(edge, y, height - 1) * pitch;
             vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+            if (t < 29) {
+                PREFETCH(power + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
         }
 
         // Load temp_state.
         {
-            const int y = y0 + t + 5;
+            const int y = y0 + t + 7;
             float *row = temp_state_rows[3];
             __global const float *line = temp_state + confine(edge, y, height - 1) * pitch;
             row[0] = line[confine(edge, x0 - 1, pitch - 1)];
@@ -182,11 +211,15 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
             }
+            if (t < 29) {
+                PREFETCH(temp_state + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
         }
 
         // diffuse_step1
-        if (t >= -6) {
-            const int y = y0 + t + 3;
+        if (t >= -10) {
+            const int y = y0 + t + 5;
             #pragma unroll
             for (int i = 0; i < 4; i++) {
                 float diffuse_step1_pixel;
@@ -197,7 +230,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float tmp_3 = temp_state_rows[1][i + 2] + temp_state_rows[1][i];
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[5][i] + vertical + horizontal + tmp_4;
                     diffuse_step1_pixel = temp_state_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                 } else {
                     const float tmp = temp_state_rows[2][i + 1] + temp_state_rows[0][i + 1];
@@ -206,7 +239,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float tmp_3 = temp_state_rows[1][i + 2] + temp_state_rows[1][i];
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[5][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = temp_state_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step1_pixel = steps_left > 0u ? tmp_6 : temp_state_rows[1][i + 1];
                 }
@@ -224,7 +257,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
             row[0] = as_float(borrow(words, 3, -1, board));
             row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
-                const int y = y0 + t + 3;
+                const int y = y0 + t + 5;
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
@@ -250,8 +283,8 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
         }
 
         // diffuse_step2
-        if (t >= -4) {
-            const int y = y0 + t + 2;
+        if (t >= -8) {
+            const int y = y0 + t + 4;
             #pragma unroll
             for (int i = 0; i < 4; i++) {
                 float diffuse_step2_pixel;
@@ -263,7 +296,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1])
                             * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[4][i] + vertical + horizontal + tmp_4;
                     diffuse_step2_pixel = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
@@ -274,7 +307,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1])
                             * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[4][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step2_pixel = steps_left > 1u ? tmp_6 : diffuse_step1_rows[1][i + 1];
                 }
@@ -292,7 +325,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
             row[0] = as_float(borrow(words, 3, -1, board));
             row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
-                const int y = y0 + t + 2;
+                const int y = y0 + t + 4;
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
@@ -318,8 +351,8 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
         }
 
         // diffuse_step3
-        if (t >= -2) {
-            const int y = y0 + t + 1;
+        if (t >= -6) {
+            const int y = y0 + t + 3;
             #pragma unroll
             for (int i = 0; i < 4; i++) {
                 float diffuse_step3_pixel;
@@ -331,7 +364,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1])
                             * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
                     diffuse_step3_pixel = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
@@ -342,7 +375,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1])
                             * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step3_pixel = steps_left > 2u ? tmp_6 : diffuse_step2_rows[1][i + 1];
                 }
@@ -360,7 +393,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
             row[0] = as_float(borrow(words, 3, -1, board));
             row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
-                const int y = y0 + t + 1;
+                const int y = y0 + t + 3;
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
@@ -384,6 +417,142 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 }
             }
         }
+
+        // diffuse_step4
+        if (t >= -4) {
+            const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step4_pixel;
+                if (!edge) {
+                    const float tmp = diffuse_step3_rows[2][i + 1] + diffuse_step3_rows[0][i + 1];
+                    const float tmp_2 = 2.0f * diffuse_step3_rows[1][i + 1];
+                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float tmp_3 = diffuse_step3_rows[1][i + 2] + diffuse_step3_rows[1][i];
+                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1])
+                            * flat_cell3_value[0];
+                    const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
+                    diffuse_step4_pixel = diffuse_step3_rows[1][i + 1] + flat_cell0_value[0]
+                            * tmp_5;
+                } else {
+                    const float tmp = diffuse_step3_rows[2][i + 1] + diffuse_step3_rows[0][i + 1];
+                    const float tmp_2 = 2.0f * diffuse_step3_rows[1][i + 1];
+                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float tmp_3 = diffuse_step3_rows[1][i + 2] + diffuse_step3_rows[1][i];
+                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1])
+                            * flat_cell3_value[0];
+                    const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
+                    const float tmp_6 = diffuse_step3_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
+                    diffuse_step4_pixel = steps_left > 3u ? tmp_6 : diffuse_step3_rows[1][i + 1];
+                }
+                diffuse_step4_rows[2][i + 1] = diffuse_step4_pixel;
+            }
+        }
+        {
+            float *row = diffuse_step4_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
+            if (edge) {
+                const int y = y0 + t + 2;
+                #pragma unroll
+                for (int i = 1; i > 0; i--) {
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
+                }
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    const float own = row[i];
+                    const float near = diffuse_step4_rows[1][i];
+                    row[i] = y >= height ? near : own;
+                    #pragma unroll
+                    for (int j = 0; j < 2; j++) {
+                        const float far = diffuse_step4_rows[j][i];
+                        diffuse_step4_rows[j][i] = y == 0 ? own : far;
+                    }
+                }
+            }
+        }
+
+        // diffuse_step5
+        if (t >= -2) {
+            const int y = y0 + t + 1;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step5_pixel;
+                if (!edge) {
+                    const float tmp = diffuse_step4_rows[2][i + 1] + diffuse_step4_rows[0][i + 1];
+                    const float tmp_2 = 2.0f * diffuse_step4_rows[1][i + 1];
+                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float tmp_3 = diffuse_step4_rows[1][i + 2] + diffuse_step4_rows[1][i];
+                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1])
+                            * flat_cell3_value[0];
+                    const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
+                    diffuse_step5_pixel = diffuse_step4_rows[1][i + 1] + flat_cell0_value[0]
+                            * tmp_5;
+                } else {
+                    const float tmp = diffuse_step4_rows[2][i + 1] + diffuse_step4_rows[0][i + 1];
+                    const float tmp_2 = 2.0f * diffuse_step4_rows[1][i + 1];
+                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float tmp_3 = diffuse_step4_rows[1][i + 2] + diffuse_step4_rows[1][i];
+                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1])
+                            * flat_cell3_value[0];
+                    const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
+                    const float tmp_6 = diffuse_step4_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
+                    diffuse_step5_pixel = steps_left > 4u ? tmp_6 : diffuse_step4_rows[1][i + 1];
+                }
+                diffuse_step5_rows[2][i + 1] = diffuse_step5_pixel;
+            }
+        }
+        {
+            float *row = diffuse_step5_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
+            if (edge) {
+                const int y = y0 + t + 1;
+                #pragma unroll
+                for (int i = 1; i > 0; i--) {
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
+                }
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    const float own = row[i];
+                    const float near = diffuse_step5_rows[1][i];
+                    row[i] = y >= height ? near : own;
+                    #pragma unroll
+                    for (int j = 0; j < 2; j++) {
+                        const float far = diffuse_step5_rows[j][i];
+                        diffuse_step5_rows[j][i] = y == 0 ? own : far;
+                    }
+                }
+            }
+        }
     }
 
     #ifdef EXCHANGES_IN_REGISTERS
@@ -393,7 +562,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
     #endif
     for (int t = 0; t < 32; t++) {
         #pragma unroll
-        for (int j = 0; j < 4; j++) {
+        for (int j = 0; j < 6; j++) {
             #pragma unroll
             for (int i = 0; i < 4; i++) {
                 power_rows[j][i] = power_rows[j + 1][i];
@@ -427,18 +596,36 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 diffuse_step3_rows[j][i] = diffuse_step3_rows[j + 1][i];
             }
         }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_step4_rows[j][i] = diffuse_step4_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_step5_rows[j][i] = diffuse_step5_rows[j + 1][i];
+            }
+        }
 
         // Load power.
         {
-            const int y = y0 + t + 4;
-            float *row = power_rows[4];
+            const int y = y0 + t + 6;
+            float *row = power_rows[6];
             __global const float *line = power + confine(edge, y, height - 1) * pitch;
             vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+            if (t < 29) {
+                PREFETCH(power + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
         }
 
         // Load temp_state.
         {
-            const int y = y0 + t + 5;
+            const int y = y0 + t + 7;
             float *row = temp_state_rows[3];
             __global const float *line = temp_state + confine(edge, y, height - 1) * pitch;
             row[0] = line[confine(edge, x0 - 1, pitch - 1)];
@@ -456,11 +643,15 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     row[i] = x0 - 1 + i >= width ? near : own;
                 }
             }
+            if (t < 29) {
+                PREFETCH(temp_state + confine(edge, y + 3, height - 1) * pitch
+                        + confine(edge, x0, pitch - 1));
+            }
         }
 
         // diffuse_step1
         {
-            const int y = y0 + t + 3;
+            const int y = y0 + t + 5;
             #pragma unroll
             for (int i = 0; i < 4; i++) {
                 float diffuse_step1_pixel;
@@ -471,7 +662,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float tmp_3 = temp_state_rows[1][i + 2] + temp_state_rows[1][i];
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[5][i] + vertical + horizontal + tmp_4;
                     diffuse_step1_pixel = temp_state_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                 } else {
                     const float tmp = temp_state_rows[2][i + 1] + temp_state_rows[0][i + 1];
@@ -480,7 +671,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float tmp_3 = temp_state_rows[1][i + 2] + temp_state_rows[1][i];
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[5][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = temp_state_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step1_pixel = steps_left > 0u ? tmp_6 : temp_state_rows[1][i + 1];
                 }
@@ -498,7 +689,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
             row[0] = as_float(borrow(words, 3, -1, board));
             row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
-                const int y = y0 + t + 3;
+                const int y = y0 + t + 5;
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
@@ -525,7 +716,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
 
         // diffuse_step2
         {
-            const int y = y0 + t + 2;
+            const int y = y0 + t + 4;
             #pragma unroll
             for (int i = 0; i < 4; i++) {
                 float diffuse_step2_pixel;
@@ -537,7 +728,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1])
                             * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[4][i] + vertical + horizontal + tmp_4;
                     diffuse_step2_pixel = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
@@ -548,7 +739,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1])
                             * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[4][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step2_pixel = steps_left > 1u ? tmp_6 : diffuse_step1_rows[1][i + 1];
                 }
@@ -566,7 +757,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
             row[0] = as_float(borrow(words, 3, -1, board));
             row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
-                const int y = y0 + t + 2;
+                const int y = y0 + t + 4;
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
@@ -593,7 +784,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
 
         // diffuse_step3
         {
-            const int y = y0 + t + 1;
+            const int y = y0 + t + 3;
             #pragma unroll
             for (int i = 0; i < 4; i++) {
                 float diffuse_step3_pixel;
@@ -605,7 +796,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1])
                             * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
                     diffuse_step3_pixel = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
@@ -616,7 +807,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1])
                             * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step3_pixel = steps_left > 2u ? tmp_6 : diffuse_step2_rows[1][i + 1];
                 }
@@ -634,7 +825,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
             row[0] = as_float(borrow(words, 3, -1, board));
             row[5] = as_float(borrow(words, 0, 1, board));
             if (edge) {
-                const int y = y0 + t + 1;
+                const int y = y0 + t + 3;
                 #pragma unroll
                 for (int i = 1; i > 0; i--) {
                     const float own = row[i - 1], near = row[i];
@@ -661,11 +852,10 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
 
         // diffuse_step4
         {
-            const int y = y0 + t;
-            float dst_row[4];
+            const int y = y0 + t + 2;
             #pragma unroll
             for (int i = 0; i < 4; i++) {
-                float dst_pixel;
+                float diffuse_step4_pixel;
                 if (!edge) {
                     const float tmp = diffuse_step3_rows[2][i + 1] + diffuse_step3_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step3_rows[1][i + 1];
@@ -674,8 +864,9 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1])
                             * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[0][i] + vertical + horizontal + tmp_4;
-                    dst_pixel = diffuse_step3_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
+                    const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
+                    diffuse_step4_pixel = diffuse_step3_rows[1][i + 1] + flat_cell0_value[0]
+                            * tmp_5;
                 } else {
                     const float tmp = diffuse_step3_rows[2][i + 1] + diffuse_step3_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step3_rows[1][i + 1];
@@ -684,9 +875,145 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                     const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
                     const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1])
                             * flat_cell3_value[0];
-                    const float tmp_5 = power_rows[0][i] + vertical + horizontal + tmp_4;
+                    const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step3_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
-                    dst_pixel = steps_left > 3u ? tmp_6 : diffuse_step3_rows[1][i + 1];
+                    diffuse_step4_pixel = steps_left > 3u ? tmp_6 : diffuse_step3_rows[1][i + 1];
+                }
+                diffuse_step4_rows[2][i + 1] = diffuse_step4_pixel;
+            }
+        }
+        {
+            float *row = diffuse_step4_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
+            if (edge) {
+                const int y = y0 + t + 2;
+                #pragma unroll
+                for (int i = 1; i > 0; i--) {
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
+                }
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    const float own = row[i];
+                    const float near = diffuse_step4_rows[1][i];
+                    row[i] = y >= height ? near : own;
+                    #pragma unroll
+                    for (int j = 0; j < 2; j++) {
+                        const float far = diffuse_step4_rows[j][i];
+                        diffuse_step4_rows[j][i] = y == 0 ? own : far;
+                    }
+                }
+            }
+        }
+
+        // diffuse_step5
+        {
+            const int y = y0 + t + 1;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step5_pixel;
+                if (!edge) {
+                    const float tmp = diffuse_step4_rows[2][i + 1] + diffuse_step4_rows[0][i + 1];
+                    const float tmp_2 = 2.0f * diffuse_step4_rows[1][i + 1];
+                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float tmp_3 = diffuse_step4_rows[1][i + 2] + diffuse_step4_rows[1][i];
+                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1])
+                            * flat_cell3_value[0];
+                    const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
+                    diffuse_step5_pixel = diffuse_step4_rows[1][i + 1] + flat_cell0_value[0]
+                            * tmp_5;
+                } else {
+                    const float tmp = diffuse_step4_rows[2][i + 1] + diffuse_step4_rows[0][i + 1];
+                    const float tmp_2 = 2.0f * diffuse_step4_rows[1][i + 1];
+                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float tmp_3 = diffuse_step4_rows[1][i + 2] + diffuse_step4_rows[1][i];
+                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1])
+                            * flat_cell3_value[0];
+                    const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
+                    const float tmp_6 = diffuse_step4_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
+                    diffuse_step5_pixel = steps_left > 4u ? tmp_6 : diffuse_step4_rows[1][i + 1];
+                }
+                diffuse_step5_rows[2][i + 1] = diffuse_step5_pixel;
+            }
+        }
+        {
+            float *row = diffuse_step5_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            offer(words, 4, board);
+            row[0] = as_float(borrow(words, 3, -1, board));
+            row[5] = as_float(borrow(words, 0, 1, board));
+            if (edge) {
+                const int y = y0 + t + 1;
+                #pragma unroll
+                for (int i = 1; i > 0; i--) {
+                    const float own = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : own;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float own = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : own;
+                }
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    const float own = row[i];
+                    const float near = diffuse_step5_rows[1][i];
+                    row[i] = y >= height ? near : own;
+                    #pragma unroll
+                    for (int j = 0; j < 2; j++) {
+                        const float far = diffuse_step5_rows[j][i];
+                        diffuse_step5_rows[j][i] = y == 0 ? own : far;
+                    }
+                }
+            }
+        }
+
+        // diffuse_step6
+        {
+            const int y = y0 + t;
+            float dst_row[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float dst_pixel;
+                if (!edge) {
+                    const float tmp = diffuse_step5_rows[2][i + 1] + diffuse_step5_rows[0][i + 1];
+                    const float tmp_2 = 2.0f * diffuse_step5_rows[1][i + 1];
+                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float tmp_3 = diffuse_step5_rows[1][i + 2] + diffuse_step5_rows[1][i];
+                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step5_rows[1][i + 1])
+                            * flat_cell3_value[0];
+                    const float tmp_5 = power_rows[0][i] + vertical + horizontal + tmp_4;
+                    dst_pixel = diffuse_step5_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
+                } else {
+                    const float tmp = diffuse_step5_rows[2][i + 1] + diffuse_step5_rows[0][i + 1];
+                    const float tmp_2 = 2.0f * diffuse_step5_rows[1][i + 1];
+                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float tmp_3 = diffuse_step5_rows[1][i + 2] + diffuse_step5_rows[1][i];
+                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step5_rows[1][i + 1])
+                            * flat_cell3_value[0];
+                    const float tmp_5 = power_rows[0][i] + vertical + horizontal + tmp_4;
+                    const float tmp_6 = diffuse_step5_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
+                    dst_pixel = steps_left > 5u ? tmp_6 : diffuse_step5_rows[1][i + 1];
                 }
                 dst_row[i] = dst_pixel;
             }
@@ -697,7 +1024,7 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: diffuse_step1, diffuse_step2, diffuse_step3, diffuse_step4. A work-group computes 120 x 128 pixels.
+// Stages: diffuse_step1, diffuse_step2, diffuse_step3, diffuse_step4, diffuse_step5, diffuse_step6. A work-group computes 112 x 128 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 void hotspot(__global const float *restrict power, __global const float *restrict temp_state,
         __global const float *restrict flat_cell0, __global const float *restrict flat_cell1,
@@ -706,9 +1033,9 @@ void hotspot(__global const float *restrict power, __global const float *restric
         const int pitch)
 {
     __local uint board[4 * 128];
-    const int x = get_group_id(0) * 120, x0 = x + ((int)get_local_id(0) - 1) * 4;
+    const int x = get_group_id(0) * 112, x0 = x + ((int)get_local_id(0) - 2) * 4;
     const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 5 || y < 4 || x + 125 > width || y + 133 > height || steps_left < 4)) {
+    if (!(x < 9 || y < 6 || x + 121 > width || y + 135 > height || steps_left < 6)) {
         hotspot_strip(false, x0, y0, power, temp_state, flat_cell0, flat_cell1, flat_cell2,
                 flat_cell3, dst, steps_left, width, height, pitch, board);
     } else {

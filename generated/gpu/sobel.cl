@@ -35,7 +35,11 @@ INLINE void sobel_strip(const bool edge, const int x0, const int y0,
             uchar *row = src_rows[2];
             __global const uchar *line = src + confine(edge, y, height - 1) * pitch;
             row[0] = line[confine(edge, x0 - 1, pitch - 1)];
-            vstore8(*(__global const uchar8 *)&line[confine(edge, x0, pitch - 8)], 0, &row[1]);
+            {
+                const uint2 words = *(__global const uint2 *)&line[confine(edge, x0, pitch - 8)];
+                vstore4(as_uchar4(words.s0), 0, &row[1]);
+                vstore4(as_uchar4(words.s1), 1, &row[1]);
+            }
             row[9] = line[confine(edge, x0 + 8, pitch - 1)];
             if (edge) {
                 #pragma unroll
@@ -57,20 +61,20 @@ INLINE void sobel_strip(const bool edge, const int x0, const int y0,
             uchar dst_row[8];
             #pragma unroll
             for (int i = 0; i < 8; i++) {
-                const short tmp = src_rows[0][i];
-                const short tmp_2 = src_rows[2][i];
-                const short left = tmp + 2 * src_rows[1][i] + tmp_2;
-                const short tmp_3 = src_rows[0][i + 2];
-                const short tmp_4 = src_rows[2][i + 2];
-                const short right = tmp_3 + 2 * src_rows[1][i + 2] + tmp_4;
-                const short above = tmp + 2 * src_rows[0][i + 1] + tmp_3;
-                const short below = tmp_2 + 2 * src_rows[2][i + 1] + tmp_4;
-                const short tmp_5 = (short)abs((short)(right - left))
-                        + (short)abs((short)(below - above));
-                dst_row[i] = min(tmp_5, (short)255);
+                const int tmp = src_rows[0][i];
+                const int tmp_2 = src_rows[2][i];
+                const int left = tmp + 2 * src_rows[1][i] + tmp_2;
+                const int tmp_3 = src_rows[0][i + 2];
+                const int tmp_4 = src_rows[2][i + 2];
+                const int right = tmp_3 + 2 * src_rows[1][i + 2] + tmp_4;
+                const int above = tmp + 2 * src_rows[0][i + 1] + tmp_3;
+                const int below = tmp_2 + 2 * src_rows[2][i + 1] + tmp_4;
+                const int tmp_5 = (int)abs(right - left) + (int)abs(below - above);
+                dst_row[i] = min(tmp_5, 255);
             }
             if ((!edge || y < height)) {
-                *(__global uchar8 *)(dst + y * pitch + x0) = vload8(0, &dst_row[0]);
+                *(__global uint2 *)(dst + y * pitch + x0) = (uint2)(as_uint(vload4(0, &dst_row[0])),
+                        as_uint(vload4(1, &dst_row[0])));
             }
         }
     }

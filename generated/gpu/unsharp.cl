@@ -36,7 +36,11 @@ INLINE void unsharp_strip(const bool edge, const int x0, const int y0,
             uchar *row = src_rows[2];
             __global const uchar *line = src + confine(edge, y, height - 1) * pitch;
             row[0] = line[confine(edge, x0 - 1, pitch - 1)];
-            vstore8(*(__global const uchar8 *)&line[confine(edge, x0, pitch - 8)], 0, &row[1]);
+            {
+                const uint2 words = *(__global const uint2 *)&line[confine(edge, x0, pitch - 8)];
+                vstore4(as_uchar4(words.s0), 0, &row[1]);
+                vstore4(as_uchar4(words.s1), 1, &row[1]);
+            }
             row[9] = line[confine(edge, x0 + 8, pitch - 1)];
             if (edge) {
                 #pragma unroll
@@ -57,10 +61,9 @@ INLINE void unsharp_strip(const bool edge, const int x0, const int y0,
             const int y = y0 + t;
             #pragma unroll
             for (int i = 0; i < 8; i++) {
-                const ushort sum = src_rows[0][i] + src_rows[0][i + 1] + src_rows[0][i + 2];
-                const ushort sum_2 = sum + src_rows[1][i] + src_rows[1][i + 1] + src_rows[1][i + 2];
-                const ushort sum_3 = sum_2 + src_rows[2][i] + src_rows[2][i + 1]
-                        + src_rows[2][i + 2];
+                const int sum = src_rows[0][i] + src_rows[0][i + 1] + src_rows[0][i + 2];
+                const int sum_2 = sum + src_rows[1][i] + src_rows[1][i + 1] + src_rows[1][i + 2];
+                const int sum_3 = sum_2 + src_rows[2][i] + src_rows[2][i + 1] + src_rows[2][i + 2];
                 blur_rows[0][i] = sum_3 / 9;
             }
         }
@@ -71,11 +74,12 @@ INLINE void unsharp_strip(const bool edge, const int x0, const int y0,
             uchar dst_row[8];
             #pragma unroll
             for (int i = 0; i < 8; i++) {
-                const short tmp = max((short)(2 * src_rows[1][i + 1] - blur_rows[0][i]), (short)0);
-                dst_row[i] = min(tmp, (short)255);
+                const int tmp = max(2 * src_rows[1][i + 1] - blur_rows[0][i], 0);
+                dst_row[i] = min(tmp, 255);
             }
             if ((!edge || y < height)) {
-                *(__global uchar8 *)(dst + y * pitch + x0) = vload8(0, &dst_row[0]);
+                *(__global uint2 *)(dst + y * pitch + x0) = (uint2)(as_uint(vload4(0, &dst_row[0])),
+                        as_uint(vload4(1, &dst_row[0])));
             }
         }
     }

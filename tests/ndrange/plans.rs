@@ -34,6 +34,19 @@ fn chain(src: Image<f32>, #[default(2)] steps: u32) -> Image<f32> {
     (0..steps).fold(src, |image, _| cross(image))
 }
 
+#[stencil]
+fn above(src: u8, level: u8) -> (bool, u8) {
+    (src > level, src - level)
+}
+
+#[pipeline(outputs(few, many))]
+fn two_lists(src: Image<u8>) -> [List<u8>; 2] {
+    [240, 30].map(|level: u8| {
+        let (keep, excess) = above(src, level);
+        excess.compact(keep, 4096)
+    })
+}
+
 #[pipeline]
 fn far(src: Image<u8>) -> Image<u8> {
     dilated(src)
@@ -78,6 +91,18 @@ fn reductions_and_lists_join_the_kernel_that_computes_their_pixels() {
         let (computing, _) = source.split_once("// Eight flags").unwrap();
         assert_has(computing, &["// compact"]);
     }
+}
+
+#[test]
+fn lists_share_their_kernels_on_a_small_frame() {
+    let size = Size::new(70, 31);
+    let list_kernels = |design: &Design| {
+        let manifest = design.generate(Target::Gpu).unwrap().manifest;
+        manifest.kernels().filter(|kernel| matches!(kernel.shape, Shape::Groups { .. })).count()
+    };
+    let small = two_lists::design().with_size(size);
+    assert_eq!([&two_lists::design(), &small].map(list_kernels), [4, 2]);
+    check(&small, Target::Gpu, size);
 }
 
 #[test]

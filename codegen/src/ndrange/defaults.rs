@@ -64,7 +64,7 @@ impl Chooser<'_> {
             (Strategy::Block, Target::Gpu) => vec![shape(full, 8, [32, 4])],
             (Strategy::Block, _) => {
                 let mut bodies = group.stages.iter().map(|member| context.usual_body(member.id));
-                let block = shape(if bodies.any(is_long_chain) { 32 } else { 16 }, 64, [1, 1]);
+                let block = shape(if bodies.any(is_long_chain) { 64 } else { 16 }, 64, [1, 1]);
                 let columns = [4096u32, 2048, 1024, 512, 256, 128];
                 columns.map(|n| Shape { columns: n.next_multiple_of(block.vector), ..block }).into()
             }
@@ -125,7 +125,8 @@ impl Chooser<'_> {
             && (1..=across / 4).contains(&apron)
             && exchanged.all(|view| context.graph[view.image].ty.bits() <= 32);
         // Here the rows between two strips are what is computed twice.
-        let rows = (4 * group.lead()).next_power_of_two().clamp(plain.rows.min(32), 32);
+        let tallest = if context.schedule.size.is_some() { 64 } else { 32 };
+        let rows = (4 * group.lead()).next_power_of_two().clamp(plain.rows.min(32), tallest);
         is_possible.then(|| self.with_rows(Shape { apron, ..plain }, rows))
     }
 
@@ -135,8 +136,7 @@ impl Chooser<'_> {
         while shape.layers > 1 && self.is_short_of_items(shape) {
             shape.layers /= 2;
         }
-        let is_unrolled =
-            shape.rows + self.group.lead() <= shape.unrolled_steps(self.context, self.group);
+        let is_unrolled = shape.is_unrolled(self.context, self.group);
         (is_unrolled && shape.layers > 1 && !self.group.stacks().is_empty()).then_some(shape)
     }
 

@@ -7,8 +7,9 @@ use stencl_manifest::{Side, Target};
 
 use super::engines::Planned;
 use super::group::Group;
+use super::recut::recut;
 use super::shape::Shape;
-use super::{Context, defaults};
+use super::{Context, defaults, list};
 use crate::Error;
 use crate::ir::{Extent, Graph, ImageId, Iteration, Pattern, Stage, StageId};
 use crate::schedule::{Settings, Strategy};
@@ -23,14 +24,16 @@ const MAX_DIVISOR: u32 = 1 << 30;
 /// Operations that a device does in the time that it moves one byte of global memory.
 const GPU_OPERATIONS_PER_BYTE: f64 = 8.0;
 const CPU_OPERATIONS_PER_BYTE: f64 = 4.0;
+/// The same for starting a kernel on a GPU, which takes about 5 µs.
+const GPU_LAUNCH: f64 = 1.2e8;
 
 /// Stages that run together. All their results are in memory before the next launch starts.
 #[derive(Debug)]
 pub(super) enum Launch {
     Images(Box<Fused>),
     Tables(TableKernel),
-    /// The counting and scattering of a compaction.
-    List(StageId),
+    /// The counting and scattering of compactions of one extent.
+    Lists(Vec<StageId>),
     Engine(Planned),
 }
 
@@ -67,7 +70,7 @@ pub(super) fn fuse(context: &Context<'_>) -> Result<Vec<Launch>, Error> {
                 _ => sequence.add_image_stage(id)?,
             }
         }
-        launches.append(&mut sequence.launches);
+        launches.extend(list::batched(context, recut(context, sequence.launches)));
     }
     Ok(launches)
 }
@@ -135,7 +138,7 @@ impl Sequence<'_> {
         {
             **fused = both;
         }
-        self.launches.push(Launch::List(id));
+        self.launches.push(Launch::Lists(vec![id]));
     }
 
     fn add_image_stage(&mut self, id: StageId) -> Result<(), Error> {
@@ -176,7 +179,8 @@ impl Launch {
         match self {
             Self::Images(fused) => fused.group.stages.iter().map(|member| member.id).collect(),
             Self::Tables(kernel) => kernel.stages.clone(),
-            Self::List(stage) | Self::Engine(Planned { stage, .. }) => vec![*stage],
+            Self::Lists(stages) => stages.clone(),
+            Self::Engine(engine) => vec![engine.stage],
         }
     }
 
@@ -185,7 +189,7 @@ impl Launch {
         match self {
             Self::Images(fused) => fused.group.inputs.clone(),
             Self::Tables(_) => Vec::new(),
-            Self::List(stage) => graph[*stage].sources().collect(),
+            Self::Lists(stages) => stages.iter().flat_map(|&id| graph[id].sources()).collect(),
             Self::Engine(engine) => graph[engine.stage].tables.clone(),
         }
     }
@@ -198,8 +202,9 @@ impl Launch {
                 [&outputs[..], sparse, gathered].concat()
             }
             Self::Tables(kernel) => kernel.written().collect(),
-            Self::List(stage) | Self::Engine(Planned { stage, .. }) => {
-                graph[*stage].results.clone()
+            Self::Engine(engine) => graph[engine.stage].results.clone(),
+            Self::Lists(stages) => {
+                stages.iter().flat_map(|&id| graph[id].results.clone()).collect()
             }
         }
     }
@@ -221,10 +226,20 @@ impl Fused {
     /// The same kernel with one more stage, if that is possible.
     fn with(&self, context: &Context<'_>, next: StageId) -> Option<Self> {
         let ids: Vec<_> = self.group.stages.iter().map(|member| member.id).chain([next]).collect();
-        if ids.len() > MAX_STAGES || context.graph[next].extent != self.group.extent {
+        (context.graph[next].extent == self.group.extent).then(|| self.of(context, &ids))?
+    }
+
+    /// Whether stages can move between the two.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.group.extent == other.group.extent && self.settings == other.settings
+    }
+
+    /// A kernel of these stages with the same keys, if that is possible.
+    pub(super) fn of(&self, context: &Context<'_>, ids: &[StageId]) -> Option<Self> {
+        if ids.len() > MAX_STAGES {
             return None;
         }
-        let both = Self::new(context, &ids, self.settings.clone()).ok()?;
+        let both = Self::new(context, ids, self.settings.clone()).ok()?;
         let Group { inputs, outputs, sparse, gathered, tables, views, .. } = &both.group;
         let buffers = [inputs, outputs, sparse, gathered, tables].map(Vec::len);
         let is_possible = views.iter().all(|view| view.is_loaded || view.stays_in_tile())
@@ -240,7 +255,7 @@ impl Fused {
     }
 
     /// The time for one pixel, in operations: its traffic plus its arithmetic, halos included.
-    fn cost(&self, context: &Context<'_>) -> f64 {
+    pub(super) fn cost(&self, context: &Context<'_>) -> f64 {
         let Self { group, shape, .. } = self;
         let images = group.inputs.iter().chain(&group.outputs);
         let bytes: usize = images.map(|&image| context.graph[image].ty.bytes()).sum();
@@ -248,7 +263,11 @@ impl Fused {
             Target::Gpu => GPU_OPERATIONS_PER_BYTE,
             _ => CPU_OPERATIONS_PER_BYTE,
         };
-        bytes as f64 * per_byte + shape.operations(context, group)
+        let launch = launch_cost(context, group.extent);
+        bytes as f64 * per_byte
+            + shape.operations(context, group)
+            + shape.reads(context, group)
+            + launch
     }
 
     /// The image that its grid covers: one layer for each that work-items start at.
@@ -256,6 +275,12 @@ impl Fused {
         let extent = self.group.extent;
         Extent { layers: divided(extent.layers, self.shape.layers), ..extent }
     }
+}
+
+/// Each pixel's share of starting a kernel, in operations, where the size is known.
+pub(super) fn launch_cost(context: &Context<'_>, extent: Extent) -> f64 {
+    let size = context.schedule.size.filter(|_| context.target == Target::Gpu);
+    size.map_or(0.0, |frame| GPU_LAUNCH / extent.at(frame).pixels() as f64)
 }
 
 /// A side of at least `side / by`, rounded up: exactly that, unless `side` is an upsampling's.

@@ -1,13 +1,17 @@
 //! What the four strategies share: what templates know of a view, and the printing of a stage.
 
 use serde::Serialize;
+use stencl_manifest::Target;
 
 use super::Context;
 use super::fusion::Fused;
 use super::group::{Member, View, is_sink};
 use super::place::Place;
+use super::shifts::with_shifts;
 use super::signature::Signature;
 use super::sink::Gatherer;
+use super::sums::regrouped;
+use super::widen::widened;
 use crate::ir::{Body, ImageId, Op, Pattern, Reach, Tap, Value};
 use crate::opencl::{
     Code, Leaves, Names, Preamble, comment, literal, offset, print_body, storage_type,
@@ -159,8 +163,14 @@ impl Kernel<'_> {
         site: Site<'_>,
         names: &Names<'_>,
     ) -> Computation {
-        let interior = self.context.interior(member.id).map(|interior| &interior.body);
-        self.compute_as(member, &self.context.graph[member.id].body, interior, site, names)
+        let adapted = |body| match self.context.target {
+            Target::Gpu => widened(&cheaper(body)),
+            _ => cheaper(body),
+        };
+        let (body, interior) =
+            (&self.context.graph[member.id].body, self.context.interior(member.id));
+        let simpler = interior.map(|interior| adapted(&interior.body));
+        self.compute_as(member, &adapted(body), simpler.as_ref(), site, names)
     }
 
     /// Prints other bodies for a member. They may yield its results for several vectors in a row.
@@ -251,6 +261,11 @@ impl Kernel<'_> {
         });
         Take::List { lanes: site.lanes, flag: last, fields: fields.collect() }
     }
+}
+
+/// An equal body with less integer arithmetic.
+pub(super) fn cheaper(body: &Body) -> Body {
+    regrouped(&with_shifts(body))
 }
 
 /// `variable` less `distance`.

@@ -8,6 +8,7 @@ use serde::Serialize;
 use stencl_manifest::{Access, Buffer, Role, Shape, Target};
 
 use super::buffers::Buffers;
+use super::fusion::{Launch, launch_cost};
 use super::parameters::Parameters;
 use super::{Context, Output};
 use crate::ir::{Extent, ImageId, ScalarType, StageId};
@@ -20,20 +21,21 @@ pub(super) const WORD: u32 = 8;
 const GPU_GRID: [u32; 2] = [512, 128];
 const CPU_GRID: [u32; 2] = [64, 1];
 
+/// The cost of a launch for each pixel, in operations, from which lists share their kernels.
+const COSTLY_LAUNCH: f64 = 24.0;
+/// The fields of a batch's lists are all in memory at once, and each is a parameter.
+const BATCH_FIELDS: usize = 40;
+
 #[derive(Serialize)]
 struct Plan {
-    stage: String,
+    stages: Vec<String>,
     groups: u32,
     items: u32,
-    capacity: u32,
     /// The functions that give a word's flags, and the count of a work-item's.
     flags_of: String,
     count_of: String,
     counting: Kernel,
     scattering: Kernel,
-    fields: Vec<Field>,
-    /// Where the number of all that were found goes.
-    found: String,
 }
 
 #[derive(Serialize)]
@@ -41,8 +43,18 @@ struct Kernel {
     name: String,
     #[serde(flatten)]
     parameters: Parameters,
+    lists: Vec<List>,
+}
+
+/// One list's parameters. The kernel that counts has only the first two.
+#[derive(Default, Serialize)]
+struct List {
     flags: String,
     counts: String,
+    fields: Vec<Field>,
+    capacity: u32,
+    /// Where the number of all that were found goes.
+    found: String,
 }
 
 #[derive(Serialize)]
@@ -56,62 +68,106 @@ struct Field {
 /// The variables of `list.cl.tera`, beside those of every template.
 const TEMPLATE_WORDS: [&str; 3] = ["kept", "share", "slot"];
 
+/// On a small frame, lists that no stage reads wait until the end, and share their kernels.
+pub(super) fn batched(context: &Context<'_>, launches: Vec<Launch>) -> Vec<Launch> {
+    let graph = context.graph;
+    let can_wait = |launch: &Launch| match launch {
+        Launch::Lists(ids) => {
+            launch_cost(context, graph[ids[0]].extent) >= COSTLY_LAUNCH
+                && launch.writes(graph).iter().all(|&image| graph[image].consumers.is_empty())
+        }
+        _ => false,
+    };
+    let (waiting, mut launches): (Vec<_>, Vec<_>) = launches.into_iter().partition(can_wait);
+    let mut batches: Vec<Vec<StageId>> = Vec::new();
+    for id in waiting.iter().flat_map(Launch::stages) {
+        let has_room = |batch: &&mut Vec<StageId>| {
+            let fields = batch.iter().chain([&id]).map(|&own| graph[own].results.len());
+            graph[batch[0]].extent == graph[id].extent && fields.sum::<usize>() <= BATCH_FIELDS
+        };
+        match batches.last_mut().filter(has_room) {
+            Some(batch) => batch.push(id),
+            None => batches.push(vec![id]),
+        }
+    }
+    launches.extend(batches.into_iter().map(Launch::Lists));
+    launches
+}
+
 pub(super) fn write(
     context: &Context<'_>,
-    id: StageId,
+    ids: &[StageId],
     buffers: &Buffers<'_>,
     output: &mut Output<'_>,
 ) {
-    let (graph, stage) = (context.graph, &context.graph[id]);
+    let (graph, first) = (context.graph, &context.graph[ids[0]]);
     let [groups, items] = if context.target == Target::Gpu { GPU_GRID } else { CPU_GRID };
-    let sources: Vec<_> = stage.sources().collect();
-    let (&flags, images) = sources.split_last().expect("a list has a condition");
-    let (&found, lists) = stage.results.split_last().expect("a list has a count");
-    let counts = format!("{}.parts", graph[found].name);
-    let buffer = Buffer::new(&counts, ScalarType::U32, Role::Scratch);
-    output.manifest.buffers.push(buffer.with_extent(Extent::table(groups, 1)));
-
-    let hint = format!("{}_{}", graph.name(), stage.name);
+    for &id in ids {
+        let buffer = Buffer::new(&counts_of(context, id), ScalarType::U32, Role::Scratch);
+        output.manifest.buffers.push(buffer.with_extent(Extent::table(groups, 1)));
+    }
+    let hint = format!("{}_{}", graph.name(), first.name);
     let [flags_of, count_of, count_name, scatter_name] = ["flags", "found", "count", "scatter"]
         .map(|role| output.names.fresh(&format!("{hint}_{role}")));
-    let bind = |image: ImageId, access, parameters: &mut Parameters, scope: &mut Names<'_>| {
-        let hint = graph.placement(image, context.layout).buffer;
-        parameters.buffer(buffers.placement(image).buffer, hint, (graph[image].ty, access), scope)
-    };
-    let kernel = |name, access| {
-        let (mut parameters, mut scope) = (Parameters::default(), output.names.scope());
-        TEMPLATE_WORDS.iter().for_each(|word| scope.reserve(word));
-        let flags = bind(flags, Access::Read, &mut parameters, &mut scope);
-        let counts = parameters.buffer(&counts, "counts", (ScalarType::U32, access), &mut scope);
-        (Kernel { name, parameters, flags, counts }, scope)
-    };
-    let (mut counting, _) = kernel(count_name, Access::Write);
-    let (mut scattering, mut scope) = kernel(scatter_name, Access::Read);
-    let parameters = &mut scattering.parameters;
-    let fields = images.iter().zip(lists).map(|(&image, &list)| Field {
-        image: bind(image, Access::Read, parameters, &mut scope),
-        list: bind(list, Access::Write, parameters, &mut scope),
-        channel: buffers.placement(list).channel,
-        channels: buffers.placement(list).channels,
-    });
-    let fields = fields.collect();
-    let found = bind(found, Access::Write, parameters, &mut scope);
-    parameters.sizes();
-    counting.parameters.sizes();
+    let [counting, scattering] =
+        [(count_name, false), (scatter_name, true)].map(|(name, scatters)| {
+            let (mut parameters, mut scope) = (Parameters::default(), output.names.scope());
+            TEMPLATE_WORDS.iter().for_each(|word| scope.reserve(word));
+            let list = |&id| List::new(context, id, scatters, buffers, &mut parameters, &mut scope);
+            let lists = ids.iter().map(list).collect();
+            parameters.sizes();
+            Kernel { name, parameters, lists }
+        });
 
     let shape = Shape::Groups { count: groups, items };
     let launches = [&counting, &scattering].map(|own| own.parameters.launch(&own.name, shape));
-    let plan = Plan {
-        stage: comment(&stage.name),
-        groups,
-        items,
-        capacity: graph[lists[0]].extent.columns.at(1),
-        flags_of,
-        count_of,
-        counting,
-        scattering,
-        fields,
-        found,
-    };
-    output.add(render("ndrange/list.cl.tera", &plan), launches, stage.extent);
+    let stages = ids.iter().map(|&id| comment(&graph[id].name)).collect();
+    let plan = Plan { stages, groups, items, flags_of, count_of, counting, scattering };
+    output.add(render("ndrange/list.cl.tera", &plan), launches, first.extent);
+}
+
+/// The buffer of each work-group's count.
+fn counts_of(context: &Context<'_>, id: StageId) -> String {
+    let found = context.graph[id].results.last().expect("a list has a count");
+    format!("{}.parts", context.graph[*found].name)
+}
+
+impl List {
+    fn new(
+        context: &Context<'_>,
+        id: StageId,
+        scatters: bool,
+        buffers: &Buffers<'_>,
+        parameters: &mut Parameters,
+        scope: &mut Names<'_>,
+    ) -> Self {
+        let (graph, stage) = (context.graph, &context.graph[id]);
+        let sources: Vec<_> = stage.sources().collect();
+        let (&flags, images) = sources.split_last().expect("a list has a condition");
+        let (&found, lists) = stage.results.split_last().expect("a list has a count");
+        let access = if scatters { Access::Read } else { Access::Write };
+        let counts =
+            parameters.buffer(&counts_of(context, id), "counts", (ScalarType::U32, access), scope);
+        let mut bind = |image: ImageId, access| {
+            let hint = graph.placement(image, context.layout).buffer;
+            parameters.buffer(
+                buffers.placement(image).buffer,
+                hint,
+                (graph[image].ty, access),
+                scope,
+            )
+        };
+        let counting = Self { flags: bind(flags, Access::Read), counts, ..Self::default() };
+        if !scatters {
+            return counting;
+        }
+        let fields = images.iter().zip(lists).map(|(&image, &list)| Field {
+            image: bind(image, Access::Read),
+            list: bind(list, Access::Write),
+            channel: buffers.placement(list).channel,
+            channels: buffers.placement(list).channels,
+        });
+        let (fields, capacity) = (fields.collect(), graph[lists[0]].extent.columns.at(1));
+        Self { fields, capacity, found: bind(found, Access::Write), ..counting }
+    }
 }

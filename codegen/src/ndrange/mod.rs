@@ -15,11 +15,15 @@ mod kernel;
 mod list;
 mod local;
 mod place;
+mod recut;
 mod settings;
 mod shape;
+mod shifts;
 mod signature;
 mod sink;
 mod slide;
+mod sums;
+mod widen;
 
 use serde::Serialize;
 use stencl_manifest::{self as manifest, Manifest, Pass, Target};
@@ -36,11 +40,15 @@ use signature::Signature;
 
 /// The variables that the templates use.
 const TEMPLATE_WORDS: &str = "width height layers pitch edge x y z x0 y0 z0 x1 y1 i j d t row line \
-                              first last pixels item board words owns_columns offer inner_end";
+                              first last pixels item board words owns_columns offer inner_end \
+                              is_large END_STREAMS FOUR_FROM";
 /// What `file.cl.tera` defines if a kernel calls it.
-const HELPERS: [&str; 9] = [
-    "add_atomically",
+const HELPERS: [&str; 12] = [
     "LOAD",
+    "SHIFTED",
+    "STREAM",
+    "PREFETCH",
+    "add_atomically",
     "CONVERT",
     "confine",
     "padded",
@@ -106,7 +114,7 @@ pub fn generate(
                 output.add(source, [launch], Extent::FRAME);
             }
             Launch::Engine(engine) => engine.write(&context, &buffers, &preamble, &mut output),
-            Launch::List(stage) => list::write(&context, *stage, &buffers, &mut output),
+            Launch::Lists(stages) => list::write(&context, stages, &buffers, &mut output),
         }
     }
     first_passes.push(output.manifest.passes.len());

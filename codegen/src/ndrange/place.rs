@@ -92,9 +92,14 @@ impl Place {
     }
 
     fn among_channels(&self, pixel: &str) -> String {
-        match self.channels {
+        offset(&Self::elements(pixel, self.channels), self.channel)
+    }
+
+    /// The elements before a pixel.
+    pub(super) fn elements(pixel: &str, channels: u32) -> String {
+        match channels {
             1 => pixel.to_owned(),
-            channels => offset(&format!("{} * {channels}", factor(pixel)), self.channel),
+            _ => format!("{} * {channels}", factor(pixel)),
         }
     }
 }

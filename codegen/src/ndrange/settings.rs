@@ -62,7 +62,7 @@ fn row_alignment(launches: &[Launch]) -> Result<u32, Error> {
     let mut vectors = launches.iter().map(|launch| match launch {
         Launch::Images(fused) => fused.shape.vector,
         Launch::Tables(_) => 1,
-        Launch::List(_) => list::WORD,
+        Launch::Lists(_) => list::WORD,
         Launch::Engine(engine) => engine.alignment(),
     });
     let common = vectors.try_fold(1, |alignment, vector| {

@@ -1,5 +1,7 @@
 //! How a kernel divides the frame among its work-items, and what that costs.
 
+use stencl_manifest::Target;
+
 use super::group::{Group, View};
 use super::slide::Stagger;
 use super::{Context, sink};
@@ -18,6 +20,8 @@ const MAX_REGISTERS: u32 = 4096;
 const UNROLL_BUDGET: usize = 8000;
 /// What it costs to take a pixel from another work-item, in operations.
 const EXCHANGE_OPERATIONS: f64 = 2.0;
+/// The same for each byte that is read from a cache or local memory.
+const READ_OPERATIONS_PER_BYTE: f64 = 2.0;
 /// What it costs a block to start a stage's row, in columns.
 const ROW_START_COLUMNS: u32 = 64;
 /// The local memory that OpenCL 1.2 promises.
@@ -155,6 +159,27 @@ impl Shape {
         computing.chain(exchanging).sum::<f64>() * with_apron
     }
 
+    /// What a GPU's reads from its cache or local memory cost for one pixel, in operations.
+    pub(super) fn reads(self, context: &Context<'_>, group: &Group) -> f64 {
+        let [columns, rows] = self.unshared_tile().map(f64::from);
+        let repeats = |halo: Reach| {
+            (1.0 + f64::from(halo.across()) / columns) * (1.0 + f64::from(halo.along()) / rows)
+        };
+        let bytes = |view: &View| context.graph[view.image].ty.bytes() as f64;
+        let taps = group.stages.iter().flat_map(|member| {
+            let taps = context.usual_body(member.id).taps();
+            taps.map(|tap| bytes(&group.views[member.views[tap.input]]) * repeats(member.halo))
+        });
+        let loaded = group.views.iter().filter(|view| view.is_loaded);
+        let loaded = loaded.map(|view| bytes(view) * repeats(view.halo));
+        let bytes: f64 = match self.strategy {
+            _ if context.target != Target::Gpu => 0.0,
+            Strategy::Slide | Strategy::Block => loaded.sum(),
+            _ => taps.chain(loaded).sum(),
+        };
+        bytes * READ_OPERATIONS_PER_BYTE
+    }
+
     /// The columns beside its own that a work-item spends on a stage with this halo.
     fn extra_columns(self, halo: Reach) -> u32 {
         let in_vectors = |side: u32| side.next_multiple_of(self.vector);
@@ -174,6 +199,11 @@ impl Shape {
             context.usual_body(member.id).nodes().len() * columns as usize
         });
         (UNROLL_BUDGET / per_step.sum::<usize>()).max(1) as u32
+    }
+
+    /// Whether all of them may be.
+    pub(super) fn is_unrolled(self, context: &Context<'_>, group: &Group) -> bool {
+        self.rows + group.lead() <= self.unrolled_steps(context, group)
     }
 
     /// The work-items in a work-group.

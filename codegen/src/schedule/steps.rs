@@ -2,7 +2,7 @@
 
 use stencl_manifest::Target;
 
-use super::Schedule;
+use super::{Schedule, Strategy};
 use crate::ir::{Border, Graph, Iteration, Pattern, Stage, Steps};
 
 /// Enough to take memory off the critical path of a small stencil, and few enough that halos, or
@@ -10,6 +10,9 @@ use crate::ir::{Border, Graph, Iteration, Pattern, Stage, Steps};
 const FUSED_STEPS: u32 = 4;
 /// A step of more operations than this is bound by them, and gains nothing.
 const CHEAP_STEP: usize = 200;
+/// A slide on a GPU still waits for memory after four steps of at most this many operations.
+const LIGHT_STEP: usize = 20;
+const LIGHT_STEPS: u32 = 6;
 
 impl Schedule {
     /// The steps in one round of `iteration`: the design's `unroll`, or a default for `target`.
@@ -25,8 +28,15 @@ impl Schedule {
                     .iter()
                     .all(|input| input.border != Border::Wrap && streams(input.layer))
         };
+        let slides =
+            |stage: &Stage| matches!(self.for_stage(stage).strategy, None | Some(Strategy::Slide));
         let operations: usize = stages().map(|stage| stage.body.operation_count()).sum();
-        let default = if stages().all(fuses) && operations <= CHEAP_STEP { FUSED_STEPS } else { 1 };
+        let default = match operations {
+            _ if !stages().all(fuses) => 1,
+            ..=LIGHT_STEP if target == Target::Gpu && stages().all(slides) => LIGHT_STEPS,
+            ..=CHEAP_STEP => FUSED_STEPS,
+            _ => 1,
+        };
         let wanted = self.for_design().unroll.unwrap_or(default);
         match iteration.steps {
             Steps::Fixed(steps) => wanted.min(steps.max(1)),

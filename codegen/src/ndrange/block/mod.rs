@@ -5,6 +5,7 @@
 mod ring;
 mod vectors;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -13,12 +14,17 @@ use stencl_manifest::Target;
 use super::Context;
 use super::group::{Member, is_sink};
 use super::interior::Interior;
-use super::kernel::{Computation, Kernel, Site, before};
+use super::kernel::{Computation, Kernel, Site, before, cheaper};
+use super::place::Place;
 use super::signature::{Signature, lacks_steps};
 use crate::ir::{Body, BodyBuilder, Node, Op, Pattern, Reach, Reduction, ScalarType, Stage, Tap};
 use crate::opencl::{Code, Leaves, Names, offset, print_body, storage_type};
-use ring::{Extent, Line, Ring};
-use vectors::{narrowed, side_by_side, with_fixed_phases, with_shifts};
+use ring::{Extent, Line, Ring, fills_lines};
+use vectors::{narrowed, side_by_side, with_fixed_phases};
+
+/// The pixels of 4 bytes from which an image and its source overflow a usual last cache.
+const LARGE_FRAME: u32 = 1 << 22;
+const CACHE_LINE: u32 = 64;
 
 #[derive(Serialize)]
 pub(super) struct Plan<'a> {
@@ -27,6 +33,8 @@ pub(super) struct Plan<'a> {
     first_row: String,
     views: Vec<Ring>,
     stages: Vec<Step>,
+    /// The test that a frame would not stay in the caches, if anything may be stored past them.
+    is_large: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -54,6 +62,8 @@ struct Turn {
     #[serde(flatten)]
     computation: Computation,
     stores: Vec<Store>,
+    /// The addresses that it calls into the cache for the next row.
+    prefetches: Vec<String>,
 }
 
 /// A vector of an image that leaves the kernel.
@@ -62,6 +72,7 @@ struct Store {
     ty: String,
     address: String,
     value: String,
+    streams: bool,
 }
 
 /// A row of each channel of an output. A compiler interleaves those in a loop over pixels with half
@@ -76,6 +87,8 @@ struct Weave {
     #[serde(skip)]
     pointer: String,
     line: String,
+    #[serde(skip)]
+    element: ScalarType,
 }
 
 /// The loop over the vectors for which a stage's simpler body holds.
@@ -111,8 +124,11 @@ pub(super) fn plan<'a>(kernel: &'a Kernel<'_>, file: &mut Names<'_>) -> Plan<'a>
     let views: Vec<_> =
         (0..group.views.len()).map(|at| Ring::new(kernel, at, &mut names)).collect();
     let planner = Planner { kernel, rings: &views, vector: shape.vector, lanes: shape.lanes() };
-    let stages = group.stages.iter().map(|member| planner.step(member, &names)).collect();
-    Plan { signature, first_row: before("y0", group.lead()), views, stages }
+    let stages: Vec<_> = group.stages.iter().map(|member| planner.step(member, &names)).collect();
+    let streams = stages.iter().flat_map(|step| &step.turn.stores).any(|store| store.streams);
+    let layers = if group.extent.is_volume() { " * layers" } else { "" };
+    let is_large = streams.then(|| format!("pitch * height{layers} >= {LARGE_FRAME}"));
+    Plan { signature, first_row: before("y0", group.lead()), views, stages, is_large }
 }
 
 impl Planner<'_> {
@@ -137,7 +153,8 @@ impl Planner<'_> {
         let turn = |body: &Body| {
             let computation =
                 kernel.compute_as(member, &self.adapt(stage, body), None, site, &names);
-            Turn { stores: self.stores(member, &computation, &weaves), computation }
+            let stores = self.stores(member, &computation, &weaves);
+            Turn { stores, computation, prefetches: self.prefetches(member, &weaves) }
         };
         let interior = kernel.context.interior(member.id);
         let own: Vec<_> = stage.results.iter().flat_map(|&image| group.views_of(image)).collect();
@@ -158,10 +175,10 @@ impl Planner<'_> {
     /// A stage's body for one of the schedule's vectors.
     fn adapt(&self, stage: &Stage, body: &Body) -> Body {
         let Context { graph, target, .. } = self.kernel.context;
-        let mut body = with_fixed_phases(graph, stage, body, self.lanes);
+        let mut body = with_fixed_phases(graph, stage, &cheaper(body), self.lanes);
         // A GPU's registers hold one lane each.
         if *target == Target::Cpu && self.lanes > 1 {
-            body = narrowed(&with_shifts(&body));
+            body = narrowed(&body);
         }
         side_by_side(&body, self.vector / self.lanes, self.lanes)
     }
@@ -193,9 +210,38 @@ impl Planner<'_> {
                 channels: place.channels,
                 pointer: place.pointer.clone(),
                 line: place.line("y"),
+                element: ty,
             }
         });
         weaves.collect()
+    }
+
+    /// Memory would be idle while rows are computed. So the maps take turns to call in the next
+    /// row of a view each, and each calls in the rows that it is about to weave.
+    fn prefetches(&self, member: &Member, weaves: &[Weave]) -> Vec<String> {
+        let Kernel { context, fused, signature, .. } = self.kernel;
+        let maps = fused.group.stages.iter().filter(|own| !is_sink(&context.graph[own.id]));
+        let mut maps: Vec<_> = maps.map(|own| own.id).collect();
+        maps.sort_by_key(|&id| Reverse(context.usual_body(id).operation_count()));
+        if context.target != Target::Cpu || self.lanes == 1 {
+            return Vec::new();
+        }
+        let lines = |line: String, channels: u32, ty: ScalarType| {
+            let starts = (0..self.vector * channels).step_by(CACHE_LINE as usize / ty.bytes());
+            let first = Place::elements("x0 + i", channels);
+            starts.map(move |start| format!("{line} + {}", offset(&first, start)))
+        };
+        let loaded =
+            fused.group.views.iter().zip(&signature.sources).filter_map(|(view, source)| {
+                let source =
+                    source.as_ref().filter(|own| own.resampling.is_none() && own.channel == 0)?;
+                let row = format!("min({}, height - 1)", offset("t", view.halo.down + 1));
+                Some(lines(source.line(&row), source.channels, context.graph[view.image].ty))
+            });
+        let own = loaded.zip(maps.iter().cycle()).filter(|(_, id)| **id == member.id);
+        let woven =
+            weaves.iter().flat_map(|own| lines(own.line.clone(), own.channels, own.element));
+        own.flat_map(|(lines, _)| lines).chain(woven).collect()
     }
 
     fn inner_loop(&self, interior: &Interior, turn: Turn) -> InnerLoop {
@@ -211,6 +257,7 @@ impl Planner<'_> {
     }
 
     fn stores(&self, member: &Member, computation: &Computation, weaves: &[Weave]) -> Vec<Store> {
+        let graph = self.kernel.context.graph;
         let (mut stores, buffers) = (Vec::new(), self.kernel.stores(member));
         for vector in computation.results.chunk_by(|a, b| a.shift == b.shift) {
             let column = offset("i", vector[0].shift);
@@ -222,7 +269,9 @@ impl Planner<'_> {
                         Some(weave) => (ty.clone(), format!("{}[{channel}]", weave.name)),
                         None => (format!("__global {ty}"), format!("{} + x0", place.line("y"))),
                     };
-                    Store { ty, address: format!("{row} + {column}"), value }
+                    let image = graph[member.id].results[result];
+                    let streams = weave.is_none() && fills_lines(self.kernel, graph[image].ty);
+                    Store { ty, address: format!("{row} + {column}"), value, streams }
                 }));
             }
         }

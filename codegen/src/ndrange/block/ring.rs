@@ -1,8 +1,9 @@
 //! The last rows of a view in a block's private memory, and how they come from global memory.
 
 use serde::Serialize;
+use stencl_manifest::Target;
 
-use crate::ir::{Border, Reach};
+use crate::ir::{Border, Reach, ScalarType};
 use crate::ndrange::group::View;
 use crate::ndrange::kernel::{Kernel, ViewInfo, before};
 use crate::ndrange::place::Place;
@@ -17,6 +18,9 @@ pub(super) struct Ring {
     /// Its rows and their length; none for a view that is read in place.
     size: Option<[u32; 2]>,
     vector_type: String,
+    /// Whether a vector is 16 lanes that fill a CPU's cache line.
+    #[serde(skip)]
+    fills_lines: bool,
     /// A variable for the row being written, and the address that its column 0 would have.
     line: String,
     address: String,
@@ -77,6 +81,7 @@ impl Ring {
             line: names.fresh(&kernel.view_hint(view, "line")),
             load: source.filter(|_| is_held).map(load),
             vector_type,
+            fills_lines: fills_lines(kernel, kernel.context.graph[view.image].ty),
         }
     }
 
@@ -113,6 +118,10 @@ impl Ring {
         let (ty, column) = (&self.vector_type, offset("i", dx));
         match (line, &self.view.source) {
             (Some(line), _) if lanes == 1 => format!("{}[{column}]", line.name),
+            (Some(line), _) if self.fills_lines && dx % 16 != 0 => {
+                let (start, lane) = (offset("i", dx.div_euclid(16) * 16), dx.rem_euclid(16));
+                format!("SHIFTED({ty}, {} + {start}, {lane})", line.name)
+            }
             (Some(line), _) => format!("LOAD({ty}, {} + {column})", line.name),
             (None, Some(source)) if lanes == 1 => source.element(&format!("x0 + {column}"), "y"),
             (None, Some(source)) => {
@@ -159,6 +168,11 @@ impl Load {
             border_column: source.column(&format!("{rule}_index(x, width)")),
         }
     }
+}
+
+/// Whether a vector of `ty` is 16 lanes that fill a CPU's cache line.
+pub(super) fn fills_lines(kernel: &Kernel<'_>, ty: ScalarType) -> bool {
+    kernel.context.target == Target::Cpu && kernel.fused.shape.lanes() == 16 && ty.bytes() == 4
 }
 
 /// A stage computes whole vectors, so its spare lanes read up to a vector beyond the halo.

@@ -9,6 +9,9 @@ use crate::ndrange::place::Place;
 use crate::ndrange::shape::GPU_ACCESS_BYTES;
 use crate::opencl::{Names, offset, storage_type};
 
+/// Enough to cover the latency of memory, where few work-items fit.
+const ROWS_AHEAD: u32 = 3;
+
 /// How a row comes from global memory.
 #[derive(Serialize)]
 pub(super) struct Load {
@@ -17,9 +20,18 @@ pub(super) struct Load {
     column: String,
     /// None to load a pixel at a time.
     accesses: Vec<Access>,
+    ahead: Option<Ahead>,
     /// The columns that it brings left and right of the work-item's own.
     #[serde(skip)]
     pub(super) sides: [u32; 2],
+}
+
+/// A later row that is called into the cache.
+#[derive(Serialize)]
+struct Ahead {
+    /// The step from which the strip has no such row.
+    end: i64,
+    address: String,
 }
 
 /// A row of registers that goes to global memory.
@@ -41,6 +53,28 @@ struct Access {
     lanes: u32,
     column: String,
     index: u32,
+    words: Option<Words>,
+}
+
+/// A long vector of narrow pixels as 32-bit words. NVIDIA moves no more than four lanes at once.
+#[derive(Serialize)]
+struct Words {
+    count: u32,
+    /// The pixels in each, and their type.
+    lanes: u32,
+    ty: String,
+}
+
+impl Access {
+    fn new(ty: ScalarType, lanes: u32, column: String, index: u32) -> Self {
+        let per_word = 4 / ty.bytes() as u32;
+        let words = (lanes > 4 && per_word > 1).then(|| Words {
+            count: lanes / per_word,
+            lanes: per_word,
+            ty: storage_type(ty, per_word),
+        });
+        Self { ty: storage_type(ty, lanes), lanes, column, index, words }
+    }
 }
 
 impl Load {
@@ -55,7 +89,7 @@ impl Load {
         let (line, column, Reach { left, right, .. }) =
             (source.line(&row), source.column("x"), view.halo);
         if source.resampling.is_some() {
-            return Self { line, column, accesses: Vec::new(), sides: [left, right] };
+            return Self { line, column, accesses: Vec::new(), ahead: None, sides: [left, right] };
         }
         let (ty, vector) = (kernel.context.graph[view.image].ty, kernel.fused.shape.vector);
         let widest = widest(kernel, ty);
@@ -69,9 +103,28 @@ impl Load {
         let accesses = sizes.scan(0, |next, lanes| {
             let index = std::mem::replace(next, *next + lanes);
             let column = offset("x0", i64::from(index) - i64::from(sides[0]));
-            Some(Access { ty: storage_type(ty, lanes), lanes, column, index })
+            Some(Access::new(ty, lanes, column, index))
         });
-        Self { line, column, accesses: accesses.collect(), sides }
+        Self {
+            line,
+            column,
+            accesses: accesses.collect(),
+            ahead: Ahead::new(kernel, source),
+            sides,
+        }
+    }
+}
+
+impl Ahead {
+    /// Only for a loop that stays rolled, since an unrolled one issues its loads early by itself.
+    fn new(kernel: &Kernel<'_>, source: &Place) -> Option<Self> {
+        let (group, shape) = (&kernel.fused.group, kernel.fused.shape);
+        let rows = ROWS_AHEAD;
+        let is_rolled = shape.is_staggered || !shape.is_unrolled(kernel.context, group);
+        let line = source.line(&format!("confine(edge, y + {rows}, height - 1)"));
+        let address = format!("{line} + {}", source.column("confine(edge, x0, pitch - 1)"));
+        (is_rolled && shape.layers == 1)
+            .then(|| Self { end: i64::from(shape.rows) - i64::from(rows), address })
     }
 }
 
@@ -84,11 +137,13 @@ impl Store {
             let channel = |channel| Place { channel, ..place.clone() };
             // The elements of a vector of pixels are as many aligned vectors as it has channels.
             let (lanes, first) = (widest(kernel, ty), channel(0).column("x0"));
-            let accesses = (0..vector * channels).step_by(lanes as usize).map(|element| Access {
-                ty: storage_type(ty, lanes),
-                lanes,
-                column: offset(&first, element),
-                index: member.halo.left * channels + element,
+            let accesses = (0..vector * channels).step_by(lanes as usize).map(|element| {
+                Access::new(
+                    ty,
+                    lanes,
+                    offset(&first, element),
+                    member.halo.left * channels + element,
+                )
             });
             Self {
                 array: names.fresh(&format!("{}_row", place.pointer)),

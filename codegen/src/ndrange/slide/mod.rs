@@ -194,7 +194,7 @@ fn spans(kernel: &Kernel<'_>) -> Vec<Span> {
     if shape.is_staggered {
         return vec![Span { start, end, unroll: Some(1) }];
     }
-    if lead + shape.rows <= most {
+    if shape.is_unrolled(kernel.context, group) {
         return vec![Span { start, end, unroll: None }];
     }
     // On average, half of the stages are at work before the first row is finished.
