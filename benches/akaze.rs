@@ -1,6 +1,6 @@
 //! The rate of `akaze` on a stream from memory: upload, kernels, download and suppression.
 //!
-//! `cargo bench --bench akaze -- PICTURE gpu|cpu FRAMES [KEY=VALUE]…`
+//! `cargo bench --bench akaze -- PICTURE gpu|cpu FRAMES IN_FLIGHT [KEY=VALUE]…`
 
 use std::time::Instant;
 
@@ -13,10 +13,11 @@ const ROUNDS: usize = 5;
 
 fn main() -> TaskResult {
     let arguments: Vec<_> = std::env::args().filter(|word| word != "--bench").collect();
-    let [_, picture, device, frames, settings @ ..] = &arguments[..] else {
-        return Err("give PICTURE gpu|cpu FRAMES [KEY=VALUE]…".into());
+    let [_, picture, device, frames, in_flight, settings @ ..] = &arguments[..] else {
+        return Err("give PICTURE gpu|cpu FRAMES IN_FLIGHT [KEY=VALUE]…".into());
     };
     let (target, frames): (Target, u64) = (device.parse()?, frames.parse()?);
+    let in_flight = in_flight.parse()?;
     let mut design = akaze::design().with_size(SIZE);
     for setting in settings {
         let (key, value) = setting.split_once('=').ok_or("a setting is KEY=VALUE")?;
@@ -30,7 +31,6 @@ fn main() -> TaskResult {
     let tiled =
         |at| picture[(at % SIZE.width % picture.width(), at / SIZE.width % picture.height())][0];
     let pixels: Vec<_> = (0..SIZE.width * SIZE.height).map(tiled).collect();
-    let in_flight = std::thread::available_parallelism()?.get().clamp(4, 12);
     let (mut rates, mut found) = (Vec::new(), 0);
     for _ in 0..ROUNDS {
         let pixels = pixels.clone();

@@ -65,6 +65,16 @@ CASES = [
         large=((512, 512, 512), (256, 256, 256)),
         frames={},
     ),
+    Case("outline", "outline", octets("src")),
+    Case("guided", "guided", floats),
+    Case(
+        "phases",
+        "phases",
+        floats,
+        arguments={"steps": 60},
+        instructions=60 * 12,
+        tolerance=1e-4,
+    ),
     Case(
         "akaze",
         "akaze",

@@ -16,7 +16,7 @@ Taps = Callable[..., Any]
 class Library:
     """What array libraries spell differently."""
 
-    # Has `where`, `clip`, `stack` and the element types.
+    # Has `where`, `clip`, `stack`, `minimum`, `maximum` and the element types.
     module: Any
     # Each takes an array and a radius.
     pad_edge: Callable[[Any, int], Any]
@@ -187,6 +187,46 @@ def hotspot3d(lib: Library, job: Job) -> Formula:
     return Formula(function, int(job.case.arguments["steps"]))
 
 
+def outline(lib: Library, _: Job) -> Formula:
+    xp, square = lib.module, [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
+
+    def function(src: Any) -> Any:
+        at = window(lib.pad_edge, lib.cast(src, xp.int16), 1)
+        total = sum([at(dx, dy) * (4 >> abs(dx) + abs(dy)) for dx, dy in square])
+        at = window(lib.pad_edge, lib.cast((total + 8) >> 4, xp.uint8), 1)
+        least = most = at(0, 0)
+        for tap in square:
+            least, most = xp.minimum(least, at(*tap)), xp.maximum(most, at(*tap))
+        return most - least
+
+    return Formula(function)
+
+
+def guided(lib: Library, _: Job) -> Formula:
+    def blur(image: Any) -> Any:
+        for dx, dy in (1, 0), (0, 1):
+            at = window(lib.pad_edge, image, 2)
+            image = 0.2 * sum([at(d * dx, d * dy) for d in range(-2, 3)])
+        return image
+
+    def function(src: Any) -> Any:
+        mean = blur(src)
+        variance = blur(src * src) - mean * mean
+        slope = variance / (variance + 0.01)
+        return blur(slope) * src + blur(mean - slope * mean)
+
+    return Formula(function)
+
+
+def phases(lib: Library, job: Job) -> Formula:
+    def function(own: Any) -> Any:
+        at = window(lib.pad_edge, own, 1)
+        around = at(-1, 0) + at(1, 0) + at(0, -1) + at(0, 1)
+        return own + 0.1 * (around - 4 * own) + 0.2 * own * (1 - own) * (own - 0.5)
+
+    return Formula(function, int(job.case.arguments["steps"]))
+
+
 FORMULAS = {
     formula.__name__: formula
     for formula in (
@@ -198,5 +238,8 @@ FORMULAS = {
         demosaic,
         hotspot,
         hotspot3d,
+        outline,
+        guided,
+        phases,
     )
 }

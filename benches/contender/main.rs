@@ -1,5 +1,6 @@
 //! stencl's side of `scripts/benchmark`: answers each line of JSON on its input with one line.
 
+mod held_out;
 mod yardstick;
 
 use std::collections::BTreeMap;
@@ -70,7 +71,13 @@ fn answer(request: Request, device: &Device, timers: &mut Vec<Timer>) -> TaskRes
 }
 
 fn designs() -> impl Iterator<Item = Design> {
-    stencl::designs::all().into_iter().chain([yardstick::multiply_adds::design()])
+    let own = [
+        held_out::outline::design(),
+        held_out::guided::design(),
+        held_out::phases::design(),
+        yardstick::multiply_adds::design(),
+    ];
+    stencl::designs::all().into_iter().chain(own)
 }
 
 impl Job {

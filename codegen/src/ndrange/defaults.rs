@@ -80,7 +80,8 @@ impl Chooser<'_> {
                 // than it costs to load the rows between two strips twice.
                 let rows = group.halo().along().next_power_of_two().clamp(4, 32);
                 let vectors = [full, full / 2, full / 4].map(|vector| vector.max(1));
-                let plain = vectors.map(|v| shape(v, rows * (4 / widest).clamp(1, 2), [WARP, 4]));
+                let taller = if self.tests_sides() { 1 } else { (4 / widest).clamp(1, 2) };
+                let plain = vectors.map(|v| shape(v, rows * taller, [WARP, 4]));
                 plain.into_iter().flat_map(|plain| self.slides(plain)).collect()
             }
         }
@@ -99,6 +100,13 @@ impl Chooser<'_> {
             apron: 0,
             is_staggered: false,
         }
+    }
+
+    /// Whether stages compare coordinates with sides that are not baked in. A compiler lifts those
+    /// tests out of a loop over rows, and the registers that they take cost more than short strips.
+    fn tests_sides(&self) -> bool {
+        let mut interiors = self.group.stages.iter().filter_map(|own| self.context.interior(own.id));
+        self.context.schedule.size.is_none() && interiors.any(|own| own.margin.right > 0)
     }
 
     /// The forms of a slide.
