@@ -1,11 +1,12 @@
 """The cases, in the order of the report."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import resources
 
 import numpy as np
 
-from .job import FRAMES, Array, Case, Shape
+from .job import FRAMES, Array, Case, Job, Shape
 
 Random = np.random.Generator
 
@@ -30,6 +31,17 @@ def photograph(_: Random, shape: Shape) -> dict[str, Array]:
     picture = np.asarray(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE))
     rows, columns = (np.arange(n) % own for n, own in zip(shape, picture.shape))
     return {"src": picture[np.ix_(rows, columns)]}
+
+
+def against_doubles(job: Job, volume: Array) -> tuple[bool, str]:
+    from .backprojection import psnr
+
+    decibels = psnr(job.inputs["views"], job.inputs["matrices"], volume)
+    return decibels >= 100, f"PSNR {decibels:.1f} dB against f64"
+
+
+def engine(design: str, shape: Shape) -> Case:
+    return Case(design, design, None, large=(shape, shape), frames={}, needs_gpu=True)
 
 
 def convolution(radius: int) -> Case:
@@ -64,6 +76,17 @@ CASES = [
         arguments={"steps": 1, "chip": 1.6},
         large=((512, 512, 512), (256, 256, 256)),
         frames={},
+    ),
+    replace(
+        engine("backproject", (512, 512, 512)),
+        with_channels=("matrices",),
+        judge=against_doubles,
+    ),
+    replace(engine("matpow", (2560, 2560)), instructions=2560),
+    replace(
+        engine("gridding", (4096, 4096)),
+        with_channels=("uvw", "vis", "kernels"),
+        tolerance=1e-3,
     ),
     Case("outline", "outline", octets("src")),
     Case("guided", "guided", floats),

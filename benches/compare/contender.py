@@ -3,13 +3,14 @@
 import json
 import subprocess
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
 
-from .job import Array, Job, Shape
+from .job import Array, Case, Job, Shape
 
 
 def build() -> Path:
@@ -48,6 +49,17 @@ class Contender:
             raise RuntimeError(f"stencl: {answer['error']}")
         return answer
 
+    def make_job(self, case: Case, shape: Shape) -> Job:
+        """No answer may be under way, if the design makes up the inputs."""
+        if case.inputs:
+            return Job(case, shape, case.inputs(np.random.default_rng(0), shape))
+        size, folder = size_of(shape), str(self.folder)
+        self.send(sample={"design": case.design, "size": size, "folder": folder})
+        made = self.receive()
+        arguments = {key: json.loads(text) for key, text in made["arguments"].items()}
+        inputs = {port: take(file) for port, file in made["inputs"].items()}
+        return Job(replace(case, arguments=arguments), shape, inputs)
+
     def start_loading(self, job: Job, keys: Mapping[str, str]) -> None:
         """The answer has the job's number, the device's name, and `outputs` to `take`."""
         case, folder = job.case, Path(mkdtemp(dir=self.folder))
@@ -56,11 +68,12 @@ class Contender:
             path = self.folder / f"{port}-{'x'.join(map(str, job.shape))}"
             if not path.exists():
                 array.tofile(path)
+            shape = array.shape if port in case.with_channels else (*array.shape, 1)
             inputs[port] = {
                 "path": str(path),
                 "element": f"{array.dtype.kind}{8 * array.itemsize}",
-                "size": size_of(array.shape),
-                "channels": 1,
+                "size": size_of(shape[:-1]),
+                "channels": shape[-1],
             }
         settings = {key: str(value) for key, value in case.settings.items()}
         self.send(

@@ -20,7 +20,8 @@ class Case:
 
     name: str
     design: str
-    inputs: Callable[[np.random.Generator, Shape], dict[str, Array]]
+    # With none, the design makes up its own inputs and arguments.
+    inputs: Callable[[np.random.Generator, Shape], dict[str, Array]] | None
     settings: Mapping[str, int] = field(default_factory=dict)
     arguments: Mapping[str, float] = field(default_factory=dict)
     # The large size on a GPU and on a CPU, and the smaller ones.
@@ -31,9 +32,16 @@ class Case:
     # For floats that are summed in another order, as a share of the largest result.
     tolerance: float = 1e-5
     compares_strategies: bool = False
+    needs_gpu: bool = False
+    # The inputs whose last axis is their channels.
+    with_channels: tuple[str, ...] = ()
+    # Judges stencl's result by itself, where no peer does.
+    judge: Callable[["Job", Array], tuple[bool, str]] | None = None
 
     def sizes(self, is_gpu: bool) -> dict[str, Shape]:
         """From the smallest to the largest."""
+        if self.needs_gpu and not is_gpu:
+            return {}
         large = {"large": self.large[0 if is_gpu else 1]} if self.large else {}
         return {**self.frames, **large}
 

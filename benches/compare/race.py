@@ -14,7 +14,7 @@ import numpy as np
 from . import meters, peers
 from .agreement import Verdict, compare
 from .contender import Contender, take
-from .job import Array, Case, Entry, Job
+from .job import Array, Case, Entry
 from .results import STENCL, Figure, Race
 
 STRATEGIES = ("direct", "block", "local", "slide")
@@ -69,7 +69,7 @@ class Heat:
     ) -> None:
         sizes = case.sizes(options.is_gpu)
         shape, is_largest = sizes[size], size == list(sizes)[-1]
-        self.job = Job(case, shape, case.inputs(np.random.default_rng(0), shape))
+        self.job = ours.make_job(case, shape)
         self.race = Race(case.name, size, list(shape))
         self.race.instructions = case.instructions * math.prod(shape)
         self.options, self.ours = options, ours
@@ -102,6 +102,8 @@ class Heat:
         default, *others = self.race.figures[: len(self.schedules)]
         expected = self.loaded(default)
         self.written = sum(array.nbytes for array in expected)
+        if judge := self.job.case.judge:
+            note(default, Verdict(*judge(self.job, expected[0])))
         for figure in others:
             with noting_failure(figure):
                 is_same = all(map(np.array_equal, expected, self.loaded(figure)))

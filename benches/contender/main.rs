@@ -4,7 +4,7 @@ mod held_out;
 mod yardstick;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -16,6 +16,8 @@ use stencl::{Bindings, Design, Frame, Scalar, ScalarType, Size, Target};
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Request {
+    /// Writes the inputs that a design makes up for itself.
+    Sample { design: String, size: Size, folder: PathBuf },
     /// Builds a design, runs it once, and keeps its data on the device.
     Load(Job),
     /// The kernel times of a job, by its place among those loaded.
@@ -60,6 +62,7 @@ fn answer(request: Request, device: &Device, timers: &mut Vec<Timer>) -> TaskRes
     let times = match request {
         Request::Time { job, runs } => timers[job].time(runs)?,
         Request::Copy { read, written, runs } => device.time_copy(read, written, runs)?,
+        Request::Sample { design, size, folder } => return sample(&design, size, &folder),
         Request::Load(job) => {
             let (timer, outputs) = job.load(device)?;
             timers.push(timer);
@@ -70,20 +73,34 @@ fn answer(request: Request, device: &Device, timers: &mut Vec<Timer>) -> TaskRes
     Ok(json!({ "seconds": times.iter().map(Duration::as_secs_f64).collect::<Vec<_>>() }))
 }
 
-fn designs() -> impl Iterator<Item = Design> {
+fn sample(name: &str, size: Size, folder: &Path) -> TaskResult<Value> {
+    let interface = design(name)?.interface()?;
+    let made = interface.made_up(&Bindings::new(), (size, 0), |_| true)?;
+    let values = made.bindings().bind_arguments(&interface.arguments)?;
+    let arguments = interface.arguments.iter().zip(values);
+    let arguments: BTreeMap<_, _> =
+        arguments.map(|(own, value)| (&own.name, value.to_string())).collect();
+    let mut inputs = BTreeMap::new();
+    for (port, frame) in &made.frames {
+        inputs.insert(port, Array::write(frame, folder.join(port))?);
+    }
+    Ok(json!({ "inputs": inputs, "arguments": arguments }))
+}
+
+fn design(name: &str) -> TaskResult<Design> {
     let own = [
         held_out::outline::design(),
         held_out::guided::design(),
         held_out::phases::design(),
         yardstick::multiply_adds::design(),
     ];
-    stencl::designs::all().into_iter().chain(own)
+    let mut all = stencl::designs::all().into_iter().chain(own);
+    Ok(all.find(|design| design.name() == name).ok_or("no such design")?)
 }
 
 impl Job {
     fn load(&self, device: &Device) -> TaskResult<(Timer, Vec<Array>)> {
-        let design = designs().find(|design| design.name() == self.design);
-        let mut design = design.ok_or("no such design")?.with_size(self.size);
+        let mut design = design(&self.design)?.with_size(self.size);
         for (key, value) in &self.settings {
             design = design.set(key, value)?;
         }

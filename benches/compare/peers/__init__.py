@@ -7,7 +7,14 @@ from types import ModuleType
 from ..job import Entries, Entry, Job
 
 PEERS = {
-    "gpu": {"NPP": "npp", "torch.compile": "torch", "JAX": "jax", "CuPy": "cupy"},
+    "gpu": {
+        "NPP": "npp",
+        "cuBLAS": "cublas",
+        "torch.compile": "torch",
+        "JAX": "jax",
+        "CuPy": "cupy",
+        "CUDA atomics": "atomics",
+    },
     "cpu": {"OpenCV": "opencv", "Halide": "halide"},
 }
 
