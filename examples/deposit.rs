@@ -23,7 +23,11 @@ fn smear([x, y, radius, mass]: [f32; 4], [dx, dy]: [i32; 2]) -> f32 {
 
 /// The mass in each pixel, and the number of particles that did not fit.
 #[pipeline(outputs(density, lost))]
-pub fn deposit(#[shape(count)] particles: Array<[f32; 4]>, width: Arg<u32>, height: Arg<u32>) -> (Image<f32>, Arg<u32>) {
+pub fn deposit(
+    #[shape(count)] particles: Array<[f32; 4]>,
+    width: Arg<u32>,
+    height: Arg<u32>,
+) -> (Image<f32>, Arg<u32>) {
     set_frame([width, height]);
     scatter(32, |item| {
         let (centre, radius, is_sound) = reach(item.of(particles));

@@ -12,7 +12,10 @@ fn shorter(best: f32, to_there: f32, from_there: f32) -> f32 {
 
 /// The shortest paths of up to 2^`doublings` edges. `edges` has zeros on its diagonal, and infinity for no edge.
 #[pipeline]
-pub fn shortest_paths(#[shape(nodes, nodes)] edges: Image<f32>, #[default(12)] doublings: Arg<u32>) -> Image<f32> {
+pub fn shortest_paths(
+    #[shape(nodes, nodes)] edges: Image<f32>,
+    #[default(12)] doublings: Arg<u32>,
+) -> Image<f32> {
     iterate(doublings, edges, |paths| contract(paths, paths, f32::INFINITY, shorter))
 }
 

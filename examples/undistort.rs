@@ -22,7 +22,11 @@ fn to_bytes(colour: [f32; 3]) -> [u8; 3] {
 
 /// Undoes a lens's radial distortion. A negative `k1` is a barrel.
 #[pipeline]
-pub fn undistort(src: Image<[u8; 3]>, #[default(-0.2)] k1: Arg<f32>, #[default(0.0)] k2: Arg<f32>) -> Image<[u8; 3]> {
+pub fn undistort(
+    src: Image<[u8; 3]>,
+    #[default(-0.2)] k1: Arg<f32>,
+    #[default(0.0)] k2: Arg<f32>,
+) -> Image<[u8; 3]> {
     gather(src, |view| {
         let (column, row) = bend([view.x(), view.y()], [src.width(), src.height()], k1, k2);
         Image::from(to_bytes(view.bilinear(column, row)))

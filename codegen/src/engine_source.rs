@@ -10,6 +10,11 @@ use crate::ir::{
 use crate::opencl::parameters::Parameters;
 use crate::opencl::{Leaves, Names, Preamble, print_body, storage_type};
 
+/// The parameters whose names are fixed. A kernel may have one that its template does not spell out.
+const FIXED_NAMES: &str = "width height layers depth items first_view source_width source_height \
+    source_layers table_width table_height table_layers buckets counters entries order placed \
+    prepared ranges shares texture unfolded";
+
 /// Where an engine's kernels are written.
 pub(crate) struct Site<'a> {
     pub graph: &'a Graph,
@@ -42,7 +47,7 @@ pub(crate) struct Plane {
 impl<'a> Site<'a> {
     /// A kernel whose names keep clear of those in `templates`, and of `others`.
     pub(crate) fn draft(&'a self, templates: &[&str], others: &[&str]) -> Draft<'a> {
-        let mut names = Names::default();
+        let mut names = Names::reserving(FIXED_NAMES);
         let texts = stencl_templates::ALL.iter().filter(|(name, _)| templates.contains(name));
         let tables = self.preamble.tables(self.stage).iter().map(String::as_str);
         texts
@@ -52,6 +57,11 @@ impl<'a> Site<'a> {
             .for_each(|word| names.reserve(word));
         Draft { site: self, parameters: Parameters::default(), names }
     }
+}
+
+fn fixed(name: &str) -> &str {
+    debug_assert!(FIXED_NAMES.split(' ').any(|own| own == name), "a user may take `{name}`");
+    name
 }
 
 /// The words of a template that are neither in a tag nor in a comment.
@@ -107,7 +117,7 @@ impl Draft<'_> {
     /// The stage's scratch buffer `name`, which the template knows by that name, as elements of `c_type`.
     pub(crate) fn scratch(&mut self, name: &str, c_type: &str, access: Access) {
         let buffer = self.site.graph.scratch_name(self.site.stage, name);
-        self.parameters.pointer(&buffer, (c_type, access), || name.to_owned());
+        self.parameters.pointer(&buffer, (c_type, access), || fixed(name).to_owned());
     }
 
     /// The first sides of `extent`, as the template names them.
@@ -118,7 +128,7 @@ impl Draft<'_> {
     }
 
     pub(crate) fn side(&mut self, extent: Extent, axis: Axis, name: &str) {
-        self.parameters.size(Parameter::Side { axis, side: axis.side(extent) }, name);
+        self.parameters.size(Parameter::Side { axis, side: axis.side(extent) }, fixed(name));
     }
 
     pub(crate) fn argument(&mut self, id: ArgumentId) -> String {

@@ -2,9 +2,9 @@
 //
 //   batch = 16
 //   math = exact
-//   rows = 8
+//   rows = 4
 //   sampler = buffer
-//   work_group = 16x8
+//   work_group = 8x32
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
@@ -46,8 +46,8 @@ __kernel void backproject_views(__global const double *restrict matrices, const 
     }
 }
 
-// Stage `gather`: a work-item adds up to 16 views to a run of 8 layers.
-__attribute__((reqd_work_group_size(16, 8, 1)))
+// Stage `gather`: a work-item adds up to 16 views to a run of 4 layers.
+__attribute__((reqd_work_group_size(8, 32, 1)))
 __kernel void backproject_gather(__global const float *restrict views,
         __global const uint4 *restrict prepared, __global float *restrict volume,
         const int source_width, const int source_height, const int source_layers, const int width,
@@ -55,14 +55,14 @@ __kernel void backproject_gather(__global const float *restrict views,
 {
     const int source_pitch = source_width;
     const int pitch = width;
-    const int x = get_global_id(0), y = get_global_id(1), first = get_global_id(2) * 8;
+    const int x = get_global_id(0), y = get_global_id(1), first = get_global_id(2) * 4;
     if (x >= width || y >= height) {
         return;
     }
 
-    float sum0[8];
+    float sum0[4];
     #pragma unroll
-    for (int i = 0; i < 8; i++) {
+    for (int i = 0; i < 4; i++) {
         const int z = first + i;
         const int at = z < layers ? (z * height + y) * pitch + x : 0;
         sum0[i] = first_view > 0 && z < layers ? volume[at] : 0;
@@ -71,13 +71,13 @@ __kernel void backproject_gather(__global const float *restrict views,
     for (int view = first_view; view < min(first_view + 16, source_layers); view++) {
         const uint4 word[] = {prepared[4 * view + 0], prepared[4 * view + 1],
                 prepared[4 * view + 2], prepared[4 * view + 3]};
-        float carried0[8];
-        float sample0[8];
-        int left[8], top[8];
-        float across[8], down[8];
+        float carried0[4];
+        float sample0[4];
+        int left[4], top[4];
+        float across[4], down[4];
         bool all_inside = true;
         #pragma unroll
-        for (int i = 0; i < 8; i++) {
+        for (int i = 0; i < 4; i++) {
             const int z = first + i;
             float column_at, row_at;
             {
@@ -117,7 +117,7 @@ __kernel void backproject_gather(__global const float *restrict views,
         const int base = view * source_height * source_pitch;
         if (all_inside) {
             #pragma unroll
-            for (int i = 0; i < 8; i++) {
+            for (int i = 0; i < 4; i++) {
                 const int at = base + top[i] * source_pitch + left[i];
                 {
                     const float tap[] = {views[at], views[(at + 1)], views[(at + source_pitch)],
@@ -129,7 +129,7 @@ __kernel void backproject_gather(__global const float *restrict views,
             }
         } else {
             #pragma unroll
-            for (int i = 0; i < 8; i++) {
+            for (int i = 0; i < 4; i++) {
                 sample0[i] = 0;
                 if ((uint)left[i] + 1 <= (uint)source_width && (uint)top[i]
                         + 1 <= (uint)source_height) {
@@ -150,14 +150,14 @@ __kernel void backproject_gather(__global const float *restrict views,
         }
 
         #pragma unroll
-        for (int i = 0; i < 8; i++) {
+        for (int i = 0; i < 4; i++) {
             const int z = first + i;
             sum0[i] = sum0[i] + sample0[i] * carried0[i];
         }
     }
 
     #pragma unroll
-    for (int i = 0; i < 8; i++) {
+    for (int i = 0; i < 4; i++) {
         const int z = first + i;
         if (z < layers) {
             const int at = (z * height + y) * pitch + x;

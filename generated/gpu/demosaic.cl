@@ -3,7 +3,7 @@
 //   layout = interleaved
 //   pattern = rggb
 //   raw = u8
-//   rows = 8
+//   rows = 4
 //   strategy = slide
 //   vector = 8
 //   work_group = 32x4
@@ -67,7 +67,7 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
                     row[i] = x >= 0 && x < width && y >= 0 && y < height ? row[i] : 0;
                 }
             }
-            if (t < 5) {
+            if (t < 1) {
                 PREFETCH(raw + confine(edge, y + 3, height - 1) * pitch
                         + confine(edge, x0, pitch - 1));
             }
@@ -75,7 +75,7 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
     }
 
     #pragma unroll 4
-    for (int t = 0; t < 8; t++) {
+    for (int t = 0; t < 4; t++) {
         #pragma unroll
         for (int j = 0; j < 4; j++) {
             #pragma unroll
@@ -103,7 +103,7 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
                     row[i] = x >= 0 && x < width && y >= 0 && y < height ? row[i] : 0;
                 }
             }
-            if (t < 5) {
+            if (t < 1) {
                 PREFETCH(raw + confine(edge, y + 3, height - 1) * pitch
                         + confine(edge, x0, pitch - 1));
             }
@@ -242,14 +242,14 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: bytes. A work-group computes 256 x 32 pixels.
+// Stages: bytes. A work-group computes 256 x 16 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, const ushort white,
         const int width, const int height, const int pitch)
 {
     const int x = get_group_id(0) * 256, x0 = get_global_id(0) * 8;
-    const int y = get_group_id(1) * 32, y0 = get_global_id(1) * 8;
-    if (!(x < 2 || y < 2 || x + 258 > width || y + 34 > height)) {
+    const int y = get_group_id(1) * 16, y0 = get_global_id(1) * 4;
+    if (!(x < 2 || y < 2 || x + 258 > width || y + 18 > height)) {
         demosaic_strip(false, x0, y0, raw, rgb, white, width, height, pitch);
     } else if (x0 < width && y0 < height) {
         demosaic_strip(true, x0, y0, raw, rgb, white, width, height, pitch);

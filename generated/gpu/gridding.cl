@@ -3,13 +3,15 @@
 //   layout = interleaved
 //   math = exact
 //   max_support = 96
-//   scatter.rows = 16
+//   scatter.rows = 8
+//   scatter.work_group = 32x1
 //   strategy = slide
 //   sum.rows = 4
-//   tile = 64x64
+//   sum.work_group = 32x4
+//   tile = 32x32
 //   vector = 4
 //   widen.rows = 4
-//   work_group = 32x4
+//   widen.work_group = 32x4
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
@@ -40,13 +42,13 @@ __kernel void gridding_clear(const int width, const int height, __global float *
         __global uint *restrict buckets, __global uint *restrict counters)
 {
     const int pitch = (width + 3) / 4 * 4;
-    const int tiles = (width + 63) / 64 * ((height + 63) / 64);
+    const int tiles = (width + 31) / 32 * ((height + 31) / 32);
     for (uint at = get_global_id(0); at < pitch * height; at += get_global_size(0)) {
         grid[2 * at] = 0;
         grid[2 * at + 1] = 0;
         scatter2[at] = 0;
     }
-    for (uint at = get_global_id(0); at < tiles * 64; at += get_global_size(0)) {
+    for (uint at = get_global_id(0); at < tiles * 512; at += get_global_size(0)) {
         buckets[at] = 0;
     }
     if (get_global_id(0) == 0) {
@@ -61,8 +63,8 @@ __kernel void gridding_unfold(__global const float2 *restrict kernels, const uin
 {
     const int table_pitch = (table_width + 3) / 4 * 4;
     for (int row = get_group_id(0); row < table_layers * table_height; row += get_num_groups(0)) {
-        for (int column = get_local_id(0); column < 2 * table_width
-                - 1; column += get_local_size(0)) {
+        for (int column = get_local_id(0); column < 2 * table_width - 1;
+                column += get_local_size(0)) {
             const int entries_across = 2 * table_width - 1, phase = column % oversample;
             const int sorted = phase * (entries_across / oversample)
                     + min(phase, entries_across % (int)oversample) + column / oversample;
@@ -81,7 +83,7 @@ __kernel void gridding_place(const int width, const int height, __global const f
         __global uint4 *restrict placed, __global uint *restrict buckets,
         __global uint *restrict skipped, const int items)
 {
-    const int tiles_across = (width + 63) / 64;
+    const int tiles_across = (width + 31) / 32;
     uint left_out = 0;
     for (int at = get_global_id(0); at < items; at += get_global_size(0)) {
         uint word[12] = {0};
@@ -165,10 +167,12 @@ __kernel void gridding_place(const int width, const int height, __global const f
             left_out++;
             continue;
         }
-        for (int down = (place.y - place.z) / 64; down <= (place.y + place.z) / 64; down++) {
-            for (int across = (place.x - place.z) / 64; across <= (place.x
-                    + place.z) / 64; across++) {
-                const int bucket = (down * tiles_across + across) * 64 + place.w % 64;
+        // Items of one plane and one phase share their weights, which then stay in a cache.
+        const int kind = (place.w * 16u + word[5] % 4 * 4 + word[6] % 4) % 512;
+        for (int down = (place.y - place.z) / 32; down <= (place.y + place.z) / 32; down++) {
+            for (int across = (place.x - place.z) / 32; across <= (place.x + place.z) / 32;
+                    across++) {
+                const int bucket = (down * tiles_across + across) * 512 + kind;
                 atomic_inc(&buckets[bucket]);
             }
         }
@@ -184,16 +188,16 @@ __kernel void gridding_divide(__global uint *restrict buckets, __global uint *re
         __global uint2 *restrict ranges, __global uint2 *restrict shares, const int width,
         const int height)
 {
-    const int tiles = (width + 63) / 64 * ((height + 63) / 64);
+    const int tiles = (width + 31) / 32 * ((height + 31) / 32);
     for (int tile = get_global_id(0); tile < tiles; tile += get_global_size(0)) {
-        __global uint *own = buckets + tile * 64;
+        __global uint *own = buckets + tile * 512;
         uint total = 0;
-        for (int i = 0; i < 64; i++) {
+        for (int i = 0; i < 512; i++) {
             total += own[i];
         }
         const uint start = atomic_add(&counters[0], total);
         ranges[tile] = (uint2)(start, start + total);
-        for (uint i = 0, next = start; i < 64; i++) {
+        for (uint i = 0, next = start; i < 512; i++) {
             const uint length = own[i];
             own[i] = next;
             next += length;
@@ -209,25 +213,28 @@ __kernel void gridding_divide(__global uint *restrict buckets, __global uint *re
 __kernel void gridding_sort(__global const uint4 *restrict placed, __global uint *restrict buckets,
         __global uint *restrict entries, const int width, const int items)
 {
-    const int tiles_across = (width + 63) / 64;
+    const int tiles_across = (width + 31) / 32;
     for (int at = get_global_id(0); at < items; at += get_global_size(0)) {
         const int4 place = as_int4(placed[3 * at]);
         if (place.z < 0) {
             continue;
         }
-        for (int down = (place.y - place.z) / 64; down <= (place.y + place.z) / 64; down++) {
-            for (int across = (place.x - place.z) / 64; across <= (place.x
-                    + place.z) / 64; across++) {
-                const int bucket = (down * tiles_across + across) * 64 + place.w % 64;
+        const uint4 shifts = placed[3 * at + 1];
+        // Items of one plane and one phase share their weights, which then stay in a cache.
+        const int kind = (place.w * 16u + shifts.y % 4 * 4 + shifts.z % 4) % 512;
+        for (int down = (place.y - place.z) / 32; down <= (place.y + place.z) / 32; down++) {
+            for (int across = (place.x - place.z) / 32; across <= (place.x + place.z) / 32;
+                    across++) {
+                const int bucket = (down * tiles_across + across) * 512 + kind;
                 entries[atomic_inc(&buckets[bucket])] = at;
             }
         }
     }
 }
 
-// Stage `scatter`: a job is one share of a tile's items, for 32x64 of its pixels.
-// A work-item keeps 16 rows of one column in registers.
-__attribute__((reqd_work_group_size(128, 1, 1)))
+// Stage `scatter`: a job is one share of a tile's items, for 32x8 of its pixels.
+// A work-item keeps one column of those in registers.
+__attribute__((reqd_work_group_size(32, 1, 1)))
 __kernel void gridding_scatter(__global const uint4 *restrict placed,
         __global const uint *restrict entries, __global const uint2 *restrict ranges,
         __global const uint2 *restrict shares, __global uint *restrict counters,
@@ -235,11 +242,12 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
         const int height, __global const float2 *restrict unfolded, const int table_width,
         const int table_height, const uint oversample)
 {
-    __local uint4 staged[128][3];
+    __local uint4 staged[32][3];
     __local uint found, taken;
     const int own = get_local_id(0), pitch = (width + 3) / 4 * 4;
-    const int tiles_across = (width + 63) / 64;
-    const uint extra = counters[1], jobs = (extra + tiles_across * ((height + 63) / 64)) * 2;
+    const int tiles_across = (width + 31) / 32;
+    const uint extra = counters[1], jobs = (extra + tiles_across * ((height + 31) / 32)) * 4;
+    const int row_step = oversample * 2 * table_width;
 
     while (true) {
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -252,18 +260,17 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
             return;
         }
         // The further shares of dense tiles come first, and then the first share of every tile.
-        const uint number = job / 2, part = job % 2;
+        const uint number = job / 4, part = job % 4;
         const int tile = number < extra ? shares[number].x : number - extra;
         const uint start = number < extra ? shares[number].y : ranges[tile].x;
         const uint stop = min(start + 1024, ranges[tile].y);
-        const int group_left = tile % tiles_across * 64 + part % 2 * 32;
-        const int group_top = tile / tiles_across * 64 + part / 2 * 64;
-        const int column = group_left + own % 32, top = group_top + own / 32 * 16;
-        float sum0[16] = {0};
-        float sum1[16] = {0};
-        float sum2[16] = {0};
+        const int left = tile % tiles_across * 32 + part % 1 * 32;
+        const int top = tile / tiles_across * 32 + part / 1 * 8;
+        float sum0[8] = {0};
+        float sum1[8] = {0};
+        float sum2[8] = {0};
 
-        for (uint next = start; next < stop; next += 128) {
+        for (uint next = start; next < stop; next += 32) {
             barrier(CLK_LOCAL_MEM_FENCE);
             if (own == 0) {
                 found = 0;
@@ -272,55 +279,78 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
             if (next + own < stop) {
                 __global const uint4 *from = placed + 3 * entries[next + own];
                 const int4 place = as_int4(from[0]);
-                if (place.x + place.z >= group_left && place.x - place.z < group_left + 32
-                        && place.y + place.z >= group_top && place.y - place.z < group_top + 64) {
-                    const uint slot = atomic_inc(&found);
-                    staged[slot][0] = from[0];
-                    staged[slot][1] = from[1];
-                    staged[slot][2] = from[2];
+                const int beside = left - place.x, above = top - place.y, radius = place.z;
+                if (beside <= radius && beside + 32 > -radius && above <= radius && above
+                        + 8 > -radius) {
+                    // Staged are the first offsets, the radius, a bit for each row that is covered, and where
+                    // the first weight lies: in its plane's middle row, and how far from that row.
+                    const uint covered = (2u << min(radius - above, 7))
+                            - (1u << max(-radius - above, 0));
+                    uint4 second = from[1];
+                    second.x += place.w * table_height * 2 * table_width + beside;
+                    second.y = second.y * 2 * table_width + above * (uint)row_step;
+                    __local uint4 *to = staged[atomic_inc(&found)];
+                    to[0] = (uint4)(beside, above, radius, covered);
+                    to[1] = second;
+                    to[2] = from[2];
                 }
             }
             barrier(CLK_LOCAL_MEM_FENCE);
 
             for (uint slot = 0, slots = found; slot < slots; slot++) {
-                const int4 place = as_int4(staged[slot][0]);
-                const int dx = column - place.x, above = top - place.y, radius = place.z;
-                if (abs(dx) > radius || above > radius || above + 16 <= -radius) {
-                    continue;
-                }
                 const uint16 item = (uint16)(staged[slot][0], staged[slot][1], staged[slot][2],
                         (uint4)0);
-                __global const float2 *weights = unfolded
-                        + (place.w * table_height * 2 * table_width + (int)item.s4 + dx);
-                const int first_row = (int)item.s5 + above * (int)oversample;
+                const int dx = item.s0 + own;
+                if (abs(dx) > item.s2) {
+                    continue;
+                }
+                float2 loaded[8];
+                const uint middle = item.s4 + own;
+                const int first = item.s5, last = item.s5 + 7 * (uint)row_step;
+                // The usual case: every row is covered, and all lie on one side of the middle.
+                if (item.s3 == (2u << 7) - 1 && (first >= 0 || last <= 0)) {
+                    __global const float2 *weights = unfolded + (middle + abs(first));
+                    const int stride = first >= 0 ? row_step : -row_step;
+                    #pragma unroll
+                    for (int i = 0; i < 8; i++) {
+                        loaded[i] = weights[(long)stride * i];
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 8; i++) {
+                        const int dy = item.s1 + i;
+                        {
+                            const float real_2 = as_float(item.s8);
+                            const float imaginary_2 = as_float(item.s9);
+                            const float into_real = as_float(item.sa);
+                            const float into_imaginary = as_float(item.sb);
+                            sum0[i] = fma(into_real, loaded[i].s1,
+                                    fma(real_2, loaded[i].s0, sum0[i]));
+                            sum1[i] = fma(into_imaginary, loaded[i].s1,
+                                    fma(imaginary_2, loaded[i].s0, sum1[i]));
+                            sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
+                        }
+                    }
+                    continue;
+                }
                 #pragma unroll
-                for (int first = 0; first < 16; first += 4) {
-                    if (above + first > radius || above + first + 4 <= -radius) {
-                        continue;
-                    }
-                    float2 loaded[4];
-                    #pragma unroll
-                    for (int i = first; i < first + 4; i++) {
-                        // A row beyond the footprint loads another, so that the loads need no branch.
-                        const uint row = min(abs(first_row + i * (int)oversample),
-                                (uint)table_height - 1);
-                        loaded[i - first] = weights[row * 2 * table_width];
-                    }
-                    #pragma unroll
-                    for (int i = first; i < first + 4; i++) {
-                        const int dy = above + i;
-                        if ((uint)(dy + radius) <= 2 * radius) {
-                            {
-                                const float real_2 = as_float(item.s8);
-                                const float imaginary_2 = as_float(item.s9);
-                                const float into_real = as_float(item.sa);
-                                const float into_imaginary = as_float(item.sb);
-                                const float tmp = fma(imaginary_2, loaded[i - first].s0, sum1[i]);
-                                sum0[i] = fma(into_real, loaded[i - first].s1,
-                                        fma(real_2, loaded[i - first].s0, sum0[i]));
-                                sum1[i] = fma(into_imaginary, loaded[i - first].s1, tmp);
-                                sum2[i] = fma(as_float(item.s7), loaded[i - first].s0, sum2[i]);
-                            }
+                for (int i = 0; i < 8; i++) {
+                    loaded[i] = unfolded[middle
+                            + (item.s3 >> i & 1 ? abs((int)(first + i * (uint)row_step)) : 0)];
+                }
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    const int dy = item.s1 + i;
+                    if (item.s3 >> i & 1) {
+                        {
+                            const float real_2 = as_float(item.s8);
+                            const float imaginary_2 = as_float(item.s9);
+                            const float into_real = as_float(item.sa);
+                            const float into_imaginary = as_float(item.sb);
+                            sum0[i] = fma(into_real, loaded[i].s1,
+                                    fma(real_2, loaded[i].s0, sum0[i]));
+                            sum1[i] = fma(into_imaginary, loaded[i].s1,
+                                    fma(imaginary_2, loaded[i].s0, sum1[i]));
+                            sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
                         }
                     }
                 }
@@ -329,15 +359,16 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
 
         // A pixel beyond the frame lies in no footprint.
         #pragma unroll
-        for (int i = 0; i < 16; i++) {
+        for (int i = 0; i < 8; i++) {
+            const int at = (top + i) * pitch + left + own;
             if (sum0[i] != 0) {
-                add_atomically(&grid[2 * ((top + i) * pitch + column)], sum0[i]);
+                add_atomically(&grid[2 * at], sum0[i]);
             }
             if (sum1[i] != 0) {
-                add_atomically(&grid[2 * ((top + i) * pitch + column) + 1], sum1[i]);
+                add_atomically(&grid[2 * at + 1], sum1[i]);
             }
             if (sum2[i] != 0) {
-                add_atomically(&scatter2[((top + i) * pitch + column)], sum2[i]);
+                add_atomically(&scatter2[at], sum2[i]);
             }
         }
     }

@@ -17,7 +17,7 @@ typedef struct {
 
 // Stage `gather`: sums over the views, a block of the frame at a time.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void gather_19cdf832(__global const float16 *restrict views,
+__kernel void gather_83a75e80(__global const float16 *restrict views,
         __global const double *restrict matrices, const uint side, __global float *restrict volume,
         const int source_width, const int source_height, const int source_layers, const int width,
         const int height, const int layers)
@@ -40,8 +40,8 @@ __kernel void gather_19cdf832(__global const float16 *restrict views,
     surveyed.y = 0;
     surveyed.is_real = surveyed.y < height;
 
-    jobs: for (int filling = 0; surveyed.is_real || loaded.is_real
-            || summed.is_real; filling ^= 1) {
+    jobs: for (int filling = 0; surveyed.is_real || loaded.is_real || summed.is_real;
+            filling ^= 1) {
         const int view = surveyed.view;
         {
             const double spacing = 256.0 / (double)side;
@@ -90,8 +90,12 @@ __kernel void gather_19cdf832(__global const float16 *restrict views,
 
         // The halves are apart, and each sum comes up once.
         #ifdef __xilinx__
-        __attribute__((xcl_dependence(variable=cache0, type="inter", dependent="false")))
-        __attribute__((xcl_dependence(variable=sums0, type="inter", dependent="false")))
+        __attribute__((xcl_dependence(variable=cache0, type="inter", direction="RAW",
+                dependent="false")))
+        __attribute__((xcl_dependence(variable=cache0, type="inter", direction="WAR",
+                dependent="false")))
+        __attribute__((xcl_dependence(variable=sums0, type="inter", direction="RAW",
+                dependent="false")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
         sweep: for (int tick = 0; tick < max(loads, 2048); tick++) {

@@ -8,11 +8,11 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = gather_19cdf832
+KERNELS = gather_83a75e80
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
-MOVERS = gather_19cdf832
+MOVERS = gather_83a75e80
 COMPILE = $(if $(filter $(MOVERS),$(*F)),--max_memory_ports $(*F))
 LINK =
 PROFILE = --profile_kernel data:all:all:all

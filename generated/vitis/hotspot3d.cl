@@ -167,7 +167,7 @@ __attribute__((always_inline)) static void clamp_columns_F32(float pixels[3][6],
 
 // Computes stages on tables, one after another.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void compute_solid_cell_f04611b3(__global float *restrict gain,
+__kernel void compute_solid_cell_3fdbc9e9(__global float *restrict gain,
         __global float *restrict cx, __global float *restrict cy, __global float *restrict cz,
         __global float *restrict solid_cell4, const float chip, const int frame_width,
         const int frame_height, const int frame_layers)
@@ -229,8 +229,8 @@ static void read_power(__global const float16 *restrict power, float16 *power_wo
         const int height, const int layers, const int pitch)
 {
     int power_words_at = 0;
-    planes: for (int layer = max(0, block_top - 1); layer < min(layers,
-            block_bottom - 1); layer++) {
+    planes: for (int layer = max(0, block_top - 1); layer < min(layers, block_bottom - 1);
+            layer++) {
         const int base = layer * height;
         const int top = area.top;
         const int rows = area.bottom - area.top;
@@ -1014,8 +1014,8 @@ static void write_dst(__global float16 *restrict dst, float16 *dst_words, const 
         const int layers, const int pitch)
 {
     int dst_words_at = 0;
-    planes: for (int layer = max(0, block_top - 4); layer < min(layers,
-            block_bottom - 4); layer++) {
+    planes: for (int layer = max(0, block_top - 4); layer < min(layers, block_bottom - 4);
+            layer++) {
         const int base = layer * height;
         const int top = area.top;
         const int rows = area.bottom - area.top;
@@ -1154,8 +1154,8 @@ __kernel void hotspot3d(__global const float *restrict gain, __global const floa
             const Area kept = kept_area(left, slab, slab_rows, width, height);
             // As many layers as the arrays hold. The line buffers carry over from block to block.
             int block_layers = 4;
-            fit: for (int room = ((area.right - area.left + 15) >> 4)
-                    * 32; room <= 512; room *= 2) {
+            fit: for (int room = ((area.right - area.left + 15) >> 4) * 32; room <= 512;
+                    room *= 2) {
                 block_layers *= 2;
             }
             const int bottom = layers + 4;

@@ -7,7 +7,11 @@ use stencl::prelude::*;
 fn fold_over(pixel: [i32; 3], view: i32, spread: f32, twist: [i16; 2]) -> (f32, f32, i64) {
     let mixed = pixel[0] * 37 + pixel[1] * 101 + pixel[2] * 53 + view * 11;
     let column = if mixed % 23 == 0 { f32::NAN } else { (mixed % 67) as f32 * spread - 3.25 };
-    (column, ((mixed * 7) % 41) as f32 * spread * 0.75 - 2.0, twist[0] as i64 * 5_000_000_000 + twist[1] as i64)
+    (
+        column,
+        ((mixed * 7) % 41) as f32 * spread * 0.75 - 2.0,
+        twist[0] as i64 * 5_000_000_000 + twist[1] as i64,
+    )
 }
 
 #[stencil]
@@ -34,7 +38,8 @@ pub fn wild(
     set_frame([width, height, layers]);
     let spread = once(|| per_column(columns));
     gather(views, |view| {
-        let (column, row, wide) = fold_over([view.x(), view.y(), view.z()], view.index(), spread, view.of(twists));
+        let (column, row, wide) =
+            fold_over([view.x(), view.y(), view.z()], view.index(), spread, view.of(twists));
         weigh(view.bilinear(column, row), wide, view.x())
     })
 }
@@ -67,7 +72,11 @@ fn mix(so_far: u32, left: u8, right: i16, seed: u32) -> u32 {
 }
 
 #[pipeline]
-pub fn oblong(#[shape(m, k = 45)] left: Array<u8>, #[shape(k, n)] right: Array<i16>, #[default(3)] seed: Arg<u32>) -> Image<u32> {
+pub fn oblong(
+    #[shape(m, k = 45)] left: Array<u8>,
+    #[shape(k, n)] right: Array<i16>,
+    #[default(3)] seed: Arg<u32>,
+) -> Image<u32> {
     contract(left, right, 7, |so_far, left, right| mix(so_far, left, right, seed))
 }
 
@@ -76,7 +85,13 @@ fn land([x, y, kind]: [u16; 3], width: u32, height: u32) -> ([i32; 2], i32, [i32
     let centre = [(x as u32 % (width + 6)) as i32 - 3, (y as u32 % (height + 6)) as i32 - 3];
     let kind = kind as i32;
     let radius = if kind % 5 == 0 { kind % 17 } else { kind % 4 } - (kind % 29 == 0) as i32;
-    (centre, radius, [(kind >> 4) % 7 - 3, (kind >> 7) % 5 - 2], (kind >> 10) % 4 - (kind % 31 == 0) as i32, kind % 13 != 0)
+    (
+        centre,
+        radius,
+        [(kind >> 4) % 7 - 3, (kind >> 7) % 5 - 2],
+        (kind >> 10) % 4 - (kind % 31 == 0) as i32,
+        kind % 13 != 0,
+    )
 }
 
 #[stencil]
@@ -97,7 +112,11 @@ pub fn stamps(
     scatter(14, |item| {
         let (centre, radius, shift, plane, keep) = land(item.of(items), width, height);
         let footprint = item.covers(centre, radius, keep);
-        stamp(item.of(items), footprint.weight(kernels, plane, shift, oversample), footprint.offset())
+        stamp(
+            item.of(items),
+            footprint.weight(kernels, plane, shift, oversample),
+            footprint.offset(),
+        )
     })
 }
 
@@ -110,6 +129,8 @@ pub fn with(design: &stencl::Design, settings: &str) -> stencl::Design {
 /// Made-up inputs for a frame of `size`, with each `NAME=VALUE` of `lengths`.
 pub fn inputs(design: &stencl::Design, size: &str, lengths: &str) -> stencl::MadeUp {
     let pairs = lengths.split_whitespace().map(|pair| pair.split_once('=').unwrap());
-    let given = pairs.fold(stencl::Bindings::new(), |all, (name, value)| all.argument(name, value.parse::<u32>().unwrap()));
+    let given = pairs.fold(stencl::Bindings::new(), |all, (name, value)| {
+        all.argument(name, value.parse::<u32>().unwrap())
+    });
     design.interface().unwrap().made_up(&given, (size.parse().unwrap(), 1), |_| true).unwrap()
 }

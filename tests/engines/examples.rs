@@ -22,16 +22,26 @@ fn check(design: &Design, (size, lengths): (&str, &str), make: &str, compare: &s
     python(&scratch, make);
     let (port, frame) = &mut made.frames[0];
     frame.bytes_mut().copy_from_slice(&scratch.read(port));
-    design.run_reference(&made.bindings()).unwrap().iter().for_each(|(port, frame)| scratch.write(port, frame.bytes()));
+    design
+        .run_reference(&made.bindings())
+        .unwrap()
+        .iter()
+        .for_each(|(port, frame)| scratch.write(port, frame.bytes()));
     python(&scratch, &format!("{make}\n{compare}"));
-    let programs = [build(&design.generate(Target::Cpu).unwrap()), emulator::build(&design.generate(Target::Aoc).unwrap())];
-    programs.iter().for_each(|program| assert_agrees(design, program, &made.bindings(), design.name()));
+    let programs = [
+        build(&design.generate(Target::Cpu).unwrap()),
+        emulator::build(&design.generate(Target::Aoc).unwrap()),
+    ];
+    programs
+        .iter()
+        .for_each(|program| assert_agrees(design, program, &made.bindings(), design.name()));
     Target::ALL.iter().for_each(|&target| drop(design.generate(target).unwrap()));
 }
 
 #[test]
 fn lens_undistortion() {
-    let make = "from skimage import data\nsrc = data.chelsea()[60:161, 100:239].copy(); src.tofile('src')";
+    let make =
+        "from skimage import data\nsrc = data.chelsea()[60:161, 100:239].copy(); src.tofile('src')";
     let compare = "
 y, x = np.mgrid[:101, :139] - np.array([50, 69])[:, None, None]
 stretch = 1 - 0.2 * (x * x + y * y) / (50 ** 2 + 69 ** 2)

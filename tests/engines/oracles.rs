@@ -18,7 +18,9 @@ fn on_the_reference() {
 
 #[test]
 fn on_pocl_as_cpu_and_as_gpu_source() {
-    ["cpu", "gpu"].into_iter().for_each(|target| check(ALL, &["--device", POCL, "--target", target]));
+    ["cpu", "gpu"]
+        .into_iter()
+        .for_each(|target| check(ALL, &["--device", POCL, "--target", target]));
 }
 
 #[test]

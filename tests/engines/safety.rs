@@ -31,10 +31,17 @@ fn port<'a>(inputs: &'a mut MadeUp, name: &str) -> &'a mut Frame {
 fn spoiled_observation() -> MadeUp {
     let mut made = inputs(&gridding::design(), "37x37", "count=40 planes=5");
     let uvw = port(&mut made, "uvw").pixels_mut::<f32>().unwrap();
-    for (at, value) in [f32::NAN, f32::INFINITY, -3e38, 2e12, f32::NAN, -f32::INFINITY].into_iter().enumerate() {
+    for (at, value) in
+        [f32::NAN, f32::INFINITY, -3e38, 2e12, f32::NAN, -f32::INFINITY].into_iter().enumerate()
+    {
         uvw[7 * at] = value;
     }
-    port(&mut made, "support").pixels_mut().unwrap()[1..].copy_from_slice(&[i32::MAX, 7, i32::MIN, 97]);
+    port(&mut made, "support").pixels_mut().unwrap()[1..].copy_from_slice(&[
+        i32::MAX,
+        7,
+        i32::MIN,
+        97,
+    ]);
     made
 }
 
@@ -45,9 +52,16 @@ fn gathers_stay_inside_their_views() {
         let matrices = port(&mut scan, "matrices").pixels_mut::<f64>().unwrap();
         matrices[..12].fill(0.0);
         (matrices[12], matrices[35]) = (1e300, 1e-9);
-        for (target, keys) in [(Target::Gpu, "work_group=4x4"), (Target::Vitis, "tile=4x2x2 cache=32x4")] {
+        for (target, keys) in
+            [(Target::Gpu, "work_group=4x4"), (Target::Vitis, "tile=4x2x2 cache=32x4")]
+        {
             check(&with(&backproject::design(), keys), target, &scan, ["", ""]);
-            check(&with(&wild::design(), keys), target, &inputs(&wild::design(), "5x3x2", "count=2 rows=7"), ["", ""]);
+            check(
+                &with(&wild::design(), keys),
+                target,
+                &inputs(&wild::design(), "5x3x2", "count=2 rows=7"),
+                ["", ""],
+            );
         }
     });
     assert_eq!(found.unwrap_or_default(), "");
@@ -56,8 +70,15 @@ fn gathers_stay_inside_their_views() {
 #[test]
 fn contractions_stay_inside_their_factors() {
     let found = findings(|| {
-        for (target, keys) in [(Target::Gpu, "tile=8x8x4 work_group=2x2"), (Target::Vitis, "tile=8")] {
-            check(&with(&oblong::design(), keys), target, &inputs(&oblong::design(), "9x5", "k=11"), ["", ""]);
+        for (target, keys) in
+            [(Target::Gpu, "tile=8x8x4 work_group=2x2"), (Target::Vitis, "tile=8")]
+        {
+            check(
+                &with(&oblong::design(), keys),
+                target,
+                &inputs(&oblong::design(), "9x5", "k=11"),
+                ["", ""],
+            );
         }
     });
     assert_eq!(found.unwrap_or_default(), "");
@@ -66,9 +87,16 @@ fn contractions_stay_inside_their_factors() {
 #[test]
 fn scatters_stay_inside_their_grids_and_kernels() {
     let found = findings(|| {
-        for (target, keys) in [(Target::Gpu, "tile=32"), (Target::Vitis, "tile=16 cache=32 max_width=64")] {
+        for (target, keys) in
+            [(Target::Gpu, "tile=32"), (Target::Vitis, "tile=16 cache=32 max_width=64")]
+        {
             check(&with(&gridding::design(), keys), target, &spoiled_observation(), ["", ""]);
-            check(&with(&stamps::design(), keys), target, &inputs(&stamps::design(), "35x19", "count=60"), ["", ""]);
+            check(
+                &with(&stamps::design(), keys),
+                target,
+                &inputs(&stamps::design(), "35x19", "count=60"),
+                ["", ""],
+            );
         }
     });
     assert_eq!(found.unwrap_or_default(), "");
@@ -78,6 +106,8 @@ fn scatters_stay_inside_their_grids_and_kernels() {
 fn a_planted_fault_is_found() {
     let design = with(&wild::design(), "work_group=4x4");
     let fault = ["is_inside ?", "true ?"];
-    let found = findings(|| check(&design, Target::Gpu, &inputs(&design, "9x5x3", "count=1 rows=7"), fault));
+    let found = findings(|| {
+        check(&design, Target::Gpu, &inputs(&design, "9x5x3", "count=1 rows=7"), fault)
+    });
     found.iter().for_each(|found| assert_has(found, &["Invalid read"]));
 }

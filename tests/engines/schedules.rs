@@ -14,23 +14,38 @@ use crate::support::{Scratch, emulator, pocl};
 fn check(design: &Design, target: Target, settings: &str, runs: &[(&str, &str)]) {
     let design = with(design, settings);
     let generated = design.generate(target).unwrap();
-    let program = if matches!(target, Target::Aoc | Target::Sdaccel) { emulator::build(&generated) } else { build(&generated) };
+    let program = if matches!(target, Target::Aoc | Target::Sdaccel) {
+        emulator::build(&generated)
+    } else {
+        build(&generated)
+    };
     for (size, lengths) in runs {
-        let (inputs, case) = (inputs(&design, size, lengths), format!("{} for {target} with {settings}, {lengths}", design.name()));
+        let (inputs, case) = (
+            inputs(&design, size, lengths),
+            format!("{} for {target} with {settings}, {lengths}", design.name()),
+        );
         assert_agrees(&design, &program, &inputs.bindings(), &case);
         if target.is_fpga() {
             let simulated = sim::simulate(&design, target, &inputs.bindings()).unwrap().outputs;
             let expected = design.run_reference(&inputs.bindings()).unwrap();
-            for ((a, b), tolerance) in expected.iter().zip(&simulated).zip(design.tolerances().unwrap()) {
+            for ((a, b), tolerance) in
+                expected.iter().zip(&simulated).zip(design.tolerances().unwrap())
+            {
                 assert_eq!(tolerance.compare(&a.1, &b.1).mismatches, 0, "{case}");
             }
         }
     }
 }
 
-const VOLUMES: &[(&str, &str)] = &[("19x7x5", ""), ("1x1x1", "rows=1 columns=1 count=1"), ("3x21x2", "rows=2 columns=17")];
+const VOLUMES: &[(&str, &str)] =
+    &[("19x7x5", ""), ("1x1x1", "rows=1 columns=1 count=1"), ("3x21x2", "rows=2 columns=17")];
 const PRODUCTS: &[(&str, &str)] = &[("71x85", ""), ("1x1", "k=1"), ("5x3", "k=32")];
-const CROWDS: &[(&str, &str)] = &[("75x41", ""), ("1x1", "count=1"), ("9x9", "count=3000 oversample=1"), ("40x33", "oversample=50")];
+const CROWDS: &[(&str, &str)] = &[
+    ("75x41", ""),
+    ("1x1", "count=1"),
+    ("9x9", "count=3000 oversample=1"),
+    ("40x33", "oversample=50"),
+];
 
 #[test]
 fn gathers_on_gpus_and_cpus() {
@@ -46,7 +61,12 @@ fn gathers_on_gpus_and_cpus() {
 fn gathers_on_fpgas() {
     check(&wild::design(), Target::Aoc, "cache=32x4 tile=8x4x2 vector=2 compute_units=2", VOLUMES);
     check(&wild::design(), Target::Vitis, "cache=64x2 tile=4x2x1 vector=1", VOLUMES);
-    check(&between::design(), Target::Sdaccel, "tile=16x4 vector=8 max_kernels=6", &[("45x23", "")]);
+    check(
+        &between::design(),
+        Target::Sdaccel,
+        "tile=16x4 vector=8 max_kernels=6",
+        &[("45x23", "")],
+    );
 }
 
 #[test]
@@ -68,12 +88,45 @@ fn scatters_on_fpgas() {
     check(&stamps::design(), Target::Aoc, "unroll=8 tile=16x8 cache=32 compute_units=2", CROWDS);
     check(&stamps::design(), Target::Sdaccel, "unroll=1 cache=16", CROWDS);
     check(&stamps::design(), Target::Vitis, "unroll=16 tile=32x16 compute_units=3", CROWDS);
-    check(&gridding::design(), Target::Vitis, "unroll=8 cache=32 layout=interleaved", &[("70x70", "count=500")]);
+    check(
+        &gridding::design(),
+        Target::Vitis,
+        "unroll=8 cache=32 layout=interleaved",
+        &[("70x70", "count=500")],
+    );
 }
 
 #[test]
 fn a_scatters_kernels_finish_with_strict_channel_depths() {
-    emulator::strictly(|| check(&stamps::design(), Target::Aoc, "tile=16x8 cache=16", &[("21x13", "count=300"); 2]));
+    emulator::strictly(|| {
+        check(&stamps::design(), Target::Aoc, "tile=16x8 cache=16", &[("21x13", "count=300"); 2])
+    });
+}
+
+/// The emulator ignores `ivdep`. So the kernel gets a clock, and spoils a pixel that comes up too soon.
+#[test]
+fn no_pixel_of_a_tile_is_updated_again_within_the_promised_distance() {
+    let design = with(&stamps::design(), "unroll=4 tile=16x8");
+    let probes = [
+        ("uint16 item = 0;", "int now = 16, updated[32][4] = {{0}};"),
+        ("if (pause > 0 ||", "now++;"),
+        (
+            "tile0[slot][lane] = kind ==",
+            "total0 += now - updated[slot][lane] < 16; updated[slot][lane] = now;",
+        ),
+    ];
+    let mut generated = design.generate(Target::Aoc).unwrap();
+    assert!(generated.source.contains("ivdep array(tile0) safelen(16)"));
+    for (place, probe) in probes {
+        assert_eq!(generated.source.matches(place).count(), 1, "{place}");
+        generated.source = generated.source.replace(place, &format!("{probe}\n{place}"));
+    }
+    let crowd = inputs(&design, "21x13", "count=3000 oversample=1");
+    let expected = design.run_reference(&crowd.bindings()).unwrap();
+    assert_eq!(emulator::build(&generated).run(&crowd.bindings()).unwrap(), expected);
+
+    generated.source = generated.source.replace("pause = item.sf;", "pause = 0;");
+    assert_ne!(emulator::build(&generated).run(&crowd.bindings()).unwrap(), expected);
 }
 
 /// The reference is the oracle above, so it has one of its own.
@@ -83,7 +136,11 @@ fn the_reference_agrees_with_numpy_on_integers() {
     for (design, size) in [(oblong::design(), "7x5"), (stamps::design(), "75x41")] {
         let inputs = inputs(&design, size, "");
         let outputs = design.run_reference(&inputs.bindings()).unwrap();
-        inputs.frames.iter().chain(&outputs).for_each(|(port, frame)| scratch.write(port, frame.bytes()));
+        inputs
+            .frames
+            .iter()
+            .chain(&outputs)
+            .for_each(|(port, frame)| scratch.write(port, frame.bytes()));
     }
     python(&scratch, "
 left, right = np.fromfile('left', 'u1').reshape(5, 45), np.fromfile('right', 'i2').reshape(45, 7)
@@ -119,7 +176,12 @@ fn a_controller_takes_arrays_as_tiles() {
     let dst = controller.tile::<u32, 2>([7, 5]).unwrap();
     left.write(inputs.frames[0].1.pixels().unwrap()).unwrap();
     right.write(inputs.frames[1].1.pixels().unwrap()).unwrap();
-    controller.run(&program, &Ports::new().tile("left", &left).tile("right", &right).tile("dst", &dst)).unwrap();
+    controller
+        .run(&program, &Ports::new().tile("left", &left).tile("right", &right).tile("dst", &dst))
+        .unwrap();
     let expected = &design.run_reference(&inputs.bindings()).unwrap()[0].1;
-    assert_eq!((expected.size(), expected.pixels().unwrap()), (Size::new(7, 5), &dst.read().unwrap()[..]));
+    assert_eq!(
+        (expected.size(), expected.pixels().unwrap()),
+        (Size::new(7, 5), &dst.read().unwrap()[..])
+    );
 }

@@ -5,8 +5,8 @@ use stencl::{Design, Frame, Size, Target};
 
 use crate::cases::{Case, awkward, noise, seeds, with};
 use crate::support::agreement::assert_agrees;
-use crate::support::random::{self, Limits};
 pub use crate::support::emulator::{build, child, strictly};
+use crate::support::random::{self, Limits};
 
 /// The frames go through one program in a row, so what one leaves in a FIFO spoils the next.
 pub fn check(design: &Design, target: Target, frames: &[Vec<(String, Frame)>], case: &str) {

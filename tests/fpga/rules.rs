@@ -12,10 +12,11 @@ use crate::beyond_windows::{self, cramped, narrow_case};
 use crate::cases::{Case, TARGETS, awkward, bits, with};
 use crate::support::random::Limits;
 
-/// OpenCL 1.0's math functions, the reinterpretations, and three integer functions.
+/// OpenCL 1.0's math and work-item functions, the reinterpretations, and three integer functions.
 const XILINX_BUILTINS: &str = "abs min max acos asin atan atan2 cbrt ceil copysign cos cosh exp exp2 \
     fabs floor fma fmax fmin fmod hypot log log10 log2 pow rint round sin sinh sqrt tan tanh trunc \
-    as_int as_uint as_long as_ulong as_float as_double";
+    as_int as_uint as_long as_ulong as_float as_double barrier get_global_id get_group_id \
+    get_local_id";
 const HDL_WORDS: &str = "in out inout input output signal wire reg buffer port begin end entity";
 
 fn sources(target: Target) -> &'static [Generated] {
@@ -64,8 +65,12 @@ fn unknown_directive(code: &str, forms: &[&str]) -> Option<String> {
 const OPENCL_FORMS: [&str; 2] =
     [r"#pragma OPENCL FP_CONTRACT (ON|OFF)\n", r"#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"];
 
-const INTEL_FORMS: [&str; 9] = [
-    r"uint \w+\[\d+\]\[\d+\] __attribute__\(\(numbanks\((1|2|4|8|16|32|64)\), bankwidth\(4\)\)\);\n",
+const INTEL_FORMS: [&str; 13] = [
+    r"\w+ \w+\[\d+\]\[\d+\] __attribute__\(\(numbanks\((1|2|4|8|16|32|64)\), bankwidth\((4|32|64)\)\)\);\n",
+    r"__attribute__\(\(reqd_work_group_size\(\d+, \d+, 1\)\)\)\n__attribute__\(\(num_simd",
+    r"__attribute__\(\(num_simd_work_items\((1|2|4|8|16)\)\)\)\n__attribute__\(\(num_compute",
+    r"__attribute__\(\(num_compute_units\([1-9]\d*\)\)\)\n__kernel void ",
+    r"#pragma ivdep\nfor ",
     r"#pragma OPENCL EXTENSION cl_intel_channels : enable\n",
     r"channel \w+ \w+ __attribute__\(\(depth\([1-9]\d*\)\)\);\n",
     r"__attribute__\(\(max_global_work_dim\(0\)\)\)\n__kernel void ",
@@ -76,10 +81,12 @@ const INTEL_FORMS: [&str; 9] = [
     r"(#pragma ivdep array\(\w+\) safelen\(\d+\)\n)+for ",
 ];
 
-const XILINX_FORMS: [&str; 12] = [
-    r"\w+ \w+\[\d+\]\[\d+\] __attribute__\(\(xcl_array_partition\(complete, [12]\)\)\);\n",
+const XILINX_FORMS: [&str; 14] = [
+    r"(__local )?\w+ \w+\[\d+\]\[\d+\] __attribute__\(\(xcl_array_partition\(complete, [012]\)\)\);\n",
+    r"__attribute__\(\(xcl_pipeline_workitems\)\) \{\n",
+    r#"(__attribute__\(\(xcl_dependence\(variable=\w+, type="inter", direction="(RAW|WAR)", dependent="false"\)\)\)\n)+#endif\n__attribute__\(\(xcl_pipeline_loop"#,
     r"pipe [a-z]+(2|4|8|16)? [a-z][a-z0-9]* __attribute__\(\(xcl_reqd_pipe_depth\(\d+\)\)\);\n",
-    r"__attribute__\(\(reqd_work_group_size\(1, 1, 1\)\)\)\n__kernel void \w+\(\w",
+    r"__attribute__\(\(reqd_work_group_size\([1-9]\d*, [1-9]\d*, 1\)\)\)\n__kernel void \w+\(\w",
     r"__attribute__\(\(xcl_dataflow\)\)\nstatic void ",
     r"__attribute__\(\(always_inline\)\) static \w+ \w+\([^\n_]*(_[a-z]+[^\n_]*)*\)\n",
     r"__attribute__\(\(always_inline\)\) static void (read|write|compute|downsample|upsample)\w*\(",
@@ -199,16 +206,21 @@ fn kernels_have_names_and_parameters_that_an_hdl_can_take() {
 }
 
 /// A buffer keeps the promise if it has one index, which steps through at least that many values. A
-/// histogram does if as many of its latest counts override what it reads.
+/// histogram does if as many of its latest counts override what it reads. A scatter's promise depends
+/// on its data, so the test `engines` watches it in a run.
 #[test]
 fn a_promised_dependence_distance_is_true() {
     for target in TARGETS {
         let mut promises = 0;
         for Generated { source, .. } in sources(target) {
-            for function in code(source).split(" void ") {
+            let code = code(source);
+            for function in code.split(" void ").filter(|own| !own.contains("sums0[")) {
                 let arrays = found(r"(?:ivdep array\(|variable=)(\w+)", function);
                 let distances = found(r"(?:safelen\(|distance=)(\d+)", function);
                 for (array, distance) in arrays.iter().zip(distances) {
+                    if array.starts_with("tile") {
+                        continue;
+                    }
                     if function.contains(&format!("uint tally = {array}[")) {
                         let recent = array.replace("lanes", "recent_counts");
                         assert_eq!(

@@ -105,7 +105,8 @@ impl Chooser<'_> {
     /// Whether stages compare coordinates with sides that are not baked in. A compiler lifts those
     /// tests out of a loop over rows, and the registers that they take cost more than short strips.
     fn tests_sides(&self) -> bool {
-        let mut interiors = self.group.stages.iter().filter_map(|own| self.context.interior(own.id));
+        let mut interiors =
+            self.group.stages.iter().filter_map(|own| self.context.interior(own.id));
         self.context.schedule.size.is_none() && interiors.any(|own| own.margin.right > 0)
     }
 

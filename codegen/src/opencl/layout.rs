@@ -52,9 +52,10 @@ fn break_point(line: &str, room: usize) -> Option<usize> {
     let candidates = line.char_indices().take_while(|&(at, _)| at <= room).filter_map(|(at, c)| {
         depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
         let (head, tail) = line.split_at(at);
+        let ends = [';', ','].map(|mark| head.ends_with(mark));
         let is_seam =
-            c == ' ' && (head.ends_with(',') || OPERATORS.iter().any(|op| tail.starts_with(op)));
-        (is_seam && at > room / 4).then_some((-depth, head.ends_with(','), at))
+            c == ' ' && (ends.contains(&true) || OPERATORS.iter().any(|op| tail.starts_with(op)));
+        (is_seam && at > room / 4).then_some((-depth, ends, at))
     });
     candidates.max().map(|(.., at)| at)
 }

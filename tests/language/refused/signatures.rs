@@ -41,4 +41,13 @@ fn ports(#[default(0)] src: Image<u8>, _: Image<u8>) -> Image<u8> {
     src
 }
 
+#[pipeline]
+fn shapes(
+    _bare: Array<f32>,
+    #[shape(a, b, c, d)] _deep: Array<f32>,
+    #[shape(n)] _level: Arg<u32>,
+    #[finite] _radius: u32,
+) {
+}
+
 fn main() {}

@@ -45,10 +45,15 @@ impl Form {
         let (items, side, groups) = if is_gpu { (32, 32, 8192) } else { (16, 64, 64) };
         let (tile, rows) = (Sides::or(&keys.tile, "tile", [side; 2])?, keys.rows.unwrap_or(8));
         let [items, down] = keys.work_group.map_or([items, 1], |own| own.0);
-        if tile[0] % items + tile[1] % rows != 0 || down > 1 || rows > MOST_ROWS || items > MOST_ITEMS {
+        if tile[0] % items + tile[1] % rows != 0
+            || down > 1
+            || rows > MOST_ROWS
+            || items > MOST_ITEMS
+        {
             return Err(Error::setting(format!(
                 "a scatter's `work_group` is one row of up to {MOST_ITEMS} items, with up to {MOST_ROWS} \
-                 `rows` each; both must divide its `tile` of {}", Sides(tile.into())
+                 `rows` each; both must divide its `tile` of {}",
+                Sides(tile.into())
             )));
         }
         Ok(Self {
