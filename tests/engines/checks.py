@@ -91,15 +91,21 @@ def gridding(*device):
 def phantom(*device):
     stencl("sample backproject --size 64x64x64 --out views=head.rctd")
     outputs = "volume=v.npy slice=slice.png"
-    stencl(f"run backproject --in views=head.rctd --arg side=64 --out {outputs}", *device)
+    stencl(
+        f"run backproject --in views=head.rctd --arg side=64 --out {outputs}", *device
+    )
     middle = np.load("v.npy")[32]
     picture = io.imread("slice.png")
     assert np.corrcoef(picture.ravel(), middle.clip(0).ravel())[0, 1] > 0.999
     for line in (middle[32], middle[:, 32]):
         skull = np.argmax(line[:32]), 32 + np.argmax(line[32:])
         brain = line[skull[0] + 3 : skull[1] - 2]
-        assert min(line[list(skull)]) > 0.55 and abs(np.median(brain) - 0.3) < 0.05, line
-        air = np.r_[line[skull[0] - 6 : skull[0] - 2], line[skull[1] + 3 : skull[1] + 7]]
+        assert min(line[list(skull)]) > 0.55 and abs(np.median(brain) - 0.3) < 0.05, (
+            line
+        )
+        air = np.r_[
+            line[skull[0] - 6 : skull[0] - 2], line[skull[1] + 3 : skull[1] + 7]
+        ]
         assert np.abs(air).max() < 0.1, line
 
 

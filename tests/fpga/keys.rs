@@ -36,9 +36,11 @@ fn each_key_changes_the_source_or_the_build_file_or_is_refused() {
         ("max_height", "8"),
         ("line_buffer", "circular"),
         ("recompute", "true"),
+        ("tile", "16"),
+        ("cache", "32"),
     ];
     let idle = |key, target| match key {
-        "unroll" | "layout" | "max_height" | "recompute" => true,
+        "unroll" | "layout" | "max_height" | "recompute" | "tile" | "cache" => true,
         "autorun" => target != Target::Aoc,
         "max_kernels" => target == Target::Vitis,
         _ => false,

@@ -147,11 +147,11 @@ fn xilinx_sources_call_only_listed_builtins() {
 #[test]
 fn each_channel_and_pipe_joins_one_writing_kernel_to_another_that_reads() {
     for target in [Target::Aoc, Target::Sdaccel] {
-        for Generated { source, .. } in sources(target) {
+        for Generated { source, manifest, .. } in sources(target) {
             // The parts of a shared kernel count as kernels.
             let kernels: Vec<_> = source.split("\n}\n").collect();
             let names = found(r"\n(?:channel|pipe) \w+ (\w+)", source);
-            assert!(!names.is_empty());
+            assert_eq!(names.is_empty(), manifest.kernels().count() == 1);
             let calls = ["write", "read"].map(|verb| {
                 let call = format!(r"{verb}_(?:channel_intel|pipe_block)\((\w+)[,)]");
                 kernels.iter().map(|kernel| found(&call, kernel)).collect::<Vec<_>>()
@@ -176,7 +176,8 @@ fn pipes_have_legal_depths_and_vitis_has_none() {
     }
     for Generated { source, manifest, .. } in sources(Target::Vitis) {
         assert_eq!(found(r"(\bpipe\b|_pipe_|\nglobal |\n__global )", &code(source)), [""; 0]);
-        let singles = found(r"\n// (Computes stages on tables|Keeps one of|Repeats as)", source);
+        let kinds = "Computes stages on tables|Keeps one of|Repeats as|Works out each item|Stage `\\w+`: (?:sums|buffers)";
+        let singles = found(&format!(r"\n// ({kinds})"), source);
         assert_eq!(found("(xcl_dataflow)", source).len() + singles.len(), manifest.passes.len());
     }
 }

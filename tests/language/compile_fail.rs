@@ -21,11 +21,12 @@ fn every_message_has_a_case() {
     let source = read_all("macros/src", "rs") + &read_all("macros/src/twin", "rs");
     let code: Vec<_> = source.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
     let code = code.join("\n");
-    let sentences = code.split('"').skip(1).step_by(2).filter(|text| text.contains(' '));
+    let strings = code.split('"').skip(1).step_by(2);
+    let sentences = strings.filter(|text| text.contains(' ') && !text.starts_with("vector "));
     let pieces = sentences.flat_map(|text| text.split(['{', '}', '\\']).step_by(2));
     let missing: Vec<_> = pieces
         .map(str::trim)
-        .filter(|piece| piece.len() > 12 && !piece.starts_with("vector "))
+        .filter(|piece| piece.len() > 12)
         .filter(|piece| !expected.contains(piece))
         .collect();
     assert_eq!(missing, [""; 0]);

@@ -134,7 +134,7 @@ fn bindings_that_do_not_fit_are_refused() {
         "the input `left` takes f32, but was given i64"
     );
     assert_has(
-        &refusal(whole.clone().input("right", &short)),
+        &refusal(whole.clone().input("right", &short).argument("first", true)),
         &["`left` is 2x1", "`right` is 1x1"],
     );
     assert_has(&refusal(whole.input("src", &floats)), &["no input \"src\"", "`left`, `right`"]);
