@@ -119,7 +119,7 @@ pub(super) fn check_size(interface: &Interface, size: Size) -> Result {
     match Argument::nearest_size(&interface.arguments, size) {
         nearest if nearest == size => Ok(()),
         nearest => Err(Failure::usage(format!(
-            "the design's frame has equal sides: {size} is none, but {nearest} is"
+            "the design's frame must have equal sides, such as {nearest}, and not {size}"
         ))),
     }
 }
@@ -260,7 +260,9 @@ impl Outputs {
     /// The same for some of `ports`.
     pub(super) fn for_ports(ports: &[&Buffer], given: &[Pair]) -> Result<Self> {
         let mut outputs: Vec<Output> = Vec::new();
-        for (port, path) in match_names("output", given, ports, |port| &port.name)? {
+        let kind =
+            if ports.iter().all(|port| port.role == Role::Input) { "input" } else { "output" };
+        for (port, path) in match_names(kind, given, ports, |port| &port.name)? {
             let (port, path) = (port.clone(), Path::new(path));
             let format = Format::for_output(path, &port).map_err(Failure::usage)?;
             let destination = Destination::check(path)?;

@@ -83,7 +83,7 @@ impl StreamOptions {
     pub(super) fn check_size(&self, found: Size) -> Result {
         match self.size.filter(|&size| size != found) {
             Some(size) => Err(Failure::usage(format!(
-                "--size {size} describes raw YUV or text and resizes nothing, but the input is {found}"
+                "--size {size} describes raw YUV or text and resizes nothing, but the frame is {found}"
             ))),
             None => Ok(()),
         }

@@ -231,7 +231,10 @@ fn claimed_size(sides: [u64; 3], room: usize) -> Result<Size, Fault> {
 fn claimed_for(extent: Extent, sides: [u64; 3], room: usize) -> Result<Size, Fault> {
     let [width, height, layers] = sides.map(|side| u32::try_from(side).unwrap_or(u32::MAX));
     let size = Size::new(width, height).with_layers(layers);
-    if !extent.supports(size) {
+    if extent.is_sequence() && !extent.supports(size) {
+        Err(format!("it has {} entries, and 1 to {} are supported", sides[0], Size::MAX_PIXELS)
+            .into())
+    } else if !extent.supports(size) {
         let sides: Vec<_> =
             sides[..2 + usize::from(layers != 1)].iter().map(u64::to_string).collect();
         Err(format!("it is {}, and frames have {}", sides.join("x"), Size::limits()).into())

@@ -158,7 +158,10 @@ fn references(mut start: u64, end: u64) -> Result<Vec<(Size, u64)>, Fault> {
         found.push((size, start));
         start += size.pixels() as u64 * size_of::<u16>() as u64;
         if start > end {
-            return Err(format!("it is cut short: it ends in its {size} reference volume").into());
+            return Err(format!(
+                "it is cut short in its {size} reference volume, or its header is wrong"
+            )
+            .into());
         }
     }
     if start < end {
@@ -235,7 +238,7 @@ mod tests {
         for (file, cause) in [
             (bytes[..23].to_vec(), "too small for an .rctd header"),
             (bytes[..239].to_vec(), "too small for the 3x1x2 pixels"),
-            ([&bytes[..], &[0]].concat(), "ends in its 128x128x128 reference volume"),
+            ([&bytes[..], &[0]].concat(), "cut short in its 128x128x128 reference volume"),
             (with(8, 0), "it is 3x0x2"),
             (with(12, u32::MAX), "it is 3x1x4294967295"),
             (with(16, f32::NAN.to_bits()), "slope is NaN"),

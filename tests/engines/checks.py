@@ -41,9 +41,12 @@ def backproject(*device):
     np.save("views.npy", views)
     hits = oracle.backproject(np.ones_like(views[:1]), matrices[:1], 23)
     assert 0.05 < (hits == 0).mean() < 0.5, "some rays must miss the detector"
+    # No ray of this view meets the detector.
+    matrices[0] = 0
+    np.save("matrices.npy", matrices)
     ports = files(["views", "matrices"])
     stencl(f"run backproject --in {ports} --arg side=23 --out volume=v.npy", *device)
-    off = error(np.load("v.npy"), oracle.backproject(views, matrices, 23))
+    off = error(np.load("v.npy"), oracle.backproject(views[1:], matrices[1:], 23))
     assert off < 5e-6, off
 
 
@@ -75,6 +78,7 @@ def gridding(*device):
     weight *= random.random(len(weight), np.float32)
     uvw[5, 0], uvw[6, 2], uvw[7, 1], uvw[8, 0] = np.nan, np.nan, np.inf, 1e30
     uvw[9:14, :2] *= 50
+    vis[20:24], weight[24:28] = complex(1, np.nan), np.inf
     support[2], support[3] = kernels.shape[1] // 3 + 1, -1
     given = uvw, vis, weight, kernels, support
     for port, array in zip(GRIDDING_PORTS, given):

@@ -98,7 +98,7 @@ def gridding(
         return (slice(first, first + len(taps)), taps) if fits else None
 
     for (pu, pv, w, depth), value, share in zip(places, vis, weight, strict=True):
-        if not np.isfinite([pu, pv, w]).all():
+        if not np.isfinite([pu, pv, w, value, share]).all():
             skipped += 1
             continue
         plane = nearest(min(len(kernels) - 1, depth))

@@ -121,14 +121,13 @@ impl Blocking {
             }
             Engine::Contraction(_) => {
                 let lanes = lanes("vector", keys.vector, WORD)?;
-                match sides(&keys.tile, "tile", [32], [lanes])? {
-                    [side @ ..=64] => Self::Contraction(ContractionBlocks { lanes, side }),
-                    _ => {
-                        return Err(Error::setting(
-                            "a contraction's `tile` is at most 64 on an FPGA",
-                        ));
-                    }
+                let [side] = Sides::or(&keys.tile, "tile", [32])?;
+                if !side.is_power_of_two() || !(lanes..=64).contains(&side) {
+                    return Err(Error::setting(format!(
+                        "a contraction's `tile` is a power of two from {lanes} to 64 on an FPGA"
+                    )));
                 }
+                Self::Contraction(ContractionBlocks { lanes, side })
             }
             Engine::Scatter(own) => {
                 let lanes = lanes("unroll", keys.unroll, WORD / own.table().len().max(1) as u32)?;

@@ -58,7 +58,10 @@ fn sizes_that_the_kernels_were_not_made_for_are_refused() {
         refusal(|manifest| manifest.max_width = Some(8)),
         "`amplify` was generated with max_width = 8, and the frame is 9x2048"
     );
-    assert!(refusal(|manifest| manifest.row_alignment = 1 << 20).contains("padded to 1048576"));
+    assert_eq!(
+        refusal(|manifest| manifest.row_alignment = 1 << 20),
+        "at 9x2048 and with its padding, `src` has more than 2147483647 elements"
+    );
 }
 
 #[test]

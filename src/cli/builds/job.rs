@@ -114,7 +114,7 @@ fn within(limit: Duration, compiler: Compiler, mut log: &File) -> io::Result<Res
     });
     match receiver.recv_timeout(limit) {
         Ok(outcome) => {
-            tether.release();
+            tether.release(outcome.is_ok());
             Ok(outcome.map(|()| State::Built))
         }
         Err(RecvTimeoutError::Disconnected) => Err(io::Error::other("the compile crashed")),

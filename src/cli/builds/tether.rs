@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::process::{ChildStdin, Command, Stdio};
 
-/// If its input closes without a line, it ends its own process group; the pause lets `make` delete
-/// a half-made file. It leaves this process's tree, which Slurm may kill before the pause is over.
-const WATCHDOG: &str =
-    "trap '' TERM; exec 3<&0; { read -r line <&3 || { kill -TERM 0; sleep 2; kill -KILL 0; }; } &";
+/// Unless it reads `spare`, it ends its own process group. If its input closes without a line, a pause
+/// lets `make` delete a half-made file. It leaves this process's tree, which Slurm may kill meanwhile.
+const WATCHDOG: &str = "trap '' TERM; exec 3<&0; \
+    { read -r line <&3 || { kill -TERM 0; sleep 2; }; [ \"$line\" = spare ] || kill -KILL 0; } &";
 
 /// A process group that is ended when this is dropped, or when this process dies.
 ///
@@ -32,9 +32,10 @@ impl Tether {
         Ok(Self { group: Group(shell.id()), to_watchdog })
     }
 
-    /// Leaves the group alone. A watchdog that has gone already must not fail a finished build.
-    pub(super) fn release(mut self) {
-        let _ = writeln!(self.to_watchdog);
+    /// For when `make` has ended. A failure may come of a signal that some of the group has survived,
+    /// so only a success leaves it alone. A watchdog that has gone already must not fail a finished build.
+    pub(super) fn release(mut self, has_succeeded: bool) {
+        let _ = writeln!(self.to_watchdog, "{}", if has_succeeded { "spare" } else { "end" });
     }
 }
 

@@ -77,10 +77,14 @@ impl List {
     fn describe(&self, design: &Design) -> Result<Entry> {
         let interface = design.interface()?;
         let arguments = interface.arguments.iter();
+        let is_measured = |at| interface.ports.iter().any(|port| port.extent.has_length(at));
         Ok(Entry {
             inputs: port_items(&interface, Role::Input),
             outputs: port_items(&interface, Role::Output),
-            arguments: arguments.map(argument_item).collect(),
+            arguments: arguments
+                .enumerate()
+                .map(|(at, own)| argument_item(own, is_measured(at)))
+                .collect(),
             stages: interface.stages,
             ir: self.ir.then(|| design.ir()).transpose()?,
             ..Entry::of(design)
@@ -125,11 +129,16 @@ fn number_type(ty: ScalarType, values: Values) -> String {
     }
 }
 
-fn argument_item(argument: &Argument) -> Item {
+/// The data gives an array's lengths, so their defaults are only for made-up inputs.
+fn argument_item(argument: &Argument, is_measured: bool) -> Item {
     let &Argument { ref name, ty, values, .. } = argument;
     let number = argument.default_value().filter(|_| values.point.is_some());
     let default = number.map(|steps| fixed::number(steps, values).to_string());
-    Item::new(name, &number_type(ty, values), &default.or(argument.default.clone()))
+    Item::new(
+        name,
+        &number_type(ty, values),
+        &default.or(argument.default.clone()).filter(|_| !is_measured),
+    )
 }
 
 impl Entry {

@@ -21,7 +21,8 @@ fn project(matrix: [f64; 12], voxel: [i32; 3], side: u32) -> (f32, f32, f32) {
         }
     }
     let nearness = 1.0 / ray[2];
-    (ray[0] * nearness, ray[1] * nearness, nearness * nearness)
+    // A voxel in the source's plane samples a zero, which an infinite weight would make a NaN.
+    (ray[0] * nearness, ray[1] * nearness, (nearness * nearness).min(f32::MAX))
 }
 
 #[stencil]

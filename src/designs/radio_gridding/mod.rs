@@ -15,10 +15,10 @@ use crate::{Frame, Size};
 const FIELD: f64 = 0.1;
 const SUPPORTS: [u32; 2] = [4, 72];
 
-/// The nearest cell, the kernel's shift from it, the plane, and whether the coordinates are numbers.
+/// The nearest cell, the kernel's shift from it, the plane, and whether all is finite.
 #[stencil]
 fn place(
-    [u, v, w]: [f32; 3],
+    ([u, v, w], vis, weight): ([f32; 3], [f32; 2], f32),
     (side, cell, w_scale): (u32, f64, f64),
     oversample: u32,
     planes: u32,
@@ -32,7 +32,8 @@ fn place(
         shift[axis] = ((nearest - position[axis]) * oversample as f64).round() as i32;
     }
     let plane = ((w as f64 * w_scale).abs().sqrt().round() as i32).min(planes as i32 - 1);
-    (centre, shift, plane, u.is_finite() && v.is_finite() && w.is_finite())
+    let has_value = (weight * vis[0]).is_finite() && (weight * vis[1]).is_finite();
+    (centre, shift, plane, u.is_finite() && v.is_finite() && w.is_finite() && has_value)
 }
 
 /// The visibility times the kernel, which is conjugated for a positive w; and its share of the norm.
@@ -60,7 +61,9 @@ pub fn gridding(
     #[shape(count)] uvw: Array<[f32; 3]>,
     #[shape(count)] vis: Array<[f32; 2]>,
     #[shape(count)] weight: Array<f32>,
-    #[shape(planes = 32, kernel_side, kernel_side)] kernels: Array<[f32; 2]>,
+    #[shape(planes = 32, kernel_side, kernel_side)]
+    #[finite]
+    kernels: Array<[f32; 2]>,
     #[shape(planes)] support: Array<i32>,
     side: Arg<u32>,
     #[finite] cell: Arg<f64>,
@@ -72,8 +75,9 @@ pub fn gridding(
     set_frame([side; 2]);
     samples(observation);
     let ([real, imaginary, shares], skipped) = scatter(max_support, |item| {
+        let visibility = (item.of(uvw), item.of(vis), item.of(weight));
         let (centre, shift, plane, is_number) =
-            place(item.of(uvw), (side, cell, w_scale), oversample, planes);
+            place(visibility, (side, cell, w_scale), oversample, planes);
         let footprint = item.covers(centre, item.look_up(support, plane), is_number);
         let kernel = footprint.weight(kernels, plane, shift, oversample);
         spread(item.of(uvw), item.of(vis), item.of(weight), kernel)

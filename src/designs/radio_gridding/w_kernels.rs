@@ -34,7 +34,9 @@ pub(super) fn generate(
 ) -> (Vec<[f32; 2]>, Vec<i32>) {
     let (oversample, side) = (oversample as usize, kernel_side as usize);
     let screen = Screen::new(field, oversample, side);
-    let w_of = |plane| f64::from(plane).powi(2) / f64::from(w_scale);
+    // With a scale of 0, every visibility takes the plane of w = 0.
+    let w_step = if w_scale == 0.0 { 0.0 } else { 1.0 / f64::from(w_scale) };
+    let w_of = |plane| f64::from(plane).powi(2) * w_step;
     let kernels: Vec<_> = (0..planes).into_par_iter().map(|p| screen.kernel(w_of(p))).collect();
 
     // Plane 0 has the highest peak, as nothing in its screen cancels.
