@@ -85,6 +85,7 @@ CASES = [
     replace(engine("matpow", (2560, 2560)), instructions=2560),
     replace(
         engine("gridding", (4096, 4096)),
+        arguments={"count": 30_000_000},
         with_channels=("uvw", "vis", "kernels"),
         tolerance=1e-3,
     ),

@@ -53,15 +53,17 @@ class Contender:
         """No answer may be under way, if the design makes up the inputs."""
         if case.inputs:
             return Job(case, shape, case.inputs(np.random.default_rng(0), shape))
-        size, folder = size_of(shape), str(self.folder)
-        self.send(sample={"design": case.design, "size": size, "folder": folder})
+        self.send(sample=self.describe(Job(case, shape, {}), {}))
         made = self.receive()
         arguments = {key: json.loads(text) for key, text in made["arguments"].items()}
-        inputs = {port: take(file) for port, file in made["inputs"].items()}
+        inputs = take_all(made["inputs"])
         return Job(replace(case, arguments=arguments), shape, inputs)
 
     def start_loading(self, job: Job, keys: Mapping[str, str]) -> None:
-        """The answer has the job's number, the device's name, and `outputs` to `take`."""
+        """The answer has the job's number, the device's name, and its `outputs`."""
+        self.send(load=self.describe(job, keys))
+
+    def describe(self, job: Job, keys: Mapping[str, str]) -> dict[str, object]:
         case, folder = job.case, Path(mkdtemp(dir=self.folder))
         inputs = {}
         for port, array in job.inputs.items():
@@ -76,16 +78,14 @@ class Contender:
                 "channels": shape[-1],
             }
         settings = {key: str(value) for key, value in case.settings.items()}
-        self.send(
-            load={
-                "design": case.design,
-                "size": size_of(job.shape),
-                "settings": settings | dict(keys),
-                "arguments": {key: str(value) for key, value in case.arguments.items()},
-                "inputs": inputs,
-                "folder": str(folder),
-            }
-        )
+        return {
+            "design": case.design,
+            "size": size_of(job.shape),
+            "settings": settings | dict(keys),
+            "arguments": {key: str(value) for key, value in case.arguments.items()},
+            "inputs": inputs,
+            "folder": str(folder),
+        }
 
     def time(self, job: int, runs: int) -> list[float]:
         """Seconds. One more run comes first."""
@@ -98,6 +98,12 @@ class Contender:
 
     def close(self) -> None:
         self.process.communicate()
+
+
+def take_all(files: Any) -> dict[str, Array]:
+    """By port, the largest first."""
+    arrays = {Path(file["path"]).name: take(file) for file in files}
+    return dict(sorted(arrays.items(), key=lambda item: -item[1].nbytes))
 
 
 def take(output: Any) -> Array:

@@ -13,7 +13,7 @@ import numpy as np
 
 from . import meters, peers
 from .agreement import Verdict, compare
-from .contender import Contender, take
+from .contender import Contender, take_all
 from .job import Array, Case, Entry
 from .results import STENCL, Figure, Race
 
@@ -126,7 +126,7 @@ class Heat:
             partial(self.ours.time, answer["job"]),
         )
         self.runners.append(Runner(figure, time, lambda runs: len(time(runs)) + 1))
-        return [take(output) for output in answer["outputs"]]
+        return list(take_all(answer["outputs"]).values())
 
     def measure(self) -> Race:
         """Nothing else may run meanwhile."""

@@ -4,20 +4,20 @@ mod held_out;
 mod yardstick;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use stencl::host::{Device, DeviceKind, Program, TaskResult, Timer};
-use stencl::{Bindings, Design, Frame, Scalar, ScalarType, Size, Target};
+use stencl::{Bindings, Design, Frame, Interface, Scalar, ScalarType, Size, Target};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Request {
     /// Writes the inputs that a design makes up for itself.
-    Sample { design: String, size: Size, folder: PathBuf },
+    Sample(Job),
     /// Builds a design, runs it once, and keeps its data on the device.
     Load(Job),
     /// The kernel times of a job, by its place among those loaded.
@@ -62,7 +62,7 @@ fn answer(request: Request, device: &Device, timers: &mut Vec<Timer>) -> TaskRes
     let times = match request {
         Request::Time { job, runs } => timers[job].time(runs)?,
         Request::Copy { read, written, runs } => device.time_copy(read, written, runs)?,
-        Request::Sample { design, size, folder } => return sample(&design, size, &folder),
+        Request::Sample(job) => return job.sample(),
         Request::Load(job) => {
             let (timer, outputs) = job.load(device)?;
             timers.push(timer);
@@ -71,20 +71,6 @@ fn answer(request: Request, device: &Device, timers: &mut Vec<Timer>) -> TaskRes
         }
     };
     Ok(json!({ "seconds": times.iter().map(Duration::as_secs_f64).collect::<Vec<_>>() }))
-}
-
-fn sample(name: &str, size: Size, folder: &Path) -> TaskResult<Value> {
-    let interface = design(name)?.interface()?;
-    let made = interface.made_up(&Bindings::new(), (size, 0), |_| true)?;
-    let values = made.bindings().bind_arguments(&interface.arguments)?;
-    let arguments = interface.arguments.iter().zip(values);
-    let arguments: BTreeMap<_, _> =
-        arguments.map(|(own, value)| (&own.name, value.to_string())).collect();
-    let mut inputs = BTreeMap::new();
-    for (port, frame) in &made.frames {
-        inputs.insert(port, Array::write(frame, folder.join(port))?);
-    }
-    Ok(json!({ "inputs": inputs, "arguments": arguments }))
 }
 
 fn design(name: &str) -> TaskResult<Design> {
@@ -99,6 +85,27 @@ fn design(name: &str) -> TaskResult<Design> {
 }
 
 impl Job {
+    fn arguments(&self, interface: &Interface) -> TaskResult<Bindings<'static>> {
+        self.arguments.iter().try_fold(Bindings::new(), |all, (name, text)| {
+            let argument = interface.arguments.iter().find(|own| own.name == *name);
+            Ok(all.argument(name, Scalar::parse(argument.ok_or("no such argument")?.ty, text)?))
+        })
+    }
+
+    fn sample(&self) -> TaskResult<Value> {
+        let interface = design(&self.design)?.interface()?;
+        let made = interface.made_up(&self.arguments(&interface)?, (self.size, 0), |_| true)?;
+        let values = made.bindings().bind_arguments(&interface.arguments)?;
+        let arguments = interface.arguments.iter().zip(values);
+        let arguments: BTreeMap<_, _> =
+            arguments.map(|(own, value)| (&own.name, value.to_string())).collect();
+        Ok(json!({ "inputs": self.write(&made.frames)?, "arguments": arguments }))
+    }
+
+    fn write(&self, frames: &[(String, Frame)]) -> TaskResult<Vec<Array>> {
+        frames.iter().map(|(port, frame)| Array::write(frame, self.folder.join(port))).collect()
+    }
+
     fn load(&self, device: &Device) -> TaskResult<(Timer, Vec<Array>)> {
         let mut design = design(&self.design)?.with_size(self.size);
         for (key, value) in &self.settings {
@@ -109,18 +116,12 @@ impl Job {
         let program = Program::from_source(device, &generated.manifest, &generated.source)?;
 
         let frames: Vec<_> = self.inputs.values().map(Array::read).collect::<TaskResult<_>>()?;
-        let mut bindings = Bindings::new();
-        for (port, frame) in self.inputs.keys().zip(&frames) {
-            bindings = bindings.input(port, frame);
-        }
-        for (name, text) in &self.arguments {
-            let argument = generated.manifest.arguments.iter().find(|own| own.name == *name);
-            let ty = argument.ok_or("no such argument")?.ty;
-            bindings = bindings.argument(name, Scalar::parse(ty, text)?);
-        }
-        let outputs = program.run(&bindings)?;
-        let files = outputs.iter().map(|(port, frame)| Array::write(frame, self.folder.join(port)));
-        Ok((program.timer(&bindings)?, files.collect::<TaskResult<_>>()?))
+        let ports = self.inputs.keys().zip(&frames);
+        let bindings = ports.fold(self.arguments(&design.interface()?)?, |all, (port, frame)| {
+            all.input(port, frame)
+        });
+        let outputs = self.write(&program.run(&bindings)?)?;
+        Ok((program.timer(&bindings)?, outputs))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The arithmetic side of the roofline.
 
+#![expect(clippy::needless_range_loop, reason = "a stencil has no iterators")]
+
 use stencl::prelude::*;
 
 /// Ten chains, so that none waits for its last result.

@@ -259,6 +259,15 @@ impl Design {
             .collect())
     }
 
+    /// The most time steps that an iteration takes on these inputs.
+    #[doc(hidden)]
+    pub fn steps(&self, bindings: &Bindings<'_>) -> Result<u32, Error> {
+        let (graph, _) = self.build(None)?;
+        let bound = bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?;
+        let arguments = graph.argument_values(&bound.arguments, bound.size, 0);
+        Ok(graph.iterations().iter().map(|own| own.steps.count(&arguments)).max().unwrap_or(0))
+    }
+
     /// The operations of one run on these inputs, over all its time steps.
     #[doc(hidden)]
     pub fn operations(&self, bindings: &Bindings<'_>) -> Result<u64, Error> {

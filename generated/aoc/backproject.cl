@@ -19,7 +19,7 @@ typedef struct {
 
 // Stage `gather`: sums over the views, a block of the frame at a time.
 __attribute__((max_global_work_dim(0)))
-__kernel void gather_d6240aac(__global const float16 *restrict views,
+__kernel void gather_fa48d985(__global const float16 *restrict views,
         __global const double *restrict matrices, const uint side, __global float *restrict volume,
         const int source_width, const int source_height, const int source_layers, const int width,
         const int height, const int layers)
@@ -188,7 +188,7 @@ __kernel void gather_d6240aac(__global const float16 *restrict views,
                         const float nearness = 1.0f / fma(step_10, tmp_4, tmp_6);
                         column_at = fma(step_4, tmp_4, tmp_3) * nearness;
                         row_at = fma(step_7, tmp_4, tmp_5) * nearness;
-                        carried0 = nearness * nearness;
+                        carried0 = fmin(nearness * nearness, 3.4028235e38f);
                     }
                     const float rounded_column = (column_at - 0.5f) + 12582912.0f;
                     const int column = as_uint(rounded_column) - as_uint(12582912.0f);

@@ -106,7 +106,7 @@ channel double4 widen_to_sum __attribute__((depth(1)));
 
 // Works out each item, and sorts them by tile and then by plane.
 __attribute__((max_global_work_dim(0)))
-__kernel void sort_items_1b44d0a8(const int width, const int height, const int table_width,
+__kernel void sort_items_33dbb8e6(const int width, const int height, const int table_width,
         const int table_height, const int table_layers, const uint oversample,
         __global const float *restrict uvw, __global const float *restrict vis,
         __global const float *restrict weight_2, __global const int *restrict support,
@@ -160,29 +160,30 @@ __kernel void sort_items_1b44d0a8(const int width, const int height, const int t
             const double tmp_22 = tmp_21 < 2147483647.0 ? tmp_21 : 2147483647.0;
             const int tmp_23 = as_int((uint)(int)planes - (uint)1);
             const int plane_2 = min((int)(tmp_20 != tmp_20 ? 0.0 : tmp_22), tmp_23);
-            const bool tmp_24 = fabs(uvw[3 * at]) < INFINITY && fabs(uvw[3 * at + 1]) < INFINITY;
-            const uint tmp_25 = (uint)plane_2;
-            const int tmp_26 = support[min(tmp_25, planes - 1u)];
             const float real_2 = weight_2[at] * vis[2 * at];
             const float imaginary_2 = weight_2[at] * vis[2 * at + 1];
+            const bool has_value = fabs(real_2) < INFINITY && fabs(imaginary_2) < INFINITY;
+            const bool tmp_24 = fabs(uvw[3 * at]) < INFINITY && fabs(uvw[3 * at + 1]) < INFINITY;
+            const bool tmp_25 = tmp_24 && fabs(uvw[3 * at + 2]) < INFINITY && has_value;
+            const uint tmp_26 = (uint)plane_2;
+            const int tmp_27 = support[min(tmp_26, planes - 1u)];
             const float sign_2 = uvw[3 * at + 2] > 0.0f ? -1.0f : 1.0f;
             const float into_real = -sign_2 * imaginary_2;
             const float into_imaginary = sign_2 * real_2;
-            const bool tmp_27 = tmp_24 && fabs(uvw[3 * at + 2]) < INFINITY && tmp_26 >= 0;
-            const bool tmp_28 = tmp_6 <= as_int((uint)width - (uint)1 - (uint)tmp_26);
-            const bool tmp_29 = tmp_27 && tmp_26 <= 96 && tmp_6 >= tmp_26 && tmp_28;
-            const bool tmp_30 = tmp_14 <= as_int((uint)height - (uint)1 - (uint)tmp_26);
-            const int tmp_31 = (int)kernel_side;
-            const int tmp_32 = (int)oversample;
-            const bool tmp_33 = tmp_29 && tmp_14 >= tmp_26 && tmp_30 && plane_2 >= 0;
-            const int tmp_34 = as_int((uint)tmp_31 - (uint)1);
-            const int tmp_35 = as_int((uint)tmp_34 - (uint)tmp_26 * (uint)tmp_32);
+            const bool tmp_28 = tmp_25 && tmp_27 >= 0 && tmp_27 <= 96 && tmp_6 >= tmp_27;
+            const bool tmp_29 = tmp_6 <= as_int((uint)width - (uint)1 - (uint)tmp_27);
+            const bool tmp_30 = tmp_14 <= as_int((uint)height - (uint)1 - (uint)tmp_27);
+            const bool tmp_31 = tmp_28 && tmp_29 && tmp_14 >= tmp_27 && tmp_30;
+            const int tmp_32 = (int)kernel_side;
+            const int tmp_33 = (int)oversample;
+            const int tmp_34 = as_int((uint)tmp_32 - (uint)1);
+            const int tmp_35 = as_int((uint)tmp_34 - (uint)tmp_27 * (uint)tmp_33);
             const int tmp_36 = as_int(-(uint)tmp_35);
-            const bool tmp_37 = tmp_33 && plane_2 <= tmp_23 && tmp_11 >= tmp_36;
+            const bool tmp_37 = tmp_31 && plane_2 >= 0 && plane_2 <= tmp_23 && tmp_11 >= tmp_36;
             const bool tmp_38 = tmp_37 && tmp_11 <= tmp_35 && tmp_18 >= tmp_36;
             const uint tmp_39 = (uint)as_int((uint)tmp_34 + (uint)tmp_11);
-            const uint tmp_40 = (uint)as_int((uint)tmp_34 + (uint)tmp_31);
-            const uint tmp_41 = (uint)tmp_32;
+            const uint tmp_40 = (uint)as_int((uint)tmp_34 + (uint)tmp_32);
+            const uint tmp_41 = (uint)tmp_33;
             const bool tmp_42 = tmp_41 == 0u;
             const uint tmp_43 = tmp_42 ? 1u : tmp_41;
             const uint tmp_44 = tmp_42 ? 0u : tmp_39 % tmp_43;
@@ -190,8 +191,8 @@ __kernel void sort_items_1b44d0a8(const int width, const int height, const int t
                     + min(tmp_44, tmp_42 ? 0u : tmp_40 % tmp_43);
             word[0] = (uint)tmp_6;
             word[1] = (uint)tmp_14;
-            word[2] = (uint)((tmp_38 && tmp_18 <= tmp_35) ? tmp_26 : -1);
-            word[3] = tmp_25;
+            word[2] = (uint)((tmp_38 && tmp_18 <= tmp_35) ? tmp_27 : -1);
+            word[3] = tmp_26;
             word[4] = tmp_45 + (tmp_42 ? 0u : tmp_39 / tmp_43);
             word[5] = (uint)tmp_18;
             word[6] = (uint)tmp_11;

@@ -100,7 +100,7 @@ __kernel void backproject_gather(__global const float *restrict views,
                 const float nearness = 1.0f / fma(step_10, tmp_4, tmp_6);
                 column_at = fma(step_4, tmp_4, tmp_3) * nearness;
                 row_at = fma(step_7, tmp_4, tmp_5) * nearness;
-                carried0[i] = nearness * nearness;
+                carried0[i] = fmin(nearness * nearness, 3.4028235e38f);
             }
             const float rounded_column = (column_at - 0.5f) + 12582912.0f;
             const int column = as_uint(rounded_column) - as_uint(12582912.0f);

@@ -8,11 +8,11 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = gather_83a75e80
+KERNELS = gather_bc8dd01e
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
-MOVERS = gather_83a75e80
+MOVERS = gather_bc8dd01e
 COMPILE = $(if $(filter $(MOVERS),$(*F)),--max_memory_ports $(*F))
 LINK =
 PROFILE = --profile_kernel data:all:all:all

@@ -8,11 +8,11 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = sort_items_e9893812 prepare small_engine large_engine accumulate read_scatter2 compute_widen compute_sum
+KERNELS = sort_items_60029f30 prepare small_engine large_engine accumulate read_scatter2 compute_widen compute_sum
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
-MOVERS = sort_items_e9893812 prepare small_engine large_engine accumulate read_scatter2 compute_sum
+MOVERS = sort_items_60029f30 prepare small_engine large_engine accumulate read_scatter2 compute_sum
 COMPILE = $(if $(filter $(MOVERS),$(*F)),--max_memory_ports $(*F))
 LINK =
 PROFILE = --profile_kernel data:all:all:all

@@ -16,7 +16,7 @@ typedef struct {
 
 // Stage `gather`: sums over the views, a block of the frame at a time.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void gather_9994666c(__global const float16 *restrict views,
+__kernel void gather_174b57e5(__global const float16 *restrict views,
         __global const double *restrict matrices, const uint side, __global float *restrict volume,
         const int source_width, const int source_height, const int source_layers, const int width,
         const int height, const int layers)
@@ -194,7 +194,7 @@ __kernel void gather_9994666c(__global const float16 *restrict views,
                         const float nearness = 1.0f / fma(step_10, tmp_4, tmp_6);
                         column_at = fma(step_4, tmp_4, tmp_3) * nearness;
                         row_at = fma(step_7, tmp_4, tmp_5) * nearness;
-                        carried0 = nearness * nearness;
+                        carried0 = fmin(nearness * nearness, 3.4028235e38f);
                     }
                     const float rounded_column = (column_at - 0.5f) + 12582912.0f;
                     const int column = as_uint(rounded_column) - as_uint(12582912.0f);

@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = gather_9994666c
+KERNELS = gather_174b57e5
 platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)

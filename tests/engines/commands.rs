@@ -43,6 +43,14 @@ np.save('views.npy', np.ones((3, 4, 5), 'f4')); np.save('matrices.npy', np.ones(
 }
 
 #[test]
+fn more_steps_than_a_volume_holds_are_refused_before_the_first() {
+    let scratch = Scratch::new();
+    python(&scratch, "np.save('a.npy', np.eye(40, dtype='f4'))");
+    let line = "run matpow --device reference --arg k=1000000 --in a=a.npy --out normalised=n.npy";
+    stencl(&scratch, line).fails(2, &["`normalised` would be 40x40x1000001"]);
+}
+
+#[test]
 fn items_may_come_as_text() {
     let scratch = Scratch::new();
     let ports = |kind| {

@@ -110,6 +110,16 @@ impl Run {
             .iter()
             .filter_map(|own| Some((&own.name, interface.host.steps(&own.name)?)))
             .collect();
+        if let Some((port, _)) = steps.first() {
+            let whole =
+                size.with_layers(size.layers.saturating_mul(job.design.steps(&bindings)? + 1));
+            if !whole.is_supported() {
+                let limits = Size::limits();
+                return Err(Failure::usage(format!(
+                    "`{port}` would be {whole}; frames have {limits}"
+                )));
+            }
+        }
         let mut results = match steps.is_empty() {
             true => History::new(interface).run(&runner, &bindings)?,
             false => runner.run_watching(&bindings, |state| {
