@@ -139,7 +139,8 @@ class Heat:
                 with noting_failure(runner.figure):
                     first = (runner.seconds or runner.time(1))[0]
                     runs = min(RUNS, max(3, int(SECONDS / first)))
-                    runner.seconds += runner.time(math.ceil(runs / rounds))
+                    if len(runner.seconds) < runs:
+                        runner.seconds += runner.time(math.ceil(runs / rounds))
                     runner.figure.ms = 1e3 * statistics.median(runner.seconds)
                     runner.figure.least_ms = 1e3 * min(runner.seconds)
         if self.measures_energy:
