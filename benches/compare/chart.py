@@ -1,5 +1,6 @@
 """The chart of docs/performance.md: a panel for each device."""
 
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ def panel(axes: Any, results: Results) -> None:
     axes.invert_yaxis()
     axes.grid(color="0.9")
     axes.set_xlabel("time, as a multiple of stencl's")
-    axes.set_title(results.races[0].device, fontsize=9)
+    axes.set_title(textwrap.fill(results.races[0].device, 40), fontsize=9)
     axes.legend(
         loc="upper center",
         bbox_to_anchor=(0.5, -0.12),
