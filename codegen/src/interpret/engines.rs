@@ -94,8 +94,9 @@ impl Field {
 
 /// Fills `out` with the elements of `frame` from `first` on.
 fn copy(frame: &Frame, first: usize, out: &mut [u64]) {
+    let each = frame.element().bytes();
+    let bytes = &frame.bytes()[first * each..][..out.len() * each];
     with_element!(frame.element(), T => {
-        let bytes = &frame.bytes()[first * size_of::<T>()..][..size_of_val(out)];
         let elements: &[T] = bytemuck::checked::cast_slice(bytes);
         out.iter_mut().zip(elements).for_each(|(lane, element)| *lane = element.to_raw());
     });
