@@ -107,7 +107,7 @@ fn mistakes_before_the_first_frame_leave_the_output_alone() {
         ("alpha.y4m", 1, &["pixel format", "yuv444p"]),
         ("windows.y4m", 1, &["line ends"]),
         ("a.video", 1, &["name ends in .y4m"]),
-        ("a.y4m --size 2x2", 2, &["--size 2x2", "the input is 1x1"]),
+        ("a.y4m --size 2x2", 2, &["--size 2x2", "the frame is 1x1"]),
         ("absent.y4m", 1, &["absent.y4m"]),
         ("none%03d.png", 1, &["no file fits"]),
         ("a.yuv", 1, &["--size"]),
