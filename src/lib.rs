@@ -7,6 +7,9 @@ pub mod designs;
 mod cli;
 mod files;
 mod import;
+#[cfg(test)]
+#[path = "../tests/support/mutate.rs"]
+mod mutate;
 mod sweep;
 
 pub use cli::command_line;
@@ -39,6 +42,8 @@ pub use stencl_codegen::trace as __private;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/tutorial.md")]
+#[doc = include_str!("../docs/command-line.md")]
 #[doc = include_str!("../docs/language.md")]
 #[doc = include_str!("../docs/patterns.md")]
 #[doc = include_str!("../docs/engines.md")]

@@ -60,7 +60,7 @@ impl<'a> Site<'a> {
 }
 
 fn fixed(name: &str) -> &str {
-    debug_assert!(FIXED_NAMES.split(' ').any(|own| own == name), "a user may take `{name}`");
+    assert!(FIXED_NAMES.split(' ').any(|own| own == name), "a user may take `{name}`");
     name
 }
 

@@ -11,7 +11,7 @@ use super::failure::{Failure, Result};
 use super::options::Pair;
 use super::ports::{self, Frames};
 use super::report;
-use crate::files::{self, fixed};
+use crate::sweep::accuracy::Differences;
 
 #[derive(clap::Args)]
 pub(super) struct AccuracyOptions {
@@ -36,12 +36,14 @@ pub(super) struct Accuracy {
 }
 
 /// How far one output's numbers are from the yardstick's.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Deviation {
     port: String,
     largest: f64,
     rms: f64,
     count: usize,
+    #[serde(skip)]
+    differences: Differences,
 }
 
 impl AccuracyOptions {
@@ -61,12 +63,8 @@ impl AccuracyOptions {
                     "--against must keep the inputs, the arguments and the shapes of the outputs",
                 ));
             }
-            let none = |port: &Buffer| Deviation {
-                port: port.name.clone(),
-                largest: 0.0,
-                rms: 0.0,
-                count: 0,
-            };
+            let none =
+                |port: &Buffer| Deviation { port: port.name.clone(), ..Deviation::default() };
             errors = images_and_tables(&own).map(none).collect();
             for list in own.ports.iter().filter(|port| port.count.is_some()) {
                 report::note(format!("`{}` is a list, and gets no error", list.name));
@@ -88,10 +86,14 @@ impl Accuracy {
             *first = design.first_overflow(bindings)?;
         }
         let Some(yardstick) = &self.yardstick else { return Ok(()) };
-        let (own, other) =
-            (numbers(design, results)?, numbers(yardstick, &yardstick.run_reference(bindings)?)?);
-        for ((error, own), other) in self.errors.iter_mut().zip(own).zip(other) {
-            error.add(own.iter().zip(other).map(|(a, b)| (a - b).abs()).collect());
+        let (own, other) = (design.interface()?, yardstick.interface()?);
+        let expected = yardstick.run_reference(bindings)?;
+        let pairs = images_and_tables(&own).zip(images_and_tables(&other));
+        for (error, (own, other)) in self.errors.iter_mut().zip(pairs) {
+            let Deviation { port, largest, rms, count, differences } = error;
+            differences
+                .add((other, ports::named(&expected, port)), (own, ports::named(results, port)));
+            (*largest, *rms, *count) = (differences.largest, differences.rms(), differences.count);
         }
         Ok(())
     }
@@ -100,25 +102,6 @@ impl Accuracy {
 /// The entries of two lists need not be about the same pixels.
 fn images_and_tables(interface: &Interface) -> impl Iterator<Item = &Buffer> {
     ports::with_role(interface, Role::Output).into_iter().filter(|port| port.count.is_none())
-}
-
-/// The numbers that each of those outputs stands for.
-fn numbers(design: &Design, results: &Frames) -> Result<Vec<Vec<f64>>> {
-    let each = |port: &Buffer| {
-        let values = files::elements(ports::named(results, &port.name));
-        values.map(|value| fixed::number(value, port.values)).collect()
-    };
-    Ok(images_and_tables(&design.interface()?).map(each).collect())
-}
-
-impl Deviation {
-    fn add(&mut self, distances: Vec<f64>) {
-        let squares = distances.iter().map(|distance| distance * distance).sum::<f64>();
-        let squares = self.rms.powi(2) * self.count as f64 + squares;
-        self.count += distances.len();
-        self.rms = (squares / self.count.max(1) as f64).sqrt();
-        self.largest = distances.into_iter().fold(self.largest, f64::max);
-    }
 }
 
 impl fmt::Display for Accuracy {

@@ -19,7 +19,7 @@ use super::report;
 /// The name of the built-in interpreter.
 pub(super) const REFERENCE: &str = "reference";
 /// The name of the built-in simulator of the FPGA targets.
-const SIMULATOR: &str = "sim";
+pub(super) const SIMULATOR: &str = "sim";
 
 #[derive(clap::Args)]
 pub(super) struct DeviceOptions {
@@ -116,7 +116,7 @@ fn check_compiles(target: Target, device: &Device) -> Result {
 /// Generates `design`, and passes its warnings on.
 pub(super) fn generate(design: &Design, target: Target) -> Result<Generated> {
     let generated = design.generate(target)?;
-    generated.warnings.iter().for_each(|warning| report::say("warning", warning));
+    generated.warnings.iter().for_each(report::warn);
     Ok(generated)
 }
 

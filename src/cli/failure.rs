@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ErrorKind};
 use stencl_manifest::BindingError;
 
 use super::report;
@@ -54,7 +55,13 @@ impl From<clap::Error> for Failure {
         let text = error.to_string();
         let is_summary = |part: &str| part.starts_with("Usage:") || part.starts_with("For more");
         let parts = text.trim_start_matches("error: ").split("\n\n").map(str::trim);
-        Self::Usage(parts.take_while(|part| !is_summary(part)).collect::<Vec<_>>().join("; "))
+        let mut parts: Vec<_> = parts.take_while(|part| !is_summary(part)).collect();
+        let stray = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+        if error.kind() == ErrorKind::UnknownArgument && stray.is_some_and(|own| own.contains('='))
+        {
+            parts.push("tip: each NAME=VALUE needs its own option, as in --set a=1 --set b=2");
+        }
+        Self::Usage(parts.join("; "))
     }
 }
 

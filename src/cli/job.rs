@@ -6,12 +6,13 @@ use stencl_codegen::Design;
 use stencl_host::{Build, Cache, Device, ErrorKind, Mode, Program, read_manifest};
 use stencl_manifest::{Buffer, Manifest};
 
+use super::arguments::ArgumentOptions;
 use super::device::{DeviceOptions, Runner};
 use super::failure::{Failure, Result};
 use super::options::{DesignOptions, Pair};
-use super::ports::ArgumentOptions;
 use super::report;
 use crate::files::video::{Source, VideoFormat};
+use crate::sweep::is_parameter;
 
 /// A design, and where it runs.
 #[derive(clap::Args)]
@@ -63,7 +64,7 @@ impl JobOptions {
         let mut job = self.choose(designs, arguments)?;
         for Pair { name, value } in inputs {
             let is_open = job.build.is_none()
-                && job.design.parameters().iter().any(|parameter| parameter.name == name)
+                && is_parameter(&job.design, name)
                 && self.design.set.iter().all(|set| set.name != *name);
             if let Some(ty) = is_open.then(|| Source::stored_type(Path::new(value), raw)).flatten()
                 && let Ok(fitted) = job.design.clone().set(name, ty)
@@ -142,10 +143,8 @@ impl Job<'_> {
 
 /// Takes over the settings that change results, so that `verify` has the right reference.
 fn as_built(design: Design, manifest: &Manifest) -> Result<Design> {
-    let is_parameter =
-        |key: &str| design.parameters().iter().any(|parameter| parameter.name == key);
     let mut settings = manifest.settings.iter().filter(|(key, value)| {
-        is_parameter(key) || (key.rsplit('.').next() == Some("math") && *value == "fast")
+        is_parameter(&design, key) || (key.rsplit('.').next() == Some("math") && *value == "fast")
     });
     let built = settings.try_fold(design.clone(), |design, (key, value)| design.set(key, value))?;
 

@@ -1,6 +1,7 @@
 //! The command line, over any set of designs.
 
 mod accuracy;
+mod arguments;
 mod builds;
 mod children;
 mod commands;
@@ -10,11 +11,14 @@ mod frames;
 mod history;
 mod job;
 mod options;
+mod port_files;
 mod ports;
 mod report;
 mod samples;
+mod sizes;
 mod stream;
 mod sweep;
+mod times;
 
 use std::process::ExitCode;
 

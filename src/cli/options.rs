@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use stencl_codegen::Design;
 use stencl_manifest::Target;
@@ -98,4 +99,10 @@ pub(super) fn fpga_target(asked: Option<Target>, design: &Design) -> Result<Targ
             Err(Failure::usage(format!("`{other}` is no FPGA target; those are {targets}")))
         }
     }
+}
+
+pub(super) fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+    let seconds =
+        text.trim().trim_end_matches('s').parse().ok().filter(|s| (1e-9..=1e8).contains(s));
+    seconds.map(Duration::from_secs_f64).ok_or("it takes a number of seconds above 0")
 }

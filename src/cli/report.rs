@@ -19,20 +19,28 @@ impl ReportOptions {
         self.json
     }
 
-    /// Prints a command's one report. A reader that has left, as `head` does, is no failure.
+    /// Prints a command's one report.
     pub(super) fn print(&self, report: &(impl Serialize + Display)) -> Result {
-        let text = if self.json {
-            serde_json::to_string_pretty(report).map_err(Failure::job)?
-        } else {
-            report.to_string()
-        };
-        match writeln!(io::stdout(), "{}", text.trim_end()) {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(Failure::job(format!("the report could not be printed: {error}")))
-            }
-            _ => Ok(()),
+        match self.json {
+            true => print(&serde_json::to_string_pretty(report).map_err(Failure::job)?),
+            false => print(&report.to_string()),
         }
     }
+}
+
+/// A reader that has left, as `head` does, is no failure.
+pub(super) fn print(text: &str) -> Result {
+    match writeln!(io::stdout(), "{}", text.trim_end()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::job(format!("the report could not be printed: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Tells the user of what is allowed, but unwise.
+pub(super) fn warn(message: impl Display) {
+    say("warning", message);
 }
 
 /// Tells the user something that is not part of the report.

@@ -12,6 +12,7 @@ use super::device::Runner;
 use super::failure::{Failure, Result};
 use super::frames::{Planes, Sinks, Sources};
 use super::history::History;
+use super::options::seconds;
 use super::ports::{self, Frames};
 use crate::files::Destination;
 use crate::files::video::{PixelFormat, VideoFormat};
@@ -48,12 +49,6 @@ enum PolicyName {
     Sync,
     #[value(alias = "asynchronous")]
     Async,
-}
-
-fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
-    let limit =
-        text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    limit.filter(|limit| !limit.is_zero()).ok_or("it takes a number of seconds above 0")
 }
 
 /// What flows through a design, and where to.

@@ -19,4 +19,4 @@ pub(crate) use schedule::ScheduleFile;
 pub(crate) use search::Search;
 pub(crate) use space::{Axis, Space};
 pub(crate) use store::Sweep;
-pub(crate) use study::{Study, digest, parameters, with};
+pub(crate) use study::{Study, digest, is_parameter, parameters, with};

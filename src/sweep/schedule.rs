@@ -81,3 +81,18 @@ fn flatten(prefix: &str, table: Table, settings: &mut Settings) -> Result<(), St
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_damage_to_a_schedule_panics() {
+        let convolution = crate::designs::conv2d::design();
+        let sample = include_bytes!("../../tests/stored/schedule-1.toml");
+        crate::mutate::survives_mutants(sample, 2000, move |bytes| {
+            let file = ScheduleFile::parse(&String::from_utf8_lossy(bytes));
+            file.is_ok_and(|file| crate::sweep::with(&convolution, &file.settings).is_ok())
+        });
+    }
+}

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use stencl_codegen::Design;
 use stencl_manifest::Target;
 
-use super::Settings;
+use super::{Settings, is_parameter};
 
 /// A key with more values than this is a slip of the keyboard.
 const MAX_VALUES: usize = 10_000;
@@ -107,9 +107,7 @@ impl Space {
 
     /// The axes that change `design`'s graph.
     pub(crate) fn of_parameters(&self, design: &Design) -> Self {
-        let is_parameter =
-            |axis: &&Axis| design.parameters().iter().any(|own| own.name == axis.key);
-        Self(self.0.iter().filter(is_parameter).cloned().collect())
+        Self(self.0.iter().filter(|axis| is_parameter(design, &axis.key)).cloned().collect())
     }
 
     pub(crate) fn keys(&self) -> Vec<String> {
@@ -176,6 +174,12 @@ mod tests {
         for (list, expected) in cases {
             assert_eq!(values(list).as_deref(), Ok(expected));
         }
+    }
+
+    #[test]
+    fn no_damage_to_a_list_panics() {
+        let is_list = |bytes: &[u8]| values(&String::from_utf8_lossy(bytes)).is_ok();
+        crate::mutate::survives_mutants(b"8,-2..7:3,1..=64:x2,0..1:0.25", 1000, is_list);
     }
 
     #[test]

@@ -162,6 +162,7 @@ impl Sweep {
             let written = sweep.journal.write_all(text.as_bytes());
             written.and_then(|()| sweep.journal.sync_data()).map_err(|e| sweep.error(e))?;
             sweep.bytes += text.len() as u64;
+            sweep.lines += records.len();
             records
                 .into_iter()
                 .try_for_each(|record| sweep.apply(record))
@@ -185,18 +186,26 @@ impl Sweep {
         self.journal.seek(SeekFrom::Start(self.bytes))?;
         self.journal.read_to_end(&mut news)?;
         for line in news.split_inclusive(|&byte| byte == b'\n') {
+            let record = serde_json::from_slice(line);
             if !line.ends_with(b"\n") {
-                return self.journal.set_len(self.bytes);
+                if record.is_err() {
+                    return self.journal.set_len(self.bytes);
+                }
+                // An editor may have dropped the end of a whole record's line.
+                self.journal.write_all(b"\n")?;
+                self.bytes += 1;
             }
-            let damaged = |e| io::Error::other(format!("line {} is damaged: {e}", self.lines + 1));
-            self.apply(serde_json::from_slice(line).map_err(damaged)?)?;
+            self.lines += 1;
+            if !line.trim_ascii().is_empty() {
+                let damaged = |e| io::Error::other(format!("line {} is damaged: {e}", self.lines));
+                self.apply(record.map_err(damaged)?)?;
+            }
             self.bytes += line.len() as u64;
         }
         Ok(())
     }
 
     fn apply(&mut self, record: Record) -> io::Result<()> {
-        self.lines += 1;
         match record {
             Record::Format(FORMAT_VERSION) => {}
             Record::Format(other) => {
@@ -217,5 +226,20 @@ impl Sweep {
 
     fn error(&self, cause: io::Error) -> FileError {
         FileError::new(&self.folder.join(JOURNAL), cause)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_damage_to_a_journal_panics() {
+        let folder = tempfile::tempdir().unwrap();
+        let sample = include_bytes!("../../tests/stored/sweep-1/sweep.jsonl");
+        crate::mutate::survives_mutants(sample, 300, move |bytes| {
+            fs::write(folder.path().join(JOURNAL), bytes).unwrap();
+            Sweep::open(folder.path()).and_then(|mut sweep| sweep.write_reports()).is_ok()
+        });
     }
 }

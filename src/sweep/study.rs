@@ -128,10 +128,14 @@ pub(crate) fn with(design: &Design, settings: &Settings) -> Result<Design, Error
     settings.iter().try_fold(design.clone(), |design, (key, value)| design.set(key, value))
 }
 
+/// Whether `key` changes the graph, and not only its schedule.
+pub(crate) fn is_parameter(design: &Design, key: &str) -> bool {
+    design.parameters().iter().any(|parameter| parameter.name == key)
+}
+
 /// Those of `settings` that change the graph.
 pub(crate) fn parameters(design: &Design, settings: &Settings) -> Settings {
-    let is_parameter = |key: &str| design.parameters().iter().any(|known| known.name == key);
-    let pairs = settings.iter().filter(|(key, _)| is_parameter(key));
+    let pairs = settings.iter().filter(|(key, _)| is_parameter(design, key));
     pairs.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 

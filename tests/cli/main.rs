@@ -4,11 +4,14 @@
 mod support;
 
 mod commands;
+mod first_steps;
 mod formats;
+mod limits;
 mod mistakes;
 mod outside;
 mod outside_streams;
 mod shapes;
+mod stored;
 
 use std::process::Command;
 

@@ -11,13 +11,20 @@ use crate::support::outside::build_outside;
 use crate::support::{Outcome, Scratch, assert_has, run};
 
 /// Builds the crate once, and gives the path of one of its programs.
-fn program(name: &str) -> PathBuf {
+pub fn program(name: &str) -> PathBuf {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     let programs = [
-        ("outside-example", include_str!("outside/example.rs")),
+        ("outside-example", listing(include_str!("../../README.md"))),
+        ("outside-tutorial", listing(include_str!("../../docs/tutorial.md"))),
+        ("outside-limits", include_str!("outside/limits.rs")),
         ("outside-designs", include_str!("outside/designs.rs")),
     ];
     FOLDER.get_or_init(|| build_outside(&programs)).join(format!("outside-{name}"))
+}
+
+/// The whole program on a page of the manual.
+fn listing(page: &str) -> &str {
+    page.split("```").find_map(|block| block.strip_prefix("rust,no_run")).unwrap()
 }
 
 impl Scratch {

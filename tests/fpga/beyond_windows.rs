@@ -8,12 +8,13 @@ use stencl::{Design, Frame, Size, Target};
 use stencl_codegen::sim;
 use stencl_codegen::stream::Plan;
 
-use crate::cases::{Case, TARGETS, bright, least_kernels, noise, seeds, simulated_within, with};
+use crate::cases::{Case, TARGETS, bright, least_kernels, noise, simulated_within, with};
 use crate::emulator::{self, check, strictly};
 use crate::features;
 use crate::support::agreement::{assert_agrees, build};
 use crate::support::assert_has;
 use crate::support::oclgrind::{findings, unoptimised};
+use crate::support::random::seeds;
 use crate::support::random::{self, Feature, Limits};
 
 #[stencil(border = constant(3))]

@@ -1,7 +1,5 @@
 //! Pipelines and schedules that the tests share.
 
-use std::ops::Range;
-
 use fastrand::Rng;
 use stencl::prelude::*;
 use stencl::{Design, Frame, Size, Target, Tolerance};
@@ -85,13 +83,6 @@ impl Case {
             frames,
         }
     }
-}
-
-/// The seeds of a test; `STENCL_TEST_SEEDS=100..200` tries others.
-pub fn seeds(default: Range<u64>) -> Range<u64> {
-    let Ok(text) = std::env::var("STENCL_TEST_SEEDS") else { return default };
-    let (from, to) = text.split_once("..").expect("a range such as 100..200");
-    from.parse().unwrap()..to.parse().unwrap()
 }
 
 /// The budget that the refusal of a smaller one names.

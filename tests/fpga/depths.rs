@@ -9,9 +9,10 @@ use stencl::{Design, Error, Generated, Manifest, Size, Target};
 use stencl_codegen::stream::{Grid, Plan};
 use stencl_codegen::{fpga, sim};
 
-use crate::cases::{awkward, driven, noise, seeds, with};
+use crate::cases::{awkward, driven, noise, with};
 use crate::emulator::{build, child};
 use crate::support::agreement::assert_agrees;
+use crate::support::random::seeds;
 use crate::support::random::{self, Limits};
 use crate::support::{assert_has, run};
 

@@ -3,9 +3,10 @@
 use stencl::designs::{gaussian5, harris, sobel, unsharp};
 use stencl::{Design, Frame, Size, Target};
 
-use crate::cases::{Case, awkward, noise, seeds, with};
+use crate::cases::{Case, awkward, noise, with};
 use crate::support::agreement::assert_agrees;
 pub use crate::support::emulator::{build, child, strictly};
+use crate::support::random::seeds;
 use crate::support::random::{self, Limits};
 
 /// The frames go through one program in a row, so what one leaves in a FIFO spoils the next.

@@ -4,9 +4,10 @@ use fastrand::Rng;
 use stencl::prelude::*;
 use stencl::{Design, Size, Target};
 
-use crate::cases::{TARGETS, noise, seeds, simulated, with};
+use crate::cases::{TARGETS, noise, simulated, with};
 use crate::emulator::{check, strictly};
 use crate::support::agreement::{assert_agrees, build};
+use crate::support::random::seeds;
 use crate::support::random::{self, pick};
 
 #[stencil]

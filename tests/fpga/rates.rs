@@ -9,9 +9,10 @@ use stencl_codegen::sim::{self, Report};
 use stencl_codegen::stream::Plan;
 
 use crate::beyond_windows::{designs, looped, totals};
-use crate::cases::{TARGETS, noise, seeds, simulated, with};
+use crate::cases::{TARGETS, noise, simulated, with};
 use crate::support::agreement::assert_agrees;
 use crate::support::assert_has;
+use crate::support::random::seeds;
 use crate::support::random::{self, Feature, Limits, pick};
 use crate::{emulator, features};
 

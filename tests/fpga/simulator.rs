@@ -3,8 +3,9 @@
 use stencl::designs::{harris, sobel, unsharp};
 use stencl::{Design, Size, Target};
 
-use crate::cases::{Case, TARGETS, awkward, chain, noise, planes, seeds, simulated, with};
+use crate::cases::{Case, TARGETS, awkward, chain, noise, planes, simulated, with};
 use crate::support::random::Limits;
+use crate::support::random::seeds;
 
 const HD: Size = Size::new(1280, 720);
 

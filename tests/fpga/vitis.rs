@@ -5,9 +5,10 @@ use std::convert::identity;
 use stencl::designs::{harris, unsharp};
 use stencl::{Design, Generated, Size, Target};
 
-use crate::cases::{Case, awkward, bits, noise, seeds, simulated, torus, with};
+use crate::cases::{Case, awkward, bits, noise, simulated, torus, with};
 use crate::support::agreement::{assert_agrees, build};
 use crate::support::oclgrind::{findings, unoptimised};
+use crate::support::random::seeds;
 use crate::support::random::{self, Limits};
 
 fn check_random(

@@ -5,9 +5,10 @@ use stencl::prelude::*;
 use stencl::{Bindings, Design, Frame, Size, Target, designs};
 
 use crate::feature_designs;
-use crate::random_pipelines::{check, scheduled, seeds};
+use crate::random_pipelines::{check, scheduled};
 use crate::support::agreement::{assert_agrees, build};
 use crate::support::assert_has;
+use crate::support::random::seeds;
 use crate::support::random::{self, Feature, Limits};
 
 pub const STRATEGIES: [&str; 4] = ["direct", "block", "local", "slide"];
@@ -22,7 +23,7 @@ pub fn features_of(rng: &mut Rng, turn: u64) -> Vec<Feature> {
 }
 
 fn agree(strategy: Option<&str>, first_seed: u64) {
-    for seed in seeds(3) {
+    for seed in seeds(0..3) {
         let mut rng = Rng::with_seed(first_seed + seed);
         let limits = Limits { stages: 1, radius: random::pick(&mut rng, &[1, 2]), operations: 1 };
         let features = features_of(&mut rng, seed);

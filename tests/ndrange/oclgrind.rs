@@ -4,10 +4,11 @@ use fastrand::Rng;
 use stencl::{Generated, Size, Target};
 
 use crate::features::{STRATEGIES, features_of};
-use crate::random_pipelines::{scheduled, seeds};
+use crate::random_pipelines::scheduled;
 use crate::support::agreement::{assert_agrees, build};
 use crate::support::assert_has;
 use crate::support::oclgrind::{findings, unoptimised};
+use crate::support::random::seeds;
 use crate::support::random::{self, Limits};
 
 #[test]
@@ -39,7 +40,7 @@ fn random_pipelines_have_no_finding() {
 #[test]
 fn random_features_have_no_finding() {
     let found = findings(|| {
-        for (seed, strategy) in seeds(12).zip(STRATEGIES.into_iter().cycle()) {
+        for (seed, strategy) in seeds(0..12).zip(STRATEGIES.into_iter().cycle()) {
             let mut rng = Rng::with_seed(seed);
             let (limits, features) =
                 (Limits { stages: 1, radius: 1, operations: 1 }, features_of(&mut rng, seed / 4));

@@ -5,17 +5,11 @@ use stencl::{Design, Error, Generated, Size, Target};
 use stencl_manifest::Shape;
 
 use crate::support::agreement::{assert_agrees, build};
+use crate::support::random::seeds;
 use crate::support::random::{self, Feature, Limits, pick};
 
 /// What keeps the reference quick.
 const MOST_PIXELS: usize = 1_500_000;
-
-/// The first `count` seeds. `STENCL_TEST_SEEDS=100..200` searches further.
-pub fn seeds(count: u64) -> std::ops::Range<u64> {
-    let text = std::env::var("STENCL_TEST_SEEDS").unwrap_or(format!("0..{count}"));
-    let (start, end) = text.split_once("..").expect("a range such as 100..200");
-    start.parse().unwrap()..end.parse().unwrap()
-}
 
 /// A random design with a random schedule that fits it. Small tiles put many seams in a small frame.
 pub fn scheduled(
@@ -99,7 +93,7 @@ pub fn sizes(rng: &mut Rng, generated: &Generated) -> Vec<Size> {
 }
 
 fn agree(strategy: Option<&str>, first_seed: u64) {
-    for seed in seeds(10) {
+    for seed in seeds(0..10) {
         let mut rng = Rng::with_seed(first_seed + seed);
         let limits = Limits { stages: 4, radius: pick(&mut rng, &[1, 2, 3]), operations: 5 };
         let (design, generated) = scheduled(&mut rng, strategy, limits, &[]);

@@ -3,10 +3,11 @@
 use fastrand::Rng;
 use stencl::{Design, Generated, Size, Target, designs};
 
-use crate::random_pipelines::{check, seeds};
+use crate::random_pipelines::check;
 use crate::support::agreement::{assert_agrees, build};
 use crate::support::assert_has;
 use crate::support::oclgrind::{findings, unoptimised};
+use crate::support::random::seeds;
 use crate::support::random::{self, Feature, Limits, pick};
 
 /// A form, by a word that only its source has, and what makes it likely.
@@ -59,7 +60,7 @@ impl Form {
     }
 
     fn agrees(&self) {
-        for seed in seeds(2) {
+        for seed in seeds(0..2) {
             let mut rng = Rng::with_seed(seed);
             let (design, generated) = self.example(&mut rng);
             check(&mut rng, &design, &generated, seed);
@@ -85,7 +86,8 @@ fn planes_in_registers() {
 #[test]
 fn no_form_has_a_finding_under_oclgrind() {
     let found = findings(|| {
-        for (form, seed) in [EXCHANGING, STAGGERED, THROUGH_LAYERS].iter().cycle().zip(seeds(3)) {
+        for (form, seed) in [EXCHANGING, STAGGERED, THROUGH_LAYERS].iter().cycle().zip(seeds(0..3))
+        {
             let mut rng = Rng::with_seed(100 + seed);
             let (design, generated) = form.example(&mut rng);
             let program = build(&unoptimised(generated));

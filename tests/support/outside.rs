@@ -1,6 +1,7 @@
 //! Programs in a crate outside the workspace that depends only on `stencl`.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 use serde_json::Value;
@@ -16,6 +17,11 @@ pub fn build_outside(programs: &[(&str, &str)]) -> PathBuf {
     }
     let log = build(&scratch, "", "").succeeds().stderr;
     assert!(!log.contains("src/bin/"), "the programs should build without a warning:\n{log}");
+    built_programs()
+}
+
+/// The folder that programs are built into.
+pub fn built_programs() -> PathBuf {
     target().join("debug")
 }
 
@@ -67,15 +73,21 @@ fn describe(diagnostic: &Value, case: &Path) -> String {
     [head].into_iter().chain(places).chain(notes).collect()
 }
 
-/// With the workspace's lock file, profiles and target folder, the dependencies are built already.
 fn build(scratch: &Scratch, targets: &str, options: &str) -> Outcome {
-    let workspace = fs::read_to_string(in_repository("Cargo.toml")).unwrap();
-    let profiles = &workspace[workspace.find("[profile.").unwrap()..];
     let package = "[package]\nname = 'outside'\nedition = '2024'";
     let dependency = format!("[dependencies]\nstencl.path = {:?}", in_repository(""));
-    scratch.write("Cargo.toml", [package, &dependency, targets, profiles].join("\n"));
-    fs::copy(in_repository("Cargo.lock"), scratch.path("Cargo.lock")).unwrap();
-    let mut cargo = scratch.command(env!("CARGO"), "build --offline");
+    scratch.write("Cargo.toml", [package, &dependency, targets].join("\n"));
+    build_in(&scratch.path(""), options)
+}
+
+/// With the workspace's lock file, profiles and target folder, the dependencies are built already.
+pub fn build_in(folder: &Path, options: &str) -> Outcome {
+    let workspace = fs::read_to_string(in_repository("Cargo.toml")).unwrap();
+    let profiles = &workspace[workspace.find("[profile.").unwrap()..];
+    fs::write(folder.join("profiles.toml"), profiles).unwrap();
+    fs::copy(in_repository("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(folder).args(["build", "--offline", "--config", "profiles.toml"]);
     cargo.args(options.split_whitespace()).arg("--target-dir").arg(target());
     run_within(&mut cargo, 3 * TIME_LIMIT).unwrap()
 }

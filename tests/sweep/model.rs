@@ -1,5 +1,7 @@
 //! The model against the simulator.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use stencl::{Design, Size, Target};
 use stencl_codegen::model;
@@ -37,9 +39,7 @@ fn case(seed: u64) -> (Design, Target, Size) {
 fn seeds() -> Vec<u64> {
     // Kernels that stall apart from each other, twice; and a last block that moves no word.
     const HARD: [u64; 3] = [183, 210, 586];
-    let Ok(text) = std::env::var("STENCL_TEST_SEEDS") else { return (0..40).chain(HARD).collect() };
-    let (from, to) = text.split_once("..").expect("a range such as 100..200");
-    (from.parse().unwrap()..to.parse().unwrap()).collect()
+    random::seeds(0..40).chain(HARD).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// `STENCL_TEST_SEEDS=0..600` with `--nocapture` lists the errors that docs/model.md sums up.

@@ -1,17 +1,19 @@
 //! `bench`: a design's kernel time against a copy of its bytes.
 
 use std::fmt;
-use std::time::Duration;
 
 use serde::Serialize;
 use stencl_codegen::Design;
 use stencl_manifest::Size;
 
+use crate::cli::arguments::ArgumentOptions;
 use crate::cli::device::Setup;
 use crate::cli::failure::Result;
 use crate::cli::job::JobOptions;
-use crate::cli::ports::{self, ArgumentOptions};
+use crate::cli::ports;
 use crate::cli::report::{self, ReportOptions};
+use crate::cli::sizes;
+use crate::cli::times::{median, sorted_ms};
 
 /// Flat and with layers. A design with lengths of its own does far more for each pixel.
 const USUAL_SIZES: [[Size; 2]; 2] = [
@@ -58,7 +60,7 @@ impl Bench {
         let usual = USUAL_SIZES[usize::from(ports::has_lengths(&interface))]
             [usize::from(ports::has_layers(&interface))];
         let (size, repeats) = (self.size.unwrap_or(usual), self.repeats.into());
-        ports::check_size(&interface, size)?;
+        sizes::check(&interface, size)?;
         let inputs = self.arguments.made_up(&interface, size, 0)?;
         ports::warn(&job.design, &inputs.bindings(), size)?;
         let runner = job.load(None)?;
@@ -82,15 +84,6 @@ impl Bench {
     }
 }
 
-fn sorted_ms(mut times: Vec<Duration>) -> Vec<f64> {
-    times.sort();
-    times.iter().map(|time| time.as_nanos() as f64 / 1e6).collect()
-}
-
-fn median(sorted: &[f64]) -> f64 {
-    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
-}
-
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { setup, size, repeats, clock, min_ms, max_ms, .. } = self;
@@ -103,17 +96,5 @@ impl fmt::Display for Report {
             ("share", format!("{:.1}% of copy bandwidth", 100.0 * self.share_of_copy)),
         ];
         report::table(f, rows.map(|(label, text)| [format!("  {label}"), text]))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_median_is_the_middle_of_unsorted_times() {
-        let of =
-            |ms: &[u64]| median(&sorted_ms(ms.iter().map(|&t| Duration::from_millis(t)).collect()));
-        assert_eq!([of(&[7]), of(&[9, 1, 2]), of(&[40, 1, 4, 2])], [7.0, 2.0, 3.0]);
     }
 }

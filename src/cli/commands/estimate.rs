@@ -9,10 +9,11 @@ use stencl_codegen::model::{self, Conditions, Estimate, Usage};
 use stencl_codegen::stream::Plan;
 use stencl_manifest::{Size, Target};
 
+use crate::cli::arguments::ArgumentOptions;
 use crate::cli::failure::Result;
 use crate::cli::options::{DesignOptions, fpga_target};
-use crate::cli::ports::{self, ArgumentOptions};
 use crate::cli::report::{self, ReportOptions};
+use crate::cli::sizes;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Estimation {
@@ -53,14 +54,14 @@ impl Estimation {
         let target = fpga_target(self.target, &design)?;
         let (graph, schedule) = design.build(Some(target))?;
         let (mut plan, interface) = (Plan::new(&graph, &schedule, target)?, design.interface()?);
-        ports::check_size(&interface, self.size)?;
+        sizes::check(&interface, self.size)?;
         for (name, value) in self.arguments.given(&interface)? {
             plan.assume(name, value);
         }
         let conditions = Conditions { resident: self.resident, ..Conditions::default() };
         let estimate = model::estimate(&plan, self.size, conditions)?;
         let nominal_seconds = model::nominal_seconds(&plan, self.size)?;
-        plan.warnings().iter().for_each(|warning| report::say("warning", warning));
+        plan.warnings().iter().for_each(report::warn);
 
         let board = design.board().expect("the model had a board");
         let memory = match board.memory.sustained_gb_per_s {

@@ -79,10 +79,7 @@ impl Import {
             && !built.contains(&board.platform)
         {
             let own = &board.platform;
-            report::say(
-                "warning",
-                format!("the reports are for {built:?}, and the sweep for {own:?}"),
-            );
+            report::warn(format!("the reports are for {built:?}, and the sweep for {own:?}"));
         }
         sweep.write_reports()?;
 
@@ -90,7 +87,7 @@ impl Import {
         let mut names = figures.kernels.iter().map(|kernel| &kernel.name);
         if let Some(name) = names.find(|name| own.iter().all(|kernel| kernel.name != **name)) {
             let message = format!("the point has no kernel {name:?}; are these its reports?");
-            report::say("warning", message);
+            report::warn(message);
         }
         self.report.print(&Standing::of(&sweep, |shown| shown.id == point.id))
     }

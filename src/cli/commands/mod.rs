@@ -4,12 +4,14 @@ mod bench;
 mod boards;
 mod build;
 mod calibrate;
+mod completions;
 mod demo;
 mod devices;
 mod estimate;
 mod generate;
 mod import;
 mod list;
+mod new;
 mod run;
 mod sample;
 mod sim;
@@ -18,13 +20,14 @@ mod verify;
 
 use stencl_codegen::Design;
 
-pub(super) use self::verify::default_sizes;
 use super::failure::Result;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Generate kernels for every target, and run a design on a picture
     Demo(demo::Demo),
+    /// Make a crate for your own designs, with this command line
+    New(new::New),
     /// Show the designs with their ports, arguments, parameters and stages
     List(list::List),
     /// Show the devices that can run a design
@@ -56,12 +59,15 @@ pub(super) enum Command {
     Verify(verify::Verify),
     /// Time a design's kernels against a plain copy
     Bench(bench::Bench),
+    /// Print the script that gives a shell completions
+    Completions(completions::Completions),
 }
 
 impl Command {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         match self {
             Self::Demo(command) => command.run(designs),
+            Self::New(command) => command.run(),
             Self::List(command) => command.run(designs),
             Self::Devices(command) => command.run(),
             Self::Gen(command) => command.run(designs),
@@ -77,6 +83,7 @@ impl Command {
             Self::Run(command) => command.run(designs),
             Self::Verify(command) => command.run(designs),
             Self::Bench(command) => command.run(designs),
+            Self::Completions(command) => command.run(designs),
         }
     }
 }

@@ -10,13 +10,15 @@ use stencl_codegen::{Design, Interface};
 use stencl_host::Cache;
 use stencl_manifest::{Bindings, Buffer, Extent, Role, ScalarType, Size};
 
+use crate::cli::arguments::ArgumentOptions;
 use crate::cli::device::Setup;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::frames;
 use crate::cli::history::History;
 use crate::cli::job::{Job, JobOptions};
 use crate::cli::options::Pair;
-use crate::cli::ports::{self, ArgumentOptions, Frames, Inputs, Outputs, Read};
+use crate::cli::port_files::{self, Inputs, Outputs, Read};
+use crate::cli::ports::{self, Frames};
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::stream::{Flow, StreamOptions};
 use crate::files::rctd::{Score, Scoring};
@@ -144,7 +146,7 @@ impl Run {
         arguments: &Bindings<'static>,
         inputs: &Inputs,
     ) -> Result<Report> {
-        let outputs = ports::output_files(interface, &self.outputs)?;
+        let outputs = port_files::output_files(interface, &self.outputs)?;
         let is_whole =
             |port: &&Buffer| port.extent.is_array() || interface.host.steps(&port.name).is_some();
         if let Some(port) = inputs.0.iter().chain(&outputs).map(|&(port, _)| port).find(is_whole) {

@@ -8,10 +8,13 @@ use serde::Serialize;
 use stencl_codegen::Design;
 use stencl_manifest::{Role, Size};
 
+use crate::cli::arguments::ArgumentOptions;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::options::{DesignOptions, Pair};
-use crate::cli::ports::{self, ArgumentOptions, Outputs};
+use crate::cli::port_files::Outputs;
+use crate::cli::ports;
 use crate::cli::report::ReportOptions;
+use crate::cli::sizes;
 use crate::files::{Batch, Destination, rctd};
 
 #[derive(clap::Args)]
@@ -43,7 +46,8 @@ struct Report {
 impl Sample {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         let interface = self.arguments.fit(self.design.choose(designs)?)?.interface()?;
-        ports::check_size(&interface, self.size)?;
+        sizes::check(&interface, self.size)?;
+        sizes::check_memory(&interface, self.size)?;
         let (scans, others): (Vec<_>, Vec<_>) =
             self.outputs.iter().cloned().partition(|own| rctd::is_named(Path::new(&own.value)));
         let inputs = ports::for_files(&interface, Role::Input);

@@ -8,10 +8,11 @@ use stencl_codegen::sim::{self, Activity, BankUse, FifoUse, Rate};
 use stencl_codegen::stream::Plan;
 use stencl_manifest::{Size, Target};
 
+use crate::cli::arguments::ArgumentOptions;
 use crate::cli::failure::Result;
 use crate::cli::options::{DesignOptions, fpga_target};
-use crate::cli::ports::{self, ArgumentOptions};
 use crate::cli::report::{self, ReportOptions};
+use crate::cli::sizes;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Sim {
@@ -42,10 +43,10 @@ impl Sim {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         let design = self.arguments.fit(self.design.choose(designs)?)?.with_size(self.size);
         let (target, interface) = (fpga_target(self.target, &design)?, design.interface()?);
-        ports::check_size(&interface, self.size)?;
+        sizes::check(&interface, self.size)?;
         let (graph, schedule) = design.build(Some(target))?;
         let plan = Plan::new(&graph, &schedule, target)?;
-        plan.warnings().iter().for_each(|warning| report::say("warning", warning));
+        plan.warnings().iter().for_each(report::warn);
         let inputs = self.arguments.made_up(&interface, self.size, 0)?;
         let counts = sim::run(&plan, &inputs.bindings())?.report;
         self.report.print(&Report { design: self.design.design, target, size: self.size, counts })

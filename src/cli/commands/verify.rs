@@ -2,38 +2,21 @@
 
 use std::fmt;
 
-use indexmap::IndexSet;
 use serde::Serialize;
 use stencl_codegen::{Design, Interface, Tolerance};
-use stencl_manifest::{Argument, Axis, Bindings, Frame, Manifest, Shape, Size};
+use stencl_manifest::{Axis, Bindings, Frame, Manifest, Size};
 
 use crate::cli::accuracy::{Accuracy, AccuracyOptions};
+use crate::cli::arguments::ArgumentOptions;
 use crate::cli::device::{Runner, Setup};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::job::JobOptions;
 use crate::cli::options::Pair;
-use crate::cli::ports::{self, ArgumentOptions, Inputs, Read};
+use crate::cli::port_files::{Inputs, Read};
+use crate::cli::ports;
 use crate::cli::report::{self, ReportOptions};
+use crate::cli::sizes;
 use crate::files;
-
-/// Thinner than a window, thinner than a vector, and a multiple of nothing.
-const AWKWARD_SIZES: [Size; 5] =
-    [Size::new(1, 1), Size::new(1, 7), Size::new(7, 1), Size::new(5, 3), Size::new(67, 19)];
-
-/// A list may stay empty on small frames, as one of keypoints does, and a scatter has few tiles.
-const FOR_LISTS: Size = Size::new(203, 151);
-
-/// The depths that those sizes take in turn, in a design with layers.
-const LAYERS: [u32; 5] = [1, 2, 37, 5, 11];
-
-/// Room for the halos on both sides of a tile, and odd so that the last tile is partial.
-const MARGIN: u32 = 67;
-
-/// A tile with a longer side spans the frame, and has no interior to reach.
-const LONGEST_TILE: u32 = 1 << 14;
-
-/// The longest side, flat and with layers, where the work for each pixel grows with the frame.
-const LONGEST_WITH_LENGTHS: [u32; 2] = [331, 67];
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Verify {
@@ -96,7 +79,7 @@ impl Verify {
         let job = self.job.choose_for(designs, &self.arguments, &self.inputs, None)?;
         let interface = job.design.interface()?;
         let arguments = self.arguments.partial(&interface)?;
-        self.size.iter().try_for_each(|&size| ports::check_size(&interface, size))?;
+        self.size.iter().try_for_each(|&size| sizes::check(&interface, size))?;
         let read = || {
             Inputs::check(&interface, &self.inputs)?.read(
                 &interface,
@@ -163,7 +146,7 @@ impl Verify {
         if !self.size.is_empty() {
             return self.size.clone();
         }
-        let mut sizes = default_sizes(interface, manifest);
+        let mut sizes = sizes::to_verify(interface, manifest);
         // An argument may settle some sides, or all.
         for size in &mut sizes {
             let given = |axis: Axis| {
@@ -175,53 +158,6 @@ impl Verify {
         sizes.dedup();
         sizes
     }
-}
-
-/// The sizes that are compared unless others are asked for.
-pub(in crate::cli) fn default_sizes(
-    interface: &Interface,
-    manifest: Option<&Manifest>,
-) -> Vec<Size> {
-    if let Some(baked) = manifest.and_then(|manifest| manifest.size) {
-        return vec![baked];
-    }
-    let layers = if ports::has_layers(interface) { &LAYERS[..] } else { &[1] };
-    let mut planes = manifest.map_or(AWKWARD_SIZES.to_vec(), sizes_for);
-    if (interface.ports.iter().any(|port| port.count.is_some()) || ports::has_lengths(interface))
-        && layers.len() == 1
-    {
-        let widest = manifest.and_then(|own| own.max_width).unwrap_or(u32::MAX);
-        planes.push(Size { width: FOR_LISTS.width.min(widest), ..FOR_LISTS });
-    }
-    if ports::has_lengths(interface) {
-        let most = LONGEST_WITH_LENGTHS[usize::from(layers.len() > 1)];
-        planes
-            .iter_mut()
-            .for_each(|own| *own = Size::new(own.width.min(most), own.height.min(most)));
-    }
-    let nearest = |(plane, &layers): (Size, _)| {
-        Argument::nearest_size(&interface.arguments, plane.with_layers(layers))
-    };
-    let sizes: IndexSet<_> = planes.into_iter().zip(layers.iter().cycle()).map(nearest).collect();
-    sizes.into_iter().collect()
-}
-
-/// Sizes that reach every path of the kernels: for each shape of tile, exactly one, and enough
-/// that some tile touches no border.
-fn sizes_for(manifest: &Manifest) -> Vec<Size> {
-    let mut sizes = AWKWARD_SIZES.to_vec();
-    for kernel in manifest.kernels() {
-        let Shape::Grid { tile, .. } = kernel.shape else { continue };
-        let [width, height] = tile.map(|side| if side > LONGEST_TILE { MARGIN } else { side });
-        sizes.push(Size::new(width, height));
-        sizes.push(Size::new(3 * width + MARGIN, 3 * height + MARGIN));
-    }
-    for size in &mut sizes {
-        size.width = size.width.min(manifest.max_width.unwrap_or(u32::MAX));
-    }
-    sizes.sort_by_key(|size| (size.pixels(), size.width));
-    sizes.dedup();
-    sizes
 }
 
 impl Check {

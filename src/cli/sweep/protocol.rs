@@ -29,7 +29,7 @@ pub(super) enum Request {
     Copy(Settings),
     /// Builds a point or loads its binary, verifies it, and puts its data on the device. Gives a [`Work`].
     Prepare { settings: Settings, binary: Option<PathBuf> },
-    /// Times what was prepared, only briefly if it takes longer than `hopeless_ms`. Gives each run's time.
+    /// Times what was prepared, only briefly if it takes longer than `hopeless_ms`. Gives the runs' times, sorted.
     Time { runs: usize, hopeless_ms: Option<f64> },
 }
 

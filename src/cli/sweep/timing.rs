@@ -15,6 +15,7 @@ use super::protocol::{Fault, Request, Work};
 use super::run::Run;
 use super::subjects::Subjects;
 use crate::cli::failure::{Failure, Result};
+use crate::cli::times::median;
 use crate::sweep::{Evidence, Figure, Point, Search, Settings, Space, Status, Study, digest};
 
 /// A search times a point only briefly if it is this many times slower than the best.
@@ -201,11 +202,13 @@ impl Stopwatch<'_> {
                 let work = worker.ask(&prepare)?;
                 drop(together);
                 let _alone = self.device.write();
-                Ok((work, worker.ask(&Request::Time { runs: self.runs, hopeless_ms })?))
+                let times: Vec<f64> =
+                    worker.ask(&Request::Time { runs: self.runs, hopeless_ms })?;
+                Ok((work, times))
             };
             point.forget(self.evidence);
             match self.subjects.examined(&point.settings).map(|_| worker.attempt(requests)) {
-                Ok(Ok(Ok((work, times)))) => self.record(&mut point, &work, times),
+                Ok(Ok(Ok((work, times)))) => self.record(&mut point, &work, &times),
                 Ok(Ok(Err(Fault { status, reason }))) | Err(Fault { status, reason }) => {
                     point.mark(status, reason);
                 }
@@ -219,9 +222,8 @@ impl Stopwatch<'_> {
         Ok(point)
     }
 
-    fn record(&self, point: &mut Point, work: &Work, mut times: Vec<f64>) {
-        times.sort_by(f64::total_cmp);
-        let ms = times[(times.len() - 1) / 2].midpoint(times[times.len() / 2]);
+    fn record(&self, point: &mut Point, work: &Work, times: &[f64]) {
+        let ms = median(times);
         let share = self.copy_gb_per_s.map(|rate| work.bytes as f64 / (ms * 1e6) / rate);
         let figures = [
             (Figure::MedianMs, Some(ms)),

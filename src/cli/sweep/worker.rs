@@ -8,14 +8,16 @@ use std::{panic, process, thread};
 use serde::Serialize;
 use stencl_codegen::{Design, Interface, MadeUp};
 use stencl_host::{Build, Device, DeviceKind, Program, Timer};
-use stencl_manifest::{Axis, Bindings, Buffer, Frame, Role, Size};
+use stencl_manifest::{Bindings, Buffer, Frame, Role, Size};
 
 use super::protocol::{ANSWER_MARK, Examined, Fault, Request, Resolved, Work};
-use crate::cli::commands::default_sizes;
+use crate::cli::arguments::ArgumentOptions;
 use crate::cli::failure::Result;
 use crate::cli::options::Pair;
-use crate::cli::ports::{self, ArgumentOptions, Frames, Inputs};
-use crate::cli::report;
+use crate::cli::port_files::Inputs;
+use crate::cli::ports::{self, Frames};
+use crate::cli::times::{median, sorted_ms};
+use crate::cli::{report, sizes};
 use crate::sweep::{Point, Settings, Status, Study, accuracy, digest, with};
 
 /// The largest random frames on which errors are found.
@@ -150,7 +152,7 @@ impl Desk<'_> {
     }
 
     fn accuracy_size(&self, interface: &Interface) -> Size {
-        within(interface, self.study.size, ACCURACY_SIZE)
+        sizes::within(interface, self.study.size, ACCURACY_SIZE)
     }
 
     fn yardstick(&mut self, parameters: &Settings) -> Answer<&Sample> {
@@ -216,16 +218,15 @@ impl Desk<'_> {
             &self.arguments(&interface, self.study.size)?.bindings(),
             self.study.size,
         )?;
-        let mut times = self.device()?.time_copy(read, written, COPY_RUNS)?;
-        times.sort();
-        Ok((read + written) as f64 / times[COPY_RUNS / 2].as_nanos().max(1) as f64)
+        let times = sorted_ms(self.device()?.time_copy(read, written, COPY_RUNS)?);
+        Ok((read + written) as f64 / (median(&times) * 1e6))
     }
 
     fn prepare(&mut self, settings: &Settings, binary: Option<&Path>) -> Answer<Work> {
         self.prepared = None;
         let design = with(&self.base, settings)?;
         let interface = design.interface()?;
-        ports::check_size(&interface, self.study.size)?;
+        sizes::check(&interface, self.study.size)?;
         let program = match binary {
             Some(path) => Build::find(path, &self.device()?, |_| true)?.load(&self.device()?)?,
             None => {
@@ -238,10 +239,10 @@ impl Desk<'_> {
         given.retain(|(name, _)| !interface.is_length(name));
         let given =
             given.into_iter().fold(Bindings::new(), |all, (name, value)| all.argument(name, value));
-        for size in default_sizes(&interface, Some(program.manifest())) {
+        for size in sizes::to_verify(&interface, Some(program.manifest())) {
             let inputs = interface.made_up(
                 &given,
-                (within(&interface, size, self.study.size), 0),
+                (sizes::within(&interface, size, self.study.size), 0),
                 |_| true,
             )?;
             verify(&design, &program, &inputs.bindings())?;
@@ -261,9 +262,7 @@ impl Desk<'_> {
 
     fn time(&mut self, runs: usize, hopeless_ms: Option<f64>) -> Answer<Vec<f64>> {
         let timer = self.prepared.as_ref().expect("a point was prepared");
-        let time = |runs| -> Answer<Vec<f64>> {
-            Ok(timer.time(runs)?.iter().map(|time| time.as_nanos().max(1) as f64 / 1e6).collect())
-        };
+        let time = |runs| -> Answer<Vec<f64>> { Ok(sorted_ms(timer.time(runs)?)) };
         if let Some(hopeless) = hopeless_ms {
             let trial = time(TRIAL_RUNS)?;
             if trial.iter().all(|&ms| ms > hopeless) {
@@ -288,20 +287,6 @@ impl Sample {
             frames.map(|(_, frame)| xxhash_rust::xxh64::xxh64(frame.bytes(), 0)),
         ))
     }
-}
-
-fn within(interface: &Interface, size: Size, limit: Size) -> Size {
-    let [width, height, layers] = Axis::ALL.map(|axis| axis.length(size).min(axis.length(limit)));
-    let least = |axis: Axis| {
-        let tied = interface.arguments.iter().find(|own| own.sides.contains(&axis));
-        tied.into_iter()
-            .flat_map(|own| &own.sides)
-            .chain([&axis])
-            .map(|own| own.length(Size { width, height, layers }))
-            .min()
-    };
-    let [width, height, layers] = Axis::ALL.map(|axis| least(axis).unwrap_or(1));
-    Size { width, height, layers }
 }
 
 fn verify(design: &Design, program: &Program, bindings: &Bindings<'_>) -> Answer<()> {

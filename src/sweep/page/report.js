@@ -63,9 +63,12 @@ function pareto() {
   const choices = [...figures, ...keys.filter(isNumeric)];
   const across = menu("#pareto-x", choices, ["area", "rms_error", ...keys.map((key) => key.name)], draw);
   const up = menu("#pareto-y", choices, [named("area") ? "rms_error" : "fps", "fps"], draw);
+  const isShare = (column) => column?.kind === "figure" && SHARES.includes(column.name);
+  const plotted = (column, row) => numberAt(column, row) * (isShare(column) ? 100 : 1);
+  const title = (column) => (isShare(column) ? `${column.name}, %` : column?.name);
   function draw() {
-    const marks = rows.map((row) => markOf(row, numberAt(across(), row), numberAt(up(), row)));
-    const plot = scatter(marks, [across()?.name, up()?.name], { underlay: (x, y) => staircase(marks, x, y) });
+    const marks = rows.map((row) => markOf(row, plotted(across(), row), plotted(up(), row)));
+    const plot = scatter(marks, [across(), up()].map(title), { underlay: (x, y) => staircase(marks, x, y) });
     find("#pareto figure").replaceChildren(plot);
   }
   /** The best that can be had of one figure for so much of the other. */

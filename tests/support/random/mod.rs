@@ -86,3 +86,10 @@ pub fn some(rng: &mut Rng, features: &[Feature], count: usize) -> Vec<Feature> {
 pub fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.usize(..options.len())]
 }
+
+/// The seeds of a test; `STENCL_TEST_SEEDS=100..200` tries others.
+pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    let Ok(text) = std::env::var("STENCL_TEST_SEEDS") else { return default };
+    let (from, to) = text.split_once("..").expect("a range such as 100..200");
+    from.parse().unwrap()..to.parse().unwrap()
+}

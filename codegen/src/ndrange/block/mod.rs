@@ -220,12 +220,12 @@ impl Planner<'_> {
     /// row of a view each, and each calls in the rows that it is about to weave.
     fn prefetches(&self, member: &Member, weaves: &[Weave]) -> Vec<String> {
         let Kernel { context, fused, signature, .. } = self.kernel;
-        let maps = fused.group.stages.iter().filter(|own| !is_sink(&context.graph[own.id]));
-        let mut maps: Vec<_> = maps.map(|own| own.id).collect();
-        maps.sort_by_key(|&id| Reverse(context.usual_body(id).operation_count()));
         if context.target != Target::Cpu || self.lanes == 1 {
             return Vec::new();
         }
+        let maps = fused.group.stages.iter().filter(|own| !is_sink(&context.graph[own.id]));
+        let mut maps: Vec<_> = maps.map(|own| own.id).collect();
+        maps.sort_by_cached_key(|&id| Reverse(context.usual_body(id).operation_count()));
         let lines = |line: String, channels: u32, ty: ScalarType| {
             let starts = (0..self.vector * channels).step_by(CACHE_LINE as usize / ty.bytes());
             let first = Place::elements("x0 + i", channels);

@@ -13,12 +13,13 @@ use stencl_host::{Device, DeviceKind};
 use stencl_manifest::{Size, Target};
 
 use self::summary::Summary;
+use crate::cli::arguments::ArgumentOptions;
+use crate::cli::device::{REFERENCE, SIMULATOR};
 use crate::cli::failure::{Failure, Result};
-use crate::cli::options::{DesignOptions, Pair, fpga_target};
-use crate::cli::ports::ArgumentOptions;
+use crate::cli::options::{DesignOptions, Pair, fpga_target, seconds};
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::sweep::{self, Brief, Crew, Run, Subjects, Tally, Timing};
-use crate::sweep::{Axis, Figure, Settings, Space, Study, Sweep};
+use crate::sweep::{Axis, Figure, Settings, Space, Study, Sweep, is_parameter};
 
 /// The most points that a sweep tries one by one.
 const MAX_POINTS: usize = 250_000;
@@ -266,7 +267,7 @@ impl Sweeping {
             space = Space::usual(study.target, |key| {
                 used.keys().any(|used| used.rsplit('.').next() == Some(key))
                     && !study.fixed.contains_key(key)
-                    && !base.parameters().iter().any(|parameter| parameter.name == key)
+                    && !is_parameter(base, key)
             });
             // A marked loop is unrolled whole by default, so no setting speaks of it.
             let rolled = Settings::from([("unroll".to_owned(), "1".to_owned())]);
@@ -330,7 +331,7 @@ impl Sweeping {
 }
 
 fn find_device(name: &str) -> Result<Device> {
-    match ["reference", "sim"].into_iter().find(|own| name.trim().eq_ignore_ascii_case(own)) {
+    match [REFERENCE, SIMULATOR].into_iter().find(|own| name.trim().eq_ignore_ascii_case(own)) {
         Some(own) => Err(Failure::usage(format!(
             "`{own}` has no speed to tune; give an OpenCL device, or --board"
         ))),
@@ -341,8 +342,7 @@ fn find_device(name: &str) -> Result<Device> {
 /// A value that a key refuses makes an invalid point, but a key that does not exist is a mistake.
 fn check_key(design: &Design, key: &str) -> Result {
     let name = key.split_once('.').map_or(key, |(_, name)| name);
-    let is_parameter = design.parameters().iter().any(|parameter| parameter.name == key);
-    if !is_parameter && Key::named(name).is_none() {
+    if !is_parameter(design, key) && Key::named(name).is_none() {
         design.clone().set(key, "")?;
     }
     Ok(())
@@ -350,10 +350,4 @@ fn check_key(design: &Design, key: &str) -> Result {
 
 fn settings(pairs: &[Pair]) -> Settings {
     pairs.iter().map(|Pair { name, value }| (name.clone(), value.trim().to_owned())).collect()
-}
-
-fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
-    let seconds =
-        text.trim().trim_end_matches('s').parse().ok().filter(|s| (0.001..=1e8).contains(s));
-    seconds.map(Duration::from_secs_f64).ok_or("it takes a number of seconds above 0")
 }

@@ -1,0 +1,109 @@
+//! What a new user does: `new`, the tutorial and completions.
+
+use std::os::unix::fs::symlink;
+use std::{env, fs};
+
+use crate::outside::program;
+use crate::support::outside::{build_in, built_programs};
+use crate::support::{Scratch, assert_has, in_repository, run};
+
+/// What follows `cargo run -- ` in each line of `text` that starts so, less any comment.
+fn commands(text: &str) -> Vec<&str> {
+    let lines = text.lines().filter_map(|line| line.trim().strip_prefix("cargo run -- "));
+    lines.map(|line| line.split('#').next().unwrap()).collect()
+}
+
+#[test]
+fn a_new_crate_builds_and_does_what_new_suggests() {
+    let scratch = Scratch::new();
+    let made = run(scratch.stencl_command("new").arg("Mon filtre à moi")).succeeds();
+    let folder = scratch.path("Mon filtre à moi");
+    assert!(!build_in(&folder, "").succeeds().stderr.contains("warning"));
+
+    let starter =
+        |line: &str| run(&mut scratch.command(built_programs().join("mon-filtre-moi"), line));
+    let suggested = commands(&made.stdout);
+    assert_eq!(suggested.len(), 4);
+    suggested.into_iter().for_each(|line| drop(starter(line).succeeds()));
+    assert!(
+        scratch.path("kernels/sharpen.cl").exists() && scratch.path("study/best.toml").exists()
+    );
+    scratch.python(
+        "from PIL import Image; from scipy.ndimage import correlate
+src, dst = (np.array(Image.open(f'stencl-demo/{n}.png'), int) for n in ['landscape', 'sharpen-dst'])
+soft = correlate(src, np.ones((3, 3), int), mode='nearest') // 9
+assert (dst == (3 * src - 2 * soft).clip(0, 255)).all()",
+    );
+}
+
+#[test]
+fn new_replaces_nothing() {
+    let scratch = Scratch::new();
+    scratch.write(".gitignore", "precious");
+    scratch.stencl("new .").succeeds();
+    fs::remove_file(scratch.path("Cargo.toml")).unwrap();
+    scratch.write("src/main.rs", "precious");
+    scratch.stencl("new .").fails(1, &["main.rs", "exists"]);
+    assert_eq!([scratch.read(".gitignore"), scratch.read("src/main.rs")], [b"precious"; 2]);
+    assert_eq!(scratch.names(), [".gitignore", "src"]);
+}
+
+#[test]
+fn every_command_of_the_tutorial_works() {
+    let scratch = Scratch::new();
+    symlink(in_repository("tests/vendor/reports/intel"), scratch.path("intel")).unwrap();
+    let path = format!("{}:{}", in_repository("tests/vendor/bin").display(), env!("PATH"));
+    let lines = commands(include_str!("../../docs/tutorial.md"));
+    assert!(lines.len() > 10);
+    for line in lines {
+        let mut command = scratch.command(program("tutorial"), line);
+        let outcome = run(command.env("PATH", &path).env("ROOT", scratch.path("")));
+        match line.contains("--device fpga") {
+            true => outcome.fails(1, &["\"fpga\""]),
+            false => drop(outcome.succeeds()),
+        }
+    }
+    let calls = String::from_utf8(scratch.read("calls")).unwrap();
+    assert_eq!(["report", "hardware"].map(|mode| calls.matches(mode).count()), [2, 2]);
+    scratch.python(
+        "from PIL import Image; from scipy.ndimage import maximum_filter, minimum_filter
+image, ring = np.array(Image.open('stencl-demo/landscape.png'), int), [[1, 1, 1], [1, 0, 1], [1, 1, 1]]
+for _ in range(2):
+    low, high = (own(image, footprint=ring, mode='mirror') for own in (minimum_filter, maximum_filter))
+    image = image.clip(low - 4, high + 4)
+assert (np.array(Image.open('clean.png')) == image).all()",
+    );
+}
+
+#[test]
+fn the_readmes_pictures_are_the_demos() {
+    let scratch = Scratch::new();
+    scratch.stencl("demo --out .").succeeds();
+    for name in ["landscape.png", "sobel-dst.png"] {
+        let kept = in_repository("docs/pictures").join(name);
+        scratch.python(&format!(
+            "from PIL import Image; assert np.array_equal(*map(Image.open, [{name:?}, {kept:?}]))"
+        ));
+    }
+}
+
+#[test]
+fn bash_completes_commands_designs_and_boards() {
+    let scratch = Scratch::new();
+    scratch.write("script", scratch.stencl("completions bash").succeeds().stdout);
+    let offers = |line: &str| {
+        let code = format!(
+            "source script; COMP_WORDS=(stencl {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _stencl stencl ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
+        );
+        run(scratch.command("bash", "-c").arg(code)).succeeds().stdout
+    };
+    assert_eq!(offers("bui"), "build\n");
+    assert_eq!(offers("run hot"), "hotspot hotspot3d\n");
+    assert_eq!(offers("gen sobel --board u2"), "u200 u250 u280\n");
+    assert_eq!(offers("gen sobel --target v"), "vitis\n");
+    for shell in ["elvish", "fish", "powershell", "zsh"] {
+        let script = scratch.stencl(&format!("completions {shell}")).succeeds().stdout;
+        assert_has(&script, &["stencl", "sweep", "vary"]);
+    }
+}
