@@ -122,10 +122,9 @@ impl Board {
             paths.sort();
             boards = paths.iter().map(|path| Self::read(path)).collect::<Result<_, _>>()?;
         }
-        let own = boards.clone();
-        let is_replaced = |board: &Self| own.iter().any(|own: &Self| own.name == board.name);
-        boards.extend(BUILT_IN.iter().filter(|board| !is_replaced(board)).cloned());
-        Ok(boards)
+        let is_replaced = |board: &Self| boards.iter().any(|own: &Self| own.name == board.name);
+        let built_in = BUILT_IN.iter().filter(|board| !is_replaced(board)).cloned().collect();
+        Ok([boards, built_in].concat())
     }
 
     /// The board of [`Self::all`] with this name, or the one in this `.toml` file.
@@ -197,8 +196,9 @@ impl Board {
         let is_sustained = |rate: f64| (0.001..=*bank_gb_per_s).contains(&rate);
         let is_amount = |amount: Option<f64>| amount.is_none_or(|a| (0.0..=1e12).contains(&a));
         let checks = [
-            (is_plain(&self.platform), "`platform` may hold only letters, digits and _-.:/"),
-            (banks.iter().all(is_plain), "a bank's name may hold only letters, digits and _-.:[]"),
+            (self.format > 0, "`format` counts from 1"),
+            (is_plain(&self.platform), "`platform` may hold only letters, digits and _-.:/[]"),
+            (banks.iter().all(is_plain), "a bank's name may hold only letters, digits and _-.:/[]"),
             (!banks.is_empty(), "`banks` is empty"),
             (!self.targets.is_empty(), "`targets` is empty"),
             (self.targets.iter().all(|target| target.is_fpga()), "`targets` must be FPGA targets"),

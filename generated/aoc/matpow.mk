@@ -22,17 +22,29 @@ build/hardware/matpow.aocx: matpow.cl matpow.mk
 	mkdir -p $(@D)
 	aoc $(COMMON) $< -o $@
 	cp matpow.json $(@D)
+	$(record)
 
 build/emulation/matpow.aocx: matpow.cl matpow.mk
 	mkdir -p $(@D)
 	aoc -march=emulator $(FLAGS) $< -o $@
 	cp matpow.json $(@D)
+	$(record)
 
 build/report/matpow.aocr: matpow.cl matpow.mk
 	mkdir -p $(@D)
 	aoc -rtl -report $(COMMON) $< -o $@
+	$(record)
 
 build/profile/matpow.aocx: matpow.cl matpow.mk
 	mkdir -p $(@D)
 	aoc -profile $(COMMON) $< -o $@
 	cp matpow.json $(@D)
+	$(record)
+
+# Each product has a record of the options that made it, and is made again under any others.
+# The record is written last, so a failed attempt does not make a finished build stale.
+options = '$(subst ','\'',$(strip BOARD=$(BOARD) FLAGS=$(FLAGS)))'
+record = @printf '%s\n' $(options) > $@.options
+differs = $(shell [ "$$(cat $1.options 2>/dev/null)" = $(options) ] || echo $1)
+.PHONY: changed_options
+$(foreach product,$(wildcard build/*/*.aocx build/*/*.aocr),$(call differs,$(product))): changed_options

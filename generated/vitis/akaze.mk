@@ -27,11 +27,22 @@ profile: build/profile/akaze.xclbin
 build/%.xo: akaze.cl akaze.mk akaze.compile.cfg akaze.link.cfg
 	mkdir -p $(@D)
 	v++ -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
+	$(record)
 
 # Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/%/akaze.xclbin: $(addprefix build/%/,$(KERNELS:=.xo))
-	v++ -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $@ $^
+	v++ -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $@ $(filter %.xo,$^)
 	cp akaze.json $(@D)
+	$(record)
 
 build/emulation/emconfig.json:
 	emconfigutil --platform $(platform) --od $(@D)
+	$(record)
+
+# Each product has a record of the options that made it, and is made again under any others.
+# The record is written last, so a failed attempt does not make a finished build stale.
+options = '$(subst ','\'',$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))'
+record = @printf '%s\n' $(options) > $@.options
+differs = $(shell [ "$$(cat $1.options 2>/dev/null)" = $(options) ] || echo $1)
+.PHONY: changed_options
+$(foreach product,$(wildcard build/*/*.xo build/*/*.xclbin build/*/emconfig.json),$(call differs,$(product))): changed_options

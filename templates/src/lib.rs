@@ -52,6 +52,7 @@ pub const ALL: &[(&str, &str)] = embed![
     "fpga/list.cl.tera",
     "fpga/masks.cl.tera",
     "fpga/mover.cl.tera",
+    "fpga/options.mk.tera",
     "fpga/output.cl.tera",
     "fpga/packing.cl.tera",
     "fpga/periodic.cl.tera",

@@ -109,9 +109,10 @@ fn users_add_boards_as_files() {
     let listed = run(command(&scratch, "boards --json").env("STENCL_BOARDS", scratch.path("")));
     assert_eq!(names(listed).join(" "), format!("mine {built_in}"));
 
-    let faults: [(&str, &str, &[&str]); 5] = [
+    let faults: [(&str, &str, &[&str]); 6] = [
         ("clock_mhz", "clock", &["line 6", "clock"]),
         ("format = 1", "format = 2", &["format 2", "upgrade"]),
+        ("format = 1", "format = 0", &["`format`"]),
         ("my_shell", "$(shell date)", &["`platform`"]),
         ("= 19.2", "= 0", &["rate"]),
         ("[\"vitis\"]", "[]", &["`targets`"]),
@@ -122,9 +123,10 @@ fn users_add_boards_as_files() {
     }
 }
 
-/// Notes its arguments, and makes the file after `-o`.
+/// Notes its arguments, and makes the file after `-o` unless one of them is `--refused`.
 const STAND_IN: &str = "#!/bin/sh
 echo \"${0##*/} $*\" >> ../calls
+case $* in *--refused*) exit 1; esac
 while [ $# -gt 0 ]; do [ \"$1\" = -o ] && : > \"$2\"; shift; done
 exit ${STATUS:-0}
 ";
@@ -189,6 +191,31 @@ fn build_compiles_each_xilinx_kernel_and_links_them() {
     assert_has(&text(&scratch, "out/unsharp.compile.cfg"), &["xclDataflowFifoDepth=32\n"]);
     let report = calls(&scratch, "--board u250 --mode report");
     assert!(report.len() == 1 && report[0].starts_with("v++ -c -t hw "), "{report:?}");
+}
+
+#[test]
+fn make_builds_again_under_other_options_and_only_then() {
+    for (board, place, steps) in [("arria10-pac", "BOARD", 1), ("kcu1500", "PLATFORM", 5)] {
+        let scratch = Scratch::new();
+        assert_eq!(calls(&scratch, &format!("--board {board}")).len(), steps);
+        let make = |words: &[&str]| {
+            scratch.write("calls", "");
+            let mut make = scratch.command("make", "-C out -f unsharp.mk");
+            make.env("PATH", format!("{}:/usr/bin:/bin", scratch.path("").display()));
+            let outcome = run(make.args(words));
+            (outcome.status, text(&scratch, "calls").lines().count())
+        };
+        let (flags, elsewhere) = (r#"FLAGS=-D'A=(1, "%s\d")'"#, format!("{place}=other"));
+        for words in [&[flags][..], &[flags, &elsewhere], &[&elsewhere], &[]] {
+            assert_eq!(make(words), (Some(0), steps), "{board}: {words:?}");
+            assert_eq!(make(words), (Some(0), 0), "{board}: {words:?}");
+        }
+        // Neither another mode, nor a dry run, nor a tool that fails at once undoes a bitstream.
+        assert_ne!(make(&["report", flags]).1, 0);
+        assert_eq!(make(&["-n", flags]), (Some(0), 0));
+        assert_eq!(make(&["FLAGS=--refused"]), (Some(2), 1));
+        assert_eq!(make(&[]), (Some(0), 0), "{board}");
+    }
 }
 
 #[test]
