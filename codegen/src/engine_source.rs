@@ -15,6 +15,25 @@ const FIXED_NAMES: &str = "width height layers depth items first_view source_wid
     source_layers table_width table_height table_layers buckets counters entries order placed \
     prepared ranges shares texture unfolded";
 
+/// The names that no template spells out: those that a macro joins, and the functions of a region.
+const COMPOSED_NAMES: [&str; 6] =
+    ["rounded_column", "rounded_row", "accumulate", "large_engine", "small_engine", "update_tile"];
+/// What the templates number, by channel or by compute unit.
+const NUMBERED_STEMS: [&str; 12] = [
+    "cache",
+    "carried",
+    "fetched",
+    "sample",
+    "sum",
+    "sums",
+    "tile",
+    "total",
+    "accumulate",
+    "large_engine",
+    "small_engine",
+    "update_tile",
+];
+
 /// Where an engine's kernels are written.
 pub(crate) struct Site<'a> {
     pub graph: &'a Graph,
@@ -47,11 +66,12 @@ pub(crate) struct Plane {
 impl<'a> Site<'a> {
     /// A kernel whose names keep clear of those in `templates`, and of `others`.
     pub(crate) fn draft(&'a self, templates: &[&str], others: &[&str]) -> Draft<'a> {
-        let mut names = Names::reserving(FIXED_NAMES);
+        let mut names = Names::reserving(FIXED_NAMES).with_numbered(&NUMBERED_STEMS);
         let texts = stencl_templates::ALL.iter().filter(|(name, _)| templates.contains(name));
         let tables = self.preamble.tables(self.stage).iter().map(String::as_str);
         texts
             .flat_map(|(_, text)| identifiers(text))
+            .chain(COMPOSED_NAMES)
             .chain(tables)
             .chain(others.iter().copied())
             .for_each(|word| names.reserve(word));
@@ -180,31 +200,21 @@ impl Draft<'_> {
         entries: &[String],
         contracts: bool,
     ) -> String {
-        let Site { graph, stage, preamble, lower, .. } = *self.site;
+        let Site { graph, preamble, lower, .. } = *self.site;
         let body = lower(&body.yielding(&body.results()[..targets.len()]));
         let mut arguments = vec![String::new(); graph.arguments().len()];
         body.arguments().for_each(|id| arguments[id.index()] = self.argument(id));
-        let known = || graph[stage].bodies().flat_map(Body::tables).zip(preamble.tables(stage));
-        let name_of =
-            |table| known().find(|(own, _)| *own == table).expect("it is the stage's").1.clone();
-        let tables: Vec<_> = body.tables().iter().map(name_of).collect();
+
         let tap = |tap: Tap| inputs[tap.input].clone();
         let leaves = Leaves {
             tap: &tap,
             arguments: &arguments,
-            tables: &tables,
+            tables: &preamble.tables_of(&body),
             entries,
             coordinates: ["x", "y", "z"],
         };
 
-        // An input or a target may be numbered, and so no word of its template.
-        let mut names = self.names.scope();
-        inputs
-            .iter()
-            .chain(targets)
-            .filter_map(|own| own.split(['[', '.']).next())
-            .for_each(|word| names.reserve(word));
-        let code = print_body(&body, 1, &leaves, &names);
+        let code = print_body(&body, 1, &leaves, &self.names);
         let stores = targets
             .iter()
             .zip(&code.results)

@@ -2,13 +2,17 @@
 
 mod akaze;
 mod beyond_windows;
+mod boards;
 mod cases;
 mod commands;
+mod corners;
 mod depths;
 mod emulator;
 #[path = "../support/features.rs"]
 mod features;
 mod keys;
+#[path = "../support/mutate.rs"]
+mod mutate;
 mod random_formats;
 mod rates;
 mod rules;

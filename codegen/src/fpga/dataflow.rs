@@ -5,7 +5,6 @@
 //! time, as many as the arrays hold. Only what is [`Lasting`] lives from one block to the next.
 
 use serde::Serialize;
-use stencl_manifest::Access;
 
 use super::areas::Areas;
 use super::compute::Compute;
@@ -83,13 +82,8 @@ impl Source<'_> {
             .for_each(|taken| scope.reserve(&taken.name));
         let lists: Vec<_> =
             pass.lists.iter().map(|list| Destination::new(plan, list, &mut scope)).collect();
-        let readers = pass.readers.iter().map(|reader| (reader, Access::Read));
-        let movers = readers.chain(pass.writers.iter().map(|writer| (writer, Access::Write)));
-        let movers: Vec<_> = movers
-            .map(|(mover, access)| {
-                (mover, Variable::pointer(plan, mover.buffer, mover.word_lanes, access, &mut scope))
-            })
-            .collect();
+        let movers: Vec<_> =
+            pass.movers().map(|mover| (mover, Variable::words(plan, mover, &mut scope))).collect();
         let mut names = names.into_iter();
         let mut parts: Vec<_> = (movers.iter().zip(&mut names))
             .map(|((mover, pointer), name)| self.dataflow_mover(pass, mover, links, name, pointer))
@@ -163,9 +157,10 @@ fn slice_name(pass: &Pass) -> &'static str {
 }
 
 /// The most that a block puts through a FIFO.
-fn entries(Pass { tiling, .. }: &Pass, fifo: &Fifo) -> u32 {
+fn entries(Pass { tiling, .. }: &Pass, fifo: &Fifo) -> u64 {
     let slices = tiling.block_slices.expect("a dataflow pass has blocks");
-    let full = (slices * tiling.largest().rows * tiling.span).div_ceil(fifo.lanes);
+    let pixels: u64 = [slices, tiling.largest().rows, tiling.span].map(u64::from).iter().product();
+    let full = pixels.div_ceil(fifo.lanes.into());
     match fifo.to {
         // Each row can end in a vector that is not full, and the block ends in a mark.
         Node::List(_) if !fifo.lanes.is_power_of_two() => 2 * full + 1,

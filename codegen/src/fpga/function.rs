@@ -14,7 +14,7 @@ use super::mover::Transfer;
 use super::singles::Resample;
 use crate::ir::{Argument, ArgumentId, Extent, ImageId};
 use crate::opencl::{Names, comment, storage_type};
-use crate::stream::{Kernel, Plan};
+use crate::stream::{Kernel, Mover, Plan};
 use crate::tables::Statements;
 
 /// The context of `fpga/function.cl.tera`.
@@ -197,6 +197,12 @@ impl Variable {
     ) -> Self {
         let buffer = plan.buffer_of(table).expect("tables pass between kernels in memory");
         Self::pointer(plan, buffer, 1, access, names)
+    }
+
+    /// The buffer of a reader or a writer.
+    pub(super) fn words(plan: &Plan<'_>, mover: &Mover, names: &mut Names) -> Self {
+        let access = if mover.reads { Access::Read } else { Access::Write };
+        Self::pointer(plan, mover.buffer, mover.word_lanes, access, names)
     }
 
     /// The buffer at a position, as words of `lanes` elements.

@@ -1,6 +1,6 @@
 //! A pass as kernels that channels or pipes join: the targets `aoc` and `sdaccel`.
 
-use stencl_manifest::{Access, Parameter};
+use stencl_manifest::Parameter;
 
 use super::Source;
 use super::areas::Areas;
@@ -28,9 +28,9 @@ impl Source<'_> {
             for node in pass.nodes() {
                 let name = self.plan.name(pass, node);
                 let mut function = match node {
-                    Node::Reader(at) => self.mover(&unit, &name, &pass.readers[at], Access::Read),
+                    Node::Reader(at) => self.mover(&unit, &name, &pass.readers[at]),
                     Node::Kernel(at) => self.stages(&unit, &pass.kernels[at], &mut starts),
-                    Node::Writer(at) => self.mover(&unit, &name, &pass.writers[at], Access::Write),
+                    Node::Writer(at) => self.mover(&unit, &name, &pass.writers[at]),
                     Node::List(at) => self.list(&unit, &name, &pass.lists[at]),
                 };
                 function.role = match node {
@@ -50,23 +50,17 @@ impl Source<'_> {
         }
     }
 
-    fn mover(&mut self, unit: &Unit<'_>, name: &str, mover: &Mover, access: Access) -> Function {
+    fn mover(&mut self, unit: &Unit<'_>, name: &str, mover: &Mover) -> Function {
         let name = self.kernel_name(name);
         let (plan, extent) = (self.plan, unit.pass.tiling.extent);
-        let pointer = Variable::pointer(
-            plan,
-            mover.buffer,
-            mover.word_lanes,
-            access,
-            &mut self.names.scope(),
-        );
+        let pointer = Variable::words(plan, mover, &mut self.names.scope());
         let transfer = Transfer::new(self, unit.pass, mover, &unit.links, &pointer.name);
         let mut function = transfer.into_function(name, Linkage::Kernel);
         let sizes = Variable::sizes(extent).chain([Variable::pitch()]);
         function.take(plan, extent, [pointer].into_iter().chain(sizes));
-        function.areas.push(match access {
-            Access::Read => unit.areas.fetched("area", unit.band),
-            _ => unit.areas.kept("area", unit.band),
+        function.areas.push(match mover.reads {
+            true => unit.areas.fetched("area", unit.band),
+            false => unit.areas.kept("area", unit.band),
         });
         function
     }

@@ -47,6 +47,8 @@ const TEMPLATE_WORDS: &str = "age area at band base beat beside block_bottom blo
     height i k kept lane lanes last_x last_y layer layers left mirrored own_pixels part pitch \
     pitch_words pixels plane_slot plane_ticks room row row_words rows run runs setup slab slab_rows \
     slot start tally tick ticks top unused whole width word words wrapped";
+/// The labels of loops beside those that are named after a reduction's or a histogram's pointer.
+const LABELS: [&str; 5] = ["blocks", "fit", "slabs", "stream", "strips"];
 /// Xilinx's tools limit a kernel's name, together with its compute unit's, to 64 characters.
 const LONGEST_HINT: usize = 18;
 const BLANK_FINGERPRINT: &str = "ffffffff";
@@ -104,6 +106,7 @@ pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
 impl<'a> Source<'a> {
     fn new(plan: &'a Plan<'a>, manifest: &Manifest) -> Self {
         let mut names = Names::reserving(TEMPLATE_WORDS);
+        LABELS.iter().for_each(|label| names.reserve(label));
         let arguments = plan.graph.arguments().iter().map(|a| names.fresh(&a.name)).collect();
         Self {
             preamble: Preamble::new(plan.graph, manifest, &mut names),

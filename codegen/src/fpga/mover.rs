@@ -8,7 +8,7 @@ use super::function::{Body, Function, Linkage};
 use super::helpers::{Helpers, Packing};
 use super::{Source, all_of, divided, divided_up, times};
 use crate::opencl::offset;
-use crate::stream::{Mover, Node, Pass, Tiling};
+use crate::stream::{Mover, Pass, Tiling};
 
 /// The context of `fpga/mover.cl.tera` and `fpga/periodic.cl.tera`.
 #[derive(Serialize)]
@@ -96,11 +96,9 @@ impl Transfer {
     ) -> Self {
         let (plan, tiling, helpers) = (source.plan, &pass.tiling, &mut source.helpers);
         let buffer = &plan.buffers[mover.buffer];
-        let reads = matches!(pass[mover.fifo].from, Node::Reader(_));
-        let repeats = reads && tiling.periodic;
+        let Mover { reads, repeats, entry_words: words, .. } = *mover;
         let word = Packing::new(buffer.element, mover.word_lanes);
         let (entry, count) = (links[mover.fifo.index()].packing, buffer.channels);
-        let words = count * entry.lanes / word.lanes;
 
         let is_padded = entry.lanes < plan.row_alignment && !repeats;
         let turn = if reads { words - 1 } else { 0 };
@@ -118,7 +116,7 @@ impl Transfer {
         let own = || mover.fifos().map(|(channel, fifo)| (channel, &links[fifo.index()]));
         let channel = |(at, link)| Channel::new(helpers, link, [at, count], words > 1, reads);
         let channels = own().map(channel).collect();
-        let (block, layers) = Slices::of(pass, mover, reads);
+        let (block, layers) = Slices::of(pass, mover);
         let pitch_words = divided("pitch", word.lanes);
         let bank = buffer.bank.map_or(String::new(), |bank| format!(" in bank {bank}"));
         let verb = if reads { "Reads" } else { "Writes" };
@@ -162,7 +160,7 @@ pub(super) fn pixels(count: u32) -> String {
 
 impl Slices {
     /// The rows of a block, or else the layers.
-    fn of(pass: &Pass, mover: &Mover, reads: bool) -> (Option<Self>, Option<Self>) {
+    fn of(pass: &Pass, mover: &Mover) -> (Option<Self>, Option<Self>) {
         let (tiling, lag) = (&pass.tiling, -pass.tiling.whole_slices(pass.port_of(mover).lag));
         let block = (tiling.block_slices)
             .map(|_| Self { top: offset("block_top", lag), bottom: offset("block_bottom", lag) });
@@ -170,7 +168,7 @@ impl Slices {
             return (block, None);
         }
         let [mut top, mut bottom] =
-            if reads { slices(tiling) } else { ["0", "layers"].map(str::to_owned) };
+            if mover.reads { slices(tiling) } else { ["0", "layers"].map(str::to_owned) };
         if let Some(block) = block {
             top = format!("max({top}, {})", block.top);
             bottom = format!("min({bottom}, {})", block.bottom);

@@ -58,15 +58,25 @@ impl Source<'_> {
         let name = self.kernel_name(&format!("compute_{}", last.name));
         let (plan, mut names) = (self.plan, self.names.scope());
         names.reserve("total");
-        let pointer = |&(table, access): &_| Variable::table(plan, table, access, &mut names);
-        let pointers: Vec<_> = kernel.tables.iter().map(pointer).collect();
-        let named: Vec<_> = pointers.iter().map(|pointer| pointer.name.clone()).collect();
+        let mut pointers: Vec<(_, Variable)> = Vec::new();
+        // The channels of an interleaved port share one pointer.
+        let name_of = |&(table, access): &_| {
+            let buffer = plan.buffer_of(table);
+            match pointers.iter().find(|(own, _)| *own == buffer) {
+                Some((_, known)) => known.name.clone(),
+                None => {
+                    let pointer = Variable::table(plan, table, access, &mut names);
+                    pointers.push_mut((buffer, pointer)).1.name.clone()
+                }
+            }
+        };
+        let named: Vec<_> = kernel.tables.iter().map(name_of).collect();
         let lower = if plan.options.is_xilinx() { without_bit_counts } else { Clone::clone };
         let body =
             kernel.statements(graph, &self.preamble, [&named, &self.arguments], lower, &mut names);
         let note = "Computes stages on tables, one after another.";
         let mut function = Function::new(name, note, Linkage::Kernel, Body::Tables(body));
-        function.parameters = pointers;
+        function.parameters.extend(pointers.into_iter().map(|(_, pointer)| pointer));
         function.parameters.extend(kernel.arguments.iter().map(|&id| self.argument(id)));
         self.functions.push(function);
     }

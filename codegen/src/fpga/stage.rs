@@ -128,23 +128,20 @@ impl Loop<'_> {
         let (body, entries) = self.with_ports(id, lag);
         let body = with_masks(&body, |tap| plan.range(id, tap.input));
         let body = if plan.options.is_xilinx() { without_bit_counts(&body) } else { body };
-        let mut leaves = Leaves {
+        let leaves = Leaves {
             tap: &tap,
             arguments: file.arguments,
-            tables: file.preamble.tables(id),
+            tables: &file.preamble.tables_of(&body),
             entries: &entries,
             coordinates: coordinates.each_ref().map(String::as_str),
         };
         if let Some(rolled) = plan.rolled(id) {
             let (rolled, lanes) = (Rolled { body, ..rolled.clone() }, plan.options.vector);
             let (code, phases) =
-                print_rolled(&rolled, &stage.body, lanes, &leaves, &mut self.names);
+                print_rolled(&rolled, stage.body.results().len(), lanes, &leaves, &mut self.names);
             return (code, Some(phases));
         }
-        let position = |table| stage.body.tables().iter().position(|own| own == table);
-        let kept = body.tables().iter().filter_map(position);
-        let tables: Vec<_> = kept.map(|at| leaves.tables[at].clone()).collect();
-        leaves.tables = &tables;
+
         (print_body(&body, 1, &leaves, &self.names), None)
     }
 }

@@ -34,14 +34,10 @@ pub fn roofs(board: &Board) -> BTreeMap<String, f64> {
 
 /// The banks at their sustained rate, for kernels at `mhz`.
 pub(super) fn memory(plan: &Plan<'_>, board: &Board, mhz: f64) -> BankTiming {
-    let (memory, ghz) = (&board.memory, mhz / 1000.0);
     let word = f64::from(plan.options.port_bits / 8);
-    let most = if memory.one_word_a_cycle { word } else { f64::INFINITY };
-    BankTiming {
-        bytes_per_cycle: (sustained_gb_per_s(board) / ghz).min(most),
-        latency: memory.latency_ns * ghz,
-        gap: memory.burst_gap_ns * ghz,
-    }
+    let most = if board.memory.one_word_a_cycle { word } else { f64::INFINITY };
+    let timing = BankTiming::at(board, sustained_gb_per_s(board), mhz);
+    BankTiming { bytes_per_cycle: timing.bytes_per_cycle.min(most), ..timing }
 }
 
 /// The host starts the kernels one after another.

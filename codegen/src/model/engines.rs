@@ -162,13 +162,9 @@ pub(super) fn area(plan: &Plan<'_>, stage: StageId, fabric: Fabric) -> Usage {
                 own.table().len() as u32,
                 ScatterTiles::DEPTHS.map(u64::from),
             );
-            let tiles = form
-                .tile
-                .iter()
-                .map(|&side| u64::from(plan.options.max_width.div_ceil(side)))
-                .product();
+
             let sort = prelude(&own.prelude)
-                + fabric.store(32, tiles)
+                + fabric.store(32, form.most_tiles.into())
                 + fabric.store(160, ScatterTiles::HELD.into())
                 + fabric.mover(word)
                 + fabric.mover(32) * 6;

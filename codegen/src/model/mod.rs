@@ -105,8 +105,7 @@ pub fn planned_interval(_plan: &Plan<'_>) -> u32 {
 /// Estimates a frame of `size` on the plan's board.
 pub fn estimate(plan: &Plan<'_>, size: Size, conditions: Conditions) -> Result<Estimate, Error> {
     let (options, board) = (&plan.options, board_of(plan)?);
-    plan.check_size(size)?;
-    let (stages, work) = (area::parts(plan), &Workloads::new(plan, size)?);
+    let (work, stages) = (&workloads(plan, size)?, area::parts(plan));
     let resources: Usage = stages.iter().map(|part| part.usage).sum();
     let available = Usage::from(board.available.unwrap_or(board.chip));
 
@@ -168,8 +167,7 @@ pub fn nominal_seconds(plan: &Plan<'_>, size: Size) -> Result<f64, Error> {
     let mhz = plan.options.clock.unwrap_or(board_of(plan)?.clock_mhz);
     let setting =
         Setting { memory: BankTiming::of(&plan.options), interval: 1.0, sample: THOROUGH_SAMPLE };
-    Ok(Timing::new(plan, size, &Workloads::new(plan, size)?, setting).cycles
-        / (f64::from(mhz) * 1e6))
+    Ok(Timing::new(plan, size, &workloads(plan, size)?, setting).cycles / (f64::from(mhz) * 1e6))
 }
 
 /// The sustained rate of a bank, in GB/s, at which the kernels take `seconds` at `mhz`. `None` if
@@ -180,7 +178,7 @@ pub fn sustained_rate(
     mhz: f64,
     seconds: f64,
 ) -> Result<Option<f64>, Error> {
-    let (mut board, work) = (board_of(plan)?.clone(), Workloads::new(plan, size)?);
+    let (mut board, work) = (board_of(plan)?.clone(), workloads(plan, size)?);
     let (mut slow, mut fast) = (0.001, board.memory.bank_gb_per_s);
     let mut is_slower = |rate: f64| {
         board.memory.sustained_gb_per_s = Some(rate);
@@ -201,6 +199,13 @@ pub fn sustained_rate(
     Ok(Some(fast))
 }
 
+/// The work of the engines on a frame of `size`, unless the plan or the model cannot take that size.
+fn workloads(plan: &Plan<'_>, size: Size) -> Result<Workloads, Error> {
+    plan.check_size(size)?;
+    timeline::check_length(plan, size)?;
+    Workloads::new(plan, size)
+}
+
 fn board_of<'a>(plan: &'a Plan<'_>) -> Result<&'a Board, Error> {
     let missing = || Error::setting("the model needs --board; `boards` lists them");
     plan.options.board.as_deref().ok_or_else(missing)
@@ -215,10 +220,10 @@ fn operations(plan: &Plan<'_>, size: Size, work: &Workloads) -> u64 {
                 Some(engine) => (engine.operations(), work.all[&id].updates() as usize),
                 None => (stage.body.operation_count(), stage.extent.at(size).pixels()),
             };
-            (rounds * each * count) as u64
+            [rounds, each, count].map(|n| n as u64).into_iter().fold(1, u64::saturating_mul)
         })
     });
-    each.sum()
+    each.fold(0, u64::saturating_add)
 }
 
 /// The link carries both directions at once.

@@ -5,7 +5,11 @@ use std::ops::Range;
 use stencl_manifest::Size;
 
 use super::traffic::{Traffic, area};
+use crate::Error;
 use crate::stream::{Fifo, Grid, Kernel, Lag, Node, Pass, Plan, Tile};
+
+/// The layers of tiles that a timeline may have. Each takes some hundred bytes.
+const MOST_PIECES: u64 = 1 << 21;
 
 /// Work that starts with empty FIFOs and ends with them: all of a pass, or one dataflow block.
 #[derive(Default)]
@@ -44,6 +48,24 @@ impl Span {
     }
 }
 
+/// Refuses a frame whose timeline would not fit in memory.
+pub(super) fn check_length(plan: &Plan<'_>, frame: Size) -> Result<(), Error> {
+    for Pass { tiling, .. } in &plan.passes {
+        let size = tiling.extent.at(frame);
+        let bands = tiling.slab.map_or(tiling.bands, |rows| size.height.div_ceil(rows));
+        let sides = [size.width.div_ceil(tiling.stride()), bands, size.layers];
+        let pieces: u64 = sides.map(u64::from).iter().product();
+        if pieces > MOST_PIECES {
+            return Err(Error::setting(format!(
+                "tiles this small cut {frame} into {pieces} pieces, and the model follows \
+                 {MOST_PIECES}; raise {}",
+                tiling.keys()
+            )));
+        }
+    }
+    Ok(())
+}
+
 /// The runs of each compute unit, on images of `size`.
 pub(super) fn units(plan: &Plan<'_>, pass: &Pass, size: Size) -> Vec<Vec<Run>> {
     (0..pass.tiling.bands).map(|band| runs(plan, pass, size, band)).collect()
@@ -53,9 +75,8 @@ fn runs(plan: &Plan<'_>, pass: &Pass, size: Size, band: u32) -> Vec<Run> {
     let (mut runs, mut whole) = (Vec::new(), Run::default());
     let mut free_at = vec![0; pass.kernels.len()];
     for tile in &pass.tiling.tiles(size, band) {
-        let movers = pass.readers.iter().chain(&pass.writers);
         let traffic: Vec<_> =
-            movers.map(|mover| Traffic::new(plan, pass, mover, tile, size)).collect();
+            pass.movers().map(|mover| Traffic::new(plan, pass, mover, tile, size)).collect();
         let Some(blocks) = pass.tiling.blocks(tile, pass.kernels[0].drain) else {
             whole.add(pass, &traffic, tile, None, &mut free_at);
             continue;
@@ -82,9 +103,9 @@ impl Run {
         let (tiling, columns, grid) = (&pass.tiling, tile.columns, tile.grid());
         let counted = |kernel: &Kernel| block.clone().unwrap_or(tiling.counted(tile, kernel.drain));
         delay_to_meet(pass, grid, free_at);
-        for (position, mover) in pass.readers.iter().chain(&pass.writers).enumerate() {
-            let (at, lag) = (kernel_of(&pass[mover.fifo]), pass.port_of(mover).lag);
-            let (counter, moved) = (counted(&pass.kernels[at]), area(pass, mover, tile));
+        for (position, mover) in pass.movers().enumerate() {
+            let (at, lag) = (mover.kernel, pass.port_of(mover).lag);
+            let (counter, moved) = (counted(&pass.kernels[at]), area(mover, tile));
             let Range { start, end } = tiling.slices(moved);
             let [first, end] = [start, end].map(|slice| {
                 (slice + tiling.whole_slices(lag)).min(counter.end).max(counter.start)
@@ -125,13 +146,6 @@ impl Run {
             Some((end - start) * i64::from(interval - 1))
         };
         self.steps + pass.kernels.iter().filter_map(paced_by).max().unwrap_or(0)
-    }
-}
-
-fn kernel_of(fifo: &Fifo) -> usize {
-    match (fifo.from, fifo.to) {
-        (Node::Kernel(at), _) | (_, Node::Kernel(at)) => at,
-        _ => unreachable!("every output has a stage"),
     }
 }
 

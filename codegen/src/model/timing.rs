@@ -11,7 +11,7 @@ use super::engines::Workloads;
 use super::fluid::{Flow, Limit};
 use super::queueing;
 use super::timeline::{self, Run};
-use super::traffic::{self, Seam, Traffic};
+use super::traffic::{Seam, Traffic};
 use crate::sim::{BankTiming, Workload, cycles_alone, cycles_around};
 use crate::stream::{Launch, Pass, Plan};
 
@@ -129,8 +129,7 @@ impl Timing {
 }
 
 fn shares_a_bank(plan: &Plan<'_>, pass: &Pass) -> bool {
-    let movers = pass.readers.iter().chain(&pass.writers);
-    let banks: Vec<_> = movers.map(|mover| traffic::bank(plan, mover)).collect();
+    let banks: Vec<_> = pass.movers().map(|mover| plan.bank_of(mover.buffer)).collect();
     pass.tiling.bands > 1 || (1..banks.len()).any(|at| banks[..at].contains(&banks[at]))
 }
 

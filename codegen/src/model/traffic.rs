@@ -2,7 +2,7 @@
 
 use stencl_manifest::Size;
 
-use crate::stream::{Area, Mover, Node, Pass, Plan, Tile};
+use crate::stream::{Area, Mover, Pass, Plan, Tile};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Traffic {
@@ -50,8 +50,9 @@ impl Traffic {
         size: Size,
     ) -> Self {
         let (options, fifo) = (&plan.options, &pass[mover.fifo]);
-        let (reads, columns) = (reads(pass, mover), &area(pass, mover, tile).x);
-        let (repeats, pixels) = (reads && pass.tiling.periodic, columns.len() as u32);
+        let Mover { reads, repeats, edges, burst, entry_words, .. } = *mover;
+        let columns = &area(mover, tile).x;
+        let pixels = columns.len() as u32;
         let between_rows = match () {
             () if repeats => Seam::NewBurst,
             () if pixels == size.width => Seam::None,
@@ -60,18 +61,18 @@ impl Traffic {
         };
         let unit = if between_rows == Seam::None { plan.row_alignment } else { fifo.lanes };
         let channels = mover.channels.len() as u32;
-        let edges = if repeats { channels * pass.tiling.halo.across() } else { 0 };
+
         Self {
             reads,
             buffer: mover.buffer,
-            bank: bank(plan, mover),
+            bank: plan.bank_of(mover.buffer),
             word_bytes: f64::from(options.port_bits / 8),
             words: channels * pixels.next_multiple_of(unit) / mover.word_lanes + edges,
             edges,
-            burst: if repeats && options.is_xilinx() { 1 } else { options.burst },
+            burst,
             between_rows,
             entries: pixels.div_ceil(fifo.lanes),
-            entry_words: channels * fifo.lanes / mover.word_lanes,
+            entry_words,
             depth: fifo.depth,
             lanes: fifo.lanes,
             vector: options.vector,
@@ -100,15 +101,7 @@ impl Traffic {
     }
 }
 
-fn reads(pass: &Pass, mover: &Mover) -> bool {
-    matches!(pass[mover.fifo].from, Node::Reader(_))
-}
-
-pub(super) fn bank(plan: &Plan<'_>, mover: &Mover) -> usize {
-    plan.buffers[mover.buffer].bank.map_or(mover.buffer, |bank| bank as usize)
-}
-
 /// The part of `tile` that a mover moves.
-pub(super) fn area<'a>(pass: &Pass, mover: &Mover, tile: &'a Tile) -> &'a Area {
-    if reads(pass, mover) { &tile.fetched } else { &tile.kept }
+pub(super) fn area<'a>(mover: &Mover, tile: &'a Tile) -> &'a Area {
+    if mover.reads { &tile.fetched } else { &tile.kept }
 }

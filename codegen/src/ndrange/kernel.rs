@@ -227,13 +227,10 @@ impl Kernel<'_> {
     ) -> Code {
         let stage = &self.context.graph[member.id];
         let entries = stage.tables.iter().map(|&table| self.signature.table(table).to_owned());
-        // A simpler body may have lost some of the stage's constant tables.
-        let named = || stage.body.tables().iter().zip(self.preamble.tables(member.id));
-        let tables = body.tables().iter().filter_map(|table| named().find(|own| own.0 == table));
         let leaves = Leaves {
             tap: site.tap,
             arguments: &self.signature.arguments,
-            tables: &tables.map(|(_, name)| name.clone()).collect::<Vec<_>>(),
+            tables: &self.preamble.tables_of(body),
             entries: &entries.collect::<Vec<_>>(),
             coordinates: [site.x, "y", if stage.extent.is_volume() { "z" } else { "0" }],
         };

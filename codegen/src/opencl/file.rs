@@ -57,6 +57,8 @@ pub struct Preamble {
 
 #[derive(Clone, Debug, Serialize)]
 struct TableDefinition {
+    #[serde(skip)]
+    table: Table,
     name: String,
     ty: String,
     length: usize,
@@ -66,17 +68,17 @@ struct TableDefinition {
 impl Preamble {
     /// The preamble for a manifest whose settings are complete. Tables get their names from `names`.
     pub fn new(graph: &Graph, manifest: &Manifest, names: &mut Names<'_>) -> Self {
-        let mut defined: Vec<(&Table, TableDefinition)> = Vec::new();
+        let mut defined: Vec<TableDefinition> = Vec::new();
         let mut table_names = Vec::new();
         for (_, stage) in graph.stages() {
-            let name_of = |table| {
-                let position = defined.iter().position(|(known, _)| *known == table);
+            let name_of = |table: &Table| {
+                let position = defined.iter().position(|known| known.table == *table);
                 let position = position.unwrap_or_else(|| {
                     let name = names.fresh(&format!("{}_table", stage.name));
-                    defined.push((table, TableDefinition::new(name, table)));
+                    defined.push(TableDefinition::new(name, table));
                     defined.len() - 1
                 });
-                defined[position].1.name.clone()
+                defined[position].name.clone()
             };
             table_names.push(stage.bodies().flat_map(Body::tables).map(name_of).collect());
         }
@@ -88,7 +90,7 @@ impl Preamble {
             settings: size.into_iter().chain(settings).map(|line| comment(&line)).collect(),
             has_floats: graph.has_type(ScalarType::is_float),
             has_doubles: graph.has_type(|ty| ty == ScalarType::F64),
-            tables: defined.into_iter().map(|(_, definition)| definition).collect(),
+            tables: defined,
             table_names,
         }
     }
@@ -97,6 +99,13 @@ impl Preamble {
     pub fn tables(&self, stage: StageId) -> &[String] {
         &self.table_names[stage.index()]
     }
+
+    /// The same for a body that is made from one of the graph's, and may have lost some of its tables.
+    pub fn tables_of(&self, body: &Body) -> Vec<String> {
+        let definition = |table: &Table| self.tables.iter().find(|known| known.table == *table);
+        let name = |table| definition(table).expect("it is one of the graph's").name.clone();
+        body.tables().iter().map(name).collect()
+    }
 }
 
 impl TableDefinition {
@@ -104,7 +113,13 @@ impl TableDefinition {
         let entries = stored_entries(table);
         let literals: Vec<_> = entries.iter().copied().map(literal).collect();
         let lines = literals.chunks(ENTRIES_PER_LINE).map(|line| line.join(", ")).collect();
-        Self { name, ty: storage_type(entries[0].ty(), 1), length: entries.len(), lines }
+        Self {
+            table: table.clone(),
+            name,
+            ty: storage_type(entries[0].ty(), 1),
+            length: entries.len(),
+            lines,
+        }
     }
 }
 

@@ -40,23 +40,31 @@ pub struct Names<'outer> {
     outer: Option<&'outer Names<'outer>>,
     /// Each name taken, with the last suffix tried for it.
     taken: FxHashMap<String, usize>,
+    /// The stems that are taken with any number behind them.
+    numbered: &'static [&'static str],
 }
 
 impl Names<'_> {
     /// A file's scope, where the templates' own `words` are taken.
     pub fn reserving(words: &str) -> Self {
         let taken = words.split_whitespace().map(|word| (word.to_owned(), 1)).collect();
-        Self { outer: None, taken }
+        Self { taken, ..Self::default() }
     }
 
     /// An inner scope, whose names hide none of this one's.
     pub fn scope(&self) -> Names<'_> {
-        Names { outer: Some(self), taken: FxHashMap::default() }
+        Names { outer: Some(self), ..Names::default() }
     }
 
     /// Takes a name that an earlier scope with the same outer one gave.
     pub fn reserve(&mut self, name: &str) {
         self.taken.insert(name.to_owned(), 1);
+    }
+
+    /// The same scope where `stem0`, `stem1` and so on are taken too, for each of `stems`.
+    #[must_use]
+    pub fn with_numbered(self, stems: &'static [&'static str]) -> Self {
+        Self { numbered: stems, ..self }
     }
 
     /// A new identifier, as close to `hint` as is legal.
@@ -74,7 +82,10 @@ impl Names<'_> {
     }
 
     fn is_taken(&self, name: &str) -> bool {
-        self.taken.contains_key(name) || self.outer.is_some_and(|outer| outer.is_taken(name))
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        self.taken.contains_key(name)
+            || (stem != name && self.numbered.contains(&stem))
+            || self.outer.is_some_and(|outer| outer.is_taken(name))
     }
 }
 

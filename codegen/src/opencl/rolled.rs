@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Code, Leaves, Names, literal, print_body, storage_type};
-use crate::ir::{Body, Node, Op, Rolled, Slot, Tap};
+use crate::ir::{Node, Op, Rolled, Slot, Tap};
 
 /// What a kernel puts around and into the two loops.
 #[derive(Clone, Debug, Serialize)]
@@ -18,16 +18,16 @@ pub struct Phases {
     pub updates: Vec<String>,
 }
 
-/// Prints `rolled`, which is made of `whole`, for one of `lanes` pixels; the variable `lane` says
-/// which. The code's results are the stage's.
+/// Prints `rolled` for one of `lanes` pixels; the variable `lane` says which. The code has the
+/// stage's own `results`, and no others.
 pub fn print_rolled(
     rolled: &Rolled,
-    whole: &Body,
+    results: usize,
     lanes: u32,
     leaves: &Leaves<'_>,
     names: &mut Names<'_>,
 ) -> (Code, Phases) {
-    let (counter, results) = (names.fresh("phase"), whole.results().len());
+    let counter = names.fresh("phase");
     let registers: Vec<_> =
         rolled.registers(results).map(|ty| (names.fresh("kept"), storage_type(ty, 1))).collect();
     let mut names = names.scope();
@@ -55,12 +55,8 @@ pub fn print_rolled(
             .checked_sub(rolled.first_slot)
             .map_or_else(|| (leaves.tap)(tap), |slot| slots[slot].clone())
     };
-    let name_of = |table| {
-        whole.tables().iter().position(|own| own == table).map(|at| leaves.tables[at].clone())
-    };
-    let tables: Vec<_> = rolled.body.tables().iter().filter_map(name_of).collect();
-    let mut code =
-        print_body(&rolled.body, 1, &Leaves { tap: &tap, tables: &tables, ..*leaves }, &names);
+
+    let mut code = print_body(&rolled.body, 1, &Leaves { tap: &tap, ..*leaves }, &names);
     statements.append(&mut code.statements);
     let mut updates = Vec::new();
     for (((name, ty), next), value) in

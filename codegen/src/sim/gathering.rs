@@ -4,7 +4,7 @@ use super::Cycle;
 use super::fifo::Queue;
 use super::memory::Memory;
 use crate::interpret::combine;
-use crate::ir::{Binary, Pattern, Scalar, Stage};
+use crate::ir::{Binary, Pattern, Scalar, Stage, StageId};
 use crate::stream::{ListWriter, PARTIALS, Pass, Plan, halvings};
 
 /// What a stage does with the lanes that lie in the kept area.
@@ -25,7 +25,8 @@ pub(super) enum Gathering<'a> {
 }
 
 impl<'a> Gathering<'a> {
-    pub(super) fn new(plan: &Plan<'_>, pass: &'a Pass, stage: &Stage) -> Option<Self> {
+    pub(super) fn new(plan: &Plan<'_>, pass: &'a Pass, id: StageId) -> Option<Self> {
+        let stage = &plan.graph[id];
         let ty = plan.graph[stage.results[0]].ty;
         Some(match stage.pattern {
             Pattern::Reduce(reduction) => {
@@ -35,8 +36,7 @@ impl<'a> Gathering<'a> {
             }
             Pattern::Histogram => Self::Histogram(vec![0; plan.entries(stage.results[0])]),
             _ => {
-                let list =
-                    pass.lists.iter().find(|list| plan.graph[list.stage].name == stage.name)?;
+                let list = pass.lists.iter().find(|list| list.stage == id)?;
                 Self::Compact { list, waiting: Vec::new() }
             }
         })

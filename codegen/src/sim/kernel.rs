@@ -100,7 +100,7 @@ impl<'a> KernelState<'a> {
                 evaluator: Evaluator::new(&stage.body, arguments, &tables),
                 inputs: stage.inputs.iter().map(|input| stream(input.image)).collect(),
                 results: stage.results.iter().filter_map(|&result| find(result)).collect(),
-                gathering: Gathering::new(plan, pass, stage),
+                gathering: Gathering::new(plan, pass, id),
                 cursor: Cursor { lag, ..Cursor::default() },
             }
         };

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use stencl_manifest::{Bound, Buffer, Element, Frame, Role, Size, with_element};
 
 use super::kernel::Place;
+use crate::Board;
 use crate::ir::{ImageId, Placement};
 use crate::stream::{Options, Plan};
 
@@ -28,9 +29,14 @@ impl BankTiming {
         let Some((board, mhz)) = options.board.as_ref().zip(options.clock_mhz()) else {
             return Self { bytes_per_cycle: ACCESS_BYTES, latency: 0.0, gap: 0.0 };
         };
-        let (memory, ghz) = (&board.memory, f64::from(mhz) / 1000.0);
+        Self::at(board, board.memory.bank_gb_per_s, mhz.into())
+    }
+
+    /// The board's banks if they move `gb_per_s`, for kernels at `mhz`.
+    pub fn at(board: &Board, gb_per_s: f64, mhz: f64) -> Self {
+        let (memory, ghz) = (&board.memory, mhz / 1000.0);
         Self {
-            bytes_per_cycle: memory.bank_gb_per_s / ghz,
+            bytes_per_cycle: gb_per_s / ghz,
             latency: memory.latency_ns * ghz,
             gap: memory.burst_gap_ns * ghz,
         }
@@ -68,8 +74,7 @@ impl<'a> Memory<'a> {
                 _ => Cow::Owned(Frame::zeroed_channels(*element, extent.at(bound.size), *channels)),
             },
         );
-        let homes = plan.buffers.iter().zip(0..).map(|(buffer, own)| buffer.bank.unwrap_or(own));
-        let homes: Vec<_> = homes.map(|bank| bank as usize).collect();
+        let homes: Vec<_> = (0..plan.buffers.len()).map(|buffer| plan.bank_of(buffer)).collect();
         let banks = vec![Bank::default(); homes.iter().max().map_or(0, |last| last + 1)];
         Self {
             now: 0,
@@ -119,19 +124,22 @@ impl<'a> Memory<'a> {
 
     pub(super) fn replace_plane(&mut self, plan: &Plan<'_>, image: ImageId, plane: Frame) {
         let Placement { channel, channels, .. } = plan.graph.placement(image, plan.options.layout);
-        let mut planes: Vec<_> =
-            (0..channels).map(|own| self.frame(plan, image).plane(own)).collect();
-        planes[channel as usize] = plane;
-        self.replace(plan.buffer_of(image).expect("it is in memory"), Frame::interleaved(planes));
+        let frame = match channels {
+            1 => plane,
+            _ => {
+                let mut planes: Vec<_> =
+                    (0..channels).map(|own| self.frame(plan, image).plane(own)).collect();
+                planes[channel as usize] = plane;
+                Frame::interleaved(planes)
+            }
+        };
+        self.frames[self.aliases[plan.buffer_of(image).expect("it is in memory")]] =
+            Cow::Owned(frame);
     }
 
     /// All of an image that has a buffer to itself.
     pub(super) fn frame(&self, plan: &Plan<'_>, image: ImageId) -> &Frame {
         &self.frames[self.aliases[plan.buffer_of(image).expect("it is in memory")]]
-    }
-
-    pub(super) fn replace(&mut self, buffer: usize, frame: Frame) {
-        self.frames[self.aliases[buffer]] = Cow::Owned(frame);
     }
 
     /// One channel of the pixels from a place on. Around the frame it repeats if `periodic`, and is

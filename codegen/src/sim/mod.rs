@@ -18,11 +18,11 @@ mod unit;
 use rustc_hash::FxHashMap;
 use stencl_manifest::{Bindings, Bound, Buffer, Frame, Iteration, Round, Target};
 
-pub use self::engines::{Detail, Workload};
-pub use self::memory::BankTiming;
-pub use self::mover::OUTSTANDING_BURSTS;
+pub(crate) use self::engines::{Detail, Workload};
+pub(crate) use self::memory::BankTiming;
+pub(crate) use self::mover::OUTSTANDING_BURSTS;
 pub use self::report::{Activity, BankUse, FifoUse, Rate, Report};
-pub use self::serial::{cycles_alone, cycles_around};
+pub(crate) use self::serial::{cycles_alone, cycles_around};
 
 use self::memory::Memory;
 use self::unit::Unit;
@@ -202,10 +202,8 @@ impl Run<'_> {
             let frames = run_stage(plan.graph, id, size, arguments, frame_of);
             results.extend(plan.graph[id].results.iter().copied().zip(frames));
         }
-        for (buffer, frame) in
-            results.into_iter().filter_map(|(id, f)| Some((plan.buffer_of(id)?, f)))
-        {
-            self.memory.replace(buffer, frame);
+        for (image, frame) in results.into_iter().filter(|&(id, _)| plan.buffer_of(id).is_some()) {
+            self.memory.replace_plane(plan, image, frame);
         }
         let (cycles, traffic) = cycles_alone(plan, launch, size, self.memory.timing);
         traffic.into_iter().for_each(|(buffer, bytes)| self.memory.account(buffer, bytes));

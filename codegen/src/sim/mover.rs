@@ -9,26 +9,21 @@ use super::fifo::Queue;
 use super::kernel::Place;
 use super::memory::Memory;
 use super::{Cycle, Job};
-use crate::stream::{Mover, Node, Pass, Plan, Tiling};
+use crate::stream::{Mover, Pass, Plan, Tiling};
 
 /// The bursts that a memory port can have under way, as an AXI master of Xilinx's has by default.
-pub const OUTSTANDING_BURSTS: usize = 16;
+pub(crate) const OUTSTANDING_BURSTS: usize = 16;
 
 pub(super) struct MoverState<'a> {
     plan: &'a Plan<'a>,
     mover: &'a Mover,
     tiling: &'a Tiling,
     size: Size,
-    reads: bool,
-    /// Whether it fetches a halo in which the frame repeats, and the steps that adds to each row.
-    repeats: bool,
-    edges: i32,
+
     /// The whole slices by which its port lags.
     lag: i32,
     entry_lanes: i32,
-    /// The words that hold an entry of each channel.
-    entry_words: i32,
-    burst: i64,
+
     /// The layers that are left, this one included, and the way through each as it starts.
     layers: Range<i32>,
     fresh: Walk,
@@ -62,23 +57,17 @@ struct Burst {
 
 impl<'a> MoverState<'a> {
     pub(super) fn new(plan: &'a Plan<'a>, pass: &'a Pass, mover: &'a Mover, size: Size) -> Self {
-        let reads = matches!(pass[mover.fifo].from, Node::Reader(_));
-        let repeats = reads && pass.tiling.periodic;
-        // Xilinx infers no burst from addresses that jump.
-        let burst = if repeats && plan.options.is_xilinx() { 1 } else { plan.options.burst };
-        let (tiling, channels) = (&pass.tiling, mover.channels.len() as u32);
+        let tiling = &pass.tiling;
         Self {
             plan,
             tiling,
             mover,
             size,
-            reads,
-            repeats,
-            edges: if repeats { (channels * tiling.halo.across()) as i32 } else { 0 },
+
             lag: tiling.whole_slices(pass.port_of(mover).lag),
-            entry_words: (channels * pass[mover.fifo].lanes / mover.word_lanes) as i32,
+
             entry_lanes: pass[mover.fifo].lanes as i32,
-            burst: burst.into(),
+
             layers: 0..0,
             fresh: Walk::default(),
             walk: Walk::default(),
@@ -87,7 +76,7 @@ impl<'a> MoverState<'a> {
     }
 
     pub(super) fn start(&mut self, Job { tile, block }: &Job) {
-        let area = if self.reads { &tile.fetched } else { &tile.kept };
+        let area = if self.mover.reads { &tile.fetched } else { &tile.kept };
         let mut slices = self.tiling.slices(area);
         if let Some(block) = block {
             slices = slices.start.max(block.start - self.lag)..slices.end.min(block.end - self.lag);
@@ -97,23 +86,23 @@ impl<'a> MoverState<'a> {
             _ => (slices, 0..1),
         };
         let words = |pixels: u32, unit: u32| {
-            pixels.next_multiple_of(unit) as i32 / self.entry_lanes * self.entry_words
+            pixels.next_multiple_of(unit) as i32 / self.entry_lanes * self.entry_words()
         };
         let useful = words(area.x.len() as u32, self.entry_lanes as u32);
-        let is_whole = area.x.len() == self.size.width as usize && !self.repeats;
+        let is_whole = area.x.len() == self.size.width as usize && !self.mover.repeats;
         let stride =
             if is_whole { words(self.size.width, self.plan.row_alignment) } else { useful };
-        let row = i64::from(stride + self.edges);
+        let row = i64::from(stride) + i64::from(self.mover.edges);
         let total = row * rows.len() as i64;
         let run = if is_whole { total } else { row };
-        let (left, y, column) = (area.x.start, rows.start, -self.edges);
+        let (left, y, column) = (area.x.start, rows.start, -(self.mover.edges as i32));
         self.walk = Walk { left, y, column, useful, stride, run, total, ..Walk::default() };
         (self.fresh, self.layers) = (self.walk, layers);
     }
 
     pub(super) fn cycle(&mut self, queues: &mut [Queue], memory: &mut Memory<'_>) -> Cycle {
         let now = memory.now as f64;
-        if self.reads {
+        if self.mover.reads {
             self.request_ahead(memory);
         } else {
             self.bursts.pop_front_if(|burst| burst.ready <= now);
@@ -122,7 +111,7 @@ impl<'a> MoverState<'a> {
             self.walk.idle -= 1;
             return Cycle::Worked;
         }
-        match (self.walk.moved == self.walk.total, self.reads) {
+        match (self.walk.moved == self.walk.total, self.mover.reads) {
             (true, _) if self.bursts.is_empty() => {
                 (self.walk, self.layers.start) = (self.fresh, self.layers.start + 1);
                 if self.layers.is_empty() { Cycle::Finished } else { Cycle::Worked }
@@ -147,11 +136,11 @@ impl<'a> MoverState<'a> {
             return Cycle::WaitedForMemory;
         }
         let column = self.walk.column;
-        if (0..self.walk.useful).contains(&column) && (column + 1) % self.entry_words == 0 {
+        if (0..self.walk.useful).contains(&column) && (column + 1) % self.entry_words() == 0 {
             // The FIFOs of its channels fill and empty together, so only the first can stop it.
             for (channel, fifo) in self.mover.fifos() {
                 let Some(entry) = queues[fifo.index()].push() else { return Cycle::Blocked(fifo) };
-                memory.load(self.mover.buffer, self.place(), channel, self.repeats, entry);
+                memory.load(self.mover.buffer, self.place(), channel, self.mover.repeats, entry);
             }
         }
         let per_word = f64::from(self.bytes(1)) / memory.timing.bytes_per_cycle;
@@ -165,7 +154,7 @@ impl<'a> MoverState<'a> {
         if self.walk.moved == self.walk.requested && !self.may_request() {
             return Cycle::WaitedForMemory;
         }
-        if self.walk.column < self.walk.useful && self.walk.column % self.entry_words == 0 {
+        if self.walk.column < self.walk.useful && self.walk.column % self.entry_words() == 0 {
             for (channel, fifo) in self.mover.fifos() {
                 let Some(entry) = queues[fifo.index()].pop() else { return Cycle::Starved(fifo) };
                 memory.store(self.mover.buffer, self.place(), channel, entry);
@@ -183,20 +172,24 @@ impl<'a> MoverState<'a> {
 
     /// Where the entry starts that this word belongs to.
     fn place(&self) -> Place {
-        let x = self.walk.left + self.walk.column / self.entry_words * self.entry_lanes;
+        let x = self.walk.left + self.walk.column / self.entry_words() * self.entry_lanes;
         [x, self.walk.y, self.layers.start]
     }
 
     /// On Xilinx each run is a loop of its own, which ends before the next begins.
     fn may_request(&self) -> bool {
-        let begins_loop = self.walk.requested % self.walk.run == 0 && !self.repeats;
+        let begins_loop = self.walk.requested % self.walk.run == 0 && !self.mover.repeats;
         let most =
             if begins_loop && self.plan.options.is_xilinx() { 1 } else { OUTSTANDING_BURSTS };
         self.bursts.len() < most
     }
 
+    fn entry_words(&self) -> i32 {
+        self.mover.entry_words as i32
+    }
+
     fn next_burst(&self) -> i64 {
-        self.burst.min(self.walk.run - self.walk.requested % self.walk.run)
+        (self.walk.run - self.walk.requested % self.walk.run).min(self.mover.burst.into())
     }
 
     fn bytes(&self, words: i64) -> u32 {
@@ -207,9 +200,9 @@ impl<'a> MoverState<'a> {
         let walk = &mut self.walk;
         (walk.moved, walk.column) = (walk.moved + 1, walk.column + 1);
         if walk.column == walk.stride {
-            (walk.column, walk.y) = (-self.edges, walk.y + 1);
-            if walk.moved % walk.run == 0 && !self.repeats && !self.plan.options.is_xilinx() {
-                walk.idle = (-walk.run).rem_euclid(self.burst);
+            (walk.column, walk.y) = (-(self.mover.edges as i32), walk.y + 1);
+            if walk.moved % walk.run == 0 && !self.mover.repeats && !self.plan.options.is_xilinx() {
+                walk.idle = (-walk.run).rem_euclid(self.mover.burst.into());
             }
         }
         Cycle::Worked

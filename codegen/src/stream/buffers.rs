@@ -3,7 +3,7 @@
 use stencl_manifest::{Buffer, Target};
 
 use super::Options;
-use super::passes::Phase;
+use super::phases::Phase;
 use super::placement::Kind;
 use crate::Error;
 use crate::ir::{Graph, ImageId, Pattern};

@@ -84,7 +84,7 @@ fn check_delays(plan: &Plan<'_>, pass: &Pass) -> Result<(), Error> {
         Some(steps) => Err(Error::setting(format!(
             "`{}` would hold {steps} vectors of one image on the chip; lower {}",
             plan.graph.name(),
-            tile_keys(pass)
+            pass.tiling.keys()
         ))),
         None => Ok(()),
     }
@@ -121,14 +121,13 @@ pub(super) fn warning(plan: &Plan<'_>, pass: &Pass) -> Option<String> {
     ))
 }
 
-fn tile_keys(pass: &Pass) -> &'static str {
-    if pass.tiling.slab.is_some() { "`max_width` or `max_height`" } else { "`max_width`" }
-}
-
 fn too_deep(plan: &Plan<'_>, pass: &Pass, fifo: &Fifo) -> Error {
     let hint = match plan.options.channel_depth {
         Depth::Auto => {
-            format!("lower {}, raise `vector`, or fuse the two with `max_kernels`", tile_keys(pass))
+            format!(
+                "lower {}, raise `vector`, or fuse the two with `max_kernels`",
+                pass.tiling.keys()
+            )
         }
         Depth::Fixed(_) => "lower `channel_depth`".to_owned(),
     };

@@ -14,6 +14,7 @@ pub const WORD: u32 = 16;
 const DEFAULT_LANES: u32 = 4;
 /// More would not fit any chip.
 const MOST_PIXELS: u32 = 1 << 17;
+const MOST_COUNTED_TILES: u64 = 1 << 24;
 
 /// An engine, with every key decided.
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +58,8 @@ pub struct ScatterTiles {
     pub tile: [u32; 2],
     /// The side of the corner of a plane that the small engine can hold, if there are weights.
     pub cache: Option<u32>,
+    /// The tiles of the largest frame, for each of which the sort has a counter.
+    pub most_tiles: u32,
 }
 
 impl GatherBlocks {
@@ -95,6 +98,7 @@ impl Blocking {
         stage: StageId,
         engine: &Engine,
         keys: &Settings,
+        max_width: u32,
     ) -> Result<Self, Error> {
         let lanes =
             |key: &str, own: Option<u32>, most: u32| match own.unwrap_or(DEFAULT_LANES.min(most)) {
@@ -133,10 +137,12 @@ impl Blocking {
                 let lanes = lanes("unroll", keys.unroll, WORD / own.table().len().max(1) as u32)?;
                 let [cache] = sides(&keys.cache, "cache", [128], [WORD])?;
                 let tile = sides(&keys.tile, "tile", [64, 64], [lanes.max(8), 8])?;
+                let cache = own.weights.as_ref().map(|_| cache);
                 Self::Scatter(ScatterTiles {
                     lanes,
                     tile,
-                    cache: own.weights.as_ref().map(|_| cache),
+                    cache,
+                    most_tiles: counted_tiles(tile, max_width)?,
                 })
             }
         })
@@ -198,6 +204,16 @@ impl Blocking {
                 ..none
             },
         }
+    }
+}
+
+fn counted_tiles(tile: [u32; 2], side: u32) -> Result<u32, Error> {
+    match tile.iter().map(|&own| u64::from(side.div_ceil(own))).product() {
+        count @ ..=MOST_COUNTED_TILES => Ok(count as u32),
+        count => Err(Error::setting(format!(
+            "for sides of up to {side}, a scatter would count {count} tiles on the chip, and \
+             {MOST_COUNTED_TILES} is the most; raise `tile`"
+        ))),
     }
 }
 

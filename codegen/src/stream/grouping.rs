@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use stencl_manifest::Target;
 
 use super::Options;
-use super::passes::Phase;
+use super::phases::Phase;
 use super::placement::Kind;
 use crate::Error;
 use crate::ir::{Graph, ImageId, StageId};

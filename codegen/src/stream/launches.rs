@@ -2,7 +2,7 @@
 
 use stencl_manifest::Iteration;
 
-use super::passes::Phase;
+use super::phases::Phase;
 use super::{Options, Plan};
 use crate::ir::{Graph, ImageId, Pattern, Scalar, StageId, Steps};
 use crate::tables::TableKernel;

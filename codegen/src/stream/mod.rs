@@ -8,7 +8,7 @@
 //! FIFO. The kernel at the FIFO's other end cuts them into vectors, which keeps the memory accesses
 //! unconditional, as bursts need them to be.
 
-pub mod picture;
+pub(crate) mod picture;
 
 mod buffers;
 mod deadlock;
@@ -19,21 +19,21 @@ mod holdings;
 mod launches;
 mod narrow;
 mod options;
-mod passes;
+mod pass;
+mod phases;
 mod placement;
 mod rotation;
+mod summary;
 mod tiling;
 mod timing;
 mod wiring;
-
-use std::collections::BTreeMap;
-use std::ops::Index;
 
 pub use deadlock::Minimum;
 pub use engines::{Blocking, ContractionBlocks, GatherBlocks, ScatterTiles, WORD};
 pub use holdings::{Holding, Read};
 pub use launches::{Launch, Resampler};
 pub use options::Options;
+pub use pass::{Fifo, FifoId, Kernel, ListWriter, Mover, Node, Pass, Port, Stream};
 pub use rotation::RotatingMask;
 use stencl_manifest::{Bindings, Buffer, Iteration, Size, Target};
 pub use tiling::{Area, Tile, Tiling};
@@ -42,30 +42,19 @@ pub use timing::{Grid, Lag, layers_read};
 use self::grouping::Budget;
 use self::placement::Kind;
 use crate::Error;
-use crate::ir::{
-    Body, Engine, Graph, ImageId, Pattern, Range, Rolled, ScalarType, StageId, handle,
-};
+use crate::ir::{Body, Engine, Graph, ImageId, Pattern, Range, Rolled, ScalarType, StageId};
 use crate::schedule::Schedule;
 use crate::tables::TableKernel;
 
 /// The partial results of a float reduction, which hide as many cycles of its operation's latency.
-pub const PARTIALS: usize = 16;
+pub(crate) const PARTIALS: usize = 16;
 /// The latest counts that a histogram's lane keeps in registers, while they are on their way to RAM.
-pub const RECENT_COUNTS: u32 = 8;
-
-/// The keys that only shape the passes that stream images.
-const STREAM_KEYS: [&str; 6] =
-    ["vector", "port_bits", "burst", "channel_depth", "max_width", "max_height"];
+pub(crate) const RECENT_COUNTS: u32 = 8;
 
 /// The levels of a reduction's tree across `lanes`: how many pairs each joins, and how far apart.
-pub fn halvings(lanes: usize) -> impl Iterator<Item = [usize; 2]> {
+pub(crate) fn halvings(lanes: usize) -> impl Iterator<Item = [usize; 2]> {
     let counts = std::iter::successors(Some(lanes), |count| Some(count.div_ceil(2)));
     counts.take_while(|&count| count > 1).map(|count| [count / 2, count.div_ceil(2)])
-}
-
-handle! {
-    /// A FIFO of a pass.
-    FifoId
 }
 
 /// The architecture of one design for one FPGA target.
@@ -98,134 +87,11 @@ pub struct Plan<'a> {
     rolled: Vec<Option<Rolled>>,
 }
 
-/// Kernels that run at the same time. Each compute unit has a copy of them all.
-#[derive(Clone, Debug)]
-pub struct Pass {
-    /// How a frame is cut up for them.
-    pub tiling: Tiling,
-    /// One for each buffer that is read.
-    pub readers: Vec<Mover>,
-    /// The groups of stages, producers first.
-    pub kernels: Vec<Kernel>,
-    /// One for each buffer of images that is written.
-    pub writers: Vec<Mover>,
-    /// One for each list.
-    pub lists: Vec<ListWriter>,
-    /// What joins them.
-    pub fifos: Vec<Fifo>,
-}
-
-/// A reader or a writer: it moves one memory word a cycle.
-#[derive(Clone, Debug)]
-pub struct Mover {
-    /// The position of its buffer in [`Plan::buffers`].
-    pub buffer: usize,
-    /// The FIFO to or from its kernel, or the first of them.
-    pub fifo: FifoId,
-    /// The FIFO of each channel of the buffer that is used. They are alike, and move together.
-    pub channels: Vec<Option<FifoId>>,
-    /// Elements in a memory word. A FIFO entry has as many pixels, or else as many as hold a vector.
-    pub word_lanes: u32,
-}
-
-/// It takes the vectors in which a pixel is kept, and appends those pixels to a list one by one.
-#[derive(Clone, Debug)]
-pub struct ListWriter {
-    /// The stage that compacts.
-    pub stage: StageId,
-    /// The position of the list in [`Plan::buffers`].
-    pub buffer: usize,
-    /// One for each field, and last one for the flags. A vector with no flag ends a run of the loop.
-    pub fifos: Vec<FifoId>,
-    /// The cycles for each entry.
-    pub interval: u32,
-}
-
-/// Stages in one loop. A step reads the inputs in order, computes, and writes the outputs in order.
-#[derive(Clone, Debug)]
-pub struct Kernel {
-    /// The names of its first and last stage.
-    pub name: String,
-    /// The FIFOs that it reads.
-    pub inputs: Vec<Port>,
-    /// Its stages, producers first.
-    pub stages: Vec<(StageId, Lag)>,
-    /// The FIFOs that it writes, those of lists aside.
-    pub outputs: Vec<Port>,
-    /// Each image that it reads or computes, in that order.
-    pub streams: Vec<Stream>,
-    /// The run-time tables that it reads.
-    pub tables: Vec<Holding>,
-    /// Those of them that rotate.
-    pub masks: Vec<RotatingMask>,
-    /// The cycles of a step: more than one if a stage shares its arithmetic.
-    pub interval: u32,
-    /// How much longer than the frame its loop runs.
-    pub drain: Lag,
-    /// An estimate of the pipeline stages that a vendor's compiler will give it.
-    pub latency: u32,
-}
-
-/// One end of a FIFO, in a kernel.
-#[derive(Clone, Copy, Debug)]
-pub struct Port {
-    /// The FIFO.
-    pub fifo: FifoId,
-    /// The step at which the frame's first vector passes.
-    pub lag: Lag,
-}
-
-/// An image inside a kernel.
-#[derive(Clone, Debug)]
-pub struct Stream {
-    /// The image.
-    pub image: ImageId,
-    /// The step at which its first vector is there.
-    pub lag: Lag,
-    /// The earlier rows that are kept, each in a line buffer that all its windows share.
-    pub lines: u32,
-    /// The same for each earlier layer that is kept, each in a plane buffer.
-    pub planes: Vec<u32>,
-    /// Whether a new row takes the oldest one's RAM, instead of each row moving on to the next RAM.
-    pub is_circular: bool,
-}
-
-/// Something that has a FIFO at one end, by its position in its list in the [`Pass`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[expect(missing_docs)]
-pub enum Node {
-    Reader(usize),
-    Kernel(usize),
-    Writer(usize),
-    List(usize),
-}
-
-/// A channel, a pipe or a dataflow array. Depths count entries.
-#[derive(Clone, Debug)]
-pub struct Fifo {
-    /// The image that it carries.
-    pub image: ImageId,
-    /// Pixels in an entry: a vector between kernels, and whole words beside a mover.
-    pub lanes: u32,
-    /// Who writes it.
-    pub from: Node,
-    /// Who reads it.
-    pub to: Node,
-    /// How long a vector waits in it for the other inputs of its reader.
-    pub slack: Lag,
-    /// The least depth that keeps the full rate, if a kernel takes one cycle from input to output.
-    pub full_rate: u32,
-    /// What is added for the kernels' estimated latency.
-    pub margin: u32,
-    /// The depth that is built.
-    pub depth: u32,
-}
-
 impl<'a> Plan<'a> {
     /// Plans `graph` for the FPGA `target`.
     pub fn new(graph: &'a Graph, schedule: &Schedule, target: Target) -> Result<Self, Error> {
         let mut options = Options::resolve(graph, schedule, target)?;
-        let phases = passes::split(graph, options.recompute);
+        let phases = phases::split(graph, options.recompute);
         let Budget { sizes, shares_kernels } = Budget::new(graph, &phases, &mut options)?;
         let buffers = buffers::all(graph, &phases, &options)?;
         let images = buffers.iter().filter(|buffer| buffer.extent.follows_frame());
@@ -255,7 +121,10 @@ impl<'a> Plan<'a> {
         };
         for (phase, size) in phases.iter().zip(sizes) {
             let launch = match phase.kind {
-                Kind::Tables => Launch::Tables(TableKernel::new(graph, &phase.stages)),
+                Kind::Tables => {
+                    let kernel = TableKernel::new(graph, &phase.stages);
+                    Launch::Tables(kernel.on(graph, target, plan.options.layout))
+                }
                 Kind::Resample(id) => Launch::Resample(Resampler::new(graph, &plan.options, id)),
                 Kind::Engine(id) => Launch::Engine(id),
                 Kind::Stream(_) => {
@@ -304,6 +173,11 @@ impl<'a> Plan<'a> {
     pub fn buffer_of(&self, image: ImageId) -> Option<usize> {
         let name = self.graph.placement(image, self.options.layout).buffer;
         self.buffers.iter().position(|buffer| buffer.name == name)
+    }
+
+    /// The bank of the buffer at a position. One that is not placed counts as having its own.
+    pub(crate) fn bank_of(&self, buffer: usize) -> usize {
+        self.buffers[buffer].bank.map_or(buffer, |bank| bank as usize)
     }
 
     /// The most columns, and the most rows, of a frame. A list sets a limit, since it is in row order
@@ -358,147 +232,9 @@ impl<'a> Plan<'a> {
         fifo.lanes * self.carried(fifo.image).bits()
     }
 
-    /// What people call a reader, a kernel or a writer of `pass`.
-    pub fn name(&self, pass: &Pass, node: Node) -> String {
-        match node {
-            Node::Reader(at) => format!("read_{}", self.buffers[pass.readers[at].buffer].name),
-            Node::Kernel(at) => pass.kernels[at].name.clone(),
-            Node::Writer(at) => format!("write_{}", self.buffers[pass.writers[at].buffer].name),
-            Node::List(at) => format!("write_{}", self.buffers[pass.lists[at].buffer].name),
-        }
-    }
-
-    /// What people call a FIFO of `pass`.
-    pub fn edge(&self, pass: &Pass, fifo: &Fifo) -> String {
-        let [from, to] = [fifo.from, fifo.to].map(|node| self.name(pass, node));
-        format!("{from} -> {to} ({})", self.graph[fifo.image].name)
-    }
-
-    /// Each schedule key that holds, with its value as `--set` takes it.
-    pub fn settings(&self) -> BTreeMap<String, String> {
-        let is_used = |(key, _): &(String, String)| {
-            !self.passes.is_empty()
-                || !STREAM_KEYS.contains(&&**key)
-                || (key == "max_width" && self.graph.has_scatter())
-        };
-        let own =
-            self.options.settings().filter(is_used).chain(self.options.stage_settings(self.graph));
-        let mut settings: BTreeMap<_, _> = own.collect();
-        let is_alone = self.options.engines.len() == 1;
-        for (&stage, engine) in &self.options.engines {
-            for (key, value) in engine.settings().entries() {
-                let is_shared = is_alone
-                    && settings.get(key.name).is_none_or(|own| *own == value)
-                    && (key.name != "unroll" || self.iterations.is_empty());
-                let path = if is_shared {
-                    key.name.to_owned()
-                } else {
-                    format!("{}.{}", self.graph[stage].family, key.name)
-                };
-                settings.insert(path, value);
-            }
-        }
-        settings
-    }
-
-    /// What is allowed but unwise, one line each.
-    pub fn warnings(&self) -> Vec<String> {
-        let board = self.options.board.as_ref();
-        let unsuited = board.and_then(|board| board.warning(self.options.target));
-        let shallow = self.passes.iter().filter_map(|pass| depths::warning(self, pass));
-        let is_alone = |pass: &Pass| {
-            pass.tiling.bands < self.options.compute_units && self.options.engines.is_empty()
-        };
-        let alone = self.passes.iter().any(is_alone).then(|| {
-            "a pass with a reduction, a histogram or a list has one compute unit; raise `vector`"
-                .to_owned()
-        });
-        unsuited.into_iter().chain(shallow).chain(alone).collect()
-    }
-
     /// Gives every FIFO between two kernels exactly this depth, safe or not, to test the analysis.
     pub fn force_depth(&mut self, depth: u32) {
         let fifos = self.passes.iter_mut().flat_map(|pass| &mut pass.fifos);
         fifos.filter(|fifo| fifo.joins_kernels()).for_each(|fifo| fifo.depth = depth);
-    }
-}
-
-impl Pass {
-    /// The readers, the kernels and the writers, producers first.
-    pub fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
-        let readers = (0..self.readers.len()).map(Node::Reader);
-        let kernels = (0..self.kernels.len()).map(Node::Kernel);
-        let writers = (0..self.writers.len()).map(Node::Writer);
-        readers.chain(kernels).chain(writers).chain((0..self.lists.len()).map(Node::List))
-    }
-
-    /// The cycles of a step in its slowest kernel.
-    pub fn interval(&self) -> u32 {
-        self.kernels.iter().map(|kernel| kernel.interval).fold(1, u32::max)
-    }
-
-    /// The port of a kernel at the other end of a mover's FIFO.
-    pub fn port_of(&self, mover: &Mover) -> Port {
-        let ports = match (self[mover.fifo].from, self[mover.fifo].to) {
-            (Node::Kernel(at), _) => &self.kernels[at].outputs,
-            (_, Node::Kernel(at)) => &self.kernels[at].inputs,
-            _ => unreachable!("every output has a stage"),
-        };
-        *ports.iter().find(|port| port.fifo == mover.fifo).expect("a FIFO has two ends")
-    }
-}
-
-impl Mover {
-    /// Its FIFOs, each with the channel that it carries.
-    pub fn fifos(&self) -> impl Iterator<Item = (u32, FifoId)> {
-        (0..).zip(&self.channels).filter_map(|(channel, fifo)| Some((channel, (*fifo)?)))
-    }
-}
-
-impl ListWriter {
-    /// The FIFO that says which pixels are kept.
-    pub fn flags(&self) -> FifoId {
-        self.fifos[self.fifos.len() - 1]
-    }
-}
-
-impl Kernel {
-    /// How it keeps an image that it reads or computes.
-    pub fn stream(&self, image: ImageId) -> &Stream {
-        self.streams.iter().find(|stream| stream.image == image).expect("every input is connected")
-    }
-}
-
-impl Stream {
-    /// The earlier rows that are kept of each layer, the newest layer first.
-    pub fn sheets(&self) -> impl Iterator<Item = u32> {
-        [self.lines].into_iter().chain(self.planes.iter().copied())
-    }
-
-    /// The RAMs of one row each that it takes.
-    pub fn line_buffers(&self) -> u32 {
-        self.sheets().map(|lines| lines + u32::from(self.is_circular && lines > 0)).sum()
-    }
-}
-
-impl Index<FifoId> for Pass {
-    type Output = Fifo;
-
-    fn index(&self, fifo: FifoId) -> &Fifo {
-        &self.fifos[fifo.index()]
-    }
-}
-
-impl Node {
-    /// Whether it computes stages, and is no mover.
-    pub fn is_kernel(self) -> bool {
-        matches!(self, Self::Kernel(_))
-    }
-}
-
-impl Fifo {
-    /// Whether it carries vectors between kernels, and not words to or from memory.
-    pub fn joins_kernels(&self) -> bool {
-        self.from.is_kernel() && self.to.is_kernel()
     }
 }

@@ -1,6 +1,6 @@
 //! Picks the narrowest type for each image that stays on the chip.
 
-use super::passes::Phase;
+use super::phases::Phase;
 use crate::ir::{Graph, Pattern, Range, Ranges, ScalarType, Tap};
 
 const CANDIDATES: [ScalarType; 6] = {

@@ -76,13 +76,15 @@ impl Options {
     ) -> Result<Self, Error> {
         check_effect(graph, schedule, target)?;
         let keys = schedule.for_design();
-        let [max_width, max_height] = default_tile(graph, schedule.size);
+        let [default_width, max_height] = default_tile(graph, schedule.size);
+        let max_width = keys.max_width.unwrap_or(default_width);
         let stages = || graph.stages().map(|(_, stage)| stage);
         let is_circular =
             |stage| schedule.for_stage(stage).line_buffer == Some(LineBuffer::Circular);
         let declared = graph.stages().filter_map(|(_, stage)| stage.declared.vector).max();
         let engines = graph.engines().map(|(id, engine)| {
-            Ok((id, Blocking::new(graph, id, engine, &schedule.for_engine(graph, &graph[id]))?))
+            let own = schedule.for_engine(graph, &graph[id]);
+            Ok((id, Blocking::new(graph, id, engine, &own, max_width)?))
         });
         Ok(Self {
             engines: engines.collect::<Result<_, Error>>()?,
@@ -96,7 +98,7 @@ impl Options {
             channel_depth: keys.channel_depth.unwrap_or(Depth::Auto),
             compute_units: keys.compute_units.unwrap_or(1),
             max_kernels: keys.max_kernels.filter(|_| target != Target::Vitis),
-            max_width: keys.max_width.unwrap_or(max_width),
+            max_width,
             max_height: has_volume(graph).then(|| keys.max_height.unwrap_or(max_height)),
             layout: schedule.layout(target),
             recompute: keys.recompute == Some(true),
@@ -184,7 +186,7 @@ fn has_rows(stage: &Stage) -> bool {
 }
 
 fn has_one_pass(graph: &Graph) -> bool {
-    super::passes::split(graph, false).iter().filter(|phase| phase.extent().is_some()).count() < 2
+    super::phases::split(graph, false).iter().filter(|phase| phase.extent().is_some()).count() < 2
 }
 
 fn has_volume(graph: &Graph) -> bool {

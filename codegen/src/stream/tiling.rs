@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use stencl_manifest::{Size, Target};
 
-use super::passes::Phase;
+use super::phases::Phase;
 use super::{Grid, Kernel, Lag, Plan, Stream};
 use crate::ir::{Extent, Reach};
 
@@ -129,6 +129,11 @@ impl Tiling {
         let whole = self.baked.filter(|_| !self.periodic).map_or(u32::MAX, |size| size.height);
         let rows = self.slab.map_or(1, |rows| whole.min(rows + self.halo.along()));
         Grid { columns: self.most_columns, rows }
+    }
+
+    /// The keys that set the size of a tile, for a message.
+    pub(crate) fn keys(&self) -> &'static str {
+        if self.slab.is_some() { "`max_width` or `max_height`" } else { "`max_width`" }
     }
 
     /// The slices of `area`.

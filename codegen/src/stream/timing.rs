@@ -5,7 +5,7 @@ use std::ops::{Add, RangeInclusive, Sub};
 use rustc_hash::FxHashMap;
 
 use super::Plan;
-use super::passes::Phase;
+use super::phases::Phase;
 use crate::ir::{Border, ImageId, Input, StageId};
 
 /// A number of steps that depends on the tile's size: whole layers, whole rows, and then vectors.

@@ -1,9 +1,10 @@
 //! Makes the kernels of a pass and joins them with FIFOs.
 
 use rustc_hash::FxHashMap;
+use stencl_manifest::Access;
 
 use super::depths::latency;
-use super::passes::Phase;
+use super::phases::Phase;
 use super::timing::{Lags, lags, layers_read, note_needs};
 use super::{
     Fifo, FifoId, Kernel, Lag, ListWriter, Mover, Node, Pass, Plan, Port, Stream, Tiling, grouping,
@@ -103,9 +104,8 @@ impl Wiring<'_> {
     /// channels of its buffer come with it.
     fn connect(&mut self, image: ImageId, needed: Lag) -> Vec<Port> {
         let (index, lag) = (self.kernels.len(), self.lags[&image]);
-        let to = Node::Kernel(index);
         let Some(&owner) = self.owners.get(&image) else {
-            let reader = self.mover(image, &self.phase.loads, Node::Reader(self.readers.len()), to);
+            let reader = self.mover(image, index, Access::Read);
             let ports: Vec<_> = reader.fifos().map(|(_, fifo)| Port { fifo, lag }).collect();
             self.owners
                 .extend(ports.iter().map(|port| (self.fifos[port.fifo.index()].image, index)));
@@ -121,7 +121,8 @@ impl Wiring<'_> {
         if needed != lag {
             self.relays.insert(image, (index, needed));
         }
-        let fifo = self.fifo(image, self.plan.options.vector, Node::Kernel(from), to);
+        let fifo =
+            self.fifo(image, self.plan.options.vector, Node::Kernel(from), Node::Kernel(index));
         self.fifos[fifo.index()].slack = needed - lag;
         self.kernels[from].outputs.push(Port { fifo, lag });
         vec![Port { fifo, lag: needed }]
@@ -131,14 +132,19 @@ impl Wiring<'_> {
         if self.writers.iter().any(|writer| Some(writer.buffer) == self.plan.buffer_of(image)) {
             return;
         }
-        let (owner, lag, to) = (self.owners[&image], self.lags[&image], self.writers.len());
-        let writer = self.mover(image, &self.phase.stores, Node::Kernel(owner), Node::Writer(to));
+        let (owner, lag) = (self.owners[&image], self.lags[&image]);
+        let writer = self.mover(image, owner, Access::Write);
         self.kernels[owner].outputs.extend(writer.fifos().map(|(_, fifo)| Port { fifo, lag }));
         self.writers.push(writer);
     }
 
-    /// The mover of `image`, and of those `images` that share its buffer.
-    fn mover(&mut self, image: ImageId, images: &[ImageId], from: Node, to: Node) -> Mover {
+    /// The mover between `kernel` and the buffer of `image`, for all its channels that the pass uses.
+    fn mover(&mut self, image: ImageId, kernel: usize, access: Access) -> Mover {
+        let (phase, reads) = (self.phase, access == Access::Read);
+        let (images, from, to) = match reads {
+            true => (&phase.loads, Node::Reader(self.readers.len()), Node::Kernel(kernel)),
+            false => (&phase.stores, Node::Kernel(kernel), Node::Writer(self.writers.len())),
+        };
         let Plan { graph, options, buffers, .. } = self.plan;
         let buffer = self.plan.buffer_of(image).expect("what a pass loads or stores has a buffer");
         let (ty, mut channels) = (graph[image].ty, vec![None; buffers[buffer].channels as usize]);
@@ -149,7 +155,20 @@ impl Wiring<'_> {
             }
         }
         let fifo = *channels.iter().flatten().next().expect("`image` is among `images`");
-        Mover { buffer, fifo, channels, word_lanes: options.word_lanes(ty) }
+        let (count, repeats) = (channels.len() as u32, reads && phase.periodic);
+        Mover {
+            buffer,
+            fifo,
+            channels,
+            word_lanes: options.word_lanes(ty),
+            entry_words: count * options.entry_lanes(ty) / options.word_lanes(ty),
+            kernel,
+            reads,
+            repeats,
+            edges: if repeats { count * phase.halo.across() } else { 0 },
+            // Xilinx infers no burst from addresses that jump.
+            burst: if repeats && options.is_xilinx() { 1 } else { options.burst },
+        }
     }
 
     /// Gives the next kernel's stage `id` a writer for its list.

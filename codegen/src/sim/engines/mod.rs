@@ -5,6 +5,7 @@
 //! starts again loses [`REFILL`] cycles, and a pass lasts at least as long as its busiest bank.
 
 mod gather;
+mod pieces;
 mod scatter;
 
 use std::collections::BTreeMap;
@@ -17,7 +18,7 @@ use crate::ir::{Engine, ImageId, StageId};
 use crate::stream::{Blocking, ContractionBlocks, Plan};
 
 /// The depth that is assumed for a pipeline, beside the memory's latency.
-pub const REFILL: f64 = 128.0;
+const REFILL: f64 = 128.0;
 
 /// How much of the data a [`Workload`] looks at.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +42,7 @@ enum Work {
     Gather(gather::Windows),
     /// With its depth.
     Contraction(u32),
-    Scatter(scatter::Pieces),
+    Scatter(pieces::Pieces),
 }
 
 /// An engine's time, and where it went.
@@ -82,7 +83,7 @@ impl Workload {
             (Engine::Contraction(own), _) => Work::Contraction(size_of(own.factors[0]).width),
             (Engine::Scatter(own), Blocking::Scatter(form)) => {
                 let table = own.table().first().map(|&first| size_of(first));
-                Work::Scatter(scatter::Pieces::new(own, form, (table, units), inputs, detail))
+                Work::Scatter(pieces::Pieces::new(own, form, (table, units), inputs, detail))
             }
             _ => unreachable!("the plan was made for the stage"),
         };
@@ -156,10 +157,7 @@ impl Ledger<'_> {
         let busy = count * self.memory.busy(bytes.into());
         let [all_bytes, all_busy] = self.timed.traffic.entry(buffer).or_default();
         (*all_bytes, *all_busy) = (*all_bytes + count * f64::from(bytes), *all_busy + busy);
-        *self
-            .banks
-            .entry(self.plan.buffers[buffer].bank.map_or(buffer, |bank| bank as usize))
-            .or_default() += busy;
+        *self.banks.entry(self.plan.bank_of(buffer)).or_default() += busy;
         busy
     }
 

@@ -1,56 +1,15 @@
-//! The kernels of a scatter: one that sorts, and for each compute unit a chain that updates its tiles.
+//! One compute unit of a scatter: it cuts items into pieces, finds their weights and adds them up.
 
-use serde::Serialize;
-use stencl_manifest::{Access, Axis, Target};
+use stencl_manifest::Access;
 
-use super::COMMON;
-use crate::engine_source::{Draft, Site, elements, numbered, result_types, term_inputs};
-use crate::fpga::Source;
+use super::{ACCUMULATE, LARGE, PREPARE, REGION, SMALL, Writer};
+use crate::engine_source::{numbered, term_inputs};
 use crate::fpga::fifos::Link;
 use crate::fpga::function::{Body, Function, Linkage, Role, Variable};
 use crate::fpga::helpers::Packing;
-use crate::ir::{Field, ScalarType, Scatter};
-use crate::opencl::{render_part, storage_type, values};
+use crate::ir::ScalarType;
+use crate::opencl::{render_part, values};
 use crate::stream::{ScatterTiles, WORD};
-
-const SORT: &str = "engines/fpga_sort.cl.tera";
-const PREPARE: &str = "engines/fpga_prepare.cl.tera";
-const SMALL: &str = "engines/fpga_small.cl.tera";
-const LARGE: &str = "engines/fpga_large.cl.tera";
-const ACCUMULATE: &str = "engines/fpga_accumulate.cl.tera";
-const REGION: &str = "engines/fpga_region.cl.tera";
-
-/// What all the templates of a scatter know.
-#[derive(Serialize)]
-struct Form<'a> {
-    #[serde(flatten)]
-    tiles: &'a ScatterTiles,
-    steps: u32,
-    distance: u32,
-    planes: u32,
-    held: u32,
-    chunk: u32,
-    most_tiles: u32,
-    /// Whether the chain is one kernel with a dataflow region, which takes a chunk of pieces at a time.
-    is_region: bool,
-    sum_types: Vec<String>,
-    weights: Option<WeightTypes>,
-}
-
-#[derive(Serialize)]
-struct WeightTypes {
-    channels: u32,
-    element: String,
-    entry: String,
-    /// The weights of one step.
-    vector: String,
-    /// The entries in a word of the cache.
-    per_word: u32,
-    /// The large engine reads two steps' weights at a time, as so many vectors of so many elements.
-    parts: u32,
-    part_lanes: u32,
-    part: String,
-}
 
 /// The FIFOs of a compute unit. Each engine has one of orders and one of weights.
 struct Links {
@@ -58,111 +17,13 @@ struct Links {
     engines: Vec<[Link; 2]>,
 }
 
-/// Writes the functions of one scatter.
-struct Writer<'a, 'b> {
-    source: &'a mut Source<'b>,
-    site: &'a Site<'a>,
-    scatter: &'a Scatter,
-    form: Form<'a>,
-}
-
-impl Source<'_> {
-    pub(super) fn add_scatter(&mut self, site: &Site<'_>, scatter: &Scatter, tiles: &ScatterTiles) {
-        let (graph, options) = (site.graph, &self.plan.options);
-        let channels = scatter.table().len() as u32;
-        let weights = scatter.table().first().map(|&first| {
-            let (spelled, part_lanes) = (
-                |lanes| storage_type(graph[first].ty, lanes),
-                WORD.min(2 * tiles.lanes * channels),
-            );
-            WeightTypes {
-                channels,
-                element: spelled(1),
-                entry: spelled(channels),
-                vector: spelled(tiles.lanes * channels),
-                per_word: WORD / channels,
-                parts: 2 * tiles.lanes * channels / part_lanes,
-                part_lanes,
-                part: spelled(part_lanes),
-            }
-        });
-        let form = Form {
-            tiles,
-            steps: tiles.steps(),
-            distance: ScatterTiles::DISTANCE,
-            planes: ScatterTiles::PLANES,
-            held: ScatterTiles::HELD,
-            chunk: ScatterTiles::CHUNK,
-            most_tiles: tiles.tile.iter().map(|&side| options.max_width.div_ceil(side)).product(),
-            is_region: options.target == Target::Vitis,
-            sum_types: result_types(&scatter.term),
-            weights,
-        };
-        let units = options.compute_units;
-        let mut writer = Writer { source: self, site, scatter, form };
-        writer.sort();
-        (0..units).for_each(|unit| writer.chain(unit));
+impl Links {
+    fn names(&self) -> Vec<&str> {
+        self.engines.iter().flatten().chain([&self.pieces]).flat_map(Link::names).collect()
     }
 }
 
-impl<'a> Writer<'a, '_> {
-    fn draft(&self, links: Option<&Links>) -> Draft<'a> {
-        let all =
-            links.iter().flat_map(|links| links.engines.iter().flatten().chain([&links.pieces]));
-        let taken: Vec<_> = all.flat_map(Link::names).collect();
-        self.site
-            .draft(&[SORT, PREPARE, SMALL, LARGE, ACCUMULATE, REGION, COMMON[0], COMMON[1]], &taken)
-    }
-
-    fn frame(&self, draft: &mut Draft<'_>) {
-        draft.sides(self.site.graph[self.site.stage].extent, &["width", "height"]);
-    }
-
-    /// Adds the sides of the weights, and gives the variable of their oversampling.
-    fn table(&self, draft: &mut Draft<'_>) -> Option<String> {
-        let weights = self.scatter.weights.as_ref()?;
-        draft.sides(
-            self.site.graph[weights.table[0]].extent,
-            &["table_width", "table_height", "table_layers"],
-        );
-        Some(draft.argument(weights.oversample))
-    }
-
-    fn sort(&mut self) {
-        let (graph, scatter, mut draft) = (self.site.graph, self.scatter, self.draft(None));
-        self.frame(&mut draft);
-        let oversample = self.table(&mut draft);
-        let prelude = draft.prelude(
-            &scatter.prelude,
-            "at",
-            &elements("word", Field::COUNT + scatter.words()),
-        );
-        let count =
-            draft.plane(*graph[self.site.stage].results.last().expect("it counts"), Access::Write);
-        draft.scratch("placed", "uint16", Access::Update);
-        draft.scratch("order", "uint", Access::Update);
-        draft.scratch("entries", "uint", Access::Write);
-        draft.scratch("ranges", "uint2", Access::Write);
-        draft.side(graph[scatter.prelude.records[0]].extent, Axis::X, "items");
-        let table = self.form.weights.as_ref().map(|types| {
-            draft.scratch("unfolded", &types.entry, Access::Write);
-            draft.vectors(scatter.table()[0], types.channels, Access::Read)
-        });
-        let head = (
-            "sort_items",
-            "Works out each item, and sorts them by tile and then by plane.",
-            Linkage::Kernel,
-        );
-        let kernel = self.source.engine_function(
-            head,
-            SORT,
-            draft,
-            &self.form,
-            values!(prelude, count, table, oversample),
-        );
-        self.source.functions.push(kernel);
-    }
-
+impl Writer<'_, '_> {
     fn links(&mut self, unit: u32) -> Links {
         let ([few, many], source) = (ScatterTiles::DEPTHS, &mut *self.source);
         let mut link = |hint: &str, note, (ty, lanes), depth| {
@@ -194,14 +55,14 @@ impl<'a> Writer<'a, '_> {
         Links { pieces, engines: engines.collect() }
     }
 
-    fn chain(&mut self, unit: u32) {
+    pub(super) fn chain(&mut self, unit: u32) {
         let links = self.links(unit);
         let mut parts: Vec<_> =
             (0..links.engines.len()).map(|at| self.engine(&links, at, unit)).collect();
         parts.push(self.accumulate(&links, unit));
         let region = self.form.is_region.then(|| self.region(&links, &parts, unit));
 
-        let mut draft = self.draft(Some(&links));
+        let mut draft = self.draft(&links.names());
         self.frame(&mut draft);
         let oversample = self.table(&mut draft);
         [("placed", "uint16"), ("entries", "uint"), ("ranges", "uint2")]
@@ -244,7 +105,7 @@ impl<'a> Writer<'a, '_> {
 
     /// The small engine, or at 1 the large.
     fn engine(&mut self, links: &Links, at: usize, unit: u32) -> Function {
-        let ([orders, weights], mut draft) = (&links.engines[at], self.draft(Some(links)));
+        let ([orders, weights], mut draft) = (&links.engines[at], self.draft(&links.names()));
         let types = self.form.weights.as_ref().expect("only weights need an engine");
         let table = (at == 0).then(|| draft.vectors(self.scatter.table()[0], WORD, Access::Read));
         if table.is_none() {
@@ -279,7 +140,7 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn accumulate(&mut self, links: &Links, unit: u32) -> Function {
-        let (scatter, mut draft) = (self.scatter, self.draft(Some(links)));
+        let (scatter, mut draft) = (self.scatter, self.draft(&links.names()));
         let results = &self.site.graph[self.site.stage].results;
         let sums = draft.planes(&results[..results.len() - 1], Access::Write);
         self.frame(&mut draft);

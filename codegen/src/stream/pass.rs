@@ -1,0 +1,228 @@
+//! The parts of a pass: its readers, kernels and writers, and the FIFOs that join them.
+
+use std::ops::Index;
+
+use super::{Holding, Lag, RotatingMask, Tiling};
+use crate::ir::{ImageId, StageId, handle};
+
+handle! {
+    /// A FIFO of a pass.
+    FifoId
+}
+
+/// Kernels that run at the same time. Each compute unit has a copy of them all.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    /// How a frame is cut up for them.
+    pub tiling: Tiling,
+    /// One for each buffer that is read.
+    pub readers: Vec<Mover>,
+    /// The groups of stages, producers first.
+    pub kernels: Vec<Kernel>,
+    /// One for each buffer of images that is written.
+    pub writers: Vec<Mover>,
+    /// One for each list.
+    pub lists: Vec<ListWriter>,
+    /// What joins them.
+    pub fifos: Vec<Fifo>,
+}
+
+/// A reader or a writer: it moves one memory word a cycle.
+#[derive(Clone, Debug)]
+pub struct Mover {
+    /// The position of its buffer in [`Plan::buffers`](super::Plan::buffers).
+    pub buffer: usize,
+    /// The FIFO to or from its kernel, or the first of them.
+    pub fifo: FifoId,
+    /// The FIFO of each channel of the buffer that is used. They are alike, and move together.
+    pub channels: Vec<Option<FifoId>>,
+    /// Elements in a memory word. A FIFO entry has as many pixels, or else as many as hold a vector.
+    pub word_lanes: u32,
+    /// The words that hold an entry of each channel.
+    pub entry_words: u32,
+    /// The position of its kernel in [`Pass::kernels`].
+    pub kernel: usize,
+    /// Whether it is a reader.
+    pub reads: bool,
+    /// Whether it fetches a halo in which the frame repeats.
+    pub repeats: bool,
+    /// The words that this adds to the start of each row: one for each element beside the frame.
+    pub edges: u32,
+    /// The most words in a burst.
+    pub burst: u32,
+}
+
+/// It takes the vectors in which a pixel is kept, and appends those pixels to a list one by one.
+#[derive(Clone, Debug)]
+pub struct ListWriter {
+    /// The stage that compacts.
+    pub stage: StageId,
+    /// The position of the list in [`Plan::buffers`](super::Plan::buffers).
+    pub buffer: usize,
+    /// One for each field, and last one for the flags. A vector with no flag ends a run of the loop.
+    pub fifos: Vec<FifoId>,
+    /// The cycles for each entry.
+    pub interval: u32,
+}
+
+/// Stages in one loop. A step reads the inputs in order, computes, and writes the outputs in order.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// The names of its first and last stage.
+    pub name: String,
+    /// The FIFOs that it reads.
+    pub inputs: Vec<Port>,
+    /// Its stages, producers first.
+    pub stages: Vec<(StageId, Lag)>,
+    /// The FIFOs that it writes, those of lists aside.
+    pub outputs: Vec<Port>,
+    /// Each image that it reads or computes, in that order.
+    pub streams: Vec<Stream>,
+    /// The run-time tables that it reads.
+    pub tables: Vec<Holding>,
+    /// Those of them that rotate.
+    pub masks: Vec<RotatingMask>,
+    /// The cycles of a step: more than one if a stage shares its arithmetic.
+    pub interval: u32,
+    /// How much longer than the frame its loop runs.
+    pub drain: Lag,
+    /// An estimate of the pipeline stages that a vendor's compiler will give it.
+    pub latency: u32,
+}
+
+/// One end of a FIFO, in a kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Port {
+    /// The FIFO.
+    pub fifo: FifoId,
+    /// The step at which the frame's first vector passes.
+    pub lag: Lag,
+}
+
+/// An image inside a kernel.
+#[derive(Clone, Debug)]
+pub struct Stream {
+    /// The image.
+    pub image: ImageId,
+    /// The step at which its first vector is there.
+    pub lag: Lag,
+    /// The earlier rows that are kept, each in a line buffer that all its windows share.
+    pub lines: u32,
+    /// The same for each earlier layer that is kept, each in a plane buffer.
+    pub planes: Vec<u32>,
+    /// Whether a new row takes the oldest one's RAM, instead of each row moving on to the next RAM.
+    pub is_circular: bool,
+}
+
+/// Something that has a FIFO at one end, by its position in its list in the [`Pass`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[expect(missing_docs)]
+pub enum Node {
+    Reader(usize),
+    Kernel(usize),
+    Writer(usize),
+    List(usize),
+}
+
+/// A channel, a pipe or a dataflow array. Depths count entries.
+#[derive(Clone, Debug)]
+pub struct Fifo {
+    /// The image that it carries.
+    pub image: ImageId,
+    /// Pixels in an entry: a vector between kernels, and whole words beside a mover.
+    pub lanes: u32,
+    /// Who writes it.
+    pub from: Node,
+    /// Who reads it.
+    pub to: Node,
+    /// How long a vector waits in it for the other inputs of its reader.
+    pub slack: Lag,
+    /// The least depth that keeps the full rate, if a kernel takes one cycle from input to output.
+    pub full_rate: u32,
+    /// What is added for the kernels' estimated latency.
+    pub margin: u32,
+    /// The depth that is built.
+    pub depth: u32,
+}
+
+impl Pass {
+    /// The readers, the kernels and the writers, producers first.
+    pub fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
+        let readers = (0..self.readers.len()).map(Node::Reader);
+        let kernels = (0..self.kernels.len()).map(Node::Kernel);
+        let writers = (0..self.writers.len()).map(Node::Writer);
+        readers.chain(kernels).chain(writers).chain((0..self.lists.len()).map(Node::List))
+    }
+
+    /// The readers and then the writers.
+    pub(crate) fn movers(&self) -> impl Iterator<Item = &Mover> {
+        self.readers.iter().chain(&self.writers)
+    }
+
+    /// The cycles of a step in its slowest kernel.
+    pub fn interval(&self) -> u32 {
+        self.kernels.iter().map(|kernel| kernel.interval).fold(1, u32::max)
+    }
+
+    /// The port of a kernel at the other end of a mover's FIFO.
+    pub fn port_of(&self, mover: &Mover) -> Port {
+        let kernel = &self.kernels[mover.kernel];
+        let ports = if mover.reads { &kernel.inputs } else { &kernel.outputs };
+        *ports.iter().find(|port| port.fifo == mover.fifo).expect("a FIFO has two ends")
+    }
+}
+
+impl Mover {
+    /// Its FIFOs, each with the channel that it carries.
+    pub fn fifos(&self) -> impl Iterator<Item = (u32, FifoId)> {
+        (0..).zip(&self.channels).filter_map(|(channel, fifo)| Some((channel, (*fifo)?)))
+    }
+}
+
+impl ListWriter {
+    /// The FIFO that says which pixels are kept.
+    pub fn flags(&self) -> FifoId {
+        self.fifos[self.fifos.len() - 1]
+    }
+}
+
+impl Kernel {
+    /// How it keeps an image that it reads or computes.
+    pub fn stream(&self, image: ImageId) -> &Stream {
+        self.streams.iter().find(|stream| stream.image == image).expect("every input is connected")
+    }
+}
+
+impl Stream {
+    /// The earlier rows that are kept of each layer, the newest layer first.
+    pub fn sheets(&self) -> impl Iterator<Item = u32> {
+        [self.lines].into_iter().chain(self.planes.iter().copied())
+    }
+
+    /// The RAMs of one row each that it takes.
+    pub fn line_buffers(&self) -> u32 {
+        self.sheets().map(|lines| lines + u32::from(self.is_circular && lines > 0)).sum()
+    }
+}
+
+impl Index<FifoId> for Pass {
+    type Output = Fifo;
+
+    fn index(&self, fifo: FifoId) -> &Fifo {
+        &self.fifos[fifo.index()]
+    }
+}
+
+impl Node {
+    /// Whether it computes stages, and is no mover.
+    pub fn is_kernel(self) -> bool {
+        matches!(self, Self::Kernel(_))
+    }
+}
+
+impl Fifo {
+    /// Whether it carries vectors between kernels, and not words to or from memory.
+    pub fn joins_kernels(&self) -> bool {
+        self.from.is_kernel() && self.to.is_kernel()
+    }
+}
