@@ -1,4 +1,6 @@
 //! The built-in designs. They use only what any user's design can.
+//!
+//! Each one gives its [`Design`] as `NAME::design()`, whose parameters are set by name.
 
 mod akaze_features;
 mod bayer_demosaic;
@@ -13,8 +15,8 @@ mod radio_gridding;
 mod sobel_edges;
 mod unsharp_mask;
 
-pub use akaze_features::{Precision, akaze};
-pub use bayer_demosaic::{Mosaic, demosaic};
+pub use akaze_features::akaze;
+pub use bayer_demosaic::demosaic;
 pub use chip_heat::{hotspot, hotspot3d};
 pub use cone_beam::backproject;
 pub use convolution::conv2d;

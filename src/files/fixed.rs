@@ -2,12 +2,12 @@
 
 use stencl_manifest::{Buffer, Frame, Scalar, ScalarType, Values};
 
-use super::levels::Changes;
+use super::levels::{Changes, ends};
 use super::{Losses, elements, mapped};
 
 /// The steps nearest to `number`, within the ends of a fixed-point port or argument.
 pub(crate) fn nearest(number: f64, ty: ScalarType, values: Values) -> Scalar {
-    let [min, max] = ends(ty, values);
+    let [min, max] = values.range.map_or(ends(ty), |range| range.map(i128::from));
     let steps = (number * scale(values) + 0.5).floor() as i128;
     Scalar::from_raw(ty, steps.clamp(min, max) as u64)
 }
@@ -37,11 +37,16 @@ pub(crate) fn to_numbers(steps: &Frame, port: &Buffer) -> Option<Frame> {
     elements(steps).all(is_exact).then(convert)
 }
 
-fn scale(values: Values) -> f64 {
-    2f64.powi(values.point.unwrap_or(0))
+/// What a file holds for a fixed-point `port`, unless that is its `steps` as they are.
+pub(super) fn for_a_file(steps: &Frame, port: &Buffer, losses: &mut Losses) -> Option<Frame> {
+    let (point, numbers) = (port.values.point?, to_numbers(steps, port));
+    if numbers.is_none() {
+        losses
+            .push(format!("f64 would round its numbers, so it holds their steps of 2^{}", -point));
+    }
+    numbers
 }
 
-fn ends(ty: ScalarType, values: Values) -> [i128; 2] {
-    let min = if ty.is_signed() { -1 << (ty.bits() - 1) } else { 0 };
-    values.range.map_or([min, min + (1 << ty.bits()) - 1], |range| range.map(i128::from))
+fn scale(values: Values) -> f64 {
+    2f64.powi(values.point.unwrap_or(0))
 }

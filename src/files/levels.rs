@@ -18,15 +18,18 @@ pub(super) fn to_port(
     if picture.channels() == channels && sample == port {
         return picture.clone();
     }
+    let mut values = with_element!(sample, T => levels::<T>(picture, channels as usize, losses));
+    if sample.is_integer() && ![ScalarType::U8, ScalarType::U16].contains(&sample) {
+        return as_numbers(picture, &values, port, channels, losses);
+    }
     let port_white = if sample.is_integer() && port.is_integer() {
         white(port).min(white(sample))
     } else {
         white(port)
     };
-    let mut values = with_element!(sample, T => levels::<T>(picture, channels as usize, losses));
     values.iter_mut().for_each(|value| *value = *value * port_white / white(sample));
 
-    let (frame, changes) = quantise(picture.size(), channels, &values, port);
+    let (frame, changes) = quantise(picture.size(), channels, &values, port, shades(port));
     // Rounding a mix of colours, or a level to a float, is not worth a word.
     let is_narrowed = if port.is_float() {
         sample.is_float() && sample.bits() > port.bits()
@@ -36,6 +39,23 @@ pub(super) fn to_port(
     if is_narrowed {
         changes.describe(&format!("{}-bit samples", sample.bits()), port.name(), "", losses);
     }
+    frame
+}
+
+/// Signed and wide integers are measurements, which have no black and white to scale by.
+fn as_numbers(
+    picture: &Frame,
+    values: &[f64],
+    port: ScalarType,
+    channels: u32,
+    losses: &mut Losses,
+) -> Frame {
+    let samples = format!("{} samples", picture.element());
+    if port.is_float() {
+        losses.push(format!("its {samples} are taken as numbers, and not scaled to 0..1"));
+    }
+    let (frame, changes) = quantise(picture.size(), channels, values, port, ends(port));
+    changes.describe(&samples, port.name(), "", losses);
     frame
 }
 
@@ -49,7 +69,7 @@ pub(super) fn from_port(frame: &Frame, losses: &mut Losses) -> Frame {
     let scale = if port.is_integer() { 1.0 } else { white(level) };
     let values: Vec<_> =
         with_element!(port, T => pixels::<T>(frame).iter().map(|&p| scaled(p, scale)).collect());
-    let (levels, changes) = quantise(frame.size(), frame.channels(), &values, level);
+    let (levels, changes) = quantise(frame.size(), frame.channels(), &values, level, shades(level));
     let into = format!("{} bits (0..{})", level.bits(), white(level) / scale);
     changes.describe(&format!("{port} values"), &into, "; .npy keeps them", losses);
     levels
@@ -67,6 +87,18 @@ fn scaled<T: Element>(value: T, scale: f64) -> f64 {
 pub(super) fn white(ty: ScalarType) -> f64 {
     let bits = if ty.is_integer() { ty.bits() - u32::from(ty.is_signed()) } else { 1 };
     f64::from((1u32 << bits.min(16)) - 1)
+}
+
+/// Black and white.
+fn shades(ty: ScalarType) -> [i128; 2] {
+    [0, white(ty) as i128]
+}
+
+/// The least and the greatest value of an integer or a `bool`.
+pub(super) fn ends(ty: ScalarType) -> [i128; 2] {
+    let bits = if ty.is_integer() { ty.bits() } else { 1 };
+    let min = if ty.is_signed() { -1 << (bits - 1) } else { 0 };
+    [min, min + (1 << bits) - 1]
 }
 
 fn pixels<T: Element>(frame: &Frame) -> &[T] {
@@ -124,16 +156,22 @@ impl Changes {
     }
 }
 
-/// The nearest values of type `ty`; an integer stays between 0 and white, and NaN becomes 0.
-fn quantise(size: Size, channels: u32, values: &[f64], ty: ScalarType) -> (Frame, Changes) {
-    let (mut changes, white) = (Changes::default(), white(ty));
+/// The nearest values of type `ty`; an integer stays from `min` to `max`, and NaN becomes 0.
+fn quantise(
+    size: Size,
+    channels: u32,
+    values: &[f64],
+    ty: ScalarType,
+    [min, max]: [i128; 2],
+) -> (Frame, Changes) {
+    let (mut changes, range) = (Changes::default(), min as f64..=max as f64);
     let nearest = |&value: &f64| {
         let scalar = match ty {
             ScalarType::F64 => value.into(),
             ScalarType::F32 => (value as f32).into(),
-            _ => Scalar::from_raw(ty, value.round().clamp(0.0, white) as u64),
+            _ => Scalar::from_raw(ty, (value.round() as i128).clamp(min, max) as u64),
         };
-        let is_clipped = !ty.is_float() && !(0.0..=white).contains(&value.round());
+        let is_clipped = !ty.is_float() && !range.contains(&value.round());
         changes.count(scalar.to_f64() != value && !value.is_nan(), is_clipped);
         scalar
     };

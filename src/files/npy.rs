@@ -4,13 +4,24 @@ use npyz::num_complex::Complex;
 use npyz::{AutoSerialize, DType, NpyFile, NpyHeader, Order, WriteOptions, WriterBuilder};
 use stencl_manifest::{Buffer, Element, Frame, ScalarType, Size, with_element};
 
-use super::{Fault, claimed_for, frame_of};
+use super::claims::claimed_for;
+use super::{Fault, Losses, frame_of};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
+/// A plain array's header has two, and each that nests doubles the time of `npyz`'s parser.
+const MAX_BRACKETS: usize = 8;
 
 /// A fixed-point port takes floats, or else its own steps.
-pub(super) fn decode(bytes: &[u8], port: &Buffer) -> Result<Frame, Fault> {
+pub(super) fn decode(bytes: &[u8], port: &Buffer, losses: &mut Losses) -> Result<Frame, Fault> {
     let (header, data) = header(bytes)?;
+    let frame = read_array(header, data, port)?;
+    if data.len() > frame.bytes().len() {
+        losses.push("it goes on past its first array; only that is read".to_owned());
+    }
+    Ok(frame)
+}
+
+fn read_array(header: NpyHeader, data: &[u8], port: &Buffer) -> Result<Frame, Fault> {
     match (&*numpy_name(&header.dtype()), port.element, port.channels) {
         ("complex64", ScalarType::F32, 2) => return read_complex::<f32>(header, data, port),
         ("complex128", ScalarType::F64, 2) => return read_complex::<f64>(header, data, port),
@@ -58,7 +69,7 @@ pub(super) fn stored_type(bytes: &[u8]) -> Option<ScalarType> {
 }
 
 fn header(mut bytes: &[u8]) -> Result<(NpyHeader, &[u8]), Fault> {
-    check_header_length(bytes)?;
+    check_header(bytes)?;
     let header = NpyHeader::from_reader(&mut bytes);
     Ok((header.map_err(|_| "its .npy header is damaged or cut short")?, bytes))
 }
@@ -89,14 +100,19 @@ fn sides(shape: &[u64], port: &Buffer) -> Result<[u64; 3], Fault> {
     }
 }
 
-/// From version 2 on a header states its own length in 32 bits, which `npyz` would allocate.
-fn check_header_length(bytes: &[u8]) -> Result<(), Fault> {
-    match bytes[MAGIC.len()..] {
-        [2 | 3, _, a, b, c, d, ..] if u32::from_le_bytes([a, b, c, d]) as usize > bytes.len() => {
-            Err("it is cut short: too small for the header that it claims".into())
-        }
-        _ => Ok(()),
+/// `npyz` would allocate whatever length a header states, and parse it to any depth.
+fn check_header(bytes: &[u8]) -> Result<(), Fault> {
+    let (length, rest) = match &bytes[MAGIC.len()..] {
+        [1, _, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
+        [2 | 3, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
+        _ => return Ok(()),
+    };
+    let header = rest.get(..length as usize);
+    let header = header.ok_or("it is cut short: too small for the header that it claims")?;
+    if header.iter().filter(|byte| b"([{".contains(byte)).count() > MAX_BRACKETS {
+        return Err("it holds records, or its header is damaged; save a plain array".into());
     }
+    Ok(())
 }
 
 fn in_row_order<T: Copy + npyz::Deserialize>(file: NpyFile<&[u8]>) -> Result<Vec<T>, Fault> {
@@ -135,7 +151,7 @@ fn numpy_name(dtype: &DType) -> String {
         "c" => "complex",
         _ => return dtype.descr(),
     };
-    format!("{kind}{}", ty.size_field() * 8)
+    format!("{kind}{}", ty.size_field().saturating_mul(8))
 }
 
 pub(super) fn encode(frame: &Frame, port: &Buffer) -> Result<Vec<u8>, Fault> {

@@ -45,9 +45,7 @@ impl Destination {
 
     /// An empty file beside the destination, with the permissions that the result should have.
     fn draft(&self) -> io::Result<NamedTempFile> {
-        let folder = self.resolved.parent().expect("a resolved file is in a folder");
-        let mut builder = tempfile::Builder::new();
-        let draft = builder.prefix(".stencl-").make_in(folder, |path| fs::File::create_new(path));
+        let draft = self.beside(|path| fs::File::create_new(path));
         let draft =
             draft.map_err(|e| io::Error::other(format!("its folder takes no file: {e}")))?;
         match fs::metadata(&self.resolved) {
@@ -61,6 +59,37 @@ impl Destination {
         }
         Ok(draft)
     }
+
+    /// What is here now, kept under a second name if it is a file.
+    fn keep(&self) -> Old {
+        match self.beside(|path| fs::hard_link(&self.resolved, path)) {
+            Ok(link) => Old::Kept(link.into_temp_path()),
+            Err(_) if self.resolved.exists() => Old::Unkept,
+            Err(_) => Old::Absent,
+        }
+    }
+
+    /// Whether `old` could be put back.
+    fn restore(&self, old: Old) -> bool {
+        match old {
+            Old::Absent => fs::remove_file(&self.resolved).is_ok(),
+            Old::Kept(link) => link.persist(&self.resolved).is_ok(),
+            Old::Unkept => false,
+        }
+    }
+
+    fn beside<T>(&self, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<NamedTempFile<T>> {
+        let folder = self.resolved.parent().expect("a resolved file is in a folder");
+        tempfile::Builder::new().prefix(".stencl-").make_in(folder, make)
+    }
+}
+
+/// What a new file took the place of.
+enum Old {
+    Absent,
+    Kept(TempPath),
+    /// Not every file system has hard links.
+    Unkept,
 }
 
 fn resolve(path: &Path) -> io::Result<PathBuf> {
@@ -68,6 +97,11 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
         return path.canonicalize();
     }
     let path = std::path::absolute(path)?;
+    if let Ok(target) = fs::read_link(&path) {
+        // This fails on a circle of links.
+        path.try_exists()?;
+        return resolve(&path.with_file_name(target));
+    }
     match path.parent().filter(|folder| folder.is_dir()).zip(path.file_name()) {
         Some((folder, name)) => Ok(folder.canonicalize()?.join(name)),
         None => Err(io::Error::other("its folder does not exist")),
@@ -105,12 +139,69 @@ impl Batch {
         self.add(&Destination::check(&folder.join(name))?, bytes)
     }
 
-    /// Puts every file in its place, and gives their paths.
+    /// Puts every file in its place, and gives their paths. If one fails, those before it are undone.
     pub(crate) fn commit(self) -> Result<Vec<PathBuf>, FileError> {
-        let place = |(draft, Destination { path, resolved }): (TempPath, Destination)| {
-            draft.persist(resolved).map_err(|failure| FileError::new(&path, failure.error))?;
-            Ok(path)
-        };
-        self.drafts.into_iter().map(place).collect()
+        let mut placed = Vec::new();
+        for (draft, destination) in self.drafts {
+            let old = destination.keep();
+            if let Err(failure) = draft.persist(&destination.resolved) {
+                let cause = format!("{}; {}", failure.error, undo(placed));
+                return Err(FileError::new(&destination.path, cause));
+            }
+            placed.push((destination, old));
+        }
+        Ok(placed.into_iter().map(|(destination, _)| destination.path).collect())
+    }
+}
+
+/// Puts the old files back, and says how that went.
+fn undo(placed: Vec<(Destination, Old)>) -> String {
+    let stays_new = |(destination, old): (Destination, Old)| {
+        (!destination.restore(old)).then(|| destination.path.display().to_string())
+    };
+    let new: Vec<_> = placed.into_iter().rev().filter_map(stays_new).collect();
+    if new.is_empty() {
+        "no file was changed".to_owned()
+    } else {
+        format!("only these files are new: {}", new.join(", "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn a_rename_that_fails_undoes_those_before_it() {
+        let (folder, mut batch) = (tempfile::tempdir().unwrap(), Batch::default());
+        let path = |name| folder.path().join(name);
+        fs::write(path("old"), "precious").unwrap();
+        for name in ["old", "fresh", "blocked", "later"] {
+            batch.add_in(folder.path(), name, b"new").unwrap();
+        }
+        fs::create_dir(path("blocked")).unwrap();
+        let error = batch.commit().unwrap_err().to_string();
+        assert!(error.contains("blocked: ") && error.ends_with("no file was changed"), "{error}");
+        assert_eq!(fs::read(path("old")).unwrap(), b"precious");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_put_back_is_named() {
+        let destination = Destination { path: "a.png".into(), resolved: "/a.png".into() };
+        assert_eq!(undo(vec![(destination, Old::Unkept)]), "only these files are new: a.png");
+    }
+
+    #[test]
+    fn a_link_to_nothing_is_followed_and_a_circle_is_refused() {
+        let (folder, mut batch) = (tempfile::tempdir().unwrap(), Batch::default());
+        symlink("target", folder.path().join("link")).unwrap();
+        symlink("circle", folder.path().join("circle")).unwrap();
+        assert!(batch.add_in(folder.path(), "circle", b"new").is_err());
+        batch.add_in(folder.path(), "link", b"new").unwrap();
+        batch.commit().unwrap();
+        assert_eq!(fs::read(folder.path().join("target")).unwrap(), b"new");
     }
 }

@@ -1,30 +1,42 @@
-//! PNG, TIFF, PGM and JPEG.
+//! PNG, TIFF, PGM, PPM and JPEG.
 
 use std::io::Cursor;
 
+use image::codecs::png::PngDecoder;
 use image::codecs::pnm::{GraymapHeader, PnmDecoder, PnmEncoder, SampleEncoding};
-use image::{ColorType, DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
+use image::metadata::Orientation;
+use image::{ColorType, ImageDecoder, ImageError, ImageFormat, ImageReader};
 use stencl_manifest::{Frame, ScalarType, Size};
 
-use super::{Fault, Losses, claimed_size, tiff};
+use super::claims::{DAMAGED, claimed_size, room, untouched};
+use super::frames::from_bytes;
+use super::{Fault, Losses, tiff};
+
+/// The best that Deflate can compress.
+pub(super) const DEFLATE_RATIO: usize = 1032;
+/// A JPEG takes at least one bit for a block of 8×8.
+pub(super) const JPEG_BLOCK: usize = 64;
+pub(super) const WAS_CMYK: &str = "CMYK was turned to RGB, without a colour profile";
 
 /// A picture's samples: grey or red, green and blue; then alpha, if the channels are even in number.
-pub(super) fn from_samples(size: Size, channels: u8, sample: ScalarType, bytes: &[u8]) -> Frame {
-    let mut picture = Frame::zeroed_channels(sample, size, channels.into());
-    picture.bytes_mut().copy_from_slice(bytes);
-    picture
-}
-
 pub(super) fn decode(bytes: &[u8], losses: &mut Losses) -> Result<Frame, Fault> {
+    let decoded = match format_of(bytes).ok_or("it is no picture")? {
+        ImageFormat::Tiff => tiff::decode(bytes, losses),
+        format => decode_as(format, bytes, losses),
+    };
     // The bytes are in memory, so a read fails only at their end.
-    decode_whole(bytes, losses).map_err(|fault| {
-        match (fault.downcast_ref(), fault.downcast_ref()) {
+    let (picture, orientation) =
+        decoded.map_err(|fault| match (fault.downcast_ref(), fault.downcast_ref()) {
             (Some(ImageError::IoError(_)), _) | (_, Some(::tiff::TiffError::IoError(_))) => {
-                "it is cut short or damaged".into()
+                DAMAGED.into()
             }
             _ => fault,
-        }
-    })
+        })?;
+    if orientation == Orientation::NoTransforms {
+        return Ok(picture);
+    }
+    losses.push("turned upright, as its orientation tag asks".to_owned());
+    Ok(upright(&picture, orientation))
 }
 
 /// A PGM of 9 to 15 bits with its header changed to 16, so that decoding keeps a sensor's levels.
@@ -36,88 +48,102 @@ pub(super) fn unstretched(bytes: &[u8]) -> Option<Vec<u8>> {
         .then(|| [header.subtype().magic_constant(), start.as_bytes(), samples].concat())
 }
 
-fn decode_whole(bytes: &[u8], losses: &mut Losses) -> Result<Frame, Fault> {
-    let format = format_of(bytes).ok_or("it is no picture")?;
-    let room = bytes.len().saturating_mul(most_pixels_per_byte(format));
+fn decode_as(
+    format: ImageFormat,
+    bytes: &[u8],
+    losses: &mut Losses,
+) -> Result<(Frame, Orientation), Fault> {
     if format == ImageFormat::Jpeg && !jpeg_ends(bytes) {
         return Err("it is cut short: the JPEG has no end marker".into());
     }
-    if format == ImageFormat::Tiff
-        && let Some(picture) = tiff::decode_unusual(bytes, room, losses)?
-    {
-        return Ok(picture);
-    }
-    if format == ImageFormat::Pnm {
-        let white = PnmDecoder::new(bytes)?.header().maximal_sample();
-        if ![1, 255, 65535].contains(&white) {
-            losses.push(format!("levels 0..{white} were stretched to fill 8 or 16 bits"));
-        }
-    }
-
-    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
-    reader.limits(limits_for(room));
-    let mut decoder = reader.into_decoder()?;
-    let (width, height) = decoder.dimensions();
-    claimed_size([width.into(), height.into(), 1], room)?;
-    let orientation = decoder.orientation()?;
-    let mut image = DynamicImage::from_decoder(decoder)?;
-    if orientation != image::metadata::Orientation::NoTransforms {
-        image.apply_orientation(orientation);
-        losses.push("turned upright, as its orientation tag asks".to_owned());
-    }
-
-    let channels = image.color().channel_count();
-    let sample = match image.color().bytes_per_pixel() / channels {
-        1 => ScalarType::U8,
-        2 => ScalarType::U16,
-        _ => ScalarType::F32,
+    let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder()?;
+    let room = match format {
+        ImageFormat::Png => room(bytes, DEFLATE_RATIO, png_bits(bytes)),
+        ImageFormat::Jpeg => room(bytes, JPEG_BLOCK, 1),
+        _ => room(bytes, 1, decoder.original_color_type().bits_per_pixel().into()),
     };
-    Ok(from_samples(Size::new(image.width(), image.height()), channels, sample, image.as_bytes()))
+    let (width, height) = decoder.dimensions();
+    let size = claimed_size([width.into(), height.into(), 1], room)?;
+    losses.extend(lost_in_decoding(format, bytes)?);
+
+    let (colour, orientation) = (decoder.color_type(), decoder.orientation()?);
+    let mut samples = untouched(decoder.total_bytes().try_into()?)?;
+    decoder.read_image(&mut samples)?;
+    let is_deep = colour.bytes_per_pixel() > colour.channel_count();
+    let sample = if is_deep { ScalarType::U16 } else { ScalarType::U8 };
+    Ok((from_bytes(sample, size, colour.channel_count().into(), &samples), orientation))
+}
+
+/// What `image` changes or leaves out without a word.
+fn lost_in_decoding(format: ImageFormat, bytes: &[u8]) -> Result<Option<String>, Fault> {
+    Ok(match format {
+        ImageFormat::Png => PngDecoder::new(Cursor::new(bytes))?
+            .is_apng()?
+            .then(|| "it is animated; only its first picture is read".to_owned()),
+        ImageFormat::Jpeg => jpeg_segments(bytes)
+            .any(|own| matches!(own, [0xff, 0xc0..=0xc2, _, _, _, _, _, _, _, 4, ..]))
+            .then(|| WAS_CMYK.to_owned()),
+        _ => Some(PnmDecoder::new(bytes)?.header().maximal_sample())
+            .filter(|white| ![1, 255, 65535].contains(white))
+            .map(|white| format!("levels 0..{white} were stretched to fill 8 or 16 bits")),
+    })
 }
 
 pub(super) fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
     match bytes {
-        // BigTIFF, which `image` decodes but does not recognise.
+        // BigTIFF, which `image` does not recognise.
         [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..] => Some(ImageFormat::Tiff),
+        // A heading such as `P1,P2`, which it takes for a PGM's.
+        [b'P', _, next, ..] if !next.is_ascii_whitespace() && *next != b'#' => None,
         _ => image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled),
     }
 }
 
-/// The best that each format can compress: a file with more pixels than this lies about its size.
-fn most_pixels_per_byte(format: ImageFormat) -> usize {
-    match format {
-        // One bit a pixel, and Deflate's limit of 1032 to 1.
-        ImageFormat::Png => 8 * 1032,
-        // One bit for each block of 8×8.
-        ImageFormat::Jpeg => 8 * 64,
-        // One bit a pixel, and LZW's longest string.
-        ImageFormat::Tiff => 8 * 4096,
-        _ => 8,
+/// The bits of a pixel as they are stored, from a header that has been found sound.
+fn png_bits(bytes: &[u8]) -> usize {
+    let (depth, colour_type) = (usize::from(bytes[24]), bytes[25]);
+    match colour_type {
+        2 => 3 * depth,
+        4 => 2 * depth,
+        6 => 4 * depth,
+        _ => depth,
     }
 }
 
-/// The decoder's own limit would refuse large pictures that are sound.
-fn limits_for(pixels: usize) -> image::Limits {
-    let widest_pixel = ColorType::Rgba32F.bytes_per_pixel().into();
-    let mut limits = image::Limits::default();
-    limits.max_alloc = limits.max_alloc.max(Some((pixels as u64).saturating_mul(widest_pixel)));
-    limits
+/// The rest of the file from each segment on, up to the first scan.
+fn jpeg_segments(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::successors(Some(bytes), |rest| match rest {
+        [] | [0xff, 0xda, ..] => None,
+        // Whole segments are skipped, since one may hold a thumbnail.
+        [0xff, 0xc0..=0xcf | 0xdb..=0xfe, high, low, ..] => {
+            rest.get(2 + usize::from(u16::from_be_bytes([*high, *low]))..)
+        }
+        [_, after @ ..] => Some(after),
+    })
 }
 
 /// Whether an end marker follows the first scan. The decoder would fill what is missing with grey.
 fn jpeg_ends(bytes: &[u8]) -> bool {
-    let mut rest = bytes;
-    loop {
-        rest = match rest {
-            [] => return false,
-            [0xff, 0xda, scans @ ..] => return scans.windows(2).any(|pair| pair == [0xff, 0xd9]),
-            // Whole segments are skipped, since one may hold a thumbnail with an end of its own.
-            [0xff, 0xc0..=0xcf | 0xdb..=0xfe, high, low, ..] => {
-                rest.get(2 + usize::from(u16::from_be_bytes([*high, *low]))..).unwrap_or_default()
-            }
-            [_, after @ ..] => after,
-        };
+    let scans = jpeg_segments(bytes).find(|rest| rest.starts_with(&[0xff, 0xda]));
+    scans.is_some_and(|scans| scans.windows(2).any(|pair| pair == [0xff, 0xd9]))
+}
+
+/// `image` can turn only its own types of sample, and a TIFF has others.
+fn upright(picture: &Frame, orientation: Orientation) -> Frame {
+    let code = orientation.to_exif();
+    let (from_right, from_below) = ([2, 3, 7, 8].contains(&code), [3, 4, 6, 7].contains(&code));
+    let (is_transposed, stored) = (code > 4, picture.size());
+    let size = if is_transposed { Size::new(stored.height, stored.width) } else { stored };
+    let mut turned = Frame::zeroed_channels(picture.element(), size, picture.channels());
+    let pixel_bytes = picture.element().bytes() * picture.channels() as usize;
+    for (at, pixel) in (0..).zip(picture.bytes().chunks(pixel_bytes)) {
+        let (x, y) = (at % stored.width, at / stored.width);
+        let x = if from_right { stored.width - 1 - x } else { x };
+        let y = if from_below { stored.height - 1 - y } else { y };
+        let place = if is_transposed { x * size.width + y } else { y * size.width + x };
+        turned.bytes_mut()[place as usize * pixel_bytes..][..pixel_bytes].copy_from_slice(pixel);
     }
+    turned
 }
 
 /// Encodes a frame of `u8` or `u16`.

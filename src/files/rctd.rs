@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use stencl_manifest::{Buffer, Frame, ScalarType, Size};
 
-use super::{Fault, claimed_size};
+use super::Fault;
+use super::claims::claimed_size;
 
 /// The first word of a header. The older kind lacks it, and starts with the width.
 const VERSION: u32 = 2;
@@ -207,6 +208,7 @@ mod tests {
     use std::io::Cursor;
 
     use super::*;
+    use crate::files::mutate::survives_mutants;
 
     /// Two views of 3x1, and their file of 24 + 2·(96 + 12) bytes.
     fn scan() -> (Frame, Frame, Vec<u8>) {
@@ -247,6 +249,14 @@ mod tests {
             let fault = Layout::read(&mut Cursor::new(file)).err().unwrap().to_string();
             assert!(fault.contains(cause), "{fault}");
         }
+    }
+
+    #[test]
+    fn a_mutated_file_is_refused_or_read() {
+        survives_mutants(&scan().2, 2000, |bytes| {
+            let mut file = Cursor::new(bytes);
+            Layout::read(&mut file).is_ok_and(|layout| read_views(&mut file, layout.size).is_ok())
+        });
     }
 
     #[test]

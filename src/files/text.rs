@@ -4,7 +4,17 @@ use std::fmt::Write;
 
 use stencl_manifest::{Buffer, Frame, Scalar, ScalarType, Size};
 
-use super::{Fault, claimed_for, claimed_size, frame_of};
+use super::claims::{claimed_for, claimed_size};
+use super::levels::ends;
+use super::{Fault, frame_of};
+
+/// Up to here, an `f64` tells each whole number from the next.
+const EXACT_WHOLES: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+/// UTF-8, or what a byte-order mark says, with every line end as `\n`.
+pub(crate) fn plain_text(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
+}
 
 /// Reads numbers of type `ty` for `port`. A file with one to a line is a square, or else of `size`.
 pub(super) fn decode(
@@ -17,6 +27,7 @@ pub(super) fn decode(
     let channels = port.channels as usize;
     let (pixels, rows) = (numbers.len() / channels, numbers.len() / columns);
     let is_listed = columns == 1;
+    let has_layers = size.is_some_and(|size| size.layers > 1);
     let size = match (port.extent.fixed(), size) {
         _ if port.extent.is_sequence() && (columns == channels || (channels, rows) == (1, 1)) => {
             claimed_for(port.extent, [pixels as u64, 1, 1], usize::MAX)?
@@ -50,7 +61,14 @@ pub(super) fn decode(
     };
     if size.pixels() * channels != numbers.len() {
         let (found, wanted) = (numbers.len(), size.pixels() * channels);
-        return Err(format!("it has {found} numbers, and a size of {size} needs {wanted}").into());
+        let hint = match (port.extent.is_volume(), has_layers) {
+            (true, false) => "; give --size WxHxLAYERS".to_owned(),
+            (false, true) => format!("; --size has layers, and `{}` has none", port.name),
+            _ => String::new(),
+        };
+        return Err(
+            format!("it has {found} numbers, and a size of {size} needs {wanted}{hint}").into()
+        );
     }
     let place = |at| if is_listed { line_of(at, size, channels) } else { at };
     Ok(frame_of(ty, size, port.channels, (0..numbers.len()).map(|at| numbers[place(at)])))
@@ -58,7 +76,7 @@ pub(super) fn decode(
 
 /// All numbers, and how many a row has. Blank lines, `#` comments and a heading are passed over.
 fn parse(text: &str, ty: ScalarType) -> Result<(Vec<Scalar>, usize), Fault> {
-    let is_data = |line: &str| !line.starts_with('#') && cells(line).next().is_some();
+    let is_data = |line: &str| !is_comment(line) && cells(line).next().is_some();
     let lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| is_data(line));
     let is_heading = |line: &str| {
         cells(line).all(|cell| {
@@ -93,22 +111,50 @@ fn parse(text: &str, ty: ScalarType) -> Result<(Vec<Scalar>, usize), Fault> {
             );
         }
         for cell in cells(line).skip(is_numbered.into()) {
-            numbers
-                .push(Scalar::parse(ty, cell).map_err(|error| format!("line {number}: {error}"))?);
+            numbers.push(value(ty, cell).map_err(|error| format!("line {number}: {error}"))?);
         }
     }
     Ok((numbers, columns - usize::from(is_numbered)))
 }
 
-/// A line's cells. Where a stronger separator is used, a comma stays in its cell and is refused.
+/// A spreadsheet's errors, such as `#N/A` and `#DIV/0!`, stand where a number should.
+fn is_comment(line: &str) -> bool {
+    let first = line.split([',', ';', '\t', ' ']).next().unwrap_or_default();
+    let is_error = first.ends_with(['!', '?']) && !first.contains(char::is_lowercase);
+    line.starts_with('#') && !is_error && first != "#N/A"
+}
+
+/// A line's cells. In quotes, or beside a stronger separator, a comma stays in its cell and is refused.
 fn cells(line: &str) -> impl Iterator<Item = &str> {
     let separator = [';', '\t', ','].into_iter().find(|&mark| line.contains(mark)).unwrap_or(' ');
-    let cells = line.trim_end_matches(separator).split(separator);
+    let mut is_quoted = false;
+    let cells = line.trim_end_matches(separator).split(move |own| {
+        is_quoted ^= own == '"';
+        own == separator && !is_quoted
+    });
     cells
         .filter(move |cell| {
             !cell.is_empty() || (separator != ' ' && line.contains(|c| c != separator))
         })
         .map(|cell| cell.trim().trim_matches('"'))
+}
+
+fn value(ty: ScalarType, cell: &str) -> Result<Scalar, Fault> {
+    match Scalar::parse(ty, cell) {
+        Ok(own) if own.to_f64().is_infinite() && cell.contains(|c: char| c.is_ascii_digit()) => {
+            Err(format!("{cell} is too large for {ty}").into())
+        }
+        Ok(own) => Ok(own),
+        Err(error) => Ok(whole_number(ty, cell).ok_or(error)?),
+    }
+}
+
+/// NumPy's `savetxt` writes integers and truth values as it does floats.
+fn whole_number(ty: ScalarType, cell: &str) -> Option<Scalar> {
+    let number = cell.trim().parse::<f64>().ok().filter(|own| own.abs() < EXACT_WHOLES)?;
+    let ([min, max], whole) = (ends(ty), number as i128);
+    (whole as f64 == number && (min..=max).contains(&whole))
+        .then(|| Scalar::from_raw(ty, whole as u64))
 }
 
 /// Where the element at `index` is in Rodinia's order, in which layers change before columns.
@@ -148,11 +194,17 @@ pub(super) fn csv_rows(lead: &str, frame: &Frame, port: &Buffer) -> Vec<u8> {
     let pixels =
         if port.count.is_some() || port.extent.is_sequence() { 1 } else { frame.size().width };
     let columns = pixels as usize * frame.channels() as usize;
+    // A named column may be a count. Without their points, two would pass for a decimal comma.
+    let drops_point = port.fields.len() > 2;
     let mut text = String::new();
     for (value, at) in super::elements(frame).zip(1usize..) {
         let start = if (at - 1).is_multiple_of(columns) { lead } else { "" };
         let end = if at.is_multiple_of(columns) { '\n' } else { ',' };
-        write!(text, "{start}{value}{end}").expect("a string takes any text");
+        write!(text, "{start}{value}").expect("a string takes any text");
+        if drops_point && text.ends_with(".0") {
+            text.truncate(text.len() - ".0".len());
+        }
+        text.push(end);
     }
     text.into_bytes()
 }

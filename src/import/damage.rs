@@ -7,26 +7,10 @@ use walkdir::WalkDir;
 
 use super::formats::Format;
 use super::{merge, parse};
+use crate::files::mutate::survives_mutants;
+use crate::files::plain_text;
 
-const MUTANTS: usize = 400;
-const INSERTS: [&str; 16] = [
-    "",
-    "\n",
-    "  ",
-    "|",
-    "+",
-    "-",
-    "~",
-    ",",
-    ":",
-    "\"",
-    "<",
-    "é",
-    "0",
-    "1e999",
-    "18446744073709551616",
-    "N/A\n",
-];
+const MUTANTS: u64 = 400;
 
 fn fixtures() -> Vec<(PathBuf, &'static Format, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vendor/reports");
@@ -58,19 +42,11 @@ fn a_report_cut_anywhere_is_refused_or_reads_the_same() {
 
 #[test]
 fn a_mutated_report_is_refused_or_read() {
-    let mut random = fastrand::Rng::with_seed(1);
     for (path, format, text) in fixtures() {
-        let mut refused = 0;
-        for _ in 0..MUTANTS {
-            let mut bytes = text.clone().into_bytes();
-            for _ in 0..random.usize(1..4) {
-                let start = random.usize(..bytes.len());
-                let end = (start + random.choice([0, 1, 4, 40]).unwrap()).min(bytes.len());
-                bytes.splice(start..end, random.choice(INSERTS).unwrap().bytes());
-            }
-            let source = parse(&path, format, &String::from_utf8_lossy(&bytes));
-            refused += usize::from(source.and_then(|source| merge::merge(vec![source])).is_err());
-        }
-        assert!(0 < refused && refused < MUTANTS, "{path:?}: {refused} were refused");
+        println!("{}", path.display());
+        survives_mutants(text.as_bytes(), MUTANTS, move |bytes| {
+            let source = parse(&path, format, &plain_text(bytes));
+            source.and_then(|source| merge::merge(vec![source])).is_ok()
+        });
     }
 }

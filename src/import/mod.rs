@@ -26,8 +26,7 @@ pub(crate) use self::figures::{Figures, Resources, Vendor};
 
 use self::finding::Finding;
 use self::formats::Format;
-use self::text::Fault;
-use crate::files::FileError;
+use crate::files::{Fault, FileError, plain_text};
 
 const MAX_MEGABYTES: u64 = 256;
 /// The builds of one design that leave reports, the most telling first.
@@ -98,11 +97,7 @@ fn read_text(path: &Path) -> Result<String, FileError> {
             file if file.len() > MAX_MEGABYTES << 20 => {
                 Err(format!("it is too large for a report: over {MAX_MEGABYTES} MiB").into())
             }
-            _ => {
-                let bytes = fs::read(path)?;
-                let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-                Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-            }
+            _ => Ok(plain_text(&fs::read(path)?)),
         }
     };
     read().map_err(|fault| FileError::new(path, fault))

@@ -1,7 +1,7 @@
 //! Numbers and labelled lines, as the vendors write them.
 
-/// What is wrong with a file's contents.
-pub(super) type Fault = Box<dyn std::error::Error>;
+use crate::files::Fault;
+
 pub(super) type Parsed<T> = Result<T, Fault>;
 
 /// More than any chip has of anything, and little enough to add up.

@@ -2,6 +2,10 @@
 //!
 //! The designs `copy_u8`, `copy_f32` and so on give their input back.
 
+mod claims;
+mod text;
+mod tiffs;
+
 use crate::support::{Scratch, assert_has, run};
 
 /// The arrays that every script starts with: random pictures of 5 rows and 7 columns.
@@ -21,20 +25,32 @@ impl Scratch {
         self.python(&format!("{ARRAYS}{code}"));
     }
 
-    /// Passes a file through a port of type `ty`. The notes have `words`, or else there are none.
+    /// Passes a file through `design`. The notes have `words`, or else there are none.
     #[track_caller]
-    fn copy(&self, ty: &str, from: &str, to: &str, words: &[&str]) {
-        let mut command = self.outside_command(&format!("run copy_{ty} --device reference"));
+    fn pass(&self, design: &str, from: &str, to: &str, words: &[&str]) {
+        let mut command = self.outside_command(&format!("run {design} --device reference"));
         command.args(["--in", &format!("src={from}"), "--out", &format!("dst={to}")]);
         let notes = run(&mut command).succeeds().stderr;
         assert_eq!(notes.is_empty(), words.is_empty(), "{from} to {to}: {notes}");
         assert_has(&notes, words);
     }
 
+    /// The same through a port of type `ty`.
+    #[track_caller]
+    fn copy(&self, ty: &str, from: &str, to: &str, words: &[&str]) {
+        self.pass(&format!("copy_{ty}"), from, to, words);
+    }
+
     /// The same, into `NAME.npy`.
     #[track_caller]
     fn import(&self, ty: &str, names: &[&str], words: &[&str]) {
         names.iter().for_each(|name| self.copy(ty, name, &format!("{name}.npy"), words));
+    }
+
+    #[track_caller]
+    fn refuses(&self, ty: &str, name: &str, words: &[&str]) {
+        let line = format!("run copy_{ty} --device reference --in src={name} --out dst=no.npy");
+        self.outside(&line).fails(1, &[&[name], words].concat());
     }
 }
 
@@ -127,6 +143,29 @@ same('16.png', np.rint(deep / 257).astype('u1')); same('pages.tif', grey)
 same('ten.pgm', np.array([[0, 341, 1023]], 'u2')); same('four.pgm', np.array([[0, 85, 255]], 'u1'))
 same('real.tif', np.rint(real.clip(0, 1) * 255).astype('u1')); same('turned.png', np.rot90(grey, -1))",
     );
+}
+
+#[test]
+fn of_several_pictures_or_arrays_the_first_is_read() {
+    let scratch = Scratch::new();
+    scratch.with_arrays(
+        "save('moving.png', grey, save_all=True, append_images=[Image.fromarray(~grey)])
+tifffile.imwrite('imagej.tif', np.stack([grey, ~grey]), imagej=True, truncate=True)
+with open('two.npy', 'wb') as f: np.save(f, grey); np.save(f, ~grey)",
+    );
+    let names = ["moving.png", "imagej.tif", "two.npy"];
+    scratch.import("u8", &names, &["first", "only"]);
+    scratch.with_arrays(&format!("for name in {names:?}: same(name, grey)"));
+}
+
+#[test]
+fn a_format_that_is_not_read_is_named() {
+    let scratch = Scratch::new();
+    scratch.with_arrays("save('gif.png', grey, format='GIF'); np.savez('a.npz', grey)");
+    scratch.write("video.txt", "YUV4MPEG2 W1 H1 Cmono\nFRAME\nA");
+    scratch.refuses("u8", "gif.png", &["a .gif picture", "PNG"]);
+    scratch.refuses("u8", "a.npz", &["archive", ".npy"]);
+    scratch.refuses("u8", "video.txt", &["it is a video", ".y4m"]);
 }
 
 #[test]

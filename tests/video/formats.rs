@@ -98,6 +98,15 @@ fn deep_video_has_the_names_and_tags_that_ffmpeg_gives_it() {
 }
 
 #[test]
+fn a_sample_beyond_the_stated_depth_is_refused() {
+    let scratch = Scratch::new();
+    scratch.write("a.yuv", [1023u16, 1024].map(u16::to_le_bytes).concat());
+    let files = "--in src=a.yuv --size 2x1 --pixel-format gray10le --out dst=b.yuv";
+    let outcome = scratch.stencl(&format!("run gaussian5 --device reference {files}"));
+    outcome.fails(1, &["a.yuv", "more than the 10 bits"]);
+}
+
+#[test]
 fn picture_sequences_keep_their_numbers_and_convert_to_and_from_video() {
     let scratch = Scratch::new();
     scratch.script(

@@ -16,8 +16,7 @@ mod scale_space;
 use contrast::Contrast;
 use keypoints::Keypoint;
 use levels::Level;
-pub use precision::Precision;
-use precision::{Number, Words};
+use precision::{Number, Precision, Words};
 
 use crate::Frame;
 use crate::prelude::*;

@@ -7,7 +7,6 @@ use crate::prelude::*;
 
 /// What `akaze` computes in: `f32` or `fixed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Precision {
     /// Single-precision floats.
     F32,

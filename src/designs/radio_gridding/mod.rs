@@ -6,6 +6,7 @@ mod tracks;
 mod w_kernels;
 
 use std::cell::LazyCell;
+use std::f64::consts::PI;
 
 use self::tracks::Observation;
 use crate::prelude::*;
@@ -74,6 +75,9 @@ pub fn gridding(
 ) -> (Host, Arg<u32>) {
     set_frame([side; 2]);
     samples(observation);
+    cell.warn(|cell, _| {
+        (cell == 0.0).then(|| "a `cell` of 0 puts every visibility at the centre".to_owned())
+    });
     let ([real, imaginary, shares], skipped) = scatter(max_support, |item| {
         let visibility = (item.of(uvw), item.of(vis), item.of(weight));
         let (centre, shift, plane, is_number) =
@@ -103,7 +107,8 @@ fn observation(sample: &mut Sample<'_>) {
         (sample.argument("planes", 32u32), sample.argument("oversample", 4u32).max(1));
     let largest = (side / 6).clamp(SUPPORTS[0], SUPPORTS[1]);
     let kernel_side = sample.argument("kernel_side", oversample.saturating_mul(largest + 1));
-    let cell = sample.argument("cell", FIELD / f64::from(side));
+    // No pixel is wider than the sky.
+    let cell = sample.argument("cell", FIELD / f64::from(side)).clamp(-PI, PI);
     let field = cell * f64::from(side);
     let largest = (kernel_side / oversample).saturating_sub(1);
     let w_scale =

@@ -50,7 +50,9 @@ impl Observation {
             let (along, count) = (u64::from(index) * baselines.len() as u64, u64::from(self.count));
             let time = (along % count) as f64 / count as f64;
             let [u, v, w] = seen_from_sky(baselines[(along / count) as usize], time);
-            [u * uv_gain, v * uv_gain, w * w_gain].map(|own| own as f32)
+            // With a `cell` or a `w_scale` of 0, no coordinate reaches the edge, and any will do.
+            let finite = |own: f32| if own.is_finite() { own } else { 0.0 };
+            [u * uv_gain, v * uv_gain, w * w_gain].map(|own| finite(own as f32))
         };
         (0..self.count).into_par_iter().map(point).collect()
     }
@@ -164,6 +166,15 @@ mod tests {
         }
         assert!(used.as_flattened().iter().all(|&count| count > 0), "{used:?}");
         assert!(used.iter().all(|side| side[1] > 4 * side[6]), "{used:?}");
+    }
+
+    #[test]
+    fn a_scale_of_nothing_still_gives_numbers() {
+        for (cell, w_scale) in [(0.0, 0.5), (1e-3, 0.0), (1e-44, 1e-44)] {
+            let uvw = Observation { cell, w_scale, count: 10, ..SMALL }.uvw();
+            let vis = visibilities(&uvw, &sky(100, cell));
+            assert!(uvw.as_flattened().iter().chain(vis.as_flattened()).all(|own| own.is_finite()));
+        }
     }
 
     #[test]

@@ -4,7 +4,8 @@ use std::str::FromStr;
 
 use stencl_manifest::Size;
 
-use crate::files::{Fault, claimed_size};
+use crate::files::Fault;
+use crate::files::claims::claimed_size;
 
 pub(in crate::files) const MAGIC: &[u8] = b"YUV4MPEG2 ";
 

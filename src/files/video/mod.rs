@@ -1,4 +1,7 @@
 //! Files that hold many frames: Y4M and raw YUV video, and numbered pictures.
+//!
+//! The `y4m` crate does not serve: it lacks 9, 14 and 16 bits, allocates the frame that a header
+//! claims, and reads only into that, where a stream reads straight into pinned memory.
 
 mod format;
 mod pattern;
@@ -16,7 +19,8 @@ pub(crate) use sink::{Encoded, Encoder, Sink};
 pub(crate) use source::Source;
 use stencl_manifest::Buffer;
 
-use super::{FileError, unlike_a_picture};
+use super::FileError;
+use super::format::unlike_a_picture;
 
 /// The name that stands for stdin or stdout.
 pub(crate) const PIPE: &str = "-";

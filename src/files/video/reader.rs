@@ -85,8 +85,7 @@ impl Reader {
         let Some(decoder) = &self.decoder else { return fill(&mut self.input, pixels) };
         self.samples.resize(bytes, 0);
         fill(&mut self.input, &mut self.samples)?;
-        decoder.decode(&self.samples, pixels);
-        Ok(())
+        decoder.decode(&self.samples, pixels)
     }
 
     /// Passes over the planes that were not wanted.

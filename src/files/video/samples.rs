@@ -3,6 +3,7 @@
 
 use stencl_manifest::{Element, Scalar, ScalarType, with_element};
 
+use crate::files::Fault;
 use crate::files::levels::white;
 
 /// The level of white in a video of so many bits.
@@ -39,19 +40,24 @@ impl Decoder {
         Self { port, values: (0..1 << bits).map(value).collect() }
     }
 
-    /// A sample above white counts as white.
-    pub fn decode(&self, samples: &[u8], pixels: &mut [u8]) {
-        let white = self.values.len() - 1;
+    pub fn decode(&self, samples: &[u8], pixels: &mut [u8]) -> Result<(), Fault> {
+        let bits = self.values.len().ilog2();
+        let deep = || samples.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair));
+        if bits > 8 && u32::from(deep().fold(0, |all, level| all | level)) >> bits > 0 {
+            return Err(
+                format!("a sample has more than the {bits} bits of its pixel format").into()
+            );
+        }
         with_element!(self.port, T => {
             let pixels = bytemuck::checked::cast_slice_mut::<u8, T>(pixels).iter_mut();
-            let value = |level: usize| T::from_raw(self.values[level.min(white)]);
-            if white <= u8::MAX.into() {
+            let value = |level: usize| T::from_raw(self.values[level]);
+            if bits == 8 {
                 pixels.zip(samples).for_each(|(pixel, &level)| *pixel = value(level.into()));
             } else {
-                let levels = samples.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair));
-                pixels.zip(levels).for_each(|(pixel, level)| *pixel = value(level.into()));
+                pixels.zip(deep()).for_each(|(pixel, level)| *pixel = value(level.into()));
             }
-        })
+        });
+        Ok(())
     }
 }
 

@@ -8,14 +8,14 @@ use super::pattern::Pattern;
 use super::source::Source;
 use super::writer::{Outlet, Writer};
 use super::{PIPE, check_port, has_extension, is_video};
-use crate::files::{Batch, Destination, FileError, Format, Losses, fixed, text};
+use crate::files::{Batch, Destination, FileError, Format, Losses, fixed, outcome, text};
 
 pub(crate) struct Sink {
     /// For messages.
     path: PathBuf,
     kind: Kind,
     losses: Losses,
-    /// Those of the first picture that had any.
+    /// Those of the first encoded frame that had any.
     picture_losses: Losses,
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct Pictures {
 
 /// Turns frames into bytes for a sink that is no video. Many threads can use it at once.
 pub(crate) enum Encoder {
-    Rows(Buffer),
+    Rows(PathBuf, Buffer),
     Pictures(Pictures),
 }
 
@@ -120,7 +120,7 @@ impl Sink {
     pub(crate) fn encoder(&self) -> Option<Encoder> {
         match &self.kind {
             Kind::Video(_) => None,
-            Kind::Rows(_, port) => Some(Encoder::Rows(port.clone())),
+            Kind::Rows(_, port) => Some(Encoder::Rows(self.path.clone(), port.clone())),
             Kind::Pictures(pictures) => Some(Encoder::Pictures(pictures.clone())),
         }
     }
@@ -165,12 +165,13 @@ impl Sink {
 impl Encoder {
     pub(crate) fn encode(&self, index: u64, frame: Frame) -> Result<Encoded, FileError> {
         match self {
-            Self::Rows(port) => {
+            Self::Rows(path, port) => {
+                let mut losses = Losses::new();
                 let mut bytes =
                     if index == 0 { text::csv_heading(Some("frame"), port) } else { Vec::new() };
-                let numbers = port.values.point.and_then(|_| fixed::to_numbers(&frame, port));
+                let numbers = fixed::for_a_file(&frame, port, &mut losses);
                 bytes.extend(text::csv_rows(&format!("{index},"), &numbers.unwrap_or(frame), port));
-                Ok((bytes, Losses::new()))
+                outcome(path, Ok(bytes), losses)
             }
             Self::Pictures(own) => own.format.encode(&own.path(index), &frame, &own.port),
         }

@@ -9,7 +9,7 @@ use super::pattern::Pattern;
 use super::reader::Reader;
 use super::samples::is_narrower;
 use super::{PIPE, check_port, is_video};
-use crate::files::{self, FileError, Losses};
+use crate::files::{self, FileError, Losses, input};
 
 pub(crate) struct Source {
     /// For messages.
@@ -75,8 +75,8 @@ impl Source {
             });
         }
         match Pattern::of(path) {
-            Some(pattern) => files::stored_type(&pattern.path(*pattern.numbers().ok()?.first()?)),
-            None => files::stored_type(path),
+            Some(pattern) => input::stored_type(&pattern.path(*pattern.numbers().ok()?.first()?)),
+            None => input::stored_type(path),
         }
     }
 

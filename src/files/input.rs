@@ -1,0 +1,80 @@
+//! Which format a file's contents are in, and the frame that they give a port.
+
+use std::fs;
+use std::path::Path;
+
+use stencl_manifest::{Buffer, Frame, ScalarType, Size};
+
+use super::{Fault, FileError, Losses, fixed, levels, npy, outcome, picture, rctd, text, video};
+
+const FORMATS: &str = "a PNG, TIFF, PGM, PPM, JPEG, .npy or text of numbers";
+
+/// Reads a frame for `port`. The contents say which format it is, not the name. `size` is that of
+/// the design's frame, for a file that does not state its own.
+pub(crate) fn read(
+    path: &Path,
+    port: &Buffer,
+    size: Option<Size>,
+) -> Result<(Frame, Losses), FileError> {
+    let bytes = fs::read(path).map_err(|error| FileError::new(path, error))?;
+    let mut losses = Losses::new();
+    let frame = decode(&bytes, port, size, &mut losses).map(|frame| match port.values.point {
+        Some(_) if frame.element().is_float() => fixed::to_steps(&frame, port, &mut losses),
+        _ => frame,
+    });
+    outcome(path, frame, losses)
+}
+
+/// Reads a RabbitCT scan.
+pub(crate) fn read_scan(path: &Path) -> Result<rctd::Scan, FileError> {
+    rctd::read(path).map_err(|fault| FileError::new(path, fault))
+}
+
+/// The type of the values in an array or a picture, if `path` is one.
+pub(super) fn stored_type(path: &Path) -> Option<ScalarType> {
+    // A pipe could not be read again.
+    let bytes = fs::read(Some(path).filter(|path| path.is_file())?).ok()?;
+    npy::stored_type(&bytes)
+        .or_else(|| Some(picture::decode(&bytes, &mut Losses::new()).ok()?.element()))
+}
+
+pub(super) fn decode(
+    bytes: &[u8],
+    port: &Buffer,
+    size: Option<Size>,
+    losses: &mut Losses,
+) -> Result<Frame, Fault> {
+    let ty = if port.values.point.is_some() { ScalarType::F64 } else { port.element };
+    if bytes.starts_with(npy::MAGIC) {
+        return npy::decode(bytes, port, losses);
+    }
+    if picture::format_of(bytes).is_some() {
+        if ![1, 3, 4].contains(&port.channels) {
+            return Err(format!(
+                "`{}` has {} channels, which no picture has",
+                port.name, port.channels
+            )
+            .into());
+        }
+        let kept =
+            (ty.is_integer() && ty.bits() > 8).then(|| picture::unstretched(bytes)).flatten();
+        let picture = picture::decode(kept.as_deref().unwrap_or(bytes), losses)?;
+        return Ok(levels::to_port(&picture, ty, port.channels, losses));
+    }
+    if bytes.starts_with(video::MAGIC) {
+        return Err("it is a video, and a video's name ends in .y4m or .yuv".into());
+    }
+    let text = text::plain_text(bytes);
+    if !text.contains('\0') && text.contains(|c: char| c.is_ascii_digit()) {
+        return text::decode(&text, port, ty, size);
+    }
+    Err(match image::guess_format(bytes).ok().and_then(|own| own.extensions_str().first()) {
+        Some(kind) => format!("it is a .{kind} picture, which is not read; save it as PNG"),
+        None if text.trim().is_empty() => format!("it is empty, and so not {FORMATS}"),
+        None if bytes.starts_with(b"PK\x03\x04") => {
+            "it is an archive, as .npz and .xlsx are; save one array as .npy or CSV".to_owned()
+        }
+        None => format!("it is not {FORMATS}, and a video's name ends in .y4m or .yuv"),
+    }
+    .into())
+}

@@ -1,0 +1,78 @@
+//! Numbers as editors, spreadsheets and NumPy save them.
+
+use crate::support::Scratch;
+
+#[test]
+fn a_table_is_the_same_however_it_is_saved() {
+    let scratch = Scratch::new();
+    let files: [&[u8]; 8] = [
+        b"1.5,-2,30\n4,5,0.25\n",
+        b"\xef\xbb\xbf1.5;-2;30\r\n;;\r\n4;5;0.25\r\n\r\n",
+        b"1.5\t-2\t30\r4\t5\t0.25",
+        b"# Made by hand!\n\n  1.5   -2  3e1\n#\n  4  5  .25\n",
+        b"\"1.5\",\"-2\",\"30\",\n\"4\",\"5\",\"0.25\",\n",
+        b"P1,P2,P3\n1.5,-2,30\n4,5,0.25\n",
+        b"Temp\xe9rature,b,c\n1.5,-2,30\n4,5,0.25\n",
+        b"\"a, in K\",b,c\n1.5,-2,30\n4,5,0.25\n",
+    ];
+    for contents in files {
+        scratch.write("a.csv", contents);
+        scratch.copy("f32", "a.csv", "b.CSV", &[]);
+        assert_eq!(scratch.read("b.CSV"), b"1.5,-2.0,30.0\n4.0,5.0,0.25\n");
+    }
+}
+
+#[test]
+fn integers_and_masks_may_be_written_as_floats() {
+    let scratch = Scratch::new();
+    scratch.with_arrays("np.savetxt('grey.txt', grey); np.savetxt('mask.txt', grey > 99)");
+    scratch.import("u8", &["grey.txt"], &[]);
+    scratch.import("bool", &["mask.txt"], &[]);
+    scratch.with_arrays("same('grey.txt', grey); same('mask.txt', grey > 99)");
+}
+
+#[test]
+fn a_cell_that_is_no_value_of_the_port_is_named() {
+    let scratch = Scratch::new();
+    let cases: [(&str, &str, &[&str]); 8] = [
+        ("f32", "1,2,3\r#DIV/0!,5,6\r", &["line 2", "#DIV/0!"]),
+        ("f32", "#N/A,2,3\n4,5,6\n", &["line 1", "#N/A"]),
+        ("f32", "\"0,5\",\"1,5\"\n\"2,5\",\"3,5\"\n", &["line 1", "\"0,5\""]),
+        ("f32", "1,2,3\n4,1e39,6\n", &["line 2", "1e39 is too large for f32"]),
+        ("u8", "1,2.5\n", &["2.5", "u8"]),
+        ("u8", "1,256.0\n", &["256.0", "u8"]),
+        ("bool", "1,2\n", &["\"2\"", "bool"]),
+        ("u8", "\r\n", &["empty"]),
+    ];
+    for (ty, contents, words) in cases {
+        scratch.write("a.csv", contents);
+        scratch.refuses(ty, "a.csv", words);
+    }
+}
+
+#[test]
+fn a_size_with_the_wrong_axes_is_explained() {
+    let scratch = Scratch::new();
+    scratch.write("a.txt", "1\n".repeat(8));
+    let run = |design_and_size: &str| {
+        let files = "--device reference --in temp=a.txt power=a.txt --out dst=b.txt";
+        scratch.stencl(&format!("run {design_and_size} {files}"))
+    };
+    run("hotspot3d --size 2x2").fails(1, &["8 numbers", "--size WxHxLAYERS"]);
+    let flat = run("hotspot --size 2x2x2");
+    assert!(flat.status != Some(0) && flat.stderr.contains("has layers"), "{flat:?}");
+}
+
+#[test]
+fn a_named_column_of_whole_numbers_has_no_fraction() {
+    let scratch = Scratch::new();
+    scratch.with_arrays(
+        "y, x = np.mgrid[-32:32, -32:32]; save('blob.png', (255 * np.exp(-(x * x + y * y) / 12)).astype('u1'))",
+    );
+    scratch
+        .stencl("run akaze --device reference --in src=blob.png --out keypoints=k.csv")
+        .succeeds();
+    scratch.python(
+        "import csv\n[row] = csv.DictReader(open('k.csv')); assert int(row['level']) in range(4)",
+    );
+}
