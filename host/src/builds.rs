@@ -178,7 +178,7 @@ fn manifests_near(binary: &Path) -> Vec<Result<Manifest, Error>> {
     let is_namesake = |file: &PathBuf| file.file_stem() == binary.file_stem();
     let in_folder = |folder| {
         let mut found: Vec<_> = files(folder, 1)
-            .filter(|file| file.extension().is_some_and(|end| end == "json"))
+            .filter(|file| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")))
             .collect();
         found.sort_by_key(|file| !is_namesake(file));
         found

@@ -8,8 +8,8 @@ use stencl_manifest::{
     Access, Iteration, Kernel, Manifest, Parameter, Pass, Round, Scalar, Shape, Size, Steps,
 };
 
-use crate::batches::{Batch, Texture};
-use crate::cl::Memory;
+use crate::batches::Batch;
+use crate::cl::{Memory, Texture};
 use crate::error::bail;
 use crate::launch::{Call, Range, Value};
 use crate::layout::Layout;
@@ -52,7 +52,7 @@ impl<'a> Run<'a> {
                         passes: take(&mut calls),
                         state: first.map(|own| &*own.initial),
                     });
-                    for round in iteration.rounds(self.steps(iteration)) {
+                    for round in iteration.rounds(self.steps(iteration)?) {
                         for pass in &passes[iteration.passes.clone()] {
                             calls.extend(self.batches(pass, Some((iteration, round)))?);
                         }
@@ -68,11 +68,15 @@ impl<'a> Run<'a> {
         Ok(all)
     }
 
-    fn steps(&self, iteration: &Iteration) -> u32 {
-        match &iteration.steps {
+    fn steps(&self, iteration: &Iteration) -> Result<u32, Error> {
+        let steps = match &iteration.steps {
             Steps::Fixed(steps) => *steps,
             Steps::Argument(name) => self.argument(name).raw() as u32,
+        };
+        if steps > Iteration::MAX_STEPS {
+            bail!(Mismatch, "a run takes at most {} steps, not {steps}", Iteration::MAX_STEPS);
         }
+        Ok(steps)
     }
 
     fn argument(&self, name: &str) -> Scalar {
@@ -92,7 +96,7 @@ impl<'a> Run<'a> {
         round: Option<(&Iteration, Round)>,
     ) -> Result<Vec<Vec<Call>>, Error> {
         let Some(batch) = &pass.batch else { return Ok(vec![self.pass(pass, round, None)?]) };
-        let buffer = self.manifest.buffers.iter().find(|buffer| buffer.name == batch.buffer);
+        let buffer = self.manifest.buffer(&batch.buffer);
         let buffer = buffer.expect("a checked manifest declares every name");
         let layout = Layout::of(self.manifest, buffer, self.frame, self.arguments);
         let ([pitch, rows, layers], most) = (layout.padded, batch.layers as usize);

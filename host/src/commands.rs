@@ -3,8 +3,6 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use opencl3::types::cl_event;
-
 use crate::Error;
 use crate::cl::Event;
 use crate::error::Doing;
@@ -44,7 +42,7 @@ pub(crate) struct Commands {
 impl Commands {
     /// Enqueues each of `passes` to follow the one before, and the first to follow all that
     /// conflicts with `uses`: fences, each with whether it is written.
-    pub fn start<F: FnOnce(&[cl_event]) -> Result<Pass, Error>>(
+    pub fn start<F: FnOnce(&[&Event]) -> Result<Pass, Error>>(
         uses: &[(Arc<Fence>, bool)],
         passes: impl IntoIterator<Item = F>,
     ) -> Result<Self, Error> {
@@ -65,9 +63,9 @@ impl Commands {
         };
         for enqueue in passes {
             let mut after: Vec<_> =
-                before.iter().flat_map(|pass| pass.iter().map(|(event, _)| event.get())).collect();
-            after.sort_unstable();
-            after.dedup();
+                before.iter().flat_map(|pass| pass.iter().map(|(event, _)| event)).collect();
+            after.sort_unstable_by_key(|event| event.get());
+            after.dedup_by_key(|event| event.get());
             before = vec![Arc::new(enqueue(&after)?)];
             own.passes.extend_from_slice(&before);
         }

@@ -15,6 +15,7 @@ const TRIAL_RUNS: usize = 5;
 impl Device {
     /// The kernel times of `repeats` plain copies, each of which moves `read_bytes` plus
     /// `written_bytes` in all. Several shapes of copy are tried, and the fastest is timed.
+    #[doc(hidden)]
     pub fn time_copy(
         &self,
         read_bytes: usize,
@@ -29,7 +30,7 @@ impl Device {
         let [from, to] =
             [Memory::new(self, bytes, None)?, Memory::new(self, bytes, None)?].map(Arc::new);
         // Zeros would flatter a device that compresses its memory.
-        Queue::new(self, false)?.upload(bytemuck::cast_slice(&noise(bytes / 8)), &from)?;
+        Queue::new(self, false)?.upload(bytemuck::cast_slice(&noise(bytes)?), &from)?;
 
         let module = Module::from_source(self, "copy", include_str!("copy.cl"), &[])?;
         let mut trials = Vec::new();
@@ -65,7 +66,10 @@ impl Device {
     }
 }
 
-fn noise(words: usize) -> Vec<u64> {
+fn noise(bytes: usize) -> Result<Vec<u64>, Error> {
+    let mut words = Vec::new();
+    words.try_reserve_exact(bytes / 8).map_err(|_| Error::no_host_memory(bytes))?;
     let scramble = |index: u64| (index + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (0..words as u64).map(scramble).map(|word| word ^ (word >> 29)).collect()
+    words.extend((0..bytes as u64 / 8).map(scramble).map(|word| word ^ (word >> 29)));
+    Ok(words)
 }

@@ -3,7 +3,7 @@
 use stencl_manifest::Manifest;
 
 use crate::binary::Binary;
-use crate::control::ports;
+use crate::control::{ports, same_interface};
 use crate::error::bail;
 use crate::{Device, Error, Program};
 
@@ -48,15 +48,6 @@ pub fn rust_module(versions: &[(&Manifest, &str)]) -> Result<String, Error> {
         text += &format!("    ({:?}, {source:?}),\n", manifest.to_json());
     }
     Ok(text + "];\n")
-}
-
-/// Whether two manifests have the same ports and arguments, so that one can stand in for the other.
-pub(crate) fn same_interface(a: &Manifest, b: &Manifest) -> bool {
-    let describe = |manifest| {
-        ports(manifest)
-            .map(|(port, role)| (&port.name, port.element, port.extent, port.channels, role))
-    };
-    describe(a).eq(describe(b)) && a.arguments == b.arguments
 }
 
 /// A raw identifier, which any keyword may be but these few.

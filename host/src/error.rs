@@ -42,7 +42,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), log: None }
+        Self { kind, message: message.into().replace(char::is_control, " "), log: None }
     }
 
     /// Quotes the first error of a compiler's log, and keeps the rest.
@@ -51,16 +51,20 @@ impl Error {
         let cause = lines().find(|line| line.contains("error")).or_else(|| lines().next());
         let cause = cause.map_or_else(|| status.to_string(), str::to_owned);
         let message = format!("`{what}` does not build for {device}: {cause}");
-        Self { kind: ErrorKind::Build, message, log: Some(log) }
+        Self { log: Some(log), ..Self::new(ErrorKind::Build, message) }
     }
 
     /// The same failure, with the file or step that it belongs to in front.
     pub(crate) fn within(self, place: impl std::fmt::Display) -> Self {
-        Self { message: format!("{place}: {}", self.message), ..self }
+        Self { log: self.log, ..Self::new(self.kind, format!("{place}: {}", self.message)) }
     }
 
     pub(crate) fn io(path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
         Self::new(ErrorKind::Io, format!("cannot read {}: {cause}", path.display()))
+    }
+
+    pub(crate) fn no_host_memory(bytes: usize) -> Self {
+        Self::new(ErrorKind::Unsupported, format!("the host has no room for {bytes} more bytes"))
     }
 
     /// What sort of failure this is.
@@ -74,6 +78,7 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
 impl From<BindingError> for Error {
     fn from(error: BindingError) -> Self {
         Self::new(ErrorKind::Mismatch, error.to_string())

@@ -1,16 +1,14 @@
 //! The one way that kernels reach a device.
 
 use std::cell::RefCell;
-use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use opencl3::kernel::{Kernel, set_kernel_arg};
-use opencl3::types::cl_event;
 use stencl_manifest::Scalar;
 
-use crate::batches::{Batch, Feed, Texture};
-use crate::cl::{Memory, Queue};
+use crate::batches::{Batch, Feed};
+use crate::cl::{Event, Memory, Queue, Texture};
 use crate::commands::{Commands, Pass};
 use crate::error::{Doing, bail};
 use crate::module::{Entry, Module};
@@ -106,25 +104,28 @@ impl Launch {
             |at: usize| passes.get(at..at + 2).is_some_and(|both| both.iter().all(is_plain));
         let passes = passes.iter().enumerate().map(|(at, pass)| {
             let (follows, leads) = (at.checked_sub(1).is_some_and(is_chained), is_chained(at));
-            move |after: &[cl_event]| {
+            move |after: &[&Event]| {
                 let mut started = Pass::new();
                 for (call, queue) in pass.iter().zip(queues) {
-                    let mut after = if follows { Vec::new() } else { after.to_vec() };
+                    let mut upload = Pass::new();
                     if let Some((batch, feed)) = call.batch.as_ref().zip(feed) {
-                        // SAFETY: the caller answers for the feed.
-                        let upload = unsafe { batch.upload(feed, &mut sent.borrow_mut()) }?;
-                        after.extend(upload.iter().map(|(event, _)| event.get()));
-                        started.extend(upload);
+                        // SAFETY: the caller answers for the feed, and the upload has ended before
+                        // this function gives an error.
+                        upload = unsafe { batch.upload(feed, &mut sent.borrow_mut()) }?;
                     }
-                    if let Some(batch) = &call.batch {
-                        started.extend(batch.fill_texture(queue, &after)?);
-                    }
-                    started.extend(call.enqueue(queue, &after, leads)?);
+                    let mut after = if follows { Vec::new() } else { after.to_vec() };
+                    after.extend(upload.iter().map(|(event, _)| event));
+                    let fill = call.batch.as_ref().map(|batch| batch.fill_texture(queue, &after));
+                    let fill = fill.transpose()?.unwrap_or_default();
+                    let run = call.enqueue(queue, &after, leads)?;
+                    started.extend([upload, fill, run].into_iter().flatten());
                 }
                 Ok(started)
             }
         });
+        // Nothing else waits for the upload of a pass that is only half enqueued.
         Commands::start(&uses, passes)
+            .inspect_err(|_| feed.iter().for_each(|own| own.queue.drain()))
     }
 
     /// The times of `repeats` runs, after one that warms caches and lazy compilers.
@@ -147,7 +148,9 @@ impl Call {
                 Value::Texture(texture) => (texture.handle() as usize).to_ne_bytes().to_vec(),
                 Value::Scalar(scalar) => scalar.to_bytes(),
             };
-            // SAFETY: OpenCL copies the bytes before it returns, and `self` keeps the buffer alive.
+            // SAFETY: OpenCL copies the bytes before it returns, and `self` keeps the memory alive.
+            // Where the kernel takes a pointer it reads them as a handle, so a manifest or a
+            // signature that the runtime cannot check is trusted as its kernel is.
             unsafe { set_kernel_arg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast()) }
                 .doing(format_args!("to pass parameter {index} of kernel `{}`", self.entry.name))?;
         }
@@ -155,29 +158,17 @@ impl Call {
     }
 
     /// Starts the kernel without waiting for it: it may need the others of its pass to finish.
-    fn enqueue(&self, queue: &Queue, after: &[cl_event], holds: bool) -> Result<Pass, Error> {
-        let Range { global, local } = &self.range;
-        let local = local.as_ref().map_or(ptr::null(), |local| local.as_ptr());
+    fn enqueue(&self, queue: &Queue, after: &[&Event], holds: bool) -> Result<Pass, Error> {
+        let purpose = format_args!("to run kernel `{}`", self.entry.name);
         self.with_arguments(|kernel| {
-            if holds && after.is_empty() && queue.spares_events() {
-                let purpose = format_args!("to run kernel `{}`", self.entry.name);
-                return queue
-                    .run_unobserved(kernel, &self.range)
-                    .doing(purpose)
-                    .map(|()| Pass::new());
+            if holds && after.is_empty() && queue.spares_events {
+                // SAFETY: the arguments are set, and the kernel stays locked.
+                unsafe { queue.run_unobserved(kernel, &self.range) }.doing(purpose)?;
+                return Ok(Pass::new());
             }
-            // SAFETY: both sizes have the three entries declared, and every argument is set.
-            let event = unsafe {
-                queue.raw().enqueue_nd_range_kernel(
-                    kernel.get(),
-                    3,
-                    ptr::null(),
-                    global.as_ptr(),
-                    local,
-                    after,
-                )
-            };
-            let purpose = format!("to run kernel `{}`", self.entry.name).into();
+            // SAFETY: as above.
+            let event = unsafe { queue.run(kernel, &self.range, after) };
+            let purpose = purpose.to_string().into();
             if holds { Queue::hold(event, purpose) } else { queue.submit(event, purpose) }
         })
     }

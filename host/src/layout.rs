@@ -37,7 +37,7 @@ impl Layout {
 
     /// How one of a manifest's buffers lies, for frames of `frame` and these arguments.
     pub fn of(manifest: &Manifest, buffer: &Buffer, frame: Size, arguments: &[Scalar]) -> Self {
-        let size = buffer.extent.given(frame, arguments);
+        let size = buffer.size(frame, arguments);
         let [extent, padded] = [size, manifest.padded(buffer.extent, size)].map(|own| {
             [
                 own.width as usize * buffer.channels as usize,

@@ -6,8 +6,8 @@
 //! - A [`Stream`] passes frames through a design on one or more devices.
 //!
 //! OpenCL is loaded when it is first needed, so a program that links this crate also starts on a
-//! machine that has none. A kernel is trusted like any linked code: on a CPU it runs in this
-//! process, and nothing stops one that indexes past its buffers.
+//! machine that has none. A kernel and its manifest are trusted like any linked code: on a CPU it
+//! runs in this process, and nothing stops one that indexes past its buffers.
 
 #![expect(unsafe_code, reason = "this is the one crate that calls OpenCL")]
 
@@ -28,6 +28,8 @@ mod kernel;
 mod launch;
 mod layout;
 mod module;
+#[cfg(test)]
+mod mutants;
 mod once;
 mod pool;
 mod program;
@@ -39,13 +41,16 @@ pub use cache::Cache;
 pub use control::{
     Controller, In, InOut, Options, Out, Policy, Ports, Shared, TaskResult, Tile, Trace, Uses,
 };
-pub use device::{Device, DeviceKind, devices};
+pub use device::{Device, DeviceKind, devices, runtime_faults};
 pub use embed::{embedded, embedded_binary, rust_module};
 pub use error::{Error, ErrorKind};
 pub use kernel::{Arguments, Kernel, Shape, Signature, Version};
 pub use once::Timer;
 pub use program::Program;
-pub use stencl_manifest::{Bindings, Element, Frame, Manifest, Scalar, ScalarType, Size, Target};
+pub use stencl_manifest::{
+    Argument, Bindings, Buffer, Element, Frame, Manifest, ManifestError, ParseError, Role, Scalar,
+    ScalarType, Size, Target,
+};
 pub use stream::{Inputs, Outputs, Stream};
 
 #[cfg(doctest)]

@@ -69,7 +69,8 @@ impl Module {
         options: &[String],
     ) -> Result<Arc<Self>, Error> {
         let context = device.context()?;
-        // SAFETY: the device is the context's own, and there is one binary for it.
+        // SAFETY: the device is the context's own, and there is one binary for it, which is
+        // trusted like any linked code.
         let raw = match unsafe {
             RawProgram::create_from_binary(context, &[device.raw().id()], &[image])
         } {
@@ -109,7 +110,9 @@ impl Module {
             bail!(Build, "`{name}` does not build: its options are not text");
         };
         let id = device.raw().id();
-        // The wrapper's own `build` goes on to a query that OpenCL 1.0 runtimes lack.
+        // opencl3's own `build` goes on to a query that OpenCL 1.0 runtimes lack.
+        // SAFETY: cl3 calls this function safe, but it takes raw handles. `raw` keeps the program
+        // alive, the device is its context's own, and there is no callback to read the null.
         build_program(raw.get(), &[id], &options, None, ptr::null_mut()).map_err(|status| {
             Error::build(
                 name,

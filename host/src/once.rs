@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use stencl_manifest::{Bindings, Bound, Buffer, Frame, Manifest, Parameter, Role};
+use stencl_manifest::{Bindings, Bound, Buffer, Frame, Manifest, Role};
 
 use crate::batches::Feed;
-use crate::cl::{HostMemory, Memory, Queue};
+use crate::cl::{HostMemory, Memory, Queue, Room};
 use crate::error::bail;
 use crate::launch::Launch;
 use crate::layout::Layout;
@@ -21,9 +21,12 @@ struct Job<'a> {
     bound: Bound<'a>,
     /// One for each of [`Program::buffers`].
     memories: Vec<Arc<Memory>>,
+    /// For the frames of its ports.
+    _room: Room,
 }
 
 /// A [`Program`] with its data on the device.
+#[doc(hidden)]
 pub struct Timer {
     launch: Launch,
     /// The input that each run uploads in batches.
@@ -38,7 +41,7 @@ impl Program {
         job.upload(&[&launch], batched.as_ref().map(|(_, to)| *to))?;
         let queue = job.pools.uploads()?;
         let feed = batched.as_ref().map(|(frame, to)| Feed { queue, from: frame.bytes(), to });
-        // SAFETY: the buffer is new, and the commands end within this call.
+        // SAFETY: no command has used the fed buffer, and all end within this call.
         unsafe { launch.start_fed(false, feed.as_ref()) }?.wait()?;
         job.outputs()
     }
@@ -82,6 +85,7 @@ impl Program {
     }
 
     /// Puts the data on the device, to be timed later or more than once.
+    #[doc(hidden)]
     pub fn timer(&self, bindings: &Bindings) -> Result<Timer, Error> {
         let job = Job::new(self, bindings)?;
         let (launch, batched) = (job.launch()?, job.batched());
@@ -116,15 +120,22 @@ impl Timer {
 
 impl<'a> Job<'a> {
     fn new(program: &'a Program, bindings: &Bindings<'a>) -> Result<Self, Error> {
-        let Manifest { buffers, arguments, .. } = program.manifest();
+        let Manifest { design, buffers, arguments, .. } = program.manifest();
         let bound = bindings.bind(buffers, arguments)?;
         program.check_size(bound.size, &bound.arguments)?;
         let allocate = |buffer: &Buffer| {
             let bytes = program.layout(buffer, bound.size, &bound.arguments).bytes();
             Memory::new(program.device(), bytes, buffer.bank).map(Arc::new)
         };
-        let memories = program.buffers().map(allocate).collect::<Result<_, _>>()?;
-        Ok(Self { program, pools: Pools::new(program.device(), false), bound, memories })
+        let ports = buffers.iter().filter(|buffer| buffer.role != Role::Scratch);
+        let frames = ports.map(|port| port.bytes(bound.size, &bound.arguments)).sum();
+        let does_not_fit = |error: Error| {
+            error.within(format_args!("`{design}` does not fit in memory at {}", bound.size))
+        };
+        let memories = program.buffers().map(allocate).collect::<Result<_, _>>();
+        let memories = memories.map_err(does_not_fit)?;
+        let _room = Room::on_host(program.device(), frames).map_err(does_not_fit)?;
+        Ok(Self { program, pools: Pools::new(program.device(), false), bound, memories, _room })
     }
 
     fn launch(&self) -> Result<Launch, Error> {
@@ -146,9 +157,7 @@ impl<'a> Job<'a> {
         let Manifest { passes, buffers, .. } = self.program.manifest();
         let (position, batch) =
             passes.iter().enumerate().find_map(|(at, pass)| Some((at, pass.batch.as_ref()?)))?;
-        let earlier = passes[..position].iter().flat_map(|pass| &pass.kernels);
-        let is_read = (earlier.flat_map(|kernel| &kernel.parameters))
-            .any(|own| matches!(own, Parameter::Buffer { name, .. } if *name == batch.buffer));
+        let is_read = passes[..position].iter().any(|pass| pass.takes(&batch.buffer));
         let ((at, buffer), memory) =
             self.placed().find(|((_, own), _)| own.name == batch.buffer)?;
         let suits = buffer.role == Role::Input && self.layout(buffer).is_tight() && !is_read;
@@ -170,7 +179,11 @@ impl<'a> Job<'a> {
                 // Room for the worst case of a sort, most of which is never touched.
                 _ if buffer.extent.is_array() => {}
                 // Otherwise a pixel that a faulty kernel skips could hold an earlier run's answer.
-                _ => self.pools.uploads()?.upload(&vec![0; layout.bytes()], memory)?,
+                _ => {
+                    let zeros = bytemuck::try_zeroed_vec(layout.bytes());
+                    let zeros = zeros.map_err(|()| Error::no_host_memory(layout.bytes()))?;
+                    self.pools.uploads()?.upload(&zeros, memory)?;
+                }
             }
         }
         Ok(())
@@ -179,8 +192,11 @@ impl<'a> Job<'a> {
     fn download(&self, name: &str) -> Result<Frame, Error> {
         let found = self.placed().find(|((_, own), _)| own.name == name);
         let ((_, buffer), memory) = found.expect("all but inputs are on the device");
-        let size = buffer.extent.at(self.bound.size);
-        let mut frame = Frame::zeroed_channels(buffer.element, size, buffer.channels);
+        let Bound { size, arguments, .. } = &self.bound;
+        let frame =
+            Frame::try_zeroed(buffer.element, buffer.size(*size, arguments), buffer.channels);
+        let mut frame =
+            frame.ok_or_else(|| Error::no_host_memory(buffer.bytes(*size, arguments)))?;
         self.layout(buffer).download(&self.pools, memory, frame.bytes_mut())?;
         Ok(frame)
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::{env, fmt};
 
-use stencl_manifest::{Buffer, Kernel, Manifest, Parameter, Role, Scalar, ScalarType, Shape, Size};
+use stencl_manifest::{Buffer, Kernel, Manifest, Role, Scalar, ScalarType, Shape, Size};
 
 use crate::binary::{Binary, Saved};
 use crate::calls::{Run, is_enqueued};
@@ -95,18 +95,13 @@ impl Program {
 
     /// An input that no kernel takes stays on the host: XRT would have no bank to put it in.
     pub(crate) fn needs(&self, buffer: &Buffer) -> bool {
-        let mut parameters = self.manifest.kernels().flat_map(|kernel| &kernel.parameters);
-        let mut carried = self.manifest.iterations.iter().flat_map(|iteration| &iteration.carried);
+        let Manifest { passes, iterations, .. } = &*self.manifest;
+        let name = &buffer.name;
+        let mut carried = iterations.iter().flat_map(|iteration| &iteration.carried);
         buffer.role != Role::Input
-            || carried.any(|carried| carried.initial == buffer.name)
-            || self
-                .manifest
-                .passes
-                .iter()
-                .flat_map(|pass| &pass.batch)
-                .any(|own| own.buffer == buffer.name)
-            || parameters
-                .any(|own| matches!(own, Parameter::Buffer { name, .. } if *name == buffer.name))
+            || carried.any(|own| [&own.initial, &own.before, &own.after].contains(&name))
+            || passes.iter().flat_map(|pass| &pass.batch).any(|own| own.buffer == *name)
+            || passes.iter().any(|pass| pass.takes(name))
     }
 
     /// How one of the manifest's buffers lies on the device.
@@ -134,7 +129,7 @@ impl Program {
         for buffer in &self.manifest.buffers {
             let layout = self.layout(buffer, size, arguments);
             if layout.bytes() / buffer.element.bytes() > i32::MAX as usize {
-                let (name, own) = (&buffer.name, buffer.extent.given(size, arguments));
+                let (name, own) = (&buffer.name, buffer.size(size, arguments));
                 bail!(
                     Mismatch,
                     "at {own} and with its padding, `{name}` has more than {} elements",

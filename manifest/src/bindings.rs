@@ -91,7 +91,7 @@ impl<'a> Bindings<'a> {
         let (size, arguments) = self.measure(&sizes, arguments)?;
         let first = ports.iter().find(|port| port.extent.follows_frame());
         for (port, frame) in ports.iter().zip(&frames) {
-            let expected = port.extent.given(size, &arguments);
+            let expected = port.size(size, &arguments);
             port.check_frame(frame, expected).map_err(|error| match (error, first) {
                 (BindingError::WrongSize { name, expected, found }, Some(first))
                     if port.extent.follows_frame() && port != first =>
@@ -127,7 +127,8 @@ impl<'a> Bound<'a> {
     /// What the input buffer at `position` among `buffers` holds: a port's frame, or a plane of it.
     pub fn input(&self, buffers: &[Buffer], position: usize) -> Cow<'a, Frame> {
         let (buffer, earlier) = (&buffers[position], &buffers[..position]);
-        let frame = self.frames[Buffer::ports(&buffers[..=position]).len() - 1];
+        let ports = Buffer::ports(&buffers[..=position]);
+        let frame = self.frames[ports.iter().filter(|port| port.role == Role::Input).count() - 1];
         match buffer.plane_of {
             None => Cow::Borrowed(frame),
             Some(_) => {
@@ -157,10 +158,9 @@ impl Buffer {
     pub fn check_frame(&self, frame: &Frame, expected: Size) -> Result<(), BindingError> {
         let (kind, name, found) = ("input", self.name.clone(), frame.size());
         // A table of one row may come as a column.
-        let is_upright = self
-            .extent
-            .fixed()
-            .is_some_and(|table| table.height == 1 && found == Size::new(1, table.width));
+        let is_upright = self.extent.fixed().is_some_and(|table| {
+            table == Size::new(found.height, 1) && found == Size::new(1, table.width)
+        });
         if frame.element() != self.element {
             Err(BindingError::WrongType {
                 kind,

@@ -19,6 +19,7 @@ pub struct Buffer {
     pub bank: Option<u32>,
     /// Its size; left out, the frame's.
     #[serde(default, skip_serializing_if = "Extent::is_frame")]
+    #[doc(hidden)]
     pub extent: Extent,
     /// The elements of a pixel, which lie side by side.
     #[serde(default = "crate::one", skip_serializing_if = "crate::is_one")]
@@ -26,7 +27,7 @@ pub struct Buffer {
     /// The port of which it holds one channel. A port's planes follow each other in order.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plane_of: Option<String>,
-    /// For a list, whose capacity is its columns: the `u32` buffer that counts the entries found.
+    /// For a list, whose width is its capacity: the `u32` buffer that counts the entries found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub count: Option<String>,
     /// The names of its channels, if they have any.
@@ -34,6 +35,7 @@ pub struct Buffer {
     pub fields: Vec<String>,
     /// What is declared of its numbers.
     #[serde(flatten)]
+    #[doc(hidden)]
     pub values: Values,
 }
 
@@ -105,6 +107,7 @@ impl Values {
 
 impl Buffer {
     /// One element for each pixel of the frame, on whichever bank the runtime chooses.
+    #[doc(hidden)]
     pub fn new(name: &str, element: ScalarType, role: Role) -> Self {
         Self {
             name: name.to_owned(),
@@ -122,6 +125,7 @@ impl Buffer {
 
     /// The same with another size.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_extent(self, extent: Extent) -> Self {
         Self { extent, ..self }
     }
@@ -131,9 +135,17 @@ impl Buffer {
         self.plane_of.as_ref().unwrap_or(&self.name)
     }
 
+    /// Its size for frames of `frame`, given a value for each of the design's arguments. Only an
+    /// array's depends on those.
+    pub fn size(&self, frame: Size, arguments: &[Scalar]) -> Size {
+        self.extent.given(frame, arguments)
+    }
+
     /// The bytes that it holds, padding aside, for frames of `frame` and these arguments.
+    #[doc(hidden)]
     pub fn bytes(&self, frame: Size, arguments: &[Scalar]) -> usize {
-        self.extent.given(frame, arguments).pixels() * self.channels as usize * self.element.bytes()
+        let pixel = self.channels as usize * self.element.bytes();
+        self.size(frame, arguments).pixels().saturating_mul(pixel)
     }
 
     pub(crate) fn is_laid_out_as(&self, other: &Self) -> bool {

@@ -85,8 +85,8 @@ impl Extent {
 
     /// Whether one of its sides is the argument at `position`.
     pub fn has_length(self, position: usize) -> bool {
-        let is_it = |side: &Side| matches!(side, Side::Argument { argument } if usize::from(*argument) == position);
-        [self.columns, self.rows, self.layers].iter().any(is_it)
+        let sides = [self.columns, self.rows, self.layers];
+        u8::try_from(position).is_ok_and(|argument| sides.contains(&Side::Argument { argument }))
     }
 
     /// Whether it is an image's, and neither a table's nor an array's.

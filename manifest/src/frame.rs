@@ -17,14 +17,28 @@ pub struct Frame {
 
 impl Frame {
     /// A frame of zeros.
+    ///
+    /// # Panics
+    /// If there is no memory for it.
     pub fn zeroed(element: ScalarType, size: Size) -> Self {
         Self::zeroed_channels(element, size, 1)
     }
 
     /// A frame of zeros, with `channels` of them in each pixel.
+    ///
+    /// # Panics
+    /// If there is no memory for it.
     pub fn zeroed_channels(element: ScalarType, size: Size, channels: u32) -> Self {
-        let bytes = size.pixels() * channels as usize * element.bytes();
-        Self { element, size, channels, words: vec![0; bytes.div_ceil(8)] }
+        Self::try_zeroed(element, size, channels)
+            .unwrap_or_else(|| panic!("there is no memory for a frame of {size}"))
+    }
+
+    /// The same, if there is memory for it.
+    #[doc(hidden)]
+    pub fn try_zeroed(element: ScalarType, size: Size, channels: u32) -> Option<Self> {
+        let bytes = size.pixels().checked_mul(channels as usize * element.bytes())?;
+        let words = bytemuck::try_zeroed_vec(bytes.div_ceil(8)).ok()?;
+        Some(Self { element, size, channels, words })
     }
 
     /// A copy of `pixels`.
@@ -127,6 +141,7 @@ impl Frame {
     ///
     /// # Panics
     /// If that is past the end.
+    #[doc(hidden)]
     pub fn element_at(&self, index: usize) -> Scalar {
         let bytes = &self.bytes()[index * self.element.bytes()..][..self.element.bytes()];
         with_element!(self.element, T => bytemuck::checked::pod_read_unaligned::<T>(bytes).into())

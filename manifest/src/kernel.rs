@@ -169,6 +169,12 @@ impl Pass {
     pub fn over(self, extent: Extent) -> Self {
         Self { extent, ..self }
     }
+
+    /// Whether one of its kernels has the buffer called `buffer` as a parameter.
+    pub fn takes(&self, buffer: &str) -> bool {
+        let mut parameters = self.kernels.iter().flat_map(|kernel| &kernel.parameters);
+        parameters.any(|own| matches!(own, Parameter::Buffer { name, .. } if name == buffer))
+    }
 }
 
 impl Kernel {

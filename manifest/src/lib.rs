@@ -2,9 +2,12 @@
 //!
 //! The generator writes a [`Manifest`] beside each kernel source. It says all that a host needs to
 //! launch the kernels, so a program that only runs designs does not link the generator.
+//!
+//! This crate is a part of `stencl` and `stencl-host`. Only what those export is stable.
 
 mod bindings;
 mod buffer;
+mod check;
 mod extent;
 mod frame;
 mod iteration;
@@ -13,6 +16,7 @@ mod lengths;
 mod manifest;
 mod scalar;
 mod size;
+mod target;
 
 pub use bindings::{BindingError, Bindings, Bound};
 pub use buffer::{Buffer, Feedback, Role, Values};
@@ -20,9 +24,10 @@ pub use extent::{Extent, Side};
 pub use frame::Frame;
 pub use iteration::{Carried, Iteration, Round, Steps};
 pub use kernel::{Access, Axis, Batch, Kernel, Parameter, Pass, Shape};
-pub use manifest::{Argument, FORMAT_VERSION, Manifest, ManifestError, Target};
+pub use manifest::{Argument, FORMAT_VERSION, Manifest, ManifestError};
 pub use scalar::{Element, Scalar, ScalarType};
 pub use size::Size;
+pub use target::Target;
 
 /// Text that does not spell the value asked for.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -56,6 +56,7 @@ impl ScalarType {
     }
 
     /// Bits per value in memory.
+    #[doc(hidden)]
     pub const fn bits(self) -> u32 {
         self.bytes() as u32 * 8
     }
@@ -202,6 +203,7 @@ impl Scalar {
     }
 
     /// The value as it lies in memory.
+    #[doc(hidden)]
     pub fn to_bytes(self) -> Vec<u8> {
         with_element!(self.ty, T => bytemuck::bytes_of(&T::from_raw(self.raw)).to_vec())
     }

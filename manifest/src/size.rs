@@ -41,7 +41,8 @@ impl Size {
         (self.width as usize * self.height as usize).saturating_mul(self.layers as usize)
     }
 
-    /// Whether a design can run at this size: at least 1×1, and within the two limits.
+    /// Whether a design can run at this size: at least 1×1, and within [`Self::MAX_SIDE`] and
+    /// [`Self::MAX_PIXELS`].
     pub fn is_supported(self) -> bool {
         [self.width, self.height, self.layers]
             .iter()
@@ -50,6 +51,7 @@ impl Size {
     }
 
     /// The rule of [`Self::is_supported`], for messages.
+    #[doc(hidden)]
     pub fn limits() -> String {
         format!("sides of 1 to {} and at most {} pixels", Self::MAX_SIDE, Self::MAX_PIXELS)
     }

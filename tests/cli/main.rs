@@ -5,6 +5,7 @@ mod support;
 
 mod commands;
 mod first_steps;
+mod devices;
 mod formats;
 mod limits;
 mod mistakes;

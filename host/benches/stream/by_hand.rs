@@ -60,11 +60,19 @@ impl Drop for Pair {
     }
 }
 
-struct Plane {
+struct Plane<'a> {
     size: Size,
     src: Pair,
     dst: Pair,
     downloaded: Option<Event>,
+    queues: [&'a CommandQueue; 3],
+}
+
+/// After a failure its memory may still be in use.
+impl Drop for Plane<'_> {
+    fn drop(&mut self) {
+        self.queues.iter().for_each(|queue| _ = queue.finish());
+    }
 }
 
 pub fn open(device: &str) -> Result<Context> {
@@ -89,13 +97,15 @@ pub fn filter(
     let kernel = Kernel::create(&program, &launch.name)?;
     let queue = || CommandQueue::create_default(context, 0);
     let (uploads, kernels, downloads) = (queue()?, queue()?, queue()?);
+    let queues = [&uploads, &kernels, &downloads];
 
     let ((to_writer, started), (to_reader, free)) =
         (channel::<Vec<Plane>>(), channel::<Vec<Plane>>());
     for _ in 0..4 {
         let pair = |size: Size| Pair::new(context, size.pixels());
-        let plane =
-            |&size| Ok(Plane { size, src: pair(size)?, dst: pair(size)?, downloaded: None });
+        let plane = |&size| {
+            Ok(Plane { size, src: pair(size)?, dst: pair(size)?, downloaded: None, queues })
+        };
         to_reader.send(planes.iter().map(plane).collect::<Result<_>>()?).map_err(|_| "closed")?;
     }
     thread::scope(|scope| {
@@ -112,7 +122,7 @@ pub fn filter(
         // It outlives the loop, so that no memory is released while the writer is at work.
         let mut last = None;
         'frames: for mut frame in &free {
-            for Plane { size, src, dst, downloaded } in &mut frame {
+            for Plane { size, src, dst, downloaded, .. } in &mut frame {
                 match input.read_exact(src.host) {
                     Err(end) if end.kind() == ErrorKind::UnexpectedEof => {
                         last = Some(frame);
@@ -125,7 +135,7 @@ pub fn filter(
                     (side.div_ceil(tile[axis]) * work_group[axis]) as usize
                 };
                 // SAFETY: the arguments are the kernel's, and the host leaves both buffers alone
-                // until the writer has waited for the download.
+                // until the writer has waited for the download, or `Plane` for its queues.
                 unsafe {
                     let uploaded = uploads.enqueue_write_buffer(
                         &mut src.device,
@@ -153,7 +163,7 @@ pub fn filter(
                         &after,
                     )?);
                 }
-                [&uploads, &kernels, &downloads].into_iter().try_for_each(CommandQueue::flush)?;
+                queues.into_iter().try_for_each(CommandQueue::flush)?;
             }
             _ = to_writer.send(frame);
         }

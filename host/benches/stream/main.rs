@@ -147,8 +147,8 @@ impl Bench {
             PLANES.repeat(4).into_iter().map(|size| Pair::new(&self.context, size.pixels()));
         let mut pairs: Vec<_> = pairs.collect::<TaskResult<_>>()?;
         let start = Instant::now();
-        (0..3 * self.frames).try_for_each(|plane| step(&mut pairs[plane % 12]))?;
-        finish()?;
+        let stepped = (0..3 * self.frames).try_for_each(|plane| step(&mut pairs[plane % 12]));
+        finish().and(stepped)?;
         Ok(start.elapsed().as_secs_f64())
     }
 

@@ -1,23 +1,21 @@
 //! Intel's container: a 32-bit ELF file from `aoc`, or a 64-bit one from its emulator.
 
-use std::collections::BTreeMap;
-
 use object::LittleEndian;
 use object::elf::{FileHeader32, FileHeader64, SHT_NOBITS};
 use object::read::ReadRef;
 use object::read::elf::{FileHeader, SectionHeader};
 
 use super::{Binary, Mode, Origin, Slot, signatures};
-use crate::Error;
-use crate::ScalarType;
 use crate::error::bail;
 use crate::module::opencl_type;
+use crate::{Error, ScalarType};
 
 pub(super) const MAGIC: &[u8] = b"\x7fELF";
 /// The board that a build for `aoc -march=simulator` names, and the device that runs it.
 pub(super) const SIMULATOR: &str = "SimulatorDevice";
 
-type Sections<'a> = BTreeMap<&'a [u8], &'a [u8]>;
+/// For each section, the table of names from its own on, and its contents.
+type Sections<'a> = Vec<(&'a [u8], &'a [u8])>;
 
 pub(super) fn parse(image: &[u8]) -> Result<Binary<'_>, Error> {
     let sections =
@@ -29,7 +27,10 @@ pub(super) fn parse(image: &[u8]) -> Result<Binary<'_>, Error> {
             image.len()
         );
     };
-    let section = |name: &str| sections.get(name.as_bytes()).copied();
+    let section = |name: &str| {
+        let name = format!("{name}\0");
+        sections.iter().rfind(|own| own.0.starts_with(name.as_bytes())).map(|own| own.1)
+    };
     if let Some(names) = section(".ocl.ir") {
         return Ok(Binary {
             image,
@@ -60,7 +61,7 @@ pub(super) fn parse(image: &[u8]) -> Result<Binary<'_>, Error> {
     })
 }
 
-/// Every section by name, if all lie within the file.
+/// Every section, if all lie within the file.
 ///
 /// The emulator writes no ELF version and no section types, which a checked parse would refuse.
 fn sections<Elf: FileHeader<Endian = LittleEndian>>(image: &[u8]) -> Option<Sections<'_>> {
@@ -82,9 +83,7 @@ fn sections<Elf: FileHeader<Endian = LittleEndian>>(image: &[u8]) -> Option<Sect
     };
     let names = contents(table.get(header.shstrndx(LittleEndian, image).ok()? as usize)?)?;
     let named = |section: &Elf::SectionHeader| {
-        let name =
-            names.get(section.sh_name(LittleEndian) as usize..)?.split(|&byte| byte == 0).next()?;
-        Some((name, contents(section)?))
+        Some((names.get(section.sh_name(LittleEndian) as usize..)?, contents(section)?))
     };
     table.iter().map(named).collect()
 }

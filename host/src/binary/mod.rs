@@ -209,8 +209,7 @@ impl Slot {
         match parameter {
             Parameter::Buffer { .. } | Parameter::Texture => Self::Pointer,
             Parameter::Argument { name } => {
-                let argument = manifest.arguments.iter().find(|argument| argument.name == *name);
-                Self::Value { bytes: argument.map(|argument| argument.ty.bytes()) }
+                Self::Value { bytes: manifest.argument(name).map(|argument| argument.ty.bytes()) }
             }
             _ => Self::Value { bytes: Some(size_of::<i32>()) },
         }

@@ -23,8 +23,9 @@ pub(super) fn parse(image: &[u8]) -> Result<Binary<'_>, Error> {
     if length > found as u64 {
         bail!(Binary, "the .xclbin is cut short: it has {found} of its {length} bytes");
     }
-    let Some(sections) = sections(image) else {
-        bail!(Binary, "the .xclbin is damaged: its sections do not fit its {found} bytes");
+    // XRT goes by the header's length, whatever follows.
+    let Some(sections) = sections(&image[..length as usize]) else {
+        bail!(Binary, "the .xclbin is damaged: its sections do not fit its {length} bytes");
     };
     let section = |kind| sections.iter().find(|section| section.0 == kind).map(|section| section.1);
     let Some(names) = section(KERNEL_XML) else { bail!(Binary, "the .xclbin lists no kernels") };
@@ -64,9 +65,9 @@ fn sections(image: &[u8]) -> Option<Vec<(u32, &[u8])>> {
 fn slot(argument: roxmltree::Node) -> Option<(u32, Slot)> {
     // `size` is that of the register, which is four bytes for a `char` too.
     let size = argument.attribute("hostSize").or(argument.attribute("size"));
-    let bytes = size.and_then(|size| usize::from_str_radix(size.trim_start_matches("0x"), 16).ok());
+    let bytes = size.and_then(|size| u32::from_str_radix(size.trim_start_matches("0x"), 16).ok());
     let slot = match argument.attribute("addressQualifier")? {
-        "0" => Slot::Value { bytes },
+        "0" => Slot::Value { bytes: bytes.map(|bytes| bytes as usize) },
         _ => Slot::Pointer,
     };
     Some((argument.attribute("id")?.parse().ok()?, slot))

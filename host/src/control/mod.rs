@@ -24,7 +24,7 @@ use stencl_manifest::Element;
 pub(crate) use engine::{Claims, Engine, Operand};
 pub(crate) use graph::Role;
 pub use ports::Ports;
-pub(crate) use ports::{ports, unknown_port};
+pub(crate) use ports::{ports, same_interface, unknown_port};
 pub(crate) use store::Store;
 pub use tile::{Shared, Tile};
 pub use trace::Trace;
@@ -39,6 +39,7 @@ pub type TaskResult<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>
 
 /// When a controller's calls return. Results are the same under both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Policy {
     /// When their step has run.
     Synchronous,

@@ -75,7 +75,7 @@ impl<'a> Ports<'a> {
         let (size, arguments) = self.arguments.measure(&inputs, &manifest.arguments)?;
         let first = sizes().find(|(port, _)| port.extent.follows_frame()).map(|(port, _)| port);
         for ((port, found), store) in sizes().zip(&stores) {
-            let (name, expected) = (port.name.clone(), port.extent.given(size, &arguments));
+            let (name, expected) = (port.name.clone(), port.size(size, &arguments));
             if store.extent[0] % port.channels as usize != 0 {
                 let (expected, found) = (port.channels, store.extent[0] as u32 % port.channels);
                 return Err(BindingError::WrongChannels { name, expected, found });
@@ -132,6 +132,15 @@ pub(crate) fn unknown_port<'p>(
 /// The buffers that the host fills or reads, in order.
 pub(crate) fn ports(manifest: &Manifest) -> impl Iterator<Item = (&Buffer, Role)> {
     manifest.buffers.iter().filter_map(|buffer| Some((buffer, role(manifest, buffer)?)))
+}
+
+/// Whether two manifests have the same ports and arguments, so that one can stand in for the other.
+pub(crate) fn same_interface(a: &Manifest, b: &Manifest) -> bool {
+    let describe = |manifest| {
+        ports(manifest)
+            .map(|(port, role)| (&port.name, port.element, port.extent, port.channels, role))
+    };
+    describe(a).eq(describe(b)) && a.arguments == b.arguments
 }
 
 fn role(manifest: &Manifest, buffer: &Buffer) -> Option<Role> {

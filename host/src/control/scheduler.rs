@@ -14,7 +14,7 @@ use super::graph::{Cell, Graph, Role, StepId};
 use super::trace::Track;
 use super::{Options, Policy};
 use crate::error::bail;
-use crate::{Device, DeviceKind, Error, ErrorKind};
+use crate::{Device, Error, ErrorKind};
 
 /// A program that gets this far ahead of its steps waits, so that its tiles do not pile up.
 const MAX_PENDING: usize = 1024;
@@ -238,9 +238,7 @@ impl Scheduler {
     /// A kernel that hangs on the host's own cores can starve a transfer for ever. So under a time
     /// limit they take turns there, and a finished result is fetched before the next launch.
     fn route(&self, lane: Lane) -> Lane {
-        let shares_cores =
-            matches!(self.device.kind(), DeviceKind::Cpu | DeviceKind::IntelEmulator);
-        if shares_cores && self.options.time_limit.is_some() && lane != Lane::Host {
+        if self.device.is_the_host() && self.options.time_limit.is_some() && lane != Lane::Host {
             Lane::Kernels
         } else {
             lane

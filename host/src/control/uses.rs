@@ -30,7 +30,7 @@ pub struct Out<T>(pub T);
 pub struct InOut<T>(pub T);
 
 /// The data of a host task: `In(&tile)`, `Out(&tile)`, `InOut(&tile)`, `InOut(&shared)`, or a tuple
-/// of up to eight of those, or a `Vec` of one kind.
+/// of up to eight of those, or a `Vec` of one kind. Only this crate implements it.
 pub trait Uses<'a> {
     #[doc(hidden)]
     type Held: Held;

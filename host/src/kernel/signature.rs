@@ -6,13 +6,14 @@ use crate::control::{Role, Store};
 use crate::{In, InOut, Out, Tile};
 
 /// A kernel's parameters: a tuple of up to twelve, each `In<T>`, `Out<T>`, `InOut<T>` or a scalar.
+/// Only this crate implements it.
 pub trait Signature {
     #[doc(hidden)]
     const PARAMETERS: &[Declared];
 }
 
 /// What may be passed for the parameters `P`: a tuple with a `&Tile<T, _>` for each role of `T`, and
-/// a value for each scalar.
+/// a value for each scalar. Only this crate implements it.
 #[diagnostic::on_unimplemented(message = "`{Self}` does not fit the kernel's parameters, `{P}`")]
 pub trait Arguments<P> {
     #[doc(hidden)]

@@ -18,7 +18,7 @@ impl History {
     pub fn new(program: &Program, engine: &Arc<Engine>, size: Size) -> Result<Self, Error> {
         let manifest = program.manifest();
         let value = |feedback: &Feedback| {
-            let buffer = manifest.buffers.iter().find(|buffer| buffer.name == feedback.input);
+            let buffer = manifest.buffer(&feedback.input);
             let buffer = buffer.expect("a checked manifest declares every name");
             let tile = || {
                 Store::new(

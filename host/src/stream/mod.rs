@@ -17,7 +17,7 @@ use history::History;
 use shelf::Shelf;
 use slot::Slot;
 
-use crate::embed::same_interface;
+use crate::control::same_interface;
 use crate::error::bail;
 use crate::{Controller, Error, Options, Policy, Program, TaskResult};
 

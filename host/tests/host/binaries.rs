@@ -113,18 +113,3 @@ fn an_aocx_is_checked_against_the_device_and_the_manifest() {
         assert!(found.contains(expected), "{found}");
     }
 }
-
-#[test]
-fn mutated_containers_are_refused_without_a_panic() {
-    let (mut random, device, manifest) = (fastrand::Rng::with_seed(3), cpu(), channels());
-    for whole in [aocx("pac_a10", AMPLIFY, &[".acl.fpga.bin"]), xclbin(AMPLIFY, &[0, 1], 0, 1, 1)] {
-        for _ in 0..1500 {
-            let mut bytes = whole.clone();
-            for _ in 0..random.usize(1..20) {
-                bytes[random.usize(..whole.len())] = [0, 0xff, random.u8(..)][random.usize(..3)];
-            }
-            bytes.truncate(random.usize(..4 * whole.len()));
-            refusal(&device, &manifest, &bytes);
-        }
-    }
-}

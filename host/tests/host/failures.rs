@@ -90,6 +90,34 @@ fn a_stream_that_does_not_fit_the_device_is_refused_and_gives_its_memory_back() 
     );
 }
 
+#[test]
+fn a_frame_that_does_not_fit_the_device_is_refused_and_gives_its_memory_back() {
+    in_child(
+        |command| _ = command.env("POCL_MEMORY_LIMIT", "1"),
+        || {
+            let refusal = |manifest: &Manifest, width, height| {
+                let program = Program::from_source(&cpu(), manifest, GRID).unwrap();
+                let src = Frame::zeroed(ScalarType::U8, Size::new(width, height));
+                let error = program.run(&Bindings::new().input("src", &src)).unwrap_err();
+                assert_eq!(error.kind(), ErrorKind::Unsupported);
+                assert_amplifies(&program, Size::new(13, 7), 3);
+                error.to_string()
+            };
+            let error = refusal(&grid(), 32768, 32768);
+            assert!(
+                error.starts_with("`amplify` does not fit in memory at 32768x32768: "),
+                "{error}"
+            );
+
+            // Of 1 GiB the buffers take 13/16, and the frames in the same memory would take 5/16.
+            let mut manifest = grid();
+            manifest.buffers.push(Buffer::new("spare", ScalarType::I32, Role::Scratch));
+            let error = refusal(&manifest, 8192, 8192);
+            assert!(error.contains("has no room for 335544320 more bytes"), "{error}");
+        },
+    );
+}
+
 /// Once `src` starts with 255, the first kernel skips a pixel that the others then wait for.
 fn stream_that_hangs() {
     let mut manifest = channels();

@@ -7,6 +7,7 @@ mod controller;
 mod designs;
 mod failures;
 mod kernels;
+mod manifests;
 mod no_op;
 mod programs;
 mod random_graphs;

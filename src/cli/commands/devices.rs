@@ -32,8 +32,9 @@ impl Devices {
     pub(super) fn run(self) -> Result {
         let found = stencl_host::devices().inspect_err(|error| report::note(error));
         let (found, best) = (found.unwrap_or_default(), Device::best());
+        stencl_host::runtime_faults().iter().for_each(report::note);
         if found.is_empty() {
-            report::note("there is no OpenCL device; install a GPU's driver, or PoCL for the CPU");
+            report::note(format!("there is no OpenCL device, so designs run on `{REFERENCE}`"));
         }
         let reference = Entry {
             kind: REFERENCE,

@@ -171,7 +171,7 @@ impl Pieces {
             tiles.iter().enumerate().skip(unit).step_by(units as usize).map(cut).collect()
         };
         let units: Vec<Vec<Vec<Piece>>> = (0..units as usize).map(of_unit).collect();
-        debug_assert!(
+        assert!(
             units.iter().all(|tiles| is_safe(tiles, form)),
             "two updates of a pixel are too close"
         );

@@ -1,0 +1,190 @@
+//! Queues, and the commands that go on them.
+
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::ptr;
+use std::sync::Arc;
+
+use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
+use opencl3::event::{Event as RawEvent, release_event};
+use opencl3::kernel::Kernel;
+use opencl3::memory::Image;
+use opencl3::types::{CL_NON_BLOCKING, cl_event};
+
+use super::{Memory, Texture};
+use crate::commands::{Commands, Pass};
+use crate::error::Doing;
+use crate::launch::Range;
+use crate::layout::Extent;
+use crate::{Device, DeviceKind, Error};
+
+/// An in-order queue.
+pub(crate) struct Queue {
+    pub(super) raw: CommandQueue,
+    /// Whether only the last of a chain of kernels needs an event. On a GPU one costs a third of a
+    /// launch, and a kernel that fails there fails all that follow it.
+    pub spares_events: bool,
+}
+
+impl Queue {
+    /// Timing its commands slows a stream of small ones on NVIDIA's runtime by a quarter.
+    pub fn new(device: &Device, is_timed: bool) -> Result<Self, Error> {
+        let context = device.context()?;
+        let properties = if is_timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
+        // SAFETY: the device is the context's own. This is the OpenCL 1 call, since XRT leaves the
+        // dispatch slot of its successor null.
+        let queue = unsafe { CommandQueue::create(context, device.raw().id(), properties) };
+        let spares_events = !is_timed && device.kind() == DeviceKind::Gpu;
+        Ok(Self { raw: queue.doing(format_args!("to make a queue on {device}"))?, spares_events })
+    }
+
+    /// Enqueues a kernel to follow `after`.
+    ///
+    /// # Safety
+    /// Each of its arguments must be set, to a value or to memory that is alive.
+    pub unsafe fn run(
+        &self,
+        kernel: &Kernel,
+        range: &Range,
+        after: &[&Event],
+    ) -> opencl3::Result<RawEvent> {
+        let ((global, local), after) = (sizes(range), handles(after));
+        // SAFETY: each size has three entries or is null, and the caller answers for the arguments.
+        unsafe {
+            self.raw.enqueue_nd_range_kernel(kernel.get(), 3, ptr::null(), global, local, &after)
+        }
+    }
+
+    /// The same with no event, which opencl3 always makes.
+    ///
+    /// # Safety
+    /// As [`Self::run`].
+    pub unsafe fn run_unobserved(&self, kernel: &Kernel, range: &Range) -> opencl3::Result<()> {
+        let (queue, kernel, (global, local)) = (self.raw.get(), kernel.get(), sizes(range));
+        let (offset, after, event) = (ptr::null(), ptr::null(), ptr::null_mut());
+        // SAFETY: cl3 calls this function safe, but it reads raw pointers. Both handles are borrowed
+        // from their owners, and the sizes are as in `run`. OpenCL allows a null offset, a null list
+        // of no events, and a null for the event to make.
+        let status = cl3::load_library().as_ref().ok().and_then(|cl| {
+            cl.clEnqueueNDRangeKernel(queue, kernel, 3, offset, global, local, 0, after, event)
+        });
+        match status.expect("the runtime that made the queue runs kernels") {
+            0 => Ok(()),
+            code => Err(code.into()),
+        }
+    }
+
+    /// Enqueues a copy of `from` to the place `offset` in a buffer.
+    ///
+    /// # Safety
+    /// `from` must stay allocated and unchanged until the command has ended.
+    pub unsafe fn write(
+        &self,
+        from: &[u8],
+        to: &Memory,
+        offset: usize,
+        after: &[&Event],
+    ) -> Result<Pass, Error> {
+        let (mut to, after) = (to.alias(), handles(after));
+        // SAFETY: the caller answers for `from`, and OpenCL checks the buffer's size.
+        let event = unsafe {
+            self.raw.enqueue_write_buffer(&mut to, CL_NON_BLOCKING, offset, from, &after)
+        };
+        self.submit(event, "to copy to the device".into())
+    }
+
+    /// Enqueues a copy from the place `offset` in a buffer to a texture, for the next kernel here.
+    pub fn fill_texture(
+        &self,
+        from: &Memory,
+        offset: usize,
+        to: &Texture,
+        region: &Extent,
+        after: &[&Event],
+    ) -> Result<Pass, Error> {
+        static ORIGIN: Extent = [0; 3];
+        let (from, mut to) = (from.alias(), ManuallyDrop::new(Image::new(to.handle())));
+        let (origin, region, after) = (ORIGIN.as_ptr(), region.as_ptr(), handles(after));
+        // SAFETY: both arrays have three entries, and OpenCL checks them against both sizes.
+        let event = unsafe {
+            self.raw.enqueue_copy_buffer_to_image(&from, &mut to, offset, origin, region, &after)
+        };
+        Self::hold(event, "to copy a batch to an image".into())
+    }
+
+    /// Waits until all its commands have ended, well or not.
+    pub fn drain(&self) {
+        _ = self.raw.finish();
+    }
+
+    pub fn upload(&self, from: &[u8], to: &Memory) -> Result<(), Error> {
+        // SAFETY: the transfer ends within this call.
+        unsafe { self.start_upload(from, to) }?.wait()
+    }
+
+    /// # Safety
+    /// `from` must stay allocated and unchanged until the commands are waited for or dropped.
+    pub unsafe fn start_upload(&self, from: &[u8], to: &Memory) -> Result<Commands, Error> {
+        // SAFETY: the caller answers for `from`.
+        let enqueue = |after: &[&Event]| unsafe { self.write(from, to, 0, after) };
+        Commands::start(&[(to.fence.clone(), true)], [enqueue])
+    }
+
+    /// # Safety
+    /// `to` must stay allocated and unused until the commands are waited for or dropped.
+    pub unsafe fn start_download(&self, from: &Memory, to: &mut [u8]) -> Result<Commands, Error> {
+        let enqueue = |after: &[&Event]| {
+            let (from, after) = (from.alias(), handles(after));
+            // SAFETY: the caller answers for `to`, and OpenCL checks the buffer's size.
+            let event =
+                unsafe { self.raw.enqueue_read_buffer(&from, CL_NON_BLOCKING, 0, to, &after) };
+            self.submit(event, "to copy from the device".into())
+        };
+        Commands::start(&[(from.fence.clone(), false)], [enqueue])
+    }
+
+    /// Sends a command that was just enqueued to the device, since other queues may wait for it.
+    pub fn submit(
+        &self,
+        event: opencl3::Result<RawEvent>,
+        purpose: Arc<str>,
+    ) -> Result<Pass, Error> {
+        Self::hold(event, purpose).inspect(|_| {
+            // If this fails, so does the wait, which must happen either way.
+            _ = self.raw.flush();
+        })
+    }
+
+    /// The same for a command that only the next one on its queue waits for, which will send both.
+    pub fn hold(event: opencl3::Result<RawEvent>, purpose: Arc<str>) -> Result<Pass, Error> {
+        Ok(vec![(Event(ManuallyDrop::new(event.doing(&purpose)?)), purpose)])
+    }
+}
+
+/// The global and the local size, which is null if the runtime is to choose.
+fn sizes(Range { global, local }: &Range) -> (*const usize, *const usize) {
+    (global.as_ptr(), local.as_ref().map_or(ptr::null(), |local| local.as_ptr()))
+}
+
+fn handles(events: &[&Event]) -> Vec<cl_event> {
+    events.iter().map(|event| event.get()).collect()
+}
+
+/// A command that has been enqueued.
+pub(crate) struct Event(ManuallyDrop<RawEvent>);
+
+impl Deref for Event {
+    type Target = RawEvent;
+
+    fn deref(&self) -> &RawEvent {
+        &self.0
+    }
+}
+
+/// XRT disowns the event of a command that failed, and the wrapper's own destructor then panics.
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: this is the one reference to the event, and it is not used again.
+        _ = unsafe { release_event(self.get()) };
+    }
+}

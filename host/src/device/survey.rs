@@ -1,0 +1,89 @@
+//! What OpenCL offers on this machine, and why it offers no more.
+
+use std::sync::{LazyLock, OnceLock};
+
+use opencl3::device::CL_DEVICE_TYPE_ALL;
+use opencl3::error_codes::{
+    CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED,
+};
+use opencl3::platform::get_platforms;
+
+use super::Device;
+use super::drivers::{Drivers, cause};
+use crate::Error;
+use crate::error::{Doing, bail};
+
+const GET_A_LOADER: &str = "install one (ocl-icd-libopencl1 on Debian and Ubuntu)";
+const GET_A_DRIVER: &str =
+    "your GPU's driver, or PoCL for the CPU (pocl-opencl-icd on Debian and Ubuntu)";
+
+/// Made once only: some runtimes crash when two threads race through their start-up.
+static SURVEY: LazyLock<Result<Survey, Error>> = LazyLock::new(Survey::new);
+
+struct Survey {
+    drivers: Drivers,
+    /// Each platform's name and devices.
+    platforms: Vec<(String, Vec<Device>)>,
+    /// Worked out only when asked for, since that opens every driver.
+    faults: OnceLock<Vec<String>>,
+}
+
+/// Every OpenCL device. There are none without a loader or a driver; [`runtime_faults`] says why.
+pub fn devices() -> Result<Vec<Device>, Error> {
+    let survey = SURVEY.as_ref().map_err(Error::clone)?;
+    Ok(survey.platforms.iter().flat_map(|(_, devices)| devices).cloned().collect())
+}
+
+/// What keeps devices out of [`devices`]: for each missing or broken part of this machine's OpenCL,
+/// one line with the cause and the remedy. There are none where [`devices`] fails and says why.
+pub fn runtime_faults() -> &'static [String] {
+    SURVEY.as_ref().map_or(&[], |survey| survey.faults.get_or_init(|| survey.find_faults()))
+}
+
+impl Survey {
+    fn new() -> Result<Self, Error> {
+        let drivers = Drivers::registered();
+        drivers.check_xrt()?;
+        let platforms = match get_platforms() {
+            Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
+            Err(ClError(DLOPEN_FUNCTION_NOT_AVAILABLE)) => bail!(
+                Runtime,
+                "the library that was opened for OpenCL is no OpenCL loader: correct or unset \
+                 OPENCL_DYLIB_PATH, or {GET_A_LOADER}"
+            ),
+            platforms => platforms.doing("to list platforms")?,
+        };
+        // A platform that cannot list its devices has none, so that it does not hide the others.
+        let platforms = platforms.iter().map(|platform| {
+            let name = platform.name().unwrap_or_default();
+            let ids = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
+            let devices = ids.into_iter().filter_map(|id| Device::new(id, &name)).collect();
+            (name, devices)
+        });
+        Ok(Self { drivers, platforms: platforms.collect(), faults: OnceLock::new() })
+    }
+
+    fn find_faults(&self) -> Vec<String> {
+        if let Err(error) = cl3::load_library() {
+            let cause = cause(error);
+            return vec![format!(
+                "there is no usable OpenCL loader ({cause}): {GET_A_LOADER}, and {GET_A_DRIVER}"
+            )];
+        }
+        let mut faults = self.drivers.faults();
+        for (name, _) in self.platforms.iter().filter(|(_, devices)| devices.is_empty()) {
+            faults.push(format!("the OpenCL platform {name:?} has no device: {}", Drivers::CHECK));
+        }
+        if faults.is_empty() && self.platforms.is_empty() {
+            let place = self.drivers.place();
+            faults.push(match self.drivers.is_empty() {
+                true => format!("no .icd file in {place} names an OpenCL driver: install {GET_A_DRIVER}"),
+                false => format!(
+                    "the OpenCL loader takes no driver from {place}: set OCL_ICD_VENDORS to a folder \
+                     of .icd files"
+                ),
+            });
+        }
+        faults
+    }
+}
