@@ -3,13 +3,13 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use stencl_manifest::{Argument, Bindings, Buffer, Feedback, Frame, Manifest, Size, Target};
+use stencl_manifest::{Bindings, Bound, Frame, Manifest, Size, Target};
 
 use crate::interpret::FirstOverflow;
-use crate::ir::{Graph, HostSide};
+use crate::ir::Graph;
 use crate::schedule::{Key, Layout, Schedule};
 use crate::stream::Plan;
-use crate::{Board, Error, HostStages, MadeUp, Samples, Tolerance, fpga, interpret, ndrange};
+use crate::{Board, Error, Interface, Tolerance, fpga, interpret, ndrange};
 
 type Build = dyn Fn(&[Parameter], &mut Schedule) -> Result<Graph, Error> + Send + Sync;
 
@@ -43,57 +43,7 @@ impl Parameter {
     pub const OPTIONAL: &str = "absent or given";
 }
 
-/// What a design takes and gives.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Interface {
-    /// The kernels' input ports and then their output ports.
-    pub ports: Vec<Buffer>,
-    /// The run-time scalars.
-    pub arguments: Vec<Argument>,
-    /// The names of the stages, as `STAGE.KEY` takes them.
-    pub stages: Vec<String>,
-    /// The outputs that the host makes of the ports.
-    pub host: HostStages,
-    /// The ports by which each frame leaves a value for the next.
-    pub feedback: Vec<Feedback>,
-    samples: Samples,
-}
-
-impl Interface {
-    pub(crate) fn of(graph: &Graph) -> Self {
-        let HostSide { stages: host, feedback, samples } = graph.host_side().clone();
-        let stages = graph.stages().map(|(_, stage)| stage.name.clone()).collect();
-        Self {
-            ports: graph.ports(),
-            arguments: graph.given_arguments(),
-            stages,
-            host,
-            feedback,
-            samples,
-        }
-    }
-
-    /// Whether the argument `name` is a side of the frame or of an array.
-    pub fn is_length(&self, name: &str) -> bool {
-        self.arguments.iter().enumerate().filter(|(_, own)| own.name == name).any(|(at, own)| {
-            !own.sides.is_empty() || self.ports.iter().any(|port| port.extent.has_length(at))
-        })
-    }
-
-    /// Inputs for a frame of `size`: what the pipeline's [`samples`](crate::trace::samples) makes, or
-    /// else noise. The arguments that are `given` stay. Only the ports that are `wanted` are made.
-    pub fn made_up(
-        &self,
-        given: &Bindings<'static>,
-        (size, seed): (Size, u64),
-        wanted: impl Fn(&str) -> bool,
-    ) -> Result<MadeUp, Error> {
-        self.samples.make(self, given, (size, seed), &wanted)
-    }
-}
-
-/// A design's code for one target.
+/// A design's code for one target; see [`Design::generate`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Generated {
@@ -108,7 +58,7 @@ pub struct Generated {
 }
 
 impl Generated {
-    /// Every file, as its name and its text.
+    /// Every file that `stencl gen` writes, as its name and its text.
     pub fn files(&self) -> Vec<(String, String)> {
         let always = [
             (self.manifest.source.clone(), self.source.clone()),
@@ -154,6 +104,9 @@ impl Design {
     }
 
     /// Sets a design parameter, a schedule key, or `STAGE.KEY` for one stage, as `--set` does.
+    ///
+    /// An unknown key, or a value that no design takes for a schedule key, is refused here. All else
+    /// is checked by the methods that build the design, such as [`Self::generate`].
     pub fn set(mut self, key: &str, value: impl Display) -> Result<Self, Error> {
         let value = value.to_string();
         let (key, value) = (key.trim(), value.trim());
@@ -218,19 +171,21 @@ impl Design {
         Ok(Generated { manifest, source, warnings: Vec::new(), extra: Vec::new() })
     }
 
-    /// Runs the design on the interpreter, which needs no OpenCL. Gives each output with its name.
+    /// Runs the design on the interpreter, which needs no OpenCL. Gives each output of the kernels
+    /// with its name; [`Interface::host`] computes any others.
     pub fn run_reference(&self, bindings: &Bindings<'_>) -> Result<Vec<(String, Frame)>, Error> {
         self.run_reference_watching(bindings, |_| ())
     }
 
-    /// The same, where `watch` gets the first image of an iteration's state before its first step and after each.
+    /// The same, where `watch` gets the first image of an iteration's state before its first step
+    /// and after each.
+    #[doc(hidden)]
     pub fn run_reference_watching(
         &self,
         bindings: &Bindings<'_>,
         mut watch: impl FnMut(&Frame),
     ) -> Result<Vec<(String, Frame)>, Error> {
-        let (graph, _) = self.build(None)?;
-        let bound = bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?;
+        let (graph, bound) = self.bind(bindings)?;
         interpret::run(&graph, &bound, &mut watch)
     }
 
@@ -239,14 +194,12 @@ impl Design {
     pub fn first_overflow(&self, bindings: &Bindings<'_>) -> Result<Option<FirstOverflow>, Error> {
         let mut watching = self.clone();
         watching.schedule.watches_overflow = true;
-        let (graph, _) = watching.build(None)?;
-        Ok(interpret::first_overflow(
-            &graph,
-            &bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?,
-        ))
+        let (graph, bound) = watching.bind(bindings)?;
+        Ok(interpret::first_overflow(&graph, &bound))
     }
 
-    /// What the pipeline has to say against these arguments for frames of `size`, one line each.
+    /// What the pipeline's calls of [`Arg::warn`](crate::trace::Arg::warn) say of these arguments for
+    /// frames of `size`, one line each.
     pub fn warnings(&self, arguments: &Bindings<'_>, size: Size) -> Result<Vec<String>, Error> {
         let (graph, _) = self.build(None)?;
         let values =
@@ -262,8 +215,7 @@ impl Design {
     /// The most time steps that an iteration takes on these inputs.
     #[doc(hidden)]
     pub fn steps(&self, bindings: &Bindings<'_>) -> Result<u32, Error> {
-        let (graph, _) = self.build(None)?;
-        let bound = bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?;
+        let (graph, bound) = self.bind(bindings)?;
         let arguments = graph.argument_values(&bound.arguments, bound.size, 0);
         Ok(graph.iterations().iter().map(|own| own.steps.count(&arguments)).max().unwrap_or(0))
     }
@@ -271,11 +223,8 @@ impl Design {
     /// The operations of one run on these inputs, over all its time steps.
     #[doc(hidden)]
     pub fn operations(&self, bindings: &Bindings<'_>) -> Result<u64, Error> {
-        let (graph, _) = self.build(None)?;
-        Ok(interpret::operations(
-            &graph,
-            &bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?,
-        ))
+        let (graph, bound) = self.bind(bindings)?;
+        Ok(interpret::operations(&graph, &bound))
     }
 
     /// How far each output of a device may be from the reference's, in the order of the outputs.
@@ -299,6 +248,13 @@ impl Design {
             |graph: &Graph, iteration: &_| schedule.steps_per_round(graph, iteration, target);
         let host_side = graph.host_side().clone();
         Ok((graph.specialised(schedule.size, unroll)?.with_host_side(host_side)?, schedule))
+    }
+
+    /// The graph for the reference device, and `bindings` checked against it.
+    fn bind<'a>(&self, bindings: &Bindings<'a>) -> Result<(Graph, Bound<'a>), Error> {
+        let (graph, _) = self.build(None)?;
+        let bound = bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments())?;
+        Ok((graph, bound))
     }
 }
 

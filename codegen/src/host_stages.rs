@@ -31,6 +31,7 @@ pub(crate) enum Origin {
 }
 
 /// The output of [`Host::each_step`], as it grows.
+#[doc(hidden)]
 pub struct Steps<'a> {
     work: &'a Work,
     layers: Result<Vec<Frame>, String>,
@@ -68,7 +69,7 @@ impl Steps<'_> {
     }
 }
 
-/// The outputs that a design computes on the host.
+/// The outputs that a design computes on the host; see [`Interface::host`](crate::Interface::host).
 #[derive(Clone, Debug, Default)]
 pub struct HostStages(pub(crate) Vec<(Buffer, Host)>);
 
@@ -80,13 +81,14 @@ pub struct HostRun<'a, Read> {
 }
 
 impl HostStages {
-    /// What they give.
+    /// The name, the type and the shape of each.
     pub fn outputs(&self) -> impl Iterator<Item = &Buffer> {
         self.0.iter().map(|(port, _)| port)
     }
 
     /// What makes the output `name`, if that comes of [`Host::each_step`]. Give its result to
     /// [`Self::on`] as if it were a port of the kernels.
+    #[doc(hidden)]
     pub fn steps(&self, name: &str) -> Option<Steps<'_>> {
         self.0.iter().find_map(|(port, host)| match &*host.0 {
             Origin::Steps { work, .. } if port.name == name => {
@@ -101,7 +103,7 @@ impl HostStages {
         HostRun { stages: self, read, known: Vec::new() }
     }
 
-    /// The same, where the ports are at hand with their names.
+    /// Starts on one frame, whose inputs and kernels' outputs are among `ports` with their names.
     pub fn on_frames<'a>(
         &self,
         ports: impl IntoIterator<Item = &'a (String, Frame)> + Clone,
@@ -115,7 +117,7 @@ impl HostStages {
 }
 
 impl<'a, E: From<Error>, Read: FnMut(&str) -> Result<Frame, E>> HostRun<'a, Read> {
-    /// The output `name`, of the host or else of the kernels.
+    /// The output `name`, of the host or else of the kernels. Runs the host stages that it needs.
     pub fn output(&mut self, name: &str) -> Result<Frame, E> {
         match self.stages.0.iter().find(|(port, _)| port.name == name) {
             Some((_, host)) if matches!(*host.0, Origin::Stage { .. }) => {

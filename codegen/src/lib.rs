@@ -20,13 +20,16 @@ mod design;
 mod engine_source;
 mod error;
 mod host_stages;
+mod interface;
 mod ndrange;
 mod samples;
 mod tolerance;
 
 pub use board::Board;
-pub use design::{Design, Generated, Interface, Parameter};
+pub use design::{Design, Generated, Parameter};
 pub use error::Error;
 pub use host_stages::{Host, HostRun, HostStages, Steps};
-pub use samples::{MadeUp, Sample, Samples};
+pub use interface::Interface;
+use samples::Samples;
+pub use samples::{MadeUp, Sample};
 pub use tolerance::{Comparison, Tolerance};

@@ -26,6 +26,7 @@ pub struct Sample<'a> {
 }
 
 /// Inputs that no file gave.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 pub struct MadeUp {
     arguments: Bindings<'static>,
@@ -35,7 +36,6 @@ pub struct MadeUp {
 
 impl MadeUp {
     /// These frames with these arguments.
-    #[doc(hidden)]
     pub fn new(arguments: Bindings<'static>, frames: Vec<(String, Frame)>) -> Self {
         Self { arguments, frames }
     }

@@ -13,6 +13,8 @@ const F64_SHARE: f64 = 1e-10;
 const FILTER_SHARE: f64 = 1e-2;
 
 /// How far an output may be from the reference. The default is the same bits, all NaNs being equal.
+///
+/// [`Design::tolerances`](crate::Design::tolerances) gives those that `stencl verify` uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tolerance {
     share: f64,
@@ -28,6 +30,7 @@ pub struct Comparison {
     /// The column and row of the first of them.
     pub first: Option<(u32, u32)>,
     /// Its position among the frame's elements, for [`Frame::element_at`].
+    #[doc(hidden)]
     pub first_element: Option<usize>,
     /// The largest absolute difference; infinite where only one side is NaN.
     pub largest_difference: f64,

@@ -8,6 +8,7 @@ mod groups;
 mod helper;
 mod options;
 mod pipeline;
+mod ports;
 mod signature;
 mod stencil;
 mod twin;
@@ -23,7 +24,8 @@ use diagnostics::Diagnostics;
 /// or a constant. The function as written stays callable as `name::native`.
 ///
 /// The options are `border = clamp | mirror | wrap | constant(v)`, by default `clamp`, and schedule
-/// keys for this stage.
+/// keys for this stage. One `for` loop may be marked `#[unroll]`, for the key `unroll` to roll it up on
+/// an FPGA.
 #[proc_macro_attribute]
 pub fn stencil(options: TokenStream, item: TokenStream) -> TokenStream {
     expand("stencil", options, item, stencil::expand)
@@ -37,10 +39,18 @@ pub fn helper(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a function from images to images into a design, `name::design()`.
 ///
-/// An `Image<T>`, a `Volume<T>` or a `Table<T>` parameter is an input port, an `Arg<T>` a run-time
-/// scalar, and any other a design parameter; the last two may have `#[default(value)]`. An image or
-/// an `Arg` may have `#[range(a..=b)]` if it holds integers, and needs `#[format(f)]` if it holds
-/// `Fx`. The body is any Rust, and runs when the design is built. Other pipelines can call the function.
+/// The body is any Rust, and runs when the design is built. Other pipelines can call the function.
+///
+/// | A parameter of type | Is | And may have |
+/// |---|---|---|
+/// | `Image<T>`, `Volume<T>`, or an `Either` of two | an input port | `#[range(a..=b)]`, `#[format(f)]`, `#[finite]`, `#[shape(..)]` |
+/// | `Array<T>` | an input port with axes of its own, which `#[shape(..)]` names | `#[range(a..=b)]`, `#[finite]` |
+/// | `Table<T>` | an input port of a fixed size | |
+/// | `Arg<T>` | a run-time scalar | `#[default(value)]`, `#[range(a..=b)]`, `#[format(f)]`, `#[finite]` |
+/// | `Option<Arg<T>>` | one that may be left out | the same, but no default |
+/// | any other that is `FromStr` and `Display` | a design parameter | `#[default(value)]` |
+///
+/// A `range` is for integers and `finite` for floats. An `Fx` needs a `format`.
 ///
 /// The options are schedule keys, and `outputs(a, b)` to name the output ports.
 #[proc_macro_attribute]

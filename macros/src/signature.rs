@@ -2,7 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Attribute, FnArg, GenericArgument, ItemFn, PatType, PathArguments, Signature, Type};
+use syn::{
+    Attribute, FnArg, GenericArgument, Generics, ItemFn, PatType, PathArguments, Signature, Type,
+};
 
 use crate::diagnostics::Diagnostics;
 
@@ -30,6 +32,15 @@ pub fn parameters(signature: &Signature) -> impl Iterator<Item = &PatType> {
         FnArg::Typed(parameter) => Some(parameter),
         FnArg::Receiver(_) => None,
     })
+}
+
+/// The generics of a function that traces, where each type is a scalar.
+pub fn traced_generics(signature: &Signature) -> Generics {
+    let mut generics = signature.generics.clone();
+    for ty in generics.type_params_mut() {
+        ty.bounds.push(syn::parse_quote!(::stencl::__private::Primitive));
+    }
+    generics
 }
 
 /// The type inside any parentheses, and inside the invisible ones that `macro_rules!` adds.

@@ -59,10 +59,7 @@ fn graph_function(
     };
     let border = border(options.own.as_ref(), function, diagnostics);
 
-    let mut generics = function.sig.generics.clone();
-    generics
-        .type_params_mut()
-        .for_each(|ty| ty.bounds.push(parse_quote!(::stencl::__private::Primitive)));
+    let generics = signature::traced_generics(&function.sig);
     let generic_names = generics.params.iter().filter_map(|parameter| match parameter {
         GenericParam::Type(ty) => Some(&ty.ident),
         GenericParam::Const(constant) => Some(&constant.ident),

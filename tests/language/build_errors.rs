@@ -145,6 +145,31 @@ fn an_attribute_is_checked_against_the_design() {
         (0..rows).fold(src, |image, _| next(image))
     }
     assert_fails_at(clashing::design(), "clash", "#", &["`rows` is a schedule key"]);
+
+    #[stencil(burst = 4)] // scope
+    fn bursting(src: u8) -> u8 {
+        src
+    }
+    #[pipeline]
+    fn misplaced(src: Image<u8>) -> Image<u8> {
+        bursting(src)
+    }
+    assert_fails_at(misplaced::design(), "scope", "#", &["`burst`", "the pipeline's attribute"]);
+}
+
+#[test]
+fn a_host_stage_is_checked() {
+    #[pipeline]
+    fn hosted(_src: Image<u8>, named: bool) -> Host {
+        let work = |_: &[&stencl::Frame]| vec![[0u8; 2]];
+        match named {
+            true => Host::list(&[], &["x"], work), // fields
+            false => Host::image(&[], work),       // sources
+        }
+    }
+    let case = |named: bool| hosted::design().set("named", named).unwrap();
+    assert_fails_at(case(true), "fields", "Host", &["2 fields", "names 1"]);
+    assert_fails_at(case(false), "sources", "Host", &["size from a source"]);
 }
 
 #[test]
@@ -157,12 +182,6 @@ fn a_pipeline_is_checked_as_a_whole() {
         next(dst)
     }
     assert_has(&refusal(twins::design()), &["two ports called `dst`"]);
-
-    #[pipeline]
-    fn long(src: Image<u8>) -> Image<u8> {
-        (0..50_000).fold(src, |image, _| next(image))
-    }
-    assert_has(&refusal(long::design()), &["at most 4096 stages"]);
 
     #[pipeline]
     fn hoarding(src: Image<u8>) -> Image<u8> {

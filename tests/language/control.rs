@@ -109,6 +109,51 @@ same_bits! {
     }
 }
 
+same_bits! {
+    #[allow(clippy::needless_return, clippy::never_loop, clippy::unnecessary_semicolon)]
+    fn every_arm_may_leave(a: u8, b: u8) -> [u8; 2] {
+        let mut sum = 0;
+        for step in 0..4 {
+            sum += b;
+            if a >> step & 1 == 1 { break } else { continue };
+        }
+        let level = if a > 99 {
+            match b % 3 {
+                0 => return [sum, 1],
+                1 | 2 => {
+                    if b > a { return [sum, 2] } else { return [sum, 3] };
+                }
+                _ => unreachable!(),
+            };
+        } else {
+            a / 2
+        };
+        if level > b {
+            return [sum, level];
+        } else if b > 200 {
+            return [level, sum];
+        } else {
+            return [b, sum];
+        };
+    }
+}
+
+same_bits! {
+    fn a_loop_passes_over_any_number_of_items(a: u64) -> [u64; 3] {
+        let mut sums = [a; 3];
+        for at in (0..1u64 << 40).step_by(1 << 38) {
+            sums[0] = sums[0] * 3 + at;
+        }
+        for at in (0..1u64 << 40).rev().skip(1 << 39).take(2) {
+            sums[1] = sums[1] * 3 + at;
+        }
+        for (index, at) in (5..4_000_000u32).enumerate().step_by(999_999).rev() {
+            sums[2] = sums[2] * 3 + index as u64 * at as u64;
+        }
+        sums
+    }
+}
+
 #[helper]
 fn bump(counter: &mut u32, by: u32) -> bool {
     if by == 0 {

@@ -14,7 +14,11 @@ mod features;
 mod fixed;
 mod floats;
 mod integers;
+mod limits;
+#[path = "../support/mutate.rs"]
+mod mutate;
 mod optimiser;
+mod parsers;
 mod pipelines;
 mod random_features;
 mod rolling;

@@ -93,13 +93,13 @@ impl Format {
         }
     }
 
-    /// The same with another rule for rounding.
+    /// This format with another rule for rounding.
     #[must_use]
     pub const fn rounding(self, rounding: Rounding) -> Self {
         Self { rounding, ..self }
     }
 
-    /// The same with another rule for overflow.
+    /// This format with another rule for overflow.
     #[must_use]
     pub const fn overflow(self, overflow: Overflow) -> Self {
         Self { overflow, ..self }

@@ -8,6 +8,7 @@ use crate::trace::Primitive;
 /// [`Fx`](super::Fx), `f32` or `f64`, so that one generic body serves all three.
 ///
 /// A float ignores every [`Format`], which makes it the yardstick for a fixed-point design's error.
+/// No other type can implement it.
 pub trait Real:
     Primitive
     + Default

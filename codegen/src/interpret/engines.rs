@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use stencl_manifest::{Element, Frame, Size, with_element};
 
 use super::Evaluator;
-use super::reference::store;
+use super::reference::{rows, store};
 use crate::ir::{
     Body, Contraction, Engine, Field, Gather, ImageId, Prelude, Scalar, ScalarType, Scatter,
 };
@@ -131,6 +131,18 @@ fn bilinear<T: Element>(pixels: &[T], size: Size, place: [u64; 2]) -> f32 {
     blend(upper, lower, down)
 }
 
+/// Fills `out` with the layer `view` of `frame`, at a column and a row for each lane.
+fn sample(frame: &Frame, view: usize, [columns, rows]: [&[u64]; 2], out: &mut [u64]) {
+    let length = frame.bytes().len() / frame.size().layers as usize;
+    let bytes = &frame.bytes()[view * length..][..length];
+    with_element!(frame.element(), T => {
+        let pixels: &[T] = bytemuck::checked::cast_slice(bytes);
+        for ((lane, &column), &row) in out.iter_mut().zip(columns).zip(rows) {
+            *lane = bilinear(pixels, frame.size(), [column, row]).to_raw();
+        }
+    });
+}
+
 /// Frames for the results of `body`. `fill` gets its state, and the place and the sums of a run of pixels.
 fn by_runs<State>(
     body: &Body,
@@ -141,18 +153,15 @@ fn by_runs<State>(
     let (width, height) = (size.width as usize, size.height as usize);
     let types: Vec<_> = body.results().iter().map(|&result| body[result].ty).collect();
     let mut results: Vec<_> = types.iter().map(|&ty| Frame::zeroed(ty, size)).collect();
-    super::reference::rows(&mut results).par_iter_mut().enumerate().for_each_init(
-        state,
-        |state, (at, row)| {
-            for start in (0..width).step_by(LANES) {
-                let mut sums = vec![vec![0; LANES.min(width - start)]; types.len()];
-                fill(state, [start, at % height, at / height].map(|own| own as i32), &mut sums);
-                for ((sum, &ty), bytes) in sums.iter().zip(&types).zip(row.iter_mut()) {
-                    store(ty, sum, start, bytes);
-                }
+    rows(&mut results).par_iter_mut().enumerate().for_each_init(state, |state, (at, row)| {
+        for start in (0..width).step_by(LANES) {
+            let mut sums = vec![vec![0; LANES.min(width - start)]; types.len()];
+            fill(state, [start, at % height, at / height].map(|own| own as i32), &mut sums);
+            for ((sum, &ty), bytes) in sums.iter().zip(&types).zip(row.iter_mut()) {
+                store(ty, sum, start, bytes);
             }
-        },
-    );
+        }
+    });
     results
 }
 
@@ -172,16 +181,12 @@ fn gather(gather: &Gather, inputs: &Inputs<'_>) -> Vec<Frame> {
                 let lanes = sums[0].len();
                 locate.evaluate(lanes, place, |tap, out| out.fill(words[tap.input].into()));
                 add.evaluate(lanes, place, |tap, out| match source.get(tap.input) {
-                Some(frame) => with_element!(frame.element(), T => {
-                    let bytes = frame.bytes().len() / size.layers as usize;
-                    let pixels: &[T] = bytemuck::checked::cast_slice(&frame.bytes()[view * bytes..][..bytes]);
-                    for ((lane, &u), &v) in out.iter_mut().zip(locate.result(0)).zip(locate.result(1)) {
-                        *lane = bilinear(pixels, size, [u, v]).to_raw();
+                    Some(frame) => sample(frame, view, [0, 1].map(|at| locate.result(at)), out),
+                    None if tap.input < first_sum => {
+                        out.copy_from_slice(&locate.result(tap.input - channels + 2)[..lanes]);
                     }
-                }),
-                None if tap.input < first_sum => out.copy_from_slice(&locate.result(tap.input - channels + 2)[..lanes]),
-                None => out.copy_from_slice(&sums[tap.input - first_sum]),
-            });
+                    None => out.copy_from_slice(&sums[tap.input - first_sum]),
+                });
                 sums.iter_mut()
                     .enumerate()
                     .for_each(|(at, sum)| sum.copy_from_slice(&add.result(at)[..lanes]));

@@ -111,8 +111,7 @@ impl<'a> Run<'a> {
             for carried in &iteration.carried {
                 self.frames[carried.before.index()] = Some(self.take(carried.after));
             }
-            let stages = iteration.stages.start.index()..iteration.stages.end.index();
-            stages.map(StageId::new).for_each(|id| self.stage(id, Some(step)));
+            iteration.positions().map(StageId::new).for_each(|id| self.stage(id, Some(step)));
             show(self);
         }
     }

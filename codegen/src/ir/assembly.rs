@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Body, Border, Call, Carried, Extent, Graph, GraphBuilder, ImageId, ImageInfo, Input, Iteration,
-    Port, Reach, ScalarType, Stage, StageId,
+    Port, Reach, ScalarType, Stage, StageId, position_or_push,
 };
 
 pub(super) fn assemble(name: &str, builder: GraphBuilder, outputs: Vec<Port>) -> Graph {
@@ -172,12 +172,7 @@ impl Assembly {
         }
         let (mut tables, mut positions) = (Vec::new(), vec![0; call.tables.len()]);
         for slot in call.body.tables_read() {
-            let table = self.moved[&call.tables[slot]];
-            positions[slot] =
-                tables.iter().position(|&known| known == table).unwrap_or_else(|| {
-                    tables.push(table);
-                    tables.len() - 1
-                });
+            positions[slot] = position_or_push(&mut tables, self.moved[&call.tables[slot]]);
         }
         (tables, positions)
     }

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::simplify::simplify;
 use super::{
-    Binary, Body, Compare, Label, Node, Op, Scalar, ScalarType, Table, TableId, Unary, Value,
+    Binary, Body, Compare, Label, Node, Op, Scalar, ScalarType, Table, TableId, Tap, Unary, Value,
+    position_or_push,
 };
 use crate::interpret::fold;
 
@@ -61,6 +62,11 @@ impl BodyBuilder {
         value
     }
 
+    /// The bare pixel of a stage's input at `position`, or that input of an engine's body.
+    pub fn input(&mut self, position: usize, ty: ScalarType) -> Value {
+        self.add(Node { op: Op::Tap(Tap { input: position, dx: 0, dy: 0 }), ty })
+    }
+
     /// A constant.
     pub fn constant(&mut self, constant: impl Into<Scalar>) -> Value {
         let constant = constant.into();
@@ -113,11 +119,7 @@ impl BodyBuilder {
     pub fn lookup(&mut self, entries: Vec<Scalar>, index: Value) -> Value {
         let table = Table { entries };
         let ty = table.ty();
-        let tables = &mut self.body.tables;
-        let position = tables.iter().position(|known| *known == table).unwrap_or_else(|| {
-            tables.push(table);
-            tables.len() - 1
-        });
+        let position = position_or_push(&mut self.body.tables, table);
         self.add(Node { op: Op::Lookup(TableId::new(position), index), ty })
     }
 

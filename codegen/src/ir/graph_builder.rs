@@ -1,14 +1,12 @@
 //! Collects stages as a pipeline calls them, and normalises them into a [`Graph`].
 
-use std::ops::Range;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use stencl_manifest::{self as manifest, Extent, Values};
 
 use super::assembly::assemble;
 use super::{
     Argument, ArgumentId, Axis, Body, BodyBuilder, Border, Carried, Caution, Engine, Graph,
-    ImageId, Iteration, Node, Op, Pattern, Places, Port, Scalar, ScalarType, StageId, Steps, Tap,
+    ImageId, Iteration, Pattern, Places, Port, Scalar, ScalarType, StageId, Steps,
 };
 use crate::Error;
 use crate::schedule::Settings;
@@ -55,6 +53,11 @@ impl Call {
             declared: Settings::default(),
             overflows: Places::new(),
         }
+    }
+
+    /// The image of each window and of each table.
+    fn sources(&self) -> impl Iterator<Item = ImageId> {
+        self.windows.iter().map(|window| window.0).chain(self.tables.iter().copied())
     }
 }
 
@@ -267,8 +270,7 @@ impl GraphBuilder {
             Some(known) if is_alike(known) => return Ok(known.clone()),
             _ => {}
         }
-        let read = call.windows.iter().map(|window| window.0).chain(call.tables.iter().copied());
-        read.into_iter().try_for_each(|image| self.check_scope(image))?;
+        call.sources().try_for_each(|image| self.check_scope(image))?;
         self.known.insert(call.clone(), self.calls.len());
         self.push(call, results)
     }
@@ -279,7 +281,10 @@ impl GraphBuilder {
         results: Vec<(ScalarType, Extent)>,
     ) -> Result<Vec<ImageId>, Error> {
         if self.calls.len() == MAX_STAGES {
-            return Err(Error::design(format!("a pipeline may have at most {MAX_STAGES} stages")));
+            return Err(Error::design(format!(
+                "a pipeline may have at most {MAX_STAGES} stages; repeat stages with `iterate`, and \
+                 with an `unroll` that keeps within that"
+            )));
         }
         let results: Vec<_> =
             results.into_iter().map(|(ty, extent)| self.image(ty, extent)).collect();
@@ -289,9 +294,7 @@ impl GraphBuilder {
 
     fn identity(&self, name: &str, images: &[ImageId]) -> Call {
         let mut body = BodyBuilder::default();
-        let pixel = |(input, &image): (usize, &ImageId)| {
-            body.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty: self.ty(image) })
-        };
+        let pixel = |(input, &image): (usize, &ImageId)| body.input(input, self.ty(image));
         let pixels = images.iter().enumerate().map(pixel).collect();
         let windows = images.iter().map(|&image| (image, Border::Clamp, 0)).collect();
         Call::map(name, self.extent(images[0]), windows, body.finish(pixels))
@@ -312,7 +315,8 @@ impl GraphBuilder {
     }
 
     fn check_scope(&self, image: ImageId) -> Result<(), Error> {
-        let message = "an image of a time step is used after `iterate`, or one of a pattern after that; make it part of the state or of the result";
+        let message = "an image of a time step is used after `iterate`, or one of a pattern after \
+                       that; make it part of the state or of the result";
         if self.out_of_scope.contains(&image) { Err(Error::design(message)) } else { Ok(()) }
     }
 
@@ -356,60 +360,8 @@ impl GraphBuilder {
         let has_all =
             |(_, results): &(Call, Vec<ImageId>)| images.iter().all(|i| results.contains(i));
         let carried = self.iterations.iter().flat_map(|iteration| &iteration.carried);
-        let windows = self.calls.iter().flat_map(|(call, _)| {
-            call.windows.iter().map(|window| window.0).chain(call.tables.iter().copied())
-        });
+        let windows = self.calls.iter().flat_map(|(call, _)| call.sources());
         let mut read = windows.chain(carried.flat_map(|carried| [carried.initial, carried.after]));
         self.calls.iter().any(has_all) && !read.any(|image| images.contains(&image))
     }
-
-    fn remove_dead_results(&mut self, outputs: &[Port]) {
-        let mut live: FxHashSet<_> = outputs.iter().flat_map(Port::all).collect();
-        let mut end = self.calls.len();
-        for iteration in self.iterations.iter_mut().rev() {
-            let stages = iteration.stages.start.index()..iteration.stages.end.index();
-            mark_live(&self.calls, stages.end..end, &mut live);
-            // What one step needs of the state, the step before has to give.
-            for _ in 0..iteration.carried.len() {
-                mark_live(&self.calls, stages.clone(), &mut live);
-                let needed = iteration.carried.iter().filter(|c| live.contains(&c.before));
-                live.extend(needed.map(|carried| carried.after).collect::<Vec<_>>());
-            }
-            mark_live(&self.calls, stages.clone(), &mut live);
-            iteration.carried.retain(|carried| live.contains(&carried.after));
-            live.extend(iteration.carried.iter().map(|carried| carried.initial));
-            end = stages.start;
-        }
-        mark_live(&self.calls, 0..end, &mut live);
-        for (call, images) in &mut self.calls {
-            (call.body, *images) = live_part(call, images, &live);
-        }
-    }
-}
-
-/// Adds to `live` what its images need of the calls at `positions`.
-fn mark_live(
-    calls: &[(Call, Vec<ImageId>)],
-    positions: Range<usize>,
-    live: &mut FxHashSet<ImageId>,
-) {
-    for (call, images) in calls[positions].iter().rev() {
-        let (body, kept) = live_part(call, images, live);
-        live.extend(call.tables.iter().filter(|_| call.engine.is_some() && !kept.is_empty()));
-        live.extend(body.taps().map(|tap| call.windows[tap.input].0));
-        live.extend(body.tables_read().map(|table| call.tables[table]));
-    }
-}
-
-fn live_part(call: &Call, images: &[ImageId], live: &FxHashSet<ImageId>) -> (Body, Vec<ImageId>) {
-    if call.engine.is_some() {
-        let is_live = images.iter().any(|image| live.contains(image));
-        return (Body::default(), if is_live { images.to_vec() } else { Vec::new() });
-    }
-    let pairs = call.body.results().iter().copied().zip(images.iter().copied());
-    let is_watched = !call.overflows.is_empty() && images.iter().any(|image| live.contains(image));
-    let is_kept =
-        |image: &ImageId| live.contains(image) || (is_watched && images.last() == Some(image));
-    let (values, kept): (Vec<_>, _) = pairs.filter(|(_, image)| is_kept(image)).unzip();
-    (call.body.yielding(&values), kept)
 }

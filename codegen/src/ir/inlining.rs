@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Body, BodyBuilder, Call, Engine, Extent, GraphBuilder, ImageId, Op, Pattern, ScalarType, Value,
+    position_or_push,
 };
 use crate::Error;
 use crate::schedule::Settings;
@@ -71,7 +72,7 @@ impl GraphBuilder {
                         continue;
                     }
                     Op::Entry(table, index) => {
-                        Op::Entry(position(&mut tables, call.tables[table]), index)
+                        Op::Entry(position_or_push(&mut tables, call.tables[table]), index)
                     }
                     op => op,
                 };
@@ -105,12 +106,4 @@ impl GraphBuilder {
         let (tables, engine) = (engine.sources(), Some(Box::new(engine)));
         self.add(Call { pattern: Pattern::Engine, tables, engine, declared, ..call }, results)
     }
-}
-
-/// Where `image` is in `list`, to which it is added if need be.
-fn position(list: &mut Vec<ImageId>, image: ImageId) -> usize {
-    list.iter().position(|&known| known == image).unwrap_or_else(|| {
-        list.push(image);
-        list.len() - 1
-    })
 }

@@ -41,6 +41,13 @@ pub struct Carried {
     pub after: ImageId,
 }
 
+impl Iteration {
+    /// The position of each of its stages among all.
+    pub(crate) fn positions(&self) -> Range<usize> {
+        self.stages.start.index()..self.stages.end.index()
+    }
+}
+
 impl Steps {
     /// The number, for these values of the graph's arguments.
     pub fn count(self, arguments: &[Scalar]) -> u32 {

@@ -9,6 +9,7 @@ mod graph;
 mod graph_builder;
 mod inlining;
 mod iteration;
+mod liveness;
 mod masks;
 mod op;
 mod pattern;
@@ -37,6 +38,14 @@ pub use range::{Range, Ranges};
 pub use rolling::{Rolled, Slot};
 pub use splitting::Cut;
 pub use stencl_manifest::{Axis, Extent, Scalar, ScalarType};
+
+/// Where `item` is among `items`, to which it is added if need be.
+fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+    items.iter().position(|known| *known == item).unwrap_or_else(|| {
+        items.push(item);
+        items.len() - 1
+    })
+}
 
 /// Declares a typed index into an arena.
 macro_rules! handle {

@@ -65,14 +65,11 @@ impl Reciprocals {
 mod tests {
     use super::*;
     use crate::interpret::Evaluator;
-    use crate::ir::{Node, Tap};
 
     #[test]
     fn every_dividend_and_divisor_gives_rusts_result() {
         let mut builder = BodyBuilder::default();
-        let [a, b] = [0, 1].map(|input| {
-            builder.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty: ScalarType::U16 })
-        });
+        let [a, b] = [0, 1].map(|input| builder.input(input, ScalarType::U16));
         let [mask, one] = [63u16, 1].map(|number| builder.constant(number));
         let low = builder.binary(Binary::And, b, mask);
         let divisor = builder.binary(Binary::Add, low, one);

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Body, BodyBuilder, Compare, Node, Op, ScalarType, Tap, Value};
+use super::{Body, BodyBuilder, Compare, Node, Op, ScalarType, Value, position_or_push};
 
 /// A body that gives a stage's results after it has run once for each phase.
 #[derive(Clone, Debug)]
@@ -219,7 +219,7 @@ impl Roller<'_> {
 
     fn slot(&mut self, slot: Slot, ty: ScalarType) -> Value {
         let input = self.first_slot + position_or_push(&mut self.slots, slot);
-        self.builder.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty })
+        self.builder.input(input, ty)
     }
 
     fn keep_label(&mut self, old: Value, new: Value) {
@@ -241,11 +241,4 @@ impl Roller<'_> {
         let Self { builder, slots, first_slot, phases, .. } = self;
         Rolled { phases: phases as u32, body: builder.finish(results), slots, first_slot }
     }
-}
-
-fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
-    items.iter().position(|known| *known == item).unwrap_or_else(|| {
-        items.push(item);
-        items.len() - 1
-    })
 }

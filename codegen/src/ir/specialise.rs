@@ -6,7 +6,7 @@ use stencl_manifest::{Parameter, Size};
 use super::reciprocals::with_reciprocals;
 use super::{
     Argument, BodyBuilder, Border, Call, Carried, Compare, Graph, GraphBuilder, ImageId, Iteration,
-    Node, Op, Pattern, ScalarType, Stage, StageId, Tap, Value,
+    Node, Op, Pattern, ScalarType, Stage, StageId, Value,
 };
 use crate::Error;
 
@@ -71,7 +71,7 @@ impl Rebuild<'_> {
         let mut state = self.builder.begin_iteration(iteration.steps, &initial)?;
         for step in 0..unroll {
             self.moved.extend(carried.iter().map(|carried| carried.before).zip(state));
-            for id in iteration.stages.start.index()..iteration.stages.end.index() {
+            for id in iteration.positions() {
                 let stage = &self.graph[StageId::new(id)];
                 let mut call = self.call(stage);
                 self.guard(&mut call, stage, carried, step);
@@ -115,7 +115,7 @@ impl Rebuild<'_> {
         ));
         let (mut body, mut results) = BodyBuilder::resuming(&call.body);
         let guarded = |body: &mut BodyBuilder, new: Value, input: usize| {
-            let old = body.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty: body.ty(new) });
+            let old = body.input(input, body.ty(new));
             let left = body.add(Node { op: Op::Argument(left), ty: ScalarType::U32 });
             let taken = body.constant(step);
             let is_due = body.compare(Compare::Gt, left, taken);

@@ -1,6 +1,6 @@
 //! Cuts a body in two, so that what changes seldom is computed seldom.
 
-use super::{Binary, Body, BodyBuilder, Compare, Label, Node, Op, ScalarType, Tap, Value};
+use super::{Binary, Body, BodyBuilder, Compare, Label, Node, Op, ScalarType, Value};
 
 /// What makes a value late, and how the early ones reach it.
 #[derive(Clone, Copy)]
@@ -16,11 +16,6 @@ pub struct Cut {
 }
 
 impl BodyBuilder {
-    /// The input at `position` of an engine's body.
-    pub fn input(&mut self, position: usize, ty: ScalarType) -> Value {
-        self.add(Node { op: Op::Tap(Tap { input: position, dx: 0, dy: 0 }), ty })
-    }
-
     /// The bits of `value`, low word first.
     fn words(&mut self, value: Value) -> Vec<Value> {
         let ty = self.ty(value);

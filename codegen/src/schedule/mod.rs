@@ -45,6 +45,7 @@ impl Schedule {
             return self.requested.set(path, text);
         };
         if Key::named(name).is_some_and(|key| key.scope == Scope::Design) {
+            let stage = stage.escape_debug();
             let message = format!("`{name}` holds for the whole design; set it without `{stage}.`");
             return Err(Error::setting(message));
         }

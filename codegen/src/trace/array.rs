@@ -2,6 +2,7 @@
 
 use std::panic::Location;
 
+use super::handles::MAX_ENTRIES;
 use super::traced::{from_scalars, read_scalars};
 use super::tracer::{Tracer, with};
 use super::{Choice, Leaf, Sym, SymWindow, Traced, assign, lit, undefined};
@@ -146,6 +147,9 @@ impl Position {
             Some(position) if position < length => return Self::Known(position),
             Some(position) => format!("index {position} is outside this array of {length}"),
             None if length == 0 => "this array has no element to index".to_owned(),
+            None if length > MAX_ENTRIES => {
+                format!("a table has at most {MAX_ENTRIES} entries, not {length}")
+            }
             None => return Self::Computed(index.derive::<usize>(narrowed).value),
         };
         with(|tracer| tracer.fail(location, message));

@@ -1,10 +1,11 @@
 //! What a pipeline asks of the host: stages of plain Rust, and values kept from frame to frame.
 
+use std::panic::Location;
 use std::sync::Arc;
 
 use stencl_manifest::{Buffer, Element, Extent, Feedback, Frame, Role, Size, Values};
 
-use super::build::{attempt, on_graph, with_pipeline};
+use super::build::{attempt, fail, on_graph, with_pipeline};
 use super::handles::Source;
 use super::pipeline::Returned;
 use super::{Arg, Outputs, Pixel, Storage};
@@ -27,12 +28,16 @@ impl Host {
     }
 
     /// The list that `work` makes of the frames of `sources`. `fields`, unless empty, name its columns.
+    #[track_caller]
     pub fn list<T: Element, const N: usize>(
         sources: &[Self],
         fields: &[&str],
         work: impl Fn(&[&Frame]) -> Vec<[T; N]> + Send + Sync + 'static,
     ) -> Self {
-        assert!([0, N].contains(&fields.len()), "an entry has {N} fields, not {}", fields.len());
+        if ![0, N].contains(&fields.len()) {
+            let message = format!("an entry has {N} fields, but this names {}", fields.len());
+            fail(Error::at(Location::caller(), message));
+        }
         let mut shape = shape::<T, N>(Extent::table(Size::MAX_PIXELS as u32, 1));
         (shape.count, shape.fields) =
             (Some(String::new()), fields.iter().map(ToString::to_string).collect());
@@ -43,11 +48,15 @@ impl Host {
     }
 
     /// The image that `work` makes of the frames of `sources`, with the columns and rows of the first.
+    #[track_caller]
     pub fn image<T: Element, const N: usize>(
         sources: &[Self],
         work: impl Fn(&[&Frame]) -> Vec<[T; N]> + Send + Sync + 'static,
     ) -> Self {
-        assert!(!sources.is_empty(), "an image on the host takes its size from a source");
+        if sources.is_empty() {
+            let message = "an image on the host takes its size from a source; give it one";
+            fail(Error::at(Location::caller(), message));
+        }
         Self::stage(shape::<T, N>(Extent::FRAME), sources, move |frames| {
             filled(frames[0].size().with_layers(1), &work(frames))
         })
@@ -55,6 +64,8 @@ impl Host {
 
     /// A volume with a layer for the start of the pipeline's one [`iterate`](super::iterate), and for
     /// each of its steps: what `work` makes of the state's first image, while the device takes the next.
+    ///
+    /// Only the command `run` makes this output.
     pub fn each_step<T: Element>(work: impl Fn(&Frame) -> Vec<T> + Send + Sync + 'static) -> Self {
         let work =
             move |frames: &[&Frame]| filled(frames[0].size(), work(frames[0]).as_chunks::<1>().0);

@@ -34,6 +34,6 @@ impl<T: Lift, const N: usize> Lift for &'static [T; N] {
     type Twin = &'static [T::Twin; N];
 
     fn lift(&self) -> Self::Twin {
-        lift_once(*self, || self.each_ref().map(T::lift))
+        lift_once(*self, || <[T; N]>::lift(self))
     }
 }

@@ -2,14 +2,14 @@
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
-use std::panic::Location;
+use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use stencl_manifest::Feedback;
 
 use super::Primitive;
 use super::pipeline::Returned;
-use crate::ir::{Extent, GraphBuilder, ImageId, Range, ScalarType};
+use crate::ir::{Extent, GraphBuilder, ImageId, MAX_STAGES, Range, ScalarType};
 use crate::{Error, Samples};
 
 thread_local! {
@@ -21,6 +21,8 @@ pub(super) struct Pipeline {
     pub(super) graph: GraphBuilder,
     /// The first mistake.
     pub(super) error: Option<Error>,
+    /// The steps that the body has asked for since.
+    skipped: usize,
     /// The size of a stage that reads no image.
     pub(super) extent: Extent,
     /// Whether stages also say where a format overflows.
@@ -43,8 +45,39 @@ pub(super) fn with_pipeline<R>(action: impl FnOnce(&mut Pipeline) -> R) -> R {
 /// Runs a step of the build, unless that has failed. If the step fails, so does the build.
 pub(super) fn attempt<R>(step: impl FnOnce() -> Result<R, Error>) -> Option<R> {
     let has_failed = || with_pipeline(|pipeline| pipeline.error.is_some());
-    let result = (!has_failed()).then(step)?.map_err(fail).ok();
-    result.filter(|_| !has_failed())
+    if has_failed() {
+        skip();
+        return None;
+    }
+    step().map_err(fail).ok().filter(|_| !has_failed())
+}
+
+/// What unwinds the body of a failed build.
+struct Abandoned;
+
+/// A failed body goes on to its end, so that it poisons no lock. But only unwinding gets it out of
+/// a loop of far too many stages.
+fn skip() {
+    let is_hopeless = with_pipeline(|pipeline| {
+        pipeline.skipped += 1;
+        pipeline.skipped > MAX_STAGES
+    });
+    if is_hopeless && cfg!(panic = "unwind") {
+        resume_unwind(Box::new(Abandoned));
+    }
+    assert!(!is_hopeless, "{}", first_mistake());
+}
+
+fn first_mistake() -> Error {
+    with_pipeline(|pipeline| pipeline.error.clone()).expect("the build has failed")
+}
+
+/// Runs a pipeline's body, which [`attempt`] may cut short.
+pub(super) fn run_body(body: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|cause| match cause.is::<Abandoned>() {
+        true => Err(first_mistake()),
+        false => resume_unwind(cause),
+    })
 }
 
 /// The same for a step on the graph, whose mistake is put at the caller.
@@ -69,6 +102,7 @@ impl Building {
         let pipeline = Pipeline {
             graph: GraphBuilder::default(),
             error: None,
+            skipped: 0,
             extent: Extent::FRAME,
             watches_overflow,
             exports: Vec::new(),

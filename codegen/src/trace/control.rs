@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use std::panic::Location;
 
 use super::traced::{from_scalars, read_scalars};
-use super::tracer::{MAX_STEPS, Target, with};
-use super::{Leaf, Primitive, Sym, Traced, lit, undefined};
+use super::tracer::{Target, with};
+use super::{Leaf, Sym, Traced, lit, undefined};
 use crate::ir::Value;
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -146,48 +146,6 @@ impl Loop {
         with(|tracer| tracer.jump(self.iteration_end.get()));
         None
     }
-}
-
-/// The values of `start..end`, or of `start..=end`.
-#[track_caller]
-pub fn range<T: Primitive>(
-    start: Sym<T>,
-    end: Sym<T>,
-    inclusive: bool,
-) -> impl DoubleEndedIterator<Item = Sym<T>> + ExactSizeIterator {
-    let bounds = loop_constant(start).zip(loop_constant(end));
-    let (start, end) = bounds.map_or((0, 0), |(start, end)| (start, end + i128::from(inclusive)));
-    let length = usize::try_from((end - start).max(0)).unwrap_or(usize::MAX);
-    (0..length).map(move |step| Sym::number(start + step as i128))
-}
-
-/// `items.enumerate()`.
-pub fn enumerate<I: Iterator>(items: I) -> std::vec::IntoIter<(Sym<usize>, I::Item)> {
-    // One item over the limit is enough for the loop to report it.
-    let numbered = items.enumerate().take(MAX_STEPS + 1).map(|(index, item)| (lit(index), item));
-    numbered.collect::<Vec<_>>().into_iter()
-}
-
-/// The argument of `step_by`, `skip` or `take`, which must be at least `least`.
-#[track_caller]
-pub fn count(count: Sym<usize>, least: usize) -> usize {
-    let location = Location::caller();
-    let count = loop_constant(count).map_or(least, |count| count as usize);
-    if count < least {
-        with(|tracer| tracer.fail(location, format!("this must be at least {least}")));
-    }
-    count.max(least)
-}
-
-#[track_caller]
-fn loop_constant<T: Primitive>(bound: Sym<T>) -> Option<i128> {
-    let (location, constant) = (Location::caller(), bound.constant());
-    if constant.is_none() {
-        let message = "a loop bound must fold to a constant, but this one depends on a pixel or a \
-                       run-time argument; loop to a constant limit and `break` early";
-        with(|tracer| tracer.fail(location, message));
-    }
-    constant.map(|constant| constant.to_i128())
 }
 
 /// One call of a stencil or a helper, inlined.

@@ -10,7 +10,7 @@ use crate::Error;
 use crate::ir::{Argument, ArgumentId, Axis, Caution, Extent, GraphBuilder, ImageId, ScalarType};
 
 /// The most entries in a table.
-const MAX_ENTRIES: u64 = 1 << 16;
+pub(super) const MAX_ENTRIES: usize = 1 << 16;
 /// The size of a table that is an input port, until a stencil's parameter gives it one.
 pub(super) const UNSIZED: Extent = Extent::table(0, 0);
 
@@ -48,7 +48,7 @@ pub struct List<T>(pub(super) Handle<usize, T>);
 #[derive(Clone, Copy, Debug)]
 pub struct Arg<T>(Handle<(Source, Storage), T>);
 
-/// A pixel's column, row or layer, for a stencil's parameter of type `i32`.
+/// A pixel's column, row or layer, for a stencil's parameter of type `i32`; see [`Image::x`].
 #[derive(Clone, Copy, Debug)]
 pub struct Coordinate {
     pub(super) axis: Axis,
@@ -221,7 +221,9 @@ impl<T: Pixel> Arg<T> {
 
 pub(super) fn table_extent([columns, rows]: [u64; 2]) -> Result<Extent, Error> {
     match columns.saturating_mul(rows) {
-        1..=MAX_ENTRIES => Ok(Extent::table(columns as u32, rows as u32)),
+        entries if (1..=MAX_ENTRIES as u64).contains(&entries) => {
+            Ok(Extent::table(columns as u32, rows as u32))
+        }
         entries => {
             Err(Error::design(format!("a table has 1 to {MAX_ENTRIES} entries, not {entries}")))
         }
@@ -241,13 +243,15 @@ pub(super) fn give_size(
         graph.set_extent(table, wanted);
     } else if entries != wanted_entries {
         return Err(Error::design(format!(
-            "a table of {entries} entries is used as one of {wanted_entries}"
+            "a table of {entries} entries is used as one of {wanted_entries}; take it as an array \
+             of {entries}, or use a second table"
         )));
     }
     Ok(())
 }
 
-pub(super) const UNEQUAL_SIZES: &str = "images of different sizes meet here; bring one to the other's with `downsample` or `upsample_like`";
+pub(super) const UNEQUAL_SIZES: &str = "images of different sizes meet here; bring one to the \
+                                        other's with `downsample` or `upsample_like`";
 
 pub(super) fn check_one_size(graph: &GraphBuilder, planes: &[Plane]) -> Result<(), Error> {
     match planes.iter().all(|plane| graph.extent(plane.id) == graph.extent(planes[0].id)) {

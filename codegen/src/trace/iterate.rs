@@ -13,7 +13,8 @@ use super::{Arg, Image, Storage};
 use crate::Error;
 use crate::ir::{Range, Steps};
 
-/// What [`iterate`] hands from step to step: an image, or an array or a tuple of them.
+/// What [`iterate`] hands from step to step, and what a [`gather`](super::gather) or a
+/// [`scatter`](super::scatter) sums: an image, or an array or a tuple of them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the state of `iterate`",
     note = "the state is an `Image`, or an array or a tuple of them"
@@ -70,10 +71,8 @@ pub fn iterate<S: State>(steps: impl StepCount, initial: S, step: impl Fn(S) -> 
         .map(|plane| widened(plane.storage, plane.storage))
         .collect::<Option<_>>()
         .expect("a type holds its own range");
-    let with_images = |images: Vec<_>, held: &[Storage]| {
-        let mut planes = images.into_iter().zip(held).map(|(id, &storage)| Plane { id, storage });
-        let mut counts = shape.iter();
-        S::assemble(&mut || planes.by_ref().take(*counts.next().expect("as many images")).collect())
+    let with_images = |images: Vec<_>, held: &[Storage]| -> S {
+        state_of(images.into_iter().zip(held).map(|(id, &storage)| Plane { id, storage }), &shape)
     };
     // A fixed-point state widens until it holds what a step makes of it.
     loop {
@@ -109,6 +108,12 @@ pub(super) fn planes_of(state: impl State) -> (Vec<Plane>, Vec<usize>) {
     let mut images = Vec::new();
     state.flatten(&mut images);
     (images.concat(), images.iter().map(Vec::len).collect())
+}
+
+/// The reverse of [`planes_of`].
+pub(super) fn state_of<S: State>(mut planes: impl Iterator<Item = Plane>, shape: &[usize]) -> S {
+    let mut counts = shape.iter();
+    S::assemble(&mut || planes.by_ref().take(*counts.next().expect("as many images")).collect())
 }
 
 /// What holds the values of both, in whole bits; `None` if that takes over 64.

@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use super::build::{Plane, with_pipeline};
 use super::handles::{Source, UNEQUAL_SIZES, give_size};
-use super::traced::for_each_tuple;
+use super::traced::{array_of, for_each_tuple};
 use super::tracer::with;
 use super::{
     Arg, Coordinate, Image, Leaf, Lift, Pixel, Primitive, Storage, Sym, SymWindow, Table, undefined,
@@ -135,21 +135,16 @@ impl StageInputs {
         })
     }
 
-    /// The entries of a table that is taken as `ROWS` arrays of `COLUMNS`.
-    fn table<T: Primitive, const COLUMNS: usize, const ROWS: usize>(
+    /// What gives each entry of a table that is taken as `rows` arrays of `columns`.
+    fn table<T: Primitive>(
         &mut self,
         table: Table<T>,
-    ) -> [[Sym<T>; COLUMNS]; ROWS] {
-        let (plane, sides) = (table.plane(), [COLUMNS as u64, ROWS as u64]);
-        if let Err(refusal) =
-            with_pipeline(|pipeline| give_size(&mut pipeline.graph, plane.id, sides))
-        {
-            self.fail(refusal);
-            return undefined();
-        }
-        std::array::from_fn(|row| {
-            std::array::from_fn(|column| Sym::of(self.entry(plane, row * COLUMNS + column)))
-        })
+        [columns, rows]: [usize; 2],
+    ) -> impl FnMut(usize) -> Sym<T> {
+        let (plane, sides) = (table.plane(), [columns as u64, rows as u64]);
+        with_pipeline(|pipeline| give_size(&mut pipeline.graph, plane.id, sides))
+            .unwrap_or_else(|refusal| self.fail(refusal));
+        move |index| Sym::of(self.entry(plane, index))
     }
 
     fn fail(&self, message: impl std::fmt::Display) {
@@ -221,20 +216,21 @@ impl<T: Primitive, const N: usize> Operand<[T; N]> for Image<[T; N]> {
 #[diagnostic::do_not_recommend]
 impl<T: Primitive, const N: usize> Operand<[T; N]> for Table<T> {
     fn into_twin(self, inputs: &mut StageInputs) -> [Sym<T>; N] {
-        inputs.table::<T, N, 1>(self)[0]
+        array_of(inputs.table(self, [N, 1]))
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Primitive, const N: usize, const M: usize> Operand<[[T; N]; M]> for Table<T> {
     fn into_twin(self, inputs: &mut StageInputs) -> [[Sym<T>; N]; M] {
-        inputs.table(self)
+        let mut entry = inputs.table(self, [N, M]);
+        array_of(|row| array_of(|column| entry(row * N + column)))
     }
 }
 
 impl<T: Lift, O: Operand<T>, const N: usize> Operand<[T; N]> for [O; N] {
     fn into_twin(self, inputs: &mut StageInputs) -> [T::Twin; N] {
-        self.map(|operand| operand.into_twin(inputs))
+        array_of(|at| self[at].into_twin(inputs))
     }
 }
 

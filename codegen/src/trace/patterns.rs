@@ -7,7 +7,7 @@ use super::handles::{Source, check_one_size, table_extent};
 use super::traced::for_each_tuple;
 use super::{Arg, Image, Integer, List, Pixel, Primitive, Storage, Table};
 use crate::Error;
-use crate::ir::{Extent, Pattern, Reduction, ScalarType};
+use crate::ir::{Extent, GraphBuilder, Pattern, Reduction, ScalarType};
 
 /// The most by which one resampling, and a chain of them, may scale a side.
 const MAX_FACTOR: u32 = 64;
@@ -76,7 +76,8 @@ impl<T: Pixel + std::ops::Add> Table<T> {
 }
 
 impl<T> Image<T> {
-    /// The pixels at which `keep` holds, in row order. A run that finds over `capacity` fails.
+    /// The pixels at which `keep` holds, in row order. A run that finds over `capacity` fails, so
+    /// that is best a design parameter.
     #[track_caller]
     pub fn compact(self, keep: Image<bool>, capacity: u32) -> List<T> {
         let planes: Vec<_> = self.planes().into_iter().chain([keep.plane()]).collect();
@@ -104,7 +105,7 @@ impl<T> Image<T> {
         self.resample(Pattern::Downsample, [across, down], |side, by| divided(side, by, by - 1))
     }
 
-    /// The same with sides that are rounded down, though to no less than 1.
+    /// As [`Self::downsample`], with sides that are rounded down, though to no less than 1.
     #[track_caller]
     #[must_use]
     pub fn downsample_floor(self, across: u32, down: u32) -> Self {
@@ -135,12 +136,7 @@ impl<T> Image<T> {
             let message =
                 format!("the other image is not 1 to {MAX_FACTOR} times as large as this");
             let pattern = Pattern::Upsample(factors.ok_or_else(|| Error::design(message))?.into());
-            planes
-                .iter()
-                .map(|plane| {
-                    Ok(Plane { id: graph.pattern(pattern, &[plane.id], wanted)?[0], ..*plane })
-                })
-                .collect()
+            resampled(graph, pattern, &planes, wanted)
         });
         Self::of(results.unwrap_or_default())
     }
@@ -161,21 +157,26 @@ impl<T> Image<T> {
             }
             let sides = scaled(own.columns, factors[0]).zip(scaled(own.rows, factors[1]));
             let (columns, rows) = sides.ok_or_else(|| {
-                Error::design(format!("resamplings may scale a side by at most {MAX_SCALE}, and may undo an `upsample` only by a divisor of its factor"))
+                Error::design(format!(
+                    "resamplings may scale a side by at most {MAX_SCALE}, and may undo an \
+                     `upsample` only by a divisor of its factor"
+                ))
             })?;
-            let extent = Extent { columns, rows, ..own };
-            planes
-                .iter()
-                .map(|plane| {
-                    Ok(Plane {
-                        id: graph.pattern(pattern(factors), &[plane.id], extent)?[0],
-                        ..*plane
-                    })
-                })
-                .collect()
+            resampled(graph, pattern(factors), &planes, Extent { columns, rows, ..own })
         });
         Self::of(results.unwrap_or_default())
     }
+}
+
+fn resampled(
+    graph: &mut GraphBuilder,
+    pattern: Pattern,
+    planes: &[Plane],
+    extent: Extent,
+) -> Result<Vec<Plane>, Error> {
+    let resample =
+        |plane: &Plane| Ok(Plane { id: graph.pattern(pattern, &[plane.id], extent)?[0], ..*plane });
+    planes.iter().map(resample).collect()
 }
 
 pub(super) fn check_image(extent: Extent) -> Result<(), Error> {

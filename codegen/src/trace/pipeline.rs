@@ -6,7 +6,7 @@ use std::panic::Location;
 
 use stencl_manifest::{Buffer, Values};
 
-use super::build::{Building, Plane, with_pipeline};
+use super::build::{Building, Plane, run_body, with_pipeline};
 use super::handles::{Source, UNSIZED};
 use super::traced::for_each_tuple;
 use super::{Arg, Channels, Complex, Either, Float, Image, List, Pixel, Ports, Primitive, Table};
@@ -154,8 +154,7 @@ pub fn design<O: Outputs + 'static>(
 
         let _building = Building::begin(schedule.watches_overflow);
         let mut outputs = Vec::new();
-        let gathered =
-            body(&Ports { parameters }).and_then(|returned| returned.gather(&mut outputs));
+        let gathered = run_body(|| body(&Ports { parameters })?.gather(&mut outputs));
         let graph = with_pipeline(|pipeline| match pipeline.error.take() {
             Some(error) => Err(error),
             None => gathered.map(|()| take(&mut pipeline.graph)),
@@ -180,7 +179,10 @@ pub fn design<O: Outputs + 'static>(
         match graph.ports().iter().find(|port| port.extent == UNSIZED) {
             Some(port) => Err(Error::at(
                 location,
-                format!("no stencil takes the table `{}`, so it has no size", port.name),
+                format!(
+                    "no stencil takes the table `{}`, so it has no size; give it one with `sized`",
+                    port.name
+                ),
             )),
             None => Ok(graph),
         }

@@ -9,7 +9,7 @@ use super::tracer::{Tracer, trace, with};
 use super::{BorderRule, Image, Leaf, Primitive, StageInputs, Storage, Sym, Traced};
 use crate::Error;
 use crate::ir::{Binary, Call, ImageId, Value};
-use crate::schedule::Settings;
+use crate::schedule::{Scope, Settings};
 
 /// The twin of what a stencil returns: a pixel, or an array or a tuple of them.
 pub trait Yield: Traced {
@@ -60,6 +60,10 @@ pub fn stage<Y: Yield>(
     let location = Location::caller();
     let results = attempt(|| {
         let declared = declared_settings(keys, location)?;
+        if let Some((key, _)) = declared.entries().find(|(key, _)| key.scope == Scope::Design) {
+            let why = "holds for the whole design; move it to the pipeline's attribute";
+            return Err(Error::at(location, format!("`{}` {why}", key.name)));
+        }
         add(name, StageInputs::new(border, location), declared, |inputs| scalars(&twin(inputs)))
     });
     let mut results = results.into_iter().flatten();

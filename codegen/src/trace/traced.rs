@@ -1,5 +1,6 @@
 //! Values made of symbolic scalars: a scalar, or an array or a tuple of such values.
 
+use super::handles::MAX_ENTRIES;
 use super::tracer::with;
 use super::{Primitive, Storage, Sym, lit};
 use crate::ir::{Binary, Compare, Value};
@@ -57,6 +58,25 @@ pub(super) fn read_scalars(value: &impl Traced) -> Vec<Leaf> {
 pub(super) fn from_scalars<T: Traced>(scalars: Vec<Leaf>) -> T {
     let mut scalars = scalars.into_iter();
     T::assemble(&mut |_| scalars.next().expect("as many scalars as the type has"))
+}
+
+/// The twin of an array. One that is too large does not compile, since it would overflow the stack
+/// before any code could refuse it.
+pub fn bounded<T, const N: usize>(array: [T; N]) -> [T; N] {
+    const { check_size::<[T; N]>() };
+    array
+}
+
+/// As [`std::array::from_fn`], which keeps too many copies on the stack for the largest tables.
+pub(super) fn array_of<T, const N: usize>(element: impl FnMut(usize) -> T) -> [T; N] {
+    const { check_size::<[T; N]>() };
+    let elements: Vec<_> = (0..N).map(element).collect();
+    *Box::<[T; N]>::try_from(elements).ok().expect("there are `N`")
+}
+
+const fn check_size<Twin>() {
+    let numbers = size_of::<Twin>() / size_of::<Leaf>();
+    assert!(numbers <= MAX_ENTRIES, "an array or a table of a stencil has at most 65536 entries");
 }
 
 /// Writes `value` to `place` for the pixels on the current path.
@@ -137,7 +157,7 @@ impl<T: Traced, const N: usize> Traced for [T; N] {
     }
 
     fn assemble(next: &mut impl FnMut(Storage) -> Leaf) -> Self {
-        std::array::from_fn(|_| T::assemble(next))
+        array_of(|_| T::assemble(next))
     }
 }
 
@@ -145,7 +165,7 @@ impl<T: Lift, const N: usize> Lift for [T; N] {
     type Twin = [T::Twin; N];
 
     fn lift(&self) -> Self::Twin {
-        self.each_ref().map(T::lift)
+        array_of(|at| self[at].lift())
     }
 }
 

@@ -16,7 +16,7 @@ use crate::ir::{
 /// The most operations in one stage once its loops are unrolled.
 const MAX_OPERATIONS: usize = 100_000;
 /// The most loop iterations and helper calls in one stage.
-pub(super) const MAX_STEPS: usize = 1_000_000;
+const MAX_STEPS: usize = 1_000_000;
 /// How many of the latest conditions are consulted to simplify a read.
 const CONDITIONS_CONSULTED: usize = 64;
 
@@ -160,7 +160,7 @@ impl Tracer {
         if self.steps > MAX_STEPS {
             self.fail(
                 location,
-                format!("a stage may run at most {MAX_STEPS} iterations and calls"),
+                format!("a stage may run at most {MAX_STEPS} iterations and calls; split it"),
             );
         } else if self.builder.operations() > MAX_OPERATIONS {
             let message =

@@ -39,7 +39,7 @@ impl<'a, T: Copy, const X: usize, const Y: usize, const Z: usize> Window<'a, T, 
         self.at3(dx, dy, 0)
     }
 
-    /// The same, `dz` layers on.
+    /// As [`Self::at`], `dz` layers on.
     #[track_caller]
     pub fn at3(&self, dx: i32, dy: i32, dz: i32) -> T {
         if let Some(message) = outside([dx, dy, dz], [X, Y, Z]) {

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Expr, ExprForLoop, ExprIf, ExprMatch, ExprMethodCall, ExprReturn, Lifetime, RangeLimits,
+    Expr, ExprForLoop, ExprIf, ExprMatch, ExprMethodCall, ExprReturn, Lifetime, RangeLimits, Stmt,
 };
 
 use super::membership::is_unreachable;
@@ -144,6 +144,30 @@ fn choose(span: Span, arms: Vec<(TokenStream, TokenStream)>, last: TokenStream) 
         __stencl::Choice::begin()
             #(.when(|| __stencl::Reached(#conditions)).then(|| __stencl::Reached(#bodies)))*
             .otherwise(|| __stencl::Reached(#last))?
+    }
+}
+
+/// The `twin` of an `if` or a `match`, which rustc must see to diverge if the one `written` does.
+pub(super) fn diverging_like(written: &Expr, twin: TokenStream) -> TokenStream {
+    match always_leaves(written) {
+        true => quote!(({ let (): () = #twin; return ::core::option::Option::None })),
+        false => twin,
+    }
+}
+
+/// Whether every way through `expression` ends in a jump.
+fn always_leaves(expression: &Expr) -> bool {
+    let leaves = |statement: &Stmt| matches!(statement, Stmt::Expr(own, _) if always_leaves(own));
+    match bare(expression) {
+        Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
+        Expr::Block(block) => block.block.stmts.iter().any(leaves),
+        Expr::If(ExprIf { then_branch, else_branch: Some((_, otherwise)), .. }) => {
+            then_branch.stmts.iter().any(leaves) && always_leaves(otherwise)
+        }
+        Expr::Match(choice) => {
+            choice.arms.iter().all(|arm| is_unreachable(&arm.body) || always_leaves(&arm.body))
+        }
+        _ => false,
     }
 }
 

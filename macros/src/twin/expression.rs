@@ -5,6 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprLit, ExprUnary, Lit, Member, UnOp};
 
+use super::control::diverging_like;
 use super::{Twin, bare};
 
 impl Twin<'_> {
@@ -24,8 +25,8 @@ impl Twin<'_> {
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
             Expr::Macro(invocation) => self.macro_call(&invocation.mac),
-            Expr::If(branch) => self.branch(branch),
-            Expr::Match(choice) => self.choice(choice),
+            Expr::If(branch) => diverging_like(expression, self.branch(branch)),
+            Expr::Match(choice) => diverging_like(expression, self.choice(choice)),
             Expr::ForLoop(repetition) => self.for_loop(repetition),
             Expr::Break(jump) => self.loop_jump(jump.break_token.span, &jump.label, "leave"),
             Expr::Continue(jump) => self.loop_jump(jump.continue_token.span, &jump.label, "skip"),
@@ -44,7 +45,7 @@ impl Twin<'_> {
             }
             Expr::Repeat(repeat) => {
                 let (element, length) = (self.expression(&repeat.expr), &repeat.len);
-                quote_spanned!(span=> [#element; #length])
+                quote_spanned!(span=> __stencl::bounded([#element; #length]))
             }
             Expr::Field(field) if matches!(field.member, Member::Unnamed(_)) => {
                 let (tuple, member) = (self.expression(&field.base), &field.member);

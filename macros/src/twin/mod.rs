@@ -18,7 +18,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Expr, ExprForLoop, ItemFn, Lifetime, ReturnType, parse_quote};
+use syn::{Attribute, Expr, ExprForLoop, ItemFn, Lifetime, ReturnType};
 
 use crate::diagnostics::Diagnostics;
 use crate::signature;
@@ -30,10 +30,7 @@ pub fn function(function: &ItemFn, diagnostics: &mut Diagnostics) -> TokenStream
     signature::check(signature, diagnostics);
     AttributeCheck(diagnostics).visit_block(&function.block);
 
-    let mut generics = signature.generics.clone();
-    generics
-        .type_params_mut()
-        .for_each(|ty| ty.bounds.push(parse_quote!(::stencl::__private::Primitive)));
+    let generics = signature::traced_generics(signature);
     let mut twin = Twin {
         diagnostics,
         type_parameters: generics.type_params().map(|ty| ty.ident.clone()).collect(),

@@ -25,12 +25,7 @@ impl Twin<'_> {
             Stmt::Local(local) => self.declaration(local),
             Stmt::Expr(expression, semicolon) => {
                 let value = self.expression(expression);
-                match semicolon {
-                    Some(_) => quote!(#value;),
-                    None if is_last => value,
-                    // An `if` whose arms all leave has no other clue to its type.
-                    None => quote!(let (): () = #value;),
-                }
+                if is_last && semicolon.is_none() { value } else { quote!(#value;) }
             }
             Stmt::Item(item @ (Item::Const(_) | Item::Use(_) | Item::Type(_))) => quote!(#item),
             Stmt::Item(Item::Static(item)) if matches!(item.mutability, StaticMutability::None) => {

@@ -16,7 +16,7 @@ use stencl_manifest::{Side, Size};
 
 use super::build::{Plane, on_graph, with_pipeline};
 use super::handles::Source as Origin;
-use super::iterate::planes_of;
+use super::iterate::{planes_of, state_of};
 use super::{Arg, Array, Image, State, Storage};
 use crate::Error;
 use crate::ir::{ArgumentId, Axis, Body, Extent, GraphBuilder, ImageId, Prelude, ScalarType};
@@ -202,11 +202,8 @@ impl Terms {
 
     /// The sums, in the same arrangement; once the build has failed, there are none.
     fn arranged<S: State>(&self, sums: &[ImageId]) -> S {
-        let planes = sums.iter().zip(&self.planes);
-        let mut planes =
-            planes.map(|(&id, term)| Plane { id, storage: Storage::any(term.storage.ty) });
-        let mut counts = self.shape.iter();
-        S::assemble(&mut || planes.by_ref().take(*counts.next().expect("as many images")).collect())
+        let plane = |(&id, term): (_, &Plane)| Plane { id, storage: Storage::any(term.storage.ty) };
+        state_of(sums.iter().zip(&self.planes).map(plane), &self.shape)
     }
 }
 

@@ -139,21 +139,22 @@ pub fn scatter<Sums: State>(max_radius: u32, term: impl FnOnce(&Item) -> Sums) -
     let results = on_frame(|graph, extent| {
         let mut results = terms.sums(extent)?;
         let (footprints, weightings) = (item.footprints.borrow(), item.footprint.weights.borrow());
-        let why = match (&footprints[..], weightings.first()) {
-            ([] | [_, _, ..], _) => "calls `covers` exactly once".to_owned(),
-            _ if item.records.read.borrow().is_empty() => "reads its items with `of`".to_owned(),
-            _ if extent.is_volume() => "fills a flat frame".to_owned(),
-            _ if max_radius > MAX_RADIUS => format!("has a radius of at most {MAX_RADIUS}"),
-            _ if results.iter().any(|(ty, _)| ty.bits() != 32) => "sums `f32`, `i32` or `u32`".to_owned(),
-            (_, Some(own)) if weightings.len() > 1 || own.oversample.is_none() || !suits(graph, &own.table) => {
-                "takes its weights once, from an array with three axes and 1, 2 or 4 channels of 32 bits, at \
-                 an `oversample` that the host gives"
-                    .to_owned()
-            }
-            _ => String::new(),
-        };
-        if !why.is_empty() {
-            return Err(Error::design(format!("a scatter {why}")));
+        let is_unfit = |own: &Weighting| own.oversample.is_none() || !suits(graph, &own.table);
+        let radii = format!("has a radius of at most {MAX_RADIUS}");
+        let mistakes = [
+            (footprints.len() != 1, "calls `covers` exactly once"),
+            (item.records.read.borrow().is_empty(), "reads its items with `of`"),
+            (extent.is_volume(), "fills a flat frame"),
+            (max_radius > MAX_RADIUS, &radii),
+            (results.iter().any(|(ty, _)| ty.bits() != 32), "sums `f32`, `i32` or `u32`"),
+            (
+                weightings.len() > 1 || weightings.iter().any(is_unfit),
+                "takes its weights once, from an array with three axes and 1, 2 or 4 channels of \
+                 32 bits, at an `oversample` that the host gives",
+            ),
+        ];
+        if let Some((_, rule)) = mistakes.into_iter().find(|&(is_made, _)| is_made) {
+            return Err(Error::design(format!("a scatter {rule}")));
         }
         item.records.check_length(graph, None)?;
 
