@@ -10,9 +10,9 @@ use stencl_manifest::{Buffer, Frame, ScalarType, Size};
 use tiff::encoder::{Compression, DeflateLevel, Predictor, TiffEncoder, colortype};
 use tiff::tags::{PhotometricInterpretation, Tag};
 
-use super::mutate::survives_mutants;
 use super::video::Source;
 use super::{Format, Losses, frame_of, input, npy};
+use crate::mutate::survives_mutants;
 
 const MUTANTS: u64 = 500;
 const SIZE: Size = Size::new(5, 3);

@@ -1,13 +1,18 @@
 //! Which format a file's contents are in, and the frame that they give a port.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufReader, Read};
 use std::path::Path;
 
+use image::ImageReader;
 use stencl_manifest::{Buffer, Frame, ScalarType, Size};
 
+use super::claims::{claimed_for, claimed_size};
 use super::{Fault, FileError, Losses, fixed, levels, npy, outcome, picture, rctd, text, video};
 
 const FORMATS: &str = "a PNG, TIFF, PGM, PPM, JPEG, .npy or text of numbers";
+/// The longest header of a `.npy` file that NumPy itself opens, and what precedes it.
+const NPY_HEADER: u64 = 10_012;
 
 /// Reads a frame for `port`. The contents say which format it is, not the name. `size` is that of
 /// the design's frame, for a file that does not state its own.
@@ -16,9 +21,9 @@ pub(crate) fn read(
     port: &Buffer,
     size: Option<Size>,
 ) -> Result<(Frame, Losses), FileError> {
-    let bytes = fs::read(path).map_err(|error| FileError::new(path, error))?;
     let mut losses = Losses::new();
-    let frame = decode(&bytes, port, size, &mut losses).map(|frame| match port.values.point {
+    let frame = contents(path, port).and_then(|bytes| decode(&bytes, port, size, &mut losses));
+    let frame = frame.map(|frame| match port.values.point {
         Some(_) if frame.element().is_float() => fixed::to_steps(&frame, port, &mut losses),
         _ => frame,
     });
@@ -32,10 +37,35 @@ pub(crate) fn read_scan(path: &Path) -> Result<rctd::Scan, FileError> {
 
 /// The type of the values in an array or a picture, if `path` is one.
 pub(super) fn stored_type(path: &Path) -> Option<ScalarType> {
-    // A pipe could not be read again.
-    let bytes = fs::read(Some(path).filter(|path| path.is_file())?).ok()?;
-    npy::stored_type(&bytes)
-        .or_else(|| Some(picture::decode(&bytes, &mut Losses::new()).ok()?.element()))
+    npy::stored_type(&start_of(path)?).or_else(|| {
+        check_picture_size(path).ok()?;
+        Some(picture::decode(&fs::read(path).ok()?, &mut Losses::new()).ok()?.element())
+    })
+}
+
+/// What is past the limits is refused by its header alone, since the rest may be gigabytes.
+fn contents(path: &Path, port: &Buffer) -> Result<Vec<u8>, Fault> {
+    match start_of(path).map(|start| npy::stated_sides(&start, port)) {
+        Some(Some(sides)) => drop(claimed_for(port.extent, sides, usize::MAX)?),
+        Some(None) => check_picture_size(path)?,
+        None => {}
+    }
+    Ok(fs::read(path)?)
+}
+
+/// A pipe gives none, since it could not be read again.
+fn start_of(path: &Path) -> Option<Vec<u8>> {
+    let mut start = Vec::new();
+    let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    file.take(NPY_HEADER).read_to_end(&mut start).ok().and(Some(start))
+}
+
+fn check_picture_size(path: &Path) -> Result<(), Fault> {
+    let reader = ImageReader::new(BufReader::new(File::open(path)?)).with_guessed_format()?;
+    if let Ok((width, height)) = reader.into_dimensions() {
+        claimed_size([width.into(), height.into(), 1], usize::MAX)?;
+    }
+    Ok(())
 }
 
 pub(super) fn decode(

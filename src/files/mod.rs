@@ -8,9 +8,6 @@ mod format;
 mod frames;
 mod input;
 mod levels;
-#[cfg(test)]
-#[path = "../../tests/support/mutate.rs"]
-pub(crate) mod mutate;
 mod npy;
 mod output;
 mod picture;

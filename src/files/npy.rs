@@ -65,7 +65,14 @@ where
 }
 
 pub(super) fn stored_type(bytes: &[u8]) -> Option<ScalarType> {
-    scalar_type(&header(Some(bytes).filter(|bytes| bytes.starts_with(MAGIC))?).ok()?.0.dtype())
+    scalar_type(&header(bytes).ok()?.0.dtype())
+}
+
+/// Columns, rows and layers, if `bytes` start with the header of an array for `port`.
+pub(super) fn stated_sides(bytes: &[u8], port: &Buffer) -> Option<[u64; 3]> {
+    let (header, _) = header(bytes).ok()?;
+    let parts = numpy_name(&header.dtype()).starts_with("complex").then_some(2);
+    sides(&[header.shape(), parts.as_slice()].concat(), port).ok()
 }
 
 fn header(mut bytes: &[u8]) -> Result<(NpyHeader, &[u8]), Fault> {
@@ -102,7 +109,7 @@ fn sides(shape: &[u64], port: &Buffer) -> Result<[u64; 3], Fault> {
 
 /// `npyz` would allocate whatever length a header states, and parse it to any depth.
 fn check_header(bytes: &[u8]) -> Result<(), Fault> {
-    let (length, rest) = match &bytes[MAGIC.len()..] {
+    let (length, rest) = match bytes.strip_prefix(MAGIC).ok_or("it is no .npy file")? {
         [1, _, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
         [2 | 3, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
         _ => return Ok(()),

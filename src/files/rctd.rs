@@ -208,7 +208,7 @@ mod tests {
     use std::io::Cursor;
 
     use super::*;
-    use crate::files::mutate::survives_mutants;
+    use crate::mutate::survives_mutants;
 
     /// Two views of 3x1, and their file of 24 + 2·(96 + 12) bytes.
     fn scan() -> (Frame, Frame, Vec<u8>) {

@@ -7,8 +7,8 @@ use walkdir::WalkDir;
 
 use super::formats::Format;
 use super::{merge, parse};
-use crate::files::mutate::survives_mutants;
 use crate::files::plain_text;
+use crate::mutate::survives_mutants;
 
 const MUTANTS: u64 = 400;
 

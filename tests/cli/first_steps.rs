@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 use std::{env, fs};
 
 use crate::outside::program;
-use crate::support::outside::{build_in, built_programs};
+use crate::support::outside::build_outside;
 use crate::support::{Scratch, assert_has, in_repository, run};
 
 /// What follows `cargo run -- ` in each line of `text` that starts so, less any comment.
@@ -17,11 +17,15 @@ fn commands(text: &str) -> Vec<&str> {
 fn a_new_crate_builds_and_does_what_new_suggests() {
     let scratch = Scratch::new();
     let made = run(scratch.stencl_command("new").arg("Mon filtre à moi")).succeeds();
-    let folder = scratch.path("Mon filtre à moi");
-    assert!(!build_in(&folder, "").succeeds().stderr.contains("warning"));
+    let mut cargo = scratch.command(env!("CARGO"), "metadata --no-deps --format-version 1");
+    let metadata = run(cargo.current_dir(scratch.path("Mon filtre à moi"))).succeeds().json();
+    let package = &metadata["packages"][0];
+    assert_eq!(package["name"], "mon-filtre-moi");
+    assert_eq!(package["dependencies"][0]["path"], env!("CARGO_MANIFEST_DIR"));
 
-    let starter =
-        |line: &str| run(&mut scratch.command(built_programs().join("mon-filtre-moi"), line));
+    let source = fs::read_to_string(package["targets"][0]["src_path"].as_str().unwrap()).unwrap();
+    let program = build_outside(&[("starter", &source)]).join("starter");
+    let starter = |line: &str| run(&mut scratch.command(&program, line));
     let suggested = commands(&made.stdout);
     assert_eq!(suggested.len(), 4);
     suggested.into_iter().for_each(|line| drop(starter(line).succeeds()));

@@ -67,7 +67,7 @@ fn check_design(design: &str, key: &str, above: [u64; 2], limit: &str, ten_times
         scratch.capped(caps, program("limits"), &line)
     };
     for count in above {
-        generate(REFUSAL, "gpu", count).fails(1, &["limits.rs", limit]);
+        generate(REFUSAL, "gpu", count).fails(1, &[limit]);
     }
     assert_eq!(scratch.names(), [""; 0]);
     for target in ["aoc", "gpu"] {

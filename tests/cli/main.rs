@@ -4,8 +4,8 @@
 mod support;
 
 mod commands;
-mod first_steps;
 mod devices;
+mod first_steps;
 mod formats;
 mod limits;
 mod mistakes;

@@ -1,28 +1,37 @@
-//! Programs in a crate outside the workspace that depends only on `stencl`.
+//! Programs outside the workspace that know only `stencl`.
+//!
+//! They go straight to rustc, since Cargo would compile stencl anew for another workspace.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use serde_json::Value;
 
-use super::{Outcome, Scratch, TIME_LIMIT, in_repository, run_within};
+use super::{Scratch, in_repository, run};
+
+/// What Cargo says of each library that it built for the running test.
+static LIBRARIES: LazyLock<Vec<Value>> = LazyLock::new(|| {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(in_repository("")).args(["test", "--workspace", "--offline", "--no-run"]);
+    cargo.args(["--message-format=json", "--test", env!("CARGO_CRATE_NAME")]);
+    let mut records = json_lines(&run(&mut cargo).succeeds().stdout);
+    records.retain(|own| own["reason"] == "compiler-artifact" && own["target"]["kind"][0] == "lib");
+    records
+});
 
 /// Builds programs, each given as its name and its source, and gives their folder.
 pub fn build_outside(programs: &[(&str, &str)]) -> PathBuf {
-    let scratch = Scratch::new();
-    fs::create_dir_all(scratch.path("src/bin")).unwrap();
+    let (scratch, folder) = (Scratch::new(), Path::new(env!("CARGO_TARGET_TMPDIR")));
     for (name, source) in programs {
-        scratch.write(&format!("src/bin/{name}.rs"), source);
+        let file = format!("{name}.rs");
+        scratch.write(&file, source);
+        let mut rustc = rustc(&scratch, &["stencl"]);
+        rustc.args([&file, "--deny=warnings", "-Coverflow-checks=off", "-o"]);
+        run(rustc.arg(folder.join(name))).succeeds();
     }
-    let log = build(&scratch, "", "").succeeds().stderr;
-    assert!(!log.contains("src/bin/"), "the programs should build without a warning:\n{log}");
-    built_programs()
-}
-
-/// The folder that programs are built into.
-pub fn built_programs() -> PathBuf {
-    target().join("debug")
+    folder.into()
 }
 
 /// Asserts that each program in `folder` gets the errors in its `.stderr` file, which
@@ -30,21 +39,13 @@ pub fn built_programs() -> PathBuf {
 pub fn assert_refused(folder: &str) {
     let files = fs::read_dir(in_repository(folder)).unwrap().map(|entry| entry.unwrap().path());
     let cases: Vec<_> = files.filter(|path| path.extension().unwrap() == "rs").collect();
-    let entry = |path: &PathBuf| {
-        format!(
-            "[[bin]]\nname = 'refused-{}'\npath = {path:?}\n",
-            path.file_stem().unwrap().display()
-        )
-    };
-    let host = format!("[dependencies.stencl-host]\npath = {:?}", in_repository("host"));
-    let targets: String = cases.iter().map(entry).chain([host]).collect();
-    let log = build(&Scratch::new(), &targets, "--keep-going --message-format json").stdout;
-    let records: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(!cases.is_empty());
     for case in cases {
-        let own =
-            records.iter().filter(|record| record["target"]["src_path"] == case.to_str().unwrap());
-        let errors = own.map(|record| &record["message"]).filter(|own| own["level"] == "error");
+        let scratch = Scratch::new();
+        let mut rustc = rustc(&scratch, &["stencl", "stencl_host"]);
+        let errors = json_lines(&run(rustc.arg("--error-format=json").arg(&case)).stderr);
+        let is_summary = |own: &Value| own["message"].as_str().unwrap().starts_with("aborting");
+        let errors = errors.iter().filter(|own| own["level"] == "error" && !is_summary(own));
         let actual: String = errors.map(|error| describe(error, &case) + "\n").collect();
         let expected = case.with_extension("stderr");
         if env::var_os("STENCL_REFRESH").is_some_and(|value| value == "1") {
@@ -73,25 +74,18 @@ fn describe(diagnostic: &Value, case: &Path) -> String {
     [head].into_iter().chain(places).chain(notes).collect()
 }
 
-fn build(scratch: &Scratch, targets: &str, options: &str) -> Outcome {
-    let package = "[package]\nname = 'outside'\nedition = '2024'";
-    let dependency = format!("[dependencies]\nstencl.path = {:?}", in_repository(""));
-    scratch.write("Cargo.toml", [package, &dependency, targets].join("\n"));
-    build_in(&scratch.path(""), options)
+fn rustc(scratch: &Scratch, libraries: &[&str]) -> Command {
+    let mut rustc = scratch.command("rustc", "--edition 2024");
+    for name in libraries {
+        let record = LIBRARIES.iter().find(|own| own["target"]["name"] == *name).unwrap();
+        let file = record["filenames"][0].as_str().unwrap();
+        rustc.arg(format!("--extern={name}={file}"));
+    }
+    let this_test = env::current_exe().unwrap();
+    rustc.arg(format!("-Ldependency={}", this_test.parent().unwrap().display()));
+    rustc
 }
 
-/// With the workspace's lock file, profiles and target folder, the dependencies are built already.
-pub fn build_in(folder: &Path, options: &str) -> Outcome {
-    let workspace = fs::read_to_string(in_repository("Cargo.toml")).unwrap();
-    let profiles = &workspace[workspace.find("[profile.").unwrap()..];
-    fs::write(folder.join("profiles.toml"), profiles).unwrap();
-    fs::copy(in_repository("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(folder).args(["build", "--offline", "--config", "profiles.toml"]);
-    cargo.args(options.split_whitespace()).arg("--target-dir").arg(target());
-    run_within(&mut cargo, 3 * TIME_LIMIT).unwrap()
-}
-
-fn target() -> &'static Path {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
+fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }

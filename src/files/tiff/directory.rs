@@ -25,7 +25,8 @@ pub(super) fn as_plain_samples(
         let entry = start + count_bytes + index * (4 + 2 * word);
         number(entry + 4, word).filter(|&values| values <= bytes.len())?;
         if number(entry, 2)? == usize::from(Tag::PhotometricInterpretation.to_u16()) {
-            let length = if number(entry + 2, 2)? == usize::from(Type::LONG.to_u16()) { 4 } else { 2 };
+            let length =
+                if number(entry + 2, 2)? == usize::from(Type::LONG.to_u16()) { 4 } else { 2 };
             let at = entry + 4 + word;
             model = PhotometricInterpretation::from_u16(number(at, length)? as u16);
             if !matches!(model, Some(BlackIsZero | WhiteIsZero)) {
