@@ -25,6 +25,31 @@ __constant uint bytes_table[29] = {
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
+// OpenCL's vectors end at 16 lanes, and a register of AVX-512 holds 32 of 16 bits.
+#if __clang_major__ >= 14 && defined(__AVX512BW__)
+#define PAIRS
+typedef char char32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_char32(vector) __builtin_astype(vector, char32)
+typedef uchar uchar32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_uchar32(vector) __builtin_astype(vector, uchar32)
+typedef short short32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_short32(vector) __builtin_astype(vector, short32)
+typedef ushort ushort32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_ushort32(vector) __builtin_astype(vector, ushort32)
+typedef int int32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_int32(vector) __builtin_astype(vector, int32)
+typedef uint uint32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_uint32(vector) __builtin_astype(vector, uint32)
+#define MIN __builtin_elementwise_min
+#define MAX __builtin_elementwise_max
+
+// Its attribute keeps the compiler from halving the caller's vectors.
+INLINE __attribute__((min_vector_width(512))) bool has_pair(const int second, const int end)
+{
+    return second < end;
+}
+#endif
+
 // OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
 #if defined(__NV_CL_C_VERSION)
 #define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
@@ -80,6 +105,65 @@ void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, 
             uchar rgb_channels[3][4096] __attribute__((aligned(sizeof(uchar16))));
             const int inner_end = y < 2 || y + 2 >= height ? first : min(last, width - x0 - 17);
             for (int i = first; i < last; i += 16) {
+                #ifdef PAIRS
+                for (; x0 + i >= 2 && has_pair(i + 16, inner_end); i += 32) {
+                    const uchar32 tmp = ((uchar32)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14,
+                            15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30,
+                            31)) & (uchar32)(1);
+                    const short32 in_red_column = CONVERT(short32, tmp) == (short32)(0);
+                    const int32 in_red_row = ((int32)(y) & 1) == 0;
+                    const short32 is_green = in_red_column ^ CONVERT(short32, in_red_row);
+                    const short32 tmp_2 = CONVERT(short32, LOAD(uchar32, raw_level + i));
+                    const short32 tmp_3 = (short32)(10) * tmp_2;
+                    const short32 tmp_4 = CONVERT(short32, LOAD(uchar32, raw_down2 + i));
+                    const short32 tmp_5 = CONVERT(short32, LOAD(uchar32, raw_up2 + i)) + tmp_4;
+                    const short32 tmp_6 = CONVERT(short32, LOAD(uchar32, raw_level + i - 1));
+                    const short32 tmp_7 = CONVERT(short32, LOAD(uchar32, raw_level + i + 1));
+                    const short32 tmp_8 = tmp_5 + (short32)(8) * (tmp_6 + tmp_7) + tmp_3;
+                    const short32 tmp_9 = CONVERT(short32, LOAD(uchar32, raw_up1 + i - 1));
+                    const short32 tmp_10 = CONVERT(short32, LOAD(uchar32, raw_down1 + i - 1));
+                    const short32 tmp_11 = tmp_9 + tmp_10;
+                    const short32 tmp_12 = CONVERT(short32, LOAD(uchar32, raw_up1 + i + 1));
+                    const short32 tmp_13 = CONVERT(short32, LOAD(uchar32, raw_down1 + i + 1));
+                    const short32 tmp_14 = tmp_12 + tmp_13;
+                    const short32 tmp_15 = CONVERT(short32, LOAD(uchar32, raw_level + i - 2));
+                    const short32 tmp_16 = CONVERT(short32, LOAD(uchar32, raw_level + i + 2));
+                    const short32 tmp_17 = (short32)(2) * (tmp_15 + tmp_11 + tmp_14 + tmp_16);
+                    const short32 tmp_18 = CONVERT(short32, LOAD(uchar32, raw_down1 + i));
+                    const short32 tmp_19 = CONVERT(short32, LOAD(uchar32, raw_up1 + i)) + tmp_18;
+                    const short32 tmp_20 = tmp_15 + tmp_16 + (short32)(8) * tmp_19 + tmp_3;
+                    const short32 sum = tmp_20 - (short32)(2) * (tmp_11 + tmp_5 + tmp_14);
+                    const short32 tmp_21 = (short32)(4) * (tmp_6 + tmp_19 + tmp_7) + (short32)(8)
+                            * tmp_2;
+                    const short32 tmp_22 = tmp_15 + tmp_5 + tmp_16;
+                    const short32 tmp_23 = (short32)(4) * (tmp_11 + tmp_14) + (short32)(12) * tmp_2;
+                    const short32 tmp_24 = is_green ? tmp_8 - tmp_17 : tmp_21 - (short32)(2)
+                            * tmp_22;
+                    const short32 tmp_25 = is_green ? sum : tmp_23 - (short32)(3) * tmp_22;
+                    const short32 tmp_26 = CONVERT(short32,
+                            MIN((ushort32)(white), (ushort32)(255)));
+                    const short32 own = MIN(tmp_2, tmp_26);
+                    const uint32 tmp_27 = CONVERT(uint32, MAX((short32)(8) + tmp_24, (short32)(0)));
+                    const uint32 tmp_28 = CONVERT(uint32, CONVERT(short32, tmp_27) >> (short32)(4));
+                    const short32 first_2 = MIN(CONVERT(short32, CONVERT(int32, tmp_28)), tmp_26);
+                    const uint32 tmp_29 = CONVERT(uint32, MAX((short32)(8) + tmp_25, (short32)(0)));
+                    const uint32 tmp_30 = CONVERT(uint32, CONVERT(short32, tmp_29) >> (short32)(4));
+                    const short32 second = MIN(CONVERT(short32, CONVERT(int32, tmp_30)), tmp_26);
+                    const short32 of_row = is_green ? first_2 : own;
+                    const short32 green = is_green ? own : first_2;
+                    const short32 r = CONVERT(short32, in_red_row) ? of_row : second;
+                    const short32 b = CONVERT(short32, in_red_row) ? second : of_row;
+                    const uchar32 rgb0_pixel = CONVERT(uchar32, r);
+                    const uchar32 rgb1_pixel = CONVERT(uchar32, green);
+                    const uchar32 rgb2_pixel = CONVERT(uchar32, b);
+                    PREFETCH(raw + min(t + 3, height - 1) * pitch + x0 + i);
+                    PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
+                    PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3 + 64);
+                    *(uchar32 *)(rgb_channels[0] + i) = rgb0_pixel;
+                    *(uchar32 *)(rgb_channels[1] + i) = rgb1_pixel;
+                    *(uchar32 *)(rgb_channels[2] + i) = rgb2_pixel;
+                }
+                #endif
                 for (; x0 + i >= 2 && i < inner_end; i += 16) {
                     const uchar16 tmp = ((uchar16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14,
                             15)) & (uchar16)(1);

@@ -15,6 +15,31 @@
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
+// OpenCL's vectors end at 16 lanes, and a register of AVX-512 holds 32 of 16 bits.
+#if __clang_major__ >= 14 && defined(__AVX512BW__)
+#define PAIRS
+typedef char char32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_char32(vector) __builtin_astype(vector, char32)
+typedef uchar uchar32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_uchar32(vector) __builtin_astype(vector, uchar32)
+typedef short short32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_short32(vector) __builtin_astype(vector, short32)
+typedef ushort ushort32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_ushort32(vector) __builtin_astype(vector, ushort32)
+typedef int int32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_int32(vector) __builtin_astype(vector, int32)
+typedef uint uint32 __attribute__((ext_vector_type(32), aligned(16)));
+#define as_uint32(vector) __builtin_astype(vector, uint32)
+#define MIN __builtin_elementwise_min
+#define MAX __builtin_elementwise_max
+
+// Its attribute keeps the compiler from halving the caller's vectors.
+INLINE __attribute__((min_vector_width(512))) bool has_pair(const int second, const int end)
+{
+    return second < end;
+}
+#endif
+
 // OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
 #if defined(__NV_CL_C_VERSION)
 #define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
@@ -64,7 +89,30 @@ void sobel(__global const uchar *restrict src, __global uchar *restrict dst, con
             const uchar *src_up1 = &src_rows[(y - 1 + 3) % 3][16];
             const uchar *src_level = &src_rows[(y + 3) % 3][16];
             const uchar *src_down1 = &src_rows[(y + 1 + 3) % 3][16];
-            for (int i = first; i < last; i += 16) {
+            int i = first;
+            #ifdef PAIRS
+            for (; has_pair(i + 16, last); i += 32) {
+                const short32 tmp = CONVERT(short32, LOAD(uchar32, src_up1 + i - 1));
+                const short32 tmp_2 = CONVERT(short32, LOAD(uchar32, src_level + i - 1));
+                const short32 tmp_3 = CONVERT(short32, LOAD(uchar32, src_down1 + i - 1));
+                const short32 left = tmp + (short32)(2) * tmp_2 + tmp_3;
+                const short32 tmp_4 = CONVERT(short32, LOAD(uchar32, src_up1 + i + 1));
+                const short32 tmp_5 = CONVERT(short32, LOAD(uchar32, src_level + i + 1));
+                const short32 tmp_6 = CONVERT(short32, LOAD(uchar32, src_down1 + i + 1));
+                const short32 right = tmp_4 + (short32)(2) * tmp_5 + tmp_6;
+                const short32 tmp_7 = (short32)(2) * CONVERT(short32, LOAD(uchar32, src_up1 + i));
+                const short32 above = tmp + tmp_7 + tmp_4;
+                const short32 tmp_8 = CONVERT(short32, LOAD(uchar32, src_down1 + i));
+                const short32 below = tmp_3 + (short32)(2) * tmp_8 + tmp_6;
+                const short32 tmp_9 = right - left;
+                const short32 tmp_10 = below - above;
+                const short32 tmp_11 = MIN(MAX(tmp_9, -tmp_9) + MAX(tmp_10, -tmp_10),
+                        (short32)(255));
+                PREFETCH(src + min(t + 2, height - 1) * pitch + x0 + i);
+                *(__global uchar32 *)(dst + y * pitch + x0 + i) = CONVERT(uchar32, tmp_11);
+            }
+            #endif
+            for (; i < last; i += 16) {
                 const short16 tmp = CONVERT(short16, LOAD(uchar16, src_up1 + i - 1));
                 const short16 tmp_2 = CONVERT(short16, LOAD(uchar16, src_level + i - 1));
                 const short16 tmp_3 = CONVERT(short16, LOAD(uchar16, src_down1 + i - 1));

@@ -4,6 +4,7 @@
 mod feature_designs;
 mod features;
 mod oclgrind;
+mod pairs;
 mod plans;
 mod random_pipelines;
 mod slides;

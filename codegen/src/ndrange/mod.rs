@@ -41,15 +41,16 @@ use signature::Signature;
 /// The variables that the templates use.
 const TEMPLATE_WORDS: &str = "width height layers pitch edge x y z x0 y0 z0 x1 y1 i j d t row line \
                               first last pixels item board words owns_columns offer inner_end \
-                              is_large END_STREAMS FOUR_FROM";
+                              is_large END_STREAMS FOUR_FROM MIN MAX";
 /// What `file.cl.tera` defines if a kernel calls it.
-const HELPERS: [&str; 12] = [
+const HELPERS: [&str; 13] = [
     "LOAD",
     "SHIFTED",
     "STREAM",
     "PREFETCH",
     "add_atomically",
     "CONVERT",
+    "has_pair",
     "confine",
     "padded",
     "borrow",

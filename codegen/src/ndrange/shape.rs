@@ -6,6 +6,7 @@ use super::group::{Group, View};
 use super::slide::Stagger;
 use super::{Context, sink};
 use crate::ir::{Op, Reach};
+use crate::opencl::MAX_LANES;
 use crate::schedule::{Settings, Strategy, WorkGroup};
 
 /// The widest load or store of a GPU.
@@ -223,7 +224,7 @@ impl Shape {
 
     /// The widest OpenCL vector that divides `vector`.
     pub(super) fn lanes(self) -> u32 {
-        (1 << self.vector.trailing_zeros()).min(16)
+        (1 << self.vector.trailing_zeros()).min(MAX_LANES)
     }
 }
 

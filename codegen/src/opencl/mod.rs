@@ -17,4 +17,4 @@ pub use legalize::legalize;
 pub use names::Names;
 pub use printer::{Code, Leaves, combination, print_body};
 pub use rolled::{Phases, print_rolled};
-pub use types::{literal, offset, storage_type};
+pub use types::{MAX_LANES, literal, offset, storage_type};

@@ -2,6 +2,9 @@
 
 use crate::ir::{Scalar, ScalarType, Table};
 
+/// The lanes of OpenCL's widest vector.
+pub const MAX_LANES: u32 = 16;
+
 /// The type of `lanes` pixels in memory or in a channel. A `bool` is a `uchar`, 0 or 1.
 pub fn storage_type(ty: ScalarType, lanes: u32) -> String {
     let element = match ty {

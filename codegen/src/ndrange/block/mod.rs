@@ -18,9 +18,9 @@ use super::kernel::{Computation, Kernel, Site, before, cheaper};
 use super::place::Place;
 use super::signature::{Signature, lacks_steps};
 use crate::ir::{Body, BodyBuilder, Node, Op, Pattern, Reach, Reduction, ScalarType, Stage, Tap};
-use crate::opencl::{Code, Leaves, Names, offset, print_body, storage_type};
+use crate::opencl::{Code, Leaves, MAX_LANES, Names, offset, print_body, storage_type};
 use ring::{Extent, Line, Ring, fills_lines};
-use vectors::{narrowed, side_by_side, with_fixed_phases};
+use vectors::{is_narrow, narrowed, side_by_side, with_fixed_phases};
 
 /// The pixels of 4 bytes from which an image and its source overflow a usual last cache.
 const LARGE_FRAME: u32 = 1 << 22;
@@ -42,6 +42,8 @@ struct Step {
     #[serde(flatten)]
     turn: Turn,
     inner: Option<InnerLoop>,
+    /// Two turns of the usual body at once, in vectors of twice OpenCL's most lanes.
+    pair: Option<Turn>,
     #[serde(flatten)]
     extent: Extent,
     /// The columns in a turn of its loop.
@@ -110,12 +112,19 @@ struct Fold {
     code: Code,
 }
 
+#[derive(Clone, Copy)]
 struct Planner<'a> {
     kernel: &'a Kernel<'a>,
     rings: &'a [Ring],
     /// The schedule's vector, and the OpenCL vectors that it is made of.
     vector: u32,
     lanes: u32,
+}
+
+/// The rows that a stage reads, by view and by distance down, and those that it weaves.
+struct Rows {
+    lines: BTreeMap<(usize, i32), Option<Line>>,
+    weaves: Vec<Weave>,
 }
 
 pub(super) fn plan<'a>(kernel: &'a Kernel<'_>, file: &mut Names<'_>) -> Plan<'a> {
@@ -137,24 +146,17 @@ impl Planner<'_> {
         let (group, graph) = (&kernel.fused.group, kernel.context.graph);
         let stage = &graph[member.id];
         let (lines, weaves) = (self.lines(member, &mut names), self.weaves(member, &mut names));
-        let read = |lanes: u32, tap: Tap| match member.views.get(tap.input) {
-            Some(&at) => self.rings[at].read(lines[&(at, tap.dy)].as_ref(), tap.dx, lanes),
-            None => lane_numbers(lanes),
-        };
+        let rows = Rows { lines, weaves };
         let (lanes, fold) = match stage.pattern {
             Pattern::Reduce(reduction) if self.lanes > 1 => {
-                let vector = read(self.lanes, Tap { input: 0, dx: 0, dy: 0 });
+                let vector = self.read(member, &rows, Tap { input: 0, dx: 0, dy: 0 });
                 (1, Some(self.fold(reduction, graph[stage.results[0]].ty, &vector, &names)))
             }
             Pattern::Histogram => (1, None),
             _ => (self.lanes, None),
         };
-        let site = Site { lanes, x: "x0 + i", tap: &|tap| read(lanes, tap) };
         let turn = |body: &Body| {
-            let computation =
-                kernel.compute_as(member, &self.adapt(stage, body), None, site, &names);
-            let stores = self.stores(member, &computation, &weaves);
-            Turn { stores, computation, prefetches: self.prefetches(member, &weaves) }
+            Self { lanes, ..*self }.turn(member, &self.adapt(stage, body), &rows, &names)
         };
         let interior = kernel.context.interior(member.id);
         let own: Vec<_> = stage.results.iter().flat_map(|&image| group.views_of(image)).collect();
@@ -162,20 +164,54 @@ impl Planner<'_> {
         Step {
             turn: turn(&stage.body),
             inner: interior.map(|interior| self.inner_loop(interior, turn(&interior.body))),
+            pair: self.pair(member, &rows, &names),
             extent: Extent::new(kernel, member.halo),
             stride: if is_sink(stage) { lanes } else { self.vector },
-            lines: lines.into_values().flatten().collect(),
-            weaves,
+            lines: rows.lines.into_values().flatten().collect(),
+            weaves: rows.weaves,
             fold,
             views: own.iter().map(|&(position, _)| position).collect(),
             constant_views: constant.map(|&(position, _)| position).collect(),
         }
     }
 
+    fn turn(&self, member: &Member, body: &Body, rows: &Rows, names: &Names<'_>) -> Turn {
+        let site =
+            Site { lanes: self.lanes, x: "x0 + i", tap: &|tap| self.read(member, rows, tap) };
+        let computation = self.kernel.compute_as(member, body, None, site, names);
+        let stores = self.stores(member, &computation, &rows.weaves);
+        Turn { stores, computation, prefetches: self.prefetches(member, &rows.weaves) }
+    }
+
+    /// Sixteen lanes of 16 bits fill only half of a CPU's widest register.
+    fn pair(&self, member: &Member, rows: &Rows, names: &Names<'_>) -> Option<Turn> {
+        let Kernel { context, fused, .. } = self.kernel;
+        let (stage, shape) = (&context.graph[member.id], fused.shape);
+        // What leaves the kernel from a halo is stored or not by single vectors.
+        let stores_in_part = !member.halo.is_point() && !self.kernel.stores(member).is_empty();
+        let has_room = self.lanes == MAX_LANES && shape.columns > shape.vector;
+        if context.target != Target::Cpu || !has_room || is_sink(stage) || stores_in_part {
+            return None;
+        }
+        let pair = Self { vector: 2 * self.vector, lanes: 2 * self.lanes, ..*self };
+        let body = pair.adapt(stage, context.usual_body(member.id));
+        is_narrow(&body).then(|| pair.turn(member, &body, rows, names))
+    }
+
+    fn read(&self, member: &Member, rows: &Rows, tap: Tap) -> String {
+        match member.views.get(tap.input) {
+            Some(&at) => {
+                self.rings[at].read(rows.lines[&(at, tap.dy)].as_ref(), tap.dx, self.lanes)
+            }
+            None => lane_numbers(self.lanes),
+        }
+    }
+
     /// A stage's body for one of the schedule's vectors.
     fn adapt(&self, stage: &Stage, body: &Body) -> Body {
         let Context { graph, target, .. } = self.kernel.context;
-        let mut body = with_fixed_phases(graph, stage, &cheaper(body), self.lanes);
+        let mut body =
+            with_fixed_phases(graph, stage, &cheaper(body), self.kernel.fused.shape.lanes());
         // A GPU's registers hold one lane each.
         if *target == Target::Cpu && self.lanes > 1 {
             body = narrowed(&body);
@@ -183,7 +219,6 @@ impl Planner<'_> {
         side_by_side(&body, self.vector / self.lanes, self.lanes)
     }
 
-    /// The rows that a member reads, by view and by distance down.
     fn lines(
         &self,
         member: &Member,

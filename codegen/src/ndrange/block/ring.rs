@@ -18,6 +18,8 @@ pub(super) struct Ring {
     /// Its rows and their length; none for a view that is read in place.
     size: Option<[u32; 2]>,
     vector_type: String,
+    #[serde(skip)]
+    element: ScalarType,
     /// Whether a vector is 16 lanes that fill a CPU's cache line.
     #[serde(skip)]
     fills_lines: bool,
@@ -71,7 +73,8 @@ impl Ring {
             margin(kernel, view.halo.left) + shape.columns + margin(kernel, view.halo.right);
         let source = kernel.signature.sources[position].as_ref();
         let is_held = !(view.is_read_in_place() && source.is_some_and(Place::is_plain));
-        let vector_type = storage_type(kernel.context.graph[view.image].ty, shape.lanes());
+        let element = kernel.context.graph[view.image].ty;
+        let vector_type = storage_type(element, shape.lanes());
         let load = |source| Load::new(view, source, &vector_type, shape.lanes());
         Self {
             address: address(kernel, view, &name, "y"),
@@ -81,7 +84,8 @@ impl Ring {
             line: names.fresh(&kernel.view_hint(view, "line")),
             load: source.filter(|_| is_held).map(load),
             vector_type,
-            fills_lines: fills_lines(kernel, kernel.context.graph[view.image].ty),
+            element,
+            fills_lines: fills_lines(kernel, element),
         }
     }
 
@@ -108,14 +112,14 @@ impl Ring {
         };
         self.size.map(|_| Line {
             name: names.fresh(&kernel.view_hint(view, &hint)),
-            ty: storage_type(kernel.context.graph[view.image].ty, 1),
+            ty: storage_type(self.element, 1),
             address: address(kernel, view, &self.view.name, &row),
         })
     }
 
     /// The `lanes` pixels from `dx` right of `i`: in `line`, or in place.
     pub(super) fn read(&self, line: Option<&Line>, dx: i32, lanes: u32) -> String {
-        let (ty, column) = (&self.vector_type, offset("i", dx));
+        let (ty, column) = (storage_type(self.element, lanes), offset("i", dx));
         match (line, &self.view.source) {
             (Some(line), _) if lanes == 1 => format!("{}[{column}]", line.name),
             (Some(line), _) if self.fills_lines && dx % 16 != 0 => {

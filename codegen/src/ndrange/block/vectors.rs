@@ -42,8 +42,7 @@ pub(super) fn narrowed(body: &Body) -> Body {
     let (mut is_narrow, mut is_uniform) = (Vec::new(), Vec::new());
     body.rewritten(|builder, old, node| {
         let op = body[old].op;
-        let uniform = !matches!(op, Op::Tap(_) | Op::Coordinate(Axis::X))
-            && op.operands().all(|operand| is_uniform[operand.index()]);
+        let uniform = is_alike_in_all_columns(op, &is_uniform);
         let numbers = || op.operands().filter(|&operand| body[operand].ty != ScalarType::Bool);
         let is_ready = numbers().all(|operand| is_narrow[operand.index()]);
         let is_wide = numbers().any(|operand| body[operand].ty.bits() > 16);
@@ -62,6 +61,29 @@ pub(super) fn narrowed(body: &Body) -> Body {
         body.label(old).into_iter().for_each(|label| builder.label(value, label));
         builder.cast(value, node.ty)
     })
+}
+
+/// Whether all that differs from column to column is read, computed and stored in at most 16 bits,
+/// by operations that need none of OpenCL's functions but `min` and `max`.
+pub(super) fn is_narrow(body: &Body) -> bool {
+    let (mut is_uniform, is_short) = (Vec::new(), |value: Value| body[value].ty.bits() <= 16);
+    let suits = |(value, Node { op, ty }): (Value, Node)| {
+        is_uniform.push(is_alike_in_all_columns(op, &is_uniform));
+        match op {
+            _ if ty.is_float() || ty.bits() > 32 => false,
+            Op::Lookup(..) | Op::Unary(Unary::CountOnes | Unary::LeadingZeros, _) => false,
+            Op::Entry(_, index) => body.constant(index).is_some(),
+            Op::Cast(_) => true,
+            _ => is_uniform[value.index()] || op.operands().chain([value]).all(is_short),
+        }
+    };
+    body.nodes().all(suits) && body.results().iter().copied().all(is_short)
+}
+
+/// `known` says the same of each earlier value.
+fn is_alike_in_all_columns(op: Op, known: &[bool]) -> bool {
+    !matches!(op, Op::Tap(_) | Op::Coordinate(Axis::X))
+        && op.operands().all(|operand| known[operand.index()])
 }
 
 /// A 16-bit type in which an operation has the same operands and result.

@@ -37,6 +37,7 @@ pub struct Code {
 
 /// Prints `body` for `lanes` pixels at a time (1, 2, 4, 8 or 16), with Rust's result for any pixels.
 /// Its variables hide none of `names`. Vector code needs a macro `CONVERT(type, vector)`.
+/// For 32 lanes, the file also has to define the types, their `as_` casts, `MIN` and `MAX`.
 pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_>) -> Code {
     let tables = body.tables().iter().zip(leaves.tables);
     let body = &legalize(body);

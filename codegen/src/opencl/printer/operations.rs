@@ -3,14 +3,12 @@
 use super::{Form, Printer, Term};
 use crate::ir::{Binary, Compare, Op, ScalarType, TableId, Unary, Value};
 use crate::opencl::expression::Expression;
-use crate::opencl::types::{integer_type, stored_entries};
+use crate::opencl::types::{MAX_LANES, integer_type, stored_entries};
 
 impl Printer<'_> {
     pub(super) fn operation(&self, value: Value) -> Term {
         let (op, ty) = (self.body[value].op, self.body[value].ty);
-        let call = |function: &str| {
-            Term::new(Expression::call(function, op.operands().map(|a| self.typed(a))), Form::Typed)
-        };
+        let call = |function: &str| self.call(function, op.operands().map(|a| self.typed(a)));
         match op {
             Op::Compare(op, a, b) => self.compare(op, a, b),
             Op::Select(condition, a, b) => self.select(condition, a, b),
@@ -23,8 +21,7 @@ impl Printer<'_> {
             Op::Unary(Unary::Neg | Unary::Not, _) => self.arithmetic(value),
             // PoCL computes a vector `abs` four lanes at a time.
             Op::Unary(Unary::Abs, a) if ty.is_integer() && self.lanes > 1 => {
-                let both_signs = [self.operand(a), self.operand(a).prefix("-")];
-                Term::new(Expression::call("max", both_signs), Form::Typed)
+                self.call("max", [self.operand(a), self.operand(a).prefix("-")])
             }
             // OpenCL's `abs` gives an unsigned type.
             Op::Unary(Unary::Abs, _) if ty.is_integer() => {
@@ -39,6 +36,14 @@ impl Printer<'_> {
                 unreachable!("what a body reads is no operation")
             }
         }
+    }
+
+    fn call(&self, function: &str, operands: impl IntoIterator<Item = Expression>) -> Term {
+        let name = match function {
+            "min" | "max" if self.lanes > MAX_LANES => &function.to_uppercase(),
+            _ => function,
+        };
+        Term::new(Expression::call(name, operands), Form::Typed)
     }
 
     /// An operator on numbers. C leaves signed overflow undefined and promotes narrow scalars to

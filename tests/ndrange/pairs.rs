@@ -1,0 +1,61 @@
+//! Stages of at most 16 bits, which `cpu` runs on pairs of OpenCL's widest vectors.
+
+use fastrand::Rng;
+use stencl::prelude::*;
+use stencl::{Design, Size, Target, designs};
+
+use crate::support::agreement::{assert_agrees, build};
+use crate::support::random;
+
+#[stencil(border = mirror)]
+fn wrapping(src: Window<i16, 2>, x: i32, y: i32) -> (i16, bool) {
+    let (left, right) = (src.at(-2, 1), src.at(1, -1));
+    let mixed = (left * right - src.at(0, 0).abs()) / 7 + (left >> (right & 15));
+    let is_marked = (x & 3 == 1) ^ (y * 5 > 11) || left < right;
+    (if is_marked { mixed.min(left) } else { !mixed.max(-right) }, is_marked)
+}
+
+#[stencil(border = clamp)]
+fn bytes(src: Window<i16, 1>, is_marked: bool) -> [u8; 3] {
+    let (low, high) = (src.at(-1, 0) as i8, (src.at(1, 1) as u16 >> 8) as u8);
+    [(low - 100).abs() as u8, high.saturating_add(90) % 11, high.max(3) << is_marked as u8]
+}
+
+#[pipeline]
+fn narrow(src: Image<i16>) -> Image<[u8; 3]> {
+    let (mixed, is_marked) = wrapping(src, src.x(), src.y());
+    bytes(mixed, is_marked).into()
+}
+
+fn check(design: Design, stages: usize) {
+    let mut generated = design.generate(Target::Cpu).unwrap();
+    assert_eq!(generated.source.matches("#ifdef PAIRS").count(), stages, "{}", generated.source);
+    // They are right on any processor, if not faster.
+    generated.source = generated.source.replace("defined(__AVX512BW__)", "1");
+    let (program, mut rng) = (build(&generated), Rng::with_seed(0));
+    for width in [1, 16, 17, 33, 50, 64, 65, 131, 4096 + 49] {
+        let inputs = random::inputs(&mut rng, &design, Size::new(width, 7));
+        assert_agrees(&design, &program, &random::bindings(&inputs), design.name());
+    }
+}
+
+#[test]
+fn each_operation_agrees_in_a_chain() {
+    for vector in [16, 48] {
+        check(narrow::design().set("vector", vector).unwrap(), 2);
+    }
+}
+
+#[test]
+fn a_body_that_is_simpler_inside_the_frame_agrees() {
+    check(designs::demosaic::design(), 1);
+}
+
+#[test]
+fn wide_values_and_gpus_get_none() {
+    let wide = designs::demosaic::design().set("raw", "u16").unwrap().generate(Target::Cpu);
+    let on_gpu = narrow::design().set("strategy", "block").unwrap().set("vector", 16).unwrap();
+    for generated in [wide, on_gpu.generate(Target::Gpu)] {
+        assert!(!generated.unwrap().source.contains("PAIRS"));
+    }
+}
