@@ -13,6 +13,8 @@ use super::{Fault, FileError, Losses, fixed, levels, npy, outcome, picture, rctd
 const FORMATS: &str = "a PNG, TIFF, PGM, PPM, JPEG, .npy or text of numbers";
 /// The longest header of a `.npy` file that NumPy itself opens, and what precedes it.
 const NPY_HEADER: u64 = 10_012;
+/// The bytes up to which a picture is read before its size is known.
+const LONG_PICTURE: u64 = 1 << 26;
 
 /// Reads a frame for `port`. The contents say which format it is, not the name. `size` is that of
 /// the design's frame, for a file that does not state its own.
@@ -61,8 +63,11 @@ fn start_of(path: &Path) -> Option<Vec<u8>> {
 }
 
 fn check_picture_size(path: &Path) -> Result<(), Fault> {
-    let reader = ImageReader::new(BufReader::new(File::open(path)?)).with_guessed_format()?;
-    if let Ok((width, height)) = reader.into_dimensions() {
+    let file = File::open(path)?;
+    if file.metadata()?.len() > LONG_PICTURE
+        && let Ok((width, height)) =
+            ImageReader::new(BufReader::new(file)).with_guessed_format()?.into_dimensions()
+    {
         claimed_size([width.into(), height.into(), 1], usize::MAX)?;
     }
     Ok(())

@@ -97,7 +97,7 @@ fn bash_completes_commands_designs_and_boards() {
     scratch.write("script", scratch.stencl("completions bash").succeeds().stdout);
     let offers = |line: &str| {
         let code = format!(
-            "source script; COMP_WORDS=(stencl {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            "source ./script; COMP_WORDS=(stencl {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
             _stencl stencl ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
         );
         run(scratch.command("bash", "-c").arg(code)).succeeds().stdout

@@ -8,6 +8,7 @@ mod devices;
 mod first_steps;
 mod formats;
 mod limits;
+mod manual;
 mod mistakes;
 mod outside;
 mod outside_streams;

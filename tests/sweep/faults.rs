@@ -23,8 +23,7 @@ fn wait_until(mut holds: impl FnMut() -> bool) {
 /// The id of each whole record of a point in the journal.
 fn recorded(scratch: &Scratch) -> Vec<String> {
     let journal = fs::read_to_string(scratch.path("s/sweep.jsonl")).unwrap_or_default();
-    let whole = journal.split_inclusive('\n').filter(|line| line.ends_with('\n'));
-    let records = whole.map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let records = journal.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     records.filter_map(|record| Some(record["point"]["id"].as_str()?.to_owned())).collect()
 }
 

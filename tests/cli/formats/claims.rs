@@ -17,7 +17,7 @@ def claim(name, array, tags, **options):
     with tifffile.TiffFile(name, mode='r+') as f:
         for tag, value in tags.items(): f.pages[0].tags[tag].overwrite(value, dtype='I')
 sides = lambda side: dict.fromkeys(['ImageWidth', 'ImageLength', 'RowsPerStrip'], side)
-claim('plain.tif', noise, sides(10000)); claim('packed.tif', noise, sides(10000), compression='zlib')
+claim('plain.tif', noise, sides(10000)); claim('packed.tif', noise, sides(10000), compression='zlib', rowsperstrip=400)
 claim('tile.tif', grey, dict(TileWidth=1 << 30), tile=(16, 16)); claim('tag.tif', grey, {})
 with tifffile.TiffFile('tag.tif') as f: at = f.pages[0].tags['StripOffsets'].offset
 with open('tag.tif', 'r+b') as f: f.seek(at + 4); f.write(struct.pack('<I', 8_000_000))

@@ -36,7 +36,10 @@ fn colour_is_as_pillow_shows_it() {
     let scratch = Scratch::new();
     scratch.with_arrays(
         "y, x = np.mgrid[:21, :19]; smooth = Image.fromarray(np.dstack([x * 3 + 90, y * 3, x + y + 150]).astype('u1'))
-smooth.convert('YCbCr').save('jpeg.tif', compression='jpeg', tiffinfo={530: (2, 2)})
+smooth.save('strip.jpg', subsampling='4:2:0'); strip = iter([open('strip.jpg', 'rb').read()])
+tifffile.imwrite('jpeg.tif', strip, shape=(21, 19, 3), dtype='u1', compression='zlib', photometric='ycbcr')
+with tifffile.TiffFile('jpeg.tif', mode='r+') as f:
+    f.pages[0].tags['Compression'].overwrite(7); f.pages[0].tags['YCbCrSubSampling'].overwrite((2, 2))
 smooth.convert('CMYK').save('cmyk.jpg'); Image.frombytes('CMYK', (7, 5), rgba.tobytes()).save('cmyk.tif')
 tifffile.imwrite('doubles.tif', rgb / 255, photometric='rgb'); save('a.ppm', rgb)
 tifffile.imwrite('extra.tif', rgba, extrasamples=['unspecified'], compression='zlib', predictor=True)
