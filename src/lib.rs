@@ -20,8 +20,8 @@ pub use stencl_codegen::trace::{
     iterate, once, samples, scatter, set_frame,
 };
 pub use stencl_codegen::{
-    Comparison, Design, Error, Generated, Host, HostRun, HostStages, Interface, MadeUp, Parameter,
-    Sample, Steps, Tolerance,
+    Comparison, Design, Error, Generated, Host, HostRun, HostStages, Interface, Parameter, Sample,
+    Tolerance,
 };
 pub use stencl_host as host;
 pub use stencl_macros::{helper, pipeline, stencil};

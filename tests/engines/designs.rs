@@ -127,7 +127,7 @@ pub fn with(design: &stencl::Design, settings: &str) -> stencl::Design {
 }
 
 /// Made-up inputs for a frame of `size`, with each `NAME=VALUE` of `lengths`.
-pub fn inputs(design: &stencl::Design, size: &str, lengths: &str) -> stencl::MadeUp {
+pub fn inputs(design: &stencl::Design, size: &str, lengths: &str) -> stencl_codegen::MadeUp {
     let pairs = lengths.split_whitespace().map(|pair| pair.split_once('=').unwrap());
     let given = pairs.fold(stencl::Bindings::new(), |all, (name, value)| {
         all.argument(name, value.parse::<u32>().unwrap())

@@ -1,7 +1,8 @@
 //! Under Oclgrind, no input makes a kernel reach outside a buffer, and no two work-items race.
 
 use stencl::designs::{backproject, gridding};
-use stencl::{Design, Frame, MadeUp, Target};
+use stencl::{Design, Frame, Target};
+use stencl_codegen::MadeUp;
 
 use crate::designs::{inputs, oblong, stamps, wild, with};
 use crate::support::agreement::{assert_agrees, build};

@@ -18,7 +18,7 @@ fn wrapping(src: Window<i16, 2>, x: i32, y: i32) -> (i16, bool) {
 #[stencil(border = clamp)]
 fn bytes(src: Window<i16, 1>, is_marked: bool) -> [u8; 3] {
     let (low, high) = (src.at(-1, 0) as i8, (src.at(1, 1) as u16 >> 8) as u8);
-    [(low - 100).abs() as u8, high.saturating_add(90) % 11, high.max(3) << is_marked as u8]
+    [((low - 100).abs() + 1) as u8, high.saturating_add(90) % 11, high.max(3) << is_marked as u8]
 }
 
 #[pipeline]

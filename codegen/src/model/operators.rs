@@ -3,7 +3,7 @@
 //! Integers cost what their ranges need, as they do after a vendor's own bit-width analysis.
 
 use super::Usage;
-use crate::ir::{Binary, Body, BodyBuilder, Node, Op, Ranges, ScalarType, Tap, Unary, Value};
+use crate::ir::{Binary, Body, BodyBuilder, Op, Ranges, ScalarType, Unary, Value};
 
 /// What differs between the vendors' chips.
 #[derive(Clone, Copy)]
@@ -92,8 +92,7 @@ impl Fabric {
     /// One operation on any two values of type `ty`.
     pub(super) fn combination(self, op: Binary, ty: ScalarType) -> Usage {
         let mut body = BodyBuilder::default();
-        let [a, b] =
-            [0, 1].map(|input| body.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty }));
+        let [a, b] = [0, 1].map(|input| body.input(input, ty));
         let result = body.binary(op, a, b);
         self.operation(body.body(), &Ranges::of(body.body()), result)
     }

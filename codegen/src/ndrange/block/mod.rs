@@ -3,9 +3,9 @@
 //! written into their margins, so the loops over vectors have no border code at all.
 
 mod ring;
+mod traffic;
 mod vectors;
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -15,16 +15,15 @@ use super::Context;
 use super::group::{Member, is_sink};
 use super::interior::Interior;
 use super::kernel::{Computation, Kernel, Site, before, cheaper};
-use super::place::Place;
 use super::signature::{Signature, lacks_steps};
-use crate::ir::{Body, BodyBuilder, Node, Op, Pattern, Reach, Reduction, ScalarType, Stage, Tap};
-use crate::opencl::{Code, Leaves, MAX_LANES, Names, offset, print_body, storage_type};
-use ring::{Extent, Line, Ring, fills_lines};
+use crate::ir::{Body, BodyBuilder, Pattern, Reach, Reduction, ScalarType, Stage, Tap};
+use crate::opencl::{Code, Leaves, MAX_LANES, Names, print_body, storage_type};
+use ring::{Extent, Line, Ring};
+use traffic::{Store, Weave};
 use vectors::{is_narrow, narrowed, side_by_side, with_fixed_phases};
 
 /// The pixels of 4 bytes from which an image and its source overflow a usual last cache.
 const LARGE_FRAME: u32 = 1 << 22;
-const CACHE_LINE: u32 = 64;
 
 #[derive(Serialize)]
 pub(super) struct Plan<'a> {
@@ -66,31 +65,6 @@ struct Turn {
     stores: Vec<Store>,
     /// The addresses that it calls into the cache for the next row.
     prefetches: Vec<String>,
-}
-
-/// A vector of an image that leaves the kernel.
-#[derive(Serialize)]
-struct Store {
-    ty: String,
-    address: String,
-    value: String,
-    streams: bool,
-}
-
-/// A row of each channel of an output. A compiler interleaves those in a loop over pixels with half
-/// the instructions that it finds for shuffles of vectors.
-#[derive(Serialize)]
-struct Weave {
-    name: String,
-    ty: String,
-    vector_type: String,
-    channels: u32,
-    /// The output's parameter, and the address of its row `y`.
-    #[serde(skip)]
-    pointer: String,
-    line: String,
-    #[serde(skip)]
-    element: ScalarType,
 }
 
 /// The loop over the vectors for which a stage's simpler body holds.
@@ -233,52 +207,6 @@ impl Planner<'_> {
         lines
     }
 
-    fn weaves(&self, member: &Member, names: &mut Names<'_>) -> Vec<Weave> {
-        let graph = self.kernel.context.graph;
-        let stores = self.kernel.stores(member).into_iter().filter(|(place, _)| place.channels > 1);
-        let weaves = stores.map(|(place, results)| {
-            let ty = graph[graph[member.id].results[results[0]]].ty;
-            Weave {
-                name: names.fresh(&format!("{}_channels", place.pointer)),
-                ty: storage_type(ty, 1),
-                vector_type: storage_type(ty, self.lanes),
-                channels: place.channels,
-                pointer: place.pointer.clone(),
-                line: place.line("y"),
-                element: ty,
-            }
-        });
-        weaves.collect()
-    }
-
-    /// Memory would be idle while rows are computed. So the maps take turns to call in the next
-    /// row of a view each, and each calls in the rows that it is about to weave.
-    fn prefetches(&self, member: &Member, weaves: &[Weave]) -> Vec<String> {
-        let Kernel { context, fused, signature, .. } = self.kernel;
-        if context.target != Target::Cpu || self.lanes == 1 {
-            return Vec::new();
-        }
-        let maps = fused.group.stages.iter().filter(|own| !is_sink(&context.graph[own.id]));
-        let mut maps: Vec<_> = maps.map(|own| own.id).collect();
-        maps.sort_by_cached_key(|&id| Reverse(context.usual_body(id).operation_count()));
-        let lines = |line: String, channels: u32, ty: ScalarType| {
-            let starts = (0..self.vector * channels).step_by(CACHE_LINE as usize / ty.bytes());
-            let first = Place::elements("x0 + i", channels);
-            starts.map(move |start| format!("{line} + {}", offset(&first, start)))
-        };
-        let loaded =
-            fused.group.views.iter().zip(&signature.sources).filter_map(|(view, source)| {
-                let source =
-                    source.as_ref().filter(|own| own.resampling.is_none() && own.channel == 0)?;
-                let row = format!("min({}, height - 1)", offset("t", view.halo.down + 1));
-                Some(lines(source.line(&row), source.channels, context.graph[view.image].ty))
-            });
-        let own = loaded.zip(maps.iter().cycle()).filter(|(_, id)| **id == member.id);
-        let woven =
-            weaves.iter().flat_map(|own| lines(own.line.clone(), own.channels, own.element));
-        own.flat_map(|(lines, _)| lines).chain(woven).collect()
-    }
-
     fn inner_loop(&self, interior: &Interior, turn: Turn) -> InnerLoop {
         let Kernel { context, signature, .. } = self.kernel;
         let Reach { left, right, up, down } = interior.margin;
@@ -291,32 +219,9 @@ impl Planner<'_> {
         InnerLoop { turn, edge_tests, left, right: (right > 0).then(|| self.vector + right - 1) }
     }
 
-    fn stores(&self, member: &Member, computation: &Computation, weaves: &[Weave]) -> Vec<Store> {
-        let graph = self.kernel.context.graph;
-        let (mut stores, buffers) = (Vec::new(), self.kernel.stores(member));
-        for vector in computation.results.chunk_by(|a, b| a.shift == b.shift) {
-            let column = offset("i", vector[0].shift);
-            for (place, results) in &buffers {
-                let weave = weaves.iter().find(|weave| weave.pointer == place.pointer);
-                stores.extend(results.iter().enumerate().map(|(channel, &result)| {
-                    let (ty, value) = (&vector[result].ty, vector[result].value.clone());
-                    let (ty, row) = match weave {
-                        Some(weave) => (ty.clone(), format!("{}[{channel}]", weave.name)),
-                        None => (format!("__global {ty}"), format!("{} + x0", place.line("y"))),
-                    };
-                    let image = graph[member.id].results[result];
-                    let streams = weave.is_none() && fills_lines(self.kernel, graph[image].ty);
-                    Store { ty, address: format!("{row} + {column}"), value, streams }
-                }));
-            }
-        }
-        stores
-    }
-
     fn fold(&self, reduction: Reduction, ty: ScalarType, vector: &str, names: &Names<'_>) -> Fold {
         let mut body = BodyBuilder::default();
-        let [a, b] =
-            [0, 1].map(|input| body.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty }));
+        let [a, b] = [0, 1].map(|input| body.input(input, ty));
         let result = body.binary(reduction.operation(ty), a, b);
         let tap = |tap: Tap| ["pixels", vector][tap.input].to_owned();
         let leaves =

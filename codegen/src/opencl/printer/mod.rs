@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::expression::Expression;
 use super::types::{integer_type, literal, storage_type};
 use super::{Names, legalize};
-use crate::ir::{Axis, Binary, Body, BodyBuilder, Node, Op, Ranges, ScalarType, Tap, Unary, Value};
+use crate::ir::{Axis, Binary, Body, BodyBuilder, Op, Ranges, ScalarType, Tap, Unary, Value};
 
 /// An expression longer than this gets a variable, so that lines stay short.
 const INLINE_WIDTH: usize = 44;
@@ -76,8 +76,7 @@ pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_
 /// `op` of two scalars of type `ty`, each a name or a subscript, as one expression.
 pub fn combination(op: Binary, ty: ScalarType, operands: [&str; 2]) -> String {
     let mut body = BodyBuilder::default();
-    let [a, b] =
-        [0, 1].map(|input| body.add(Node { op: Op::Tap(Tap { input, dx: 0, dy: 0 }), ty }));
+    let [a, b] = [0, 1].map(|input| body.input(input, ty));
     let result = body.binary(op, a, b);
     let tap = |tap: Tap| operands[tap.input].to_owned();
     let leaves =
