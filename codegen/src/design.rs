@@ -114,6 +114,10 @@ impl Design {
             parameter.value = Some(value.to_owned());
         } else if key.contains('.') || Key::named(key).is_some() {
             self.schedule.request(key, value)?;
+        } else if self.interface().is_ok_and(|own| own.arguments.iter().any(|a| a.name == key)) {
+            return Err(Error::setting(format!(
+                "`{key}` is a run-time argument; give it with --arg"
+            )));
         } else {
             let names: Vec<_> = self.parameters.iter().map(|parameter| parameter.name).collect();
             return Err(Key::unknown(key, &names));

@@ -114,7 +114,9 @@ impl fmt::Display for Accuracy {
         }
         match &self.overflow {
             None => Ok(()),
-            Some(None) => writeln!(f, "no number overflows"),
+            Some(None) => {
+                writeln!(f, "no fixed-point number overflows; plain integers wrap unchecked")
+            }
             Some(Some(FirstOverflow { stage, place, pixel, step })) => {
                 let pixel = report::list(&pixel[..2 + usize::from(pixel[2] > 0)]);
                 let step = step.map(|step| format!(" in step {step}")).unwrap_or_default();

@@ -57,8 +57,9 @@ impl ArgumentOptions {
 
     /// A frame for each input, for a design's frame of `size`.
     pub(super) fn made_up(&self, interface: &Interface, size: Size, seed: u64) -> Result<MadeUp> {
-        sizes::check_memory(interface, size)?;
-        Ok(interface.made_up(&self.partial(interface)?, (size, seed), |_| true)?)
+        let given = self.partial(interface)?;
+        sizes::check_memory(interface, &given, size)?;
+        Ok(interface.made_up(&given, (size, seed), |_| true)?)
     }
 
     /// The arguments on the command line, with their values.

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use stencl_codegen::Interface;
-use stencl_manifest::{Argument, Axis, Manifest, Shape, Size};
+use stencl_manifest::{Argument, Axis, Bindings, Manifest, Shape, Size};
 
 use super::failure::{Failure, Result};
 use super::ports;
@@ -41,14 +41,16 @@ pub(super) fn check(interface: &Interface, size: Size) -> Result {
     }
 }
 
-/// Refuses a size whose frames the system will not even promise memory for, which would abort.
-pub(super) fn check_memory(interface: &Interface, size: Size) -> Result {
-    let images = interface.ports.iter().filter(|port| !port.extent.is_array());
-    let bytes = images.map(|port| port.bytes(size, &[])).sum();
-    Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| {
+/// Refuses made-up inputs that the system will not even promise memory for, which would abort.
+pub(super) fn check_memory(interface: &Interface, given: &Bindings<'static>, size: Size) -> Result {
+    let lengths = interface.made_up(given, (size, 0), |_| false)?;
+    let arguments = lengths.bindings().bind_arguments(&interface.arguments)?;
+    let bytes: usize = interface.ports.iter().map(|port| port.bytes(size, &arguments)).sum();
+    // A device, a second result or a file's bytes take as much again.
+    Vec::<u8>::new().try_reserve_exact(2 * bytes).map_err(|_| {
         let gigabytes = bytes as f64 / 1e9;
         Failure::job(format!(
-            "at {size} the frames take {gigabytes:.1} GB, and there is less memory"
+            "at {size} the ports hold {gigabytes:.1} GB, and there is no memory for twice that"
         ))
     })
 }

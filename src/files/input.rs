@@ -8,7 +8,9 @@ use image::ImageReader;
 use stencl_manifest::{Buffer, Frame, ScalarType, Size};
 
 use super::claims::{claimed_for, claimed_size};
-use super::{Fault, FileError, Losses, fixed, levels, npy, outcome, picture, rctd, text, video};
+use super::{
+    Fault, FileError, Losses, fixed, levels, npy, outcome, picture, pnm, rctd, text, video,
+};
 
 const FORMATS: &str = "a PNG, TIFF, PGM, PPM, JPEG, .npy or text of numbers";
 /// The longest header of a `.npy` file that NumPy itself opens, and what precedes it.
@@ -91,8 +93,7 @@ pub(super) fn decode(
             )
             .into());
         }
-        let kept =
-            (ty.is_integer() && ty.bits() > 8).then(|| picture::unstretched(bytes)).flatten();
+        let kept = (ty.is_integer() && ty.bits() > 8).then(|| pnm::unstretched(bytes)).flatten();
         let picture = picture::decode(kept.as_deref().unwrap_or(bytes), losses)?;
         return Ok(levels::to_port(&picture, ty, port.channels, losses));
     }
@@ -101,7 +102,7 @@ pub(super) fn decode(
     }
     let text = text::plain_text(bytes);
     if !text.contains('\0') && text.contains(|c: char| c.is_ascii_digit()) {
-        return text::decode(&text, port, ty, size);
+        return text::decode(&text, port, ty, size, losses);
     }
     Err(match image::guess_format(bytes).ok().and_then(|own| own.extensions_str().first()) {
         Some(kind) => format!("it is a .{kind} picture, which is not read; save it as PNG"),

@@ -18,18 +18,18 @@ pub(super) fn to_port(
     if picture.channels() == channels && sample == port {
         return picture.clone();
     }
-    let mut values = with_element!(sample, T => levels::<T>(picture, channels as usize, losses));
+    let values = with_element!(sample, T => levels::<T>(picture, channels as usize, losses));
     if sample.is_integer() && ![ScalarType::U8, ScalarType::U16].contains(&sample) {
-        return as_numbers(picture, &values, port, channels, losses);
+        return as_numbers(picture, values, port, channels, losses);
     }
     let port_white = if sample.is_integer() && port.is_integer() {
         white(port).min(white(sample))
     } else {
         white(port)
     };
-    values.iter_mut().for_each(|value| *value = *value * port_white / white(sample));
+    let values = values.map(|value| value * port_white / white(sample));
 
-    let (frame, changes) = quantise(picture.size(), channels, &values, port, shades(port));
+    let (frame, changes) = quantise(picture.size(), channels, values, port, shades(port));
     // Rounding a mix of colours, or a level to a float, is not worth a word.
     let is_narrowed = if port.is_float() {
         sample.is_float() && sample.bits() > port.bits()
@@ -45,7 +45,7 @@ pub(super) fn to_port(
 /// Signed and wide integers are measurements, which have no black and white to scale by.
 fn as_numbers(
     picture: &Frame,
-    values: &[f64],
+    values: impl Iterator<Item = f64>,
     port: ScalarType,
     channels: u32,
     losses: &mut Losses,
@@ -67,9 +67,10 @@ pub(super) fn from_port(frame: &Frame, losses: &mut Losses) -> Frame {
         return frame.clone();
     }
     let scale = if port.is_integer() { 1.0 } else { white(level) };
-    let values: Vec<_> =
-        with_element!(port, T => pixels::<T>(frame).iter().map(|&p| scaled(p, scale)).collect());
-    let (levels, changes) = quantise(frame.size(), frame.channels(), &values, level, shades(level));
+    let (levels, changes) = with_element!(port, T => {
+        let values = pixels::<T>(frame).iter().map(|&value| scaled(value, scale));
+        quantise(frame.size(), frame.channels(), values, level, shades(level))
+    });
     let into = format!("{} bits (0..{})", level.bits(), white(level) / scale);
     changes.describe(&format!("{port} values"), &into, "; .npy keeps them", losses);
     levels
@@ -110,7 +111,11 @@ fn real<T: Element>(value: T) -> f64 {
 }
 
 /// `channels` levels for each pixel, on the picture's own scale.
-fn levels<T: Element>(picture: &Frame, channels: usize, losses: &mut Losses) -> Vec<f64> {
+fn levels<'a, T: Element>(
+    picture: &'a Frame,
+    channels: usize,
+    losses: &mut Losses,
+) -> Box<dyn Iterator<Item = f64> + 'a> {
     let each = || pixels::<T>(picture).chunks_exact(picture.channels() as usize);
     let is_colour = |pixel: &[T]| matches!(pixel, [r, g, b, ..] if r != g || g != b);
     let alpha = |pixel: &[T]| match *pixel {
@@ -124,13 +129,13 @@ fn levels<T: Element>(picture: &Frame, channels: usize, losses: &mut Losses) -> 
         losses.push("transparency was ignored".to_owned());
     }
     let luma = |pixel: &[T]| pixel.iter().zip(LUMA).map(|(&c, w)| real(c) * w).sum::<f64>() / 1e3;
-    let level = |pixel: &[T], channel: usize| match channel {
+    let level = move |pixel: &[T], channel: usize| match channel {
         3 => alpha(pixel),
         _ if !is_colour(pixel) => real(pixel[0]),
         _ if channels == 1 => luma(pixel),
         _ => real(pixel[channel]),
     };
-    each().flat_map(|pixel| (0..channels).map(move |channel| level(pixel, channel))).collect()
+    Box::new(each().flat_map(move |pixel| (0..channels).map(move |channel| level(pixel, channel))))
 }
 
 /// How many values did not survive a conversion.
@@ -160,12 +165,12 @@ impl Changes {
 fn quantise(
     size: Size,
     channels: u32,
-    values: &[f64],
+    values: impl Iterator<Item = f64>,
     ty: ScalarType,
     [min, max]: [i128; 2],
 ) -> (Frame, Changes) {
     let (mut changes, range) = (Changes::default(), min as f64..=max as f64);
-    let nearest = |&value: &f64| {
+    let nearest = |value: f64| {
         let scalar = match ty {
             ScalarType::F64 => value.into(),
             ScalarType::F32 => (value as f32).into(),
@@ -175,6 +180,6 @@ fn quantise(
         changes.count(scalar.to_f64() != value && !value.is_nan(), is_clipped);
         scalar
     };
-    let frame = frame_of(ty, size, channels, values.iter().map(nearest));
+    let frame = frame_of(ty, size, channels, values.map(nearest));
     (frame, changes)
 }

@@ -11,6 +11,7 @@ mod levels;
 mod npy;
 mod output;
 mod picture;
+mod pnm;
 pub(crate) mod rctd;
 mod text;
 mod tiff;

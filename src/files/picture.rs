@@ -3,14 +3,14 @@
 use std::io::Cursor;
 
 use image::codecs::png::PngDecoder;
-use image::codecs::pnm::{GraymapHeader, PnmDecoder, PnmEncoder, SampleEncoding};
+use image::codecs::pnm::{GraymapHeader, PnmEncoder, SampleEncoding};
 use image::metadata::Orientation;
 use image::{ColorType, ImageDecoder, ImageError, ImageFormat, ImageReader};
 use stencl_manifest::{Frame, ScalarType, Size};
 
 use super::claims::{DAMAGED, claimed_size, room, untouched};
 use super::frames::from_bytes;
-use super::{Fault, Losses, tiff};
+use super::{Fault, Losses, pnm, tiff};
 
 /// The best that Deflate can compress.
 pub(super) const DEFLATE_RATIO: usize = 1032;
@@ -39,15 +39,6 @@ pub(super) fn decode(bytes: &[u8], losses: &mut Losses) -> Result<Frame, Fault> 
     Ok(upright(&picture, orientation))
 }
 
-/// A PGM of 9 to 15 bits with its header changed to 16, so that decoding keeps a sensor's levels.
-pub(super) fn unstretched(bytes: &[u8]) -> Option<Vec<u8>> {
-    let (samples, header) = PnmDecoder::new(bytes).ok()?.into_inner();
-    let GraymapHeader { width, height, maxwhite, .. } = header.as_graymap()?;
-    let start = format!("\n{width} {height}\n{}\n", u16::MAX);
-    (*maxwhite > 255)
-        .then(|| [header.subtype().magic_constant(), start.as_bytes(), samples].concat())
-}
-
 fn decode_as(
     format: ImageFormat,
     bytes: &[u8],
@@ -65,6 +56,9 @@ fn decode_as(
     let (width, height) = decoder.dimensions();
     let size = claimed_size([width.into(), height.into(), 1], room)?;
     losses.extend(lost_in_decoding(format, bytes)?);
+    if format == ImageFormat::Pnm {
+        pnm::check(bytes, losses)?;
+    }
 
     let (colour, orientation) = (decoder.color_type(), decoder.orientation()?);
     let mut samples = untouched(decoder.total_bytes().try_into()?)?;
@@ -83,9 +77,7 @@ fn lost_in_decoding(format: ImageFormat, bytes: &[u8]) -> Result<Option<String>,
         ImageFormat::Jpeg => jpeg_segments(bytes)
             .any(|own| matches!(own, [0xff, 0xc0..=0xc2, _, _, _, _, _, _, _, 4, ..]))
             .then(|| WAS_CMYK.to_owned()),
-        _ => Some(PnmDecoder::new(bytes)?.header().maximal_sample())
-            .filter(|white| ![1, 255, 65535].contains(white))
-            .map(|white| format!("levels 0..{white} were stretched to fill 8 or 16 bits")),
+        _ => None,
     })
 }
 
@@ -94,7 +86,11 @@ pub(super) fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
         // BigTIFF, which `image` does not recognise.
         [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..] => Some(ImageFormat::Tiff),
         // A heading such as `P1,P2`, which it takes for a PGM's.
-        [b'P', _, next, ..] if !next.is_ascii_whitespace() && *next != b'#' => None,
+        [b'P', b'1'..=b'6', rest @ ..]
+            if !matches!(rest.trim_ascii_start(), [b'0'..=b'9' | b'#', ..]) =>
+        {
+            None
+        }
         _ => image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled),
     }
 }

@@ -198,3 +198,21 @@ assert_array_equal(load('edges.png'), [[0, 0, 0, 64, 255, 255]])
 assert_array_equal(load('i32.png'), [[0, 0, 300, 65535, 65535]])",
     );
 }
+
+#[test]
+fn a_pgm_that_disagrees_with_its_header_is_named() {
+    let scratch = Scratch::new();
+    let cases: [(&[u8], &[&str]); 3] = [
+        (b"P5 2 1 1023\n\x0f\xff\x00\x01", &["4095", "1023"]),
+        (b"P2 2 1 15 3 16", &["16", "15"]),
+        (b"P5\r\n2 1\r\n255\r\nab", &["CRLF"]),
+    ];
+    for (contents, words) in cases {
+        scratch.write("a.pgm", contents);
+        scratch.refuses("f32", "a.pgm", words);
+        scratch.refuses("u16", "a.pgm", words);
+    }
+    scratch.write("a.pgm", "P5 2 1 255\nabP5 2 1 255\ncd");
+    scratch.copy("u8", "a.pgm", "b.csv", &["past its first picture"]);
+    assert_eq!(scratch.read("b.csv"), b"97,98\n");
+}

@@ -57,6 +57,22 @@ fn a_size_within_the_limit_but_beyond_the_memory_is_an_error() {
         let outcome = Scratch::new().capped_stencl(REFUSAL, &format!("{line} --size 30000x30000"));
         outcome.fails(1, &["30000x30000", "7.2 GB", "memory"]);
     }
+    for line in [
+        "bench copy --device reference --size 5000x5000",
+        "sample gridding --size 64x64 --arg count=20000000 --out vis=a.npy",
+    ] {
+        Scratch::new().capped_stencl(REFUSAL, line).fails(1, &["no memory"]);
+    }
+}
+
+#[test]
+fn converting_a_picture_takes_no_more_than_its_frames() {
+    let scratch = Scratch::new();
+    scratch.python("open('a.pgm', 'wb').write(b'P5 2000 2000 255 ' + bytes(range(250)) * 16000)");
+    // Its `f32`s, in and out, take 32 MB. As `f64`s, they would take that once more.
+    let line = "run copy --device reference --in src=a.pgm --out dst=b.pgm";
+    scratch.capped_stencl("--data=64000000", line).succeeds();
+    assert!(scratch.read("b.pgm").ends_with(&scratch.read("a.pgm")[17..]));
 }
 
 /// Tries `design` with `key` at each of `above` and then at `ten_times` the usual.

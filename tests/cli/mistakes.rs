@@ -36,6 +36,7 @@ fn wrong_usage_has_status_2() {
         ("run sobel --in src=a.pgm --out dst=old.png --set vector=wide", &["`vector`", "wide"]),
         ("run sobel --in src=a.pgm --out dst=old.png --set burst=4", &["`burst`", "nothing"]),
         ("verify conv2d --arg radius=2", &["--set radius=2"]),
+        ("verify hotspot --set steps=2", &["`steps`", "--arg"]),
         ("verify sobel --set vector=4 rows=2", &["'rows=2'", "its own option"]),
         ("verify sobel --device reference --target gpu", &["--target gpu", "reference"]),
         ("list sobel --set nowhere.vector=4", &["no stage \"nowhere\""]),

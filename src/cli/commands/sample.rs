@@ -47,7 +47,7 @@ impl Sample {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         let interface = self.arguments.fit(self.design.choose(designs)?)?.interface()?;
         sizes::check(&interface, self.size)?;
-        sizes::check_memory(&interface, self.size)?;
+        sizes::check_memory(&interface, &self.arguments.partial(&interface)?, self.size)?;
         let (scans, others): (Vec<_>, Vec<_>) =
             self.outputs.iter().cloned().partition(|own| rctd::is_named(Path::new(&own.value)));
         let inputs = ports::for_files(&interface, Role::Input);

@@ -5,12 +5,13 @@ use crate::support::Scratch;
 #[test]
 fn a_table_is_the_same_however_it_is_saved() {
     let scratch = Scratch::new();
-    let files: [&[u8]; 8] = [
+    let files: [&[u8]; 9] = [
         b"1.5,-2,30\n4,5,0.25\n",
-        b"\xef\xbb\xbf1.5;-2;30\r\n;;\r\n4;5;0.25\r\n\r\n",
+        b"\xef\xbb\xbf1.5;-2;30\r\n\r\n4;5;0.25\r\n;;\r\n",
         b"1.5\t-2\t30\r4\t5\t0.25",
         b"# Made by hand!\n\n  1.5   -2  3e1\n#\n  4  5  .25\n",
         b"\"1.5\",\"-2\",\"30\",\n\"4\",\"5\",\"0.25\",\n",
+        b"P1 P2 P3\n# 3 2\n1.5 -2 30\n4 5 0.25\n",
         b"P1,P2,P3\n1.5,-2,30\n4,5,0.25\n",
         b"Temp\xe9rature,b,c\n1.5,-2,30\n4,5,0.25\n",
         b"\"a, in K\",b,c\n1.5,-2,30\n4,5,0.25\n",
@@ -19,6 +20,22 @@ fn a_table_is_the_same_however_it_is_saved() {
         scratch.write("a.csv", contents);
         scratch.copy("f32", "a.csv", "b.CSV", &[]);
         assert_eq!(scratch.read("b.CSV"), b"1.5,-2.0,30.0\n4.0,5.0,0.25\n");
+    }
+}
+
+#[test]
+fn a_doubtful_row_or_column_is_mentioned() {
+    let scratch = Scratch::new();
+    let cases: [(&str, &[&str], &str); 4] = [
+        ("0   5\n1   6\n2   7\n3   8\n", &[], "5,6\n7,8\n"),
+        ("0,5\n1,6\n2,7\n", &["counts the lines"], "0,5\n1,6\n2,7\n"),
+        ("a b\n\"1\" 5 6\n\"2\" 7 8\n\"3\" 9 9\n", &["counts the lines"], "1,5,6\n2,7,8\n3,9,9\n"),
+        ("1,2\n,\n4,5\n", &["empty cells", "line 2"], "1,2\n4,5\n"),
+    ];
+    for (contents, words, read) in cases {
+        scratch.write("a.txt", contents);
+        scratch.copy("u8", "a.txt", "b.csv", words);
+        assert_eq!(scratch.read("b.csv"), read.as_bytes());
     }
 }
 
@@ -34,8 +51,12 @@ fn integers_and_masks_may_be_written_as_floats() {
 #[test]
 fn a_cell_that_is_no_value_of_the_port_is_named() {
     let scratch = Scratch::new();
-    let cases: [(&str, &str, &[&str]); 8] = [
+    let cases: [(&str, &str, &[&str]); 12] = [
         ("f32", "1,2,3\r#DIV/0!,5,6\r", &["line 2", "#DIV/0!"]),
+        ("f32", "1,2,3\n####,5,6\n", &["line 2", "####"]),
+        ("f32", "1;2;3\n#NV;5;6\n", &["line 2", "#NV"]),
+        ("f32", "NA,NA,NA\n4,5,6\n", &["line 1", "NA"]),
+        ("f32", ",0,1\n0,1.5,2\n", &["line 1", "no index"]),
         ("f32", "#N/A,2,3\n4,5,6\n", &["line 1", "#N/A"]),
         ("f32", "\"0,5\",\"1,5\"\n\"2,5\",\"3,5\"\n", &["line 1", "\"0,5\""]),
         ("f32", "1,2,3\n4,1e39,6\n", &["line 2", "1e39 is too large for f32"]),

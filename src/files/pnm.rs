@@ -1,0 +1,49 @@
+//! What the `image` crate does not ask of a PGM or a PPM.
+
+use image::codecs::pnm::{GraymapHeader, PnmDecoder, PnmSubtype, SampleEncoding};
+
+use super::{Fault, Losses};
+
+/// Compares the samples with their header. Decoding would clip them, and ignore what follows them.
+pub(super) fn check(bytes: &[u8], losses: &mut Losses) -> Result<(), Fault> {
+    let (rest, header) = PnmDecoder::new(bytes)?.into_inner();
+    let (channels, encoding) = match header.subtype() {
+        PnmSubtype::Graymap(encoding) => (1, encoding),
+        PnmSubtype::Pixmap(encoding) => (3, encoding),
+        _ => return Ok(()),
+    };
+    let (count, white) =
+        (channels * header.width() as usize * header.height() as usize, header.maximal_sample());
+    let (highest, has_more) = if encoding == SampleEncoding::Ascii {
+        let text = String::from_utf8_lossy(rest);
+        let mut samples = text.split_whitespace().map(|own| own.parse().unwrap_or(0));
+        (samples.by_ref().take(count).max(), samples.next().is_some())
+    } else {
+        let width = if white > 255 { 2 } else { 1 };
+        let (samples, more) = rest.split_at(rest.len().min(count * width));
+        if !more.is_empty() && bytes[bytes.len() - rest.len() - 1..].starts_with(b"\r\n") {
+            return Err("it was saved as text, with CRLF line ends; save it in binary mode".into());
+        }
+        let level = |sample: &[u8]| sample.iter().fold(0, |high, &low| high << 8 | u32::from(low));
+        (samples.chunks(width).map(level).max(), !more.trim_ascii().is_empty())
+    };
+    if let Some(level) = highest.filter(|&level| level > white) {
+        return Err(format!("it has a level of {level}, and its header allows {white}").into());
+    }
+    if has_more {
+        losses.push("it goes on past its first picture; only that is read".to_owned());
+    }
+    if ![1, 255, 65535].contains(&white) {
+        losses.push(format!("levels 0..{white} were stretched to fill 8 or 16 bits"));
+    }
+    Ok(())
+}
+
+/// A PGM of 9 to 15 bits with its header changed to 16, so that decoding keeps a sensor's levels.
+pub(super) fn unstretched(bytes: &[u8]) -> Option<Vec<u8>> {
+    let (samples, header) = PnmDecoder::new(bytes).ok()?.into_inner();
+    let GraymapHeader { width, height, maxwhite, .. } = header.as_graymap()?;
+    let start = format!("\n{width} {height}\n{}\n", u16::MAX);
+    (*maxwhite > 255 && check(bytes, &mut Losses::new()).is_ok())
+        .then(|| [header.subtype().magic_constant(), start.as_bytes(), samples].concat())
+}
