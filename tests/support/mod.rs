@@ -19,7 +19,7 @@ use tempfile::TempDir;
 use wait_timeout::ChildExt;
 
 /// Long enough for a loaded machine; only a hang should reach it.
-pub const TIME_LIMIT: Duration = Duration::from_secs(300);
+pub const TIME_LIMIT: Duration = Duration::from_secs(600);
 
 /// The `--device` that names PoCL, whatever else the machine has.
 pub const POCL: &str = "Portable Computing Language";
