@@ -137,7 +137,6 @@ fn a_manifest_survives_values_from_elsewhere_in_it() {
         };
         follow(edited.to_string().as_bytes(), &module).is_some()
     };
-    let followed =
-        (0..std::env::var("R").map_or(500, |r| r.parse().unwrap())).filter(is_followed).count();
+    let followed = (0..500).filter(is_followed).count();
     assert!((100..400).contains(&followed), "{followed} of 500 were followed to the end");
 }

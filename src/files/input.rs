@@ -49,10 +49,11 @@ pub(super) fn stored_type(path: &Path) -> Option<ScalarType> {
 
 /// What is past the limits is refused by its header alone, since the rest may be gigabytes.
 fn contents(path: &Path, port: &Buffer) -> Result<Vec<u8>, Fault> {
-    match start_of(path).map(|start| npy::stated_sides(&start, port)) {
-        Some(Some(sides)) => drop(claimed_for(port.extent, sides, usize::MAX)?),
-        Some(None) => check_picture_size(path)?,
-        None => {}
+    if let Some(start) = start_of(path) {
+        match npy::stated_sides(&start, port) {
+            Some(sides) => drop(claimed_for(port.extent, sides, usize::MAX)?),
+            None => check_picture_size(path)?,
+        }
     }
     Ok(fs::read(path)?)
 }

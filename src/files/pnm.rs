@@ -14,6 +14,7 @@ pub(super) fn check(bytes: &[u8], losses: &mut Losses) -> Result<(), Fault> {
     };
     let (count, white) =
         (channels * header.width() as usize * header.height() as usize, header.maximal_sample());
+    let fills_bytes = [255, 65535].contains(&white);
     let (highest, has_more) = if encoding == SampleEncoding::Ascii {
         let text = String::from_utf8_lossy(rest);
         let mut samples = text.split_whitespace().map(|own| own.parse().unwrap_or(0));
@@ -25,7 +26,8 @@ pub(super) fn check(bytes: &[u8], losses: &mut Losses) -> Result<(), Fault> {
             return Err("it was saved as text, with CRLF line ends; save it in binary mode".into());
         }
         let level = |sample: &[u8]| sample.iter().fold(0, |high, &low| high << 8 | u32::from(low));
-        (samples.chunks(width).map(level).max(), !more.trim_ascii().is_empty())
+        let highest = if fills_bytes { None } else { samples.chunks(width).map(level).max() };
+        (highest, !more.trim_ascii().is_empty())
     };
     if let Some(level) = highest.filter(|&level| level > white) {
         return Err(format!("it has a level of {level}, and its header allows {white}").into());
@@ -33,7 +35,7 @@ pub(super) fn check(bytes: &[u8], losses: &mut Losses) -> Result<(), Fault> {
     if has_more {
         losses.push("it goes on past its first picture; only that is read".to_owned());
     }
-    if ![1, 255, 65535].contains(&white) {
+    if white != 1 && !fills_bytes {
         losses.push(format!("levels 0..{white} were stretched to fill 8 or 16 bits"));
     }
     Ok(())
@@ -44,6 +46,6 @@ pub(super) fn unstretched(bytes: &[u8]) -> Option<Vec<u8>> {
     let (samples, header) = PnmDecoder::new(bytes).ok()?.into_inner();
     let GraymapHeader { width, height, maxwhite, .. } = header.as_graymap()?;
     let start = format!("\n{width} {height}\n{}\n", u16::MAX);
-    (*maxwhite > 255 && check(bytes, &mut Losses::new()).is_ok())
+    ((256..65535).contains(maxwhite) && check(bytes, &mut Losses::new()).is_ok())
         .then(|| [header.subtype().magic_constant(), start.as_bytes(), samples].concat())
 }

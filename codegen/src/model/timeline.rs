@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use stencl_manifest::Size;
 
-use super::traffic::{Traffic, area};
+use super::traffic::Traffic;
 use crate::Error;
 use crate::stream::{Fifo, Grid, Kernel, Lag, Node, Pass, Plan, Tile};
 
@@ -105,7 +105,7 @@ impl Run {
         delay_to_meet(pass, grid, free_at);
         for (position, mover) in pass.movers().enumerate() {
             let (at, lag) = (mover.kernel, pass.port_of(mover).lag);
-            let (counter, moved) = (counted(&pass.kernels[at]), area(mover, tile));
+            let (counter, moved) = (counted(&pass.kernels[at]), mover.area(tile));
             let Range { start, end } = tiling.slices(moved);
             let [first, end] = [start, end].map(|slice| {
                 (slice + tiling.whole_slices(lag)).min(counter.end).max(counter.start)

@@ -2,7 +2,7 @@
 
 use stencl_manifest::Size;
 
-use crate::stream::{Area, Mover, Pass, Plan, Tile};
+use crate::stream::{Mover, Pass, Plan, Tile};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Traffic {
@@ -51,7 +51,7 @@ impl Traffic {
     ) -> Self {
         let (options, fifo) = (&plan.options, &pass[mover.fifo]);
         let Mover { reads, repeats, edges, burst, entry_words, .. } = *mover;
-        let columns = &area(mover, tile).x;
+        let columns = &mover.area(tile).x;
         let pixels = columns.len() as u32;
         let between_rows = match () {
             () if repeats => Seam::NewBurst,
@@ -99,9 +99,4 @@ impl Traffic {
         (f64::from(self.pixels) - f64::from(self.depth) * f64::from(self.lanes))
             / f64::from(self.vector)
     }
-}
-
-/// The part of `tile` that a mover moves.
-pub(super) fn area<'a>(mover: &Mover, tile: &'a Tile) -> &'a Area {
-    if mover.reads { &tile.fetched } else { &tile.kept }
 }

@@ -76,7 +76,7 @@ impl<'a> MoverState<'a> {
     }
 
     pub(super) fn start(&mut self, Job { tile, block }: &Job) {
-        let area = if self.mover.reads { &tile.fetched } else { &tile.kept };
+        let area = self.mover.area(tile);
         let mut slices = self.tiling.slices(area);
         if let Some(block) = block {
             slices = slices.start.max(block.start - self.lag)..slices.end.min(block.end - self.lag);

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use super::{Holding, Lag, RotatingMask, Tiling};
+use super::{Area, Holding, Lag, RotatingMask, Tile, Tiling};
 use crate::ir::{ImageId, StageId, handle};
 
 handle! {
@@ -173,6 +173,11 @@ impl Pass {
 }
 
 impl Mover {
+    /// The part of `tile` that it moves.
+    pub(crate) fn area<'a>(&self, tile: &'a Tile) -> &'a Area {
+        if self.reads { &tile.fetched } else { &tile.kept }
+    }
+
     /// Its FIFOs, each with the channel that it carries.
     pub fn fifos(&self) -> impl Iterator<Item = (u32, FifoId)> {
         (0..).zip(&self.channels).filter_map(|(channel, fifo)| Some((channel, (*fifo)?)))

@@ -9,10 +9,11 @@ use clap_complete::Shell;
 use stencl_codegen::{Board, Design};
 use stencl_manifest::Target;
 
+use crate::cli::device::{REFERENCE, SIMULATOR};
 use crate::cli::failure::Result;
 use crate::cli::{CommandLine, report};
 
-const DEVICES: [&str; 6] = ["reference", "sim", "gpu", "cpu", "intel-emu", "fpga"];
+const DEVICES: [&str; 6] = [REFERENCE, SIMULATOR, "gpu", "cpu", "intel-emu", "fpga"];
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Completions {

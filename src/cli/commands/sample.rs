@@ -47,7 +47,8 @@ impl Sample {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         let interface = self.arguments.fit(self.design.choose(designs)?)?.interface()?;
         sizes::check(&interface, self.size)?;
-        sizes::check_memory(&interface, &self.arguments.partial(&interface)?, self.size)?;
+        let given = self.arguments.partial(&interface)?;
+        sizes::check_memory(&interface, &given, self.size)?;
         let (scans, others): (Vec<_>, Vec<_>) =
             self.outputs.iter().cloned().partition(|own| rctd::is_named(Path::new(&own.value)));
         let inputs = ports::for_files(&interface, Role::Input);
@@ -68,11 +69,7 @@ impl Sample {
             others.iter().any(|own| own.name == port)
                 || (scan.is_some() && rctd::PORTS.contains(&port))
         };
-        let made = interface.made_up(
-            &self.arguments.partial(&interface)?,
-            (self.size, self.seed),
-            is_wanted,
-        )?;
+        let made = interface.made_up(&given, (self.size, self.seed), is_wanted)?;
         let mut batch = Batch::default();
         if let Some(scan) = &scan {
             let ([views, matrices], mut bytes) =

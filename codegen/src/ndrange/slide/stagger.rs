@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Body, BodyBuilder, Node, Op, Pattern, ScalarType, Tap, Value};
+use crate::ir::{Body, BodyBuilder, Node, Op, Pattern, ScalarType, Value};
 use crate::ndrange::Context;
 use crate::ndrange::group::Group;
 
@@ -70,8 +70,7 @@ impl<'a> Stagger<'a> {
     pub(super) fn body(&self, phase: usize) -> Body {
         let (mut builder, mut moved) = (BodyBuilder::default(), FxHashMap::default());
         for (input, &value) in (self.inputs..).zip(self.carried.get(phase).into_iter().flatten()) {
-            let op = Op::Tap(Tap { input, dx: 0, dy: 0 });
-            moved.insert(value, builder.add(Node { op, ty: self.body[value].ty }));
+            moved.insert(value, builder.input(input, self.body[value].ty));
         }
         for (value, Node { op, .. }) in self.body.nodes() {
             if self.phases[value.index()].is_none_or(|own| own as usize == phase) {
