@@ -99,7 +99,9 @@ fn follow(text: &[u8], module: &Arc<Module>) -> Option<()> {
     let load = |own: &Manifest| Program::new(&module.device, own, "", || Ok(module.clone())).ok();
     load(&manifest)?.timer(&bindings).ok()?;
     manifest.passes.iter_mut().for_each(|pass| pass.kernels.clear());
-    load(&manifest)?.run(&bindings).ok().map(drop)
+    // No kernel has written a list's count, so it may be any number.
+    let has_ended = |error: Error| error.to_string().contains("entries were found for the list");
+    load(&manifest)?.run(&bindings).map_or_else(has_ended, |_| true).then_some(())
 }
 
 #[test]
