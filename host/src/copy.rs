@@ -30,7 +30,7 @@ impl Device {
         let [from, to] =
             [Memory::new(self, bytes, None)?, Memory::new(self, bytes, None)?].map(Arc::new);
         // Zeros would flatter a device that compresses its memory.
-        Queue::new(self, false)?.upload(bytemuck::cast_slice(&noise(bytes)?), &from)?;
+        Queue::new(self, false)?.upload(bytemuck::cast_slice(&noise(bytes)?), &from, 0)?;
 
         let module = Module::from_source(self, "copy", include_str!("copy.cl"), &[])?;
         let mut trials = Vec::new();

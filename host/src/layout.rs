@@ -2,12 +2,18 @@
 //!
 //! The host pads, because XRT's rectangle transfers do not reach the device.
 
-use stencl_manifest::{Buffer, Manifest, Scalar, ScalarType, Size};
+use std::ops::Range;
+use std::slice::{Chunks, ChunksMut};
+
+use stencl_manifest::{Buffer, Manifest, Scalar, ScalarType, Size, Spare};
 
 use crate::Error;
 use crate::cl::{HostMemory, Memory};
 use crate::commands::Commands;
 use crate::pool::{Lease, Pools};
+
+/// About how much is padded at a time.
+const PIECE_BYTES: usize = 8 << 20;
 
 /// Columns, rows and layers.
 pub(crate) type Extent = [usize; 3];
@@ -24,6 +30,8 @@ pub(crate) struct Layout {
     pub element: ScalarType,
     pub extent: Extent,
     pub padded: Extent,
+    /// The elements that follow the last layer.
+    spare: usize,
     pub bank: Option<u32>,
 }
 
@@ -32,7 +40,7 @@ impl Layout {
     pub fn new(element: ScalarType, extent: Extent, multiples: Extent, bank: Option<u32>) -> Self {
         let pad =
             |axis: usize| extent[axis].div_ceil(multiples[axis]).saturating_mul(multiples[axis]);
-        Self { element, extent, padded: std::array::from_fn(pad), bank }
+        Self { element, extent, padded: std::array::from_fn(pad), spare: 0, bank }
     }
 
     /// How one of a manifest's buffers lies, for frames of `frame` and these arguments.
@@ -45,23 +53,47 @@ impl Layout {
                 own.layers as usize,
             ]
         });
-        Self { element: buffer.element, extent, padded, bank: buffer.bank }
+        let spare = buffer.spare.iter().map(|Spare { extent, channels }| {
+            extent.given(frame, arguments).pixels().saturating_mul(*channels as usize)
+        });
+        let spare = spare.fold(0, usize::saturating_add);
+        Self { element: buffer.element, extent, padded, spare, bank: buffer.bank }
     }
 
     /// The size on the device; it saturates, at a size that no device allows.
     pub fn bytes(&self) -> usize {
-        self.padded.iter().fold(self.element.bytes(), |bytes, &side| bytes.saturating_mul(side))
+        let elements = self.padded.into_iter().fold(1, usize::saturating_mul);
+        elements.saturating_add(self.spare).saturating_mul(self.element.bytes())
     }
 
+    /// As [`Self::start_upload`], but padded a piece at a time, so that no second copy is held.
     pub fn upload(&self, pools: &Pools, from: &[u8], to: &Memory) -> Result<(), Error> {
-        // SAFETY: the transfer ends within this call.
-        unsafe { self.start_upload(pools, from, to) }?.wait()
+        if self.is_tight() {
+            return pools.uploads()?.upload(from, to, 0);
+        }
+        let mut rows = from.chunks(self.row_bytes());
+        for piece in self.pieces() {
+            let mut staging = pools.zeros(piece.len())?;
+            self.pad(&mut rows, &mut staging, piece.start);
+            pools.uploads()?.upload(&staging, to, piece.start)?;
+        }
+        Ok(())
     }
 
+    /// As [`Self::start_download`], and likewise in pieces.
     pub fn download(&self, pools: &Pools, from: &Memory, to: &mut [u8]) -> Result<(), Error> {
-        // SAFETY: the transfer ends within this call.
-        let (commands, unpack) = unsafe { self.start_download(pools, from, to) }?;
-        commands.wait().map(|()| unpack.complete(to))
+        if self.is_tight() {
+            pools.downloads()?.download(from, 0, to)?;
+        } else {
+            let mut rows = to.chunks_mut(self.row_bytes());
+            for piece in self.pieces() {
+                let mut staging = pools.host(piece.len())?;
+                pools.downloads()?.download(from, piece.start, &mut staging)?;
+                self.unpad(&staging, piece.start, &mut rows);
+            }
+        }
+        self.mend_bools(to);
+        Ok(())
     }
 
     /// The padding becomes zeros.
@@ -76,14 +108,12 @@ impl Layout {
     ) -> Result<Commands, Error> {
         if self.is_tight() {
             // SAFETY: the caller answers for `from`.
-            return unsafe { pools.uploads()?.start_upload(from, to) };
+            return unsafe { pools.uploads()?.start_upload(from, to, 0) };
         }
         let mut staging = pools.zeros(self.bytes())?;
-        for (row, start) in from.chunks(self.row_bytes()).zip(self.row_starts()) {
-            staging[start..][..row.len()].copy_from_slice(row);
-        }
+        self.pad(&mut from.chunks(self.row_bytes()), &mut staging, 0);
         // SAFETY: the commands own the lease, whose bytes do not move with it.
-        Ok(unsafe { pools.uploads()?.start_upload(&staging, to) }?.keeping(staging))
+        Ok(unsafe { pools.uploads()?.start_upload(&staging, to, 0) }?.keeping(staging))
     }
 
     /// # Safety
@@ -98,7 +128,7 @@ impl Layout {
         let mut staging = (!self.is_tight()).then(|| pools.host(self.bytes())).transpose()?;
         let target = staging.as_mut().map_or(to, |staging| &mut staging[..]);
         // SAFETY: the caller answers for both, and a lease's bytes do not move with it.
-        let commands = unsafe { pools.downloads()?.start_download(from, target) }?;
+        let commands = unsafe { pools.downloads()?.start_download(from, 0, target) }?;
         Ok((commands, Unpack { staging, layout: *self }))
     }
 
@@ -110,12 +140,44 @@ impl Layout {
         self.extent[0] * self.element.bytes()
     }
 
-    /// Where each row starts on the device, in bytes.
-    fn row_starts(&self) -> impl Iterator<Item = usize> {
-        let ([_, rows, layers], [pitch, padded_rows, _]) = (self.extent, self.padded);
-        let pitch = pitch * self.element.bytes();
-        (0..layers)
-            .flat_map(move |layer| (0..rows).map(move |row| (layer * padded_rows + row) * pitch))
+    fn pitch(&self) -> usize {
+        self.padded[0] * self.element.bytes()
+    }
+
+    /// The bytes on the device, in pieces of whole rows.
+    fn pieces(&self) -> impl Iterator<Item = Range<usize>> {
+        let (all, step) = (self.bytes(), PIECE_BYTES.next_multiple_of(self.pitch()));
+        (0..all).step_by(step).map(move |start| start..all.min(start + step))
+    }
+
+    /// Where each row starts in a piece of `bytes` at `offset`, bar those that are only padding.
+    fn row_starts(&self, offset: usize, bytes: usize) -> impl Iterator<Item = usize> {
+        let ([_, rows, layers], padded_rows, pitch) = (self.extent, self.padded[1], self.pitch());
+        (0..bytes).step_by(pitch).filter(move |start| {
+            let row = (offset + start) / pitch;
+            row % padded_rows < rows && row / padded_rows < layers
+        })
+    }
+
+    /// Puts the next of `rows` in the `piece` at `offset`.
+    fn pad(&self, rows: &mut Chunks<'_, u8>, piece: &mut [u8], offset: usize) {
+        for (start, row) in self.row_starts(offset, piece.len()).zip(rows) {
+            piece[start..][..row.len()].copy_from_slice(row);
+        }
+    }
+
+    /// Fills the next of `rows` from the `piece` at `offset`.
+    fn unpad(&self, piece: &[u8], offset: usize, rows: &mut ChunksMut<'_, u8>) {
+        for (start, row) in self.row_starts(offset, piece.len()).zip(rows) {
+            row.copy_from_slice(&piece[start..][..row.len()]);
+        }
+    }
+
+    /// A kernel can store any byte, and Rust's `bool` is 0 or 1.
+    fn mend_bools(&self, bytes: &mut [u8]) {
+        if self.element == ScalarType::Bool {
+            bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        }
     }
 }
 
@@ -130,13 +192,8 @@ impl Unpack {
     pub fn complete(self, to: &mut [u8]) {
         let Self { staging, layout } = self;
         if let Some(staging) = staging {
-            for (row, start) in to.chunks_mut(layout.row_bytes()).zip(layout.row_starts()) {
-                row.copy_from_slice(&staging[start..][..row.len()]);
-            }
+            layout.unpad(&staging, 0, &mut to.chunks_mut(layout.row_bytes()));
         }
-        // A kernel can store any byte, and Rust's `bool` is 0 or 1.
-        if layout.element == ScalarType::Bool {
-            to.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
-        }
+        layout.mend_bools(to);
     }
 }

@@ -182,7 +182,7 @@ impl<'a> Job<'a> {
                 _ => {
                     let zeros = bytemuck::try_zeroed_vec(layout.bytes());
                     let zeros = zeros.map_err(|()| Error::no_host_memory(layout.bytes()))?;
-                    self.pools.uploads()?.upload(&zeros, memory)?;
+                    self.pools.uploads()?.upload(&zeros, memory, 0)?;
                 }
             }
         }

@@ -24,6 +24,10 @@ pub struct Buffer {
     /// The elements of a pixel, which lie side by side.
     #[serde(default = "crate::one", skip_serializing_if = "crate::is_one")]
     pub channels: u32,
+    /// For scratch whose size is a sum: the further terms.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[doc(hidden)]
+    pub spare: Vec<Spare>,
     /// The port of which it holds one channel. A port's planes follow each other in order.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plane_of: Option<String>,
@@ -37,6 +41,15 @@ pub struct Buffer {
     #[serde(flatten)]
     #[doc(hidden)]
     pub values: Values,
+}
+
+/// Room in a scratch buffer beyond its own pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spare {
+    /// What the room grows with.
+    pub extent: Extent,
+    /// The elements for each pixel of that.
+    pub channels: u32,
 }
 
 /// A value that each frame of a video leaves for the next. It starts as zeros, and the first frame
@@ -116,6 +129,7 @@ impl Buffer {
             bank: None,
             extent: Extent::FRAME,
             channels: 1,
+            spare: Vec::new(),
             plane_of: None,
             count: None,
             fields: Vec::new(),

@@ -39,10 +39,13 @@ impl Manifest {
             self.buffer(name)
                 .is_some_and(|own| own.element == ScalarType::U32 && own.role != Role::Input)
         };
+        let mut extents = buffer.spare.iter().map(|own| own.extent).chain([buffer.extent]);
         let why = if buffer.channels == 0 {
             "is empty"
-        } else if let Some(why) = self.extent_fault(buffer.extent) {
+        } else if let Some(why) = extents.find_map(|own| self.extent_fault(own)) {
             why
+        } else if !buffer.spare.is_empty() && !is_scratch(buffer) {
+            "is a port with spare room"
         } else if earlier.iter().any(clashes) {
             "is declared twice"
         } else if buffer.plane_of.is_some() && buffer.channels != 1 {

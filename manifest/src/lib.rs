@@ -19,7 +19,7 @@ mod size;
 mod target;
 
 pub use bindings::{BindingError, Bindings, Bound};
-pub use buffer::{Buffer, Feedback, Role, Values};
+pub use buffer::{Buffer, Feedback, Role, Spare, Values};
 pub use extent::{Extent, Side};
 pub use frame::Frame;
 pub use iteration::{Carried, Iteration, Round, Steps};

@@ -117,27 +117,44 @@ impl Queue {
         _ = self.raw.finish();
     }
 
-    pub fn upload(&self, from: &[u8], to: &Memory) -> Result<(), Error> {
+    /// Copies `from` to the place `offset` in a buffer.
+    pub fn upload(&self, from: &[u8], to: &Memory, offset: usize) -> Result<(), Error> {
         // SAFETY: the transfer ends within this call.
-        unsafe { self.start_upload(from, to) }?.wait()
+        unsafe { self.start_upload(from, to, offset) }?.wait()
+    }
+
+    /// Fills `to` from the place `offset` in a buffer.
+    pub fn download(&self, from: &Memory, offset: usize, to: &mut [u8]) -> Result<(), Error> {
+        // SAFETY: the transfer ends within this call.
+        unsafe { self.start_download(from, offset, to) }?.wait()
     }
 
     /// # Safety
     /// `from` must stay allocated and unchanged until the commands are waited for or dropped.
-    pub unsafe fn start_upload(&self, from: &[u8], to: &Memory) -> Result<Commands, Error> {
+    pub unsafe fn start_upload(
+        &self,
+        from: &[u8],
+        to: &Memory,
+        offset: usize,
+    ) -> Result<Commands, Error> {
         // SAFETY: the caller answers for `from`.
-        let enqueue = |after: &[&Event]| unsafe { self.write(from, to, 0, after) };
+        let enqueue = |after: &[&Event]| unsafe { self.write(from, to, offset, after) };
         Commands::start(&[(to.fence.clone(), true)], [enqueue])
     }
 
     /// # Safety
     /// `to` must stay allocated and unused until the commands are waited for or dropped.
-    pub unsafe fn start_download(&self, from: &Memory, to: &mut [u8]) -> Result<Commands, Error> {
+    pub unsafe fn start_download(
+        &self,
+        from: &Memory,
+        offset: usize,
+        to: &mut [u8],
+    ) -> Result<Commands, Error> {
         let enqueue = |after: &[&Event]| {
             let (from, after) = (from.alias(), handles(after));
             // SAFETY: the caller answers for `to`, and OpenCL checks the buffer's size.
             let event =
-                unsafe { self.raw.enqueue_read_buffer(&from, CL_NON_BLOCKING, 0, to, &after) };
+                unsafe { self.raw.enqueue_read_buffer(&from, CL_NON_BLOCKING, offset, to, &after) };
             self.submit(event, "to copy from the device".into())
         };
         Commands::start(&[(from.fence.clone(), false)], [enqueue])

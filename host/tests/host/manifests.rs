@@ -96,6 +96,8 @@ fn a_manifest_that_contradicts_itself_is_refused_with_the_cause() {
         ("/buffers/5/name", json!("rg"), "`rg` is unlike the other planes"),
         ("/buffers/6/channels", json!(0), "`wave` is empty"),
         ("/buffers/8/role", json!("input"), "`found` has no `u32` buffer for its count"),
+        ("/buffers/8/role", json!("output"), "`found_count` is a port with spare room"),
+        ("/buffers/8/spare/0/extent/rows", json!(0), "`found_count` is empty"),
         ("/buffers/10/name", json!("heat"), "`heat` is declared twice"),
         ("/buffers/11/element", json!("u8"), "iteration 0 carries an image whose buffers"),
         ("/passes/0/kernels/0/parameters/8/name", json!("s"), "takes the undeclared `s`"),
