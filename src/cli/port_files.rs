@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use stencl_codegen::Interface;
-use stencl_manifest::{Bindings, Buffer, Frame, Role, Size};
+use stencl_manifest::{Bindings, Buffer, Role, Size};
 
 use super::failure::{Failure, Result};
 use super::options::{Pair, match_names};
-use super::ports::{Frames, bind, for_files};
+use super::ports::{Frames, bind, for_files, named};
 use super::report;
 use crate::files::rctd::{self, Scan, Scoring};
 use crate::files::{self, Batch, Destination, Format, Losses};
@@ -133,23 +133,17 @@ impl Outputs {
     }
 
     /// Writes all of the files or none, and gives each port with its path.
-    pub(super) fn write(
-        &self,
-        frame: impl FnMut(&str) -> Result<Frame>,
-    ) -> Result<Vec<(String, PathBuf)>> {
-        let paths = self.write_with(Batch::default(), frame)?;
+    pub(super) fn write(&self, frames: &Frames) -> Result<Vec<(String, PathBuf)>> {
+        let paths = self.write_with(Batch::default(), frames)?;
         Ok(self.0.iter().map(|output| output.port.name.clone()).zip(paths).collect())
     }
 
     /// The same after the files in `batch`, and gives all paths.
-    pub(super) fn write_with(
-        &self,
-        mut batch: Batch,
-        mut frame: impl FnMut(&str) -> Result<Frame>,
-    ) -> Result<Vec<PathBuf>> {
+    pub(super) fn write_with(&self, mut batch: Batch, frames: &Frames) -> Result<Vec<PathBuf>> {
         let mut losses = Losses::new();
         for Output { port, format, destination } in &self.0 {
-            let (bytes, lost) = format.encode(destination.path(), &frame(&port.name)?, port)?;
+            let (bytes, lost) =
+                format.encode(destination.path(), named(frames, &port.name), port)?;
             batch.add(destination, &bytes)?;
             losses.extend(lost);
         }

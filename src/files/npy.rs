@@ -5,7 +5,7 @@ use npyz::{AutoSerialize, DType, NpyFile, NpyHeader, Order, WriteOptions, Writer
 use stencl_manifest::{Buffer, Element, Frame, ScalarType, Size, with_element};
 
 use super::claims::claimed_for;
-use super::{Fault, Losses, frame_of};
+use super::{Fault, Losses};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// A plain array's header has two, and each that nests doubles the time of `npyz`'s parser.
@@ -43,9 +43,12 @@ fn read_array(header: NpyHeader, data: &[u8], port: &Buffer) -> Result<Frame, Fa
     let room = data.len() / element.bytes() / port.channels as usize;
     let size = claimed_for(port.extent, sides(header.shape(), port)?, room)?;
     let file = NpyFile::with_header(header, data);
+    let mut frame = Frame::zeroed_channels(element, size, port.channels);
     with_element!(element, T => {
-        Ok(frame_of(element, size, port.channels, in_row_order::<T>(file)?.into_iter().map(Into::into)))
-    })
+        let elements = frame.pixels_mut::<T>().expect("the type is the frame's own");
+        in_row_order(file, |at, value| elements[at] = value)?
+    });
+    Ok(frame)
 }
 
 fn read_complex<T: Element>(header: NpyHeader, data: &[u8], port: &Buffer) -> Result<Frame, Fault>
@@ -55,13 +58,12 @@ where
     let shape = [header.shape(), &[2]].concat();
     let size =
         claimed_for(port.extent, sides(&shape, port)?, data.len() / size_of::<Complex<T>>())?;
-    let numbers = in_row_order::<Complex<T>>(NpyFile::with_header(header, data))?;
-    Ok(frame_of(
-        T::TYPE,
-        size,
-        2,
-        numbers.into_iter().flat_map(|own| [own.re.into(), own.im.into()]),
-    ))
+    let mut frame = Frame::zeroed_channels(T::TYPE, size, 2);
+    let pairs = frame.pixels_mut::<T>().expect("the type is the frame's own").as_chunks_mut().0;
+    in_row_order(NpyFile::with_header(header, data), |at, Complex { re, im }| {
+        pairs[at] = [re, im]
+    })?;
+    Ok(frame)
 }
 
 pub(super) fn stored_type(bytes: &[u8]) -> Option<ScalarType> {
@@ -122,20 +124,19 @@ fn check_header(bytes: &[u8]) -> Result<(), Fault> {
     Ok(())
 }
 
-fn in_row_order<T: Copy + npyz::Deserialize>(file: NpyFile<&[u8]>) -> Result<Vec<T>, Fault> {
-    if file.order() != Order::Fortran {
-        return Ok(file.into_vec()?);
-    }
-    let axes: Vec<_> =
-        file.shape().iter().zip(file.strides()).map(|(&a, &b)| (a as usize, b as usize)).collect();
-    let stored = |index: usize| {
-        let step = |(rest, at): (usize, usize), &(length, stride): &(usize, usize)| {
-            (rest / length, at + rest % length * stride)
-        };
-        axes.iter().rfold((index, 0), step).1
+/// Hands `put` each value, with the position that it has when the last axis runs fastest.
+fn in_row_order<T: npyz::Deserialize>(
+    file: NpyFile<&[u8]>,
+    mut put: impl FnMut(usize, T),
+) -> Result<(), Fault> {
+    let (shape, is_reversed) = (file.shape().to_vec(), file.order() == Order::Fortran);
+    let step = |(rest, at): (usize, usize), &length: &u64| {
+        (rest / length as usize, at * length as usize + rest % length as usize)
     };
-    let values: Vec<T> = file.into_vec()?;
-    Ok((0..values.len()).map(|at| values[stored(at)]).collect())
+    for (index, value) in file.data()?.enumerate() {
+        put(if is_reversed { shape.iter().fold((index, 0), step).1 } else { index }, value?);
+    }
+    Ok(())
 }
 
 fn scalar_type(dtype: &DType) -> Option<ScalarType> {

@@ -75,6 +75,37 @@ fn converting_a_picture_takes_no_more_than_its_frames() {
     assert!(scratch.read("b.pgm").ends_with(&scratch.read("a.pgm")[17..]));
 }
 
+/// On a CPU the device's buffers are the second copy. Odd widths are padded on the way to them.
+#[test]
+fn a_run_holds_its_data_twice_at_most() {
+    Scratch::new().python(&format!(
+        r"
+import os, subprocess, sys
+def peak(line):
+    # A child starts with its parent's peak, so a small one stands between.
+    measure = '''from resource import *; import subprocess, sys
+subprocess.check_call(sys.argv[1:]); print(getrusage(RUSAGE_CHILDREN).ru_maxrss)'''
+    command = [sys.executable, '-c', measure, {stencl:?}, 'run', *line.split(), '--device', 'cpu']
+    return 1024 * int(subprocess.check_output(command).split()[-1])
+
+def check(line, **shapes):
+    peaks = []
+    for side in 33, 33, 4099:
+        for port, (ty, shape) in shapes.items():
+            np.save(port, np.random.default_rng(0).integers(1, 99, shape(side), 'u1').astype(ty))
+        peaks.append(peak(line))
+    data = sum(os.path.getsize(port + '.npy') for port in [*shapes, 'out'])
+    assert data < peaks[2] - peaks[1] < 2 * data + 24e6, (line, peaks, data)
+
+check('copy --in src=src.npy --out dst=out.npy', src=('f4', lambda n: (n, n)))
+assert (np.load('src.npy') == np.load('out.npy')).all()
+check('demosaic --in raw=raw.npy --out rgb=out.npy', raw=('u2', lambda n: (n, n)))
+line = 'backproject --in views=views.npy matrices=matrices.npy --out volume=out.npy --arg side=4'
+check(line, views=('f4', lambda n: (2, n, n)), matrices=('f8', lambda n: (2, 12)))",
+        stencl = env!("CARGO_BIN_EXE_stencl")
+    ));
+}
+
 /// Tries `design` with `key` at each of `above` and then at `ten_times` the usual.
 fn check_design(design: &str, key: &str, above: [u64; 2], limit: &str, ten_times: u64) {
     let scratch = Scratch::new();

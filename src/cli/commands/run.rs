@@ -133,9 +133,24 @@ impl Run {
             results.push((port.clone(), layers.finish()?));
         }
         losses.iter().for_each(report::note);
-        let mut host = interface.host.on_frames(results.iter().chain(&frames));
-        let outputs = outputs.write(|port| Ok(host.output(port)?))?.into_iter().collect();
+        results.extend(self.host_outputs(interface, &frames, &results)?);
+        // Encoding an output takes about its size once more.
+        drop(frames);
+        let outputs = outputs.write(&results)?.into_iter().collect();
         Ok(Report { setup: runner.setup(), size, rate: None, values, score, outputs })
+    }
+
+    /// The wanted outputs that are not among `results`.
+    fn host_outputs(
+        &self,
+        interface: &Interface,
+        inputs: &Frames,
+        results: &Frames,
+    ) -> Result<Frames> {
+        let mut host = interface.host.on_frames(results.iter().chain(inputs));
+        let wanted = self.outputs.iter().map(|own| &own.name);
+        let missing = wanted.filter(|&name| results.iter().all(|(own, _)| own != name));
+        missing.map(|name| Ok((name.clone(), host.output(name)?))).collect()
     }
 
     /// Any number of frames, each of which stays written whatever happens to a later one.

@@ -77,8 +77,7 @@ impl Sample {
             rctd::encode(views, matrices, &mut bytes).expect("memory takes any write");
             batch.add(scan, &bytes)?;
         }
-        let written =
-            files.write_with(batch, |port| Ok(ports::named(&made.frames, port).clone()))?;
+        let written = files.write_with(batch, &made.frames)?;
         let names = scans.iter().chain(&others).map(|own| own.name.clone());
 
         let values = made.bindings().bind_arguments(&interface.arguments)?;
