@@ -245,31 +245,17 @@ pub(crate) fn scratch(
     buffer
 }
 
-/// The buffers of a scatter on any target: its items with `words` each, their numbers tile by tile,
-/// each tile's range of those, and the unfolded weights.
+/// The buffers of a scatter on any target: its items with `words` each, and their numbers tile by tile.
 pub(crate) fn scatter_buffers(
     graph: &Graph,
     stage: StageId,
     scatter: &Scatter,
     tile: [u32; 2],
     words: u32,
-) -> Vec<Buffer> {
+) -> [Buffer; 2] {
     let items = graph[scatter.prelude.records[0]].extent;
-    let mut buffers = vec![
-        scratch(graph, stage, "placed", items, words),
-        scratch(graph, stage, "entries", items, scatter.most_tiles(tile)),
-        scratch(graph, stage, "ranges", tiles(tile), 2),
-    ];
-    if let [first, ..] = scatter.table() {
-        buffers.push(scratch(
-            graph,
-            stage,
-            "unfolded",
-            graph[*first].extent,
-            2 * scatter.table().len() as u32,
-        ));
-    }
-    buffers
+    [("placed", words), ("entries", scatter.most_tiles(tile))]
+        .map(|(name, channels)| scratch(graph, stage, name, items, channels))
 }
 
 /// A pixel for each tile of the frame.

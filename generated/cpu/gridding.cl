@@ -47,6 +47,13 @@ INLINE void add_atomically(volatile __global float *sum, const float term)
     #endif
 }
 
+// Where entry `at` lies once an axis of `side` entries is mirrored about 0 and sorted by phase.
+INLINE uint unfolded_position(const int at, const int side, const uint step)
+{
+    const uint entries = 2 * side - 1, mirrored = (uint)at + side - 1, phase = mirrored % step;
+    return phase * (entries / step) + min(phase, entries % step) + mirrored / step;
+}
+
 // Clears the sums and the counters of `scatter`.
 __kernel void gridding_clear(const int width, const int height, __global float *restrict grid,
         __global float *restrict scatter2, __global uint *restrict skipped,
@@ -59,7 +66,7 @@ __kernel void gridding_clear(const int width, const int height, __global float *
         grid[2 * at + 1] = 0;
         scatter2[at] = 0;
     }
-    for (uint at = get_global_id(0); at < tiles * 512; at += get_global_size(0)) {
+    for (uint at = get_global_id(0); at < tiles * 8; at += get_global_size(0)) {
         buckets[at] = 0;
     }
     if (get_global_id(0) == 0) {
@@ -67,34 +74,37 @@ __kernel void gridding_clear(const int width, const int height, __global float *
     }
 }
 
-// Mirrors each row of the weights and sorts it by phase, so that a footprint's row reads one run.
+// Mirrors the weights and sorts them by phase, so that a footprint reads one block.
+// They lie in strips of 32 columns, between margins of 8 rows.
 __kernel void gridding_unfold(__global const float2 *restrict kernels, const uint oversample,
         __global float2 *restrict unfolded, const int table_width, const int table_height,
         const int table_layers)
 {
     const int table_pitch = (table_width + 15) / 16 * 16;
-    for (int row = get_group_id(0); row < table_layers * table_height; row += get_num_groups(0)) {
-        for (int column = get_local_id(0); column < 2 * table_width - 1;
-                column += get_local_size(0)) {
-            const int entries_across = 2 * table_width - 1, phase = column % oversample;
-            const int sorted = phase * (entries_across / oversample)
-                    + min(phase, entries_across % (int)oversample) + column / oversample;
-            unfolded[row * 2 * table_width + sorted] = kernels[row * table_pitch
-                    + abs(column - table_width + 1)];
+    const int plane_rows = 2 * table_height - 1, strip_rows = table_layers * plane_rows;
+    for (int at = get_group_id(0); at < strip_rows; at += get_num_groups(0)) {
+        const int plane = at / plane_rows, down = at % plane_rows + 1 - table_height;
+        const int row = 8 + plane * plane_rows + unfolded_position(down, table_height, oversample);
+        for (int across = (int)get_local_id(0) + 1 - table_width; across < table_width;
+                across += get_local_size(0)) {
+            const int column = unfolded_position(across, table_width, oversample);
+            const int to = (column / 32 * strip_rows + row) * 32 + column % 32;
+            unfolded[to] = kernels[(plane * table_height + abs(down)) * table_pitch + abs(across)];
         }
     }
 }
 
 // Works out each item of `scatter`, and counts it in the tiles that it touches.
-// An item starts with its column, row, radius and plane; the radius is below 0 if it is skipped.
+// An item starts with its column, row and radius; the radius is below 0 if it is skipped.
 __kernel void gridding_place(const int width, const int height, __global const float *restrict uvw,
         __global const float *restrict vis, __global const float *restrict weight,
         __global const int *restrict support, const uint side, const double cell_2,
         const double w_scale, const uint oversample, const uint planes, const uint kernel_side,
         __global uint4 *restrict placed, __global uint *restrict buckets,
-        __global uint *restrict skipped, const int items)
+        __global uint *restrict skipped, const int items, const int table_width,
+        const int table_height)
 {
-    const int tiles_across = (width + 63) / 64;
+    const int tiles_across = (width + 63) / 64, tiles = tiles_across * ((height + 63) / 64);
     uint left_out = 0;
     for (int at = get_global_id(0); at < items; at += get_global_size(0)) {
         uint word[12] = {0};
@@ -128,13 +138,13 @@ __kernel void gridding_place(const int width, const int height, __global const f
             const double tmp_21 = tmp_20 > -2147483648.0 ? tmp_20 : -2147483648.0;
             const double tmp_22 = tmp_21 < 2147483647.0 ? tmp_21 : 2147483647.0;
             const int tmp_23 = as_int((uint)(int)planes - (uint)1);
-            const int plane = min((int)(tmp_20 != tmp_20 ? 0.0 : tmp_22), tmp_23);
+            const int plane_2 = min((int)(tmp_20 != tmp_20 ? 0.0 : tmp_22), tmp_23);
             const float real_2 = weight[at] * vis[2 * at];
             const float imaginary_2 = weight[at] * vis[2 * at + 1];
             const bool has_value = fabs(real_2) < INFINITY && fabs(imaginary_2) < INFINITY;
             const bool tmp_24 = fabs(uvw[3 * at]) < INFINITY && fabs(uvw[3 * at + 1]) < INFINITY;
             const bool tmp_25 = tmp_24 && fabs(uvw[3 * at + 2]) < INFINITY && has_value;
-            const uint tmp_26 = (uint)plane;
+            const uint tmp_26 = (uint)plane_2;
             const int tmp_27 = support[min(tmp_26, planes - 1u)];
             const float sign_2 = uvw[3 * at + 2] > 0.0f ? -1.0f : 1.0f;
             const float into_real = -sign_2 * imaginary_2;
@@ -148,7 +158,7 @@ __kernel void gridding_place(const int width, const int height, __global const f
             const int tmp_34 = as_int((uint)tmp_32 - (uint)1);
             const int tmp_35 = as_int((uint)tmp_34 - (uint)tmp_27 * (uint)tmp_33);
             const int tmp_36 = as_int(-(uint)tmp_35);
-            const bool tmp_37 = tmp_31 && plane >= 0 && plane <= tmp_23 && tmp_11 >= tmp_36;
+            const bool tmp_37 = tmp_31 && plane_2 >= 0 && plane_2 <= tmp_23 && tmp_11 >= tmp_36;
             const bool tmp_38 = tmp_37 && tmp_11 <= tmp_35 && tmp_18 >= tmp_36;
             const uint tmp_39 = (uint)as_int((uint)tmp_34 + (uint)tmp_11);
             const uint tmp_40 = (uint)as_int((uint)tmp_34 + (uint)tmp_32);
@@ -171,20 +181,27 @@ __kernel void gridding_place(const int width, const int height, __global const f
             word[10] = as_uint(into_real);
             word[11] = as_uint(into_imaginary);
         }
+        const uint plane = word[3], shift_down = word[5], shift_across = word[6];
+        // The radius's upper half gets the item's band, which is four planes.
+        word[2] |= plane / 4 % 8 << 16;
+        // The centre's weight is at column word[4] and row word[5], and mirrored at [6] and [3].
+        const uint first_row = 8 + plane * (2 * table_height - 1);
+        word[5] = first_row + unfolded_position(shift_down, table_height, oversample);
+        word[3] = first_row + unfolded_position(-shift_down, table_height, oversample);
+        word[6] = unfolded_position(-shift_across, table_width, oversample);
         placed[3 * at + 0] = (uint4)(word[0], word[1], word[2], word[3]);
         placed[3 * at + 1] = (uint4)(word[4], word[5], word[6], word[7]);
         placed[3 * at + 2] = (uint4)(word[8], word[9], word[10], word[11]);
-        const int4 place = as_int4((uint4)(word[0], word[1], word[2], word[3]));
+        const int3 place = (int3)(word[0], word[1], word[2]);
         if (place.z < 0) {
             left_out++;
             continue;
         }
-        // Items of one plane and one phase share their weights, which then stay in a cache.
-        const int kind = (place.w * 16u + word[5] % 4 * 4 + word[6] % 4) % 512;
-        for (int down = (place.y - place.z) / 64; down <= (place.y + place.z) / 64; down++) {
-            for (int across = (place.x - place.z) / 64; across <= (place.x + place.z) / 64;
+        const int radius = place.z & 0xffff, band = place.z >> 16;
+        for (int down = (place.y - radius) / 64; down <= (place.y + radius) / 64; down++) {
+            for (int across = (place.x - radius) / 64; across <= (place.x + radius) / 64;
                     across++) {
-                const int bucket = (down * tiles_across + across) * 512 + kind;
+                const int bucket = band * tiles + down * tiles_across + across;
                 atomic_inc(&buckets[bucket]);
             }
         }
@@ -194,50 +211,62 @@ __kernel void gridding_place(const int width, const int height, __global const f
     }
 }
 
-// Gives each bucket its place among the entries, and cuts a dense tile into shares of 1024.
-// `counters` holds the entries so far, the shares beyond each tile's first, and the jobs taken.
+// Gives each bucket its place among the entries, and cuts it into shares of 1024.
+// `counters` holds the entries so far, the shares so far, and the jobs taken.
 __kernel void gridding_divide(__global uint *restrict buckets, __global uint *restrict counters,
-        __global uint2 *restrict ranges, __global uint2 *restrict shares, const int width,
-        const int height)
+        __global uint4 *restrict shares, const int width, const int height)
 {
-    const int tiles = (width + 63) / 64 * ((height + 63) / 64);
-    for (int tile = get_global_id(0); tile < tiles; tile += get_global_size(0)) {
-        __global uint *own = buckets + tile * 512;
-        uint total = 0;
-        for (int i = 0; i < 512; i++) {
-            total += own[i];
+    __local uint next_entry, next_share;
+    const int own = get_local_id(0), step = get_local_size(0);
+    const int tiles_across = (width + 63) / 64, tiles = tiles_across * ((height + 63) / 64);
+    for (int band = get_group_id(0); band < 8; band += get_num_groups(0)) {
+        __global uint *counts = buckets + band * tiles;
+        if (own == 0) {
+            next_entry = next_share = 0;
         }
-        const uint start = atomic_add(&counters[0], total);
-        ranges[tile] = (uint2)(start, start + total);
-        for (uint i = 0, next = start; i < 512; i++) {
-            const uint length = own[i];
-            own[i] = next;
-            next += length;
+        uint2 needed = 0;
+        for (int tile = own; tile < tiles; tile += step) {
+            needed += (uint2)(counts[tile], (counts[tile] + 1023) / 1024);
         }
-        const uint more = (max(total, 1u) - 1) / 1024, first = atomic_add(&counters[1], more);
-        for (uint i = 0; i < more; i++) {
-            shares[first + i] = (uint2)(tile, start + (i + 1) * 1024);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_add(&next_entry, needed.x);
+        atomic_add(&next_share, needed.y);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        // A band's shares stay together, so that the whole device works on few bands at a time.
+        if (own == 0) {
+            next_entry = atomic_add(&counters[0], next_entry);
+            next_share = atomic_add(&counters[1], next_share);
         }
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        for (int tile = own; tile < tiles; tile += step) {
+            const uint count = counts[tile], first = atomic_add(&next_entry, count);
+            const uint2 corner = (uint2)(tile % tiles_across * 64, tile / tiles_across * 64);
+            uint share = atomic_add(&next_share, (count + 1023) / 1024);
+            for (uint start = first; start < first + count; start += 1024) {
+                shares[share++] = (uint4)(corner, start, min(start + 1024, first + count));
+            }
+            counts[tile] = first;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
 
 // Enters each item of `scatter` in its buckets.
 __kernel void gridding_sort(__global const uint4 *restrict placed, __global uint *restrict buckets,
-        __global uint *restrict entries, const int width, const int items)
+        __global uint *restrict entries, const int width, const int height, const int items)
 {
-    const int tiles_across = (width + 63) / 64;
+    const int tiles_across = (width + 63) / 64, tiles = tiles_across * ((height + 63) / 64);
     for (int at = get_global_id(0); at < items; at += get_global_size(0)) {
         const int4 place = as_int4(placed[3 * at]);
         if (place.z < 0) {
             continue;
         }
-        const uint4 shifts = placed[3 * at + 1];
-        // Items of one plane and one phase share their weights, which then stay in a cache.
-        const int kind = (place.w * 16u + shifts.y % 4 * 4 + shifts.z % 4) % 512;
-        for (int down = (place.y - place.z) / 64; down <= (place.y + place.z) / 64; down++) {
-            for (int across = (place.x - place.z) / 64; across <= (place.x + place.z) / 64;
+        const int radius = place.z & 0xffff, band = place.z >> 16;
+        for (int down = (place.y - radius) / 64; down <= (place.y + radius) / 64; down++) {
+            for (int across = (place.x - radius) / 64; across <= (place.x + radius) / 64;
                     across++) {
-                const int bucket = (down * tiles_across + across) * 512 + kind;
+                const int bucket = band * tiles + down * tiles_across + across;
                 entries[atomic_inc(&buckets[bucket])] = at;
             }
         }
@@ -248,18 +277,16 @@ __kernel void gridding_sort(__global const uint4 *restrict placed, __global uint
 // A work-item keeps one column of those in registers.
 __attribute__((reqd_work_group_size(16, 1, 1)))
 __kernel void gridding_scatter(__global const uint4 *restrict placed,
-        __global const uint *restrict entries, __global const uint2 *restrict ranges,
-        __global const uint2 *restrict shares, __global uint *restrict counters,
-        __global float *restrict grid, __global float *restrict scatter2, const int width,
-        const int height, __global const float2 *restrict unfolded, const int table_width,
-        const int table_height, const uint oversample)
+        __global const uint *restrict entries, __global const uint4 *restrict shares,
+        __global uint *restrict counters, __global float *restrict grid,
+        __global float *restrict scatter2, const int width, const int height,
+        __global const float2 *restrict unfolded, const int table_height, const int table_layers)
 {
     __local uint4 staged[16][3];
     __local uint found, taken;
     const int own = get_local_id(0), pitch = (width + 15) / 16 * 16;
-    const int tiles_across = (width + 63) / 64;
-    const uint extra = counters[1], jobs = (extra + tiles_across * ((height + 63) / 64)) * 32;
-    const int row_step = oversample * 2 * table_width;
+    const uint jobs = counters[1] * 32;
+    const uint strip_size = table_layers * (2 * table_height - 1) * 32;
 
     while (true) {
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -271,40 +298,39 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
         if (job >= jobs) {
             return;
         }
-        // The further shares of dense tiles come first, and then the first share of every tile.
-        const uint number = job / 32, part = job % 32;
-        const int tile = number < extra ? shares[number].x : number - extra;
-        const uint start = number < extra ? shares[number].y : ranges[tile].x;
-        const uint stop = min(start + 1024, ranges[tile].y);
-        const int left = tile % tiles_across * 64 + part % 4 * 16;
-        const int top = tile / tiles_across * 64 + part / 4 * 8;
+        const uint4 share = shares[job / 32];
+        const uint part = job % 32, stop = share.w;
+        const int left = share.x + part % 4 * 16, top = share.y + part / 4 * 8;
         float sum0[8] = {0};
         float sum1[8] = {0};
         float sum2[8] = {0};
 
-        for (uint next = start; next < stop; next += 16) {
+        // Each entry is fetched a turn before its item.
+        uint entry = entries[min(share.z + own, stop - 1)];
+        for (uint next = share.z; next < stop; next += 16) {
             barrier(CLK_LOCAL_MEM_FENCE);
             if (own == 0) {
                 found = 0;
             }
             barrier(CLK_LOCAL_MEM_FENCE);
             if (next + own < stop) {
-                __global const uint4 *from = placed + 3 * entries[next + own];
+                __global const uint4 *from = placed + 3 * entry;
+                entry = entries[min(next + own + 16, stop - 1)];
                 const int4 place = as_int4(from[0]);
-                const int beside = left - place.x, above = top - place.y, radius = place.z;
+                uint4 rest[] = { from[1], from[2] };
+                const int beside = left - place.x, above = top - place.y, radius = place.z & 0xffff;
                 if (beside <= radius && beside + 16 > -radius && above <= radius && above
                         + 8 > -radius) {
-                    // Staged are the first offsets, the radius, a bit for each row that is covered, and where
-                    // the first weight lies: in its plane's middle row, and how far from that row.
+                    // Staged are the first offsets, the radius, and a bit for each covered row.
                     const uint covered = (2u << min(radius - above, 7))
                             - (1u << max(-radius - above, 0));
-                    uint4 second = from[1];
-                    second.x += place.w * table_height * 2 * table_width + beside;
-                    second.y = second.y * 2 * table_width + above * (uint)row_step;
+                    // Weights above the centre and left of it are read from their mirror
+                    // image, which leaves a quarter of them for the cache to hold.
+                    rest[0].y = (above < -4 ? place.w - above : rest[0].y + above) * 32;
                     __local uint4 *to = staged[atomic_inc(&found)];
                     to[0] = (uint4)(beside, above, radius, covered);
-                    to[1] = second;
-                    to[2] = from[2];
+                    to[1] = rest[0];
+                    to[2] = rest[1];
                 }
             }
             barrier(CLK_LOCAL_MEM_FENCE);
@@ -316,53 +342,116 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
                 if (abs(dx) > item.s2) {
                     continue;
                 }
-                float2 loaded[8];
-                const uint middle = item.s4 + own;
-                const int first = item.s5, last = item.s5 + 7 * (uint)row_step;
-                // The usual case: every row is covered, and all lie on one side of the middle.
-                if (item.s3 == (2u << 7) - 1 && (first >= 0 || last <= 0)) {
-                    __global const float2 *weights = unfolded + (middle + abs(first));
-                    const int stride = first >= 0 ? row_step : -row_step;
-                    #pragma unroll
-                    for (int i = 0; i < 8; i++) {
-                        loaded[i] = weights[(long)stride * i];
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 8; i++) {
-                        const int dy = item.s1 + i;
-                        {
-                            const float real_2 = as_float(item.s8);
-                            const float imaginary_2 = as_float(item.s9);
-                            const float into_real = as_float(item.sa);
-                            const float into_imaginary = as_float(item.sb);
-                            sum0[i] = fma(into_real, loaded[i].s1,
-                                    fma(real_2, loaded[i].s0, sum0[i]));
-                            sum1[i] = fma(into_imaginary, loaded[i].s1,
-                                    fma(imaginary_2, loaded[i].s0, sum1[i]));
-                            sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
+                const uint column = (dx < 0 ? item.s6 : item.s4) + abs(dx);
+                __global const float2 *weights = unfolded
+                        + (column / 32 * strip_size + column % 32 + item.s5);
+                // Each case has code of its own, so that its loads are at constant offsets.
+                if ((int)item.s1 < -4) {
+                    if (item.s3 == (2u << 7) - 1) {
+                        #pragma unroll
+                        for (int run = 0; run < 8; run += 4) {
+                            float2 loaded[8];
+                            #pragma unroll
+                            for (int i = run; i < run + 4; i++) {
+                                loaded[i] = weights[-32 * i];
+                            }
+                            #pragma unroll
+                            for (int i = run; i < run + 4; i++) {
+                                {
+                                    const float real_2 = as_float(item.s8);
+                                    const float imaginary_2 = as_float(item.s9);
+                                    const float into_real = as_float(item.sa);
+                                    const float into_imaginary = as_float(item.sb);
+                                    sum0[i] = fma(into_real, loaded[i].s1,
+                                            fma(real_2, loaded[i].s0, sum0[i]));
+                                    sum1[i] = fma(into_imaginary, loaded[i].s1,
+                                            fma(imaginary_2, loaded[i].s0, sum1[i]));
+                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
+                                }
+                            }
+                        }
+                    } else {
+                        #pragma unroll
+                        for (int run = 0; run < 8; run += 4) {
+                            if ((item.s3 >> run) % (1 << 4) == 0) {
+                                continue;
+                            }
+                            float2 loaded[8];
+                            #pragma unroll
+                            for (int i = run; i < run + 4; i++) {
+                                loaded[i] = weights[-32 * i];
+                            }
+                            #pragma unroll
+                            for (int i = run; i < run + 4; i++) {
+                                if ((item.s3 >> i & 1) == 0) {
+                                    continue;
+                                }
+                                {
+                                    const float real_2 = as_float(item.s8);
+                                    const float imaginary_2 = as_float(item.s9);
+                                    const float into_real = as_float(item.sa);
+                                    const float into_imaginary = as_float(item.sb);
+                                    sum0[i] = fma(into_real, loaded[i].s1,
+                                            fma(real_2, loaded[i].s0, sum0[i]));
+                                    sum1[i] = fma(into_imaginary, loaded[i].s1,
+                                            fma(imaginary_2, loaded[i].s0, sum1[i]));
+                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
+                                }
+                            }
                         }
                     }
-                    continue;
-                }
-                #pragma unroll
-                for (int i = 0; i < 8; i++) {
-                    loaded[i] = unfolded[middle
-                            + (item.s3 >> i & 1 ? abs((int)(first + i * (uint)row_step)) : 0)];
-                }
-                #pragma unroll
-                for (int i = 0; i < 8; i++) {
-                    const int dy = item.s1 + i;
-                    if (item.s3 >> i & 1) {
-                        {
-                            const float real_2 = as_float(item.s8);
-                            const float imaginary_2 = as_float(item.s9);
-                            const float into_real = as_float(item.sa);
-                            const float into_imaginary = as_float(item.sb);
-                            sum0[i] = fma(into_real, loaded[i].s1,
-                                    fma(real_2, loaded[i].s0, sum0[i]));
-                            sum1[i] = fma(into_imaginary, loaded[i].s1,
-                                    fma(imaginary_2, loaded[i].s0, sum1[i]));
-                            sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
+                } else {
+                    if (item.s3 == (2u << 7) - 1) {
+                        #pragma unroll
+                        for (int run = 0; run < 8; run += 4) {
+                            float2 loaded[8];
+                            #pragma unroll
+                            for (int i = run; i < run + 4; i++) {
+                                loaded[i] = weights[32 * i];
+                            }
+                            #pragma unroll
+                            for (int i = run; i < run + 4; i++) {
+                                {
+                                    const float real_2 = as_float(item.s8);
+                                    const float imaginary_2 = as_float(item.s9);
+                                    const float into_real = as_float(item.sa);
+                                    const float into_imaginary = as_float(item.sb);
+                                    sum0[i] = fma(into_real, loaded[i].s1,
+                                            fma(real_2, loaded[i].s0, sum0[i]));
+                                    sum1[i] = fma(into_imaginary, loaded[i].s1,
+                                            fma(imaginary_2, loaded[i].s0, sum1[i]));
+                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
+                                }
+                            }
+                        }
+                    } else {
+                        #pragma unroll
+                        for (int run = 0; run < 8; run += 4) {
+                            if ((item.s3 >> run) % (1 << 4) == 0) {
+                                continue;
+                            }
+                            float2 loaded[8];
+                            #pragma unroll
+                            for (int i = run; i < run + 4; i++) {
+                                loaded[i] = weights[32 * i];
+                            }
+                            #pragma unroll
+                            for (int i = run; i < run + 4; i++) {
+                                if ((item.s3 >> i & 1) == 0) {
+                                    continue;
+                                }
+                                {
+                                    const float real_2 = as_float(item.s8);
+                                    const float imaginary_2 = as_float(item.s9);
+                                    const float into_real = as_float(item.sa);
+                                    const float into_imaginary = as_float(item.sb);
+                                    sum0[i] = fma(into_real, loaded[i].s1,
+                                            fma(real_2, loaded[i].s0, sum0[i]));
+                                    sum1[i] = fma(into_imaginary, loaded[i].s1,
+                                            fma(imaginary_2, loaded[i].s0, sum1[i]));
+                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
+                                }
+                            }
                         }
                     }
                 }

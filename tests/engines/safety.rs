@@ -103,6 +103,21 @@ fn scatters_stay_inside_their_grids_and_kernels() {
     assert_eq!(found.unwrap_or_default(), "");
 }
 
+/// The unfolded weights are then nearly all margin, and one tile is many shares.
+#[test]
+fn a_crowd_on_the_smallest_weights_stays_inside_its_scratch() {
+    let found = findings(|| {
+        let mut crowd = inputs(&stamps::design(), "3x19", "count=600 planes=1 rows=1 columns=1");
+        let items = port(&mut crowd, "items").pixels_mut::<u16>().unwrap().as_chunks_mut().0;
+        for (row, item) in (3..22).cycle().zip(items) {
+            // This kind has a radius, a plane and shifts of 0.
+            *item = [4, row, 272];
+        }
+        check(&stamps::design(), Target::Gpu, &crowd, ["", ""]);
+    });
+    assert_eq!(found.unwrap_or_default(), "");
+}
+
 #[test]
 fn a_planted_fault_is_found() {
     let design = with(&wild::design(), "work_group=4x4");

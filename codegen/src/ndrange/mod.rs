@@ -43,12 +43,13 @@ const TEMPLATE_WORDS: &str = "width height layers pitch edge x y z x0 y0 z0 x1 y
                               first last pixels item board words owns_columns offer inner_end \
                               is_large END_STREAMS FOUR_FROM MIN MAX";
 /// What `file.cl.tera` defines if a kernel calls it.
-const HELPERS: [&str; 13] = [
+const HELPERS: [&str; 14] = [
     "LOAD",
     "SHIFTED",
     "STREAM",
     "PREFETCH",
     "add_atomically",
+    "unfolded_position",
     "CONVERT",
     "has_pair",
     "confine",

@@ -5,8 +5,8 @@ use stencl_manifest::{Buffer, Target};
 
 use super::Options;
 use crate::Error;
-use crate::engine_source::{scatter_buffers, scratch};
-use crate::ir::{Engine, Graph, Scatter, StageId};
+use crate::engine_source::{scatter_buffers, scratch, tiles};
+use crate::ir::{Engine, Graph, StageId};
 use crate::schedule::{Settings, Sides};
 
 /// The pixels in a word of a gather's cache, and the 32-bit elements in one of a scatter's.
@@ -181,9 +181,13 @@ impl Blocking {
         else {
             return Vec::new();
         };
-        let Scatter { prelude, .. } = scatter;
-        let order = scratch(graph, stage, "order", graph[prelude.records[0]].extent, 1);
-        scatter_buffers(graph, stage, scatter, own.tile, WORD).into_iter().chain([order]).collect()
+        let (items, table) = (graph[scatter.prelude.records[0]].extent, scatter.table());
+        let unfolded =
+            table.first().map(|&first| ("unfolded", graph[first].extent, 2 * table.len() as u32));
+        let rest = [Some(("ranges", tiles(own.tile), 2)), unfolded, Some(("order", items, 1))];
+        let rest = (rest.into_iter().flatten())
+            .map(|(name, extent, channels)| scratch(graph, stage, name, extent, channels));
+        scatter_buffers(graph, stage, scatter, own.tile, WORD).into_iter().chain(rest).collect()
     }
 
     pub(super) fn settings(&self) -> Settings {

@@ -1,13 +1,13 @@
-//! Items are sorted into tiles, and by plane within each. A work-group then takes a share of a tile's
-//! items, and keeps its part of the tile in registers.
+//! Items are sorted into bands, whose weights fit a cache, and into tiles within each. A work-group
+//! then takes a share of a tile's items, and keeps its part of the tile in registers.
 
 use serde::Serialize;
-use stencl_manifest::{Access, Axis, Shape};
+use stencl_manifest::{Access, Axis, Buffer, Shape, Side, Spare};
 
 use super::{STRIDING, Writer};
 use crate::Error;
 use crate::engine_source::{elements, numbered, scatter_buffers, scratch, term_inputs, tiles};
-use crate::ir::{Extent, Field, Scatter};
+use crate::ir::{Extent, Field, Graph, Scatter, StageId};
 use crate::opencl::{storage_type, values};
 use crate::schedule::{Settings, Sides, WorkGroup};
 
@@ -20,6 +20,10 @@ const SCATTER: &str = "engines/ndrange_scatter.cl.tera";
 /// A word has a bit for each.
 const MOST_ROWS: u32 = 32;
 const MOST_ITEMS: u32 = 512;
+/// More sums than this for a work-item leave a GPU too few warps to hide its loads behind.
+const MOST_SUMS: usize = 48;
+/// A GPU's first cache holds several bands of this size, as it must while one gives way to the next.
+const CACHED_BYTES: usize = 48 << 10;
 
 #[derive(Debug, Serialize)]
 pub(super) struct Form {
@@ -29,10 +33,16 @@ pub(super) struct Form {
     rows: u32,
     /// The work-groups across a tile, and in all of it.
     parts: [u32; 2],
-    /// The kinds of weights that a tile's items are sorted into.
-    buckets: u32,
+    /// The rows that are skipped together if an item covers none of them.
+    run: u32,
+    /// Into how many sets the items are sorted by their weights.
+    bands: u32,
     /// The most items in one share of a tile.
     share: u32,
+    /// The columns in a strip of the unfolded weights, whose rows then lie a constant apart.
+    strip: u32,
+    /// The most weights in a band, on a device whose cache may not hold a plane.
+    cached: Option<usize>,
     /// The `uint4`s of an item.
     quads: usize,
     /// Work-groups that take shares until none is left.
@@ -43,7 +53,11 @@ impl Form {
     pub(super) fn new(scatter: &Scatter, keys: &Settings, is_gpu: bool) -> Result<Self, Error> {
         // One warp to a group, so that none waits at a barrier for another that has more to do.
         let (items, side, groups) = if is_gpu { (32, 32, 8192) } else { (16, 64, 64) };
-        let (tile, rows) = (Sides::or(&keys.tile, "tile", [side; 2])?, keys.rows.unwrap_or(8));
+        // On a GPU a longer share would outlast its band, and crowd the cache of the next.
+        let (bands, share) = if is_gpu { (128, 256) } else { (8, 1024) };
+        let tile = Sides::or(&keys.tile, "tile", [side; 2])?;
+        let takes_sixteen = tile[1] % 16 == 0 && 16 * scatter.term.results().len() <= MOST_SUMS;
+        let rows = keys.rows.unwrap_or(if is_gpu && takes_sixteen { 16 } else { 8 });
         let [items, down] = keys.work_group.map_or([items, 1], |own| own.0);
         if tile[0] % items + tile[1] % rows != 0
             || down > 1
@@ -61,8 +75,11 @@ impl Form {
             items,
             rows,
             parts: [tile[0] / items, tile[0] / items * (tile[1] / rows)],
-            buckets: if scatter.weights.is_some() { 512 } else { 1 },
-            share: 1024,
+            run: (2..=4).rfind(|run| rows.is_multiple_of(*run)).unwrap_or(1),
+            bands: scatter.weights.as_ref().map_or(1, |_| bands),
+            share,
+            strip: 32,
+            cached: is_gpu.then(|| CACHED_BYTES / (4 * scatter.table().len().max(1))),
             quads: (Field::COUNT + scatter.words()).div_ceil(4),
             groups,
         })
@@ -73,21 +90,36 @@ impl Form {
         Settings { tile, work_group, rows: Some(self.rows), ..Settings::default() }
     }
 
+    fn buffers(&self, graph: &Graph, stage: StageId, scatter: &Scatter) -> Vec<Buffer> {
+        let (items, tiles) = (graph[scatter.prelude.records[0]].extent, tiles(self.tile));
+        let buffer = |name, extent, channels, spare: &[(Extent, u32)]| {
+            let mut buffer = scratch(graph, stage, name, extent, channels);
+            buffer.spare.extend(spare.iter().map(|&(extent, channels)| Spare { extent, channels }));
+            buffer
+        };
+        let mut buffers =
+            scatter_buffers(graph, stage, scatter, self.tile, 4 * self.quads as u32).to_vec();
+        // There are the full shares, and one more in each bucket.
+        let full = (4 * scatter.most_tiles(self.tile)).div_ceil(self.share);
+        buffers.extend([
+            buffer("buckets", tiles, self.bands, &[]),
+            buffer("shares", items, full, &[(tiles, 4 * self.bands)]),
+            buffer("counters", Extent::table(3, 1), 1, &[]),
+        ]);
+        if let table @ [first, ..] = scatter.table() {
+            let (extent, words) = (graph[*first].extent, table.len() as u32);
+            let last_strip = (Extent { columns: Side::Fixed(self.strip), ..extent }, 2 * words);
+            let margins = (Extent::table(self.strip, self.rows), 2 * words);
+            buffers.push(buffer("unfolded", extent, 4 * words, &[last_strip, margins]));
+        }
+        buffers
+    }
+
     pub(super) fn write(&self, scatter: &Scatter, writer: &mut Writer<'_, '_>) {
         let (graph, id) = (writer.site.graph, writer.site.stage);
         let (items, frame) = (graph[scatter.prelude.records[0]].extent, graph[id].extent);
         let (&skipped, results) = graph[id].results.split_last().expect("it counts");
-        let buffers = &mut writer.output.manifest.buffers;
-        buffers.extend(scatter_buffers(graph, id, scatter, self.tile, 4 * self.quads as u32));
-        buffers.push(scratch(graph, id, "buckets", tiles(self.tile), self.buckets));
-        buffers.push(scratch(
-            graph,
-            id,
-            "shares",
-            items,
-            2 * scatter.most_tiles(self.tile).div_ceil(self.share),
-        ));
-        buffers.push(scratch(graph, id, "counters", Extent::table(3, 1), 1));
+        writer.output.manifest.buffers.extend(self.buffers(graph, id, scatter));
         let striding = (STRIDING, frame);
 
         let mut draft = writer.draft(CLEAR);
@@ -127,15 +159,17 @@ impl Form {
         draft.scratch("buckets", "uint", Access::Update);
         let count = draft.plane(skipped, Access::Update);
         draft.side(items, Axis::X, "items");
-        writer.add(PLACE, draft, self, values!(prelude, count), striding);
+        let oversample = scatter.weights.as_ref().map(|weights| {
+            draft.sides(graph[weights.table[0]].extent, &["table_width", "table_height"]);
+            draft.argument(weights.oversample)
+        });
+        writer.add(PLACE, draft, self, values!(prelude, count, oversample), striding);
 
         let mut draft = writer.draft(DIVIDE);
         ["buckets", "counters"]
             .into_iter()
             .for_each(|name| draft.scratch(name, "uint", Access::Update));
-        ["ranges", "shares"]
-            .into_iter()
-            .for_each(|name| draft.scratch(name, "uint2", Access::Write));
+        draft.scratch("shares", "uint4", Access::Write);
         draft.sides(frame, &["width", "height"]);
         writer.add(DIVIDE, draft, self, values!(), striding);
 
@@ -143,24 +177,22 @@ impl Form {
         draft.scratch("placed", "uint4", Access::Read);
         draft.scratch("buckets", "uint", Access::Update);
         draft.scratch("entries", "uint", Access::Write);
-        draft.sides(frame, &["width"]);
+        draft.sides(frame, &["width", "height"]);
         draft.side(items, Axis::X, "items");
         writer.add(SORT, draft, self, values!(), striding);
 
         let mut draft = writer.draft(SCATTER);
-        for (name, c_type) in
-            [("placed", "uint4"), ("entries", "uint"), ("ranges", "uint2"), ("shares", "uint2")]
-        {
+        for (name, c_type) in [("placed", "uint4"), ("entries", "uint"), ("shares", "uint4")] {
             draft.scratch(name, c_type, Access::Read);
         }
         draft.scratch("counters", "uint", Access::Update);
         let sums = draft.planes(results, Access::Update);
         draft.sides(frame, &["width", "height"]);
-        let oversample = scatter.weights.as_ref().zip(weight.as_ref()).map(|(weights, weight)| {
+        if let Some((&first, weight)) = scatter.table().first().zip(weight.as_ref()) {
             draft.scratch("unfolded", weight, Access::Read);
-            draft.sides(graph[weights.table[0]].extent, &["table_width", "table_height"]);
-            draft.argument(weights.oversample)
-        });
+            draft.side(graph[first].extent, Axis::Y, "table_height");
+            draft.side(graph[first].extent, Axis::Z, "table_layers");
+        }
         let totals = numbered("sum", sums.len(), |at| format!("{at}[i]"));
         let weights = numbered("loaded[i]", channels, |at| {
             if channels > 1 { format!(".s{at}") } else { String::new() }
@@ -172,6 +204,6 @@ impl Form {
             &totals,
         );
         let shape = Shape::Groups { count: self.groups, items: self.items };
-        writer.add(SCATTER, draft, self, values!(sums, add, weight, oversample), (shape, frame));
+        writer.add(SCATTER, draft, self, values!(sums, add, weight), (shape, frame));
     }
 }
