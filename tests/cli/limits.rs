@@ -101,7 +101,7 @@ check('copy --in src=src.npy --out dst=out.npy', src=('f4', lambda n: (n, n)))
 assert (np.load('src.npy') == np.load('out.npy')).all()
 check('demosaic --in raw=raw.npy --out rgb=out.npy', raw=('u2', lambda n: (n, n)))
 line = 'backproject --in views=views.npy matrices=matrices.npy --out volume=out.npy --arg side=4'
-check(line, views=('f4', lambda n: (2, n, n)), matrices=('f8', lambda n: (2, 12)))",
+check(line, views=('f4', lambda n: (4, n, n)), matrices=('f8', lambda n: (4, 12)))",
         stencl = env!("CARGO_BIN_EXE_stencl")
     ));
 }
