@@ -87,8 +87,11 @@ impl Engine {
             is_quick: true,
             on_host: None,
             on_device: claims.commit(),
+            start: Box::new(move || {
+                Ok((launch.start(is_timed)?.keeping((launch, blocks)), Box::new(|| ())))
+            }),
         };
-        step.add(self, move || Ok((launch.start(is_timed)?.keeping((launch, blocks)), || ())));
+        step.add(self);
         drop(order);
         self.scheduler.pace()
     }

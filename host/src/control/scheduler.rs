@@ -65,6 +65,8 @@ struct State {
     graph: Graph,
     /// Jobs that have not started. A step that its caller runs has none.
     jobs: HashMap<StepId, Job>,
+    /// What wakes the caller who waits to run a step. Waking all would slow a stream with each frame in flight.
+    turns: HashMap<StepId, Arc<Condvar>>,
     /// Jobs that have not finished.
     pending: usize,
     /// Jobs on the device, if there is a time limit.
@@ -129,7 +131,12 @@ impl Scheduler {
         name: &str,
         work: impl FnOnce() -> T,
     ) -> Result<T, Error> {
-        let inherited = self.wait_until(|state| state.graph.is_ready(id)).graph.inherited(id);
+        let (mut state, turn) = (self.lock(), Arc::default());
+        state.turns.insert(id, Arc::clone(&turn));
+        state = self.wait_until(state, &turn, |state| state.graph.is_ready(id));
+        state.turns.remove(&id);
+        let inherited = state.graph.inherited(id);
+        drop(state);
         let outcome = inherited.map_or_else(|| self.perform(name, work), Err);
         self.finish(&mut self.lock(), id, outcome.as_ref().map(drop).map_err(Error::clone));
         outcome
@@ -155,7 +162,9 @@ impl Scheduler {
         match self.options.policy {
             Policy::Synchronous => self.wait(),
             Policy::Asynchronous => {
-                drop(self.wait_until(|state| state.pending < MAX_PENDING));
+                drop(self.wait_until(self.lock(), &self.progressed, |state| {
+                    state.pending < MAX_PENDING
+                }));
                 Ok(())
             }
         }
@@ -164,7 +173,7 @@ impl Scheduler {
     /// Waits for every job.
     pub fn wait(self: &Arc<Self>) -> Result<(), Error> {
         self.check_caller()?;
-        self.wait_until(|state| state.pending == 0).graph.failure()
+        self.wait_until(self.lock(), &self.progressed, |state| state.pending == 0).graph.failure()
     }
 
     /// Puts a step on this thread's track of the trace, if there is one.
@@ -184,14 +193,18 @@ impl Scheduler {
         self.state.lock().expect("no step runs under the scheduler's lock")
     }
 
-    fn wait_until(self: &Arc<Self>, done: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
-        let mut state = self.lock();
+    fn wait_until<'a>(
+        self: &Arc<Self>,
+        mut state: MutexGuard<'a, State>,
+        signal: &Condvar,
+        done: impl Fn(&State) -> bool,
+    ) -> MutexGuard<'a, State> {
         while !done(&state) {
             state = match self.options.time_limit {
-                None => self.progressed.wait(state).expect("as for `lock`"),
+                None => signal.wait(state).expect("as for `lock`"),
                 Some(limit) => {
                     let (mut state, _) =
-                        self.progressed.wait_timeout(state, WATCH_PERIOD).expect("as for `lock`");
+                        signal.wait_timeout(state, WATCH_PERIOD).expect("as for `lock`");
                     self.abandon_overdue(&mut state, limit);
                     state
                 }
@@ -219,7 +232,9 @@ impl Scheduler {
 
     /// Hands a step that is ready to a thread.
     fn dispatch(self: &Arc<Self>, state: &mut State, id: StepId) {
-        let Some(job) = state.jobs.get(&id) else { return self.progressed.notify_all() };
+        let Some(job) = state.jobs.get(&id) else {
+            return state.turns.get(&id).into_iter().for_each(|turn| turn.notify_one());
+        };
         // A host thread disposes of a job that will not run, since its own lane may be stuck.
         let lane = if state.cancellation(id, job.lane).is_some() { Lane::Host } else { job.lane };
         let LaneState { ready, threads, idle, .. } = &mut state.lanes[lane as usize];

@@ -81,20 +81,21 @@ impl Store {
         if !copies.newest.contains(&to) {
             let (from, block) = self.host(&mut copies, Role::In)?;
             let (pools, name) = (self.engine.pools.clone(), format!("upload {}", self.name));
-            let (on_host, on_device) = (Some((from, Role::In)), vec![(to, Role::Out)]);
             let step = DeviceStep {
                 name,
                 lane: Lane::Upload,
                 is_quick: layout.is_tight(),
-                on_host,
-                on_device,
+                on_host: Some((from, Role::In)),
+                on_device: vec![(to, Role::Out)],
+                start: Box::new(move || {
+                    // SAFETY: the commands keep the block, and the step keeps writers from its cell.
+                    let commands = unsafe {
+                        layout.start_upload(&pools, &block.read().expect(UNSEEN), &memory)
+                    };
+                    Ok((commands?.keeping((block, memory)), Box::new(|| ())))
+                }),
             };
-            step.add(&self.engine, move || {
-                // SAFETY: the commands keep the block, and the step keeps writers from its cell.
-                let commands =
-                    unsafe { layout.start_upload(&pools, &block.read().expect(UNSEEN), &memory) };
-                Ok((commands?.keeping((block, memory)), || ()))
-            });
+            step.add(&self.engine);
             copies.newest.push(to);
         }
         Ok(())
@@ -107,8 +108,23 @@ impl Store {
         }
     }
 
+    /// Starts the downloads that `stores`, which are of one engine, need.
+    pub(crate) fn download_all<'a>(
+        engine: &Engine,
+        stores: impl Iterator<Item = &'a Self>,
+    ) -> Result<(), Error> {
+        let stores: Vec<_> = stores.collect();
+        // Nothing may fail once a copy counts as up to date.
+        let copies = stores.iter().map(|store| store.host(&mut store.lock(), Role::Out));
+        let copies: Vec<_> = copies.collect::<Result<_, _>>()?;
+        let steps = stores.iter().zip(&copies);
+        let steps = steps.filter_map(|(store, copy)| store.download(&mut store.lock(), copy));
+        DeviceStep::add_together(steps.collect(), engine);
+        Ok(())
+    }
+
     fn host(&self, copies: &mut Copies, role: Role) -> Result<(Cell, HostBlock), Error> {
-        let (to, block) = match &copies.host {
+        let copy = match &copies.host {
             Some(host) => host.clone(),
             None => copies
                 .host
@@ -118,27 +134,39 @@ impl Store {
                 ))
                 .clone(),
         };
-        if role.reads() && !copies.newest.contains(&to) {
-            let source = copies.device.iter().find(|copy| copies.newest.contains(&copy.0));
-            if let Some((from, memory, layout)) = source.cloned() {
-                let (pools, block) = (self.engine.pools.clone(), block.clone());
-                let name = format!("download {}", self.name);
-                let (on_host, on_device) = (Some((to, Role::Out)), vec![(from, Role::In)]);
-                let step =
-                    DeviceStep { name, lane: Lane::Download, is_quick: true, on_host, on_device };
-                step.add(&self.engine, move || {
-                    // SAFETY: the commands keep the block, and the step keeps all others from its
-                    // cell. It also drops the commands before the closure that owns `unpack`.
-                    let (commands, unpack) = unsafe {
-                        layout.start_download(&pools, &memory, &mut block.write().expect(UNSEEN))
-                    }?;
-                    let commands = commands.keeping((block.clone(), memory));
-                    Ok((commands, move || unpack.complete(&mut block.write().expect(UNSEEN))))
-                });
-            }
-            copies.newest.push(to);
+        if role.reads()
+            && let Some(step) = self.download(copies, &copy)
+        {
+            step.add(&self.engine);
         }
-        Ok((to, block))
+        Ok(copy)
+    }
+
+    /// The step that the host's copy needs, if any. That copy now counts as up to date.
+    fn download(&self, copies: &mut Copies, (to, block): &(Cell, HostBlock)) -> Option<DeviceStep> {
+        if copies.newest.contains(to) {
+            return None;
+        }
+        copies.newest.push(*to);
+        let (from, memory, layout) =
+            copies.device.iter().find(|copy| copies.newest.contains(&copy.0))?.clone();
+        let (pools, block) = (self.engine.pools.clone(), block.clone());
+        Some(DeviceStep {
+            name: format!("download {}", self.name),
+            lane: Lane::Download,
+            is_quick: true,
+            on_host: Some((*to, Role::Out)),
+            on_device: vec![(from, Role::In)],
+            start: Box::new(move || {
+                // SAFETY: the commands keep the block, and the step keeps all others from its
+                // cell. It also drops the commands before the closure that owns `unpack`.
+                let (commands, unpack) = unsafe {
+                    layout.start_download(&pools, &memory, &mut block.write().expect(UNSEEN))
+                }?;
+                let commands = commands.keeping((block.clone(), memory));
+                Ok((commands, Box::new(move || unpack.complete(&mut block.write().expect(UNSEEN)))))
+            }),
+        })
     }
 
     fn bytes(&self) -> usize {

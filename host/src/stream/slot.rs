@@ -120,7 +120,7 @@ impl Slot {
                     .run(&self.program, &Ports { tiles, arguments: self.arguments.clone() })?;
             }
             let _order = self.engine.order()?;
-            self.outputs.plane(plane).try_for_each(|(_, tile)| tile.on_host(Role::In).map(drop))?;
+            Store::download_all(&self.engine, self.outputs.plane(plane).map(|(_, tile)| tile))?;
         }
         Ok(())
     }
