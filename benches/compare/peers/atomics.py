@@ -10,7 +10,7 @@ import numpy as np
 from ..job import Entries, Entry, Job
 from .cupy import wait
 
-BLOCKS_PER_PROCESSOR = (16, 256)
+BLOCKS_PER_PROCESSOR = (256, 2048, 16384)
 
 
 def version() -> str:
