@@ -49,7 +49,7 @@ __kernel void gridding_clear(const int width, const int height, __global float *
         __global uint *restrict buckets, __global uint *restrict counters)
 {
     const int pitch = (width + 3) / 4 * 4;
-    const int tiles = (width + 31) / 32 * ((height + 31) / 32);
+    const int tiles_across = (width + 31) / 32, tiles = tiles_across * ((height + 31) / 32);
     for (uint at = get_global_id(0); at < pitch * height; at += get_global_size(0)) {
         grid[2 * at] = 0;
         grid[2 * at + 1] = 0;
@@ -84,7 +84,8 @@ __kernel void gridding_unfold(__global const float2 *restrict kernels, const uin
 }
 
 // Works out each item of `scatter`, and counts it in the tiles that it touches.
-// An item starts with its column, row and radius; the radius is below 0 if it is skipped.
+// An item starts with its column, its row, and its radius plus 65,536 times its band; that is
+// below 0 if it is skipped.
 __kernel void gridding_place(const int width, const int height, __global const float *restrict uvw,
         __global const float *restrict vis, __global const float *restrict weight,
         __global const int *restrict support, const uint side, const double cell_2,
@@ -211,27 +212,28 @@ __kernel void gridding_divide(__global uint *restrict buckets, __global uint *re
     __local uint next_entry, next_share;
     const int own = get_local_id(0), step = get_local_size(0);
     const int tiles_across = (width + 31) / 32, tiles = tiles_across * ((height + 31) / 32);
+    // A band's shares stay together, so that the whole device works on few bands at a time.
     for (int band = get_group_id(0); band < 128; band += get_num_groups(0)) {
         __global uint *counts = buckets + band * tiles;
+        const int own_tile = own, end = tiles;
         if (own == 0) {
             next_entry = next_share = 0;
         }
         uint2 needed = 0;
-        for (int tile = own; tile < tiles; tile += step) {
+        for (int tile = own_tile; tile < end; tile += step) {
             needed += (uint2)(counts[tile], (counts[tile] + 255) / 256);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         atomic_add(&next_entry, needed.x);
         atomic_add(&next_share, needed.y);
         barrier(CLK_LOCAL_MEM_FENCE);
-        // A band's shares stay together, so that the whole device works on few bands at a time.
         if (own == 0) {
             next_entry = atomic_add(&counters[0], next_entry);
             next_share = atomic_add(&counters[1], next_share);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
 
-        for (int tile = own; tile < tiles; tile += step) {
+        for (int tile = own_tile; tile < end; tile += step) {
             const uint count = counts[tile], first = atomic_add(&next_entry, count);
             const uint2 corner = (uint2)(tile % tiles_across * 32, tile / tiles_across * 32);
             uint share = atomic_add(&next_share, (count + 255) / 256);

@@ -130,9 +130,11 @@ impl Program {
             let layout = self.layout(buffer, size, arguments);
             if layout.bytes() / buffer.element.bytes() > i32::MAX as usize {
                 let (name, own) = (&buffer.name, buffer.size(size, arguments));
+                let frames = buffer.extent.is_array().then(|| format!(" for frames of {size}"));
+                let frames = frames.unwrap_or_default();
                 bail!(
                     Mismatch,
-                    "at {own} and with its padding, `{name}` has more than {} elements",
+                    "at {own}{frames} and with its padding, `{name}` has more than {} elements",
                     i32::MAX
                 );
             }

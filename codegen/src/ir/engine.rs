@@ -64,7 +64,8 @@ pub struct Scatter {
 /// One quadrant of a symmetric, oversampled kernel for each plane.
 ///
 /// Back ends *unfold* each row first: mirrored about its first column, and then sorted by the column
-/// modulo the oversampling. The weights of a footprint's row then lie side by side.
+/// modulo the oversampling. The weights of a footprint's row then lie side by side. NDRange kernels
+/// unfold each column too.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Weights {
     /// The channels of the array.

@@ -65,7 +65,7 @@ struct State {
     graph: Graph,
     /// Jobs that have not started. A step that its caller runs has none.
     jobs: HashMap<StepId, Job>,
-    /// What wakes the caller who waits to run a step. Waking all would slow a stream with each frame in flight.
+    /// What wakes the caller who waits to run a step. Each has its own, since a stream has many.
     turns: HashMap<StepId, Arc<Condvar>>,
     /// Jobs that have not finished.
     pending: usize,

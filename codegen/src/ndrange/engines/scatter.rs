@@ -43,6 +43,8 @@ pub(super) struct Form {
     strip: u32,
     /// The most weights in a band, on a device whose cache may not hold a plane.
     cached: Option<usize>,
+    /// Whether the term takes a pixel's row in the footprint.
+    reads_dy: bool,
     /// The `uint4`s of an item.
     quads: usize,
     /// Work-groups that take shares until none is left.
@@ -80,6 +82,7 @@ impl Form {
             share,
             strip: 32,
             cached: is_gpu.then(|| CACHED_BYTES / (4 * scatter.table().len().max(1))),
+            reads_dy: scatter.term.taps().any(|tap| tap.input == scatter.table().len() + 1),
             quads: (Field::COUNT + scatter.words()).div_ceil(4),
             groups,
         })
@@ -107,6 +110,7 @@ impl Form {
             buffer("counters", Extent::table(3, 1), 1, &[]),
         ]);
         if let table @ [first, ..] = scatter.table() {
+            // Both axes double, the last strip is filled up, and a part's rows may overhang each end.
             let (extent, words) = (graph[*first].extent, table.len() as u32);
             let last_strip = (Extent { columns: Side::Fixed(self.strip), ..extent }, 2 * words);
             let margins = (Extent::table(self.strip, self.rows), 2 * words);
