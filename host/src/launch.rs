@@ -9,7 +9,7 @@ use stencl_manifest::Scalar;
 
 use crate::batches::{Batch, Feed};
 use crate::cl::{Event, Memory, Queue, Texture};
-use crate::commands::{Commands, Pass};
+use crate::commands::{Commands, Fence, Pass};
 use crate::error::{Doing, bail};
 use crate::module::{Entry, Module};
 use crate::{Device, Error};
@@ -46,6 +46,8 @@ pub(crate) struct Call {
 pub(crate) struct Launch {
     module: Arc<Module>,
     passes: Vec<Vec<Call>>,
+    /// Each buffer once, however many rounds take it, with whether it is written.
+    uses: Vec<(Arc<Fence>, bool)>,
 }
 
 impl Launch {
@@ -55,7 +57,17 @@ impl Launch {
         for call in passes.iter().flatten().filter(|_| module.device.is_xilinx()) {
             call.with_arguments(|_| Ok(()))?;
         }
-        Ok(Self { module: module.clone(), passes })
+        let mut uses = vec![(module.channels.clone(), true)];
+        for value in passes.iter().flatten().flat_map(|call| &call.values) {
+            let Value::Memory(memory, writes) = value else { continue };
+            match uses.iter_mut().find(|(fence, _)| Arc::ptr_eq(fence, &memory.fence)) {
+                Some((_, written)) => *written |= writes,
+                None => uses.push((memory.fence.clone(), *writes)),
+            }
+        }
+        let batches = passes.iter().flatten().filter_map(|call| call.batch.as_ref());
+        uses.extend(batches.map(|batch| (batch.memory.fence.clone(), false)));
+        Ok(Self { module: module.clone(), passes, uses })
     }
 
     /// Whether any kernel is given `memory`. A single round has no use for a state's second buffer.
@@ -85,17 +97,6 @@ impl Launch {
         while queues.len() < widest {
             queues.push(Queue::new(&self.module.device, is_timed)?);
         }
-        // Each buffer once, however many rounds take it.
-        let mut uses = vec![(self.module.channels.clone(), true)];
-        for value in self.passes.iter().flatten().flat_map(|call| &call.values) {
-            let Value::Memory(memory, writes) = value else { continue };
-            match uses.iter_mut().find(|(fence, _)| Arc::ptr_eq(fence, &memory.fence)) {
-                Some((_, written)) => *written |= writes,
-                None => uses.push((memory.fence.clone(), *writes)),
-            }
-        }
-        let batches = self.passes.iter().flatten().filter_map(|call| call.batch.as_ref());
-        uses.extend(batches.map(|batch| (batch.memory.fence.clone(), false)));
         let (queues, sent) = (&*queues, &RefCell::new(0));
         let passes: Vec<_> = self.passes.iter().filter(|pass| !pass.is_empty()).collect();
         // Passes of one kernel share a queue, whose order costs less than events and flushes do.
@@ -124,7 +125,7 @@ impl Launch {
             }
         });
         // Nothing else waits for the upload of a pass that is only half enqueued.
-        Commands::start(&uses, passes)
+        Commands::start(&self.uses, passes)
             .inspect_err(|_| feed.iter().for_each(|own| own.queue.drain()))
     }
 

@@ -8,7 +8,7 @@ use std::slice::{Chunks, ChunksMut};
 use stencl_manifest::{Buffer, Manifest, Scalar, ScalarType, Size, Spare};
 
 use crate::Error;
-use crate::cl::{HostMemory, Memory};
+use crate::cl::{HostMemory, Memory, Read};
 use crate::commands::Commands;
 use crate::pool::{Lease, Pools};
 
@@ -80,7 +80,7 @@ impl Layout {
         Ok(())
     }
 
-    /// As [`Self::start_download`], and likewise in pieces.
+    /// As [`Self::start_downloads`], and likewise in pieces.
     pub fn download(&self, pools: &Pools, from: &Memory, to: &mut [u8]) -> Result<(), Error> {
         if self.is_tight() {
             pools.downloads()?.download(from, 0, to)?;
@@ -116,20 +116,30 @@ impl Layout {
         Ok(unsafe { pools.uploads()?.start_upload(&staging, to, 0) }?.keeping(staging))
     }
 
+    /// Each part is a layout, its memory, and where that goes.
+    ///
     /// # Safety
-    /// `to` and the second result must stay allocated and unused until the commands are waited for
-    /// or dropped.
-    pub unsafe fn start_download(
-        &self,
+    /// Those places and the second result must stay allocated and unused until the commands are
+    /// waited for or dropped.
+    pub unsafe fn start_downloads<'a>(
         pools: &Pools,
-        from: &Memory,
-        to: &mut [u8],
-    ) -> Result<(Commands, Unpack), Error> {
-        let mut staging = (!self.is_tight()).then(|| pools.host(self.bytes())).transpose()?;
-        let target = staging.as_mut().map_or(to, |staging| &mut staging[..]);
+        parts: impl Iterator<Item = (Self, &'a Memory, &'a mut [u8])>,
+    ) -> Result<(Commands, Vec<Unpack>), Error> {
+        let (mut unpacks, mut ends) = (Vec::new(), Vec::new());
+        for (layout, from, to) in parts {
+            let staging = (!layout.is_tight()).then(|| pools.host(layout.bytes())).transpose()?;
+            unpacks.push(Unpack { staging, layout });
+            ends.push((from, to));
+        }
+        let reads =
+            ends.into_iter().zip(&mut unpacks).map(|((from, to), Unpack { staging, .. })| Read {
+                from,
+                offset: 0,
+                to: staging.as_mut().map_or(to, |staging| &mut staging[..]),
+            });
         // SAFETY: the caller answers for both, and a lease's bytes do not move with it.
-        let commands = unsafe { pools.downloads()?.start_download(from, 0, target) }?;
-        Ok((commands, Unpack { staging, layout: *self }))
+        let commands = unsafe { pools.downloads()?.start_downloads(reads.collect()) }?;
+        Ok((commands, unpacks))
     }
 
     pub fn is_tight(&self) -> bool {

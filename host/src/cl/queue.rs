@@ -9,7 +9,7 @@ use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::event::{Event as RawEvent, release_event};
 use opencl3::kernel::Kernel;
 use opencl3::memory::Image;
-use opencl3::types::{CL_NON_BLOCKING, cl_event};
+use opencl3::types::{CL_NON_BLOCKING, cl_event, cl_int};
 
 use super::{Memory, Texture};
 use crate::commands::{Commands, Pass};
@@ -21,9 +21,16 @@ use crate::{Device, DeviceKind, Error};
 /// An in-order queue.
 pub(crate) struct Queue {
     pub(super) raw: CommandQueue,
-    /// Whether only the last of a chain of kernels needs an event. On a GPU one costs a third of a
-    /// launch, and a kernel that fails there fails all that follow it.
+    /// Whether only the last of a chain of commands needs an event. On a GPU one costs a third of a
+    /// launch, and a command that fails there fails all that follow it.
     pub spares_events: bool,
+}
+
+/// A copy from the place `offset` in a buffer.
+pub(crate) struct Read<'a> {
+    pub from: &'a Memory,
+    pub offset: usize,
+    pub to: &'a mut [u8],
 }
 
 impl Queue {
@@ -65,13 +72,9 @@ impl Queue {
         // SAFETY: cl3 calls this function safe, but it reads raw pointers. Both handles are borrowed
         // from their owners, and the sizes are as in `run`. OpenCL allows a null offset, a null list
         // of no events, and a null for the event to make.
-        let status = cl3::load_library().as_ref().ok().and_then(|cl| {
+        checked(cl3::load_library().as_ref().ok().and_then(|cl| {
             cl.clEnqueueNDRangeKernel(queue, kernel, 3, offset, global, local, 0, after, event)
-        });
-        match status.expect("the runtime that made the queue runs kernels") {
-            0 => Ok(()),
-            code => Err(code.into()),
-        }
+        }))
     }
 
     /// Enqueues a copy of `from` to the place `offset` in a buffer.
@@ -126,7 +129,7 @@ impl Queue {
     /// Fills `to` from the place `offset` in a buffer.
     pub fn download(&self, from: &Memory, offset: usize, to: &mut [u8]) -> Result<(), Error> {
         // SAFETY: the transfer ends within this call.
-        unsafe { self.start_download(from, offset, to) }?.wait()
+        unsafe { self.start_downloads(vec![Read { from, offset, to }]) }?.wait()
     }
 
     /// # Safety
@@ -143,21 +146,59 @@ impl Queue {
     }
 
     /// # Safety
-    /// `to` must stay allocated and unused until the commands are waited for or dropped.
-    pub unsafe fn start_download(
+    /// Each `to` must stay allocated and unused until the commands are waited for or dropped.
+    pub unsafe fn start_downloads(&self, reads: Vec<Read<'_>>) -> Result<Commands, Error> {
+        const PURPOSE: &str = "to copy from the device";
+        let uses: Vec<_> = reads.iter().map(|read| (read.from.fence.clone(), false)).collect();
+        let enqueue = |after: &[&Event]| {
+            let (mut pass, mut after, count) = (Pass::new(), handles(after), reads.len());
+            for (number, Read { from, offset, to }) in (1..).zip(reads) {
+                if self.spares_events && number < count {
+                    // SAFETY: the caller answers for `to`, and the last read ends after this one.
+                    unsafe { self.read_unobserved(from, offset, to, &after) }.doing(PURPOSE)?;
+                    after.clear();
+                    continue;
+                }
+                // SAFETY: the caller answers for `to`, and OpenCL checks the buffer's size.
+                let event = unsafe {
+                    self.raw.enqueue_read_buffer(&from.alias(), CL_NON_BLOCKING, offset, to, &after)
+                };
+                pass.extend(self.submit(event, PURPOSE.into())?);
+            }
+            Ok(pass)
+        };
+        // Nothing else waits for the reads before one that is refused.
+        Commands::start(&uses, [enqueue]).inspect_err(|_| self.drain())
+    }
+
+    /// # Safety
+    /// `to` must stay allocated and unused until a later command of this queue has ended.
+    unsafe fn read_unobserved(
         &self,
         from: &Memory,
         offset: usize,
         to: &mut [u8],
-    ) -> Result<Commands, Error> {
-        let enqueue = |after: &[&Event]| {
-            let (from, after) = (from.alias(), handles(after));
-            // SAFETY: the caller answers for `to`, and OpenCL checks the buffer's size.
-            let event =
-                unsafe { self.raw.enqueue_read_buffer(&from, CL_NON_BLOCKING, offset, to, &after) };
-            self.submit(event, "to copy from the device".into())
-        };
-        Commands::start(&[(from.fence.clone(), false)], [enqueue])
+        after: &[cl_event],
+    ) -> opencl3::Result<()> {
+        let (queue, from, bytes, to) =
+            (self.raw.get(), from.handle(), to.len(), to.as_mut_ptr().cast());
+        let (count, after) =
+            (after.len() as u32, after.first().map_or(ptr::null(), |_| after.as_ptr()));
+        // SAFETY: as in `run_unobserved`, the handles are borrowed and no event is made. The list has
+        // `count` events, the caller answers for `to`, and OpenCL checks the buffer's size.
+        checked(cl3::load_library().as_ref().ok().and_then(|cl| {
+            cl.clEnqueueReadBuffer(
+                queue,
+                from,
+                CL_NON_BLOCKING,
+                offset,
+                bytes,
+                to,
+                count,
+                after,
+                ptr::null_mut(),
+            )
+        }))
     }
 
     /// Sends a command that was just enqueued to the device, since other queues may wait for it.
@@ -175,6 +216,14 @@ impl Queue {
     /// The same for a command that only the next one on its queue waits for, which will send both.
     pub fn hold(event: opencl3::Result<RawEvent>, purpose: Arc<str>) -> Result<Pass, Error> {
         Ok(vec![(Event(ManuallyDrop::new(event.doing(&purpose)?)), purpose)])
+    }
+}
+
+/// The status of a call that went past opencl3.
+fn checked(status: Option<cl_int>) -> opencl3::Result<()> {
+    match status.expect("the runtime that made the queue takes commands") {
+        0 => Ok(()),
+        code => Err(code.into()),
     }
 }
 
@@ -203,5 +252,30 @@ impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: this is the one reference to the event, and it is not used again.
         _ = unsafe { release_event(self.get()) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_without_events_have_ended_with_the_last() {
+        let device = Device::find("cpu").unwrap();
+        let queue = Queue { spares_events: true, ..Queue::new(&device, false).unwrap() };
+        let (bytes, other) = (1 << 22, Queue::new(&device, false).unwrap());
+        let (memory, given) = (Memory::new(&device, bytes, None).unwrap(), vec![7; bytes]);
+        let (mut most, mut rest, mut beyond) = (vec![0; bytes - 3], [0; 3], [0; 1]);
+        let read = |offset, to| Read { from: &memory, offset, to };
+        // SAFETY: every transfer is waited for before its bytes are looked at.
+        unsafe {
+            let _upload = other.start_upload(&given, &memory, 0).unwrap();
+            let reads = vec![read(0, &mut most[..]), read(bytes - 3, &mut rest[..])];
+            queue.start_downloads(reads).unwrap().wait().unwrap();
+            assert!(
+                queue.start_downloads(vec![read(bytes, &mut beyond), read(0, &mut [])]).is_err()
+            );
+        }
+        assert!([&most[..], &rest].concat() == given);
     }
 }

@@ -13,36 +13,29 @@ use super::scheduler::{Lane, Scheduler};
 use crate::commands::{Commands, Span};
 use crate::{Error, Policy};
 
-/// What is left for the host to do when commands have ended.
-type Then = Box<dyn FnOnce() + Send>;
-
 pub(crate) struct DeviceStep {
     pub name: String,
     pub lane: Lane,
     /// Whether it is enqueued with no work on the host, which would hold up other commands.
     pub is_quick: bool,
-    /// It is held from before the start until after what follows the end.
-    pub on_host: Option<(Cell, Role)>,
+    pub on_host: Vec<(Cell, Role)>,
     pub on_device: Vec<(Cell, Role)>,
-    /// Enqueues the commands.
-    pub start: Box<dyn FnOnce() -> Result<(Commands, Then), Error> + Send>,
 }
 
 impl DeviceStep {
-    pub fn add(self, engine: &Engine) {
-        Self::add_together(vec![self], engine);
-    }
-
-    /// Adds `steps`, which are of one lane and do not depend on each other. Going from thread to
-    /// thread costs more than a small transfer, so they go as one, and fail as one.
-    pub fn add_together(steps: Vec<Self>, engine: &Engine) {
-        let (scheduler, timer) = (&engine.scheduler, engine.timer.clone());
-        let Some((name, lane)) = steps.first().map(|own| (own.name.clone(), own.lane)) else {
-            return;
-        };
-        let end = move |name: &str, (commands, then): (Commands, Then)| {
-            match &timer {
-                Some(timer) => timer.record(lane, name, &commands.wait_timed()?),
+    /// `start` enqueues the commands, and gives what to do when they have ended. The host's cells are
+    /// held from before the one until after the other.
+    pub fn add<Then: FnOnce() + Send + 'static>(
+        self,
+        engine: &Engine,
+        start: impl FnOnce() -> Result<(Commands, Then), Error> + Send + 'static,
+    ) {
+        let Self { name, lane, is_quick, on_host, on_device } = self;
+        let (scheduler, timer) =
+            (&engine.scheduler, engine.timer.clone().map(|timer| (timer, name.clone())));
+        let end = move |(commands, then): (Commands, Then)| {
+            match timer {
+                Some((timer, name)) => timer.record(lane, &name, &commands.wait_timed()?),
                 None => commands.wait()?,
             }
             then();
@@ -51,32 +44,26 @@ impl DeviceStep {
         // A time limit must know when a command began, so nothing is queued ahead.
         if scheduler.options.time_limit.is_some() || scheduler.options.policy == Policy::Synchronous
         {
-            for Self { name, on_host, on_device, start, .. } in steps {
-                let (uses, end) =
-                    (Vec::from_iter(on_device.into_iter().chain(on_host)), end.clone());
-                scheduler.add(lane, name.clone(), &uses, move || end(&name, start()?));
-            }
-            return;
+            let uses: Vec<_> = on_device.into_iter().chain(on_host).collect();
+            return scheduler.add(lane, name, &uses, move || end(start()?));
         }
 
         let (link, (sender, started)) = (Cell::new(), mpsc::sync_channel(1));
-        let on_host = || steps.iter().filter_map(|step| step.on_host);
-        let on_device = || steps.iter().flat_map(|step| step.on_device.iter().copied());
-        let first: Vec<_> = on_device().chain(on_host()).chain([(link, Role::Out)]).collect();
+        let uses: Vec<_> = [&on_device[..], &on_host, &[(link, Role::Out)]].concat();
+        scheduler.add(
+            if is_quick { Lane::Enqueue } else { lane },
+            name.clone(),
+            &uses,
+            move || {
+                sender.send(start()?).map_err(drop).expect("the second step outlives the first");
+                Ok(())
+            },
+        );
         // The twins give the second steps the order of the first, so that failures pass along it.
-        let twins = on_device().map(|(cell, role)| (cell.twin(), role));
-        let second: Vec<_> = twins.chain(on_host()).chain([(link, Role::In)]).collect();
-        let first_lane = if steps.iter().all(|step| step.is_quick) { Lane::Enqueue } else { lane };
-        scheduler.add(first_lane, name.clone(), &first, move || {
-            let all = steps.into_iter().map(|Self { name, start, .. }| Ok((name, start()?)));
-            let all = all.collect::<Result<Vec<_>, Error>>()?;
-            sender.send(all).map_err(drop).expect("the second step outlives the first");
-            Ok(())
-        });
-        scheduler.add(lane, name, &second, move || {
-            let all = started.recv().expect("the first step succeeded");
-            all.into_iter().try_for_each(|(name, own)| end(&name, own))
-        });
+        let twins = on_device.iter().map(|&(cell, role)| (cell.twin(), role));
+        let uses: Vec<_> = twins.chain(on_host).chain([(link, Role::In)]).collect();
+        scheduler
+            .add(lane, name, &uses, move || end(started.recv().expect("the first step succeeded")));
     }
 }
 

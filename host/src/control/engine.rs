@@ -85,13 +85,10 @@ impl Engine {
             name: name.to_owned(),
             lane: Lane::Kernels,
             is_quick: true,
-            on_host: None,
+            on_host: Vec::new(),
             on_device: claims.commit(),
-            start: Box::new(move || {
-                Ok((launch.start(is_timed)?.keeping((launch, blocks)), Box::new(|| ())))
-            }),
         };
-        step.add(self);
+        step.add(self, move || Ok((launch.start(is_timed)?.keeping((launch, blocks)), || ())));
         drop(order);
         self.scheduler.pace()
     }

@@ -37,6 +37,14 @@ struct Copies {
     newest: Vec<Cell>,
 }
 
+/// A tile's way from the device to the host.
+struct Download {
+    name: String,
+    layout: Layout,
+    from: (Cell, DeviceBlock),
+    to: (Cell, HostBlock),
+}
+
 impl Store {
     pub(crate) fn new(
         engine: &Arc<Engine>,
@@ -81,21 +89,20 @@ impl Store {
         if !copies.newest.contains(&to) {
             let (from, block) = self.host(&mut copies, Role::In)?;
             let (pools, name) = (self.engine.pools.clone(), format!("upload {}", self.name));
+            let (on_host, on_device) = (vec![(from, Role::In)], vec![(to, Role::Out)]);
             let step = DeviceStep {
                 name,
                 lane: Lane::Upload,
                 is_quick: layout.is_tight(),
-                on_host: Some((from, Role::In)),
-                on_device: vec![(to, Role::Out)],
-                start: Box::new(move || {
-                    // SAFETY: the commands keep the block, and the step keeps writers from its cell.
-                    let commands = unsafe {
-                        layout.start_upload(&pools, &block.read().expect(UNSEEN), &memory)
-                    };
-                    Ok((commands?.keeping((block, memory)), Box::new(|| ())))
-                }),
+                on_host,
+                on_device,
             };
-            step.add(&self.engine);
+            step.add(&self.engine, move || {
+                // SAFETY: the commands keep the block, and the step keeps writers from its cell.
+                let commands =
+                    unsafe { layout.start_upload(&pools, &block.read().expect(UNSEEN), &memory) };
+                Ok((commands?.keeping((block, memory)), || ()))
+            });
             copies.newest.push(to);
         }
         Ok(())
@@ -108,18 +115,16 @@ impl Store {
         }
     }
 
-    /// Starts the downloads that `stores`, which are of one engine, need.
+    /// Starts the downloads that `stores` need as one step, since a step costs more than a small copy.
     pub(crate) fn download_all<'a>(
         engine: &Engine,
         stores: impl Iterator<Item = &'a Self>,
     ) -> Result<(), Error> {
-        let stores: Vec<_> = stores.collect();
         // Nothing may fail once a copy counts as up to date.
-        let copies = stores.iter().map(|store| store.host(&mut store.lock(), Role::Out));
-        let copies: Vec<_> = copies.collect::<Result<_, _>>()?;
-        let steps = stores.iter().zip(&copies);
-        let steps = steps.filter_map(|(store, copy)| store.download(&mut store.lock(), copy));
-        DeviceStep::add_together(steps.collect(), engine);
+        let with_copy = |store: &'a Self| Ok((store, store.host(&mut store.lock(), Role::Out)?));
+        let stores = stores.map(with_copy).collect::<Result<Vec<_>, Error>>()?;
+        let needed = stores.iter().filter_map(|(store, to)| store.download(&mut store.lock(), to));
+        Download::add_all(needed.collect(), engine);
         Ok(())
     }
 
@@ -134,39 +139,21 @@ impl Store {
                 ))
                 .clone(),
         };
-        if role.reads()
-            && let Some(step) = self.download(copies, &copy)
-        {
-            step.add(&self.engine);
+        if role.reads() {
+            Download::add_all(Vec::from_iter(self.download(copies, &copy)), &self.engine);
         }
         Ok(copy)
     }
 
-    /// The step that the host's copy needs, if any. That copy now counts as up to date.
-    fn download(&self, copies: &mut Copies, (to, block): &(Cell, HostBlock)) -> Option<DeviceStep> {
-        if copies.newest.contains(to) {
+    /// What the host's copy needs, if anything. That copy now counts as up to date.
+    fn download(&self, copies: &mut Copies, to: &(Cell, HostBlock)) -> Option<Download> {
+        if copies.newest.contains(&to.0) {
             return None;
         }
-        copies.newest.push(*to);
-        let (from, memory, layout) =
+        copies.newest.push(to.0);
+        let (cell, block, layout) =
             copies.device.iter().find(|copy| copies.newest.contains(&copy.0))?.clone();
-        let (pools, block) = (self.engine.pools.clone(), block.clone());
-        Some(DeviceStep {
-            name: format!("download {}", self.name),
-            lane: Lane::Download,
-            is_quick: true,
-            on_host: Some((*to, Role::Out)),
-            on_device: vec![(from, Role::In)],
-            start: Box::new(move || {
-                // SAFETY: the commands keep the block, and the step keeps all others from its
-                // cell. It also drops the commands before the closure that owns `unpack`.
-                let (commands, unpack) = unsafe {
-                    layout.start_download(&pools, &memory, &mut block.write().expect(UNSEEN))
-                }?;
-                let commands = commands.keeping((block.clone(), memory));
-                Ok((commands, Box::new(move || unpack.complete(&mut block.write().expect(UNSEEN)))))
-            }),
-        })
+        Some(Download { name: self.name.clone(), layout, from: (cell, block), to: to.clone() })
     }
 
     fn bytes(&self) -> usize {
@@ -175,6 +162,40 @@ impl Store {
 
     fn lock(&self) -> MutexGuard<'_, Copies> {
         self.copies.lock().expect("no step runs under a tile's lock")
+    }
+}
+
+impl Download {
+    fn add_all(all: Vec<Self>, engine: &Engine) {
+        if all.is_empty() {
+            return;
+        }
+        let (pools, all) = (engine.pools.clone(), Arc::new(all));
+        let step = DeviceStep {
+            name: format!(
+                "download {}",
+                Vec::from_iter(all.iter().map(|own| &*own.name)).join(", ")
+            ),
+            lane: Lane::Download,
+            is_quick: true,
+            on_host: all.iter().map(|own| (own.to.0, Role::Out)).collect(),
+            on_device: all.iter().map(|own| (own.from.0, Role::In)).collect(),
+        };
+        step.add(engine, move || {
+            let mut blocks: Vec<_> =
+                all.iter().map(|own| own.to.1.write().expect(UNSEEN)).collect();
+            let parts = all.iter().zip(&mut blocks);
+            let parts = parts.map(|(own, block)| (own.layout, &***own.from.1, &mut block[..]));
+            // SAFETY: the commands keep the blocks, and the step keeps all others from their cells.
+            // It also drops the commands before the closure that owns `unpacks`.
+            let (commands, unpacks) = unsafe { Layout::start_downloads(&pools, parts) }?;
+            drop(blocks);
+            Ok((commands.keeping(all.clone()), move || {
+                for (own, unpack) in all.iter().zip(unpacks) {
+                    unpack.complete(&mut own.to.1.write().expect(UNSEEN));
+                }
+            }))
+        });
     }
 }
 
