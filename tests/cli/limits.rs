@@ -107,14 +107,14 @@ check(line, views=('f4', lambda n: (4, n, n)), matrices=('f8', lambda n: (4, 12)
 }
 
 /// Tries `design` with `key` at each of `above` and then at `ten_times` the usual.
-fn check_design(design: &str, key: &str, above: [u64; 2], limit: &str, ten_times: u64) {
+fn check_design(design: &str, key: &str, above: [u64; 2], words: &[&str], ten_times: u64) {
     let scratch = Scratch::new();
     let generate = |caps, target, count| {
         let line = format!("gen {design} --target {target} --set {key}={count} --out {target}");
         scratch.capped(caps, program("limits"), &line)
     };
     for count in above {
-        generate(REFUSAL, "gpu", count).fails(1, &[limit]);
+        generate(REFUSAL, "gpu", count).fails(1, words);
     }
     assert_eq!(scratch.names(), [""; 0]);
     for target in ["aoc", "gpu"] {
@@ -126,12 +126,12 @@ fn check_design(design: &str, key: &str, above: [u64; 2], limit: &str, ten_times
 
 #[test]
 fn stages() {
-    check_design("chain", "stages", [4097, 40_960], "4096", 200);
+    check_design("chain", "stages", [4097, 40_960], &["4096"], 200);
 }
 
 #[test]
 fn unrolled_size() {
-    check_design("power", "operations", [100_001, 1 << 40], "100000", 4500);
+    check_design("power", "operations", [100_001, 1 << 40], &["limits.rs", "100000"], 4500);
 }
 
 #[test]
