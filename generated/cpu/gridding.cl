@@ -223,12 +223,11 @@ __kernel void gridding_divide(__global uint *restrict buckets, __global uint *re
     // A band's shares stay together, so that the whole device works on few bands at a time.
     for (int band = get_group_id(0); band < 8; band += get_num_groups(0)) {
         __global uint *counts = buckets + band * tiles;
-        const int own_tile = own, end = tiles;
         if (own == 0) {
             next_entry = next_share = 0;
         }
         uint2 needed = 0;
-        for (int tile = own_tile; tile < end; tile += step) {
+        for (int tile = own; tile < tiles; tile += step) {
             needed += (uint2)(counts[tile], (counts[tile] + 1023) / 1024);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -241,7 +240,7 @@ __kernel void gridding_divide(__global uint *restrict buckets, __global uint *re
         }
         barrier(CLK_LOCAL_MEM_FENCE);
 
-        for (int tile = own_tile; tile < end; tile += step) {
+        for (int tile = own; tile < tiles; tile += step) {
             const uint count = counts[tile], first = atomic_add(&next_entry, count);
             const uint2 corner = (uint2)(tile % tiles_across * 64, tile / tiles_across * 64);
             uint share = atomic_add(&next_share, (count + 1023) / 1024);

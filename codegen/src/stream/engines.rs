@@ -181,13 +181,14 @@ impl Blocking {
         else {
             return Vec::new();
         };
-        let (items, table) = (graph[scatter.prelude.records[0]].extent, scatter.table());
-        let unfolded =
-            table.first().map(|&first| ("unfolded", graph[first].extent, 2 * table.len() as u32));
-        let rest = [Some(("ranges", tiles(own.tile), 2)), unfolded, Some(("order", items, 1))];
-        let rest = (rest.into_iter().flatten())
-            .map(|(name, extent, channels)| scratch(graph, stage, name, extent, channels));
-        scatter_buffers(graph, stage, scatter, own.tile, WORD).into_iter().chain(rest).collect()
+        let mut buffers = scatter_buffers(graph, stage, scatter, own.tile, WORD).to_vec();
+        buffers.push(scratch(graph, stage, "ranges", tiles(own.tile), 2));
+        if let table @ [first, ..] = scatter.table() {
+            let words = 2 * table.len() as u32;
+            buffers.push(scratch(graph, stage, "unfolded", graph[*first].extent, words));
+        }
+        buffers.push(scratch(graph, stage, "order", graph[scatter.prelude.records[0]].extent, 1));
+        buffers
     }
 
     pub(super) fn settings(&self) -> Settings {

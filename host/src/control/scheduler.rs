@@ -233,7 +233,10 @@ impl Scheduler {
     /// Hands a step that is ready to a thread.
     fn dispatch(self: &Arc<Self>, state: &mut State, id: StepId) {
         let Some(job) = state.jobs.get(&id) else {
-            return state.turns.get(&id).into_iter().for_each(|turn| turn.notify_one());
+            if let Some(turn) = state.turns.get(&id) {
+                turn.notify_one();
+            }
+            return;
         };
         // A host thread disposes of a job that will not run, since its own lane may be stuck.
         let lane = if state.cancellation(id, job.lane).is_some() { Lane::Host } else { job.lane };

@@ -121,7 +121,7 @@ impl Store {
         stores: impl Iterator<Item = &'a Self>,
     ) -> Result<(), Error> {
         // Nothing may fail once a copy counts as up to date.
-        let with_copy = |store: &'a Self| Ok((store, store.host(&mut store.lock(), Role::Out)?));
+        let with_copy = |store: &'a Self| Ok((store, store.host_copy(&mut store.lock())?));
         let stores = stores.map(with_copy).collect::<Result<Vec<_>, Error>>()?;
         let needed = stores.iter().filter_map(|(store, to)| store.download(&mut store.lock(), to));
         Download::add_all(needed.collect(), engine);
@@ -129,20 +129,20 @@ impl Store {
     }
 
     fn host(&self, copies: &mut Copies, role: Role) -> Result<(Cell, HostBlock), Error> {
-        let copy = match &copies.host {
-            Some(host) => host.clone(),
-            None => copies
-                .host
-                .insert((
-                    Cell::new(),
-                    Arc::new(RwLock::new(self.engine.pools.zeros(self.bytes())?)),
-                ))
-                .clone(),
-        };
+        let copy = self.host_copy(copies)?;
         if role.reads() {
             Download::add_all(Vec::from_iter(self.download(copies, &copy)), &self.engine);
         }
         Ok(copy)
+    }
+
+    /// The host's copy, whatever it holds.
+    fn host_copy(&self, copies: &mut Copies) -> Result<(Cell, HostBlock), Error> {
+        if let Some(copy) = &copies.host {
+            return Ok(copy.clone());
+        }
+        let block = Arc::new(RwLock::new(self.engine.pools.zeros(self.bytes())?));
+        Ok(copies.host.insert((Cell::new(), block)).clone())
     }
 
     /// What the host's copy needs, if anything. That copy now counts as up to date.
