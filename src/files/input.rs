@@ -25,8 +25,19 @@ pub(crate) fn read(
     port: &Buffer,
     size: Option<Size>,
 ) -> Result<(Frame, Losses), FileError> {
+    let bytes = contents(path, port).map_err(|fault| FileError::new(path, fault))?;
+    read_from(path, &bytes, port, size)
+}
+
+/// The same for a file whose `bytes` are at hand.
+pub(crate) fn read_from(
+    path: &Path,
+    bytes: &[u8],
+    port: &Buffer,
+    size: Option<Size>,
+) -> Result<(Frame, Losses), FileError> {
     let mut losses = Losses::new();
-    let frame = contents(path, port).and_then(|bytes| decode(&bytes, port, size, &mut losses));
+    let frame = decode(bytes, port, size, &mut losses);
     let frame = frame.map(|frame| match port.values.point {
         Some(_) if frame.element().is_float() => fixed::to_steps(&frame, port, &mut losses),
         _ => frame,

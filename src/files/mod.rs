@@ -7,8 +7,11 @@ pub(crate) mod fixed;
 mod format;
 mod frames;
 mod input;
+mod ledger;
 mod levels;
+mod marks;
 mod npy;
+mod originals;
 mod output;
 mod picture;
 mod pnm;
@@ -22,7 +25,9 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use format::Format;
 pub(crate) use frames::{elements, frame_of, mapped};
-pub(crate) use input::{read, read_scan};
+pub(crate) use input::{read, read_from, read_scan};
+pub(crate) use ledger::check_replaceable;
+pub(crate) use originals::Originals;
 pub(crate) use output::{Batch, Destination};
 pub(crate) use text::plain_text;
 

@@ -1,12 +1,14 @@
 //! Writing files whole or not at all.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
-use super::FileError;
+use super::ledger::{Entry, Ledger};
+use super::{FileError, check_replaceable};
 
 /// A place where a file was found to be writable, before any work was spent on its contents.
 #[derive(Clone, Debug)]
@@ -112,9 +114,33 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
 #[derive(Default)]
 pub(crate) struct Batch {
     drafts: Vec<(TempPath, Destination)>,
+    /// What the ledger of each folder is to list.
+    entries: BTreeMap<PathBuf, Vec<Entry>>,
+    /// After the drafts, so that it is dropped once they are gone.
+    folders: NewFolders,
+}
+
+/// The folders that a batch has made, the outermost first. Those that stay empty are removed.
+#[derive(Default)]
+struct NewFolders(Vec<PathBuf>);
+
+impl NewFolders {
+    fn make(&mut self, folder: &Path) -> Result<(), FileError> {
+        let missing: Vec<_> = folder.ancestors().take_while(|own| !own.exists()).collect();
+        self.0.extend(missing.into_iter().rev().map(Path::to_owned));
+        fs::create_dir_all(folder)
+            .map_err(|error| FileError::new(folder, format!("it cannot be a folder: {error}")))
+    }
+}
+
+impl Drop for NewFolders {
+    fn drop(&mut self) {
+        self.0.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
+    }
 }
 
 impl Batch {
+    /// Adds a file that the user has named, and that therefore replaces whatever is there.
     pub(crate) fn add(&mut self, destination: &Destination, bytes: &[u8]) -> Result<(), FileError> {
         let write = |mut draft: NamedTempFile| {
             draft.as_file_mut().write_all(bytes)?;
@@ -127,22 +153,46 @@ impl Batch {
         Ok(())
     }
 
-    /// Adds a file called `name` in `folder`, which is made if need be.
+    /// Adds a file that stencl calls `name`, in `folder`, which is made if need be. It replaces only
+    /// a file that stencl wrote and that has not changed since.
     pub(crate) fn add_in(
         &mut self,
         folder: &Path,
         name: &str,
         bytes: &[u8],
     ) -> Result<(), FileError> {
-        fs::create_dir_all(folder)
-            .map_err(|error| FileError::new(folder, format!("it cannot be a folder: {error}")))?;
+        let path = folder.join(name);
+        let loses_nothing = || path.is_file() && fs::read(&path).is_ok_and(|old| old == bytes);
+        check_replaceable(folder, name)
+            .or_else(|refusal| loses_nothing().then_some(()).ok_or(refusal))?;
+        self.add_for_editing(folder, name, bytes)?;
+        self.entries.entry(folder.to_owned()).or_default().push(Entry::new(name, bytes));
+        Ok(())
+    }
+
+    /// Adds a file that is the user's from the start. The caller has seen that it does not exist.
+    pub(crate) fn add_for_editing(
+        &mut self,
+        folder: &Path,
+        name: &str,
+        bytes: &[u8],
+    ) -> Result<(), FileError> {
+        self.folders.make(folder)?;
         self.add(&Destination::check(&folder.join(name))?, bytes)
     }
 
+    /// The paths of the files so far.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.drafts.iter().map(|(_, destination)| destination.path())
+    }
+
     /// Puts every file in its place, and gives their paths. If one fails, those before it are undone.
-    pub(crate) fn commit(self) -> Result<Vec<PathBuf>, FileError> {
+    pub(crate) fn commit(mut self) -> Result<Vec<PathBuf>, FileError> {
+        let announce = |(folder, entries): (PathBuf, _)| Ledger::announce(&folder, entries);
+        let ledgers = std::mem::take(&mut self.entries).into_iter().map(announce);
+        let _ledgers: Vec<_> = ledgers.collect::<Result<_, _>>()?;
         let mut placed = Vec::new();
-        for (draft, destination) in self.drafts {
+        for (draft, destination) in self.drafts.drain(..) {
             let old = destination.keep();
             if let Err(failure) = draft.persist(&destination.resolved) {
                 let cause = format!("{}; {}", failure.error, undo(placed));
@@ -179,7 +229,7 @@ mod tests {
         let path = |name| folder.path().join(name);
         fs::write(path("old"), "precious").unwrap();
         for name in ["old", "fresh", "blocked", "later"] {
-            batch.add_in(folder.path(), name, b"new").unwrap();
+            batch.add(&Destination::check(&path(name)).unwrap(), b"new").unwrap();
         }
         fs::create_dir(path("blocked")).unwrap();
         let error = batch.commit().unwrap_err().to_string();

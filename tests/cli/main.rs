@@ -12,6 +12,7 @@ mod manual;
 mod mistakes;
 mod outside;
 mod outside_streams;
+mod ownership;
 mod shapes;
 mod stored;
 

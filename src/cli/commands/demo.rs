@@ -1,7 +1,7 @@
 //! `demo`: a first run that needs no argument, no file and no OpenCL.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use stencl_codegen::{Design, Interface};
@@ -12,7 +12,7 @@ use crate::cli::device::{DeviceOptions, Setup};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::{ports, samples};
-use crate::files::{self, Batch, Format};
+use crate::files::{self, Batch, Format, Losses, Originals};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Demo {
@@ -47,59 +47,73 @@ struct Kernels {
 impl Demo {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         let (design, port) = showpiece(designs)?;
-        let input = match &self.picture {
-            Some(picture) => picture.clone(),
+        let (mut batch, mut notes) = (Batch::default(), Losses::new());
+        let (input, (frame, losses)) = match &self.picture {
+            Some(picture) => (picture.clone(), files::read(picture, &port, None)?),
             None => {
                 let grey = Buffer::new("landscape", ScalarType::U8, Role::Output);
-                self.save_pictures([(grey.name.clone(), &grey, samples::landscape())])?.remove(0)
+                let (path, bytes, _) =
+                    self.add_picture(&mut batch, &grey.name, &grey, &samples::landscape())?;
+                (path.clone(), files::read_from(&path, &bytes, &port, None)?)
             }
         };
-        let (frame, losses) = files::read(&input, &port, None)?;
-        let runner = self.device.load(design, None)?;
-        losses.iter().for_each(report::note);
-        let results = runner.run(&Bindings::new().input(&port.name, &frame))?;
+        notes.extend(losses);
+        let add_kernels = |&target| self.add_kernels(&mut batch, designs, target, &mut notes);
+        let kernels = Target::ALL.iter().map(add_kernels).collect::<Result<_>>()?;
 
-        let kernels = Target::ALL.iter().map(|&target| self.save_kernels(designs, target));
-        let kernels = kernels.collect::<Result<_>>()?;
-        let interface = design.interface()?;
-        let name = |((name, frame), port)| (format!("{}-{name}", design.name()), port, frame);
-        let results = results.into_iter().zip(ports::with_role(&interface, Role::Output));
-        let outputs = self.save_pictures(results.map(name))?;
+        let runner = self.device.load(design, None)?;
+        let results = runner.run(&Bindings::new().input(&port.name, &frame))?;
+        let (interface, mut outputs) = (design.interface()?, Vec::new());
+        for ((name, frame), port) in results.iter().zip(ports::with_role(&interface, Role::Output))
+        {
+            let stem = format!("{}-{name}", design.name());
+            let (path, _, losses) = self.add_picture(&mut batch, &stem, port, frame)?;
+            outputs.push(path);
+            notes.extend(losses);
+        }
+        let originals: Originals = self.picture.iter().collect();
+        batch.paths().try_for_each(|path| originals.check(path)).map_err(Failure::usage)?;
+        batch.commit()?;
+        notes.iter().for_each(report::note);
         self.report.print(&Report { setup: runner.setup(), kernels, input, outputs })
     }
 
-    fn save_kernels(&self, designs: &[Design], target: Target) -> Result<Kernels> {
-        let folder = self.out.join(target.name());
-        let (mut batch, mut names) = (Batch::default(), Vec::new());
+    fn add_kernels(
+        &self,
+        batch: &mut Batch,
+        designs: &[Design],
+        target: Target,
+        notes: &mut Vec<String>,
+    ) -> Result<Kernels> {
+        let (folder, mut names) = (self.out.join(target.name()), Vec::new());
         for design in designs {
             match design.generate(target) {
                 Ok(generated) => {
-                    add_files(&mut batch, &folder, &generated)?;
+                    add_files(batch, &folder, &generated)?;
                     names.push(design.name().to_owned());
                 }
-                Err(why) => report::note(format!("no `{}` for {target}: {why}", design.name())),
+                Err(why) => notes.push(format!("no `{}` for {target}: {why}", design.name())),
             }
         }
-        batch.commit()?;
         Ok(Kernels { target, folder, designs: names })
     }
 
-    fn save_pictures<'a>(
+    /// Adds a PNG, or else an array, and gives its path, its bytes and what they lost.
+    fn add_picture(
         &self,
-        pictures: impl IntoIterator<Item = (String, &'a Buffer, Frame)>,
-    ) -> Result<Vec<PathBuf>> {
-        let mut batch = Batch::default();
-        for (stem, port, frame) in pictures {
-            let named = |extension| {
-                let name = format!("{stem}.{extension}");
-                Format::for_output(Path::new(&name), port).map(|format| (format, name))
-            };
-            let (format, name) = named("png").or_else(|_| named("npy"))?;
-            let (bytes, losses) = format.encode(&self.out.join(&name), &frame, port)?;
-            losses.iter().for_each(report::note);
-            batch.add_in(&self.out, &name, &bytes)?;
-        }
-        Ok(batch.commit()?)
+        batch: &mut Batch,
+        stem: &str,
+        port: &Buffer,
+        frame: &Frame,
+    ) -> Result<(PathBuf, Vec<u8>, Losses)> {
+        let encoded = |extension| {
+            let name = format!("{stem}.{extension}");
+            let path = self.out.join(&name);
+            Format::for_output(&path, port)?.encode(&path, frame, port).map(|own| (name, own))
+        };
+        let (name, (bytes, losses)) = encoded("png").or_else(|_| encoded("npy"))?;
+        batch.add_in(&self.out, &name, &bytes)?;
+        Ok((self.out.join(name), bytes, losses))
     }
 }
 

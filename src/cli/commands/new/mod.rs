@@ -57,7 +57,7 @@ impl New {
 
         let mut batch = Batch::default();
         for (folder, file, text) in files {
-            batch.add_in(folder, file, text.as_bytes())?;
+            batch.add_for_editing(folder, file, text.as_bytes())?;
         }
         self.report.print(&Report { name, files: batch.commit()?, folder: self.folder })
     }
