@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::formats::Format;
+use super::formats::{Format, is_redundant};
 use super::{merge, parse};
 use crate::files::plain_text;
 use crate::mutate::survives_mutants;
@@ -18,7 +18,7 @@ fn fixtures() -> Vec<(PathBuf, &'static Format, String)> {
         WalkDir::new(folder).sort_by_file_name().into_iter().map(|e| e.unwrap().into_path());
     let read = |path: PathBuf| {
         let (format, text) = (Format::named(&path)?, fs::read_to_string(&path).unwrap());
-        Some((path, format, text))
+        (!is_redundant(&text)).then_some((path, format, text))
     };
     let fixtures: Vec<_> = paths.filter_map(read).collect();
     let is_covered = |pattern: &str| {

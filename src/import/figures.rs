@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 use stencl_codegen::model::Usage;
 
+use super::text::unpunctuated;
+
 /// The figures of one build. What its reports leave out or call unknown is `None`.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Figures {
@@ -13,6 +15,8 @@ pub(crate) struct Figures {
     pub version: Option<String>,
     pub part: Option<String>,
     pub platform: Option<String>,
+    /// Whether it was built for an emulator.
+    pub emulation: bool,
     pub target_mhz: Option<f64>,
     pub clock_mhz: Option<f64>,
     pub clock_stage: Option<Stage>,
@@ -90,6 +94,12 @@ pub(crate) struct Loop {
     pub pipelined: bool,
     /// Whether it is known to hold no other loop.
     pub innermost: bool,
+    /// Whether it holds none itself, and its report leaves open whether it calls a function.
+    #[serde(skip)]
+    pub may_call: bool,
+    /// Whether it is in one of Intel's ND-Range kernels. Those overlap their work-items and not a
+    /// loop's iterations, so it has no II.
+    pub ndrange: bool,
     pub ii: Option<u64>,
     /// The cycles of one iteration.
     pub latency_cycles: Option<u64>,
@@ -106,9 +116,14 @@ impl Figures {
         self.clock_mhz.map(|mhz| mhz.min(limit.unwrap_or(mhz)))
     }
 
+    /// The platform of the build, if it is known and is not `own`.
+    pub(crate) fn other_platform(&self, own: &str) -> Option<&str> {
+        self.platform.as_deref().filter(|built| !unpunctuated(built).contains(&unpunctuated(own)))
+    }
+
     /// The loops that take more than `planned` cycles for an iteration.
     pub(crate) fn slow_loops(&self, planned: u32) -> impl Iterator<Item = &Loop> {
-        self.loops.iter().filter(move |this| match this.interval() {
+        self.loops.iter().filter(|this| !this.ndrange).filter(move |this| match this.interval() {
             Some(cycles) => cycles > planned.into(),
             None => this.innermost && !this.pipelined,
         })
@@ -142,7 +157,8 @@ impl Resources {
 impl Loop {
     /// The cycles from one iteration to the next. Without a pipeline, each waits for the last.
     pub(super) fn interval(&self) -> Option<u64> {
-        if self.pipelined { self.ii } else { self.latency_cycles.filter(|_| self.innermost) }
+        let is_serial = self.innermost && !self.ndrange;
+        if self.pipelined { self.ii } else { self.latency_cycles.filter(|_| is_serial) }
     }
 }
 

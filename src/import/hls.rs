@@ -4,13 +4,15 @@ use roxmltree::{Document, Node};
 
 use super::figures::{Loop, Resources};
 use super::finding::{Finding, Function};
-use super::table::Table;
+use super::table::{Row, Table};
 use super::text::{
     Parsed, after, count, field, first_word, megahertz_of_period, most, number, printable,
 };
 
 /// The XML parser recurses, and a report needs a tenth of this.
 const MAX_XML_DEPTH: i64 = 200;
+const XML_LATENCY: &str = "PerformanceEstimates/SummaryOfOverallLatency/Worst-caseLatency";
+const WORST: &[&str] = &["Latency (cycles) max", "Latency max"];
 
 /// The counts that `cell` finds under any of a resource's names.
 pub(super) fn resources<'a>(cell: impl Fn(&[&str]) -> Parsed<&'a str>) -> Parsed<Resources> {
@@ -35,29 +37,85 @@ pub(super) fn text_report(report: &str) -> Parsed<Finding> {
     let clock = timing.rows().next().ok_or("it has no clock")?;
     let latency = latency.rows().next().ok_or("it has no latency")?;
     let area = |name| resources(|headings| utilization.row(name)?.cell(headings));
-    let calls = instances.rows().map(|row| Ok(row.cell(&["Module"])?.to_owned()));
-    let calls: Vec<_> = calls.collect::<Parsed<_>>()?;
+    let callee = |row: Row<'_, '_>| Function::taking(row.cell(&["Module"])?, row.cell(WORST)?);
+    let callees: Vec<_> = instances.rows().map(callee).collect::<Parsed<_>>()?;
+    let name = first_word(after(report, "HLS Report for")?).trim_matches('\'');
     let function = Function {
         clock_mhz: megahertz_of_period(clock.cell(&["Estimated"])?)?,
-        latency_cycles: most(latency.cell(&["Latency (cycles) max", "Latency max"])?)?,
         area: Some(area("Total")?),
-        loops: table_loops(&table("* Loop:")?, calls.is_empty())?,
-        calls,
-        ..Function::named(first_word(after(report, "HLS Report for")?).trim_matches('\''))
+        loops: table_loops(&table("* Loop:")?, !callees.is_empty())?,
+        calls: callees.iter().map(|callee| callee.name.clone()).collect(),
+        ..Function::taking(name, latency.cell(WORST)?)?
     };
+    Ok(Finding {
+        target_mhz: megahertz_of_period(clock.cell(&["Target"])?)?,
+        chip: Some(area("Available")?),
+        functions: [function].into_iter().chain(callees).collect(),
+        ..heading(report)?
+    })
+}
+
+fn heading(report: &str) -> Parsed<Finding> {
     Ok(Finding {
         version: Some(first_word(field(report, "* Version")?).to_owned()),
         part: Some(field(report, "* Target device")?.to_owned()),
-        target_mhz: megahertz_of_period(clock.cell(&["Target"])?)?,
-        chip: Some(area("Available")?),
-        functions: vec![function],
         ..Finding::default()
     })
 }
 
+/// A loop with no label is called `Loop 1`, or by its line: `VITIS_LOOP_57_1`. A flattened nest
+/// joins its names, the innermost last.
+fn named_loop(name: &str) -> Loop {
+    let numbers = name.rsplit_once("VITIS_LOOP_").and_then(|(_, rest)| rest.split_once('_'));
+    Loop {
+        // The XML writes `Loop 1` without its space.
+        name: printable(name).replace(' ', ""),
+        line: numbers.and_then(|(line, _)| line.parse().ok()),
+        ..Loop::default()
+    }
+}
+
+/// `csynth.rpt` of Vitis HLS: a tree of all functions (`+`) and loops (`o`), with no clock.
+pub(super) fn summary(report: &str) -> Parsed<Finding> {
+    let table = Table::first(after(report, "Performance & Resource Estimates")?)?;
+    let rows: Vec<_> = table.rows().collect();
+    let mut functions: Vec<Function> = Vec::new();
+    // The functions around the current row, each with its indent.
+    let mut callers: Vec<(usize, usize)> = Vec::new();
+    for (at, row) in rows.iter().enumerate() {
+        callers.retain(|&(_, indent)| indent < row.indent());
+        let caller = callers.last().map(|&(caller, _)| &mut functions[caller]);
+        // A star marks a dataflow region.
+        match (row.cell(&["Modules & Loops"])?.trim_end_matches('*').split_once(' '), caller) {
+            (Some(("+", name)), caller) => {
+                let counts =
+                    |names: &[&str]| row.cell(names).map(|n| if n == "-" { "0" } else { n });
+                let function = Function::taking(name, row.cell(&["Latency (cycles)"])?)?;
+                caller.into_iter().for_each(|caller| caller.calls.push(function.name.clone()));
+                callers.push((functions.len(), row.indent()));
+                functions.push(Function { area: Some(resources(counts)?), ..function });
+            }
+            (Some(("o", name)), Some(function)) => {
+                let pipelined = !["no", "dataflow", "-"].contains(&row.cell(&["Pipelined"])?);
+                let is_leaf = rows.get(at + 1).is_none_or(|next| next.indent() <= row.indent());
+                function.loops.push(Loop {
+                    pipelined,
+                    innermost: pipelined || is_leaf,
+                    ii: most(row.cell(&["Interval"])?)?.filter(|_| pipelined),
+                    latency_cycles: most(row.cell(&["Iteration Latency"])?)?,
+                    trips: most(row.cell(&["Trip Count"])?)?,
+                    ..named_loop(name)
+                });
+            }
+            _ => return Err("a row is neither a function nor a loop of one".into()),
+        }
+    }
+    Ok(Finding { functions, ..heading(report)? })
+}
+
 /// A name follows its depth: `- rows`, `+ bursts`, `++ beats`. A loop that is not pipelined may
 /// hide others in the functions that it calls.
-fn table_loops(table: &Table<'_>, calls_nothing: bool) -> Parsed<Vec<Loop>> {
+fn table_loops(table: &Table<'_>, has_calls: bool) -> Parsed<Vec<Loop>> {
     let mut loops: Vec<Loop> = Vec::new();
     let mut last_depth = 0;
     for row in table.rows() {
@@ -65,20 +123,19 @@ fn table_loops(table: &Table<'_>, calls_nothing: bool) -> Parsed<Vec<Loop>> {
             row.cell(&["Loop Name"])?.split_once(' ').ok_or("a loop has no name")?;
         let depth = marker.matches('+').count();
         if let Some(outer) = loops.last_mut().filter(|_| depth > last_depth) {
-            outer.innermost = false;
+            (outer.innermost, outer.may_call) = (false, false);
         }
         last_depth = depth;
         let ii = most(row.cell(&["Initiation Interval achieved"])?)?;
         let pipelined = ii.is_some() || row.cell(&["Pipelined"])?.starts_with("yes");
         loops.push(Loop {
-            // The XML writes `Loop 1` without its space.
-            name: printable(name).replace(' ', ""),
             pipelined,
-            innermost: pipelined || calls_nothing,
+            innermost: pipelined || !has_calls,
+            may_call: !pipelined && has_calls,
             ii,
             latency_cycles: most(row.cell(&["Iteration Latency"])?)?,
             trips: most(row.cell(&["Trip Count"])?)?,
-            ..Loop::default()
+            ..named_loop(name)
         });
     }
     Ok(loops)
@@ -92,8 +149,7 @@ pub(super) fn xml_report(report: &str) -> Parsed<Finding> {
     let mut top = xml_function(root, value(root, "UserAssignments/TopModelName")?)?;
     let period = value(root, "PerformanceEstimates/SummaryOfTimingAnalysis/EstimatedClockPeriod")?;
     top.clock_mhz = megahertz_of_period(period)?;
-    let latency = element(root, "PerformanceEstimates/SummaryOfOverallLatency")?;
-    top.latency_cycles = most(value(latency, "Worst-caseLatency")?)?;
+    value(root, XML_LATENCY)?;
     top.area = Some(xml_resources(element(root, "AreaEstimates/Resources")?)?);
 
     let mut functions = vec![top];
@@ -118,25 +174,37 @@ pub(super) fn xml_report(report: &str) -> Parsed<Finding> {
 fn xml_function(function: Node<'_, '_>, name: &str) -> Parsed<Function> {
     let summary = element(function, "PerformanceEstimates/SummaryOfLoopLatency");
     let loops = summary.into_iter().flat_map(|summary| summary.descendants());
-    let loops = loops.filter(|&node| element(node, "TripCount").is_ok()).map(xml_loop);
-    Ok(Function { loops: loops.collect::<Parsed<_>>()?, ..Function::named(name) })
+    let loops = loops.filter(is_loop).map(|node| xml_loop(node, function.has_tag_name("Module")));
+    let latency = value(function, XML_LATENCY);
+    let function =
+        latency.map_or(Ok(Function::named(name)), |cell| Function::taking(name, cell))?;
+    Ok(Function { loops: loops.collect::<Parsed<_>>()?, ..function })
 }
 
-/// The XML does not say what a loop calls, so only a pipelined one is known to be innermost.
-fn xml_loop(node: Node<'_, '_>) -> Parsed<Loop> {
+fn is_loop(node: &Node<'_, '_>) -> bool {
+    element(*node, "TripCount").is_ok()
+}
+
+/// Later releases of Vitis HLS list what a loop calls, but only in a module: elsewhere the list is empty.
+fn xml_loop(node: Node<'_, '_>, is_in_module: bool) -> Parsed<Loop> {
     let greatest = |name| match element(node, name) {
         Ok(cell) => most(value(cell, "range/max").unwrap_or(cell.text().unwrap_or_default())),
         Err(_) => Ok(None),
     };
     let ii = greatest("PipelineII")?;
+    let is_leaf = !node.children().any(|inner| is_loop(&inner));
+    let calls = element(node, "InstanceList")
+        .ok()
+        .filter(|_| is_in_module)
+        .map(|list| list.first_element_child().is_some());
     Ok(Loop {
-        name: node.tag_name().name().to_owned(),
         pipelined: ii.is_some(),
-        innermost: ii.is_some(),
+        innermost: ii.is_some() || (is_leaf && calls == Some(false)),
+        may_call: ii.is_none() && is_leaf && calls.is_none(),
         ii,
         latency_cycles: greatest("IterationLatency")?.or(greatest("PipelineDepth")?),
         trips: greatest("TripCount")?,
-        ..Loop::default()
+        ..named_loop(node.tag_name().name())
     })
 }
 

@@ -3,6 +3,8 @@
 //! Each [`Format`] turns one file into a [`Finding`]. The findings of one build overlap, and are
 //! merged into its [`Figures`].
 
+mod calls;
+mod consistency;
 #[cfg(test)]
 mod damage;
 mod figures;
@@ -20,24 +22,18 @@ use std::path::{Path, PathBuf};
 
 use stencl_codegen::fpga::Mode;
 use stencl_manifest::Manifest;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 pub(crate) use self::figures::{Figures, Resources, Vendor};
 
-use self::finding::Finding;
-use self::formats::Format;
+use self::formats::{Format, Source};
 use crate::files::{Fault, FileError, plain_text};
 
 const MAX_MEGABYTES: u64 = 256;
+/// Where Xilinx's linker unpacks the platform, whose own IP may come with reports.
+const PLATFORM_FOLDER: &str = ".local";
 /// The builds of one design that leave reports, the most telling first.
 pub(crate) const REPORTING_MODES: [Mode; 3] = [Mode::Hardware, Mode::Profile, Mode::Report];
-
-/// A file that has been read.
-struct Source {
-    path: PathBuf,
-    format: &'static Format,
-    finding: Finding,
-}
 
 /// The figures of one build, from its report files and from the folders that hold them.
 pub(crate) fn read(paths: &[impl AsRef<Path>]) -> Result<Figures, FileError> {
@@ -72,12 +68,13 @@ fn read_build(folder: &Path) -> Result<Vec<Source>, FileError> {
 
 fn read_folder(folder: &Path) -> Result<Vec<Source>, FileError> {
     let mut sources = Vec::new();
-    for entry in WalkDir::new(folder).sort_by_file_name() {
+    let is_own = |entry: &DirEntry| entry.depth() == 0 || entry.file_name() != PLATFORM_FOLDER;
+    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_own) {
         let path = entry.map_err(|error| FileError::new(folder, error))?.into_path();
         let Some(format) = Format::named(&path).filter(|_| path.is_file()) else { continue };
         let text = read_text(&path)?;
         // A design may be called `area` or `loops`.
-        if Manifest::from_json(&text).is_err() {
+        if Manifest::from_json(&text).is_err() && !formats::is_redundant(&text) {
             sources.push(parse(&path, format, &text)?);
         }
     }
@@ -86,7 +83,8 @@ fn read_folder(folder: &Path) -> Result<Vec<Source>, FileError> {
 
 fn read_file(path: &Path) -> Result<Source, FileError> {
     let text = read_text(path)?;
-    let format = Format::marked(&text).or(Format::named(path));
+    let format =
+        Format::marked(&text).or(Format::named(path).filter(|_| !formats::is_redundant(&text)));
     parse(path, format.ok_or_else(|| FileError::new(path, formats::refusal(&text)))?, &text)
 }
 

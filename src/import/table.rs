@@ -29,7 +29,10 @@ impl<'a> Table<'a> {
             ),
         };
         match table.rows.iter().find(|row| row.len() != table.headings.len()) {
-            Some(row) => Err(format!("the row `{}` does not fit its table", row.join(" ")).into()),
+            Some(row) => {
+                let words: Vec<_> = row.iter().map(|cell| cell.trim()).collect();
+                Err(format!("the row `{}` does not fit its table", words.join(" ")).into())
+            }
             None => Ok(table),
         }
     }
@@ -52,7 +55,7 @@ impl<'a> Table<'a> {
             });
             above.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
         };
-        let cells = |line: &&'a str| line[1..].split_terminator('|').map(str::trim).collect();
+        let cells = |line: &&'a str| line[1..].split_terminator('|').collect();
         Ok(Self {
             headings: top[..top.len() - 1].match_indices('+').map(heading).collect(),
             rows: body.iter().filter(|line| !is_border(line)).map(cells).collect(),
@@ -76,7 +79,7 @@ impl<'a> Table<'a> {
 
     /// The row whose first cell is `name`.
     pub(super) fn row(&self, name: &str) -> Parsed<Row<'_, 'a>> {
-        let row = self.rows().find(|row| row.cells.first() == Some(&name));
+        let row = self.rows().find(|row| row.cells.first().is_some_and(|own| own.trim() == name));
         Ok(row.ok_or_else(|| format!("a table has no row `{name}`"))?)
     }
 }
@@ -85,7 +88,13 @@ impl<'a> Row<'_, 'a> {
     /// The cell under any of the `headings` that a column has had in some release.
     pub(super) fn cell(self, headings: &[&str]) -> Parsed<&'a str> {
         let column = self.headings.iter().position(|own| headings.contains(&own.as_str()));
-        Ok(self.cells[column.ok_or_else(|| format!("a table has no column `{}`", headings[0]))?])
+        let column = column.ok_or_else(|| format!("a table has no column `{}`", headings[0]))?;
+        Ok(self.cells[column].trim())
+    }
+
+    /// The spaces before its first cell's text.
+    pub(super) fn indent(self) -> usize {
+        self.cells.first().map_or(0, |cell| cell.len() - cell.trim_start().len())
     }
 }
 

@@ -74,6 +74,11 @@ pub(super) fn printable(name: &str) -> String {
     name.trim().replace(char::is_control, " ")
 }
 
+/// The name of a chip or a platform, less the marks in which one tool's spelling differs from another's.
+pub(super) fn unpunctuated(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}
+
 fn excerpt(text: &str) -> String {
     text.chars().take(40).collect()
 }

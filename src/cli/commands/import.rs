@@ -75,8 +75,8 @@ impl Import {
         let design = sweep.study().design_at(designs, &point)?;
         let manifest = design.generate(sweep.study().target)?.manifest;
         builds::join(&mut sweep, designs, &point.id, &figures)?;
-        if let (Some(built), Some(board)) = (&figures.platform, design.board())
-            && !built.contains(&board.platform)
+        if let Some(board) = design.board()
+            && let Some(built) = figures.other_platform(&board.platform)
         {
             let own = &board.platform;
             report::warn(format!("the reports are for {built:?}, and the sweep for {own:?}"));
@@ -137,6 +137,12 @@ impl Display for Report {
 fn summary(figures: &Figures) -> Vec<[String; 2]> {
     let mut rows = Vec::new();
     let mut add = |label: &str, text: String| rows.push([label.to_owned(), text]);
+    if figures.clock_mhz.is_none() && figures.area.is_none() {
+        let source = if figures.emulation { "an emulation build has" } else { "these files have" };
+        add("figures", format!("{source} no clock or area"));
+    } else if figures.emulation {
+        add("build", "for emulation, so it was not routed".to_owned());
+    }
     if let Some((mhz, stage)) = figures.clock_mhz.zip(figures.clock_stage) {
         let target = figures.target_mhz.map(|target| format!("; the target is {target}"));
         add("clock", format!("{mhz} MHz, {stage}{}", target.unwrap_or_default()));
