@@ -21,7 +21,7 @@ pub(super) const REFERENCE: &str = "reference";
 /// The name of the built-in simulator of the FPGA targets.
 pub(super) const SIMULATOR: &str = "sim";
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct DeviceOptions {
     /// reference, sim, gpu, cpu, intel-emu, fpga, or part of a device's name [default: the best present]
     #[arg(long)]
@@ -29,13 +29,21 @@ pub(super) struct DeviceOptions {
     /// Run this target's source [default: the one that suits the device]
     #[arg(long)]
     target: Option<Target>,
+    /// A schedule's target, for the devices that it suits.
+    #[arg(skip)]
+    preferred: Option<Target>,
 }
 
 impl DeviceOptions {
+    pub(super) fn preferring(&self, preferred: Option<Target>) -> Self {
+        Self { preferred, ..self.clone() }
+    }
+
     /// Builds `design` for the chosen device.
     pub(super) fn load(&self, design: &Design, cache: Option<&Cache>) -> Result<Runner> {
         if self.names(SIMULATOR) {
-            let Generated { manifest, .. } = generate(design, fpga_target(self.target, design)?)?;
+            let target = self.target.or(self.preferred.filter(|own| own.is_fpga()));
+            let Generated { manifest, .. } = generate(design, fpga_target(target, design)?)?;
             return Ok(Runner::Simulator(Box::new((design.clone(), manifest))));
         }
         let runner = match (self.opencl_device()?, self.target) {
@@ -64,7 +72,7 @@ impl DeviceOptions {
         design: &Design,
         cache: Option<&Cache>,
     ) -> Result<Program> {
-        let target = self.target.unwrap_or(device.target());
+        let target = self.target.unwrap_or(target_for(device, self.preferred));
         check_compiles(target, device)?;
         let Generated { manifest, source, .. } = generate(design, target)?;
         Ok(match cache {
@@ -98,6 +106,13 @@ impl DeviceOptions {
             Some(name) => Ok(Some(Device::find(name)?)),
         }
     }
+}
+
+/// The `preferred` target on a CPU that can compile it. Every other device has one that suits it.
+pub(super) fn target_for(device: &Device, preferred: Option<Target>) -> Target {
+    let suits =
+        |&own: &Target| device.kind() == DeviceKind::Cpu && check_compiles(own, device).is_ok();
+    preferred.filter(suits).unwrap_or(device.target())
 }
 
 /// Channels and pipes are extensions of their vendors' compilers. An FPGA compiles nothing, and says so.

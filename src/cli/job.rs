@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use stencl_codegen::Design;
 use stencl_host::{Build, Cache, Device, ErrorKind, Mode, Program, read_manifest};
-use stencl_manifest::{Buffer, Manifest};
+use stencl_manifest::{Buffer, Manifest, Size};
 
 use super::arguments::ArgumentOptions;
 use super::device::{DeviceOptions, Runner};
 use super::failure::{Failure, Result};
-use super::options::{DesignOptions, Pair};
+use super::options::{Choice, DesignOptions, Pair};
 use super::report;
 use crate::files::video::{Source, VideoFormat};
 use crate::sweep::is_parameter;
@@ -33,24 +33,23 @@ pub(super) struct JobOptions {
 }
 
 /// A design whose parameters are those of its binary, if it has one.
-pub(super) struct Job<'a> {
+pub(super) struct Job {
     pub design: Design,
-    device: &'a DeviceOptions,
+    choice: Choice,
+    device: DeviceOptions,
     build: Option<(Device, Build)>,
 }
 
 impl JobOptions {
-    pub(super) fn choose(
-        &self,
-        designs: &[Design],
-        arguments: &ArgumentOptions,
-    ) -> Result<Job<'_>> {
-        let mut design = arguments.fit(self.design.choose(designs)?)?;
-        let build = self.binary.as_deref().map(|path| self.find(path)).transpose()?;
+    pub(super) fn choose(&self, designs: &[Design], arguments: &ArgumentOptions) -> Result<Job> {
+        let choice = self.design.resolved()?;
+        let mut design = arguments.fit(choice.choose(designs)?)?;
+        let find = |path| self.find(path, &choice, &design);
+        let build = self.binary.as_deref().map(find).transpose()?;
         if let Some((_, build)) = &build {
             design = as_built(design, build.manifest())?;
         }
-        Ok(Job { design, device: &self.device, build })
+        Ok(Job { design, device: self.device.preferring(choice.target), choice, build })
     }
 
     /// The same, where a port that takes either of two types gets that of its file.
@@ -60,12 +59,12 @@ impl JobOptions {
         arguments: &ArgumentOptions,
         inputs: &[Pair],
         raw: Option<&VideoFormat>,
-    ) -> Result<Job<'_>> {
+    ) -> Result<Job> {
         let mut job = self.choose(designs, arguments)?;
         for Pair { name, value } in inputs {
             let is_open = job.build.is_none()
                 && is_parameter(&job.design, name)
-                && self.design.set.iter().all(|set| set.name != *name);
+                && job.choice.set.iter().all(|set| set.name != *name);
             if let Some(ty) = is_open.then(|| Source::stored_type(Path::new(value), raw)).flatten()
                 && let Ok(fitted) = job.design.clone().set(name, ty)
                 && fitted.interface().is_ok()
@@ -77,17 +76,16 @@ impl JobOptions {
     }
 
     /// With no `--device`, the build decides which device it is.
-    fn find(&self, path: &Path) -> Result<(Device, Build)> {
-        let options = self.design.resolved()?;
+    fn find(&self, path: &Path, choice: &Choice, design: &Design) -> Result<(Device, Build)> {
         let manifest = self.manifest.as_ref().map(read_manifest).transpose()?;
-        if manifest.as_ref().is_some_and(|manifest| !Self::asks_for(&options, manifest)) {
+        if manifest.as_ref().is_some_and(|manifest| !Self::asks_for(choice, design, manifest)) {
             return Err(Failure::job(format!(
                 "the manifest is not of `{}` with these settings",
                 self.design.design
             )));
         }
         let wanted = |build: &Build| {
-            Self::asks_for(&options, build.manifest())
+            Self::asks_for(choice, design, build.manifest())
                 && (!self.profiling || build.mode() == Mode::Profiling)
         };
         let mut errors = Vec::new();
@@ -108,7 +106,7 @@ impl JobOptions {
         ))
     }
 
-    fn asks_for(options: &DesignOptions, manifest: &Manifest) -> bool {
+    fn asks_for(choice: &Choice, design: &Design, manifest: &Manifest) -> bool {
         let holds = |Pair { name, value }: &Pair| {
             manifest.settings.get(name).is_some_and(|own| own == value.trim())
         };
@@ -116,17 +114,36 @@ impl JobOptions {
             let name = Path::new(board.trim()).file_stem().unwrap_or_default();
             manifest.settings.get("board").is_some_and(|own| name.eq_ignore_ascii_case(own))
         };
-        manifest.design == options.design
-            && options.board.iter().all(is_built_for)
-            && options.set.iter().all(holds)
+        // A manifest spells some values differently, and leaves out some that are the default.
+        let is_generated = || {
+            let design = manifest.size.into_iter().fold(design.clone(), Design::with_size);
+            design
+                .generate(manifest.target)
+                .is_ok_and(|own| own.manifest.settings == manifest.settings)
+        };
+        manifest.design == choice.design
+            && choice.size.zip(manifest.size).is_none_or(|(asked, baked)| asked == baked)
+            && choice.board.iter().all(is_built_for)
+            && (choice.set.iter().all(holds) || is_generated())
     }
 }
 
-impl Job<'_> {
-    /// Loads the binary, or else builds the design.
-    pub(super) fn load(&self, cache: Option<&Cache>) -> Result<Runner> {
+impl Job {
+    /// The one frame size of the binary, or of the schedule.
+    pub(super) fn size(&self) -> Option<Size> {
+        self.build.as_ref().and_then(|(_, build)| build.manifest().size).or(self.choice.size)
+    }
+
+    /// The schedule's very kernels, unless frames of other `sizes` have to go through them.
+    fn kernels(&self, sizes: &[Size]) -> Design {
+        let baked = self.choice.size.filter(|own| sizes.iter().all(|size| size == own));
+        baked.into_iter().fold(self.design.clone(), Design::with_size)
+    }
+
+    /// Loads the binary, or else builds the design, for frames of `sizes`.
+    pub(super) fn load(&self, sizes: &[Size], cache: Option<&Cache>) -> Result<Runner> {
         let Some((device, build)) = &self.build else {
-            return self.device.load(&self.design, cache);
+            return self.device.load(&self.kernels(sizes), cache);
         };
         let program = build.load(device)?;
         if !self.device.is_named() {
@@ -136,8 +153,13 @@ impl Job<'_> {
     }
 
     /// Builds the design for one more device.
-    pub(super) fn build_for(&self, device: &str, cache: Option<&Cache>) -> Result<Program> {
-        self.device.build(&Device::find(device)?, &self.design, cache)
+    pub(super) fn build_for(
+        &self,
+        device: &str,
+        sizes: &[Size],
+        cache: Option<&Cache>,
+    ) -> Result<Program> {
+        self.device.build(&Device::find(device)?, &self.kernels(sizes), cache)
     }
 }
 

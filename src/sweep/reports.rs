@@ -2,19 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use stencl_codegen::model::Bound;
 
 use super::table::Table;
 use super::{Evidence, Figure, Point, ScheduleFile, Settings, Status, Study, Sweep, page};
-use crate::files::{Batch, FileError};
+use crate::files::{Batch, FileError, check_replaceable};
 
 const FORMAT_VERSION: u32 = 1;
-const BEST: &str = "best.toml";
-/// Starts the comment in that file, and tells it from one that the user wrote.
-const BEST_MARK: &str = "The best of a sweep";
+const NAMES: [&str; 4] = ["results.csv", "results.json", "report.html", "best.toml"];
 
 /// What `results.json` holds.
 #[derive(Serialize)]
@@ -67,17 +65,23 @@ impl<'a> Results<'a> {
     }
 }
 
+/// Refuses a folder where [`write`] would fail for a file of the user's.
+pub(super) fn check(folder: &Path) -> Result<(), FileError> {
+    NAMES.iter().try_for_each(|name| check_replaceable(folder, name))
+}
+
 /// Writes every file whole, and gives their paths.
 pub(super) fn write(sweep: &Sweep) -> Result<Vec<PathBuf>, FileError> {
     let (folder, table, mut batch) = (sweep.folder(), Table::of(sweep), Batch::default());
-    let json = serde_json::to_vec(&Results::of(sweep)).expect("it is plain data");
-    batch.add_in(folder, "results.csv", &table.to_csv())?;
-    batch.add_in(folder, "results.json", &json)?;
-    batch.add_in(folder, "report.html", page::html(sweep, &table).as_bytes())?;
-    let old = folder.join(BEST);
+    let [csv, json, html, best] = NAMES;
+    batch.add_in(folder, csv, &table.to_csv())?;
+    let results = serde_json::to_vec(&Results::of(sweep)).expect("it is plain data");
+    batch.add_in(folder, json, &results)?;
+    batch.add_in(folder, html, page::html(sweep, &table).as_bytes())?;
+    let old = folder.join(best);
     match sweep.best() {
-        Some(best) => batch.add_in(folder, BEST, schedule(sweep.study(), best).as_bytes())?,
-        None if fs::read_to_string(&old).is_ok_and(|text| text.contains(BEST_MARK)) => {
+        Some(point) => batch.add_in(folder, best, schedule(sweep.study(), point).as_bytes())?,
+        None if old.is_file() && check_replaceable(folder, best).is_ok() => {
             fs::remove_file(&old).map_err(|error| FileError::new(&old, error))?;
         }
         None => {}
@@ -89,11 +93,17 @@ fn schedule(study: &Study, point: &Point) -> String {
     let (seconds, evidence) = point.figure(Figure::Seconds).expect("the best has a time");
     let place = study.board.iter().chain(&study.device).next().map_or("", String::as_str);
     let comment = format!(
-        "{BEST_MARK}: {:.4} ms at {} on {place}, {}",
+        "The best of a sweep: {:.4} ms at {} on {place}, {}",
         seconds * 1e3,
         study.size,
         evidence.name()
     );
-    let (design, board) = (study.design.clone(), study.board.clone());
-    ScheduleFile { design, board, settings: study.all_of(&point.settings) }.into_text(&comment)
+    let schedule = ScheduleFile {
+        design: study.design.clone(),
+        board: study.board.clone(),
+        target: Some(study.target),
+        size: study.baked_size(),
+        settings: study.all_of(&point.settings),
+    };
+    schedule.into_text(&comment)
 }

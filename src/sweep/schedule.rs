@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use stencl_manifest::{Size, Target};
 use toml::{Table, Value};
 
 use super::Settings;
@@ -14,6 +15,9 @@ const FORMAT_VERSION: u32 = 1;
 pub(crate) struct ScheduleFile {
     pub design: String,
     pub board: Option<String>,
+    pub target: Option<Target>,
+    /// The frame size that is baked into the kernels. Defaults such as `max_width` follow from it.
+    pub size: Option<Size>,
     pub settings: Settings,
 }
 
@@ -23,6 +27,8 @@ struct Stored {
     format: u32,
     design: String,
     board: Option<String>,
+    target: Option<Target>,
+    size: Option<String>,
     #[serde(default)]
     settings: Table,
 }
@@ -48,11 +54,12 @@ impl ScheduleFile {
         if format != FORMAT_VERSION {
             return Err(format!("it has format {format}, and this stencl reads {FORMAT_VERSION}"));
         }
-        let Stored { design, board, settings: table, .. } =
+        let Stored { design, board, target, size, settings: table, .. } =
             toml::from_str(text).map_err(malformed)?;
         let mut settings = Settings::new();
         flatten("", table, &mut settings)?;
-        Ok(Self { design, board, settings })
+        let size = size.map(|text| text.parse()).transpose().map_err(|e| format!("`size`: {e}"))?;
+        Ok(Self { design, board, target, size, settings })
     }
 
     pub(super) fn into_text(self, comment: &str) -> String {
@@ -60,9 +67,10 @@ impl ScheduleFile {
             Ok(number) if number.to_string() == text => Value::Integer(number),
             _ => Value::String(text),
         };
-        let Self { design, board, settings } = self;
+        let Self { design, board, target, size, settings } = self;
+        let size = size.map(|size| size.to_string());
         let settings = settings.into_iter().map(|(key, text)| (key, value(text))).collect();
-        let stored = Stored { format: FORMAT_VERSION, design, board, settings };
+        let stored = Stored { format: FORMAT_VERSION, design, board, target, size, settings };
         let text = toml::to_string(&stored).expect("it is plain data");
         format!("# {}\n{text}", comment.replace(char::is_control, " "))
     }

@@ -4,9 +4,11 @@
 //! of processes may add to it, under a lock. One that is killed leaves at most half a line, which the
 //! next one drops. The reports are made from the journal, and can be made again.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,8 @@ use crate::files::FileError;
 
 const JOURNAL: &str = "sweep.jsonl";
 const FORMAT_VERSION: u32 = 1;
+/// How every journal starts.
+const START: &[u8] = br#"{"format":"#;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,13 +34,16 @@ enum Record {
 
 pub(crate) struct Sweep {
     folder: PathBuf,
-    journal: File,
+    /// It is made with the first record, so that a sweep that is refused leaves nothing.
+    journal: Option<File>,
     /// How much of the journal has been read.
     bytes: u64,
     lines: usize,
-    study: Option<Study>,
+    study: Option<Arc<Study>>,
     /// The points of all runs. One that a later run asks for again needs no new work.
     known: IndexMap<String, Point>,
+    /// The last run that had each point.
+    studies: HashMap<String, Arc<Study>>,
     /// The ids of the last run's points.
     listed: IndexSet<String>,
 }
@@ -49,33 +56,35 @@ impl Sweep {
 
     /// Opens the sweep in `folder`.
     pub(crate) fn open(folder: &Path) -> Result<Self, FileError> {
-        let sweep = Self::is_in(folder).then(|| Self::create(folder)).transpose()?;
+        let sweep = Self::is_in(folder).then(|| Self::at(folder)).transpose()?;
         let none = || FileError::new(folder, "it holds no sweep; `sweep --out` makes one");
         sweep.filter(|sweep| sweep.study.is_some()).ok_or_else(none)
     }
 
     /// Opens `folder` for [`Self::begin`], with whatever earlier runs have left in it.
-    pub(crate) fn create(folder: &Path) -> Result<Self, FileError> {
-        fs::create_dir_all(folder)
-            .map_err(|error| FileError::new(folder, format!("it cannot be a folder: {error}")))?;
-        let path = folder.join(JOURNAL);
-        let journal = File::options().read(true).append(true).create(true).open(&path);
+    pub(crate) fn at(folder: &Path) -> Result<Self, FileError> {
         let mut sweep = Self {
             folder: folder.to_owned(),
-            journal: journal.map_err(|error| FileError::new(&path, error))?,
+            journal: None,
             bytes: 0,
             lines: 0,
             study: None,
             known: IndexMap::new(),
+            studies: HashMap::new(),
             listed: IndexSet::new(),
         };
-        sweep.append(|sweep| (sweep.lines == 0).then_some(Record::Format(FORMAT_VERSION)))?;
+        if Self::is_in(folder) {
+            sweep.locked(|_| Ok(()))?;
+        }
         Ok(sweep)
     }
 
     /// Starts a run, whose reports have the points with the `kept` ids and those that are added.
     pub(crate) fn begin(&mut self, study: Study, kept: Vec<String>) -> Result<(), FileError> {
-        self.append(|_| [Record::Begin { study: study.into(), kept }])
+        self.append(|sweep| {
+            let format = (sweep.lines == 0).then_some(Record::Format(FORMAT_VERSION));
+            format.into_iter().chain([Record::Begin { study: study.into(), kept }])
+        })
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -89,6 +98,16 @@ impl Sweep {
 
     pub(crate) fn study(&self) -> &Study {
         self.study.as_ref().expect("a run has begun")
+    }
+
+    /// Whether the last run was of a board.
+    pub(crate) fn is_of_board(&self) -> bool {
+        self.study.as_ref().is_some_and(|study| study.board.is_some())
+    }
+
+    /// What the point `id` was last swept with.
+    pub(crate) fn study_of(&self, id: &str) -> &Study {
+        self.studies.get(id).map_or_else(|| self.study(), Arc::as_ref)
     }
 
     /// The points of the last run, as they stood when the journal was last touched.
@@ -130,7 +149,7 @@ impl Sweep {
         self.append(|_| points.into_iter().map(Record::Point))
     }
 
-    /// Changes a point of the last run, as it stands now. No other process changes it meanwhile.
+    /// Changes a point of any run, as it stands now. No other process changes it meanwhile.
     pub(crate) fn update<T>(
         &mut self,
         id: &str,
@@ -138,12 +157,28 @@ impl Sweep {
     ) -> Result<T, FileError> {
         let mut outcome = None;
         self.append(|sweep| {
-            let mut point = sweep.point(id).filter(|_| sweep.listed.contains(id))?.clone();
+            let Some(old) = sweep.point(id) else { return Vec::new() };
+            let mut point = old.clone();
             outcome = Some(change(&mut point));
-            Some(Record::Point(point))
+            let begin = |study: &Study, kept| Record::Begin { study: study.clone().into(), kept };
+            match point {
+                point if point == *old => Vec::new(),
+                point if sweep.listed.contains(id) => vec![Record::Point(point)],
+                // A build may end after a later run has left its point out. That run stays the last.
+                point => vec![
+                    begin(sweep.study_of(id), Vec::new()),
+                    Record::Point(point),
+                    begin(sweep.study(), sweep.listed.iter().cloned().collect()),
+                ],
+            }
         })?;
         outcome
             .ok_or_else(|| FileError::new(&self.folder, format!("its sweep has no point {id:?}")))
+    }
+
+    /// Refuses a folder where a report would replace a file of the user's.
+    pub(crate) fn check_reports(&self) -> Result<(), FileError> {
+        reports::check(&self.folder)
     }
 
     /// Writes the reports again, and gives their paths.
@@ -159,8 +194,9 @@ impl Sweep {
             let records: Vec<_> = records(sweep).into_iter().collect();
             let line = |record| serde_json::to_string(record).expect("it is plain data") + "\n";
             let text: String = records.iter().map(line).collect();
-            let written = sweep.journal.write_all(text.as_bytes());
-            written.and_then(|()| sweep.journal.sync_data()).map_err(|e| sweep.error(e))?;
+            let mut journal = sweep.journal();
+            let written = journal.write_all(text.as_bytes());
+            written.and_then(|()| journal.sync_data()).map_err(|e| sweep.error(e))?;
             sweep.bytes += text.len() as u64;
             sweep.lines += records.len();
             records
@@ -175,24 +211,38 @@ impl Sweep {
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<T, FileError>,
     ) -> Result<T, FileError> {
-        self.journal.lock().map_err(|error| self.error(error))?;
+        if self.journal.is_none() {
+            let no_folder = |e| FileError::new(&self.folder, format!("it cannot be a folder: {e}"));
+            fs::create_dir_all(&self.folder).map_err(no_folder)?;
+            let path = self.folder.join(JOURNAL);
+            let journal = File::options().read(true).append(true).create(true).open(path);
+            self.journal = Some(journal.map_err(|error| self.error(error))?);
+        }
+        self.journal().lock().map_err(|error| self.error(error))?;
         let outcome = self.catch_up().map_err(|error| self.error(error)).and_then(|()| work(self));
-        self.journal.unlock().map_err(|error| self.error(error))?;
+        self.journal().unlock().map_err(|error| self.error(error))?;
         outcome
+    }
+
+    fn journal(&self) -> &File {
+        self.journal.as_ref().expect("it is opened before it is locked")
     }
 
     fn catch_up(&mut self) -> io::Result<()> {
         let mut news = Vec::new();
-        self.journal.seek(SeekFrom::Start(self.bytes))?;
-        self.journal.read_to_end(&mut news)?;
+        self.journal().seek(SeekFrom::Start(self.bytes))?;
+        self.journal().read_to_end(&mut news)?;
+        if self.bytes == 0 && news.trim_ascii_start().iter().zip(START).any(|(a, b)| a != b) {
+            return Err(io::Error::other("it is not the journal of a sweep"));
+        }
         for line in news.split_inclusive(|&byte| byte == b'\n') {
             let record = serde_json::from_slice(line);
             if !line.ends_with(b"\n") {
                 if record.is_err() {
-                    return self.journal.set_len(self.bytes);
+                    return self.journal().set_len(self.bytes);
                 }
                 // An editor may have dropped the end of a whole record's line.
-                self.journal.write_all(b"\n")?;
+                self.journal().write_all(b"\n")?;
                 self.bytes += 1;
             }
             self.lines += 1;
@@ -214,9 +264,12 @@ impl Sweep {
                 return Err(io::Error::other(reason));
             }
             Record::Begin { study, kept } => {
-                (self.study, self.listed) = (Some(*study), kept.into_iter().collect());
+                let study: Arc<Study> = study.into();
+                self.studies.extend(kept.iter().map(|id| (id.clone(), study.clone())));
+                (self.study, self.listed) = (Some(study), kept.into_iter().collect());
             }
             Record::Point(point) => {
+                self.studies.extend(self.study.clone().map(|study| (point.id.clone(), study)));
                 self.listed.insert(point.id.clone());
                 self.known.insert(point.id.clone(), point);
             }

@@ -48,9 +48,14 @@ impl Study {
         let absent =
             || Error::Design(format!("the sweep is of `{}`, which is not here", self.design));
         let design = designs.iter().find(|design| design.name() == self.design);
-        let on_board =
-            |design: Design, board: &String| design.with_size(self.size).with_board(board);
-        self.board.iter().try_fold(design.ok_or_else(absent)?.clone(), on_board)
+        let design = design.ok_or_else(absent)?.clone();
+        let design = self.baked_size().into_iter().fold(design, Design::with_size);
+        self.board.iter().try_fold(design, |design, board| design.with_board(board))
+    }
+
+    /// A board's kernels are made for the one size. Those that are timed on a device take any.
+    pub(super) fn baked_size(&self) -> Option<Size> {
+        self.board.is_some().then_some(self.size)
     }
 
     /// The design at `point`, unless it has changed since the point was made.

@@ -1,8 +1,6 @@
 //! stencl replaces only files that it wrote, or that the user named as an output; never an input.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
 
 use crate::support::{Scratch, assert_has};
 
@@ -11,12 +9,6 @@ const DEMO: &str = "demo --device reference --out d";
 const SWEEP: &str = "sweep sobel --board u200 --size 64x64 --out w --vary";
 
 impl Scratch {
-    /// Every folder and file below this one, with its contents.
-    fn tree(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
-        let entries = walkdir::WalkDir::new(self.path("")).into_iter().map(Result::unwrap);
-        entries.map(|entry| (entry.path().to_owned(), fs::read(entry.path()).ok())).collect()
-    }
-
     #[track_caller]
     fn changes_nothing(&self, line: &str, status: i32, words: &[&str]) {
         let before = self.tree();

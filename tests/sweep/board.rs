@@ -151,11 +151,12 @@ fn mistakes_are_refused_in_one_line() {
     for (rest, words) in cases {
         scratch.stencl(&format!("sweep harris --size 64x64 --out s {rest}")).fails(2, words);
     }
+    let idle = scratch.stencl("sweep harris --size 64x64 --out s --board u50 --vary unroll=1,2");
+    idle.fails(2, &["every point", "`unroll` changes nothing", "`vector`"]);
     assert_eq!(scratch.names(), [""; 0]);
     fs::create_dir(scratch.path("s")).unwrap();
     scratch.write("s/best.toml", "precious");
-    let idle = scratch.stencl("sweep harris --size 64x64 --out s --board u50 --vary unroll=1,2");
-    idle.fails(2, &["every point", "`unroll` changes nothing", "`vector`"]);
+    scratch.stencl("sweep harris --size 64x64 --out s --board u50").fails(1, &["best.toml"]);
     assert_eq!(scratch.text("s/best.toml"), "precious");
 }
 

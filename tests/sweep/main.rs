@@ -3,12 +3,15 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod advice;
 mod board;
 mod device;
 mod faults;
 mod model;
 mod published;
+mod refusals;
 mod reports;
+mod schedules;
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -20,6 +20,7 @@ mod traffic;
 use serde::{Deserialize, Serialize};
 use stencl_manifest::{Role, Scalar, Size};
 
+pub use self::advice::advise;
 pub use self::area::{Part, Usage};
 pub use self::derating::{reachable_mhz, roofs};
 
@@ -83,7 +84,8 @@ pub struct Estimate {
     pub price_per_fps: Option<f64>,
     pub cost_per_frame: Option<f64>,
     pub joules_per_frame: Option<f64>,
-    pub advice: String,
+    #[serde(skip)]
+    limit: Limit,
 }
 
 impl Bound {
@@ -130,7 +132,7 @@ pub fn estimate(plan: &Plan<'_>, size: Size, conditions: Conditions) -> Result<E
     let seconds = device_seconds.max(link_seconds);
     let cycles = timing::own_cycles(plan, size, work);
     let ideal_seconds = cycles / (f64::from(clock_mhz) * 1e6);
-    let mut estimate = Estimate {
+    Ok(Estimate {
         cycles: cycles.round() as u64,
         clock_mhz,
         ideal_seconds,
@@ -156,10 +158,8 @@ pub fn estimate(plan: &Plan<'_>, size: Size, conditions: Conditions) -> Result<E
         price_per_fps: board.price.map(|price| price * seconds),
         cost_per_frame: board.price.map(|price| price * seconds / SERVICE_SECONDS),
         joules_per_frame: board.power_w.map(|watts| watts * seconds),
-        advice: String::new(),
-    };
-    estimate.advice = advice::next_step(plan, board, &estimate, expected.limit());
-    Ok(estimate)
+        limit: expected.limit(),
+    })
 }
 
 /// The kernels' time with the banks at their peak rate and the clock that is asked for.

@@ -75,13 +75,14 @@ impl BatchOptions {
         }
         let default = if self.point.is_empty() { DEFAULT_BEST } else { 0 };
         let ids = choice::choose(&sweep, &self.point, self.best.map_or(default, NonZero::get))?;
-        state::settle(&mut sweep)?;
+        sweep.check_reports()?;
         let steps = match goal {
             Some(goal) => vec![self.step(goal, false)],
             None => vec![self.step(Goal::Report, false), self.step(Goal::Hardware, true)],
         };
         let rounds = steps.iter().map(|&step| self.round(&sweep, designs, step, &ids));
         let rounds: Vec<_> = rounds.collect::<Result<_>>()?;
+        state::settle(&mut sweep)?;
 
         let absolute = path::absolute(folder).map_err(|error| FileError::new(folder, error))?;
         if self.slurm {
@@ -105,7 +106,8 @@ impl BatchOptions {
         Step { mode, time_limit: self.time_limit.unwrap_or(hours * HOUR), survivors }
     }
 
-    /// Generates the points, and leaves out those that are built or in Slurm's hands.
+    /// Checks that the points can be built, and leaves out those that are, or that Slurm has. Each
+    /// job writes its own files.
     fn round(
         &self,
         sweep: &Sweep,
@@ -114,17 +116,20 @@ impl BatchOptions {
         ids: &[String],
     ) -> Result<Round> {
         let mut round = Round { step, ids: Vec::new() };
+        let lost = state::lost(sweep)?;
         for point in ids.iter().filter_map(|id| sweep.point(id)) {
             let generated =
                 generate(&sweep.study().design_at(designs, point)?, sweep.study().target)?;
             let state = State::of(point, step.mode());
-            if state.as_ref().is_some_and(|state| state.task().is_some()) && slurm::is_here() {
+            let is_lost = lost.iter().any(|(id, mode, _)| *id == point.id && *mode == step.mode());
+            if state.as_ref().and_then(State::task).is_some() && !is_lost && slurm::is_here() {
                 continue;
             }
-            let compiler = Compiler::new(&sweep.folder_of(&point.id), generated, step.mode())?;
+            let compiler = Compiler::new(&sweep.folder_of(&point.id), generated, step.mode());
             if state == Some(State::Built) && compiler.product().exists() {
                 continue;
             }
+            drop(compiler.drafts()?);
             // A cluster's tools may be on its nodes alone.
             if !self.slurm {
                 compiler.check()?;

@@ -36,6 +36,14 @@ impl From<Goal> for Mode {
     }
 }
 
+/// How a compile ends, if it is not at fault itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::cli) enum Ending {
+    Built,
+    /// A signal ended `make`.
+    Killed,
+}
+
 /// One build of one design, in a folder.
 pub(in crate::cli) struct Compiler {
     folder: PathBuf,
@@ -45,18 +53,21 @@ pub(in crate::cli) struct Compiler {
 }
 
 impl Compiler {
-    /// Writes the design's files. One that has not changed keeps its date, so that `make` does not
-    /// repeat hours of work.
-    pub(in crate::cli) fn new(folder: &Path, generated: Generated, mode: Mode) -> Result<Self> {
+    pub(in crate::cli) fn new(folder: &Path, generated: Generated, mode: Mode) -> Self {
+        let recipe = Recipe::new(&generated.manifest, mode);
+        Self { folder: folder.to_owned(), generated, mode, recipe }
+    }
+
+    /// The design's files. One that has not changed keeps its date, so that `make` does not repeat
+    /// hours of work.
+    pub(super) fn drafts(&self) -> Result<Batch> {
         let mut batch = Batch::default();
-        for (name, text) in generated.files() {
-            if !fs::read(folder.join(&name)).is_ok_and(|old| old == text.as_bytes()) {
-                batch.add_in(folder, &name, text.as_bytes())?;
+        for (name, text) in self.generated.files() {
+            if !fs::read(self.folder.join(&name)).is_ok_and(|old| old == text.as_bytes()) {
+                batch.add_in(&self.folder, &name, text.as_bytes())?;
             }
         }
-        batch.commit()?;
-        let recipe = Recipe::new(&generated.manifest, mode);
-        Ok(Self { folder: folder.to_owned(), generated, mode, recipe })
+        Ok(batch)
     }
 
     /// The binary, or the folder of the reports.
@@ -66,29 +77,32 @@ impl Compiler {
 
     /// Fails unless this machine has the tools.
     pub(super) fn check(&self) -> Result {
-        let Recipe { tool, package, .. } = self.recipe;
+        let Recipe { tool, package, ref makefile, goal, .. } = self.recipe;
         let mut tools = [(tool, package), ("make", "GNU Make")].into_iter();
         match tools.find(|(tool, _)| which::which(tool).is_err()) {
             Some((tool, package)) if self.emulator().is_none() => Err(Failure::job(format!(
-                "`{tool}` is not on the PATH; it comes with {package}. Where it is, run {}",
-                self.by_hand()
+                "`{tool}` is not on the PATH; it comes with {package}. For another machine, `gen` \
+                 writes the files that `make -f {makefile} {goal}` builds"
             ))),
             _ => Ok(()),
         }
     }
 
-    /// Builds. `prepare` says where the output of `make` goes.
-    pub(in crate::cli) fn run(&self, prepare: impl FnOnce(&mut Command)) -> Result {
-        if let Some(emulator) = self.emulator() {
-            return self.compile_on(&emulator);
-        }
+    /// Writes the files and builds. `prepare` says where the output of `make` goes.
+    pub(in crate::cli) fn run(&self, prepare: impl FnOnce(&mut Command)) -> Result<Ending> {
+        let drafts = self.drafts()?;
         self.check()?;
+        drafts.commit()?;
+        if let Some(emulator) = self.emulator() {
+            return self.compile_on(&emulator).map(|()| Ending::Built);
+        }
         let mut make = Command::new("make");
         prepare(
             make.args(["-f", &self.recipe.makefile, self.recipe.goal]).current_dir(&self.folder),
         );
         match make.status() {
-            Ok(status) if status.success() => Ok(()),
+            Ok(status) if status.success() => Ok(Ending::Built),
+            Ok(status) if status.code().is_none() => Ok(Ending::Killed),
             Ok(status) => Err(Failure::job(format!("{} failed ({status})", self.by_hand()))),
             Err(error) => Err(Failure::job(format!("{} did not start: {error}", self.by_hand()))),
         }

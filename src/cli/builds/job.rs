@@ -1,7 +1,7 @@
 //! One build of one point, within a time limit.
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -15,8 +15,9 @@ use stencl_codegen::fpga::Mode;
 
 use super::state::{self, State};
 use super::tether::Tether;
-use super::{Compiler, Goal, join, slurm};
+use super::{Compiler, Ending, Goal, join, slurm};
 use crate::cli::failure::{Failure, Result};
+use crate::cli::report;
 use crate::files::FileError;
 use crate::sweep::Sweep;
 
@@ -61,6 +62,7 @@ impl Job {
         let mut sweep = Sweep::open(&self.sweep)?;
         let path = state::log_of(&sweep, id, mode);
         let in_log = |error| FileError::new(&path, error);
+        fs::create_dir_all(sweep.folder_of(id)).map_err(in_log)?;
         let mut log = File::options().append(true).create(true).open(&path).map_err(in_log)?;
         // A second job for the same build waits here, and then finds nothing to make.
         log.lock().map_err(in_log)?;
@@ -70,12 +72,17 @@ impl Job {
                 Some(reason) => Ok(State::Skipped(reason)),
                 None => self.build(&mut sweep, designs, &log),
             };
-        let state = outcome.as_ref().map_or(State::Failed, State::clone);
+        let state = match &outcome {
+            Ok(state) => state.clone(),
+            // Slurm signals one process after another, so the compiler may well die first.
+            Err(_) if slurm::is_ending_this_job() => State::Interrupted,
+            Err(_) => State::Failed,
+        };
         sweep.update(id, |point| state.give(point, mode))?;
         if let Err(failure) = &outcome {
             writeln!(log, "error: {failure}").map_err(in_log)?;
         }
-        sweep.write_reports()?;
+        refresh(&mut sweep);
         match state.is_failure() {
             true => {
                 Err(Failure::job(format!("{id}: {} {state}; see {}", mode.name(), path.display())))
@@ -90,16 +97,21 @@ impl Job {
             State::Running(slurm::this_task()).give(point, mode);
             point.clone()
         })?;
-        sweep.write_reports()?;
-        let design = sweep.study().design_at(designs, &point)?;
-        let generated = design.generate(sweep.study().target)?;
-        let compiler = Compiler::new(&sweep.folder_of(id), generated, mode)?;
+        refresh(sweep);
+        let study = sweep.study_of(id);
+        let generated = study.design_at(designs, &point)?.generate(study.target)?;
+        let compiler = Compiler::new(&sweep.folder_of(id), generated, mode);
         let state = within(self.step.time_limit, compiler, log).map_err(Failure::job)??;
         if state == State::Built {
             join::after_build(sweep, designs, id, mode)?;
         }
         Ok(state)
     }
+}
+
+/// The journal has the outcome, so reports that cannot be written are no reason to lose a build.
+fn refresh(sweep: &mut Sweep) {
+    sweep.write_reports().err().into_iter().for_each(report::warn);
 }
 
 /// A compile inside this process cannot be stopped, so it gets a thread, which is left behind.
@@ -114,8 +126,11 @@ fn within(limit: Duration, compiler: Compiler, mut log: &File) -> io::Result<Res
     });
     match receiver.recv_timeout(limit) {
         Ok(outcome) => {
-            tether.release(outcome.is_ok());
-            Ok(outcome.map(|()| State::Built))
+            tether.release(matches!(outcome, Ok(Ending::Built)));
+            Ok(outcome.map(|ending| match ending {
+                Ending::Built => State::Built,
+                Ending::Killed => State::Interrupted,
+            }))
         }
         Err(RecvTimeoutError::Disconnected) => Err(io::Error::other("the compile crashed")),
         Err(RecvTimeoutError::Timeout) => {

@@ -6,6 +6,7 @@ use stencl_manifest::Target;
 
 use super::state::State;
 use crate::cli::failure::{Failure, Result};
+use crate::cli::report;
 use crate::import::{self, Figures, REPORTING_MODES, Vendor};
 use crate::sweep::{Evidence, Figure, Point, Sweep};
 
@@ -16,7 +17,7 @@ pub(in crate::cli) fn join(
     id: &str,
     figures: &Figures,
 ) -> Result {
-    let study = sweep.study().clone();
+    let study = sweep.study_of(id).clone();
     let vendor = if study.target == Target::Aoc { Vendor::Intel } else { Vendor::Xilinx };
     if study.board.is_none() || figures.vendor != vendor {
         let (own, target) = (figures.vendor, study.target);
@@ -54,10 +55,21 @@ fn record(figures: &Figures, point: &mut Point) {
     }
 }
 
-/// Imports the reports in every point's own folder.
+/// Imports the reports in every point's own folder. A point whose design has changed since cannot be
+/// estimated again, and keeps its figures.
 pub(in crate::cli) fn gather(sweep: &mut Sweep, designs: &[Design]) -> Result {
     let furthest = |point: &Point| Some((point.id.clone(), furthest(sweep, point, None)?));
-    let builds: Vec<_> = sweep.points().filter_map(furthest).collect();
+    let is_current = |(id, _): &(String, Mode)| {
+        sweep.point(id).is_some_and(|point| sweep.study().design_at(designs, point).is_ok())
+    };
+    let (builds, stale): (Vec<_>, Vec<_>) =
+        sweep.points().filter_map(furthest).partition(is_current);
+    if !stale.is_empty() {
+        let (changed, count) = (sweep.study().changed(), stale.len());
+        report::warn(format!(
+            "{changed}. The reports of {count} of its points were not read again"
+        ));
+    }
     builds.iter().try_for_each(|(id, mode)| import_own(sweep, designs, id, *mode))
 }
 
@@ -84,8 +96,9 @@ fn furthest(sweep: &Sweep, point: &Point, just_built: Option<Mode>) -> Option<Mo
 fn import_own(sweep: &mut Sweep, designs: &[Design], id: &str, mode: Mode) -> Result {
     match import::read(&[import::folder_of(&sweep.folder_of(id), mode)]) {
         Ok(figures) => {
-            sweep.update(id, |point| point.flags.clear())?;
-            join(sweep, designs, id, &figures)
+            join(sweep, designs, id, &figures)?;
+            let has_no_loops = figures.loops.is_empty();
+            Ok(sweep.update(id, |point| point.flags.retain(|_| !has_no_loops))?)
         }
         Err(error) => Ok(sweep.update(id, |point| point.flags = vec![error.to_string()])?),
     }

@@ -27,7 +27,7 @@ pub(super) fn run(sweep: &mut Sweep, round: &Round, at_once: Option<NonZero<usiz
         job.args(&arguments).arg(id).stdin(Stdio::null()).stdout(io::stderr());
         let mut job = job.env_remove("SLURM_ARRAY_JOB_ID").spawn()?;
         let (sender, id) = (sender.clone(), id.clone());
-        thread::spawn(move || sender.send((id, job.wait().is_ok_and(|status| status.success()))));
+        thread::spawn(move || sender.send((id, job.wait().ok().and_then(|status| status.code()))));
         Ok(())
     };
 
@@ -36,11 +36,15 @@ pub(super) fn run(sweep: &mut Sweep, round: &Round, at_once: Option<NonZero<usiz
     if !round.ids.is_empty() {
         report::note(format!("{}: {} to do, {at_once} at a time", mode.name(), round.ids.len()));
     }
-    for (id, succeeded) in ended.iter().take(round.ids.len()) {
+    for (id, code) in ended.iter().take(round.ids.len()) {
         waiting.next().map(start).transpose().map_err(no_start)?;
         let (label, state) = sweep.update(&id, |point| {
-            let recorded = State::of(point, mode).filter(|state| succeeded || state.is_failure());
-            let state = recorded.unwrap_or(State::Interrupted);
+            // A job that was killed early has left the state of an earlier attempt.
+            let state = match (code, State::of(point, mode)) {
+                (None, _) => State::Interrupted,
+                (Some(code), Some(state)) if code == 0 || state.is_failure() => state,
+                (Some(_), _) => State::Failed,
+            };
             state.give(point, mode);
             (point.label(), state)
         })?;

@@ -16,7 +16,7 @@ mod tether;
 
 pub(super) use batch::BatchOptions;
 pub(super) use choice::matching;
-pub(super) use compiler::{Compiler, Goal};
+pub(super) use compiler::{Compiler, Ending, Goal};
 pub(super) use job::Job;
 pub(super) use join::{gather, join};
 pub(super) use standing::Standing;

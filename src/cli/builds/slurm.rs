@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, fs, io, thread};
+
+use tempfile::TempDir;
 
 use super::batch::Round;
 use super::state::{MODES, State};
@@ -41,8 +43,9 @@ pub(super) fn submit(
         let mut own: Vec<_> =
             states.iter().filter_map(State::task).map(|task| array_of(task).to_owned()).collect();
         if !round.ids.is_empty() {
-            let folder = prepare(sweep.folder(), round, at_once)
-                .map_err(|error| FileError::new(&sweep.folder().join("slurm"), error))?;
+            let all = sweep.folder().join("slurm");
+            let folder = prepare(sweep.folder(), &all, round, at_once)
+                .map_err(|error| FileError::new(&all, error))?;
             let mut command = children::command(&sbatch);
             if !earlier.is_empty() {
                 command.arg(format!(
@@ -51,7 +54,12 @@ pub(super) fn submit(
                 ));
             }
             command.args(options).args(["--parsable", "job.sh"]).current_dir(&folder);
-            own.push(enqueue(sweep, round, &mut command)?);
+            let array = enqueue(sweep, round, &mut command);
+            match array {
+                Ok(_) => drop(folder.keep()),
+                Err(_) => _ = folder.close().and_then(|()| fs::remove_dir(all)),
+            }
+            own.push(array?);
         }
         earlier.extend(own);
     }
@@ -62,10 +70,14 @@ pub(super) fn submit(
 fn enqueue(sweep: &mut Sweep, Round { step, ids }: &Round, sbatch: &mut Command) -> Result<String> {
     let mode = step.mode();
     // A task may record a state before its id is known here, and that state must stay.
-    for id in ids {
-        sweep.update(id, |point| point.builds.remove(mode.name()))?;
+    let clear = |id: &String| sweep.update(id, |point| point.builds.remove(mode.name()));
+    let earlier = ids.iter().map(clear).collect::<std::result::Result<Vec<_>, _>>()?;
+    let answer = ask(sbatch);
+    for (id, state) in ids.iter().zip(earlier).filter(|_| answer.is_err()) {
+        sweep
+            .update(id, |point| point.builds.extend(state.map(|own| (mode.name().into(), own))))?;
     }
-    let answer = ask(sbatch)?;
+    let answer = answer?;
     let array = answer.lines().last().unwrap_or_default().split(';').next().unwrap_or_default();
     let unclear = |_| Failure::job(format!("`sbatch` gave no job's id, but {answer:?}"));
     let array: u64 = array.trim().parse().map_err(unclear)?;
@@ -80,16 +92,20 @@ fn enqueue(sweep: &mut Sweep, Round { step, ids }: &Round, sbatch: &mut Command)
     Ok(array.to_string())
 }
 
-/// A new folder with the array's script. It has this program too, which the nodes may not see
+/// A new folder among `all`, with the array's script. It has this program too, which the nodes may not see
 /// where it is, and which cargo may replace while the tasks wait.
-fn prepare(sweep: &Path, round: &Round, at_once: Option<NonZero<usize>>) -> io::Result<PathBuf> {
-    let all = sweep.join("slurm");
-    fs::create_dir_all(&all)?;
+fn prepare(
+    sweep: &Path,
+    all: &Path,
+    round: &Round,
+    at_once: Option<NonZero<usize>>,
+) -> io::Result<TempDir> {
+    fs::create_dir_all(all)?;
     let prefix = format!("{}-", round.step.mode().name());
-    let folder = tempfile::Builder::new().prefix(&prefix).tempdir_in(all)?.keep();
-    let (original, program) = (env::current_exe()?, folder.join("stencl"));
+    let folder = tempfile::Builder::new().prefix(&prefix).tempdir_in(all)?;
+    let (original, program) = (env::current_exe()?, folder.path().join("stencl"));
     fs::hard_link(&original, &program).or_else(|_| fs::copy(&original, &program).map(drop))?;
-    fs::write(folder.join("job.sh"), script(&program, sweep, round, at_once)?)?;
+    fs::write(folder.path().join("job.sh"), script(&program, sweep, round, at_once)?)?;
     Ok(folder)
 }
 
@@ -165,12 +181,30 @@ pub(super) fn unfinished<'a>(
     tasks: impl Iterator<Item = &'a str>,
 ) -> Result<Option<BTreeSet<String>>> {
     let arrays: BTreeSet<_> = tasks.map(array_of).collect();
-    let Some(squeue) = which::which("squeue").ok().filter(|_| !arrays.is_empty()) else {
+    if arrays.is_empty() {
         return Ok(None);
-    };
+    }
+    let answer = queue(&Vec::from_iter(arrays).join(","), "%i")?;
+    Ok(answer.map(|answer| answer.split_whitespace().map(str::to_owned).collect()))
+}
+
+/// Whether this process is part of a job that Slurm has cancelled, preempted or timed out. The
+/// controller knows that before any process gets a signal.
+pub(super) fn is_ending_this_job() -> bool {
+    let Ok(job) = env::var("SLURM_JOB_ID") else { return false };
+    // The signal may reach `squeue` too, but only once.
+    let answer = queue(&job, "%A %T").or_else(|_| queue(&job, "%A %T"));
+    let answer = answer.ok().flatten().unwrap_or_default();
+    let mut tasks = answer.lines().filter_map(|line| line.trim().split_once(' '));
+    tasks.any(|(id, state)| id == job && state != "RUNNING")
+}
+
+/// A line in `format` for each task of `jobs` that has not ended, if there is a `squeue` to ask.
+fn queue(jobs: &str, format: &str) -> Result<Option<String>> {
+    let Ok(squeue) = which::which("squeue") else { return Ok(None) };
     let mut command = Command::new(squeue);
-    command.args(["--all", "--array", "--noheader", "--format=%i"]);
-    command.arg(format!("--jobs={}", Vec::from_iter(arrays).join(",")));
+    command.args(["--all", "--array", "--noheader"]);
+    command.args([format!("--format={format}"), format!("--jobs={jobs}")]);
     // The user's defaults could hide a task.
     for (name, _) in
         env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SQUEUE_"))
@@ -178,10 +212,9 @@ pub(super) fn unfinished<'a>(
         command.env_remove(name);
     }
     match ask(&mut command) {
-        Ok(answer) => Ok(Some(answer.split_whitespace().map(str::to_owned).collect())),
         // Slurm forgets a job some minutes after its end.
-        Err(failure) if failure.to_string().contains("Invalid job id") => Ok(Some(BTreeSet::new())),
-        Err(failure) => Err(failure),
+        Err(failure) if failure.to_string().contains("Invalid job id") => Ok(Some(String::new())),
+        answer => answer.map(Some),
     }
 }
 

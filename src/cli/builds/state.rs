@@ -86,25 +86,28 @@ pub(super) fn log_of(sweep: &Sweep, id: &str, mode: Mode) -> PathBuf {
     sweep.folder_of(id).join(mode.name()).with_extension("log")
 }
 
-/// Marks the builds whose jobs have gone without recording an outcome.
-pub(in crate::cli) fn settle(sweep: &mut Sweep) -> Result {
+/// The builds whose jobs have gone without recording an outcome.
+pub(super) fn lost(sweep: &Sweep) -> Result<Vec<(String, Mode, State)>> {
     let of_point =
         |point: &Point| MODES.map(|mode| Some((point.id.clone(), mode, State::of(point, mode)?)));
-    let builds: Vec<_> = sweep.points().flat_map(of_point).flatten().collect();
+    let mut builds: Vec<_> = sweep.points().flat_map(of_point).flatten().collect();
     let queue = slurm::unfinished(builds.iter().filter_map(|(_, _, state)| state.task()))?;
-    for (id, mode, state) in &builds {
-        let is_gone = match state.task() {
-            Some(task) => queue.as_ref().is_some_and(|queue| !queue.contains(task)),
-            None => *state == State::Running(None) && !is_locked(log_of(sweep, id, *mode)),
-        };
-        if is_gone {
-            // It may have recorded one since the sweep was read.
-            sweep.update(id, |point| {
-                if State::of(point, *mode).as_ref() == Some(state) {
-                    State::Interrupted.give(point, *mode);
-                }
-            })?;
-        }
+    builds.retain(|(id, mode, state)| match state.task() {
+        Some(task) => queue.as_ref().is_some_and(|queue| !queue.contains(task)),
+        None => *state == State::Running(None) && !is_locked(log_of(sweep, id, *mode)),
+    });
+    Ok(builds)
+}
+
+/// Marks those as interrupted.
+pub(in crate::cli) fn settle(sweep: &mut Sweep) -> Result {
+    for (id, mode, state) in lost(sweep)? {
+        // It may have recorded an outcome since the sweep was read.
+        sweep.update(&id, |point| {
+            if State::of(point, mode) == Some(state) {
+                State::Interrupted.give(point, mode);
+            }
+        })?;
     }
     Ok(())
 }

@@ -25,7 +25,7 @@ const USUAL_SIZES: [[Size; 2]; 2] = [
 pub(in crate::cli) struct Bench {
     #[command(flatten)]
     job: JobOptions,
-    /// The size of the random data [default: 4096x4096, or 256x256x256 with layers; less with a #[shape]]
+    /// The size of the random data [default: the binary's or the schedule's, or else 4096x4096, or 256x256x256 with layers; less with a #[shape]]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     /// How many runs to time, after one to warm up
@@ -59,11 +59,11 @@ impl Bench {
         let interface = job.design.interface()?;
         let usual = USUAL_SIZES[usize::from(ports::has_lengths(&interface))]
             [usize::from(ports::has_layers(&interface))];
-        let (size, repeats) = (self.size.unwrap_or(usual), self.repeats.into());
+        let (size, repeats) = (self.size.or(job.size()).unwrap_or(usual), self.repeats.into());
         sizes::check(&interface, size)?;
         let inputs = self.arguments.made_up(&interface, size, 0)?;
         ports::warn(&job.design, &inputs.bindings(), size)?;
-        let runner = job.load(None)?;
+        let runner = job.load(&[size], None)?;
 
         let [read, written] = ports::bytes(&interface, &inputs.bindings(), size)?;
         let (times, clock) = runner.time(&inputs.bindings(), repeats)?;

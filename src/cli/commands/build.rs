@@ -8,10 +8,10 @@ use stencl_codegen::Design;
 use stencl_codegen::fpga::Mode;
 use stencl_manifest::{Size, Target};
 
-use crate::cli::builds::{BatchOptions, Compiler, Goal};
+use crate::cli::builds::{BatchOptions, Compiler, Ending, Goal};
 use crate::cli::device::generate;
 use crate::cli::failure::{Failure, Result};
-use crate::cli::options::{DesignOptions, fpga_target};
+use crate::cli::options::DesignOptions;
 use crate::cli::report::ReportOptions;
 use crate::sweep::Sweep;
 
@@ -23,7 +23,7 @@ use crate::sweep::Sweep;
 pub(in crate::cli) struct Build {
     #[command(flatten)]
     design: DesignOptions,
-    /// The FPGA target [default: the board's, or else aoc]
+    /// The FPGA target [default: the schedule's, or the board's, or else aoc]
     #[arg(long)]
     target: Option<Target>,
     /// The folder to generate a design into and to build in; it is made if need be
@@ -32,7 +32,7 @@ pub(in crate::cli) struct Build {
     /// What to build [default: hardware; for a sweep, report and then hardware for the survivors]
     #[arg(long, value_enum)]
     mode: Option<Goal>,
-    /// Bake one frame size into the kernels [default: any size, given at run time]
+    /// Bake one frame size into the kernels [default: the schedule's, or else any size, given at run time]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     #[command(flatten)]
@@ -72,12 +72,15 @@ impl Build {
     }
 
     fn build_design(&self, out: &Path, designs: &[Design]) -> Result {
-        let design = self.size.into_iter().fold(self.design.choose(designs)?, Design::with_size);
-        let target = fpga_target(self.target, &design)?;
+        let choice = self.design.resolved()?;
+        let design = choice.bake(designs, self.size)?;
+        let target = choice.fpga_target(self.target, &design)?;
         let mode = Mode::from(self.mode.unwrap_or(Goal::Hardware));
-        let compiler = Compiler::new(out, generate(&design, target)?, mode)?;
+        let compiler = Compiler::new(out, generate(&design, target)?, mode);
         // The tools' output goes to stderr, since stdout is for the report.
-        compiler.run(|make| _ = make.stdout(io::stderr()))?;
+        if compiler.run(|make| _ = make.stdout(io::stderr()))? == Ending::Killed {
+            return Err(Failure::job("the build was interrupted: a signal ended `make`"));
+        }
         let design = self.design.design.clone();
         self.report.print(&Report { design, target, mode: mode.name(), built: compiler.product() })
     }

@@ -9,7 +9,7 @@ use stencl_codegen::{Design, model};
 use stencl_manifest::{Size, Target};
 
 use crate::cli::failure::{Failure, Result};
-use crate::cli::options::{DesignOptions, fpga_target};
+use crate::cli::options::DesignOptions;
 use crate::cli::report::ReportOptions;
 use crate::files::{Batch, Destination};
 
@@ -17,16 +17,16 @@ use crate::files::{Batch, Destination};
 pub(in crate::cli) struct Calibrate {
     #[command(flatten)]
     design: DesignOptions,
-    /// The size of the frame that was timed
-    #[arg(long, value_name = "WxH")]
-    size: Size,
+    /// The size of the frame that was timed [default: the schedule's]
+    #[arg(long, value_name = "WxH", required_unless_present = "schedule")]
+    size: Option<Size>,
     /// The kernels' time on the board, as `bench` gives it
     #[arg(long, value_parser = positive)]
     ms: f64,
     /// The clock that the build reached [default: the one that it aimed for]
     #[arg(long, value_parser = positive)]
     mhz: Option<f64>,
-    /// The FPGA target [default: the board's]
+    /// The FPGA target [default: the schedule's, or the board's]
     #[arg(long)]
     target: Option<Target>,
     /// The board's new .toml file
@@ -45,16 +45,18 @@ struct Report {
 
 impl Calibrate {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let design = self.design.choose(designs)?.with_size(self.size);
+        let choice = self.design.resolved()?;
+        let size = choice.size(self.size)?;
+        let design = choice.choose(designs)?.with_size(size);
         let mut board = design.board().ok_or_else(|| Failure::usage("give the --board"))?.clone();
         if !self.out.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")) {
             return Err(Failure::usage("a board's file must end in .toml"));
         }
-        let target = fpga_target(self.target, &design)?;
+        let target = choice.fpga_target(self.target, &design)?;
         let (graph, schedule) = design.build(Some(target))?;
         let plan = Plan::new(&graph, &schedule, target)?;
         let mhz = self.mhz.unwrap_or(plan.options.clock_mhz().unwrap_or(board.clock_mhz).into());
-        let rate = model::sustained_rate(&plan, self.size, mhz, self.ms / 1e3)?.ok_or_else(|| {
+        let rate = model::sustained_rate(&plan, size, mhz, self.ms / 1e3)?.ok_or_else(|| {
             Failure::job(format!(
                 "no rate of the memory explains {} ms at {mhz} MHz; check --size, --set and --mhz, \
                  and that the design can outrun the memory",

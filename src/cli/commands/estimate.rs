@@ -11,7 +11,7 @@ use stencl_manifest::{Size, Target};
 
 use crate::cli::arguments::ArgumentOptions;
 use crate::cli::failure::Result;
-use crate::cli::options::{DesignOptions, fpga_target};
+use crate::cli::options::DesignOptions;
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::sizes;
 
@@ -19,10 +19,10 @@ use crate::cli::sizes;
 pub(in crate::cli) struct Estimation {
     #[command(flatten)]
     design: DesignOptions,
-    /// The size of the frame, which is baked in as `gen --size` does
-    #[arg(long, value_name = "WxH")]
-    size: Size,
-    /// The FPGA target [default: the board's]
+    /// The size of the frame, which is baked in as `gen --size` does [default: the schedule's]
+    #[arg(long, value_name = "WxH", required_unless_present = "schedule")]
+    size: Option<Size>,
+    /// The FPGA target [default: the schedule's, or the board's]
     #[arg(long)]
     target: Option<Target>,
     #[command(flatten)]
@@ -43,6 +43,7 @@ struct Report {
     evidence: &'static str,
     #[serde(flatten)]
     estimate: Estimate,
+    advice: String,
     nominal_seconds: f64,
     /// How far each kind of figure can be trusted.
     basis: BTreeMap<&'static str, &'static str>,
@@ -50,17 +51,20 @@ struct Report {
 
 impl Estimation {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let design = self.arguments.fit(self.design.choose(designs)?)?.with_size(self.size);
-        let target = fpga_target(self.target, &design)?;
+        let choice = self.design.resolved()?;
+        let size = choice.size(self.size)?;
+        let design = self.arguments.fit(choice.choose(designs)?)?.with_size(size);
+        let target = choice.fpga_target(self.target, &design)?;
         let (graph, schedule) = design.build(Some(target))?;
         let (mut plan, interface) = (Plan::new(&graph, &schedule, target)?, design.interface()?);
-        sizes::check(&interface, self.size)?;
+        sizes::check(&interface, size)?;
         for (name, value) in self.arguments.given(&interface)? {
             plan.assume(name, value);
         }
         let conditions = Conditions { resident: self.resident, ..Conditions::default() };
-        let estimate = model::estimate(&plan, self.size, conditions)?;
-        let nominal_seconds = model::nominal_seconds(&plan, self.size)?;
+        let estimate = model::estimate(&plan, size, conditions)?;
+        let advice = model::advise(&design, &plan, &estimate, size, conditions);
+        let nominal_seconds = model::nominal_seconds(&plan, size)?;
         plan.warnings().iter().for_each(report::warn);
 
         let board = design.board().expect("the model had a board");
@@ -81,7 +85,7 @@ impl Estimation {
             ("resources", "rough: no synthesis has checked them"),
             ("available", room),
         ];
-        let (design, size, settings) = (self.design.design, self.size, plan.settings());
+        let (design, settings) = (self.design.design, plan.settings());
         let (evidence, basis) = ("estimated", basis.into());
         self.report.print(&Report {
             design,
@@ -90,6 +94,7 @@ impl Estimation {
             settings,
             evidence,
             estimate,
+            advice,
             nominal_seconds,
             basis,
         })
@@ -180,6 +185,6 @@ impl fmt::Display for Report {
         let basis = self.basis.iter().map(|(figure, basis)| (*figure, (*basis).to_owned()));
         let notes = price.into_iter().chain(energy).chain(basis);
         report::table(f, notes.map(|(label, text)| [label.to_owned(), text]))?;
-        writeln!(f, "\nnext: {}", estimate.advice)
+        writeln!(f, "\nnext: {}", self.advice)
     }
 }

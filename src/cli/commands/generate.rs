@@ -9,8 +9,8 @@ use stencl_codegen::{Design, Generated};
 use stencl_manifest::{Size, Target};
 
 use crate::cli::device::generate;
-use crate::cli::failure::Result;
-use crate::cli::options::DesignOptions;
+use crate::cli::failure::{Failure, Result};
+use crate::cli::options::{DesignOptions, board_target};
 use crate::cli::report::{self, ReportOptions};
 use crate::files::Batch;
 
@@ -18,12 +18,12 @@ use crate::files::Batch;
 pub(in crate::cli) struct Gen {
     #[command(flatten)]
     design: DesignOptions,
-    #[arg(long, help = format!("What to write the source for: {}", report::list(Target::ALL)))]
-    target: Target,
+    #[arg(long, help = format!("What to write the source for: {} [default: the schedule's, or the board's]", report::list(Target::ALL)))]
+    target: Option<Target>,
     /// The folder to write into; it is made if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Bake one frame size into the kernels [default: any size, given at run time]
+    /// Bake one frame size into the kernels [default: the schedule's, or else any size, given at run time]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     #[command(flatten)]
@@ -40,16 +40,17 @@ struct Report {
 
 impl Gen {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let mut design = self.design.choose(designs)?;
-        if let Some(size) = self.size {
-            design = design.with_size(size);
-        }
-        let generated = generate(&design, self.target)?;
+        let choice = self.design.resolved()?;
+        let design = choice.bake(designs, self.size)?;
+        let target = self.target.or(choice.target).or(board_target(&design)).ok_or_else(|| {
+            Failure::usage(format!("give --board, or a --target: {}", report::list(Target::ALL)))
+        })?;
+        let generated = generate(&design, target)?;
         let mut batch = Batch::default();
         add_files(&mut batch, &self.out, &generated)?;
         self.report.print(&Report {
             design: generated.manifest.design,
-            target: self.target,
+            target,
             settings: generated.manifest.settings,
             files: batch.commit()?,
         })

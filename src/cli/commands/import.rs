@@ -50,6 +50,7 @@ impl Import {
 
     fn gather(&self, folder: &Path, designs: &[Design]) -> Result {
         let mut sweep = Sweep::open(folder)?;
+        sweep.check_reports()?;
         builds::settle(&mut sweep)?;
         builds::gather(&mut sweep, designs)?;
         sweep.write_reports()?;
@@ -64,6 +65,7 @@ impl Import {
 
     fn join(&self, folder: &Path, words: &str, designs: &[Design]) -> Result {
         let mut sweep = Sweep::open(folder)?;
+        sweep.check_reports()?;
         let point = match builds::matching(&sweep, words)?[..] {
             [point] => point.clone(),
             ref points => {

@@ -106,7 +106,8 @@ impl Run {
             inputs.read(interface, arguments, self.stream.size)?;
         self.stream.check_size(size)?;
         ports::warn(&job.design, arguments, size)?;
-        let (runner, bindings) = (job.load(cache().as_ref())?, ports::bind(arguments, &frames));
+        let (runner, bindings) =
+            (job.load(&[size], cache().as_ref())?, ports::bind(arguments, &frames));
         let mut steps: Vec<_> = self
             .outputs
             .iter()
@@ -174,11 +175,13 @@ impl Run {
         let raw = self.stream.raw_format();
         let (sources, mut sinks) =
             frames::open(&inputs.0, &outputs, moves(&self.inputs), raw.as_ref())?;
-        let (size, cache) = (sources.planes()[0], cache());
+        let (sizes, cache) = (sources.planes().to_vec(), cache());
+        let size = sizes[0];
         self.stream.check_size(size)?;
         ports::warn(&job.design, arguments, size)?;
-        let runner = job.load(cache.as_ref())?;
-        let others = self.stream.also.iter().map(|device| job.build_for(device, cache.as_ref()));
+        let runner = job.load(&sizes, cache.as_ref())?;
+        let others =
+            self.stream.also.iter().map(|device| job.build_for(device, &sizes, cache.as_ref()));
         let others: Vec<_> = others.collect::<Result<_>>()?;
 
         let start = Instant::now();

@@ -10,7 +10,7 @@ use stencl_manifest::{Size, Target};
 
 use crate::cli::arguments::ArgumentOptions;
 use crate::cli::failure::Result;
-use crate::cli::options::{DesignOptions, fpga_target};
+use crate::cli::options::DesignOptions;
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::sizes;
 
@@ -18,10 +18,10 @@ use crate::cli::sizes;
 pub(in crate::cli) struct Sim {
     #[command(flatten)]
     design: DesignOptions,
-    /// The size of the frame, which is baked in as `gen --size` does
-    #[arg(long, value_name = "WxH")]
-    size: Size,
-    /// The FPGA target [default: the board's, or else aoc]
+    /// The size of the frame, which is baked in as `gen --size` does [default: the schedule's]
+    #[arg(long, value_name = "WxH", required_unless_present = "schedule")]
+    size: Option<Size>,
+    /// The FPGA target [default: the schedule's, or the board's, or else aoc]
     #[arg(long)]
     target: Option<Target>,
     #[command(flatten)]
@@ -41,15 +41,17 @@ struct Report {
 
 impl Sim {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let design = self.arguments.fit(self.design.choose(designs)?)?.with_size(self.size);
-        let (target, interface) = (fpga_target(self.target, &design)?, design.interface()?);
-        sizes::check(&interface, self.size)?;
+        let choice = self.design.resolved()?;
+        let size = choice.size(self.size)?;
+        let design = self.arguments.fit(choice.choose(designs)?)?.with_size(size);
+        let (target, interface) = (choice.fpga_target(self.target, &design)?, design.interface()?);
+        sizes::check(&interface, size)?;
         let (graph, schedule) = design.build(Some(target))?;
         let plan = Plan::new(&graph, &schedule, target)?;
         plan.warnings().iter().for_each(report::warn);
-        let inputs = self.arguments.made_up(&interface, self.size, 0)?;
+        let inputs = self.arguments.made_up(&interface, size, 0)?;
         let counts = sim::run(&plan, &inputs.bindings())?.report;
-        self.report.print(&Report { design: self.design.design, target, size: self.size, counts })
+        self.report.print(&Report { design: self.design.design, target, size, counts })
     }
 }
 

@@ -96,7 +96,8 @@ impl Verify {
             )));
         }
         let mut accuracy = self.accuracy.begin(&job.design)?;
-        let runner = job.load(None)?;
+        let sizes = files.as_ref().map_or(self.size.clone(), |read| vec![read.size]);
+        let runner = job.load(&sizes, None)?;
         if matches!(runner, Runner::Reference(_)) {
             report::note("the reference is compared with itself, which checks no generated code");
         }

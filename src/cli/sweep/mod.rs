@@ -13,7 +13,7 @@ mod worker;
 
 pub(super) use crew::{Crew, is_worker};
 pub(super) use estimating::estimate;
-pub(super) use run::{Run, Tally};
+pub(super) use run::{Run, check_sound};
 pub(super) use subjects::{Subjects, resolve};
 pub(super) use timing::Timing;
 pub(super) use worker::{Brief, serve};

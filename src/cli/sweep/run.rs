@@ -1,12 +1,12 @@
 //! One run of a sweep: which points are finished already, and the recording of the others.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::subjects::Subjects;
-use crate::cli::failure::Result;
+use crate::cli::failure::{Failure, Result};
 use crate::sweep::{Evidence, Point, Settings, Status, Study, Sweep};
 
 /// How often a long run brings its reports up to date.
@@ -17,19 +17,26 @@ pub(in crate::cli) struct Run<'a> {
     pub study: &'a Study,
     pub subjects: &'a Subjects,
     /// Whether points that failed, crashed or hung count as unfinished.
-    pub retries: bool,
-    pub tally: Tally,
+    retries: bool,
+    pub(super) tally: Tally,
+    /// The run's start, for as long as it may yet be refused for having only invalid points.
+    held: Option<Held>,
+}
+
+struct Held {
+    ids: Vec<String>,
+    invalid: Vec<Point>,
 }
 
 /// The points that a run has worked on.
-pub(in crate::cli) struct Tally {
+pub(super) struct Tally {
     evaluated: BTreeSet<String>,
     progress: ProgressBar,
     reported: Instant,
 }
 
 impl Tally {
-    pub(in crate::cli) fn new() -> Self {
+    fn new() -> Self {
         let progress = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
         progress.set_style(style("{spinner} {pos} points, {elapsed}"));
         Self { evaluated: BTreeSet::new(), progress, reported: Instant::now() }
@@ -39,17 +46,22 @@ impl Tally {
         self.progress.set_length(points as u64);
         self.progress.set_style(style("{wide_bar} {pos}/{len} points, {eta} left"));
     }
-
-    pub(in crate::cli) fn finish(self) -> usize {
-        self.evaluated.len()
-    }
 }
 
 fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).expect("the template is sound")
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    pub(in crate::cli) fn new(
+        sweep: &'a mut Sweep,
+        study: &'a Study,
+        subjects: &'a Subjects,
+        retries: bool,
+    ) -> Self {
+        Self { sweep, study, subjects, retries, tally: Tally::new(), held: None }
+    }
+
     /// The point with `settings`, as an earlier run has left it or else blank.
     pub(super) fn point(&self, settings: Settings) -> Point {
         let id = self.subjects.id(self.study, &settings);
@@ -68,21 +80,72 @@ impl Run<'_> {
         point.basis.get(&evidence) == Some(&basis) && self.sweep.point(&point.id) == Some(point)
     }
 
-    /// Replaces the reports at once, so that none of an earlier design outlives this run's start.
+    /// Starts with the points that have these `ids`. The folder stays as it is until one is valid.
     pub(super) fn begin(&mut self, ids: Vec<String>) -> Result {
-        self.sweep.begin(self.study.clone(), ids)?;
-        Ok(self.sweep.write_reports().map(drop)?)
+        self.held = Some(Held { ids, invalid: Vec::new() });
+        Ok(self.sweep.check_reports()?)
     }
 
     pub(super) fn record(&mut self, points: Vec<Point>) -> Result {
-        let Tally { evaluated, progress, reported } = &mut self.tally;
+        let Tally { evaluated, progress, .. } = &mut self.tally;
         evaluated.extend(points.iter().map(|point| point.id.clone()));
         progress.set_position(evaluated.len() as u64);
+        if let Some(held) = self.held.as_mut().filter(|_| points.iter().all(is_invalid)) {
+            held.invalid.extend(points);
+            return Ok(());
+        }
+        let is_first = self.held.is_some();
+        self.release()?;
         self.sweep.add(points)?;
-        if reported.elapsed() > REPORT_INTERVAL {
+        if is_first || self.tally.reported.elapsed() > REPORT_INTERVAL {
             self.sweep.write_reports()?;
-            *reported = Instant::now();
+            self.tally.reported = Instant::now();
         }
         Ok(())
+    }
+
+    /// Puts the run into the journal, unless it has nothing to show but invalid points. A run that
+    /// has reached no point at all does not take the place of an earlier one either.
+    pub(super) fn confirm(&mut self) -> Result {
+        let Some(Held { ids, invalid }) = &self.held else { return Ok(()) };
+        let new: BTreeMap<_, _> = invalid.iter().map(|point| (&point.id, point)).collect();
+        let kept = ids.iter().filter_map(|id| new.get(id).copied().or(self.sweep.point(id)));
+        let points: Vec<_> = kept.chain(invalid).collect();
+        let is_harmless = points.is_empty() && self.sweep.all_points().next().is_none();
+        if !is_harmless && points.iter().copied().all(is_invalid) {
+            return check_sound(points);
+        }
+        self.release()
+    }
+
+    /// Gives the number of points that the run has worked on.
+    pub(in crate::cli) fn finish(mut self) -> Result<usize> {
+        self.confirm().map(|()| self.tally.evaluated.len())
+    }
+
+    fn release(&mut self) -> Result {
+        let Some(Held { ids, invalid }) = self.held.take() else { return Ok(()) };
+        self.sweep.begin(self.study.clone(), ids)?;
+        Ok(self.sweep.add(invalid)?)
+    }
+}
+
+fn is_invalid(point: &Point) -> bool {
+    point.status == Status::Invalid
+}
+
+/// Fails if no point has a time. That none fits is an answer.
+pub(in crate::cli) fn check_sound<'a>(points: impl IntoIterator<Item = &'a Point>) -> Result {
+    let has_time = |point: &Point| matches!(point.status, Status::Ok | Status::Oversized);
+    match points.into_iter().min_by_key(|point| (!has_time(point), is_invalid(point))) {
+        None => Err(Failure::job("the budget was spent before the first point; raise it")),
+        Some(point) if has_time(point) => Ok(()),
+        Some(point @ Point { status: Status::Invalid, reason, .. }) => {
+            Err(Failure::usage(format!("every point is invalid; at {}, {reason}", point.label())))
+        }
+        Some(point @ Point { status, reason, .. }) => {
+            let (label, status) = (point.label(), status.name());
+            Err(Failure::job(format!("no point is sound; {label} is {status}: {reason}")))
+        }
     }
 }

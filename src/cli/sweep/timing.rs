@@ -145,6 +145,7 @@ impl Timing {
         let proposals = iter::from_fn(|| search().propose()).take_while(is_open);
         let proposals = start.into_iter().chain(proposals);
         crew.share(proposals, work, |points| run.record(points))?;
+        run.confirm()?;
 
         crew.stop_at(Some(began + budget));
         crew.keep_running();

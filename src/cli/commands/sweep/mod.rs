@@ -14,11 +14,11 @@ use stencl_manifest::{Size, Target};
 
 use self::summary::Summary;
 use crate::cli::arguments::ArgumentOptions;
-use crate::cli::device::{REFERENCE, SIMULATOR};
+use crate::cli::device::{REFERENCE, SIMULATOR, target_for};
 use crate::cli::failure::{Failure, Result};
-use crate::cli::options::{DesignOptions, Pair, fpga_target, seconds};
+use crate::cli::options::{DesignOptions, Pair, seconds};
 use crate::cli::report::{self, ReportOptions};
-use crate::cli::sweep::{self, Brief, Crew, Run, Subjects, Tally, Timing};
+use crate::cli::sweep::{self, Brief, Crew, Run, Subjects, Timing};
 use crate::sweep::{Axis, Figure, Settings, Space, Study, Sweep, is_parameter};
 
 /// The most points that a sweep tries one by one.
@@ -40,7 +40,7 @@ pub(in crate::cli) struct Sweeping {
     /// A key and its values, as in burst=4,16 or bits=8..12 or vector=1..64:x2 [default: the usual keys]
     #[arg(long, value_name = "KEY=A,B,C", num_args = 1..)]
     vary: Vec<Axis>,
-    /// The size of the frame
+    /// The size of the frame [default: the schedule's]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     /// The folder of the results; a sweep that is there goes on where it stopped
@@ -92,33 +92,31 @@ impl Sweeping {
         let began = Instant::now();
         let device = self.device.as_deref().map(find_device).transpose()?;
         let fpga = device.as_ref().filter(|device| device.target().is_fpga());
-        let earlier = fpga.filter(|_| Sweep::is_in(&self.out)).map(|_| Sweep::open(&self.out));
-        let (mut sweep, evaluated) = match (fpga, earlier.transpose()?) {
-            (Some(device), Some(sweep)) if sweep.study().board.is_some() => {
-                self.time_builds(designs, device, sweep)?
-            }
-            (Some(device), _) if device.kind() == DeviceKind::Fpga => {
+        let mut sweep = Sweep::at(&self.out)?;
+        let evaluated = match fpga {
+            Some(device) if sweep.is_of_board() => self.time_builds(designs, device, &mut sweep)?,
+            Some(device) if device.kind() == DeviceKind::Fpga => {
                 let folder = self.out.display();
                 let message = format!(
                     "{device} runs what `sweep --board` and `build` have made, and {folder} has no such sweep"
                 );
                 return Err(Failure::job(message));
             }
-            _ => self.explore(designs, device.as_ref(), began)?,
+            _ => self.explore(designs, device.as_ref(), &mut sweep, began)?,
         };
         let files = sweep.write_reports()?;
-        let summary = Summary::new(&sweep, evaluated, began.elapsed(), files);
-        summary.check()?;
-        self.report.print(&summary)
+        sweep::check_sound(sweep.points())?;
+        self.report.print(&Summary::new(&sweep, evaluated, began.elapsed(), files))
     }
 
-    /// Gives the sweep, and the number of points that this run has worked on.
+    /// Gives the number of points that this run has worked on.
     fn explore(
         &self,
         designs: &[Design],
         device: Option<&Device>,
+        sweep: &mut Sweep,
         began: Instant,
-    ) -> Result<(Sweep, usize)> {
+    ) -> Result<usize> {
         let mut study = self.study(designs, device)?;
         let base = study.base(designs)?;
         let searches = device.is_some() && self.vary.is_empty();
@@ -149,8 +147,7 @@ impl Sweeping {
             let rate = timing.copy_rate(&mut crew, &parameters)?;
             study.roofs.extend(rate.map(|rate| (Study::COPY_ROOF.to_owned(), rate)));
         }
-        let mut sweep = Sweep::create(&self.out)?;
-        let mut run = self.start_run(&mut sweep, &study, &subjects);
+        let mut run = Run::new(sweep, &study, &subjects, self.retry);
         match (timing, budget) {
             (Some(timing), Some(budget)) => {
                 timing.search(&mut run, &mut crew, (&space, start), (began, budget))?
@@ -163,7 +160,7 @@ impl Sweeping {
                 base.board().expect("it was asked for"),
             )?,
         }
-        let evaluated = run.tally.finish();
+        let evaluated = run.finish()?;
         if study.yardstick.is_some()
             && sweep.points().all(|own| own.value(Figure::RmsError).is_none())
         {
@@ -171,15 +168,10 @@ impl Sweeping {
                 "no point has an error: their outputs and the yardstick's differ in shape",
             );
         }
-        Ok((sweep, evaluated))
+        Ok(evaluated)
     }
 
-    fn time_builds(
-        &self,
-        designs: &[Design],
-        device: &Device,
-        mut sweep: Sweep,
-    ) -> Result<(Sweep, usize)> {
+    fn time_builds(&self, designs: &[Design], device: &Device, sweep: &mut Sweep) -> Result<usize> {
         let study = Study { device: Some(device.name().to_owned()), ..sweep.study().clone() };
         let Study { design, size, .. } = &study;
         let is_same = *design == self.design.design
@@ -202,10 +194,9 @@ impl Sweeping {
         let base = study.base(designs)?;
         let varied = Space::around(&study.keys, sweep.points().map(|point| &point.settings));
         let subjects = Subjects::examine(&mut crew, &base, varied.of_parameters(&base), None)?;
-        let mut run = self.start_run(&mut sweep, &study, &subjects);
+        let mut run = Run::new(sweep, &study, &subjects, self.retry);
         self.timing(device).builds(&mut run, &mut crew)?;
-        let evaluated = run.tally.finish();
-        Ok((sweep, evaluated))
+        run.finish()
     }
 
     fn study(&self, designs: &[Design], device: Option<&Device>) -> Result<Study> {
@@ -213,8 +204,11 @@ impl Sweeping {
         options.set.extend(self.arguments.implied(&options.choose(designs)?));
         let design = options.choose(designs)?;
         let target = match (device, design.board()) {
-            (Some(device), _) => self.target.unwrap_or(device.target()),
-            (None, Some(_)) => fpga_target(self.target, &design)?,
+            (Some(device), board) => {
+                let scheduled = options.target.filter(|_| board.is_none());
+                self.target.unwrap_or(target_for(device, scheduled))
+            }
+            (None, Some(_)) => options.fpga_target(self.target, &design)?,
             (None, None) => {
                 return Err(Failure::usage("give --board to estimate, or --device to time"));
             }
@@ -230,9 +224,9 @@ impl Sweeping {
         }
         let board = design.board().filter(|_| device.is_none());
         Ok(Study {
+            size: options.size(self.size)?,
             design: options.design,
             target,
-            size: self.size.ok_or_else(|| Failure::usage("give the frame's --size"))?,
             board: board.and(options.board).map(|name| {
                 match Path::new(&name).is_file() && name.contains('.') {
                     true => path::absolute(&name).map_or(name, |path| path.display().to_string()),
@@ -318,15 +312,6 @@ impl Sweeping {
 
     fn timing(&self, device: &Device) -> Timing {
         Timing { kind: device.kind(), runs: self.repeats.get().into() }
-    }
-
-    fn start_run<'a>(
-        &self,
-        sweep: &'a mut Sweep,
-        study: &'a Study,
-        subjects: &'a Subjects,
-    ) -> Run<'a> {
-        Run { sweep, study, subjects, retries: self.retry, tally: Tally::new() }
     }
 }
 

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::cli::failure::{Failure, Result};
 use crate::cli::report;
 use crate::sweep::{Figure, Point, Results, Status, Study, Sweep};
 
@@ -36,26 +35,6 @@ impl<'a> Summary<'a> {
         let (reused, results) =
             (sweep.points().count().saturating_sub(evaluated), Results::of(sweep));
         Self { sweep, evaluated, reused, elapsed_seconds: elapsed.as_secs_f64(), files, results }
-    }
-
-    /// Fails if no point has a time. That none fits is an answer.
-    pub(super) fn check(&self) -> Result {
-        let points = || self.sweep.points();
-        if points().any(|point| matches!(point.status, Status::Ok | Status::Oversized)) {
-            return Ok(());
-        }
-        let Some(point) = points().min_by_key(|point| point.status == Status::Invalid) else {
-            return Err(Failure::job("the budget was spent before the first point; raise it"));
-        };
-        let (label, reason) = (point.label(), &point.reason);
-        Err(match point.status {
-            Status::Invalid => {
-                Failure::usage(format!("every point is invalid; at {label}, {reason}"))
-            }
-            status => {
-                Failure::job(format!("no point is sound; {label} is {}: {reason}", status.name()))
-            }
-        })
     }
 
     /// The front, or the fastest points where time is all that counts.
