@@ -61,21 +61,25 @@ fn every_command_of_the_tutorial_works() {
     assert!(lines.len() > 10);
     for line in lines {
         let mut command = scratch.command(program("tutorial"), line);
-        let outcome = run(command.env("PATH", &path).env("ROOT", scratch.path("")));
-        match line.contains("--device fpga") {
-            true => outcome.fails(1, &["\"fpga\""]),
-            false => drop(outcome.succeeds()),
+        // The stand-in for `aoc` makes no binary that runs, so the emulator compiles for itself.
+        if !line.contains("--mode emulation") {
+            command.env("PATH", &path).env("ROOT", scratch.path(""));
         }
+        run(&mut command).succeeds();
     }
+    let results = String::from_utf8(scratch.read("study/results.csv")).unwrap();
+    let verified = |row: &&str| row.contains(",ok,") && row.contains("emulated");
+    assert_eq!(results.lines().filter(verified).count(), 2, "{results}");
     let calls = String::from_utf8(scratch.read("calls")).unwrap();
     assert_eq!(["report", "hardware"].map(|mode| calls.matches(mode).count()), [2, 2]);
     scratch.python(
         "from PIL import Image; from scipy.ndimage import maximum_filter, minimum_filter
 image, ring = np.array(Image.open('stencl-demo/landscape.png'), int), [[1, 1, 1], [1, 0, 1], [1, 1, 1]]
-for _ in range(2):
-    low, high = (own(image, footprint=ring, mode='mirror') for own in (minimum_filter, maximum_filter))
-    image = image.clip(low - 4, high + 4)
-assert (np.array(Image.open('clean.png')) == image).all()",
+for name, margin in [('clean.png', 4), ('fpga.png', 8)]:
+    for _ in range(2):
+        low, high = (own(image, footprint=ring, mode='mirror') for own in (minimum_filter, maximum_filter))
+        image = image.clip(low - margin, high + margin)
+    assert (np.array(Image.open(name)) == image).all()",
     );
 }
 
