@@ -9,8 +9,10 @@ use stencl_manifest::Target;
 
 use crate::Error;
 
-/// The version of the board format that this release reads.
-const FORMAT_VERSION: u32 = 1;
+/// The latest version of the board format. Each earlier one only lacks some optional fields.
+const FORMAT_VERSION: u32 = 2;
+/// The least that an HBM channel holds on any card.
+const LEAST_CHANNEL_MIB: u32 = 256;
 /// Names a folder of a user's own boards.
 const FOLDER_VARIABLE: &str = "STENCL_BOARDS";
 
@@ -26,6 +28,7 @@ static BUILT_IN: LazyLock<Vec<Board>> = LazyLock::new(|| {
         "u250",
         "u280",
         "u50",
+        "u55c",
         "arria10-pac",
         "stratix10-520n"
     ];
@@ -52,6 +55,9 @@ pub struct Board {
     pub targets: Vec<Target>,
     /// Those tools, for people.
     pub tools: String,
+    /// Whether those tools are too old for the makefiles, so that the board only serves the model.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimates_only: bool,
     /// The kernel clock that they aim for by default.
     pub clock_mhz: u32,
     /// The peak rate of the link to the host, in each direction.
@@ -78,8 +84,15 @@ pub struct Board {
 pub struct Memory {
     /// Each bank, as the vendor's linker names it.
     pub banks: Vec<String>,
+    /// What one bank holds.
+    pub bank_mib: Option<u32>,
+    /// The super logic region beside which each bank lies, where that is known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub slrs: Vec<usize>,
     /// The peak rate of one bank.
     pub bank_gb_per_s: f64,
+    /// The peak rate of all banks together, if that is less than their sum.
+    pub total_gb_per_s: Option<f64>,
     /// The rate that one bank was measured to keep up within its bursts.
     pub sustained_gb_per_s: Option<f64>,
     /// Whether all the ports on a bank were measured to move only one word a cycle between them.
@@ -107,6 +120,25 @@ pub struct Resources {
     pub ultra_rams: u32,
     /// DSP blocks.
     pub dsps: u32,
+}
+
+impl Memory {
+    /// Whether the banks are the channels of an HBM, in order, so that a buffer can span several.
+    pub fn is_hbm(&self) -> bool {
+        self.banks.iter().enumerate().all(|(number, name)| *name == format!("HBM[{number}]"))
+    }
+
+    /// The bytes in a bank, if they are known.
+    pub fn bank_bytes(&self) -> Option<u64> {
+        let mib = self.bank_mib.or(self.is_hbm().then_some(LEAST_CHANNEL_MIB));
+        mib.map(|mib| u64::from(mib) << 20)
+    }
+
+    /// The share of its rate that a bank keeps while so many are at work.
+    pub fn share_among(&self, banks: usize) -> f64 {
+        let sum = self.bank_gb_per_s * banks as f64;
+        self.total_gb_per_s.map_or(1.0, |total| (total / sum).min(1.0))
+    }
 }
 
 impl Board {
@@ -164,6 +196,18 @@ impl Board {
         board.fault().map_or(Ok(board), |fault| Err(refuse(fault.to_owned())))
     }
 
+    /// Refuses a board for which no generated makefile could work.
+    pub(crate) fn check_buildable(&self) -> Result<(), Error> {
+        let Self { name, tools, .. } = self;
+        match self.estimates_only {
+            true => Err(Error::setting(format!(
+                "`{name}` is only for estimates, since the makefiles do not work with {tools}; \
+                 take another board, or none"
+            ))),
+            false => Ok(()),
+        }
+    }
+
     /// What to tell someone who generates `target` for this board, if it does not suit its tools.
     pub(crate) fn warning(&self, target: Target) -> Option<String> {
         let Self { name, tools, targets, .. } = self;
@@ -184,26 +228,39 @@ impl Board {
         Self::from_toml(&path.file_stem().unwrap_or_default().to_string_lossy(), &text)
     }
 
-    /// The platform and the banks go into makefiles, so they hold nothing that a shell would read.
+    /// The platform and the banks go into makefiles, so they hold nothing that `make` would read.
     fn fault(&self) -> Option<&'static str> {
-        let Memory { banks, bank_gb_per_s, latency_ns, burst_gap_ns, .. } = &self.memory;
+        let Memory { banks, slrs, bank_gb_per_s, latency_ns, burst_gap_ns, .. } = &self.memory;
         let is_plain = |text: &String| {
             text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '/')
                 && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.:/[]".contains(c))
         };
-        let are_rates = [*bank_gb_per_s, self.link_gb_per_s].map(|r| (0.001..=1e6).contains(&r));
+        let mut rates =
+            [*bank_gb_per_s, self.link_gb_per_s].into_iter().chain(self.memory.total_gb_per_s);
         let are_times = [latency_ns, burst_gap_ns].map(|time| (0.0..=1e5).contains(time));
         let is_sustained = |rate: f64| (0.001..=*bank_gb_per_s).contains(&rate);
         let is_amount = |amount: Option<f64>| amount.is_none_or(|a| (0.0..=1e12).contains(&a));
         let checks = [
             (self.format > 0, "`format` counts from 1"),
-            (is_plain(&self.platform), "`platform` may hold only letters, digits and _-.:/[]"),
+            (
+                is_plain(&self.platform.replace(' ', "_")),
+                "`platform` may hold only letters, digits, spaces and _-.:/[]",
+            ),
             (banks.iter().all(is_plain), "a bank's name may hold only letters, digits and _-.:/[]"),
             (!banks.is_empty(), "`banks` is empty"),
             (!self.targets.is_empty(), "`targets` is empty"),
             (self.targets.iter().all(|target| target.is_fpga()), "`targets` must be FPGA targets"),
             ((1..=1000).contains(&self.clock_mhz), "`clock_mhz` must be from 1 to 1000"),
-            (are_rates == [true; 2], "a rate must be from 0.001 to 1000000 GB/s"),
+            (self.memory.bank_mib != Some(0), "`bank_mib` must be above 0"),
+            (
+                slrs.is_empty()
+                    || (slrs.len() == banks.len() && slrs.iter().all(|&slr| slr < self.slr.len())),
+                "`slrs` must give each bank the number of one `slr`, from 0",
+            ),
+            (
+                rates.all(|rate| (0.001..=1e6).contains(&rate)),
+                "a rate must be from 0.001 to 1000000 GB/s",
+            ),
             (are_times == [true; 2], "a time must be from 0 to 100000 ns"),
             (
                 self.memory.sustained_gb_per_s.is_none_or(is_sustained),

@@ -156,6 +156,20 @@ impl Design {
 
     /// The source and manifest for `target`.
     pub fn generate(&self, target: Target) -> Result<Generated, Error> {
+        self.generate_if(target, |plan| plan.check_buildable())
+    }
+
+    /// The same even where a vendor's tools could not build it, to compare or to emulate.
+    #[doc(hidden)]
+    pub fn generate_unchecked(&self, target: Target) -> Result<Generated, Error> {
+        self.generate_if(target, |_| Ok(()))
+    }
+
+    fn generate_if(
+        &self,
+        target: Target,
+        check: fn(&Plan<'_>) -> Result<(), Error>,
+    ) -> Result<Generated, Error> {
         let (graph, schedule) = self.build(Some(target))?;
         let mut manifest = Manifest::new(&self.name, target);
         manifest.size = schedule.size;
@@ -169,7 +183,8 @@ impl Design {
         let values = self.parameters.iter().map(|p| Some((p.name.to_owned(), p.value.clone()?)));
         manifest.settings.extend(values.flatten());
         if target.is_fpga() {
-            return Ok(fpga::generate(&Plan::new(&graph, &schedule, target)?, manifest));
+            let plan = Plan::new(&graph, &schedule, target)?;
+            return check(&plan).map(|()| fpga::generate(&plan, manifest));
         }
         let source = ndrange::generate(&graph, &schedule, &mut manifest)?;
         Ok(Generated { manifest, source, warnings: Vec::new(), extra: Vec::new() })

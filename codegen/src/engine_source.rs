@@ -19,10 +19,11 @@ const FIXED_NAMES: &str = "width height layers depth items first_view source_wid
 const COMPOSED_NAMES: [&str; 6] =
     ["rounded_column", "rounded_row", "accumulate", "large_engine", "small_engine", "update_tile"];
 /// What the templates number, by channel or by compute unit.
-const NUMBERED_STEMS: [&str; 12] = [
+const NUMBERED_STEMS: [&str; 13] = [
     "cache",
     "carried",
     "fetched",
+    "finished",
     "sample",
     "sum",
     "sums",
@@ -132,6 +133,15 @@ impl Draft<'_> {
         let buffer = self.site.placements[image.index()].buffer;
         let element = storage_type(self.site.graph[image].ty, lanes);
         self.parameters.pointer(buffer, (&element, access), || self.names.fresh(buffer))
+    }
+
+    /// The same through a pointer, and so a memory port, that nothing else uses.
+    pub(crate) fn port(&mut self, image: ImageId, lanes: u32, access: Access) -> String {
+        let buffer = self.site.placements[image.index()].buffer;
+        let element = storage_type(self.site.graph[image].ty, lanes);
+        let name = self.names.fresh(buffer);
+        self.parameters.push_pointer(buffer, (&element, access), name.clone());
+        name
     }
 
     /// The stage's scratch buffer `name`, which the template knows by that name, as elements of `c_type`.

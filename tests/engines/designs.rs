@@ -65,6 +65,21 @@ pub fn between(src: Image<f32>) -> Image<f32> {
     })
 }
 
+#[stencil]
+fn tint([red, green, blue]: [f32; 3]) -> [f32; 3] {
+    [green, blue + 1.0, red - green]
+}
+
+/// Three channels in and out, which take several words for each step if they are interleaved.
+#[pipeline]
+pub fn tinted(src: Image<[f32; 3]>) -> Image<[f32; 3]> {
+    let channels = gather(src, |view| {
+        let (column, row) = turn(view.x(), view.y());
+        tint(view.bilinear(column, row))
+    });
+    channels.into()
+}
+
 /// No value leaves it unchanged, and the order of its steps matters.
 #[stencil]
 fn mix(so_far: u32, left: u8, right: i16, seed: u32) -> u32 {
@@ -78,6 +93,17 @@ pub fn oblong(
     #[default(3)] seed: Arg<u32>,
 ) -> Image<u32> {
     contract(left, right, 7, |so_far, left, right| mix(so_far, left, right, seed))
+}
+
+/// Both factors lie in one buffer.
+#[pipeline]
+pub fn squared(#[shape(n, n)] src: Image<u8>) -> Image<u32> {
+    contract(src, src, 0, add_product)
+}
+
+#[stencil]
+fn add_product(so_far: u32, left: u8, right: u8) -> u32 {
+    so_far + left as u32 * right as u32
 }
 
 #[stencil]

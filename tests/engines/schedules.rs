@@ -5,7 +5,7 @@ use stencl::host::{Controller, Options, Ports, Program};
 use stencl::{Design, Size, Target};
 use stencl_codegen::sim;
 
-use crate::designs::{between, inputs, oblong, stamps, wild, with};
+use crate::designs::{between, inputs, oblong, squared, stamps, tinted, wild, with};
 use crate::python;
 use crate::support::agreement::{assert_agrees, build};
 use crate::support::{Scratch, emulator, pocl};
@@ -67,6 +67,7 @@ fn gathers_on_fpgas() {
         "tile=16x4 vector=8 max_kernels=6",
         &[("45x23", "")],
     );
+    check(&tinted::design(), Target::Vitis, "layout=interleaved tile=8x4", &[("45x23", "")]);
 }
 
 #[test]
@@ -74,6 +75,7 @@ fn contractions() {
     check(&oblong::design(), Target::Gpu, "tile=24x16x4 work_group=3x4", PRODUCTS);
     check(&oblong::design(), Target::Aoc, "tile=8 vector=2 compute_units=2", PRODUCTS);
     check(&oblong::design(), Target::Vitis, "tile=16 vector=4", PRODUCTS);
+    check(&squared::design(), Target::Vitis, "tile=8", &[("11x11", "")]);
     check(&matpow::design(), Target::Sdaccel, "tile=8 unroll=2", &[("13x13", "k=3")]);
 }
 
@@ -99,7 +101,9 @@ fn scatters_on_fpgas() {
 #[test]
 fn a_scatters_kernels_finish_with_strict_channel_depths() {
     emulator::strictly(|| {
-        check(&stamps::design(), Target::Aoc, "tile=16x8 cache=16", &[("21x13", "count=300"); 2])
+        for target in [Target::Aoc, Target::Sdaccel] {
+            check(&stamps::design(), target, "tile=16x8 cache=16", &[("21x13", "count=300"); 2]);
+        }
     });
 }
 

@@ -192,7 +192,7 @@ fn random_features_give_the_references_bits_in_the_simulator() {
 fn check_vitis(default_seeds: Range<u64>, largest: Size, is_optimised: bool) {
     for seed in seeds(default_seeds) {
         let case = narrow_case(seed, Target::Vitis, largest);
-        let generated = case.design.generate(Target::Vitis).unwrap();
+        let generated = case.design.generate_unchecked(Target::Vitis).unwrap();
         let program = build(&if is_optimised { generated } else { unoptimised(generated) });
         for inputs in &case.frames {
             assert_agrees(&case.design, &program, &random::bindings(inputs), &case.name);

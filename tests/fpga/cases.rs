@@ -57,7 +57,10 @@ impl Case {
         {
             let changed = design.clone().set(key, value).unwrap();
             // A design that the key would not change refuses it.
-            if !features.is_empty() && rng.bool() && changed.generate(Target::Vitis).is_ok() {
+            if !features.is_empty()
+                && rng.bool()
+                && changed.generate_unchecked(Target::Vitis).is_ok()
+            {
                 design = changed;
             }
         }

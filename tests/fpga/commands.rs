@@ -98,7 +98,7 @@ fn users_add_boards_as_files() {
         let boards = outcome.succeeds().json();
         boards.as_array().unwrap().iter().map(|b| b["name"].as_str().unwrap().to_owned()).collect()
     };
-    let built_in = "adm-7v3 kcu1500 u200 u250 u280 u50 arria10-pac stratix10-520n";
+    let built_in = "adm-7v3 kcu1500 u200 u250 u280 u50 u55c arria10-pac stratix10-520n";
     assert_eq!(names(stencl(&scratch, "boards --json")).join(" "), built_in);
 
     let model = fs::read_to_string(in_repository("codegen/boards/u250.toml")).unwrap();
@@ -109,10 +109,11 @@ fn users_add_boards_as_files() {
     let listed = run(command(&scratch, "boards --json").env("STENCL_BOARDS", scratch.path("")));
     assert_eq!(names(listed).join(" "), format!("mine {built_in}"));
 
-    let faults: [(&str, &str, &[&str]); 6] = [
+    let faults: [(&str, &str, &[&str]); 7] = [
+        ("[0, 1, 2, 3]", "[0, 1, 2, 4]", &["`slrs`"]),
         ("clock_mhz", "clock", &["line 6", "clock"]),
-        ("format = 1", "format = 2", &["format 2", "upgrade"]),
-        ("format = 1", "format = 0", &["`format`"]),
+        ("format = 2", "format = 3", &["format 3", "upgrade"]),
+        ("format = 2", "format = 0", &["`format`"]),
         ("my_shell", "$(shell date)", &["`platform`"]),
         ("= 19.2", "= 0", &["rate"]),
         ("[\"vitis\"]", "[]", &["`targets`"]),
@@ -125,7 +126,8 @@ fn users_add_boards_as_files() {
 
 /// Notes its arguments, and makes the file after `-o` unless one of them is `--refused`.
 const STAND_IN: &str = "#!/bin/sh
-echo \"${0##*/} $*\" >> ../calls
+echo \"${0##*/} $*\" >> \"${0%/*}/calls\"
+printf '%s\\n' \"$@\" >> \"${0%/*}/arguments\"
 case $* in *--refused*) exit 1; esac
 while [ $# -gt 0 ]; do [ \"$1\" = -o ] && : > \"$2\"; shift; done
 exit ${STATUS:-0}
@@ -179,7 +181,10 @@ fn build_compiles_each_xilinx_kernel_and_links_them() {
     let xocc = calls(&scratch, "--board kcu1500 --mode profile --set clock=250");
     assert_eq!(xocc.len(), 5, "{xocc:#?}");
     let common = "-t hw --platform xilinx_kcu1500_dynamic_5_0";
-    assert_has(&xocc[1], &["xocc -c", common, "-k compute_blur -o build/profile/compute_blur.xo"]);
+    assert_has(
+        &xocc[1],
+        &["xocc -c", common, "-k compute_blur -o compute_blur.xo ../../unsharp.cl"],
+    );
     assert_has(&xocc[3], &["--max_memory_ports write_dst", "--kernel_frequency 250"]);
     let link = ["xocc -l", common, "write_dst_1.m_axi_gmem0:bank1", "--profile_kernel", "blur.xo"];
     assert_has(&xocc[4], &link);
@@ -215,6 +220,30 @@ fn make_builds_again_under_other_options_and_only_then() {
         assert_eq!(make(&["-n", flags]), (Some(0), 0));
         assert_eq!(make(&["FLAGS=--refused"]), (Some(2), 1));
         assert_eq!(make(&[]), (Some(0), 0), "{board}");
+    }
+}
+
+#[test]
+fn a_platform_reaches_the_tools_as_one_argument() {
+    let scratch = Scratch::new();
+    let cases = [
+        ("aoc", "BOARD", "hardware", vec!["-board=Ann's cards/a10"]),
+        ("vitis", "PLATFORM", "emulation", vec!["Ann's cards/a10"; 3]),
+        ("sdaccel", "PLATFORM", "report", vec!["../../Ann's cards/a10"; 3]),
+    ];
+    for (target, variable, goal, expected) in cases {
+        let mut generate =
+            with_stand_ins(&scratch, &format!("gen sobel --target {target} --out for-{target}"));
+        run(&mut generate).succeeds();
+        scratch.write("arguments", "");
+        let mut make = scratch.command("make", &format!("-C for-{target} -f sobel.mk {goal}"));
+        make.env("PATH", format!("{}:/usr/bin:/bin", scratch.path("").display()));
+        run(make.arg(format!("{variable}=Ann's cards/a10"))).succeeds();
+        let arguments = text(&scratch, "arguments");
+        assert_eq!(
+            arguments.lines().filter(|own| own.contains("Ann")).collect::<Vec<_>>(),
+            expected
+        );
     }
 }
 

@@ -134,7 +134,9 @@ fn a_requested_depth_is_refused_below_the_minimum_and_warned_of_below_the_margin
     assert_has(&at(81, Target::Aoc).unwrap().warnings[0], &["blur -> sharpen (src)", "margin"]);
     assert_eq!(at(200, Target::Aoc).unwrap().warnings, [""; 0]);
     // A pipe's depth is rounded up first.
-    assert!(at(64, Target::Sdaccel).is_err() && at(65, Target::Sdaccel).is_ok());
+    assert_has(&at(64, Target::Sdaccel).unwrap_err().to_string(), &["deadlock"]);
+    assert_eq!(at(129, Target::Sdaccel).unwrap().warnings, [""; 0]);
+    assert_eq!(at(65, Target::Sdaccel).map_err(|e| e.to_string()).err(), None);
 }
 
 fn source_at(design: &Design, depth: u32) -> Generated {

@@ -12,7 +12,7 @@ use crate::support::random::{self, Limits};
 /// The frames go through one program in a row, so what one leaves in a FIFO spoils the next.
 pub fn check(design: &Design, target: Target, frames: &[Vec<(String, Frame)>], case: &str) {
     eprintln!("{case}");
-    let program = build(&design.generate(target).unwrap());
+    let program = build(&design.generate_unchecked(target).unwrap());
     for inputs in frames {
         assert_agrees(design, &program, &random::bindings(inputs), case);
     }

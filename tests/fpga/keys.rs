@@ -115,7 +115,7 @@ fn banks_reach_the_manifest_and_the_linker() {
     };
     let vitis = on("u280", Target::Vitis);
     assert_eq!(banks(&vitis), [3, 1, 0, 2].map(Some));
-    assert_has(&file(&vitis, ".link.cfg"), &["_1.src:HBM[3]\n", "_1.green:HBM[0]\n"]);
+    assert_has(&file(&vitis, ".link.cfg"), &["_1.src:HBM[3:31]\n", "_1.green:HBM[0]\n"]);
     let sdaccel = file(&on("kcu1500", Target::Sdaccel), ".mk");
     assert_has(&sdaccel, &["--sp write_blue_1.m_axi_gmem0:bank2"]);
     assert_has(&file(&on("stratix10-520n", Target::Aoc), ".mk"), &["-no-interleaving=default"]);

@@ -8,9 +8,14 @@ mod commands;
 mod corners;
 mod depths;
 mod emulator;
+#[path = "../engines/designs.rs"]
+#[expect(dead_code, reason = "only the pipelines are needed")]
+mod engines;
 #[path = "../support/features.rs"]
 mod features;
 mod keys;
+mod linking;
+mod loops;
 #[path = "../support/mutate.rs"]
 mod mutate;
 mod random_formats;

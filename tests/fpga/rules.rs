@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
-use stencl::designs::{backproject, gaussian5, gridding, harris, matpow, sobel, unsharp};
+use stencl::designs::{gridding, harris, sobel};
 use stencl::{Generated, Size, Target};
 
 use crate::beyond_windows::{self, cramped, narrow_case};
 use crate::cases::{Case, TARGETS, awkward, bits, with};
+use crate::engines;
 use crate::support::random::Limits;
 
 /// OpenCL 1.0's math and work-item functions, the reinterpretations, and three integer functions.
@@ -19,14 +20,17 @@ const XILINX_BUILTINS: &str = "abs min max acos asin atan atan2 cbrt ceil copysi
     get_local_id";
 const HDL_WORDS: &str = "in out inout input output signal wire reg buffer port begin end entity";
 
-fn sources(target: Target) -> &'static [Generated] {
+pub fn sources(target: Target) -> &'static [Generated] {
     static ALL: LazyLock<[Vec<Generated>; 3]> = LazyLock::new(|| TARGETS.map(generate_all));
     &ALL[TARGETS.iter().position(|&known| known == target).unwrap()]
 }
 
 fn generate_all(target: Target) -> Vec<Generated> {
-    let mut designs = vec![gaussian5::design(), sobel::design(), unsharp::design(), bits::design()];
-    designs.extend([backproject::design(), matpow::design(), gridding::design()]);
+    let mut designs = stencl::designs::all();
+    designs.extend([bits::design(), engines::wild::design(), engines::stamps::design()]);
+    designs.extend([engines::tinted::design(), engines::squared::design()]);
+    designs.push(engines::with(&engines::tinted::design(), "layout=interleaved"));
+    designs.push(engines::with(&gridding::design(), "layout=interleaved unroll=8"));
     designs.push(harris::design().with_size(Size::new(640, 480)));
     designs.push(with(awkward::design(), &[("vector", 40)]));
     if target == Target::Aoc {
@@ -35,8 +39,8 @@ fn generate_all(target: Target) -> Vec<Generated> {
     let limits = Limits { stages: 4, radius: 2, operations: 8 };
     designs.extend((0..12).map(|seed| Case::random(seed, target, limits, Size::new(9, 9)).design));
     designs.extend(beyond_windows::designs().into_iter().map(|design| cramped(design, 3)));
-    designs.extend((0..4).map(|seed| narrow_case(seed, target, Size::new(9, 9)).design));
-    designs.iter().map(|design| design.generate(target).unwrap()).collect()
+    designs.extend((0..12).map(|seed| narrow_case(seed, target, Size::new(9, 9)).design));
+    designs.iter().map(|design| design.generate_unchecked(target).unwrap()).collect()
 }
 
 /// The first group of each match.
@@ -84,17 +88,17 @@ const INTEL_FORMS: [&str; 13] = [
 const XILINX_FORMS: [&str; 14] = [
     r"(__local )?\w+ \w+\[\d+\]\[\d+\] __attribute__\(\(xcl_array_partition\(complete, [012]\)\)\);\n",
     r"__attribute__\(\(xcl_pipeline_workitems\)\) \{\n",
-    r#"(__attribute__\(\(xcl_dependence\(variable=\w+, type="inter", direction="(RAW|WAR)", dependent="false"\)\)\)\n)+#endif\n__attribute__\(\(xcl_pipeline_loop"#,
+    r#"(__attribute__\(\(xcl_dependence\(variable=\w+, type="inter", direction="(RAW|WAR)", dependent="false"\)\)\)\n)+#endif\n__attribute__\(\(xcl_pipeline_loop\(1\)\)\)\nfor "#,
     r"pipe [a-z]+(2|4|8|16)? [a-z][a-z0-9]* __attribute__\(\(xcl_reqd_pipe_depth\(\d+\)\)\);\n",
     r"__attribute__\(\(reqd_work_group_size\([1-9]\d*, [1-9]\d*, 1\)\)\)\n__kernel void \w+\(\w",
     r"__attribute__\(\(xcl_dataflow\)\)\nstatic void ",
     r"__attribute__\(\(always_inline\)\) static \w+ \w+\([^\n_]*(_[a-z]+[^\n_]*)*\)\n",
     r"__attribute__\(\(always_inline\)\) static void (read|write|compute|downsample|upsample)\w*\(",
-    r"__attribute__\(\(xcl_pipeline_loop(\([1-9]\d*\))?\)\)\n\w+: (for|while) ",
+    r"__attribute__\(\(xcl_pipeline_loop(\([1-9]\d*\))?\)\)\n(\w+: )?(for|while) ",
     r"__attribute__\(\(opencl_unroll_hint\)\)\nfor \(int \w+ = \d+; \w+ [<>]=? \d+; ",
     r"(const )?\w+ \w+(\[\d+\])+ __attribute__\(\(xcl_array_partition\(complete, 0\)\)\)( = \{[^\n]*\})?;\n",
-    r#"(__attribute__\(\(xcl_dependence\(variable=\w+, type="inter", direction="RAW", distance=\d+, dependent="true"\)\)\)\n)+#endif\n__attribute__\(\(xcl_pipeline_loop"#,
-    r"#ifdef __xilinx__\n__attribute__\(\(xcl_dependence",
+    r#"(__attribute__\(\(xcl_dependence\(variable=\w+, type="inter", direction="RAW", distance=\d+, dependent="true"\)\)\)\n)+#endif\n__attribute__\(\(xcl_pipeline_loop\(1\)\)\)\nfor "#,
+    r"#if defined\(STENCL_XILINX\) \|\| defined\(__xilinx__\)\n__attribute__\(\(xcl_dependence",
     r"#endif\n",
 ];
 
@@ -118,7 +122,7 @@ fn the_check_of_directives_finds_planted_faults() {
         (Target::Aoc, "#pragma unroll", "__attribute__((opencl_unroll_hint))"),
         (Target::Sdaccel, "p0src", "p0_src"),
         (Target::Sdaccel, "complete, 0", "complete"),
-        (Target::Vitis, "stream: for", "for"),
+        (Target::Vitis, "for (int tick", "stream: for (int tick"),
     ];
     for (target, sound, faulty) in faults {
         let source = sobel::design().generate(target).unwrap().source.replace(sound, faulty);
@@ -131,7 +135,7 @@ fn xilinx_sources_call_only_listed_builtins() {
     for target in [Target::Sdaccel, Target::Vitis] {
         let pipes = if target == Target::Sdaccel { "read_pipe_block write_pipe_block" } else { "" };
         for Generated { source, .. } in sources(target) {
-            let code = Regex::new(r"__attribute__\(\(.*\)\)")
+            let code = Regex::new(r"__attribute__\(\(.*\)\)|#if .*")
                 .unwrap()
                 .replace_all(&code(source), "")
                 .into_owned();
@@ -147,11 +151,14 @@ fn xilinx_sources_call_only_listed_builtins() {
 #[test]
 fn each_channel_and_pipe_joins_one_writing_kernel_to_another_that_reads() {
     for target in [Target::Aoc, Target::Sdaccel] {
-        for Generated { source, manifest, .. } in sources(target) {
+        for Generated { source, .. } in sources(target) {
             // The parts of a shared kernel count as kernels.
             let kernels: Vec<_> = source.split("\n}\n").collect();
             let names = found(r"\n(?:channel|pipe) \w+ (\w+)", source);
-            assert_eq!(names.is_empty(), manifest.kernels().count() == 1);
+            assert_eq!(
+                names.is_empty(),
+                !source.contains("// Reads ") && !source.contains("// Cuts ")
+            );
             let calls = ["write", "read"].map(|verb| {
                 let call = format!(r"{verb}_(?:channel_intel|pipe_block)\((\w+)[,)]");
                 kernels.iter().map(|kernel| found(&call, kernel)).collect::<Vec<_>>()

@@ -97,10 +97,12 @@ fn compute_units_share_a_frame() {
 #[test]
 fn short_bursts_waste_a_boards_banks() {
     let design = || sobel::design().with_board("u250").unwrap();
-    let [short, long] =
-        ["4", "64"].map(|burst| cycles(design(), &[("vector", "64"), ("burst", burst)], HD));
-    // The board's banks lose 3 cycles between bursts: 7 for 4 words, against 67 for 64.
-    assert!((1.6..1.7).contains(&(short / long)), "{short} and {long} cycles");
+    let [short, long, longer] =
+        ["4", "16", "64"].map(|burst| cycles(design(), &[("vector", "64"), ("burst", burst)], HD));
+    // The board's banks lose 3 cycles between bursts: 7 for 4 words, against 19 for 16.
+    assert!((1.45..1.5).contains(&(short / long)), "{short} and {long} cycles");
+    // Intel's ports make no longer ones.
+    assert!((long / longer - 1.0).abs() < 0.005, "{long} and {longer} cycles");
 }
 
 #[test]

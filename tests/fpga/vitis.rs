@@ -19,7 +19,7 @@ fn check_random(
     for seed in seeds(default_seeds) {
         let limits = Limits { stages: 4, radius: 1 + seed as i32 % 4, operations: 3 };
         let case = Case::random(seed, Target::Vitis, limits, largest);
-        let program = build(&adjust(case.design.generate(Target::Vitis).unwrap()));
+        let program = build(&adjust(case.design.generate_unchecked(Target::Vitis).unwrap()));
         for inputs in &case.frames {
             assert_agrees(&case.design, &program, &random::bindings(inputs), &case.name);
         }

@@ -4,8 +4,12 @@ use serde::Serialize;
 use stencl_manifest::{Manifest, Parameter, Target};
 
 use super::function::{Function, Variable};
+use crate::model;
 use crate::opencl::render;
-use crate::stream::{Plan, ScatterTiles};
+use crate::stream::{Plan, ScatterTiles, pixel_traffic};
+
+/// A kernel that is tied to an SLR cannot spill over, and the area is only an estimate.
+const MOST_OF_AN_SLR: f64 = 0.5;
 
 /// The context of the makefiles and of the `.cfg` files.
 #[derive(Serialize)]
@@ -17,13 +21,23 @@ struct Build<'a> {
     platform: &'a str,
     clock: Option<u32>,
     banked: bool,
+    burst: u32,
     kernels: Vec<&'a str>,
     /// Each kernel with its number of compute units.
     copies: Vec<(&'a str, u32)>,
     /// The kernels that have a memory port.
     movers: Vec<&'a str>,
     places: Vec<Place<'a>>,
+    floorplan: Vec<Floor<'a>>,
     config: Option<Config>,
+}
+
+/// A kernel, and the super logic region that it is placed in.
+#[derive(Serialize)]
+struct Floor<'a> {
+    kernel: &'a str,
+    units: u32,
+    slr: usize,
 }
 
 /// A kernel's pointer, and the bank that it is wired to.
@@ -120,6 +134,7 @@ pub(super) fn files(
         platform: options.board.as_ref().map_or("", |board| &board.platform),
         clock: options.clock,
         banked: plan.buffers.iter().any(|buffer| buffer.bank.is_some()),
+        burst: options.burst_words(),
         kernels: kernels().map(|kernel| kernel.name.as_str()).collect(),
         copies: kernels().map(|kernel| (kernel.name.as_str(), units(kernel))).collect(),
         movers: kernels()
@@ -129,6 +144,7 @@ pub(super) fn files(
         places: kernels()
             .flat_map(|kernel| pointers(kernel).enumerate().filter_map(|p| place(plan, kernel, p)))
             .collect(),
+        floorplan: floorplan(plan, kernels()),
         config: (options.target == Target::Vitis).then(|| Config {
             compile: format!("{design}.compile.cfg"),
             link: format!("{design}.link.cfg"),
@@ -153,18 +169,36 @@ fn pointers(kernel: &Function) -> impl Iterator<Item = &Variable> {
     kernel.parameters.iter().filter(|p| matches!(p.value, Some(Parameter::Buffer { .. })))
 }
 
-/// A platform with one bank needs no wiring, and the oldest tools have no option for it.
+/// The position in the plan of the buffer that `pointer` gets.
+fn buffer(plan: &Plan<'_>, pointer: &Variable) -> Option<usize> {
+    let Some(Parameter::Buffer { name, .. }) = &pointer.value else { return None };
+    plan.buffers.iter().position(|buffer| buffer.name == *name)
+}
+
 fn place<'a>(
     plan: &Plan<'_>,
     kernel: &'a Function,
     (port, pointer): (usize, &'a Variable),
 ) -> Option<Place<'a>> {
-    let Some(Parameter::Buffer { name, .. }) = &pointer.value else { return None };
-    let bank = plan.buffers.iter().find(|buffer| buffer.name == *name)?.bank? as usize;
-    let board = plan.options.board.as_ref();
-    if board.is_some_and(|board| board.memory.banks.len() == 1) {
-        return None;
-    }
-    let bank = board.map_or(format!("DDR[{bank}]"), |board| board.memory.banks[bank].clone());
+    let bank = plan.memory_of(buffer(plan, pointer)?)?;
     Some(Place { kernel: &kernel.name, units: units(kernel), parameter: &pointer.name, port, bank })
+}
+
+/// Puts each kernel beside the bank to which it moves the most, if the design is sure to fit there.
+fn floorplan<'a>(plan: &Plan<'_>, kernels: impl Iterator<Item = &'a Function>) -> Vec<Floor<'a>> {
+    let board = plan.options.board.as_ref().filter(|board| !board.memory.slrs.is_empty());
+    let Some(board) = board else { return Vec::new() };
+    let area = model::area(plan);
+    let floor = |kernel: &'a Function| {
+        let mut traffic = vec![(0, 0); board.slr.len()];
+        for buffer in pointers(kernel).filter_map(|pointer| buffer(plan, pointer)) {
+            let slr = board.memory.slrs[plan.buffers[buffer].bank? as usize];
+            let (bytes, ports) = &mut traffic[slr];
+            (*bytes, *ports) = (*bytes + pixel_traffic(&plan.buffers[buffer]), *ports + 1);
+        }
+        let slr = (0..traffic.len()).rev().max_by_key(|&slr| traffic[slr])?;
+        let fits = area.fullest(board.slr[slr].into()).1 <= MOST_OF_AN_SLR;
+        fits.then(|| Floor { kernel: &kernel.name, units: units(kernel), slr })
+    };
+    kernels.filter_map(floor).collect()
 }

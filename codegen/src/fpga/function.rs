@@ -196,29 +196,42 @@ impl Variable {
         names: &mut Names,
     ) -> Self {
         let buffer = plan.buffer_of(table).expect("tables pass between kernels in memory");
-        Self::pointer(plan, buffer, 1, access, names)
+        Self::pointer(plan, buffer, 1, (access, "const "), names)
     }
 
     /// The buffer of a reader or a writer.
     pub(super) fn words(plan: &Plan<'_>, mover: &Mover, names: &mut Names) -> Self {
         let access = if mover.reads { Access::Read } else { Access::Write };
-        Self::pointer(plan, mover.buffer, mover.word_lanes, access, names)
+        Self::streamed(plan, mover.buffer, mover.word_lanes, access, names)
     }
 
-    /// The buffer at a position, as words of `lanes` elements.
-    pub(super) fn pointer(
+    /// A buffer that goes through once, as words of `lanes` elements. Intel's compiler may give a
+    /// load a cache unless it is `volatile`, which on Xilinx would prevent bursts.
+    pub(super) fn streamed(
         plan: &Plan<'_>,
         buffer: usize,
         lanes: u32,
         access: Access,
         names: &mut Names,
     ) -> Self {
+        let qualifier = if plan.options.is_xilinx() { "const " } else { "const volatile " };
+        Self::pointer(plan, buffer, lanes, (access, qualifier), names)
+    }
+
+    /// The buffer at a position. Its words get `qualifier` if they are only read.
+    fn pointer(
+        plan: &Plan<'_>,
+        buffer: usize,
+        lanes: u32,
+        (access, qualifier): (Access, &str),
+        names: &mut Names,
+    ) -> Self {
         let buffer = &plan.buffers[buffer];
         let word = Packing::new(buffer.element, lanes).c_type();
-        let constant = if access == Access::Read { "const " } else { "" };
+        let qualifier = if access == Access::Read { qualifier } else { "" };
         let name = names.fresh(&buffer.name);
         Self {
-            declaration: format!("__global {constant}{word} *restrict {name}"),
+            declaration: format!("__global {qualifier}{word} *restrict {name}"),
             name,
             value: Some(Parameter::Buffer { name: buffer.name.clone(), access }),
         }

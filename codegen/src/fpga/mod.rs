@@ -43,7 +43,7 @@ use crate::stream::{Launch, Plan, picture};
 
 /// The identifiers in the templates. Those of helpers have capitals, which no other name has.
 const TEMPLATE_WORDS: &str = "age area at band base beat beside block_bottom block_layers \
-    block_rows block_top bottom burst bursts column columns edge edges entry first first_edge \
+    block_rows block_top bottom column columns edge edges entry first first_edge \
     height i k kept lane lanes last_x last_y layer layers left mirrored own_pixels part pitch \
     pitch_words pixels plane_slot plane_ticks room row row_words rows run runs setup slab slab_rows \
     slot start tally tick ticks top unused whole width word words wrapped";
@@ -112,7 +112,7 @@ impl<'a> Source<'a> {
             preamble: Preamble::new(plan.graph, manifest, &mut names),
             intel: plan.options.target == Target::Aoc,
             vector: plan.options.vector,
-            burst: plan.options.burst,
+            burst: plan.options.burst_words(),
             areas: Vec::new(),
             helpers: Helpers::default(),
             setup: Vec::new(),

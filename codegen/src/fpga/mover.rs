@@ -24,7 +24,6 @@ pub(super) struct Transfer {
     /// The words of a row that the kernel sees.
     row_words: Option<String>,
     left_words: String,
-    bursts: String,
     /// When a word is one at which an entry goes through the FIFO, unless all are.
     in_row: Option<String>,
     /// The number of an entry's last word, where a counter of its own has to tell.
@@ -130,7 +129,6 @@ impl Transfer {
             pitch_words: if count > 1 { format!("({pitch_words}) * {count}") } else { pitch_words },
             row_words: (tiling.strips || is_padded || repeats).then_some(row_words),
             left_words: times(&format!("({})", divided("area.left", word.lanes)), count),
-            bursts: divided("words", plan.options.burst),
             in_row,
             last_part: (!words.is_power_of_two()).then_some(words - 1),
             channels,

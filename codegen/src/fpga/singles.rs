@@ -89,7 +89,7 @@ impl Source<'_> {
         TEMPLATE_WORDS.iter().for_each(|word| names.reserve(word));
         let pointers = [(source, Access::Read), (result, Access::Write)].map(|(image, access)| {
             let buffer = plan.buffer_of(image).expect("it resamples from memory to memory");
-            Variable::pointer(plan, buffer, lanes, access, &mut names)
+            Variable::streamed(plan, buffer, lanes, access, &mut names)
         });
         let scaled =
             |name: &str, by| if shrinks { format!("{name} * {by}") } else { divided(name, by) };

@@ -28,7 +28,8 @@ pub(super) fn sustained_gb_per_s(board: &Board) -> f64 {
 /// The rates in GB/s that bound any design on a board, by name.
 pub fn roofs(board: &Board) -> BTreeMap<String, f64> {
     let (bank, banks) = (sustained_gb_per_s(board), board.memory.banks.len());
-    let all = (banks > 1).then(|| (format!("{banks} banks"), bank * banks as f64));
+    let total = bank * banks as f64 * board.memory.share_among(banks);
+    let all = (banks > 1).then(|| (format!("{banks} banks"), total));
     [("one bank".to_owned(), bank)].into_iter().chain(all).collect()
 }
 
@@ -36,7 +37,7 @@ pub fn roofs(board: &Board) -> BTreeMap<String, f64> {
 pub(super) fn memory(plan: &Plan<'_>, board: &Board, mhz: f64) -> BankTiming {
     let word = f64::from(plan.options.port_bits / 8);
     let most = if board.memory.one_word_a_cycle { word } else { f64::INFINITY };
-    let timing = BankTiming::at(board, sustained_gb_per_s(board), mhz);
+    let timing = BankTiming::at(plan, board, sustained_gb_per_s(board), mhz);
     BankTiming { bytes_per_cycle: timing.bytes_per_cycle.min(most), ..timing }
 }
 

@@ -104,6 +104,11 @@ pub fn planned_interval(_plan: &Plan<'_>) -> u32 {
     1
 }
 
+/// The area of the whole plan.
+pub(crate) fn area(plan: &Plan<'_>) -> Usage {
+    area::parts(plan).iter().map(|part| part.usage).sum()
+}
+
 /// Estimates a frame of `size` on the plan's board.
 pub fn estimate(plan: &Plan<'_>, size: Size, conditions: Conditions) -> Result<Estimate, Error> {
     let (options, board) = (&plan.options, board_of(plan)?);
@@ -165,8 +170,7 @@ pub fn estimate(plan: &Plan<'_>, size: Size, conditions: Conditions) -> Result<E
 /// The kernels' time with the banks at their peak rate and the clock that is asked for.
 pub fn nominal_seconds(plan: &Plan<'_>, size: Size) -> Result<f64, Error> {
     let mhz = plan.options.clock.unwrap_or(board_of(plan)?.clock_mhz);
-    let setting =
-        Setting { memory: BankTiming::of(&plan.options), interval: 1.0, sample: THOROUGH_SAMPLE };
+    let setting = Setting { memory: BankTiming::of(plan), interval: 1.0, sample: THOROUGH_SAMPLE };
     Ok(Timing::new(plan, size, &workloads(plan, size)?, setting).cycles / (f64::from(mhz) * 1e6))
 }
 

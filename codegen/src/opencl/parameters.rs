@@ -33,9 +33,19 @@ impl Parameters {
         (element, access): (&str, Access),
         name: impl FnOnce() -> String,
     ) -> String {
-        let qualifier = if access == Access::Read { "const " } else { "" };
-        let value = Parameter::Buffer { name: buffer.to_owned(), access };
-        self.add(value, &format!("__global {qualifier}{element} *restrict"), name)
+        let (value, c_type) = pointer(buffer, element, access);
+        self.add(value, &c_type, name)
+    }
+
+    /// Adds a pointer, whether or not another leads to its buffer.
+    pub(crate) fn push_pointer(
+        &mut self,
+        buffer: &str,
+        (element, access): (&str, Access),
+        name: String,
+    ) {
+        let (value, c_type) = pointer(buffer, element, access);
+        self.push(value, &c_type, name);
     }
 
     /// The variable that holds `value`, which is named after `hint` if it is new.
@@ -85,4 +95,11 @@ impl Parameters {
         self.names.push(name);
         self.values.push(value);
     }
+}
+
+/// What the manifest passes for a pointer to `buffer`, and the pointer's type.
+fn pointer(buffer: &str, element: &str, access: Access) -> (Parameter, String) {
+    let qualifier = if access == Access::Read { "const " } else { "" };
+    let value = Parameter::Buffer { name: buffer.to_owned(), access };
+    (value, format!("__global {qualifier}{element} *restrict"))
 }

@@ -7,7 +7,7 @@ use stencl_manifest::{Bound, Buffer, Element, Frame, Role, Size, with_element};
 use super::kernel::Place;
 use crate::Board;
 use crate::ir::{ImageId, Placement};
-use crate::stream::{Options, Plan};
+use crate::stream::Plan;
 
 /// A bank's least access. With no board, a bank moves as much each cycle.
 const ACCESS_BYTES: f64 = 64.0;
@@ -25,18 +25,19 @@ pub struct BankTiming {
 
 impl BankTiming {
     /// The board's banks at the plan's clock. With no board, one 512-bit word a cycle and no delay.
-    pub fn of(options: &Options) -> Self {
+    pub fn of(plan: &Plan<'_>) -> Self {
+        let options = &plan.options;
         let Some((board, mhz)) = options.board.as_ref().zip(options.clock_mhz()) else {
             return Self { bytes_per_cycle: ACCESS_BYTES, latency: 0.0, gap: 0.0 };
         };
-        Self::at(board, board.memory.bank_gb_per_s, mhz.into())
+        Self::at(plan, board, board.memory.bank_gb_per_s, mhz.into())
     }
 
-    /// The board's banks if they move `gb_per_s`, for kernels at `mhz`.
-    pub fn at(board: &Board, gb_per_s: f64, mhz: f64) -> Self {
+    /// The board's banks if one alone moves `gb_per_s`, for the plan's kernels at `mhz`.
+    pub fn at(plan: &Plan<'_>, board: &Board, gb_per_s: f64, mhz: f64) -> Self {
         let (memory, ghz) = (&board.memory, mhz / 1000.0);
         Self {
-            bytes_per_cycle: gb_per_s / ghz,
+            bytes_per_cycle: gb_per_s * memory.share_among(plan.concurrent_banks()) / ghz,
             latency: memory.latency_ns * ghz,
             gap: memory.burst_gap_ns * ghz,
         }
@@ -78,7 +79,7 @@ impl<'a> Memory<'a> {
         let banks = vec![Bank::default(); homes.iter().max().map_or(0, |last| last + 1)];
         Self {
             now: 0,
-            timing: BankTiming::of(&plan.options),
+            timing: BankTiming::of(plan),
             banks,
             homes,
             aliases: (0..plan.buffers.len()).collect(),

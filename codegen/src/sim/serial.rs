@@ -77,7 +77,7 @@ fn of_resampler(
     let pieces = (0..to.div_ceil(given)).map(|piece| {
         [from.saturating_sub(piece * taken).clamp(1, taken), (to - piece * given).min(given)]
     });
-    let (burst, word_bytes) = (plan.options.burst, plan.options.port_bits / 8);
+    let (burst, word_bytes) = (plan.options.burst_words(), plan.options.port_bits / 8);
     let cycles = |words: u32| {
         let busy = |words: u32| memory.busy((words * word_bytes).into()) * f64::from(words.min(1));
         let in_bank = f64::from(words / burst) * busy(burst) + busy(words % burst);

@@ -48,6 +48,11 @@ pub(super) fn assign(plan: &Plan<'_>, pass: &mut Pass) -> Result<(), Error> {
     }
     if let Depth::Fixed(depth) = options.channel_depth {
         check_requested(plan, pass, depth)?;
+        if let Some(shortfall) = shortfall(plan, pass).filter(|_| !options.flushes()) {
+            return Err(Error::setting(format!(
+                "`channel_depth` of {depth} could hang a Xilinx card: {shortfall}; `auto` sizes each edge"
+            )));
+        }
     }
     match pass.fifos.iter().find(|fifo| fifo.depth > PIPE_DEPTHS[1]) {
         Some(fifo) if options.target == Target::Sdaccel => Err(too_deep(plan, pass, fifo)),
@@ -107,14 +112,13 @@ fn check_requested(plan: &Plan<'_>, pass: &Pass, depth: u32) -> Result<(), Error
     }
 }
 
-/// A depth that passes here can still hang on a board, where a stalled pipeline holds vectors back.
-pub(super) fn warning(plan: &Plan<'_>, pass: &Pass) -> Option<String> {
+/// The FIFO, if any, that has no room for the vectors which are under way on another path.
+pub(super) fn shortfall(plan: &Plan<'_>, pass: &Pass) -> Option<String> {
     let wanted = |fifo: &Fifo| fifo.full_rate + fifo.margin;
     let waiting = pass.fifos.iter().filter(|fifo| fifo.margin > 0 && fifo.depth < wanted(fifo));
     let fifo = waiting.max_by_key(|fifo| wanted(fifo))?;
     Some(format!(
-        "{} is {} deep, and needs {} with the margin for its kernels' latency; hardware may stall \
-         or hang",
+        "{} is {} deep, and needs {} with the margin for its kernels' latency",
         plan.edge(pass, fifo),
         fifo.depth,
         wanted(fifo)

@@ -3,14 +3,16 @@
 use serde::Serialize;
 use stencl_manifest::{Buffer, Target};
 
-use super::Options;
+use super::{Options, Plan};
 use crate::Error;
 use crate::engine_source::{scatter_buffers, scratch, tiles};
-use crate::ir::{Engine, Graph, StageId};
+use crate::ir::{Engine, Graph, ImageId, StageId};
 use crate::schedule::{Settings, Sides};
 
 /// The pixels in a word of a gather's cache, and the 32-bit elements in one of a scatter's.
 pub const WORD: u32 = 16;
+/// The bits of the widest memory port.
+const PORT_BITS: u32 = 512;
 const DEFAULT_LANES: u32 = 4;
 /// More would not fit any chip.
 const MOST_PIXELS: u32 = 1 << 17;
@@ -49,7 +51,8 @@ pub struct ContractionBlocks {
 
 /// Items are sorted by tile and plane, and cut into a *piece* for each tile. A piece's weights come
 /// from the small engine, which caches one plane, or from the large one, which streams them. Either
-/// feeds the tile, which has a bank for each lane.
+/// feeds the tile, which has a bank for each lane. Where pipelines [flush](Options::flushes), each of
+/// the three is one loop, and a piece may have to pause. Elsewhere each piece has loops of its own.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct ScatterTiles {
     /// The pixels of a row that are updated in a cycle.
@@ -60,6 +63,30 @@ pub struct ScatterTiles {
     pub cache: Option<u32>,
     /// The tiles of the largest frame, for each of which the sort has a counter.
     pub most_tiles: u32,
+}
+
+/// The memory words that hold some neighbouring pixels, with all channels of their buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct Words {
+    /// The elements in each, which make a vector of OpenCL's.
+    pub elements: u32,
+    /// How many there are.
+    pub count: u32,
+}
+
+impl Plan<'_> {
+    /// The fewest words for so many `pixels` of `image`.
+    pub fn words(&self, image: ImageId, pixels: u32) -> Words {
+        let all = pixels * self.graph.placement(image, self.options.layout).channels;
+        let elements =
+            (1 << all.trailing_zeros()).min(WORD).min(PORT_BITS / self.graph[image].ty.bits());
+        Words { elements, count: all / elements }
+    }
+
+    /// The cycles in which an engine moves so many `pixels` of each of `images`.
+    pub fn beats(&self, images: &[ImageId], pixels: u32) -> u32 {
+        images.iter().map(|&image| self.words(image, pixels).count).fold(1, u32::max)
+    }
 }
 
 impl GatherBlocks {
@@ -85,6 +112,11 @@ impl ScatterTiles {
     pub const DEPTHS: [u32; 2] = [64, 512];
     /// The pieces in one run of a dataflow region.
     pub const CHUNK: u32 = 16;
+
+    /// The weights of so many `channels` that the large engine reads at a time: those of two steps, if they fit.
+    pub fn streamed(&self, channels: u32) -> u32 {
+        (2 * self.lanes).min(WORD / channels)
+    }
 
     /// The cycles to go over a tile once.
     pub fn steps(&self) -> u32 {

@@ -10,6 +10,7 @@
 
 pub(crate) mod picture;
 
+mod banks;
 mod buffers;
 mod deadlock;
 mod depths;
@@ -22,14 +23,18 @@ mod options;
 mod pass;
 mod phases;
 mod placement;
+mod ports;
 mod rotation;
 mod summary;
 mod tiling;
 mod timing;
 mod wiring;
 
+use std::collections::BTreeSet;
+
+pub(crate) use banks::pixel_traffic;
 pub use deadlock::Minimum;
-pub use engines::{Blocking, ContractionBlocks, GatherBlocks, ScatterTiles, WORD};
+pub use engines::{Blocking, ContractionBlocks, GatherBlocks, ScatterTiles, WORD, Words};
 pub use holdings::{Holding, Read};
 pub use launches::{Launch, Resampler};
 pub use options::Options;
@@ -39,6 +44,7 @@ use stencl_manifest::{Bindings, Buffer, Iteration, Size, Target};
 pub use tiling::{Area, Tile, Tiling};
 pub use timing::{Grid, Lag, layers_read};
 
+use self::banks::Banking;
 use self::grouping::Budget;
 use self::placement::Kind;
 use crate::Error;
@@ -80,7 +86,8 @@ pub struct Plan<'a> {
     pub shares_kernels: bool,
     /// The runs of launches that repeat.
     pub iterations: Vec<Iteration>,
-    /// The time steps that the cost model assumes for each.
+    banking: Banking,
+    /// The time steps that the cost model assumes for each iteration.
     steps: Vec<u32>,
     carried: Vec<ScalarType>,
     ranges: Vec<Option<Range>>,
@@ -114,6 +121,7 @@ impl<'a> Plan<'a> {
             launches: Vec::new(),
             shares_kernels,
             iterations: launches::iterations(graph, &phases),
+            banking: Banking::default(),
             steps: launches::default_steps(graph),
             carried,
             ranges,
@@ -137,6 +145,10 @@ impl<'a> Plan<'a> {
             plan.launches.push(launch);
         }
         schedule.size.into_iter().try_for_each(|size| plan.check_size(size))?;
+        plan.banking = Banking::new(&plan)?;
+        for (at, buffer) in plan.buffers.iter_mut().enumerate() {
+            buffer.bank = plan.banking.bank(at);
+        }
         Ok(plan)
     }
 
@@ -175,9 +187,29 @@ impl<'a> Plan<'a> {
         self.buffers.iter().position(|buffer| buffer.name == name)
     }
 
+    /// The position of the scratch buffer `name` of the engine `stage`, if it has that one.
+    pub(crate) fn scratch(&self, stage: StageId, name: &str) -> Option<usize> {
+        let name = self.graph.scratch_name(stage, name);
+        self.buffers.iter().position(|buffer| buffer.name == name)
+    }
+
     /// The bank of the buffer at a position. One that is not placed counts as having its own.
     pub(crate) fn bank_of(&self, buffer: usize) -> usize {
         self.buffers[buffer].bank.map_or(buffer, |bank| bank as usize)
+    }
+
+    /// What the linker calls the memory of the buffer at a position, if that has to be wired.
+    pub(crate) fn memory_of(&self, buffer: usize) -> Option<String> {
+        self.banking.memory(buffer, self.options.board.as_deref())
+    }
+
+    /// The most banks that are at work at one time.
+    pub(crate) fn concurrent_banks(&self) -> usize {
+        let banks = |launch| {
+            let each = ports::of(self, launch).into_iter().map(|buffer| self.bank_of(buffer));
+            each.collect::<BTreeSet<_>>().len()
+        };
+        self.launches.iter().map(banks).fold(1, usize::max)
     }
 
     /// The most columns, and the most rows, of a frame. A list sets a limit, since it is in row order
@@ -212,6 +244,12 @@ impl<'a> Plan<'a> {
             ))),
             None => Ok(()),
         }
+    }
+
+    /// Refuses a plan that can be simulated and estimated, but that no vendor's tools would build.
+    pub fn check_buildable(&self) -> Result<(), Error> {
+        self.options.board.iter().try_for_each(|board| board.check_buildable())?;
+        self.banking.check_linkable()
     }
 
     /// Whether a kernel starts by itself, which one that reaches a table in memory cannot.

@@ -11,6 +11,10 @@ use crate::schedule::{Banks, Depth, Layout, LineBuffer, Math, Schedule};
 use crate::{Board, Error};
 
 const DEFAULT_BURST: u32 = 16;
+/// The longest burst in the board files that Intel publishes.
+const INTEL_BURST: u32 = 16;
+/// An AXI burst has at most so many words, and so many bytes.
+const AXI_BURST: [u32; 2] = [256, 4096];
 const DEFAULT_MAX_WIDTH: u32 = 4096;
 /// A wider frame that is baked in goes through in strips, unless `max_width` says otherwise.
 const WIDEST_DEFAULT: u32 = 16384;
@@ -36,7 +40,7 @@ pub struct Options {
     pub vector: u32,
     /// Bits in a memory word.
     pub port_bits: u32,
-    /// Words in a burst.
+    /// The words in a burst that were asked for; see [`Self::burst_words`].
     pub burst: u32,
     /// How buffers are laid over banks.
     pub banks: Banks,
@@ -113,6 +117,22 @@ impl Options {
     /// Whether the target is one of Xilinx's.
     pub fn is_xilinx(&self) -> bool {
         self.target != Target::Aoc
+    }
+
+    /// The most words that a memory port can move in one burst.
+    pub fn longest_burst(&self) -> u32 {
+        let [words, bytes] = AXI_BURST;
+        if self.is_xilinx() { words.min(8 * bytes / self.port_bits) } else { INTEL_BURST }
+    }
+
+    /// The words in a burst.
+    pub fn burst_words(&self) -> u32 {
+        self.burst.min(self.longest_burst())
+    }
+
+    /// Whether a stalled pipeline lets out the results that are under way. Xilinx's holds them back.
+    pub fn flushes(&self) -> bool {
+        !self.is_xilinx()
     }
 
     /// Pixels of type `ty` in a memory word.

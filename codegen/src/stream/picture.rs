@@ -94,7 +94,8 @@ fn statements(plan: &Plan<'_>, index: usize, longest: usize) -> Vec<String> {
     let node = |node| format!("{} [{}]", id(node), node_style(plan, pass, node));
     let mut lines: Vec<_> = pass.nodes().map(node).collect();
 
-    let bursts = format!("{} bits, bursts of {}", plan.options.port_bits, plan.options.burst);
+    let bursts =
+        format!("{} bits, bursts of {}", plan.options.port_bits, plan.options.burst_words());
     for (at, reader) in pass.readers.iter().enumerate() {
         lines.push(arrow(&format!("buffer{}", reader.buffer), &id(Node::Reader(at)), &bursts));
     }

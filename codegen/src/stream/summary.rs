@@ -56,7 +56,8 @@ impl Plan<'_> {
     pub fn warnings(&self) -> Vec<String> {
         let board = self.options.board.as_ref();
         let unsuited = board.and_then(|board| board.warning(self.options.target));
-        let shallow = self.passes.iter().filter_map(|pass| depths::warning(self, pass));
+        let shallow = self.passes.iter().filter_map(|pass| depths::shortfall(self, pass));
+        let shallow = shallow.map(|shortfall| format!("{shortfall}; hardware may stall"));
         let is_alone = |pass: &Pass| {
             pass.tiling.bands < self.options.compute_units && self.options.engines.is_empty()
         };
@@ -64,6 +65,14 @@ impl Plan<'_> {
             "a pass with a reduction, a histogram or a list has one compute unit; raise `vector`"
                 .to_owned()
         });
-        unsuited.into_iter().chain(shallow).chain(alone).collect()
+        let guessed = self.banking.guess().map(|banks| {
+            format!(
+                "`{}` has more memory ports than one bank takes, so it is wired to DDR[0] to \
+                 DDR[{}]; give --board for a card that has other banks",
+                self.graph.name(),
+                banks - 1
+            )
+        });
+        unsuited.into_iter().chain(guessed).chain(shallow).chain(alone).collect()
     }
 }

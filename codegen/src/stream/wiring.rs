@@ -167,7 +167,7 @@ impl Wiring<'_> {
             repeats,
             edges: if repeats { count * phase.halo.across() } else { 0 },
             // Xilinx infers no burst from addresses that jump.
-            burst: if repeats && options.is_xilinx() { 1 } else { options.burst },
+            burst: if repeats && options.is_xilinx() { 1 } else { options.burst_words() },
         }
     }
 
@@ -178,8 +178,10 @@ impl Wiring<'_> {
         let fifos =
             stage.sources().map(|image| self.fifo(image, plan.options.vector, from, to)).collect();
         let buffer = plan.buffer_of(stage.results[0]).expect("a list is an output");
-        // Intel joins the stores of an entry's fields into one.
-        let interval = if plan.options.is_xilinx() { plan.buffers[buffer].channels } else { 1 };
+        // Intel joins the stores of an entry's fields into one. Xilinx takes a cycle for each, and
+        // two to learn from one read whether to make the next.
+        let fields = plan.buffers[buffer].channels;
+        let interval = if plan.options.is_xilinx() { fields.max(2) } else { 1 };
         self.lists.push(ListWriter { stage: id, buffer, fifos, interval });
     }
 

@@ -7,7 +7,7 @@ use crate::engine_source::Site;
 use crate::fpga::Source;
 use crate::fpga::function::{Grid, Linkage};
 use crate::ir::Contraction;
-use crate::opencl::{literal, values};
+use crate::opencl::{literal, storage_type, values};
 use crate::stream::ContractionBlocks;
 
 const CONTRACT: &str = "engines/fpga_contract.cl.tera";
@@ -21,21 +21,23 @@ impl Source<'_> {
     ) {
         let (graph, mut draft) = (site.graph, site.draft(&[CONTRACT, COMMON[0], COMMON[1]], &[]));
         let stage = &graph[site.stage];
-        let [left, right] = factors.map(|factor| draft.plane(factor, Access::Read));
-        let product = draft.plane(stage.results[0], Access::Write);
+        // Xilinx's compiler has no SIMD lanes, so there a work-item takes as many columns.
+        let (own, start) = (if self.intel { 1 } else { form.lanes }, literal(*start));
+        let [left, right] = factors.map(|factor| draft.port(factor, own, Access::Read));
+        let product = draft.port(stage.results[0], own, Access::Write);
+        let types = [factors[0], factors[1], stage.results[0]]
+            .map(|image| storage_type(graph[image].ty, 1));
         let inputs =
             ["sum[lane]", "left_tile[down][k]", "right_tile[across + lane][k]"].map(String::from);
         let fold = draft.block(fold, &inputs, &["next".to_owned()]);
         draft.sides(stage.extent, &["width"]);
         draft.side(graph[factors[0]].extent, Axis::X, "depth");
 
-        // Xilinx's compiler has no SIMD lanes, so there a work-item takes as many columns.
-        let (own, start) = (if self.intel { 1 } else { form.lanes }, literal(*start));
         let note = format!(
             "Stage `{}`: buffers are padded to whole tiles, so no work-item takes a branch of its own.",
             stage.name
         );
-        let values = values!(left, right, product, fold, own, start);
+        let values = values!(left, right, product, types, fold, own, start);
         let mut kernel = self.engine_function(
             (&stage.name, &note, Linkage::Kernel),
             CONTRACT,

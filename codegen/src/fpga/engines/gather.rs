@@ -1,29 +1,16 @@
 //! The kernel of a gather.
 
-use serde::Serialize;
-use stencl_manifest::Access;
-
 use super::COMMON;
+use super::words::{Loads, Stores};
 use crate::engine_source::{Site, numbered, result_types};
 use crate::fpga::Source;
 use crate::fpga::function::Linkage;
 use crate::interpret::engines::ROUNDER;
-use crate::ir::{Gather, ImageId};
-use crate::opencl::{storage_type, values};
-use crate::stream::{GatherBlocks, WORD};
+use crate::ir::Gather;
+use crate::opencl::values;
+use crate::stream::GatherBlocks;
 
 const GATHER: &str = "engines/fpga_gather.cl.tera";
-
-/// Where a word of one channel comes from.
-#[derive(Serialize)]
-struct Channel {
-    pointer: String,
-    ty: String,
-    /// The words of the buffer that hold as many pixels as one word has elements.
-    parts: u32,
-    /// Each pixel among those, with the even columns first.
-    pixels: Vec<String>,
-}
 
 impl Source<'_> {
     pub(super) fn add_gather(&mut self, site: &Site<'_>, gather: &Gather, form: &GatherBlocks) {
@@ -31,28 +18,15 @@ impl Source<'_> {
         let stage = &graph[site.stage];
         for unit in 0..self.plan.options.compute_units {
             let mut draft = site.draft(&[GATHER, COMMON[0], COMMON[1]], &[]);
-            let channel = |&image: &ImageId| {
-                let place = site.placements[image.index()];
-                let columns = (0..WORD).step_by(2).chain((1..WORD).step_by(2));
-                let elements = columns.map(|column| column * place.channels + place.channel);
-                Channel {
-                    pointer: draft.vectors(image, WORD, Access::Read),
-                    ty: storage_type(graph[image].ty, WORD),
-                    parts: place.channels,
-                    pixels: elements
-                        .map(|at| format!("fetched{}.s{:x}", at / WORD, at % WORD))
-                        .collect(),
-                }
-            };
-            let channels: Vec<_> = gather.source.iter().map(channel).collect();
+            let loads = Loads::new(self.plan, &mut draft, &gather.source);
             let of_job = |job: &str| numbered(job, words, |at| format!(".word[{at}]"));
             let prelude = draft.prelude(&gather.prelude, "view", &of_job("surveyed"));
-            let sums = draft.planes(&stage.results, Access::Write);
+            let stores = Stores::new(self.plan, &mut draft, &stage.results, form.lanes);
             let carried_types = result_types(&gather.locate).split_off(2);
             let [samples, carried, totals] = [
-                ("sample", channels.len()),
+                ("sample", gather.source.len()),
                 ("carried", carried_types.len()),
-                ("total", sums.len()),
+                ("total", stage.results.len()),
             ]
             .map(|(stem, count)| numbered(stem, count, |at| at.to_string()));
             let place = ["column_at", "row_at"].map(String::from);
@@ -74,8 +48,8 @@ impl Source<'_> {
             let shifts = [form.block[0] / form.lanes, form.block[0] / form.lanes * form.block[1]]
                 .map(u32::ilog2);
             let values = values!(
-                channels,
-                sums,
+                loads,
+                stores,
                 carried_types,
                 prelude,
                 survey,

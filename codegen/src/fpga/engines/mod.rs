@@ -3,6 +3,7 @@
 mod contraction;
 mod gather;
 mod scatter;
+mod words;
 
 use serde::Serialize;
 use tera::Context as Values;

@@ -82,13 +82,15 @@ impl Windows {
             ledger.memory.latency,
             &ledger.plan.graph[ledger.stage].results,
         );
+        let load_beats = ledger.plan.beats(&gather.source, WORD);
+        let store_beats = f64::from(ledger.plan.beats(results, form.lanes));
         let mut longest = 0.0_f64;
         for (unit, (blocks, windows)) in self.units.iter().enumerate() {
             let (blocks, sweeps) = (*blocks as f64, windows.values().sum::<f64>());
             let load = |(&[words, rows], &count): (&[u32; 2], &f64)| {
                 let busy =
                     ledger.runs_of(&gather.source, count * f64::from(rows), words * WORD, WORD);
-                busy.max(count * steps.max((words * rows).into()))
+                busy.max(count * steps.max((load_beats * words * rows).into()))
             };
             let swept: f64 = windows.iter().map(load).sum();
             let stores = ledger.runs_of(
@@ -102,6 +104,7 @@ impl Windows {
             let starts =
                 (sweeps + 2.0) * (REFILL + latency * if records > 0.0 { 2.0 } else { 1.0 });
             let own = (sweeps + 2.0) * (steps + REFILL);
+            let stores = stores.max(blocks * steps * store_beats);
             let cycles =
                 swept + 2.0 * steps + (stores - blocks * steps).max(0.0) + records + starts;
             ledger.kernel(None, Some(unit), own, cycles);

@@ -184,12 +184,7 @@ impl Ledger<'_> {
     }
 
     fn scratch(&self, name: &str) -> usize {
-        let name = self.plan.graph.scratch_name(self.stage, name);
-        self.plan
-            .buffers
-            .iter()
-            .position(|buffer| buffer.name == name)
-            .expect("the plan has the stage's buffers")
+        self.plan.scratch(self.stage, name).expect("the plan has the stage's buffers")
     }
 
     /// Notes a kernel that worked for `busy` of its `cycles`. The rest it waited: for its bank, unless it has a name of its own.

@@ -109,8 +109,9 @@ impl Cutter<'_> {
                 ]);
             }
         }
-        let start = (Field::Column.of(item) + dx) as u32 % (2 * lanes);
-        Origin::Large((start + steps * lanes).div_ceil(2 * lanes), start > lanes)
+        let word = self.form.streamed(WORD / per_word);
+        let start = (Field::Column.of(item) + dx) as u32 % word;
+        Origin::Large((start + steps * lanes).div_ceil(word), start + lanes > word)
     }
 }
 

@@ -11,6 +11,8 @@ use crate::stream::{ScatterTiles, WORD};
 
 /// The cycles of an iteration that reads a counter from a RAM and writes it back, or that chooses an engine.
 const COUNTING: f64 = 3.0;
+/// The depth that is assumed for the loop of one piece: two accesses to a RAM, a product and a sum.
+const DRAIN: f64 = 32.0;
 
 impl Pieces {
     pub(super) fn time(&self, scatter: &Scatter, form: &ScatterTiles, ledger: &mut Ledger<'_>) {
@@ -86,7 +88,11 @@ impl Pieces {
         let (mut cutter, mut engines, mut tile_free) =
             (0.0_f64, [0.0_f64; 2], f64::from(form.steps()));
         let (mut busy, mut stores, mut taken) = ([0.0; 4], 0.0, VecDeque::new());
-        let (word, scale) = (8 * form.lanes * scatter.table().len() as u32, self.scale);
+        let (channels, scale) = (scatter.table().len() as u32, self.scale);
+        let (sums, is_flat) = (&results[..results.len() - 1], ledger.plan.options.flushes());
+        // What the loop of a piece loses on the chip, and if it also waits for memory.
+        let [restart, refetch] = if is_flat { [0.0; 2] } else { [DRAIN, DRAIN + latency] };
+        let under_way = if is_flat { latency } else { restart };
         let runs = tiles.iter().flat_map(|tile| {
             tile.chunks(if is_region { ScatterTiles::CHUNK as usize } else { usize::MAX })
         });
@@ -112,43 +118,47 @@ impl Pieces {
                         let load = ledger.runs_of(
                             scatter.table(),
                             scale * f64::from(rows),
-                            words * WORD / scatter.table().len() as u32,
-                            WORD / scatter.table().len() as u32,
+                            words * WORD / channels,
+                            WORD / channels,
                         );
-                        Some((0, (load / scale).max((words * rows).into()) + steps))
+                        let starts = restart + if rows > 0 { refetch } else { 0.0 };
+                        Some((0, (load / scale).max((words * rows).into()) + steps + starts))
                     }
                     Origin::Large(words, straddles) => {
                         let streamed = ledger.runs(
                             ledger.scratch("unfolded"),
                             scale * f64::from(piece.rows),
                             words,
-                            word,
+                            4 * channels * form.streamed(channels),
                         ) / scale;
                         Some((
                             1,
-                            streamed.max(steps + f64::from(piece.rows * u32::from(straddles))),
+                            streamed.max(steps + f64::from(piece.rows * u32::from(straddles)))
+                                + refetch,
                         ))
                     }
                 };
                 let start = tile_free.max(cutter);
-                let mut end = start + f64::from(piece.pause) + steps;
+                let own = match piece.weights {
+                    _ if is_flat => f64::from(piece.pause) + steps,
+                    Origin::Store => {
+                        steps * f64::from(ledger.plan.beats(sums, form.lanes)) + refetch
+                    }
+                    _ => steps + restart,
+                };
+                let mut end = start + own;
                 if piece.weights == Origin::Store {
-                    let written = ledger.runs_of(
-                        &results[..results.len() - 1],
-                        piece.rows.into(),
-                        form.tile[0],
-                        form.lanes,
-                    );
+                    let written = ledger.runs_of(sums, piece.rows.into(), form.tile[0], form.lanes);
                     end = end.max(start + written);
                     stores += end - start;
                 }
                 if let Some((engine, cycles)) = served {
                     let done = engines[engine].max(cutter) + cycles;
-                    end = end.max(done + latency);
-                    engines[engine] = done.max(end - latency - f64::from(steps_ahead));
+                    end = end.max(done + under_way);
+                    engines[engine] = done.max(end - under_way - f64::from(steps_ahead));
                     busy[1 + engine] += cycles;
                 }
-                busy[3] += f64::from(piece.pause) + steps;
+                busy[3] += own;
                 taken.push_back(start);
                 tile_free = end;
             }

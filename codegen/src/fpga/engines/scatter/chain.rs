@@ -2,8 +2,9 @@
 
 use stencl_manifest::Access;
 
-use super::{ACCUMULATE, LARGE, PREPARE, REGION, SMALL, Writer};
+use super::{PREPARE, REGION, Writer};
 use crate::engine_source::{numbered, term_inputs};
+use crate::fpga::engines::words::Stores;
 use crate::fpga::fifos::Link;
 use crate::fpga::function::{Body, Function, Linkage, Role, Variable};
 use crate::fpga::helpers::Packing;
@@ -109,17 +110,17 @@ impl Writer<'_, '_> {
         let types = self.form.weights.as_ref().expect("only weights need an engine");
         let table = (at == 0).then(|| draft.vectors(self.scatter.table()[0], WORD, Access::Read));
         if table.is_none() {
-            draft.scratch("unfolded", &types.part, Access::Read);
+            draft.scratch("unfolded", &types.word, Access::Read);
         }
         let oversample = self.table(&mut draft);
-        let (hint, note, template) = [
+        let (hint, note) = [
             (
                 "small_engine",
                 "Gives weights from a cache of one plane, of which each lane has a copy.",
-                SMALL,
             ),
-            ("large_engine", "Gives weights straight from memory, a run for each row.", LARGE),
+            ("large_engine", "Gives weights straight from memory, a run for each row."),
         ][at];
+        let template = self.loops()[at];
         let mut arrays = vec![array("const int8", orders), array(&types.vector, weights)];
         arrays.extend(
             table
@@ -142,10 +143,18 @@ impl Writer<'_, '_> {
     fn accumulate(&mut self, links: &Links, unit: u32) -> Function {
         let (scatter, mut draft) = (self.scatter, self.draft(&links.names()));
         let results = &self.site.graph[self.site.stage].results;
-        let sums = draft.planes(&results[..results.len() - 1], Access::Write);
+        let results = &results[..results.len() - 1];
+        // Intel's compiler joins the lanes' stores by itself.
+        let (sums, stores) = match self.form.is_flat {
+            true => (draft.planes(results, Access::Write), None),
+            false => {
+                let lanes = self.form.tiles.lanes;
+                (Vec::new(), Some(Stores::new(self.source.plan, &mut draft, results, lanes)))
+            }
+        };
         self.frame(&mut draft);
         let channels = scatter.table().len();
-        let totals = numbered("total", sums.len(), |at| at.to_string());
+        let totals = numbered("total", results.len(), |at| at.to_string());
         let inputs = term_inputs(
             scatter,
             numbered("weight[", channels, |at| format!("{channels} * offset + {at}]")),
@@ -166,9 +175,11 @@ impl Writer<'_, '_> {
             .unwrap_or_default();
         arrays.extend(links.engines.iter().map(|[_, weights]| array(&vector, weights)));
         arrays.extend(
-            sums.iter()
+            self.form
+                .sum_types
+                .iter()
                 .enumerate()
-                .map(|(at, sum)| ram(&sum.ty, &format!("tile{at}"), self.form.tiles.lanes)),
+                .map(|(at, ty)| ram(ty, &format!("tile{at}"), self.form.tiles.lanes)),
         );
         let (pieces, engines): (_, Vec<_>) = (
             links.pieces.ends("item"),
@@ -178,10 +189,10 @@ impl Writer<'_, '_> {
         let head = (&*self.source.of_unit("accumulate", unit), note, self.linkage());
         let mut function = self.source.engine_function(
             head,
-            ACCUMULATE,
+            self.loops()[2],
             draft,
             &self.form,
-            values!(pieces, engines, sums, add),
+            values!(pieces, engines, sums, stores, add),
         );
         function.parameters.extend(arrays.into_iter().filter(|_| self.form.is_region));
         function

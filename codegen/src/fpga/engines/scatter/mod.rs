@@ -15,9 +15,19 @@ use crate::stream::{ScatterTiles, WORD};
 
 const SORT: &str = "engines/fpga_sort.cl.tera";
 const PREPARE: &str = "engines/fpga_prepare.cl.tera";
-const SMALL: &str = "engines/fpga_small.cl.tera";
-const LARGE: &str = "engines/fpga_large.cl.tera";
-const ACCUMULATE: &str = "engines/fpga_accumulate.cl.tera";
+const STEPS: &str = "engines/fpga_steps.cl.tera";
+/// The small engine, the large one and the tile, each as one loop over all pieces...
+const FLAT: [&str; 3] = [
+    "engines/fpga_flat_small.cl.tera",
+    "engines/fpga_flat_large.cl.tera",
+    "engines/fpga_flat_accumulate.cl.tera",
+];
+/// ...and with a loop for each piece, where a pipeline that waits would hold its results back.
+const NESTED: [&str; 3] = [
+    "engines/fpga_nested_small.cl.tera",
+    "engines/fpga_nested_large.cl.tera",
+    "engines/fpga_nested_accumulate.cl.tera",
+];
 const REGION: &str = "engines/fpga_region.cl.tera";
 
 /// What all the templates of a scatter know.
@@ -30,7 +40,7 @@ struct Form<'a> {
     planes: u32,
     held: u32,
     chunk: u32,
-
+    is_flat: bool,
     /// Whether the chain is one kernel with a dataflow region, which takes a chunk of pieces at a time.
     is_region: bool,
     sum_types: Vec<String>,
@@ -46,10 +56,9 @@ struct WeightTypes {
     vector: String,
     /// The entries in a word of the cache.
     per_word: u32,
-    /// The large engine reads two steps' weights at a time, as so many vectors of so many elements.
-    parts: u32,
-    part_lanes: u32,
-    part: String,
+    /// The entries that the large engine reads at a time, and their type.
+    streamed: u32,
+    word: String,
 }
 
 /// Writes the functions of one scatter.
@@ -65,19 +74,16 @@ impl Source<'_> {
         let (graph, options) = (site.graph, &self.plan.options);
         let channels = scatter.table().len() as u32;
         let weights = scatter.table().first().map(|&first| {
-            let (spelled, part_lanes) = (
-                |lanes| storage_type(graph[first].ty, lanes),
-                WORD.min(2 * tiles.lanes * channels),
-            );
+            let spelled = |lanes| storage_type(graph[first].ty, lanes);
+            let streamed = tiles.streamed(channels);
             WeightTypes {
                 channels,
                 element: spelled(1),
                 entry: spelled(channels),
                 vector: spelled(tiles.lanes * channels),
                 per_word: WORD / channels,
-                parts: 2 * tiles.lanes * channels / part_lanes,
-                part_lanes,
-                part: spelled(part_lanes),
+                streamed,
+                word: spelled(streamed * channels),
             }
         });
         let form = Form {
@@ -87,7 +93,7 @@ impl Source<'_> {
             planes: ScatterTiles::PLANES,
             held: ScatterTiles::HELD,
             chunk: ScatterTiles::CHUNK,
-
+            is_flat: options.flushes(),
             is_region: options.target == Target::Vitis,
             sum_types: result_types(&scatter.term),
             weights,
@@ -102,8 +108,13 @@ impl Source<'_> {
 impl<'a> Writer<'a, '_> {
     /// A function that keeps clear of the names `taken`.
     fn draft(&self, taken: &[&str]) -> Draft<'a> {
-        self.site
-            .draft(&[SORT, PREPARE, SMALL, LARGE, ACCUMULATE, REGION, COMMON[0], COMMON[1]], taken)
+        let shared = [SORT, PREPARE, STEPS, REGION, COMMON[0], COMMON[1]];
+        self.site.draft(&[&shared[..], &self.loops()].concat(), taken)
+    }
+
+    /// The templates of the small engine, the large one and the tile.
+    fn loops(&self) -> [&'static str; 3] {
+        if self.form.is_flat { FLAT } else { NESTED }
     }
 
     fn frame(&self, draft: &mut Draft<'_>) {

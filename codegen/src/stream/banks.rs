@@ -1,0 +1,398 @@
+//! Lays a plan's buffers over the memory banks, within what a bank holds and what the linker allows.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use stencl_manifest::{Buffer, Size, Target};
+
+use super::{Plan, ports};
+use crate::schedule::Banks;
+use crate::{Board, Error};
+
+/// Intel's buffer flags name seven banks.
+const INTEL_BANKS: u32 = 7;
+/// The kernels' ports that Xilinx's linker connects to one bank.
+const BANK_PORTS: u32 = 15;
+/// An HBM has 32 ports, of which the host's transfers need some.
+const HBM_PORTS: u32 = 30;
+/// The DDR banks of the largest Xilinx cards.
+const MOST_DDR_BANKS: u32 = 4;
+/// A video has several frames on the card at once, so buffers get room for so many where there is any.
+const FRAMES_UNDER_WAY: u64 = 4;
+/// The runtimes allocate whole pages.
+const PAGE_BYTES: u64 = 4096;
+
+/// The bank of each buffer.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Banking {
+    banks: Vec<Option<u32>>,
+    /// The HBM channels that each bank's buffers may lie in, from that bank on.
+    spans: BTreeMap<u32, u32>,
+    guess: Option<u32>,
+    /// Why it could not be linked, if it only serves the simulator and the model.
+    unlinkable: Option<Error>,
+}
+
+/// What some buffers ask of their bank.
+#[derive(Clone, Copy, Default)]
+struct Load {
+    ports: u32,
+    /// The bytes that are moved for each pixel.
+    traffic: usize,
+    /// The bytes that are known before a run, and whether there are others.
+    bytes: u64,
+    grows: bool,
+}
+
+/// Buffers that share a bank.
+#[derive(Clone)]
+struct Group {
+    buffers: Vec<usize>,
+    load: Load,
+    bank: Option<u32>,
+}
+
+/// A [`Banking`] in the making.
+#[derive(Clone)]
+struct Placer<'a> {
+    plan: &'a Plan<'a>,
+    groups: Vec<Group>,
+    most_ports: u32,
+    bank_bytes: u64,
+    /// The channels of the board's HBM, if it has one.
+    channels: Option<u32>,
+}
+
+/// The bytes that `buffer` moves for each pixel or item. A table's do not count.
+pub(crate) fn pixel_traffic(buffer: &Buffer) -> usize {
+    let bytes = buffer.element.bytes() * buffer.channels as usize;
+    if buffer.extent.fixed().is_some() { 0 } else { bytes }
+}
+
+impl Banking {
+    pub(super) fn new(plan: &Plan<'_>) -> Result<Self, Error> {
+        let options = &plan.options;
+        let is_for_a_card = options.board.as_ref().is_some_and(|board| !board.estimates_only);
+        let most_ports = if options.is_xilinx() { BANK_PORTS } else { u32::MAX };
+        Self::within(plan, most_ports).or_else(|error| match is_for_a_card {
+            true => Err(error),
+            false => Ok(Self { unlinkable: Some(error), ..Self::within(plan, u32::MAX)? }),
+        })
+    }
+
+    fn within(plan: &Plan<'_>, most_ports: u32) -> Result<Self, Error> {
+        let mut placer = Placer::new(plan, most_ports);
+        placer.check_ports()?;
+        let count = placer.place_named()?;
+        let guess = (count == 0).then(|| placer.banks_for_ports()).flatten();
+        match (&plan.options.banks, placer.channels) {
+            (Banks::Auto, Some(channels)) => placer.share_channels(channels)?,
+            _ => placer.place_others(guess.unwrap_or(count)),
+        }
+        let spans = placer.spans()?;
+        let mut banks = vec![None; plan.buffers.len()];
+        for group in &placer.groups {
+            group.buffers.iter().for_each(|&buffer| banks[buffer] = group.bank);
+        }
+        Ok(Self { banks, spans, guess, unlinkable: None })
+    }
+
+    pub(super) fn check_linkable(&self) -> Result<(), Error> {
+        self.unlinkable.clone().map_or(Ok(()), Err)
+    }
+
+    /// That of the buffer at a position; none if it is left to the runtime.
+    pub(super) fn bank(&self, buffer: usize) -> Option<u32> {
+        self.banks[buffer]
+    }
+
+    /// The banks that a card is taken to have, if no board was named and one bank is not enough.
+    pub(super) fn guess(&self) -> Option<u32> {
+        self.guess
+    }
+
+    /// The linker's name for a buffer's memory. A platform with one bank needs no wiring.
+    pub(super) fn memory(&self, buffer: usize, board: Option<&Board>) -> Option<String> {
+        let bank = self.bank(buffer)?;
+        match (board.map(|board| &board.memory.banks[..]), self.spans[&bank]) {
+            (None, _) => Some(format!("DDR[{bank}]")),
+            (Some([_]), _) => None,
+            (Some(names), 1) => Some(names[bank as usize].clone()),
+            (Some(_), span) => Some(format!("HBM[{bank}:{}]", bank + span - 1)),
+        }
+    }
+}
+
+impl Load {
+    fn of(plan: &Plan<'_>, buffer: &Buffer, ports: u32) -> Self {
+        let size = buffer.extent.fixed().or_else(|| {
+            let frame = plan.options.size.filter(|_| buffer.extent.follows_frame())?;
+            let size = buffer.extent.at(frame);
+            let width = size.width.next_multiple_of(plan.row_alignment);
+            Some(Size {
+                width,
+                height: size.height.next_multiple_of(plan.height_alignment),
+                ..size
+            })
+        });
+        let pixel = buffer.element.bytes() as u64 * u64::from(buffer.channels);
+        let bytes =
+            size.map_or(0, |size| size.pixels() as u64 * pixel).next_multiple_of(PAGE_BYTES);
+        Self { ports, traffic: pixel_traffic(buffer), bytes, grows: size.is_none() }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            ports: self.ports + other.ports,
+            traffic: self.traffic + other.traffic,
+            bytes: self.bytes + other.bytes,
+            grows: self.grows || other.grows,
+        }
+    }
+
+    /// The channels of `bytes` each that it needs, and those that it has a use for.
+    fn channels(self, bytes: u64) -> [u32; 2] {
+        let holding = |frames: u64| (frames * self.bytes).div_ceil(bytes).clamp(1, 1 << 16) as u32;
+        [holding(1), if self.grows { u32::MAX } else { holding(FRAMES_UNDER_WAY) }]
+    }
+}
+
+impl<'a> Placer<'a> {
+    fn new(plan: &'a Plan<'a>, most_ports: u32) -> Self {
+        let mut ports = vec![0; plan.buffers.len()];
+        let all = plan.launches.iter().flat_map(|launch| ports::of(plan, launch));
+        all.for_each(|buffer| ports[buffer] += 1);
+        let group = |(at, buffer)| Group {
+            buffers: vec![at],
+            load: Load::of(plan, buffer, ports[at]),
+            bank: None,
+        };
+        let memory = plan.options.board.as_ref().map(|board| &board.memory);
+        let mut placer = Self {
+            plan,
+            groups: plan.buffers.iter().enumerate().map(group).collect(),
+            most_ports,
+            bank_bytes: memory.and_then(|memory| memory.bank_bytes()).unwrap_or(u64::MAX),
+            channels: memory
+                .filter(|memory| memory.is_hbm() && plan.options.is_xilinx())
+                .map(|memory| memory.banks.len() as u32),
+        };
+        // The host swaps the buffers of a state between kernels that are wired to one bank.
+        for carried in plan.graph.iterations().iter().flat_map(|iteration| &iteration.carried) {
+            let images = [carried.initial, carried.before, carried.after];
+            placer.join(images.map(|image| plan.buffer_of(image).expect("each has a buffer")));
+        }
+        placer
+    }
+
+    fn join(&mut self, buffers: [usize; 3]) {
+        for other in &buffers[1..] {
+            let [a, b] = [buffers[0], *other].map(|buffer| self.group_of(buffer));
+            if a != b {
+                let (later, earlier) = (self.groups.remove(a.max(b)), &mut self.groups[a.min(b)]);
+                earlier.buffers.extend(later.buffers);
+                earlier.load = earlier.load.and(later.load);
+            }
+        }
+    }
+
+    fn group_of(&self, buffer: usize) -> usize {
+        let has = |group: &Group| group.buffers.contains(&buffer);
+        self.groups.iter().position(has).expect("each buffer is in a group")
+    }
+
+    /// What lies in `bank`.
+    fn load(&self, bank: Option<u32>) -> Load {
+        let own = self.groups.iter().filter(|group| group.bank == bank);
+        own.fold(Load::default(), |load, group| load.and(group.load))
+    }
+
+    fn fits(&self, load: Load) -> bool {
+        load.ports <= self.most_ports && (load.bytes <= self.bank_bytes || self.channels.is_some())
+    }
+
+    /// Refuses what no choice of banks could link. No buffer has been placed yet.
+    fn check_ports(&self) -> Result<(), Error> {
+        let (name, all) = (self.plan.graph.name(), self.load(None).ports);
+        let mut groups = self.groups.iter();
+        if let Some(group) = groups.find(|group| group.load.ports > self.most_ports) {
+            let (buffer, ports) = (&self.plan.buffers[group.buffers[0]].name, group.load.ports);
+            let reason =
+                format!("`{buffer}` has {ports} memory ports, and a bank takes {BANK_PORTS}");
+            return Err(self.too_many_ports(reason, None));
+        }
+        let board = self.plan.options.board.as_ref();
+        let banks = board.map_or(MOST_DDR_BANKS, |board| board.memory.banks.len() as u32);
+        let most =
+            if self.channels.is_some() { HBM_PORTS } else { banks.saturating_mul(self.most_ports) };
+        if all > most && self.most_ports < u32::MAX {
+            let card =
+                board.map_or("the largest card".to_owned(), |board| format!("`{}`", board.name));
+            let reason = format!("`{name}` has {all} memory ports, and {card} takes {most}");
+            let fits_another = all <= MOST_DDR_BANKS * BANK_PORTS;
+            return Err(self.too_many_ports(
+                reason,
+                fits_another.then_some("take a board with four DDR banks"),
+            ));
+        }
+        Ok(())
+    }
+
+    fn too_many_ports(&self, reason: String, elsewhere: Option<&str>) -> Error {
+        let options = &self.plan.options;
+        let has_planes = self.plan.buffers.iter().any(|buffer| buffer.plane_of.is_some());
+        let ways = [
+            (options.compute_units > 1).then_some("lower `compute_units`"),
+            has_planes.then_some("set `layout=interleaved`"),
+            elsewhere,
+        ];
+        let ways: Vec<_> = ways.into_iter().flatten().collect();
+        let last = "split the pipeline into two designs";
+        let ways = if ways.is_empty() { last.to_owned() } else { ways.join(", or ") };
+        Error::setting(format!("{reason}; {ways}"))
+    }
+
+    /// Places the buffers that `banks` names, and gives the number of banks for the others.
+    fn place_named(&mut self) -> Result<u32, Error> {
+        let options = &self.plan.options;
+        let board = options.board.as_ref();
+        let board =
+            board.map(|board| (board.memory.banks.len() as u32, format!("`{}`", board.name)));
+        let runtime =
+            (options.target == Target::Aoc).then(|| (INTEL_BANKS, "Intel's runtime".into()));
+        let limit = board.clone().into_iter().chain(runtime).min_by_key(|(limit, _)| *limit);
+        let usual = board.and(limit.as_ref()).map_or(0, |(limit, _)| *limit);
+        let count = match &options.banks {
+            Banks::Auto => usual,
+            Banks::Count(count) => *count,
+            Banks::Named(places) => {
+                places.iter().try_for_each(|(name, bank)| self.place(name, *bank))?;
+                places.iter().map(|(_, bank)| bank + 1).fold(usual, u32::max)
+            }
+        };
+        match limit.filter(|(limit, _)| count > *limit) {
+            Some((limit, owner)) => {
+                Err(Error::setting(format!("`banks` needs {count} banks, and {owner} has {limit}")))
+            }
+            None => Ok(count),
+        }
+    }
+
+    fn place(&mut self, name: &str, bank: u32) -> Result<(), Error> {
+        let buffers = &self.plan.buffers;
+        let Some(at) = buffers.iter().position(|buffer| buffer.name == name) else {
+            let names: Vec<_> = buffers.iter().map(|buffer| buffer.name.as_str()).collect();
+            let names = names.join(", ");
+            return Err(Error::setting(format!("`banks` names {name:?}; the buffers are {names}")));
+        };
+        let group = self.group_of(at);
+        match self.groups[group].bank.replace(bank).filter(|&other| other != bank) {
+            Some(other) => Err(Error::setting(format!(
+                "`banks` puts `{name}` in bank {bank}, but it takes turns with a buffer in bank \
+                 {other} from one time step to the next; name only one of them"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// The fewest banks that take all ports, if a platform's default bank does not.
+    fn banks_for_ports(&self) -> Option<u32> {
+        let is_enough = |&count: &u32| {
+            let mut trial = self.clone();
+            trial.place_others(count);
+            trial.is_sound(count)
+        };
+        let fewest = || (2..MOST_DDR_BANKS).find(is_enough).unwrap_or(MOST_DDR_BANKS);
+        (self.load(None).ports > self.most_ports).then(fewest)
+    }
+
+    fn is_sound(&self, count: u32) -> bool {
+        (0..count).all(|bank| self.fits(self.load(Some(bank))))
+    }
+
+    /// Each image goes to the bank that has the least to move, and then each table to the one with
+    /// the fewest ports. If that crowds a bank, ports alone decide.
+    fn place_others(&mut self, count: u32) {
+        let mut order: Vec<_> = (0..self.groups.len()).collect();
+        order.retain(|&at| self.groups[at].bank.is_none());
+        order.sort_by_key(|&at| self.groups[at].load.traffic == 0);
+        self.place_in_order(&order, count, |own, bank| {
+            (if own.traffic > 0 { bank.traffic } else { 0 }, bank.ports)
+        });
+        if !self.is_sound(count) {
+            order.iter().for_each(|&at| self.groups[at].bank = None);
+            order.sort_by_key(|&at| Reverse(self.groups[at].load.ports));
+            self.place_in_order(&order, count, |_, bank| (0, u32::MAX - bank.ports));
+        }
+    }
+
+    /// Each group goes to the bank of the least `cost` that has room for it, if any has.
+    fn place_in_order(
+        &mut self,
+        order: &[usize],
+        count: u32,
+        cost: fn(Load, Load) -> (usize, u32),
+    ) {
+        let mut loads: Vec<_> = (0..count).map(|bank| self.load(Some(bank))).collect();
+        for &at in order {
+            let own = self.groups[at].load;
+            let rank = |&bank: &usize| (!self.fits(loads[bank].and(own)), cost(own, loads[bank]));
+            let Some(bank) = (0..loads.len()).min_by_key(rank) else { return };
+            (self.groups[at].bank, loads[bank]) = (Some(bank as u32), loads[bank].and(own));
+        }
+    }
+
+    /// Gives each group HBM channels of its own: what it needs, and of the rest a share by its pixels' size.
+    fn share_channels(&mut self, channels: u32) -> Result<(), Error> {
+        let loads: Vec<_> = self.groups.iter().map(|group| group.load).collect();
+        let asked: Vec<_> = loads.iter().map(|load| load.channels(self.bank_bytes)).collect();
+        let mut spans: Vec<_> = asked.iter().map(|[needed, _]| *needed).collect();
+        let needed: u32 = spans.iter().sum();
+        let Some(spare) = channels.checked_sub(needed) else {
+            return Err(Error::setting(format!(
+                "the buffers of `{}` need {needed} HBM channels of {} MiB, and there are {channels}; \
+                 lower --size, or take a board with more memory",
+                self.plan.graph.name(),
+                self.bank_bytes >> 20
+            )));
+        };
+        for _ in 0..spare {
+            let wanting = (0..spans.len()).filter(|&at| spans[at] < asked[at][1]);
+            let pressure = |&at: &usize| (loads[at].traffic << 16) / spans[at] as usize;
+            let Some(next) = wanting.rev().max_by_key(pressure) else { break };
+            spans[next] += 1;
+        }
+        let mut first = 0;
+        for (group, span) in self.groups.iter_mut().zip(spans) {
+            (group.bank, first) = (Some(first), first + span);
+        }
+        Ok(())
+    }
+
+    /// Checks each bank in use, and gives the channels that it spans: those up to the next that it has a use for.
+    fn spans(&self) -> Result<BTreeMap<u32, u32>, Error> {
+        let used = || self.groups.iter().filter_map(|group| group.bank);
+        let auto = (self.plan.options.banks != Banks::Auto).then_some("set `banks=auto`");
+        let span = |bank: u32| {
+            let load = self.load(Some(bank));
+            if load.ports > self.most_ports {
+                let ports = load.ports;
+                let reason =
+                    format!("bank {bank} would have {ports} memory ports, and takes {BANK_PORTS}");
+                return Err(self.too_many_ports(reason, auto));
+            }
+            let next = |end| used().filter(|&other| other > bank).fold(end, u32::min);
+            let free = self.channels.map_or(1, |end| next(end) - bank);
+            match load.channels(self.bank_bytes) {
+                [needed, wanted] if needed <= free => Ok((bank, wanted.min(free))),
+                _ => Err(Error::setting(format!(
+                    "bank {bank} would hold {} MiB, and has room for {}; lower --size, or {}",
+                    load.bytes.div_ceil(1 << 20),
+                    u64::from(free) * (self.bank_bytes >> 20),
+                    auto.unwrap_or("take a board with more memory")
+                ))),
+            }
+        };
+        used().map(span).collect()
+    }
+}
