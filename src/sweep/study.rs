@@ -81,7 +81,8 @@ impl Study {
             let declared = declared.chain([&schedule.declared]).map(|keys| {
                 keys.entries().map(|(key, value)| (key.name, value)).collect::<Vec<_>>()
             });
-            let generated = design.generate(self.target).ok().map(|own| (own.source, own.manifest));
+            let generated =
+                design.generate_unchecked(self.target).ok().map(|own| (own.source, own.manifest));
             Ok((graph.to_string(), graph.ports(), declared.collect::<Vec<_>>(), generated))
         };
         let design = with(bare, &parameters(bare, &self.all_of(settings))).and_then(describe);

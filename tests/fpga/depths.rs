@@ -135,8 +135,15 @@ fn a_requested_depth_is_refused_below_the_minimum_and_warned_of_below_the_margin
     assert_eq!(at(200, Target::Aoc).unwrap().warnings, [""; 0]);
     // A pipe's depth is rounded up first.
     assert_has(&at(64, Target::Sdaccel).unwrap_err().to_string(), &["deadlock"]);
-    assert_eq!(at(129, Target::Sdaccel).unwrap().warnings, [""; 0]);
-    assert_eq!(at(65, Target::Sdaccel).map_err(|e| e.to_string()).err(), None);
+    assert_eq!(at(65, Target::Sdaccel).unwrap().warnings, [""; 0]);
+}
+
+#[test]
+fn xilinx_refuses_a_depth_below_the_margin() {
+    // A row of 120 vectors fits in the pipe, but not with those that a stalled `blur` holds back.
+    let design = with(unsharp::design(), &[("max_width", 960), ("channel_depth", 128)]);
+    let refusal = design.generate(Target::Sdaccel).unwrap_err().to_string();
+    assert_has(&refusal, &["could hang", "blur -> sharpen (src)", "`auto`"]);
 }
 
 fn source_at(design: &Design, depth: u32) -> Generated {

@@ -193,9 +193,10 @@ impl<'a> Plan<'a> {
         self.buffers.iter().position(|buffer| buffer.name == name)
     }
 
-    /// The bank of the buffer at a position. One that is not placed counts as having its own.
+    /// The bank of the buffer at a position. One that no board and no key places counts as having its own.
     pub(crate) fn bank_of(&self, buffer: usize) -> usize {
-        self.buffers[buffer].bank.map_or(buffer, |bank| bank as usize)
+        let bank = self.buffers[buffer].bank.filter(|_| self.banking.guess().is_none());
+        bank.map_or(buffer, |bank| bank as usize)
     }
 
     /// What the linker calls the memory of the buffer at a position, if that has to be wired.

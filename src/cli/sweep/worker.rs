@@ -129,7 +129,7 @@ impl Desk<'_> {
 
     fn resolve(&self, settings: &Settings, keys: &[String]) -> Answer<Resolved> {
         let generate =
-            |settings: &Settings| with(&self.base, settings)?.generate(self.study.target);
+            |settings: &Settings| with(&self.base, settings)?.generate_unchecked(self.study.target);
         let generated = generate(settings)?;
         let mut spelled = generated.manifest.settings.clone();
         spelled.retain(|key, _| keys.contains(key));
