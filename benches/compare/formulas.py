@@ -21,6 +21,7 @@ class Library:
     # Each takes an array and a radius.
     pad_edge: Callable[[Any, int], Any]
     pad_zero: Callable[[Any, int], Any]
+    pad_mirror: Callable[[Any, int], Any]
     cast: Callable[[Any, Any], Any]
     arange: Callable[[int], Any]
 
@@ -31,7 +32,6 @@ class Formula:
 
     function: Callable[..., Any]
     steps: int = 1
-    margin: int = 0
 
 
 def window(pad: Callable[[Any, int], Any], image: Any, radius: int) -> Taps:
@@ -147,7 +147,7 @@ def demosaic(lib: Library, job: Job) -> Formula:
 
     def function(raw: Any) -> Any:
         own = lib.cast(raw, xp.int16)
-        filtered = malvar(window(lib.pad_zero, own, 2))
+        filtered = malvar(window(lib.pad_mirror, own, 2))
         cross, diagonal, row, column = [xp.clip((f + 8) >> 4, 0, 255) for f in filtered]
         red_row, red_column = [lib.arange(n) % 2 == 0 for n in job.shape]
 
@@ -162,7 +162,7 @@ def demosaic(lib: Library, job: Job) -> Formula:
         ]
         return lib.cast(xp.stack(colours, -1), xp.uint8)
 
-    return Formula(function, margin=2)
+    return Formula(function)
 
 
 def hotspot(lib: Library, job: Job) -> Formula:

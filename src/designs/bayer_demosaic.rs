@@ -46,91 +46,68 @@ impl Display for Mosaic {
     }
 }
 
-/// The filtered value, and the sum of the weights that fall inside the frame.
+/// 16 times the filtered value.
 #[helper]
-fn filtered<T: Copy>(raw: Window<T, 2>, filter: &Filter, inside: &[[bool; 5]; 2]) -> [i32; 2]
+fn filtered<T: Copy>(raw: Window<T, 2>, filter: &Filter) -> i32
 where
     i32: From<T>,
 {
-    let (mut sum, mut weight) = (0, 0);
+    let mut sum = 0;
     for row in 0..5 {
         for column in 0..5 {
-            let tap = filter[row][column];
-            sum += tap * i32::from(raw.at(column as i32 - 2, row as i32 - 2));
-            weight += if inside[0][column] && inside[1][row] { tap } else { 0 };
+            sum += filter[row][column] * i32::from(raw.at(column as i32 - 2, row as i32 - 2));
         }
     }
-    [sum, weight]
+    sum
 }
 
 #[helper]
-fn normalised([sum, weight]: [i32; 2], white: i32) -> i32 {
-    ((sum + (weight >> 1)).max(0) / weight.max(1)).min(white)
+fn rounded(sum: i32, white: i32) -> i32 {
+    ((sum + 8).max(0) >> 4).min(white)
 }
 
 #[helper]
-fn colours<T: Copy>(
-    raw: Window<T, 2>,
-    at: [i32; 2],
-    size: [i32; 2],
-    red: [i32; 2],
-    white: i32,
-) -> [i32; 3]
+fn colours<T: Copy>(raw: Window<T, 2>, at: [i32; 2], red: [i32; 2], white: i32) -> [i32; 3]
 where
     i32: From<T>,
 {
-    let mut inside = [[true; 5]; 2];
-    for axis in 0..2 {
-        inside[axis] = [
-            at[axis] >= 2,
-            at[axis] >= 1,
-            true,
-            at[axis] + 1 < size[axis],
-            at[axis] + 2 < size[axis],
-        ];
-    }
     let (in_red_column, in_red_row) = (at[0] & 1 == red[0], at[1] & 1 == red[1]);
     let is_green = in_red_column != in_red_row;
     let (first, second) = if is_green {
-        (filtered(raw, &ALONG_ROW, &inside), filtered(raw, &ALONG_COLUMN, &inside))
+        (filtered(raw, &ALONG_ROW), filtered(raw, &ALONG_COLUMN))
     } else {
-        (filtered(raw, &CROSS, &inside), filtered(raw, &DIAGONAL, &inside))
+        (filtered(raw, &CROSS), filtered(raw, &DIAGONAL))
     };
     let (own, first, second) =
-        (i32::from(raw.at(0, 0)).min(white), normalised(first, white), normalised(second, white));
+        (i32::from(raw.at(0, 0)).min(white), rounded(first, white), rounded(second, white));
     let (of_row, green, other) = if is_green { (first, own, second) } else { (own, first, second) };
     if in_red_row { [of_row, green, other] } else { [other, green, of_row] }
 }
 
-#[stencil(border = constant(0))]
-fn bytes(raw: Window<u8, 2>, at: [i32; 2], size: [i32; 2], red: [i32; 2], white: u16) -> [u8; 3] {
-    let [r, g, b] = colours(raw, at, size, red, white.min(255) as i32);
+#[stencil(border = mirror)]
+fn bytes(raw: Window<u8, 2>, at: [i32; 2], red: [i32; 2], white: u16) -> [u8; 3] {
+    let [r, g, b] = colours(raw, at, red, white.min(255) as i32);
     [r as u8, g as u8, b as u8]
 }
 
-#[stencil(border = constant(0))]
-fn words(raw: Window<u16, 2>, at: [i32; 2], size: [i32; 2], red: [i32; 2], white: u16) -> [u16; 3] {
-    let [r, g, b] = colours(raw, at, size, red, white as i32);
+#[stencil(border = mirror)]
+fn words(raw: Window<u16, 2>, at: [i32; 2], red: [i32; 2], white: u16) -> [u16; 3] {
+    let [r, g, b] = colours(raw, at, red, white as i32);
     [r as u16, g as u16, b as u16]
 }
 
 /// Malvar-He-Cutler demosaicing of a Bayer sensor's image, rounded and clamped to `white`.
 ///
-/// Near an edge it leaves out the taps beyond, and divides by the weights that remain.
+/// The frame is mirrored about its edge pixels, so a tap beyond it finds a pixel of its own colour.
 #[pipeline(outputs(rgb))]
 pub fn demosaic(
     raw: Either<Image<u8>, Image<u16>>,
     #[default(Mosaic::default())] pattern: Mosaic,
     #[default(u16::MAX)] white: Arg<u16>,
 ) -> Either<Image<[u8; 3]>, Image<[u16; 3]>> {
+    let red = pattern.red();
     match raw {
-        Either::First(raw) => {
-            let (at, size) = ([raw.x(), raw.y()], [raw.width(), raw.height()]);
-            Either::First(bytes(raw, at, size, pattern.red(), white).into())
-        }
-        Either::Second(raw) => {
-            let (at, size) = ([raw.x(), raw.y()], [raw.width(), raw.height()]);
-            Either::Second(words(raw, at, size, pattern.red(), white).into())
-        }
+        Either::First(raw) => Either::First(bytes(raw, [raw.x(), raw.y()], red, white).into()),
+        Either::Second(raw) => Either::Second(words(raw, [raw.x(), raw.y()], red, white).into()),
     }
 }

@@ -14,15 +14,25 @@ const AMBIENT: f32 = 80.0;
 const TIME_STEP: f32 =
     PRECISION / (PEAK_POWER_DENSITY / (FITTING_FACTOR * THICKNESS * SPECIFIC_HEAT));
 
-/// A cell's warming in one step for each watt, and its conductances along x, y and z.
+/// A cell's warming for each watt in one of Rodinia's steps, and its conductances along x, y and z.
 #[helper]
-fn cell(chip: f32, [columns, rows, layers]: [i32; 3]) -> [f32; 4] {
+fn rodinias_cell(chip: f32, [columns, rows, layers]: [i32; 3]) -> [f32; 4] {
     let (width, height) = (chip / columns as f32, chip / rows as f32);
     let capacity = FITTING_FACTOR * SPECIFIC_HEAT * THICKNESS * width * height;
     let along_x = width / (2.0 * CONDUCTIVITY * THICKNESS * height);
     let along_y = height / (2.0 * CONDUCTIVITY * THICKNESS * width);
     let along_z = THICKNESS / layers as f32 / (CONDUCTIVITY * width * height);
     [TIME_STEP / capacity, 1.0 / along_x, 1.0 / along_y, 1.0 / along_z]
+}
+
+/// The same for the step that is taken. One that turns a chequerboard into a stronger, opposite one
+/// would diverge, so it is shortened to the step that just evens that out.
+#[helper]
+fn cell(chip: f32, size: [i32; 3]) -> [f32; 4] {
+    let [gain, gx, gy, gz] = rodinias_cell(chip, size);
+    let links_along_z = if size[2] > 1 { 5.0 } else { 1.0 };
+    let stiffness = 4.0 * gx + 4.0 * gy + links_along_z * gz;
+    [if gain * stiffness <= 2.0 { gain } else { 1.0 / stiffness }, gx, gy, gz]
 }
 
 #[stencil]
@@ -53,15 +63,19 @@ fn diffuse3d(temp: Window<f32, 1, 1, 1>, power: f32, [gain, cx, cy, cz, centre]:
     in_layer + cz * temp.at3(0, 0, -1) + cz * temp.at3(0, 0, 1) + gain * power + cz * AMBIENT
 }
 
-/// A step overshoots, and errors grow without end, once a chequerboard's factor is below −1.
-fn instability(chip: f32, size: Size, links_along_z: f32) -> Option<String> {
-    let [gain, gx, gy, gz] =
-        cell(chip, [size.width, size.height, size.layers].map(|side| side as i32));
+fn check_chip(chip: f32, size: Size) -> Option<String> {
     if chip <= 0.0 || chip.is_nan() {
         return Some(format!("a `chip` of {chip} m means nothing; it should be above 0"));
     }
-    let is_stable = gain * (4.0 * gx + 4.0 * gy + links_along_z * gz) <= 2.0;
-    (!is_stable).then(|| format!("the time step is unstable for {size} cells on a chip of {chip} m, so the temperatures will diverge; raise `chip`"))
+    let sides = [size.width, size.height, size.layers].map(|side| side as i32);
+    let share = cell(chip, sides)[0] / rodinias_cell(chip, sides)[0];
+    (share < 1.0).then(|| {
+        format!(
+            "Rodinia's time step would be unstable for {size} cells on a `chip` of {chip} m, so each \
+             step lasts {:.3e} s instead of {TIME_STEP:.3e}",
+            share * TIME_STEP
+        )
+    })
 }
 
 /// Rodinia's Hotspot: the temperature of a chip of side `chip` metres, `steps` time steps on.
@@ -72,7 +86,7 @@ pub fn hotspot(
     #[default(10)] steps: Arg<u32>,
     #[default(0.016)] chip: Arg<f32>,
 ) -> Image<f32> {
-    chip.warn(|chip, size| instability(chip, size, 1.0));
+    chip.warn(check_chip);
     let cell = once(|| flat_cell(chip, temp.width(), temp.height()));
     iterate(steps, temp, |temp| diffuse(temp, power, cell))
 }
@@ -85,7 +99,7 @@ pub fn hotspot3d(
     #[default(10)] steps: Arg<u32>,
     #[default(0.016)] chip: Arg<f32>,
 ) -> Volume<f32> {
-    chip.warn(|chip, size| instability(chip, size, if size.layers > 1 { 5.0 } else { 1.0 }));
+    chip.warn(check_chip);
     let cell = once(|| solid_cell(chip, [temp.width(), temp.height(), temp.layers()]));
     iterate(steps, temp, |temp| diffuse3d(temp, power, cell))
 }

@@ -27,6 +27,18 @@ fn narrow(src: Image<i16>) -> Image<[u8; 3]> {
     bytes(mixed, is_marked).into()
 }
 
+/// The mean of those of a pixel and its left and right neighbours that are in the frame.
+#[stencil(border = constant(0))]
+fn mean_inside(src: Window<u8, 1, 0>, x: i32, width: i32) -> u8 {
+    let sum = src.at(-1, 0) as i32 + src.at(0, 0) as i32 + src.at(1, 0) as i32;
+    (sum / (1 + (x >= 1) as i32 + (x + 1 < width) as i32)) as u8
+}
+
+#[pipeline]
+fn edge_aware(src: Image<u8>) -> Image<u8> {
+    mean_inside(src, src.x(), src.width())
+}
+
 fn check(design: Design, stages: usize) {
     let mut generated = design.generate(Target::Cpu).unwrap();
     assert_eq!(generated.source.matches("#ifdef PAIRS").count(), stages, "{}", generated.source);
@@ -48,6 +60,11 @@ fn each_operation_agrees_in_a_chain() {
 
 #[test]
 fn a_body_that_is_simpler_inside_the_frame_agrees() {
+    check(edge_aware::design(), 1);
+}
+
+#[test]
+fn a_body_that_differs_from_lane_to_lane_agrees() {
     check(designs::demosaic::design(), 1);
 }
 

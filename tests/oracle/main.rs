@@ -51,6 +51,29 @@ fn interior_cpu_tiles_agree_with_the_reference() {
     }
 }
 
+#[test]
+fn demosaic_keeps_a_flat_colour_flat_up_to_the_edge() {
+    let (scratch, devices) = (Scratch::new(), ["reference", "sim", POCL]);
+    scratch.python(&format!(
+        r"
+import subprocess
+def check(pattern, shape, colour, device):
+    tile = np.reshape([colour['rgb'.index(own)] for own in pattern], (2, 2))
+    np.save('raw', np.tile(tile, (9, 9))[:shape[0], :shape[1]])
+    line = f'run demosaic --set pattern={{pattern}} --in raw=raw.npy --out rgb=rgb.npy --device'
+    subprocess.check_call([{stencl:?}, *line.split(), device])
+    assert np.array_equal(np.load('rgb.npy'), np.tile(colour, (*shape, 1))), (pattern, shape, device)
+
+for pattern in 'rggb', 'grbg', 'gbrg', 'bggr':
+    for shape in (2, 2), (3, 2), (5, 17):
+        check(pattern, shape, np.uint16([40, 65535, 9000]), 'reference')
+for device in {devices:?}:
+    for shape in (8, 8), (2, 3), (7, 17):
+        check('rggb', shape, np.uint8([200, 100, 50]), device)",
+        stencl = env!("CARGO_BIN_EXE_stencl")
+    ));
+}
+
 /// These have suites of their own.
 const OTHERS: [&str; 4] = ["akaze", "backproject", "matpow", "gridding"];
 

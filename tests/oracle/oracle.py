@@ -64,28 +64,23 @@ def demosaic(levels, pattern):
     with warnings.catch_warnings(action="ignore"):
         from colour_demosaicing import demosaicing_CFA_Bayer_Malvar2004 as malvar
 
-    def padded(image):
-        return malvar(np.pad(image.astype(float), 2), pattern.upper())[2:-2, 2:-2]
-
     # One pattern has ten bits. Noise makes the colours overshoot at both ends.
     white, dtype = (1000, np.uint16) if pattern == "gbrg" else (255, np.uint8)
     noise = np.random.default_rng(1).integers(-40, 40, levels.shape)
     raw = ((levels + noise) * white // 255).clip(0, white).astype(dtype)
-    # On the outer two pixels, the taps that remain are divided by their weights.
-    sums, weights = 16 * padded(raw), 16 * padded(np.ones_like(raw))
-    rgb = (sums + weights // 2) // weights
-    rgb[2:-2, 2:-2] = np.floor(malvar(raw.astype(float), pattern.upper()) + 0.5)[
-        2:-2, 2:-2
-    ]
+    # The library's own border repeats the edge pixel, which mixes the colours.
+    padded = np.pad(raw.astype(float), 2, mode="reflect")
+    rgb = np.floor(malvar(padded, pattern.upper()) + 0.5)[2:-2, 2:-2]
     options = f"--set pattern={pattern} --arg white={white}"
     return {"raw": raw}, options, rgb.clip(0, white).astype(dtype)
 
 
-def heat(levels, steps):
-    """Rodinia's model, with cells as small as those of its 1024 x 1024 chip."""
+def heat(levels, variant):
+    """Rodinia's model, with cells as small as on its chip at so many to a side."""
+    steps, cells = variant
     temp, power = np.float32(323 + levels / 12), np.float32(np.flip(levels) / 1e4)
     *layers, rows, columns = levels.shape
-    chip = float(np.float32(0.016 / 1024 * max(rows, columns)))
+    chip = float(np.float32(0.016 / cells * max(rows, columns)))
     w, h, t, k = chip / columns, chip / rows, 0.0005, 100
     gain = 0.001 * (0.5 * t * 1.75e6) / 3e6 / (0.5 * 1.75e6 * t * w * h)
     rx, ry, rz = (
@@ -93,6 +88,8 @@ def heat(levels, steps):
         h / (2 * k * t * w),
         t / (k * w * h) / np.prod(layers),
     )
+    if cells > 1385:
+        gain = 1 / (4 / rx + 4 / ry + (5 if layers else 1) / rz)
     now = temp.astype(float)
     for _ in range(steps):
         bends = [
@@ -101,12 +98,13 @@ def heat(levels, steps):
         ]
         vertical = (80 - now) + (bends[0] if layers else 0)
         now = now + gain * (power + bends[-1] / rx + bends[-2] / ry + vertical / rz)
+    assert 320 < now.min() and now.max() < 350
     return {"temp": temp, "power": power}, f"--arg steps={steps} --arg chip={chip}", now
 
 
-def heat3d(levels, steps):
+def heat3d(levels, variant):
     plane = levels[:150, :200]
-    return heat(np.stack([plane, ~plane, np.flip(plane)]), steps)
+    return heat(np.stack([plane, ~plane, np.flip(plane)]), variant)
 
 
 DESIGNS = {
@@ -116,8 +114,8 @@ DESIGNS = {
     "harris": (harris, "dst", [None]),
     "conv2d": (conv2d, "dst", [1, 3]),
     "demosaic": (demosaic, "rgb", MOSAICS),
-    "hotspot": (heat, "dst", [11, 1]),
-    "hotspot3d": (heat3d, "dst", [5, 2]),
+    "hotspot": (heat, "dst", [(11, 1024), (1, 1024), (9, 2048)]),
+    "hotspot3d": (heat3d, "dst", [(5, 1024), (2, 4096)]),
     "copy": (copy, "dst", [None]),
 }
 

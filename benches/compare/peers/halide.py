@@ -134,7 +134,7 @@ def conv2d(own: Pipeline) -> Entry:
 
 def demosaic(own: Pipeline) -> Entry:
     """Rows go in pairs, so that each has only its own filters."""
-    at = own.padded("raw", hl.Int(16), rule=zeros)
+    at = own.padded("raw", hl.Int(16), rule=hl.BoundaryConditions.mirror_interior)
     cross, diagonal, row, column = (
         hl.u8_sat((f + 8) >> 4) for f in formulas.malvar(at)
     )
@@ -158,9 +158,7 @@ def demosaic(own: Pipeline) -> Entry:
     own.rows //= 2
     compiled = own.compile(rgb, TARGET.natural_vector_size(hl.UInt(8)))
     dst = np.empty((*own.job.shape, 3), np.uint8)
-    return Entry(
-        own.how, partial(into, dst, compiled, own.job.inputs["raw"], dst), margin=2
-    )
+    return Entry(own.how, partial(into, dst, compiled, own.job.inputs["raw"], dst))
 
 
 def hotspot(own: Pipeline, fused: int) -> Entry:

@@ -17,7 +17,11 @@ def pad_edge(array: Any, radius: int) -> Any:
     return jnp.pad(array, radius, "edge")
 
 
-LIBRARY = Library(jnp, pad_edge, jnp.pad, jnp.astype, jnp.arange)
+def pad_mirror(array: Any, radius: int) -> Any:
+    return jnp.pad(array, radius, "reflect")
+
+
+LIBRARY = Library(jnp, pad_edge, jnp.pad, pad_mirror, jnp.astype, jnp.arange)
 
 
 def version() -> str:
@@ -36,10 +40,8 @@ def expression(job: Job) -> list[Entry]:
 
     compiled = jax.jit(steps if formula.steps > 1 else formula.function)
     inputs = [jnp.asarray(own) for own in job.inputs.values()]
-    wait, margin = jax.block_until_ready, formula.margin
-    return [
-        Entry("array expression", lambda: compiled(*inputs), wait=wait, margin=margin)
-    ]
+    wait = jax.block_until_ready
+    return [Entry("array expression", lambda: compiled(*inputs), wait=wait)]
 
 
 ENTRIES: Entries = dict.fromkeys(FORMULAS, expression)

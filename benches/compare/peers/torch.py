@@ -26,6 +26,7 @@ LIBRARY = Library(
     torch,
     pad("replicate"),
     pad("constant"),
+    pad("reflect"),
     lambda array, element: array.to(element),
     lambda count: torch.arange(count, device=DEVICE),
 )
@@ -48,7 +49,7 @@ def entry(how: str, formula: Formula, job: Job) -> Entry:
     def wait(_: Any) -> None:
         torch.cuda.synchronize()
 
-    return Entry(how, run, lambda result: result.cpu().numpy(), wait, formula.margin)
+    return Entry(how, run, lambda result: result.cpu().numpy(), wait)
 
 
 def expression(job: Job) -> list[Entry]:
