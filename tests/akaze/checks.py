@@ -29,24 +29,31 @@ def detect(pictures, options="", device="reference", port="keypoints"):
 
 
 def keypoints():
-    pictures = [tools.photograph(name) for name in PHOTOGRAPHS]
+    names = [*PHOTOGRAPHS, "hubble_deep_field", "coffee"]
+    pictures = [tools.photograph(name) for name in names]
     for octaves in (1, 4):
         found = detect(pictures, f"--set octaves={octaves}")
-        for name, picture, ours in zip(PHOTOGRAPHS, pictures, found):
-            opencv, numpy = (
-                tools.opencv_keypoints(picture, octaves),
-                plain.detect(picture, octaves),
-            )
-            share = tools.share_found(opencv, ours, 0.1)
+        for name, picture, ours in zip(names, pictures, found):
+            opencv = tools.opencv_keypoints(picture, octaves)
+            shares = [
+                tools.share_found(opencv, ours, 0.1),
+                tools.share_found(ours, opencv, 0.1),
+            ]
             print(
-                f"{name}, {octaves}: {len(ours)}, NumPy {len(numpy)}, {share:.1%} of OpenCV's {len(opencv)}"
+                f"{name}, {octaves}: {shares[0]:.1%} of OpenCV's {len(opencv)},",
+                f"{shares[1]:.1%} of our {len(ours)}",
             )
-            assert share >= 0.97 and abs(len(ours) / len(numpy) - 1) <= 0.02
-            distances, nearest = tools.KDTree(ours[:, :2]).query(numpy[:, :2])
-            assert np.mean(distances < 0.01) >= 0.98
-            assert_allclose(
-                ours[nearest][distances < 0.01], numpy[distances < 0.01], rtol=2e-3
-            )
+            # A corner that is reported twice is near one of OpenCV's both times.
+            assert min(shares) >= 0.98 and abs(len(ours) / len(opencv) - 1) <= 0.02
+            if name in PHOTOGRAPHS:
+                assert_as_defined(ours, plain.detect(picture, octaves))
+
+
+def assert_as_defined(ours, numpy):
+    assert abs(len(ours) / len(numpy) - 1) <= 0.02
+    distances, nearest = tools.KDTree(ours[:, :2]).query(numpy[:, :2])
+    assert np.mean(distances < 0.01) >= 0.98
+    assert_allclose(ours[nearest][distances < 0.01], numpy[distances < 0.01], rtol=2e-3)
 
 
 def descriptors():

@@ -82,36 +82,55 @@ def extrema(response, spacing, threshold):
     return np.argwhere((response > rival)[margin:-margin, margin:-margin]) + margin
 
 
+def first_near(kept, y, x, radius):
+    """Where the first survivor within the radius is, in an image of their responses."""
+    dy, dx = np.mgrid[-radius:radius, -radius:radius]
+    near = dy**2 + dx**2 <= radius**2
+    ys, xs = y + dy[near], x + dx[near]
+    return next(((v, u) for v, u in zip(ys, xs) if kept[v, u]), None)
+
+
+def suppress(responses, spacings, threshold):
+    """For each level, an image that is zero but at the survivors."""
+    levels = [np.zeros_like(response) for response in responses]
+    for kept, response, spacing in zip(levels, responses, spacings):
+        for y, x in extrema(response, spacing, threshold):
+            rival = first_near(kept, y, x, spacing)
+            if rival and kept[rival] >= response[y, x]:
+                continue
+            if rival:
+                kept[rival] = 0
+            kept[y, x] = response[y, x]
+
+    pairs = [(upper, upper - 1) for upper in range(1, len(levels))]
+    for own, other in pairs + [pair[::-1] for pair in pairs[::-1]]:
+        scale = 2.0 ** (own // 4 - other // 4)
+        radius = int(spacings[max(own, other)] * max(scale, 1))
+        for y, x in np.argwhere(levels[own]):
+            rival = first_near(levels[other], int(y * scale), int(x * scale), radius)
+            if rival and levels[other][rival] < levels[own][y, x]:
+                levels[other][rival] = 0
+    return levels
+
+
 def detect(picture, octaves=1, threshold=0.001):
     """Rows of x, y, size, response and level."""
-    responses, points = [], np.zeros((0, 6))
+    responses, spacings = [], []
     for level, smooth in enumerate(smoothed(picture, octaves)):
-        scale, radius = 2 ** (level // 4), 1.5 * sigma(level)
-        spacing = round(radius / scale)
+        spacing = round(1.5 * sigma(level) / 2 ** (level // 4))
         (xx, xy), (_, yy) = (scharr(d, spacing) for d in scharr(smooth, spacing))
         responses.append((xx * yy - xy**2) / 32**4)
-        for y, x in extrema(responses[-1], spacing, threshold):
-            at, strength = scale * np.array([x, y]), responses[-1][y, x]
-            new = [*(at + (scale - 1) / 2), strength, level, x, y]
-            near = np.hypot(*(points[:, :2] - at).T) <= radius
-            rivals = np.flatnonzero(near & (points[:, 3] >= level - 1))
-            if len(rivals) == 0:
-                points = np.vstack([points, new])
-            elif points[rivals[0], 2] < strength:
-                points[rivals[0]] = new
+        spacings.append(spacing)
 
     found = []
-    for index, (*at, strength, level, x, y) in enumerate(points):
-        later, radius = points[index + 1 :], 1.5 * sigma(level)
-        near = np.hypot(*(later[:, :2] - at).T) <= radius
-        if np.any(near & (later[:, 3] == level + 1) & (later[:, 2] > strength)):
-            continue
-        r = responses[int(level)][int(y) - 1 :, int(x) - 1 :][:3, :3]
-        twist = (r[0, 0] + r[2, 2] - r[0, 2] - r[2, 0]) / 4
-        hessian = [[r[1] @ [1, -2, 1], twist], [twist, r[:, 1] @ [1, -2, 1]]]
-        step = np.linalg.solve(hessian, [r[1, 0] - r[1, 2], r[0, 1] - r[2, 1]]) / 2
-        if abs(step).max() <= 1:
-            found.append(
-                [*(at + 2 ** (level // 4) * step), 2 * radius, strength, level]
-            )
+    for level, kept in enumerate(suppress(responses, spacings, threshold)):
+        scale = 2 ** (level // 4)
+        for y, x in np.argwhere(kept):
+            r = responses[level][y - 1 :, x - 1 :][:3, :3]
+            twist = (r[0, 0] + r[2, 2] - r[0, 2] - r[2, 0]) / 4
+            hessian = [[r[1] @ [1, -2, 1], twist], [twist, r[:, 1] @ [1, -2, 1]]]
+            step = np.linalg.solve(hessian, [r[1, 0] - r[1, 2], r[0, 1] - r[2, 1]]) / 2
+            if abs(step).max() <= 1:
+                at = scale * (step + (x, y)) + (scale - 1) / 2
+                found.append([*at, 3 * sigma(level), r[1, 1], level])
     return np.array(found).reshape(-1, 5)
