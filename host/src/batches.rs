@@ -1,21 +1,32 @@
 //! A buffer that a pass takes a few layers at a time: their upload, and their copy to a texture.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use stencl_manifest::AlignedBytes;
+
 use crate::Error;
 use crate::cl::{Event, Memory, Queue, Texture};
-use crate::commands::Pass;
+use crate::commands::Events;
 use crate::layout::Extent;
 
-/// The layers that one call takes.
+/// A buffer, and how it is divided.
 #[derive(Clone)]
-pub(crate) struct Batch {
+pub(crate) struct Batches {
     pub memory: Arc<Memory>,
-    pub bytes: Range<usize>,
     /// Its columns with their padding, its rows and its layers.
-    pub region: Extent,
+    pub extent: Extent,
+    pub layer_bytes: usize,
+    /// The layers of each batch but the last.
+    pub layers: usize,
     pub texture: Option<Arc<Texture>>,
+}
+
+/// The layers that one run of a pass takes.
+pub(crate) struct Batch<'a> {
+    of: &'a Batches,
+    pub layers: Range<usize>,
 }
 
 /// An input that is uploaded while the kernels work on its earlier batches.
@@ -25,24 +36,40 @@ pub(crate) struct Feed<'a> {
     pub to: &'a Arc<Memory>,
 }
 
-impl Batch {
+impl Batches {
+    pub fn count(&self) -> usize {
+        self.extent[2].div_ceil(self.layers)
+    }
+
+    pub fn get(&self, index: usize) -> Batch<'_> {
+        let first = index * self.layers;
+        Batch { of: self, layers: first..self.extent[2].min(first + self.layers) }
+    }
+}
+
+impl Batch<'_> {
     /// Starts its upload, if `feed` is for its buffer and has not yet `sent` it.
     ///
     /// # Safety
     /// The feed's bytes must stay allocated and unchanged until the upload has ended, and no
     /// earlier command may still use the buffer.
-    pub unsafe fn upload(&self, feed: &Feed<'_>, sent: &mut usize) -> Result<Pass, Error> {
-        if !Arc::ptr_eq(feed.to, &self.memory) || *sent >= self.bytes.end {
-            return Ok(Pass::new());
+    pub unsafe fn upload(&self, feed: &Feed<'_>, sent: &Cell<usize>) -> Result<Events, Error> {
+        let end = self.layers.end * self.of.layer_bytes;
+        if !Arc::ptr_eq(feed.to, &self.of.memory) || sent.get() >= end {
+            return Ok(Events::new());
         }
-        *sent = self.bytes.end;
+        // A little of the next batch goes too, so that its upload starts where DMA can.
+        let end = end.next_multiple_of(AlignedBytes::ALIGNMENT).min(feed.from.len());
+        let start = sent.replace(end);
         // SAFETY: the caller answers for the bytes.
-        unsafe { feed.queue.write(&feed.from[self.bytes.clone()], feed.to, self.bytes.start, &[]) }
+        unsafe { feed.queue.write(&feed.from[start..end], feed.to, start, &[]) }
     }
 
     /// Fills its texture, if it has one, for the next kernel on `queue`.
-    pub fn fill_texture(&self, queue: &Queue, after: &[&Event]) -> Result<Pass, Error> {
-        let Some(texture) = &self.texture else { return Ok(Pass::new()) };
-        queue.fill_texture(&self.memory, self.bytes.start, texture, &self.region, after)
+    pub fn fill_texture(&self, queue: &Queue, after: &[&Event]) -> Result<Events, Error> {
+        let Batches { memory, extent: [pitch, rows, _], layer_bytes, texture, .. } = self.of;
+        let Some(texture) = texture else { return Ok(Events::new()) };
+        let region = [*pitch, *rows, self.layers.len()];
+        queue.fill_texture(memory, self.layers.start * layer_bytes, texture, &region, after)
     }
 }

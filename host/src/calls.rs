@@ -5,15 +5,15 @@ use std::mem::take;
 use std::sync::Arc;
 
 use stencl_manifest::{
-    Access, Iteration, Kernel, Manifest, Parameter, Pass, Round, Scalar, Shape, Size, Steps,
+    self as manifest, Access, Iteration, Kernel, Manifest, Parameter, Scalar, Shape, Size, Steps,
 };
 
-use crate::batches::Batch;
+use crate::batches::Batches;
 use crate::cl::{Memory, Texture};
 use crate::error::bail;
-use crate::launch::{Call, Range, Value};
 use crate::layout::Layout;
 use crate::module::Entry;
+use crate::rounds::{Call, Pass, Range, Round, Rounds, Value};
 use crate::{Device, Error};
 
 /// All that one run of a design is given.
@@ -27,45 +27,41 @@ pub(crate) struct Run<'a> {
     pub arguments: &'a [Scalar],
 }
 
-/// Passes that follow each other, and the buffer in which they leave an iteration's first image.
-pub(crate) struct Stretch<'a> {
-    pub passes: Vec<Vec<Call>>,
-    pub state: Option<&'a str>,
-}
+/// The round of an iteration that a pass is in, if any.
+type Within<'a> = Option<(&'a Iteration, manifest::Round)>;
 
-impl<'a> Run<'a> {
-    /// The calls of each pass, as often as it runs.
-    pub fn passes(&self) -> Result<Vec<Vec<Call>>, Error> {
-        Ok(self.stretches()?.into_iter().flat_map(|stretch| stretch.passes).collect())
-    }
-
-    /// The same, cut where an iteration starts and after each round that takes a step.
-    pub fn stretches(&self) -> Result<Vec<Stretch<'a>>, Error> {
+impl Run<'_> {
+    /// Its iterations, and the passes before, between and after them.
+    pub fn parts(&self) -> Result<Vec<Rounds>, Error> {
         let Manifest { passes, iterations, .. } = self.manifest;
-        let (mut all, mut calls) = (Vec::new(), Vec::new());
+        let (mut parts, mut plain) = (Vec::new(), Round::default());
         for (position, pass) in passes.iter().enumerate() {
             match iterations.iter().find(|iteration| iteration.passes.contains(&position)) {
-                None => calls.extend(self.batches(pass, None)?),
+                None => plain.passes.push(self.pass(pass, None)?),
                 Some(iteration) if iteration.passes.start == position => {
-                    let first = iteration.carried.first();
-                    all.push(Stretch {
-                        passes: take(&mut calls),
-                        state: first.map(|own| &*own.initial),
-                    });
-                    for round in iteration.rounds(self.steps(iteration)?) {
-                        for pass in &passes[iteration.passes.clone()] {
-                            calls.extend(self.batches(pass, Some((iteration, round)))?);
-                        }
-                        let state = first.filter(|_| round.steps_left > 0);
-                        let state = state.map(|own| iteration.buffer(round, &own.after));
-                        all.push(Stretch { passes: take(&mut calls), state });
-                    }
+                    plain.state = iteration.carried.first().map(|own| own.initial.clone());
+                    parts.extend([Rounds::single(take(&mut plain), 0), self.rounds(iteration)?]);
                 }
                 Some(_) => {}
             }
         }
-        all.push(Stretch { passes: calls, state: None });
-        Ok(all)
+        parts.push(Rounds::single(plain, 0));
+        Ok(parts)
+    }
+
+    fn rounds(&self, iteration: &Iteration) -> Result<Rounds, Error> {
+        let steps = self.steps(iteration)?;
+        let lay_out = |round| {
+            let passes = self.manifest.passes[iteration.passes.clone()].iter();
+            let passes = passes.map(|pass| self.pass(pass, Some((iteration, round))));
+            let state = iteration.carried.first().filter(|_| steps > 0);
+            let state = state.map(|own| iteration.buffer(round, &own.after).to_owned());
+            Ok(Round { passes: passes.collect::<Result<_, _>>()?, state })
+        };
+        let rounds = iteration.rounds(steps);
+        let count = rounds.len();
+        let first = rounds.take(Rounds::DISTINCT).map(lay_out).collect::<Result<_, Error>>()?;
+        Ok(Rounds { first, count, steps, unroll: iteration.unroll })
     }
 
     fn steps(&self, iteration: &Iteration) -> Result<u32, Error> {
@@ -84,18 +80,13 @@ impl<'a> Run<'a> {
         self.arguments[position.expect("a checked manifest declares every name")]
     }
 
-    fn memory(&self, name: &str, round: Option<(&Iteration, Round)>) -> Arc<Memory> {
+    fn memory(&self, name: &str, round: Within) -> Arc<Memory> {
         self.memories[round.map_or(name, |(iteration, round)| iteration.buffer(round, name))]
             .clone()
     }
 
-    /// The calls of a pass, for each of its batches if it has any.
-    fn batches(
-        &self,
-        pass: &Pass,
-        round: Option<(&Iteration, Round)>,
-    ) -> Result<Vec<Vec<Call>>, Error> {
-        let Some(batch) = &pass.batch else { return Ok(vec![self.pass(pass, round, None)?]) };
+    fn batches(&self, pass: &manifest::Pass, round: Within) -> Result<Option<Batches>, Error> {
+        let Some(batch) = &pass.batch else { return Ok(None) };
         let buffer = self.manifest.buffer(&batch.buffer);
         let buffer = buffer.expect("a checked manifest declares every name");
         let layout = Layout::of(self.manifest, buffer, self.frame, self.arguments);
@@ -104,26 +95,17 @@ impl<'a> Run<'a> {
         let texture = parameters
             .any(|own| *own == Parameter::Texture)
             .then(|| Texture::new(self.device, [pitch, rows, most.min(layers)]).map(Arc::new));
-        let (texture, layer_bytes) = (texture.transpose()?, layout.bytes() / layers);
-        let calls = |first: usize| {
-            let count = most.min(layers - first);
-            let batch = Batch {
-                memory: self.memory(&batch.buffer, round),
-                bytes: first * layer_bytes..(first + count) * layer_bytes,
-                region: [pitch, rows, count],
-                texture: texture.clone(),
-            };
-            self.pass(pass, round, Some((first as u32, &batch)))
-        };
-        (0..layers).step_by(most).map(calls).collect()
+        Ok(Some(Batches {
+            memory: self.memory(&batch.buffer, round),
+            extent: layout.padded,
+            layer_bytes: layout.bytes() / layers,
+            layers: most,
+            texture: texture.transpose()?,
+        }))
     }
 
-    fn pass(
-        &self,
-        pass: &Pass,
-        round: Option<(&Iteration, Round)>,
-        batch: Option<(u32, &Batch)>,
-    ) -> Result<Vec<Call>, Error> {
+    fn pass(&self, pass: &manifest::Pass, round: Within) -> Result<Pass, Error> {
+        let batches = self.batches(pass, round)?;
         let size = pass.extent.given(self.frame, self.arguments);
         let int = |value: u32| Value::Scalar((value as i32).into());
         let value = |parameter: &Parameter| {
@@ -139,13 +121,13 @@ impl<'a> Run<'a> {
                 (Parameter::Side { axis, side }, _) => {
                     int(side.given(axis.length(self.frame), self.arguments))
                 }
-                (Parameter::BatchStart, _) if let Some((first, _)) = batch => int(first),
+                (Parameter::BatchStart, _) if batches.is_some() => Value::BatchStart,
                 (Parameter::Texture, _)
-                    if let Some((_, Batch { texture: Some(own), .. })) = batch =>
+                    if let Some(Batches { texture: Some(own), .. }) = &batches =>
                 {
                     Value::Texture(own.clone())
                 }
-                (Parameter::StepsLeft, Some((_, round))) => Value::Scalar(round.steps_left.into()),
+                (Parameter::StepsLeft, Some(_)) => Value::StepsLeft,
                 (Parameter::Constant { value }, _) => Value::Scalar((*value).into()),
                 (other, _) => bail!(Manifest, "this host cannot pass {other:?} here"),
             })
@@ -153,10 +135,11 @@ impl<'a> Run<'a> {
         let call = |kernel: &Kernel| {
             let values = kernel.parameters.iter().map(value).collect::<Result<_, Error>>()?;
             let entry = self.entries[&kernel.name].clone();
-            let batch = batch.map(|(_, batch)| batch.clone());
-            Ok(Call { entry, values, range: range(kernel.shape, size), batch })
+            Ok(Call { entry, values, range: range(kernel.shape, size) })
         };
-        pass.kernels.iter().filter(is_enqueued).map(call).collect()
+        let calls =
+            pass.kernels.iter().filter(is_enqueued).map(call).collect::<Result<_, Error>>()?;
+        Ok(Pass { calls, batches })
     }
 }
 

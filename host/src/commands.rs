@@ -1,5 +1,6 @@
 //! Commands on a device, ordered by events so that the host need not wait between them.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -7,15 +8,15 @@ use crate::Error;
 use crate::cl::Event;
 use crate::error::Doing;
 
-/// Commands that run at the same time, each with what it is for.
-pub(crate) type Pass = Vec<(Event, Arc<str>)>;
+/// The commands of one pass, which run at the same time, each with what it is for.
+pub(crate) type Events = Vec<(Event, Arc<str>)>;
 
 /// The unfinished commands that use a buffer or a program's channels, and whether each writes.
 #[derive(Default)]
-pub(crate) struct Fence(Mutex<Vec<(Arc<Pass>, bool)>>);
+pub(crate) struct Fence(Mutex<Vec<(Arc<Events>, bool)>>);
 
 impl Fence {
-    fn lock(&self) -> MutexGuard<'_, Vec<(Arc<Pass>, bool)>> {
+    fn lock(&self) -> MutexGuard<'_, Vec<(Arc<Events>, bool)>> {
         self.0.lock().expect("nothing panics under this lock")
     }
 }
@@ -31,19 +32,45 @@ pub(crate) struct Span {
 
 /// Passes that have been enqueued. Dropping them waits for them.
 pub(crate) struct Commands {
-    passes: Vec<Arc<Pass>>,
+    /// All but those that are known to have ended.
+    passes: VecDeque<Arc<Events>>,
     enqueued: Instant,
+    /// The times of the passes that have ended.
+    clock: Clock,
     fences: Vec<Arc<Fence>>,
     /// What the device uses meanwhile.
     kept: Vec<Box<dyn Send>>,
     have_ended: bool,
 }
 
+/// Nanoseconds of the device.
+#[derive(Default)]
+struct Clock {
+    /// How long the first command was queued.
+    delay: Option<u64>,
+    busy: u64,
+    /// The first start and the last end.
+    ends: Option<(u64, u64)>,
+}
+
 impl Commands {
-    /// Enqueues each of `passes` to follow the one before, and the first to follow all that
-    /// conflicts with `uses`: fences, each with whether it is written.
-    pub fn start<F: FnOnce(&[&Event]) -> Result<Pass, Error>>(
+    /// A runtime keeps hundreds of bytes for each command, so at most twice this many passes are
+    /// queued. That is milliseconds of work, which is enough to keep a device busy.
+    pub const BACKLOG: usize = 256;
+
+    /// Enqueues one pass, to follow all that conflicts with `uses`: fences, each with whether it is
+    /// written.
+    pub fn start(
         uses: &[(Arc<Fence>, bool)],
+        enqueue: impl FnOnce(&[&Event]) -> Result<Events, Error>,
+    ) -> Result<Self, Error> {
+        Self::start_all(uses, false, [enqueue])
+    }
+
+    /// The same for passes that follow each other. It waits for the early ones of a long series.
+    pub fn start_all<F: FnOnce(&[&Event]) -> Result<Events, Error>>(
+        uses: &[(Arc<Fence>, bool)],
+        is_timed: bool,
         passes: impl IntoIterator<Item = F>,
     ) -> Result<Self, Error> {
         let mut before = Vec::new();
@@ -53,23 +80,26 @@ impl Commands {
                 users.iter().filter(|(_, wrote)| *writes || *wrote).map(|(pass, _)| pass.clone()),
             );
         }
-        let fences = uses.iter().map(|(fence, _)| fence.clone()).collect();
         let mut own = Self {
-            passes: Vec::new(),
+            passes: VecDeque::new(),
             enqueued: Instant::now(),
-            fences,
+            clock: Clock::default(),
+            fences: uses.iter().map(|(fence, _)| fence.clone()).collect(),
             kept: Vec::new(),
             have_ended: false,
         };
         for enqueue in passes {
+            if own.passes.len() == 2 * Self::BACKLOG {
+                own.retire(Self::BACKLOG, is_timed)?;
+            }
             let mut after: Vec<_> =
                 before.iter().flat_map(|pass| pass.iter().map(|(event, _)| event)).collect();
             after.sort_unstable_by_key(|event| event.get());
             after.dedup_by_key(|event| event.get());
             before = vec![Arc::new(enqueue(&after)?)];
-            own.passes.extend_from_slice(&before);
+            own.passes.extend(before.iter().cloned());
         }
-        if let Some(last) = own.passes.last() {
+        if let Some(last) = own.passes.back() {
             for (fence, writes) in uses {
                 let mut users = fence.lock();
                 users.retain(|_| !writes);
@@ -87,49 +117,62 @@ impl Commands {
     }
 
     pub fn wait(mut self) -> Result<(), Error> {
-        self.end()
+        self.end(false)
     }
 
     /// Waits for commands that are on timed queues.
     pub fn wait_timed(mut self) -> Result<Span, Error> {
-        self.end()?;
-        let (mut delay, mut busy, mut ends) = (None, 0, (u64::MAX, 0));
-        for pass in &self.passes {
-            let (mut first, mut last) = (u64::MAX, 0);
-            for (event, _) in pass.iter() {
-                first = first.min(event.profiling_command_start().doing("to time a command")?);
-                last = last.max(event.profiling_command_end().doing("to time a command")?);
-                delay = delay
-                    .or_else(|| Some(first.saturating_sub(event.profiling_command_queued().ok()?)));
-            }
-            busy += last.saturating_sub(first);
-            ends = (ends.0.min(first), ends.1.max(last));
-        }
+        self.end(true)?;
+        let Clock { delay, busy, ends } = self.clock;
         Ok(Span {
             start: self.enqueued + Duration::from_nanos(delay.unwrap_or(0)),
             busy: Duration::from_nanos(busy),
-            whole: Duration::from_nanos(ends.1.saturating_sub(ends.0)),
+            whole: Duration::from_nanos(ends.map_or(0, |(first, last)| last.saturating_sub(first))),
         })
     }
 
-    /// Waits for every command, even after one has failed.
-    fn end(&mut self) -> Result<(), Error> {
+    fn end(&mut self, is_timed: bool) -> Result<(), Error> {
         self.have_ended = true;
-        let events = self.passes.iter().flat_map(|pass| pass.iter());
-        let outcomes: Vec<_> = events.map(|(event, purpose)| event.wait().doing(purpose)).collect();
-        if let Some(last) = self.passes.last() {
+        let last = self.passes.back().cloned();
+        let outcome = self.retire(self.passes.len(), is_timed);
+        if let Some(last) = last {
             self.fences
                 .iter()
-                .for_each(|fence| fence.lock().retain(|(pass, _)| !Arc::ptr_eq(pass, last)));
+                .for_each(|fence| fence.lock().retain(|(pass, _)| !Arc::ptr_eq(pass, &last)));
         }
-        outcomes.into_iter().collect()
+        outcome
+    }
+
+    /// Waits for every command of the `count` oldest passes, even after one has failed, and forgets them.
+    fn retire(&mut self, count: usize, is_timed: bool) -> Result<(), Error> {
+        let events = self.passes.range(..count).flat_map(|pass| pass.iter());
+        let outcomes: Vec<_> = events.map(|(event, purpose)| event.wait().doing(purpose)).collect();
+        let mut ended = self.passes.drain(..count);
+        outcomes.into_iter().collect::<Result<(), _>>()?;
+        if is_timed { ended.try_for_each(|pass| self.clock.add(&pass)) } else { Ok(()) }
+    }
+}
+
+impl Clock {
+    fn add(&mut self, pass: &Events) -> Result<(), Error> {
+        let (mut first, mut last) = (u64::MAX, 0);
+        for (event, _) in pass {
+            first = first.min(event.profiling_command_start().doing("to time a command")?);
+            last = last.max(event.profiling_command_end().doing("to time a command")?);
+            self.delay = (self.delay)
+                .or_else(|| Some(first.saturating_sub(event.profiling_command_queued().ok()?)));
+        }
+        self.busy += last.saturating_sub(first);
+        let (earliest, latest) = self.ends.unwrap_or((first, last));
+        self.ends = Some((earliest.min(first), latest.max(last)));
+        Ok(())
     }
 }
 
 impl Drop for Commands {
     fn drop(&mut self) {
         if !self.have_ended {
-            _ = self.end();
+            _ = self.end(false);
         }
     }
 }

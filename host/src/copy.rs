@@ -3,9 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use stencl_manifest::AlignedBytes;
+
 use crate::cl::{Memory, Queue};
-use crate::launch::{Call, Launch, Range, Value};
+use crate::launch::Launch;
 use crate::module::Module;
+use crate::rounds::{Call, Range, Value};
 use crate::{Device, DeviceKind, Error};
 
 const NARROW_BYTES: usize = 16;
@@ -30,7 +33,7 @@ impl Device {
         let [from, to] =
             [Memory::new(self, bytes, None)?, Memory::new(self, bytes, None)?].map(Arc::new);
         // Zeros would flatter a device that compresses its memory.
-        Queue::new(self, false)?.upload(bytemuck::cast_slice(&noise(bytes)?), &from, 0)?;
+        Queue::new(self, false)?.upload(&noise(bytes)?, &from, 0)?;
 
         let module = Module::from_source(self, "copy", include_str!("copy.cl"), &[])?;
         let mut trials = Vec::new();
@@ -38,9 +41,8 @@ impl Device {
             let count = Value::Scalar((count as u64).into());
             let values =
                 vec![Value::Memory(from.clone(), false), Value::Memory(to.clone(), true), count];
-            let call =
-                Call { entry: module.entry(kernel, values.len())?, values, range, batch: None };
-            let launch = Launch::new(&module, vec![vec![call]])?;
+            let call = Call { entry: module.entry(kernel, values.len())?, values, range };
+            let launch = Launch::of_call(&module, call)?;
             trials.push((launch.time(TRIAL_RUNS)?.into_iter().min(), launch));
         }
         let (_, fastest) = trials.iter().min_by_key(|(time, _)| time).expect("there are shapes");
@@ -66,10 +68,11 @@ impl Device {
     }
 }
 
-fn noise(bytes: usize) -> Result<Vec<u64>, Error> {
-    let mut words = Vec::new();
-    words.try_reserve_exact(bytes / 8).map_err(|_| Error::no_host_memory(bytes))?;
-    let scramble = |index: u64| (index + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    words.extend((0..bytes as u64 / 8).map(scramble).map(|word| word ^ (word >> 29)));
-    Ok(words)
+fn noise(bytes: usize) -> Result<AlignedBytes, Error> {
+    let mut noise = AlignedBytes::try_zeroed(bytes).ok_or_else(|| Error::no_host_memory(bytes))?;
+    for (word, index) in bytemuck::cast_slice_mut(&mut noise).iter_mut().zip(1u64..) {
+        let scrambled = index.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        *word = scrambled ^ (scrambled >> 29);
+    }
+    Ok(noise)
 }

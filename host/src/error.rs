@@ -64,7 +64,7 @@ impl Error {
     }
 
     pub(crate) fn no_host_memory(bytes: usize) -> Self {
-        Self::new(ErrorKind::Unsupported, format!("the host has no room for {bytes} more bytes"))
+        Self::new(ErrorKind::Unsupported, format!("there is no memory for {bytes} more bytes"))
     }
 
     /// What sort of failure this is.

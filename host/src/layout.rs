@@ -5,7 +5,7 @@
 use std::ops::Range;
 use std::slice::{Chunks, ChunksMut};
 
-use stencl_manifest::{Buffer, Manifest, Scalar, ScalarType, Size, Spare};
+use stencl_manifest::{AlignedBytes, Buffer, Manifest, Scalar, ScalarType, Size, Spare};
 
 use crate::Error;
 use crate::cl::{HostMemory, Memory, Read};
@@ -154,9 +154,10 @@ impl Layout {
         self.padded[0] * self.element.bytes()
     }
 
-    /// The bytes on the device, in pieces of whole rows.
+    /// The bytes on the device, in pieces of whole rows that start where DMA can.
     fn pieces(&self) -> impl Iterator<Item = Range<usize>> {
-        let (all, step) = (self.bytes(), PIECE_BYTES.next_multiple_of(self.pitch()));
+        let rows = (AlignedBytes::ALIGNMENT >> self.pitch().trailing_zeros()).max(1);
+        let (all, step) = (self.bytes(), PIECE_BYTES.next_multiple_of(rows * self.pitch()));
         (0..all).step_by(step).map(move |start| start..all.min(start + step))
     }
 

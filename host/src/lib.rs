@@ -32,7 +32,11 @@ mod module;
 mod mutants;
 mod once;
 mod pool;
+#[cfg(target_os = "linux")]
+#[doc(hidden)]
+pub mod process;
 mod program;
+mod rounds;
 mod stream;
 
 pub use binary::Mode;
@@ -41,6 +45,8 @@ pub use cache::Cache;
 pub use control::{
     Controller, In, InOut, Options, Out, Policy, Ports, Shared, TaskResult, Tile, Trace, Uses,
 };
+#[doc(hidden)]
+pub use device::find_pocl_a_cache;
 pub use device::{Device, DeviceKind, devices, runtime_faults};
 pub use embed::{embedded, embedded_binary, rust_module};
 pub use error::{Error, ErrorKind};

@@ -1,8 +1,9 @@
 //! OpenCL programs that are ready to run, and their kernels.
 
 use std::ffi::CString;
-use std::ptr;
+use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
+use std::{mem, process, ptr};
 
 use opencl3::device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
 use opencl3::error_codes::{
@@ -113,14 +114,16 @@ impl Module {
         // opencl3's own `build` goes on to a query that OpenCL 1.0 runtimes lack.
         // SAFETY: cl3 calls this function safe, but it takes raw handles. `raw` keeps the program
         // alive, the device is its context's own, and there is no callback to read the null.
-        build_program(raw.get(), &[id], &options, None, ptr::null_mut()).map_err(|status| {
-            Error::build(
+        let built = compiling(|| build_program(raw.get(), &[id], &options, None, ptr::null_mut()));
+        if let Err(status) = built {
+            let log = device.compiler_fault().or_else(|| raw.get_build_log(id).ok());
+            return Err(Error::build(
                 name,
                 device.name(),
                 ClError(status),
-                raw.get_build_log(id).unwrap_or_default(),
-            )
-        })?;
+                log.unwrap_or_default(),
+            ));
+        }
         Ok(Arc::new(Self {
             device: device.clone(),
             raw,
@@ -131,7 +134,8 @@ impl Module {
 
     /// What the runtime would take in place of the source.
     pub fn binary(&self) -> Result<Vec<u8>, Error> {
-        let mut images = self.raw.get_binaries().doing("to give the program's binary")?;
+        let mut images =
+            compiling(|| self.raw.get_binaries()).doing("to give the program's binary")?;
         match images.pop() {
             Some(image) if !image.is_empty() => Ok(image),
             _ => bail!(Unsupported, "{} does not give out binaries", self.device),
@@ -172,6 +176,22 @@ impl Module {
         }
         Ok(Arc::new(Entry { name: name.to_owned(), raw: Mutex::new(raw) }))
     }
+}
+
+/// Runs a runtime's compiler. PoCL lets C++'s `bad_alloc` escape with its locks held, so releasing
+/// anything would hang. Rust cannot catch that exception, and would abort after the releases.
+fn compiling<T>(call: impl FnOnce() -> T) -> T {
+    struct Escape;
+    impl Drop for Escape {
+        fn drop(&mut self) {
+            _ = writeln!(io::stderr(), "the OpenCL compiler threw an exception: out of memory?");
+            process::abort();
+        }
+    }
+    let escape = Escape;
+    let outcome = call();
+    mem::forget(escape);
+    outcome
 }
 
 /// A device without correctly rounded division fails any build that asks for it.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use stencl_manifest::{Bindings, Bound, Buffer, Frame, Manifest, Role};
+use stencl_manifest::{AlignedBytes, Bindings, Bound, Buffer, Frame, Manifest, Role};
 
 use crate::batches::Feed;
 use crate::cl::{HostMemory, Memory, Queue, Room};
@@ -38,7 +38,7 @@ impl Program {
     pub fn run(&self, bindings: &Bindings) -> Result<Vec<(String, Frame)>, Error> {
         let job = Job::new(self, bindings)?;
         let (launch, batched) = (job.launch()?, job.batched());
-        job.upload(&[&launch], batched.as_ref().map(|(_, to)| *to))?;
+        job.upload(&launch, batched.as_ref().map(|(_, to)| *to))?;
         let queue = job.pools.uploads()?;
         let feed = batched.as_ref().map(|(frame, to)| Feed { queue, from: frame.bytes(), to });
         // SAFETY: no command has used the fed buffer, and all end within this call.
@@ -57,18 +57,15 @@ impl Program {
             bail!(Mismatch, "{why}");
         }
         let job = Job::new(self, bindings)?;
-        let stretches =
-            self.calls(job.bound.size, &job.memories, &job.bound.arguments).stretches()?;
-        let launches =
-            stretches.into_iter().map(|own| Ok((self.launch_of(own.passes)?, own.state)));
-        let launches: Vec<_> = launches.collect::<Result<_, Error>>()?;
-        job.upload(&Vec::from_iter(launches.iter().map(|(launch, _)| launch)), None)?;
+        let whole = job.launch()?;
+        job.upload(&whole, None)?;
 
         // A round writes the other buffer, and the one after it starts once this has been fetched.
         let mut unseen = None;
-        for (launch, state) in &launches {
+        for round in whole.rounds() {
+            let (launch, state) = round?;
             let running = launch.start(false)?;
-            if let Some(name) = std::mem::replace(&mut unseen, *state) {
+            if let Some(name) = std::mem::replace(&mut unseen, state) {
                 watch(&job.download(name)?);
             }
             running.wait()?;
@@ -89,7 +86,7 @@ impl Program {
     pub fn timer(&self, bindings: &Bindings) -> Result<Timer, Error> {
         let job = Job::new(self, bindings)?;
         let (launch, batched) = (job.launch()?, job.batched());
-        job.upload(&[&launch], batched.as_ref().map(|(_, to)| *to))?;
+        job.upload(&launch, batched.as_ref().map(|(_, to)| *to))?;
         let pin = |(frame, to): (Cow<'_, Frame>, &Arc<Memory>)| {
             let mut pinned = HostMemory::new(self.device(), frame.bytes().len())?;
             pinned.copy_from_slice(frame.bytes());
@@ -165,7 +162,7 @@ impl<'a> Job<'a> {
     }
 
     /// Fills every buffer but `fed`.
-    fn upload(&self, launches: &[&Launch], fed: Option<&Arc<Memory>>) -> Result<(), Error> {
+    fn upload(&self, launch: &Launch, fed: Option<&Arc<Memory>>) -> Result<(), Error> {
         for ((position, buffer), memory) in self.placed() {
             let layout = self.layout(buffer);
             match buffer.role {
@@ -175,13 +172,13 @@ impl<'a> Job<'a> {
                     layout.upload(&self.pools, frame.bytes(), memory)?;
                 }
                 // XRT would have no bank to put it in.
-                _ if !launches.iter().any(|launch| launch.takes(memory)) => {}
+                _ if !launch.takes(memory) => {}
                 // Room for the worst case of a sort, most of which is never touched.
                 _ if buffer.extent.is_array() => {}
                 // Otherwise a pixel that a faulty kernel skips could hold an earlier run's answer.
                 _ => {
-                    let zeros = bytemuck::try_zeroed_vec(layout.bytes());
-                    let zeros = zeros.map_err(|()| Error::no_host_memory(layout.bytes()))?;
+                    let zeros = AlignedBytes::try_zeroed(layout.bytes());
+                    let zeros = zeros.ok_or_else(|| Error::no_host_memory(layout.bytes()))?;
                     self.pools.uploads()?.upload(&zeros, memory, 0)?;
                 }
             }

@@ -10,7 +10,7 @@ use crate::binary::{Binary, Saved};
 use crate::calls::{Run, is_enqueued};
 use crate::cl::Memory;
 use crate::error::bail;
-use crate::launch::{Call, Launch, check_work_group};
+use crate::launch::{Launch, check_work_group};
 use crate::layout::Layout;
 use crate::module::{Entry, Module};
 use crate::{Device, DeviceKind, Error};
@@ -149,22 +149,10 @@ impl Program {
         memories: &[Arc<Memory>],
         arguments: &[Scalar],
     ) -> Result<Launch, Error> {
-        self.launch_of(self.calls(size, memories, arguments).passes()?)
-    }
-
-    pub(crate) fn launch_of(&self, passes: Vec<Vec<Call>>) -> Result<Launch, Error> {
-        Launch::new(&self.module, passes)
-    }
-
-    pub(crate) fn calls<'a>(
-        &'a self,
-        frame: Size,
-        memories: &'a [Arc<Memory>],
-        arguments: &'a [Scalar],
-    ) -> Run<'a> {
         let memories = self.buffers().map(|buffer| buffer.name.as_str()).zip(memories).collect();
         let (device, manifest, entries) = (self.device(), &*self.manifest, &*self.entries);
-        Run { device, manifest, entries, frame, memories, arguments }
+        let run = Run { device, manifest, entries, frame: size, memories, arguments };
+        Launch::new(&self.module, run.parts()?)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Element, Scalar, ScalarType, Size, with_element};
+use crate::{AlignedBytes, Element, Scalar, ScalarType, Size, with_element};
 
 /// Pixels of one element type, row after row and layer after layer with no padding. The channels of
 /// a pixel lie side by side. A table is a small frame, and a list is one row.
@@ -11,11 +11,14 @@ pub struct Frame {
     element: ScalarType,
     size: Size,
     channels: u32,
-    /// Whole words, so that the pixels are aligned for every element type.
-    words: Vec<u64>,
+    bytes: AlignedBytes,
 }
 
 impl Frame {
+    /// How the message starts when a frame panics for lack of memory.
+    #[doc(hidden)]
+    pub const NO_MEMORY: &str = "there is no memory for a frame";
+
     /// A frame of zeros.
     ///
     /// # Panics
@@ -30,15 +33,14 @@ impl Frame {
     /// If there is no memory for it.
     pub fn zeroed_channels(element: ScalarType, size: Size, channels: u32) -> Self {
         Self::try_zeroed(element, size, channels)
-            .unwrap_or_else(|| panic!("there is no memory for a frame of {size}"))
+            .unwrap_or_else(|| panic!("{} of {size}", Self::NO_MEMORY))
     }
 
     /// The same, if there is memory for it.
     #[doc(hidden)]
     pub fn try_zeroed(element: ScalarType, size: Size, channels: u32) -> Option<Self> {
         let bytes = size.pixels().checked_mul(channels as usize * element.bytes())?;
-        let words = bytemuck::try_zeroed_vec(bytes.div_ceil(8)).ok()?;
-        Some(Self { element, size, channels, words })
+        Some(Self { element, size, channels, bytes: AlignedBytes::try_zeroed(bytes)? })
     }
 
     /// A copy of `pixels`.
@@ -95,7 +97,7 @@ impl Frame {
     /// The start of a list.
     pub(crate) fn first_columns(&self, width: u32) -> Self {
         let mut start = Self::zeroed_channels(self.element, Size::new(width, 1), self.channels);
-        let length = start.length();
+        let length = start.bytes.len();
         start.bytes_mut().copy_from_slice(&self.bytes()[..length]);
         start
     }
@@ -149,17 +151,12 @@ impl Frame {
 
     /// The pixels as they lie in memory.
     pub fn bytes(&self) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[..self.length()]
+        &self.bytes
     }
 
     /// The pixels as they lie in memory. A `bool` must stay 0 or 1.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        let length = self.length();
-        &mut bytemuck::cast_slice_mut(&mut self.words)[..length]
-    }
-
-    fn length(&self) -> usize {
-        self.size.pixels() * self.channels as usize * self.element.bytes()
+        &mut self.bytes
     }
 
     fn raw<const BYTES: usize>(&self) -> &[[u8; BYTES]] {

@@ -5,6 +5,7 @@
 //!
 //! This crate is a part of `stencl` and `stencl-host`. Only what those export is stable.
 
+mod aligned;
 mod bindings;
 mod buffer;
 mod check;
@@ -18,6 +19,7 @@ mod scalar;
 mod size;
 mod target;
 
+pub use aligned::AlignedBytes;
 pub use bindings::{BindingError, Bindings, Bound};
 pub use buffer::{Buffer, Feedback, Role, Spare, Values};
 pub use extent::{Extent, Side};

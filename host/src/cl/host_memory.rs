@@ -11,7 +11,7 @@ use super::{Queue, Room, check_allocation};
 use crate::error::Doing;
 use crate::{Device, DeviceKind, Error};
 
-/// XRT copies from host memory that is less aligned; Intel's DMA needs 64 bytes.
+/// XRT copies from host memory that is less aligned; Intel's DMA needs less.
 const PAGE: usize = 4096;
 
 /// Page-aligned host memory that a device reaches at its full rate.

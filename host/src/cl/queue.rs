@@ -8,14 +8,14 @@ use std::sync::Arc;
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::event::{Event as RawEvent, release_event};
 use opencl3::kernel::Kernel;
-use opencl3::memory::Image;
+use opencl3::memory::{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, Image};
 use opencl3::types::{CL_NON_BLOCKING, cl_event, cl_int};
 
 use super::{Memory, Texture};
-use crate::commands::{Commands, Pass};
+use crate::commands::{Commands, Events};
 use crate::error::Doing;
-use crate::launch::Range;
 use crate::layout::Extent;
+use crate::rounds::Range;
 use crate::{Device, DeviceKind, Error};
 
 /// An in-order queue.
@@ -77,6 +77,15 @@ impl Queue {
         }))
     }
 
+    /// Moves a buffer that holds nothing yet to the device, which copies nothing.
+    pub(super) fn migrate_empty(&self, memory: &Memory) -> Result<(), Error> {
+        let flags = CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+        // SAFETY: the list has one buffer, which outlives the command.
+        let event = unsafe { self.raw.enqueue_migrate_mem_object(1, &memory.handle(), flags, &[]) };
+        Commands::start(&[], |_| self.submit(event, "to move a buffer to the device".into()))?
+            .wait()
+    }
+
     /// Enqueues a copy of `from` to the place `offset` in a buffer.
     ///
     /// # Safety
@@ -87,7 +96,8 @@ impl Queue {
         to: &Memory,
         offset: usize,
         after: &[&Event],
-    ) -> Result<Pass, Error> {
+    ) -> Result<Events, Error> {
+        to.make_resident()?;
         let (mut to, after) = (to.alias(), handles(after));
         // SAFETY: the caller answers for `from`, and OpenCL checks the buffer's size.
         let event = unsafe {
@@ -104,7 +114,7 @@ impl Queue {
         to: &Texture,
         region: &Extent,
         after: &[&Event],
-    ) -> Result<Pass, Error> {
+    ) -> Result<Events, Error> {
         static ORIGIN: Extent = [0; 3];
         let (from, mut to) = (from.alias(), ManuallyDrop::new(Image::new(to.handle())));
         let (origin, region, after) = (ORIGIN.as_ptr(), region.as_ptr(), handles(after));
@@ -142,7 +152,7 @@ impl Queue {
     ) -> Result<Commands, Error> {
         // SAFETY: the caller answers for `from`.
         let enqueue = |after: &[&Event]| unsafe { self.write(from, to, offset, after) };
-        Commands::start(&[(to.fence.clone(), true)], [enqueue])
+        Commands::start(&[(to.fence.clone(), true)], enqueue)
     }
 
     /// # Safety
@@ -151,7 +161,7 @@ impl Queue {
         const PURPOSE: &str = "to copy from the device";
         let uses: Vec<_> = reads.iter().map(|read| (read.from.fence.clone(), false)).collect();
         let enqueue = |after: &[&Event]| {
-            let (mut pass, mut after, count) = (Pass::new(), handles(after), reads.len());
+            let (mut events, mut after, count) = (Events::new(), handles(after), reads.len());
             for (number, Read { from, offset, to }) in (1..).zip(reads) {
                 if self.spares_events && number < count {
                     // SAFETY: the caller answers for `to`, and the last read ends after this one.
@@ -163,12 +173,12 @@ impl Queue {
                 let event = unsafe {
                     self.raw.enqueue_read_buffer(&from.alias(), CL_NON_BLOCKING, offset, to, &after)
                 };
-                pass.extend(self.submit(event, PURPOSE.into())?);
+                events.extend(self.submit(event, PURPOSE.into())?);
             }
-            Ok(pass)
+            Ok(events)
         };
         // Nothing else waits for the reads before one that is refused.
-        Commands::start(&uses, [enqueue]).inspect_err(|_| self.drain())
+        Commands::start(&uses, enqueue).inspect_err(|_| self.drain())
     }
 
     /// # Safety
@@ -206,7 +216,7 @@ impl Queue {
         &self,
         event: opencl3::Result<RawEvent>,
         purpose: Arc<str>,
-    ) -> Result<Pass, Error> {
+    ) -> Result<Events, Error> {
         Self::hold(event, purpose).inspect(|_| {
             // If this fails, so does the wait, which must happen either way.
             _ = self.raw.flush();
@@ -214,7 +224,7 @@ impl Queue {
     }
 
     /// The same for a command that only the next one on its queue waits for, which will send both.
-    pub fn hold(event: opencl3::Result<RawEvent>, purpose: Arc<str>) -> Result<Pass, Error> {
+    pub fn hold(event: opencl3::Result<RawEvent>, purpose: Arc<str>) -> Result<Events, Error> {
         Ok(vec![(Event(ManuallyDrop::new(event.doing(&purpose)?)), purpose)])
     }
 }

@@ -16,10 +16,20 @@ use crate::{Error, Policy};
 pub(crate) struct DeviceStep {
     pub name: String,
     pub lane: Lane,
-    /// Whether it is enqueued with no work on the host, which would hold up other commands.
-    pub is_quick: bool,
+    pub effort: Effort,
     pub on_host: Vec<(Cell, Role)>,
     pub on_device: Vec<(Cell, Role)>,
+}
+
+/// What it takes to enqueue a step's commands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// Only the calls.
+    Quick,
+    /// Work on the host, which would hold up other commands.
+    Padding,
+    /// Waiting for the device, since they are too many to be queued at once.
+    Waiting,
 }
 
 impl DeviceStep {
@@ -30,7 +40,7 @@ impl DeviceStep {
         engine: &Engine,
         start: impl FnOnce() -> Result<(Commands, Then), Error> + Send + 'static,
     ) {
-        let Self { name, lane, is_quick, on_host, on_device } = self;
+        let Self { name, lane, effort, on_host, on_device } = self;
         let (scheduler, timer) =
             (&engine.scheduler, engine.timer.clone().map(|timer| (timer, name.clone())));
         let end = move |(commands, then): (Commands, Then)| {
@@ -41,17 +51,21 @@ impl DeviceStep {
             then();
             Ok(())
         };
+        // The twins give the second steps the order of the first, so that failures pass along it.
+        let twins: Vec<_> = on_device.iter().map(|&(cell, role)| (cell.twin(), role)).collect();
         // A time limit must know when a command began, so nothing is queued ahead.
-        if scheduler.options.time_limit.is_some() || scheduler.options.policy == Policy::Synchronous
+        if scheduler.options.time_limit.is_some()
+            || scheduler.options.policy == Policy::Synchronous
+            || effort == Effort::Waiting
         {
-            let uses: Vec<_> = on_device.into_iter().chain(on_host).collect();
+            let uses = [on_device, twins, on_host].concat();
             return scheduler.add(lane, name, &uses, move || end(start()?));
         }
 
         let (link, (sender, started)) = (Cell::new(), mpsc::sync_channel(1));
         let uses: Vec<_> = [&on_device[..], &on_host, &[(link, Role::Out)]].concat();
         scheduler.add(
-            if is_quick { Lane::Enqueue } else { lane },
+            if effort == Effort::Quick { Lane::Enqueue } else { lane },
             name.clone(),
             &uses,
             move || {
@@ -59,9 +73,7 @@ impl DeviceStep {
                 Ok(())
             },
         );
-        // The twins give the second steps the order of the first, so that failures pass along it.
-        let twins = on_device.iter().map(|&(cell, role)| (cell.twin(), role));
-        let uses: Vec<_> = twins.chain(on_host).chain([(link, Role::In)]).collect();
+        let uses = [twins, on_host, vec![(link, Role::In)]].concat();
         scheduler
             .add(lane, name, &uses, move || end(started.recv().expect("the first step succeeded")));
     }

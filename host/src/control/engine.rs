@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::Options;
-use super::device_step::{DeviceStep, Timer};
+use super::device_step::{DeviceStep, Effort, Timer};
 use super::graph::{Cell, Role};
 use super::scheduler::{Lane, Scheduler};
 use super::store::{HostBlock, Store};
@@ -84,7 +84,7 @@ impl Engine {
         let step = DeviceStep {
             name: name.to_owned(),
             lane: Lane::Kernels,
-            is_quick: true,
+            effort: if launch.is_long() { Effort::Waiting } else { Effort::Quick },
             on_host: Vec::new(),
             on_device: claims.commit(),
         };

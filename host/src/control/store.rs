@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 
 use stencl_manifest::ScalarType;
 
-use super::device_step::DeviceStep;
+use super::device_step::{DeviceStep, Effort};
 use super::engine::Engine;
 use super::graph::{Cell, Role};
 use super::scheduler::Lane;
@@ -93,7 +93,7 @@ impl Store {
             let step = DeviceStep {
                 name,
                 lane: Lane::Upload,
-                is_quick: layout.is_tight(),
+                effort: if layout.is_tight() { Effort::Quick } else { Effort::Padding },
                 on_host,
                 on_device,
             };
@@ -177,7 +177,7 @@ impl Download {
                 Vec::from_iter(all.iter().map(|own| &*own.name)).join(", ")
             ),
             lane: Lane::Download,
-            is_quick: true,
+            effort: Effort::Quick,
             on_host: all.iter().map(|own| (own.to.0, Role::Out)).collect(),
             on_device: all.iter().map(|own| (own.from.0, Role::In)).collect(),
         };

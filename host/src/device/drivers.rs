@@ -102,7 +102,14 @@ fn try_out(name: &str) -> Result<(), String> {
     // Opening it runs its code, which the loader has trusted already. It is never closed, since it
     // may have started threads.
     let library = Library::open(name).map(ManuallyDrop::new);
-    let library = library.map_err(|why| format!("will not load ({}): {REINSTALL}", cause(&why)))?;
+    let library = library.map_err(|error| {
+        let why = cause(&error);
+        let lacks_room =
+            ["failed to map", "cannot map", "allocate"].iter().any(|own| why.contains(own));
+        let remedy =
+            if lacks_room { "check that `ulimit` leaves it the memory" } else { REINSTALL };
+        format!("will not load ({why}): {remedy}")
+    })?;
     // SAFETY: cl_khr_icd gives both functions these types, and the library stays open.
     let list = unsafe {
         let lookup = library.symbol::<Lookup>("clGetExtensionFunctionAddress");

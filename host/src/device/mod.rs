@@ -1,6 +1,7 @@
 //! OpenCL devices.
 
 mod drivers;
+mod pocl;
 mod select;
 mod survey;
 
@@ -13,6 +14,7 @@ use opencl3::device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use opencl3::types::cl_device_id;
 use stencl_manifest::Target;
 
+pub use pocl::find_pocl_a_cache;
 use select::select;
 pub use survey::{devices, runtime_faults};
 
@@ -145,6 +147,11 @@ impl Device {
 
     pub(crate) fn is_intel_fpga(&self) -> bool {
         self.platform().contains("FPGA") && !self.is_xilinx()
+    }
+
+    /// What keeps its runtime from compiling any source at all, if that is known.
+    pub(crate) fn compiler_fault(&self) -> Option<String> {
+        (self.platform() == pocl::PLATFORM).then(pocl::cache_fault).flatten()
     }
 
     /// All that decides which binaries the device's runtime takes.

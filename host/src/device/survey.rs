@@ -1,24 +1,29 @@
 //! What OpenCL offers on this machine, and why it offers no more.
 
+use std::env;
+use std::mem::ManuallyDrop;
 use std::sync::{LazyLock, OnceLock};
 
+use dlopen2::raw::Library;
 use opencl3::device::CL_DEVICE_TYPE_ALL;
 use opencl3::error_codes::{
     CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED,
 };
 use opencl3::platform::get_platforms;
 
-use super::Device;
 use super::drivers::{Drivers, cause};
+use super::{Device, pocl};
 use crate::Error;
 use crate::error::{Doing, bail};
 
+const LOADER: &str = "OPENCL_DYLIB_PATH";
 const GET_A_LOADER: &str = "install one (ocl-icd-libopencl1 on Debian and Ubuntu)";
 const GET_A_DRIVER: &str =
     "your GPU's driver, or PoCL for the CPU (pocl-opencl-icd on Debian and Ubuntu)";
 
 /// Made once only: some runtimes crash when two threads race through their start-up.
-static SURVEY: LazyLock<Result<Survey, Error>> = LazyLock::new(Survey::new);
+static SURVEY: LazyLock<Result<Survey, Error>> =
+    LazyLock::new(|| pocl::with_deep_stacks(Survey::new));
 
 struct Survey {
     drivers: Drivers,
@@ -44,12 +49,13 @@ impl Survey {
     fn new() -> Result<Self, Error> {
         let drivers = Drivers::registered();
         drivers.check_xrt()?;
+        check_named_loader()?;
         let platforms = match get_platforms() {
             Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
             Err(ClError(DLOPEN_FUNCTION_NOT_AVAILABLE)) => bail!(
                 Runtime,
                 "the library that was opened for OpenCL is no OpenCL loader: correct or unset \
-                 OPENCL_DYLIB_PATH, or {GET_A_LOADER}"
+                 {LOADER}, or {GET_A_LOADER}"
             ),
             platforms => platforms.doing("to list platforms")?,
         };
@@ -71,8 +77,11 @@ impl Survey {
             )];
         }
         let mut faults = self.drivers.faults();
-        for (name, _) in self.platforms.iter().filter(|(_, devices)| devices.is_empty()) {
-            faults.push(format!("the OpenCL platform {name:?} has no device: {}", Drivers::CHECK));
+        for (name, devices) in &self.platforms {
+            let lacks =
+                || format!("the OpenCL platform {name:?} has no device: {}", Drivers::CHECK);
+            let cache = (name == pocl::PLATFORM).then(pocl::cache_fault).flatten();
+            faults.extend(cache.or_else(|| devices.is_empty().then(lacks)));
         }
         if faults.is_empty() && self.platforms.is_empty() {
             let place = self.drivers.place();
@@ -86,4 +95,18 @@ impl Survey {
         }
         faults
     }
+}
+
+/// cl3 would pass over the loaders that the user names, and silently take the system's.
+fn check_named_loader() -> Result<(), Error> {
+    let Some(named) = env::var_os(LOADER).filter(|named| !named.is_empty()) else { return Ok(()) };
+    let mut why = "it is not UTF-8".to_owned();
+    for path in named.to_str().into_iter().flat_map(|list| list.split(';')) {
+        // One that opens is about to be loaded for good.
+        match Library::open(path).map(ManuallyDrop::new) {
+            Ok(_) => return Ok(()),
+            Err(error) => why = cause(&error),
+        }
+    }
+    bail!(Runtime, "{LOADER} names {named:?}, which will not load ({why}): correct or unset it")
 }

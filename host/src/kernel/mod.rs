@@ -17,9 +17,10 @@ use signature::{Declared, Given};
 use crate::binary::Binary;
 use crate::control::{Engine, Operand};
 use crate::error::bail;
-use crate::launch::{Call, Launch, Value, check_work_group};
+use crate::launch::{Launch, check_work_group};
 use crate::layout::{Extent, Layout};
 use crate::module::{Entry, Module, opencl_type};
+use crate::rounds::{Call, Value};
 use crate::{Device, DeviceKind, Error};
 
 /// One form of a hand-written kernel.
@@ -154,13 +155,8 @@ impl<P> Kernel<P> {
                 Given::Scalar(scalar) => Value::Scalar(*scalar),
             };
             let values = given.iter().map(value).collect();
-            let call = Call {
-                entry: self.entry.clone(),
-                values,
-                range: self.shape.range(grid),
-                batch: None,
-            };
-            Launch::new(&self.module, vec![vec![call]])
+            let call = Call { entry: self.entry.clone(), values, range: self.shape.range(grid) };
+            Launch::of_call(&self.module, call)
         })
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::Error;
 use crate::error::bail;
-use crate::launch::Range;
 use crate::layout::{Extent, extent};
+use crate::rounds::Range;
 
 /// How a hand-written kernel runs.
 ///

@@ -11,6 +11,8 @@ mod manifests;
 mod no_op;
 mod programs;
 mod random_graphs;
+mod recorder;
 mod stream;
 mod support;
+mod transfers;
 mod xrt;

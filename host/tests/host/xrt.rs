@@ -8,8 +8,8 @@ use tempfile::TempDir;
 
 use crate::containers::{AMPLIFY, aocx, xclbin};
 use crate::designs::*;
-use crate::no_op;
 use crate::support::{POLICIES, in_child};
+use crate::{no_op, recorder};
 
 const HARDWARE: u8 = 0;
 const SOFTWARE_EMULATION: u8 = 5;
@@ -70,6 +70,65 @@ fn every_way_to_launch_completes_with_buffers_on_their_own_banks() {
             Program::from_binary(&device, &banked(), &other).unwrap_err();
             drop(program);
             Program::from_binary(&device, &banked(), &other).unwrap();
+        },
+    );
+}
+
+/// A kernel that started on a buffer that was still on the host would order a copy of its own, which
+/// could end after another compute unit had written to it.
+#[test]
+fn every_buffer_is_on_the_card_before_a_kernel_or_a_write_uses_it() {
+    let folder = TempDir::new().unwrap();
+    with_xrt(
+        |command| recorder::set_up(command, folder.path()),
+        || {
+            // Two compute units that write one buffer.
+            let (device, mut manifest) = (Device::find("fpga").unwrap(), banked());
+            let mut second = manifest.passes[0].kernels[2].clone();
+            second.name = "store_2".into();
+            manifest.passes[0].kernels.push(second);
+            let kernels = [AMPLIFY, &[("store_2", AMPLIFY[2].1)]].concat();
+            let bitstream = xclbin(&kernels, &[1, 3, 3], HARDWARE, 1, 0);
+            let program = Program::from_binary(&device, &manifest, &bitstream).unwrap();
+            let size = Size::new(21, 9);
+            let src = Frame::from_pixels(size, &ramp(size));
+            let bindings = Bindings::new().input("src", &src);
+
+            let mut before = (0, 0);
+            let mut assert_adds = |buffers, runs| {
+                before = (before.0 + buffers, before.1 + runs);
+                assert_eq!(recorder::assert_migrations_come_first(), before);
+            };
+            program.run(&bindings).unwrap();
+            assert_adds(2, 4);
+            program.time(&bindings, 2).unwrap();
+            assert_adds(2, 3 * 4);
+
+            let stream = Stream::new(std::slice::from_ref(&program), &[size], 1, &Options::new());
+            stream.unwrap().run(|frame| Ok(frame.index() < 5), |_| Ok(())).unwrap();
+            assert_adds(2, 5 * 4);
+
+            let controller = Controller::new(&device, &Options::new());
+            let src = controller.tile::<u8, 2>([21, 9]).unwrap();
+            for _ in 0..2 {
+                let dst = controller.tile::<i32, 2>([21, 9]).unwrap();
+                controller
+                    .run(&program, &Ports::new().tile("src", &src).tile("dst", &dst))
+                    .unwrap();
+                dst.read().unwrap();
+                // Kept from the pool, so that the next is new.
+                std::mem::forget(dst);
+            }
+            assert_adds(3, 2 * 4);
+
+            let version = [Version::binary(&bitstream, Shape::task())];
+            let store: Kernel<(InOut<i32>, i32, i32, i32)> =
+                Kernel::new(&device, "store", &version).unwrap();
+            let dst = controller.tile([10]).unwrap();
+            dst.write(&[7; 10]).unwrap();
+            controller.launch(&store, [1], (&dst, 2, 1, 10)).unwrap();
+            controller.wait().unwrap();
+            assert_adds(1, 1);
         },
     );
 }
