@@ -30,6 +30,10 @@ const LOCAL_BYTES: u32 = 32 << 10;
 /// Row buffers that stay in a CPU core's own caches, and the most that go on its stack.
 const GOOD_BUFFER_BYTES: u32 = 256 << 10;
 const MAX_BUFFER_BYTES: u32 = 1 << 20;
+/// A CPU's runtime puts those of a whole work-group on one stack. This many fit a thread's usual
+/// stack, and the host makes room for the most.
+const GOOD_GROUP_BYTES: u32 = 1 << 20;
+const MAX_GROUP_BYTES: u32 = 16 << 20;
 
 /// How a kernel divides the frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +53,8 @@ pub(super) struct Shape {
     pub(super) is_staggered: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// From the best to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Fit {
     Good,
     /// It works, but is taken only if the user's keys leave nothing better.
@@ -117,8 +122,12 @@ impl Shape {
                     .iter()
                     .filter(|&&image| graph.placement(image, context.layout).channels > 1);
                 let woven = woven.map(|&image| u64::from(columns) * graph[image].ty.bytes() as u64);
+                let bytes: u64 = rings.chain(woven).sum();
                 let why = "its row buffers exceed 1 MiB; use `direct`";
-                rate(rings.chain(woven).sum(), GOOD_BUFFER_BYTES, MAX_BUFFER_BYTES, why)
+                let of_item = rate(bytes, GOOD_BUFFER_BYTES, MAX_BUFFER_BYTES, why);
+                let why = "a work-group's row buffers exceed 16 MiB; lower `work_group`";
+                let all = bytes * u64::from(self.items());
+                of_item.max(rate(all, GOOD_GROUP_BYTES, MAX_GROUP_BYTES, why))
             }
         }
     }
