@@ -60,7 +60,13 @@ impl DeviceOptions {
             Runner::OpenCl(program) => {
                 report::note(format!("using {}, the best device present", program.device()));
             }
-            _ => report::note(format!("OpenCL has no GPU or CPU here, so `{REFERENCE}` is used")),
+            _ => {
+                let mut lines =
+                    vec![format!("OpenCL has no GPU or CPU here, so `{REFERENCE}` is used")];
+                lines.extend(stencl_host::devices().err().map(|error| error.to_string()));
+                lines.extend_from_slice(stencl_host::runtime_faults());
+                report::note(lines.join("; "));
+            }
         }
         Ok(runner)
     }

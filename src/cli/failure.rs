@@ -1,10 +1,13 @@
 //! Why a command stopped: one line and an exit status.
 
 use std::fmt::Display;
+use std::hint::black_box;
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::error::{ContextKind, ErrorKind};
-use stencl_manifest::BindingError;
+use stencl_manifest::{BindingError, Frame};
 
 use super::report;
 use crate::files::FileError;
@@ -41,12 +44,27 @@ impl Failure {
     }
 
     pub(super) fn report(self) -> ExitCode {
-        report::say("error", &self);
+        report::error(&self);
         ExitCode::from(match self {
             Self::Job(_) => 1,
             Self::Usage(_) => 2,
         })
     }
+}
+
+/// A frame that finds no memory panics. Here that becomes a failure, whichever thread it was on.
+pub(super) fn catching_lack_of_memory(command: impl FnOnce() -> Result) -> Result {
+    static LACK: OnceLock<String> = OnceLock::new();
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| match panic.payload_as_str() {
+        Some(text) if text.starts_with(Frame::NO_MEMORY) => _ = LACK.set(text.to_owned()),
+        _ if LACK.get().is_some() => {}
+        _ => usual(panic),
+    }));
+    panic::catch_unwind(AssertUnwindSafe(command)).unwrap_or_else(|cause| match LACK.get() {
+        Some(lack) => Err(Failure::job(lack)),
+        None => panic::resume_unwind(cause),
+    })
 }
 
 impl From<clap::Error> for Failure {
@@ -85,7 +103,15 @@ impl From<BindingError> for Failure {
 }
 
 impl From<stencl_host::Error> for Failure {
+    /// A runtime that is short of memory hides its devices or fails a compile, and does not say why.
     fn from(error: stencl_host::Error) -> Self {
+        use stencl_host::ErrorKind::{Build, NoDevice, Runtime};
+        const COMPILER_BYTES: usize = 256 << 20;
+        if matches!(error.kind(), Build | NoDevice | Runtime)
+            && black_box(&mut Vec::<u8>::new()).try_reserve_exact(COMPILER_BYTES).is_err()
+        {
+            return Self::job(format!("memory has nearly run out, and {error}"));
+        }
         Self::job(error)
     }
 }

@@ -17,6 +17,8 @@ mod report;
 mod samples;
 mod sizes;
 mod stream;
+#[cfg(target_os = "linux")]
+mod supervisor;
 mod sweep;
 mod times;
 
@@ -51,9 +53,19 @@ struct CommandLine {
 /// Runs the command that the process's arguments name, as [`main!`] does, over designs that were
 /// gathered or configured in code.
 pub fn command_line(designs: Vec<Design>) -> ExitCode {
+    stencl_host::find_pocl_a_cache();
     children::note_environment();
     let outcome = match CommandLine::try_parse() {
-        Ok(line) => line.command.run(&designs),
+        Ok(CommandLine { command }) => {
+            // These only wait for a vendor's compiler, whose words are its own.
+            #[cfg(target_os = "linux")]
+            if !matches!(command, Command::Build(_) | Command::BuildJob(_))
+                && let Some(status) = supervisor::supervise()
+            {
+                return status;
+            }
+            failure::catching_lack_of_memory(|| command.run(&designs))
+        }
         Err(help) if is_help(&help) => help.exit(),
         Err(error) => Err(error.into()),
     };

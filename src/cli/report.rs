@@ -1,8 +1,11 @@
 //! All that commands print: a report on stdout, notes and errors on stderr.
 
 use std::fmt::{self, Display};
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
+use std::sync::OnceLock;
 
+use indicatif::{ProgressBar, ProgressDrawTarget};
 use serde::Serialize;
 
 use super::failure::{Failure, Result};
@@ -48,12 +51,42 @@ pub(super) fn note(message: impl Display) {
     say("note", message);
 }
 
+/// Says why the command failed. A supervisor hears this too, and may know better.
+pub(super) fn error(message: impl Display) {
+    write_line(io::stderr(), "error", message);
+}
+
 /// Prints one line on stderr, however many the message has.
 pub(super) fn say(label: &str, message: impl Display) {
+    match DIRECT.get() {
+        Some(stderr) => write_line(stderr, label, message),
+        None => write_line(io::stderr(), label, message),
+    }
+}
+
+fn write_line(mut to: impl Write, label: &str, message: impl Display) {
     let message = message.to_string();
     let pieces: Vec<_> = message.split(char::is_control).map(str::trim).collect();
     // With stderr closed there is nowhere left to complain.
-    let _ = writeln!(io::stderr(), "{label}: {}", pieces.join(" ").trim_end());
+    let _ = writeln!(to, "{label}: {}", pieces.join(" ").trim_end());
+}
+
+/// The user's stderr, if this process's own leads to a supervisor, which holds it back for a while.
+static DIRECT: OnceLock<File> = OnceLock::new();
+
+/// Sends notes, warnings and progress to `stderr`.
+pub(super) fn speak_directly(stderr: File) {
+    _ = DIRECT.set(stderr);
+}
+
+/// A bar on stderr, which shows only on a terminal.
+pub(super) fn progress(length: Option<u64>) -> ProgressBar {
+    #[cfg(unix)]
+    if let Some(Ok(stderr)) = DIRECT.get().map(File::try_clone) {
+        let terminal = console::Term::read_write_pair(io::stdin(), stderr);
+        return ProgressBar::with_draw_target(length, ProgressDrawTarget::term(terminal, 20));
+    }
+    ProgressBar::with_draw_target(length, ProgressDrawTarget::stderr())
 }
 
 /// Items with commas between them, or `none`.

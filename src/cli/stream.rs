@@ -14,6 +14,7 @@ use super::frames::{Planes, Sinks, Sources};
 use super::history::History;
 use super::options::seconds;
 use super::ports::{self, Frames};
+use super::report;
 use crate::files::Destination;
 use crate::files::video::{PixelFormat, VideoFormat};
 
@@ -215,10 +216,11 @@ impl Planes for Inputs<'_> {
 /// It shows only on a terminal, and is gone before the report or an error is printed.
 fn progress_bar(frames: Option<u64>) -> ProgressBar {
     let (bar, template) = match frames {
-        Some(frames) => {
-            (ProgressBar::new(frames), "{wide_bar} {pos}/{len} frames, {per_sec:0}, {eta} left")
-        }
-        None => (ProgressBar::no_length(), "{spinner} {pos} frames, {per_sec:0}"),
+        Some(frames) => (
+            report::progress(Some(frames)),
+            "{wide_bar} {pos}/{len} frames, {per_sec:0}, {eta} left",
+        ),
+        None => (report::progress(None), "{spinner} {pos} frames, {per_sec:0}"),
     };
     let style = ProgressStyle::with_template(template).expect("the template is well formed");
     bar.with_style(style).with_finish(ProgressFinish::AndClear)

@@ -3,6 +3,7 @@
 mod claims;
 #[cfg(test)]
 mod damage;
+pub(crate) mod drafts;
 pub(crate) mod fixed;
 mod format;
 mod frames;

@@ -82,7 +82,7 @@ impl Destination {
 
     fn beside<T>(&self, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<NamedTempFile<T>> {
         let folder = self.resolved.parent().expect("a resolved file is in a folder");
-        tempfile::Builder::new().prefix(".stencl-").make_in(folder, make)
+        tempfile::Builder::new().prefix(&super::drafts::prefix_in(folder)).make_in(folder, make)
     }
 }
 

@@ -1,6 +1,7 @@
 //! What is said of an OpenCL installation that is missing or broken.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::process::Command;
 
 use serde_json::json;
@@ -34,6 +35,7 @@ impl Machine {
         loaders.map(|choose| {
             let mut command = self.folder.stencl_command(line);
             choose(&mut command).env_remove("OCL_ICD_FILENAMES").env_remove("OPENCL_DYLIB_PATH");
+            command.env_remove("POCL_CACHE_DIR");
             run(command.env("OCL_ICD_VENDORS", self.folder.path("")).envs(self.variables.clone()))
         })
     }
@@ -65,6 +67,54 @@ fn a_loader_that_does_not_open_is_explained() {
 fn another_library_in_the_loaders_place_is_explained() {
     let machine = Machine::with(&[]).set("OPENCL_DYLIB_PATH", "libm.so.6");
     machine.explains(&[], &["is no OpenCL loader", "unset OPENCL_DYLIB_PATH"]);
+}
+
+#[test]
+fn a_named_loader_that_does_not_open_is_not_passed_over() {
+    for (path, cause) in
+        [("/absent/libOpenCL.so", "No such file"), ("absent.so;./cut.so", "too short")]
+    {
+        let machine = Machine::with(&[("pocl.icd", POCL_LIBRARY), ("cut.so", "\x7fELF")]);
+        let machine = machine.set("OPENCL_DYLIB_PATH", path);
+        machine.explains(&[], &["OPENCL_DYLIB_PATH names", path, cause]);
+        for outcome in machine.stencl("verify sobel --size 5x3").map(Outcome::succeeds) {
+            assert_has(&outcome.stderr, &["`reference` is used; OPENCL_DYLIB_PATH names"]);
+        }
+    }
+}
+
+/// A machine with PoCL, on which no folder can be made under the variable `name`.
+fn with_a_file_as(name: &'static str) -> Machine {
+    let machine = Machine::with(&[("pocl.icd", POCL_LIBRARY), ("file", "")]);
+    let [file, folder] = ["file", ""].map(|own| machine.folder.path(own).display().to_string());
+    machine.set("XDG_CACHE_HOME", "").set("TMPDIR", &folder).set(name, &file)
+}
+
+#[test]
+fn pocl_runs_though_its_usual_cache_cannot_be_written() {
+    for name in ["HOME", "XDG_CACHE_HOME"] {
+        for outcome in with_a_file_as(name).stencl("verify copy --device cpu --size 5x3") {
+            assert_has(&outcome.succeeds().stdout, &["target cpu", "passed"]);
+        }
+    }
+}
+
+#[test]
+fn a_cache_that_pocl_cannot_do_without_is_explained() {
+    let words = ["PoCL cannot write its cache", "/file", "set POCL_CACHE_DIR"];
+    // PoCL then has a device, but compiles nothing.
+    for outcome in with_a_file_as("POCL_CACHE_DIR").stencl("verify copy --device cpu") {
+        outcome.fails(1, &words);
+    }
+    with_a_file_as("HOME").set("TMPDIR", "file").explains(&[], &words);
+
+    // PoCL would run any code that others put there.
+    let machine = with_a_file_as("HOME");
+    let user = fs::metadata(machine.folder.path("file")).unwrap().uid();
+    let shared = machine.folder.path(&format!("stencl-pocl-{user}"));
+    fs::create_dir(&shared).unwrap();
+    fs::set_permissions(&shared, Permissions::from_mode(0o777)).unwrap();
+    machine.explains(&[], &words);
 }
 
 #[test]

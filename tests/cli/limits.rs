@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::TINY_PGM;
 use crate::outside::program;
 use crate::support::{Outcome, Scratch, assert_has, run};
 
@@ -75,9 +76,93 @@ fn converting_a_picture_takes_no_more_than_its_frames() {
     assert!(scratch.read("b.pgm").ends_with(&scratch.read("a.pgm")[17..]));
 }
 
-/// On a CPU the device's buffers are the second copy. Odd widths are padded on the way to them.
+/// Where it fails differs from limit to limit: in a file, a frame, a library, a thread or the compiler.
 #[test]
-fn a_run_holds_its_data_twice_at_most() {
+fn running_out_of_memory_is_one_line_and_changes_nothing() {
+    let (scratch, cache) = (Scratch::new(), Scratch::new());
+    scratch.python("np.save('a', np.zeros((4560, 4560), 'f4'))");
+    scratch.write("b.npy", "precious");
+    for (device, limit, megabytes) in [
+        ("reference", "as", &[100, 150, 250][..]),
+        ("sim --set max_width=4560", "as", &[150]),
+        ("cpu", "as", &[200, 450, 600, 680, 720, 760, 800, 840]),
+        ("cpu", "data", &[140, 200, 240, 280]),
+    ] {
+        for megabytes in megabytes {
+            let mut command = scratch.command("prlimit", &format!("--{limit}={megabytes}000000"));
+            let line = format!("run harris --in src=a.npy --out dst=b.npy --device {device}");
+            command.arg(env!("CARGO_BIN_EXE_stencl")).args(line.split(' '));
+            run(command.env("STENCL_CACHE", "").env("POCL_CACHE_DIR", cache.path("")))
+                .fails(1, &["memory"]);
+            assert_eq!(scratch.names(), ["a.npy", "b.npy"]);
+            assert_eq!(scratch.read("b.npy"), b"precious");
+        }
+    }
+}
+
+#[test]
+fn a_users_program_reports_a_lack_of_memory_and_no_other_fault_as_that() {
+    let scratch = Scratch::new();
+    scratch.write("a.pgm", TINY_PGM);
+    let greedy = |caps, way| {
+        let line = "run greedy --device reference --in src=a.pgm --out dst=b.npy late=c.npy --set";
+        scratch.capped(caps, program("limits"), &format!("{line} way={way}"))
+    };
+    greedy("--data=300000000", 0).fails(1, &["out of memory", "`ulimit -d` allows 300 MB"]);
+    greedy("--as=900000000", 0).fails(1, &["out of memory", "`ulimit -v` allows 900 MB"]);
+    greedy("--cpu=20", 1).fails(1, &["no memory for a frame"]);
+    let panicked = greedy("--data=300000000", 2);
+    assert_eq!(panicked.status, Some(101));
+    assert_has(&panicked.stderr, &["a mistake of the user's"]);
+    assert_eq!(scratch.names(), ["a.pgm"]);
+}
+
+/// The command is stopped as a library that finds no memory would stop it, once it has a draft.
+#[test]
+fn a_command_that_is_aborted_leaves_no_draft() {
+    Scratch::new().python(&format!(
+        r"
+import glob, os, signal, subprocess
+np.save('a', np.zeros((1500, 1500), 'u1'))
+line = 'run demosaic --device reference --in raw=a.npy --out rgb=b.npy'
+for _ in range(20):
+    open('b.npy', 'w').write('precious')
+    command = ['prlimit', '--as=2000000000', '--core=0', {stencl:?}, *line.split()]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    while process.poll() is None:
+        try:
+            (draft,) = (own for own in glob.glob('.stencl-*') if os.path.getsize(own))
+            os.kill(int(draft.split('-')[1]), signal.SIGABRT)
+            break
+        except (OSError, ValueError):
+            pass
+    said = process.communicate()[1]
+    assert sorted(os.listdir()) == ['a.npy', 'b.npy']
+    if open('b.npy', 'rb').read() == b'precious':
+        break
+assert process.returncode == 1 and said.count('\n') == 1 and 'out of memory' in said, said",
+        stencl = env!("CARGO_BIN_EXE_stencl")
+    ));
+}
+
+/// PoCL keeps the private memory of a whole work-group on one thread's stack.
+#[test]
+fn a_large_work_group_fits_the_stack_whatever_its_limit() {
+    let scratch = Scratch::new();
+    for line in [
+        "sobel --set work_group=32x32",
+        "harris --set work_group=128x2",
+        "harris --set work_group=32x32 --set strategy=block",
+    ] {
+        let line = format!("verify {line} --device cpu --size 2048x128");
+        scratch.capped_stencl("--stack=2000000", &line).succeeds();
+    }
+    let line = "verify tall --device cpu --set work_group=32x32 --set strategy=block";
+    scratch.capped(WORK, program("limits"), line).fails(2, &["16 MiB", "lower `work_group`"]);
+}
+
+/// Defines `peak(line)`: the most memory that `stencl run` holds on a CPU.
+fn python_with_peak(code: &str) {
     Scratch::new().python(&format!(
         r"
 import os, subprocess, sys
@@ -87,7 +172,43 @@ def peak(line):
 subprocess.check_call(sys.argv[1:]); print(getrusage(RUSAGE_CHILDREN).ru_maxrss)'''
     command = [sys.executable, '-c', measure, {stencl:?}, 'run', *line.split(), '--device', 'cpu']
     return 1024 * int(subprocess.check_output(command).split()[-1])
+{code}",
+        stencl = env!("CARGO_BIN_EXE_stencl")
+    ));
+}
 
+/// A runtime keeps about 750 bytes for each command that is queued.
+#[test]
+fn memory_does_not_grow_with_the_steps_or_the_batches() {
+    python_with_peak(
+        r"
+def check(line, counts):
+    peaks = [peak(line(count)) for count in counts]
+    assert peaks[2] - peaks[1] < 8e6, (line(0), peaks)
+
+np.save('temp', np.full((8, 8), 330, 'f4')); np.save('power', np.zeros((8, 8), 'f4'))
+heat = 'hotspot --in temp=temp.npy power=power.npy --set unroll=1 --arg steps='
+check(lambda steps: f'{heat}{steps} --out dst=out.npy', [9, 9, 40001])
+# Each step loses 1/15000 of what is above 80 degrees.
+assert np.allclose(np.load('out.npy'), 80 + 250 * (1 - 1 / 15000) ** 40001, 1e-4)
+# A stream takes another way to the device.
+np.save('in0', np.load('temp.npy')); np.save('in1', np.load('temp.npy'))
+check(lambda steps: f'{heat}{steps} --out dst=out%d.npy'.replace('temp.npy', 'in%d.npy'), [9, 9, 40001])
+assert (np.load('out1.npy') == np.load('out.npy')).all()
+
+def scan(count):
+    np.save('views', np.ones((count, 2, 2), 'f4')); np.save('m', np.tile(np.eye(12)[11], (count, 1)))
+    return 'backproject --in views=views.npy matrices=m.npy --out volume=out.npy --arg side=2 --set batch=1'
+check(scan, [9, 9, 15000])
+assert (np.load('out.npy') == 15000).all()",
+    );
+}
+
+/// On a CPU the device's buffers are the second copy. Odd widths are padded on the way to them.
+#[test]
+fn a_run_holds_its_data_twice_at_most() {
+    python_with_peak(
+        r"
 def check(line, **shapes):
     peaks = []
     for side in 33, 33, 4099:
@@ -102,8 +223,7 @@ assert (np.load('src.npy') == np.load('out.npy')).all()
 check('demosaic --in raw=raw.npy --out rgb=out.npy', raw=('u2', lambda n: (n, n)))
 line = 'backproject --in views=views.npy matrices=matrices.npy --out volume=out.npy --arg side=4'
 check(line, views=('f4', lambda n: (4, n, n)), matrices=('f8', lambda n: (4, 12)))",
-        stencl = env!("CARGO_BIN_EXE_stencl")
-    ));
+    );
 }
 
 /// Tries `design` with `key` at each of `above` and then at `ten_times` the usual.

@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::subjects::Subjects;
 use crate::cli::failure::{Failure, Result};
+use crate::cli::report;
 use crate::sweep::{Evidence, Point, Settings, Status, Study, Sweep};
 
 /// How often a long run brings its reports up to date.
@@ -37,7 +38,7 @@ pub(super) struct Tally {
 
 impl Tally {
     fn new() -> Self {
-        let progress = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+        let progress = report::progress(None).with_finish(ProgressFinish::AndClear);
         progress.set_style(style("{spinner} {pos} points, {elapsed}"));
         Self { evaluated: BTreeSet::new(), progress, reported: Instant::now() }
     }
