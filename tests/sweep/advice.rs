@@ -21,8 +21,12 @@ fn estimate(
 ) -> Result<(Estimate, String), Error> {
     let target = design.board().unwrap().targets[0];
     let (graph, schedule) = design.build(Some(target))?;
-    let (plan, conditions) =
-        (Plan::new(&graph, &schedule, target)?, Conditions { resident, ..Conditions::default() });
+    let mut plan = Plan::new(&graph, &schedule, target)?;
+    // Making up its 32 planes of weights would be most of the test's time.
+    if design.name() == "gridding" {
+        plan.assume("planes", 2u32.into());
+    }
+    let conditions = Conditions { resident, ..Conditions::default() };
     let estimate = model::estimate(&plan, size, conditions)?;
     let advice = advises.then(|| model::advise(design, &plan, &estimate, size, conditions));
     Ok((estimate, advice.unwrap_or_default()))
@@ -67,7 +71,8 @@ fn every_setting_that_is_advised_is_taken_and_gains() {
     let advised = cases.par_iter().map(|&(case, (design, board))| {
         let size = match design.name() {
             "hotspot3d" | "backproject" => Size::new(32, 32).with_layers(32),
-            "matpow" | "gridding" | "akaze" => Size::new(128, 128),
+            "matpow" | "akaze" => Size::new(128, 128),
+            "gridding" => Size::new(48, 48),
             _ => Size::new(1920, 1080),
         };
         let plain = design.clone().with_board(&board.name).unwrap().with_size(size);
