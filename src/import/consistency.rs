@@ -3,6 +3,8 @@
 
 use std::collections::BTreeMap;
 
+use stencl_codegen::model::Usage;
+
 use super::calls::Calls;
 use super::figures::{Area, Vendor};
 use super::finding::{Finding, Function};
@@ -20,8 +22,8 @@ const RAM_TOLERANCE: f64 = 0.1;
 enum Claim {
     Exactly(String),
     Megahertz(f64),
-    /// The chip has this room, with or without what the board's shell takes.
-    Chip(Area),
+    /// The chip has one of these sizes, since a report may or may not count what the shell takes.
+    Chip([Usage; 2]),
 }
 
 /// A subject's name for people, and the files that must agree on it: those of one kind, or all.
@@ -60,11 +62,7 @@ fn claims(source: &Source, calls: &Calls<'_>) -> Vec<(Subject, Claim)> {
     };
     add("the vendor", None, Some(Claim::of(vendor)));
     add("the chip", None, name(part));
-    add(
-        "the chip's size",
-        None,
-        area.filter(|a| is_intel && a.available.is_some()).map(Claim::Chip),
-    );
+    add("the chip's size", None, area.filter(|_| is_intel).and_then(Claim::chip));
     add("the platform", None, name(platform));
     add("the release", None, version.as_deref().map(release).map(Claim::of));
     add("the target clock", family, target_mhz.map(Claim::Megahertz));
@@ -96,19 +94,22 @@ impl Claim {
         Self::Exactly(format!("{value:?}"))
     }
 
+    fn chip(area: Area) -> Option<Self> {
+        let (room, shell) = (area.available?.usage, area.shell.unwrap_or_default().usage);
+        Some(Self::Chip([room, [room, shell].into_iter().sum()]))
+    }
+
     fn agrees_with(&self, other: &Self) -> bool {
         let is_near = |a: f64, b: f64, tolerance: f64| (a - b).abs() <= tolerance * a.max(b);
-        let sizes = |area: &Area| {
-            let [room, shell] =
-                [area.available, area.shell].map(|own| own.unwrap_or_default().usage);
-            [room, [room, shell].into_iter().sum()].map(|own| (own.dsps, own.block_rams as f64))
+        let is_same_chip = |a: &Usage, b: &Usage| {
+            a.dsps == b.dsps && is_near(a.block_rams as f64, b.block_rams as f64, RAM_TOLERANCE)
         };
         match (self, other) {
             (Self::Exactly(a), Self::Exactly(b)) => a == b,
             (Self::Megahertz(a), Self::Megahertz(b)) => is_near(*a, *b, CLOCK_TOLERANCE),
-            (Self::Chip(a), Self::Chip(b)) => sizes(a)
-                .iter()
-                .any(|a| sizes(b).iter().any(|b| a.0 == b.0 && is_near(a.1, b.1, RAM_TOLERANCE))),
+            (Self::Chip(a), Self::Chip(b)) => {
+                a.iter().any(|a| b.iter().any(|b| is_same_chip(a, b)))
+            }
             _ => false,
         }
     }
