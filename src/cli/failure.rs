@@ -70,6 +70,13 @@ pub(super) fn catching_lack_of_memory(command: impl FnOnce() -> Result) -> Resul
 impl From<clap::Error> for Failure {
     /// Keeps the complaint and its tips, and drops the summary of usage that follows them.
     fn from(error: clap::Error) -> Self {
+        if error.kind() == ErrorKind::InvalidUtf8
+            && let Some(word) = std::env::args_os().skip(1).find(|word| word.to_str().is_none())
+        {
+            return Self::Usage(format!(
+                "{word:?} is not UTF-8; if it names a file, rename that or link to it"
+            ));
+        }
         let text = error.to_string();
         let is_summary = |part: &str| part.starts_with("Usage:") || part.starts_with("For more");
         let parts = text.trim_start_matches("error: ").split("\n\n").map(str::trim);

@@ -6,13 +6,14 @@ use stencl_manifest::{Buffer, Frame, Size};
 
 use super::failure::{Failure, Result};
 use super::report;
-use crate::files::video::{Encoded, Encoder, PIPE, Sink, Source, VideoFormat};
+use crate::files::Losses;
+use crate::files::video::{Encoded, Encoder, Planes, Sink, Source, VideoFormat};
 
 /// Each port with the file that was named for it.
 pub(super) type Files<'a> = [(&'a Buffer, &'a str)];
 
 /// Memory for one frame of every input port.
-pub(super) trait Planes {
+pub(super) trait FrameMemory {
     fn plane(&mut self, port: &str, plane: usize) -> Result<&mut [u8]>;
     fn set(&mut self, port: &str, plane: usize, frame: &Frame) -> Result;
 }
@@ -25,7 +26,11 @@ pub(super) struct Sources {
 }
 
 /// A sink for some of the output ports.
-pub(super) struct Sinks(Vec<(String, Sink)>);
+pub(super) struct Sinks {
+    ports: Vec<(String, Sink)>,
+    /// What all of them lack of the inputs.
+    losses: Losses,
+}
 
 /// For each sink, its port and its encoder, unless it is a video.
 pub(super) struct Encoders(Vec<Option<(String, Encoder)>>);
@@ -36,6 +41,7 @@ pub(super) fn open(
     outputs: &Files,
     moves: bool,
     raw: Option<&VideoFormat>,
+    taken: Planes,
 ) -> Result<(Sources, Sinks)> {
     for (port, path) in outputs {
         Sink::check_name(Path::new(path), port, moves).map_err(Failure::usage)?;
@@ -51,59 +57,35 @@ pub(super) fn open(
             .filter(|source| source.port().extent.fixed().is_none())
     };
     let lead = images().min_by_key(|source| source.is_still()).expect("a design has an image");
-    let mut planes = lead.format().planes();
-    if let Some(other) = images().find(|source| source.format().planes() != planes) {
+    let planes_of = |source: &Source| {
+        let mut planes = source.format().planes();
+        planes.truncate(if taken == Planes::Luma { 1 } else { planes.len() });
+        planes
+    };
+    let mut planes = planes_of(lead);
+    if let Some(other) = images().find(|source| planes_of(source) != planes) {
         let [first, other] = [lead, other].map(|source| {
-            format!("{} has {}", source.path().display(), report::list(source.format().planes()))
+            format!("{} has {}", source.path().display(), report::list(planes_of(source)))
         });
         return Err(Failure::job(format!(
             "inputs must have the same planes, but {first} and {other}"
         )));
     }
     let sink = |&(port, path): &(&Buffer, &str)| {
-        Ok((port.name.clone(), Sink::open(Path::new(path), port, lead)?))
+        Ok((port.name.clone(), Sink::open(Path::new(path), port, lead, taken)?))
     };
     let sinks: Vec<_> = outputs.iter().map(sink).collect::<Result<_>>()?;
-    if !sinks.iter().any(|(_, sink)| sink.is_video()) {
+    let writes_video = sinks.iter().any(|(_, sink)| sink.is_video());
+    if !writes_video {
         planes.truncate(1);
     }
-    Ok((Sources { ports, planes }, Sinks(sinks)))
-}
-
-/// Refuses two writers of one file, two readers of stdin, and a file that is written while it is
-/// still being read, since a failure would then lose the rest of it.
-pub(super) fn check_distinct(inputs: &Files, outputs: &Files, trace: Option<&Path>) -> Result {
-    let place = |path: &Path| -> PathBuf {
-        let in_folder = || {
-            Some(
-                std::path::absolute(path)
-                    .ok()?
-                    .parent()?
-                    .canonicalize()
-                    .ok()?
-                    .join(path.file_name()?),
-            )
-        };
-        path.canonicalize().ok().or_else(in_folder).unwrap_or(path.to_owned())
-    };
-    let read: Vec<_> = inputs
-        .iter()
-        .filter(|(_, path)| *path != PIPE)
-        .map(|(_, path)| place(Path::new(path)))
+    let hint = if writes_video { "; --planes each keeps it" } else { "" };
+    let colour =
+        images().filter(|source| taken == Planes::Luma && source.format().planes().len() > 1);
+    let losses = colour
+        .map(|own| format!("{}: colour was turned to grey{hint}", own.path().display()))
         .collect();
-    if inputs.len() - read.len() > 1 {
-        return Err(Failure::usage("only one input can come from stdin"));
-    }
-    let written: Vec<_> = outputs.iter().map(|(_, path)| Path::new(path)).chain(trace).collect();
-    for (index, path) in written.iter().enumerate() {
-        if written[..index].iter().any(|earlier| place(earlier) == place(path)) {
-            return Err(Failure::usage(format!("two outputs go to {}", path.display())));
-        }
-        if read.contains(&place(path)) {
-            return Err(Failure::usage(format!("{} is both read and written", path.display())));
-        }
-    }
-    Ok(())
+    Ok((Sources { ports, planes }, Sinks { ports: sinks, losses }))
 }
 
 impl Sources {
@@ -117,7 +99,7 @@ impl Sources {
     }
 
     /// Reads frame `index` into `planes`, if there is one.
-    pub(super) fn read(&mut self, index: u64, planes: &mut impl Planes) -> Result<bool> {
+    pub(super) fn read(&mut self, index: u64, planes: &mut impl FrameMemory) -> Result<bool> {
         if !self.start_frame(index)? {
             return Ok(false);
         }
@@ -175,7 +157,9 @@ impl Encoders {
 
 impl Sinks {
     pub(super) fn encoders(&self) -> Encoders {
-        Encoders(self.0.iter().map(|(port, sink)| Some((port.clone(), sink.encoder()?))).collect())
+        Encoders(
+            self.ports.iter().map(|(port, sink)| Some((port.clone(), sink.encoder()?))).collect(),
+        )
     }
 
     /// Writes frame `index`, given each plane by port and number, and what the encoders made.
@@ -186,14 +170,20 @@ impl Sinks {
         plane: impl Fn(&str, usize) -> Result<&'a [u8]>,
         encoded: Vec<Encoded>,
     ) -> Result {
-        for ((port, sink), encoded) in self.0.iter_mut().zip(encoded) {
+        for ((port, sink), encoded) in self.ports.iter_mut().zip(encoded) {
             sink.write(index, || (0..planes).map(|number| plane(port, number)).collect(), encoded)?;
         }
         Ok(())
     }
 
-    /// Tells what the conversions lost.
+    /// The file that holds the first frame of `port`, if each frame has its own.
+    pub(super) fn first_file(&self, port: &str) -> Option<PathBuf> {
+        self.ports.iter().find(|(name, _)| name == port)?.1.first_file()
+    }
+
+    /// Tells what the conversions lost, once the run has succeeded.
     pub(super) fn finish(self) {
-        self.0.into_iter().flat_map(|(_, sink)| sink.losses()).for_each(report::note);
+        let own = self.ports.into_iter().flat_map(|(_, sink)| sink.losses());
+        self.losses.into_iter().chain(own).for_each(report::note);
     }
 }

@@ -10,7 +10,7 @@ use super::arguments::ArgumentOptions;
 use super::device::{DeviceOptions, Runner};
 use super::failure::{Failure, Result};
 use super::options::{Choice, DesignOptions, Pair};
-use super::report;
+use super::{overlaps, report};
 use crate::files::video::{Source, VideoFormat};
 use crate::sweep::is_parameter;
 
@@ -73,6 +73,25 @@ impl JobOptions {
             }
         }
         Ok(job)
+    }
+
+    /// The files that `job` was made from.
+    pub(super) fn files(&self, job: &Job) -> Result<Vec<PathBuf>> {
+        let mut files = overlaps::design_files(&self.design)?;
+        files.extend(self.manifest.clone());
+        if let Some((_, build)) = &job.build {
+            // Its manifest is in its own folder or in one above.
+            let binary = std::path::absolute(build.path()).map_err(Failure::job)?;
+            let near =
+                binary.ancestors().skip(1).take(3).flat_map(std::fs::read_dir).flatten().flatten();
+            let is_its_manifest = |file: &PathBuf| {
+                file.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
+                    && read_manifest(file).is_ok_and(|own| own == *build.manifest())
+            };
+            files.extend(near.map(|entry| entry.path()).filter(is_its_manifest));
+            files.push(build.path().to_owned());
+        }
+        Ok(files)
     }
 
     /// With no `--device`, the build decides which device it is.

@@ -11,6 +11,7 @@ mod frames;
 mod history;
 mod job;
 mod options;
+mod overlaps;
 mod port_files;
 mod ports;
 mod report;

@@ -10,7 +10,8 @@ use super::options::{Pair, match_names};
 use super::ports::{Frames, bind, for_files, named};
 use super::report;
 use crate::files::rctd::{self, Scan, Scoring};
-use crate::files::{self, Batch, Destination, Format, Losses};
+use crate::files::video::PIPE;
+use crate::files::{self, Batch, Destination, Format, Losses, White};
 
 /// A file for each input port.
 pub(super) struct Inputs<'a>(pub Vec<(&'a Buffer, &'a str)>);
@@ -20,6 +21,8 @@ pub(super) struct Read {
     pub frames: Frames,
     /// That of the design's frame.
     pub size: Size,
+    /// That of the deepest picture.
+    pub white: Option<White>,
     /// They are for the caller to tell, once nothing else can go wrong.
     pub losses: Losses,
     /// The way to the reference volumes of a RabbitCT scan, and its path.
@@ -30,6 +33,9 @@ impl<'a> Inputs<'a> {
     pub(super) fn check(interface: &'a Interface, given: &'a [Pair]) -> Result<Self> {
         let ports = for_files(interface, Role::Input);
         let mut files = match_names("input", given, &ports, |port| &port.name)?;
+        if files.iter().filter(|(_, path)| *path == PIPE).count() > 1 {
+            return Err(Failure::usage("only one input can come from stdin"));
+        }
         let is_given =
             |files: &[(&Buffer, &str)], port: &Buffer| files.iter().any(|(own, _)| *own == port);
         if let Some(&(port, path)) = files.iter().find(|(_, path)| rctd::is_named(Path::new(path)))
@@ -61,6 +67,7 @@ impl<'a> Inputs<'a> {
         size: Option<Size>,
     ) -> Result<Read> {
         let (mut frames, mut losses, mut scoring) = (Frames::new(), Losses::new(), None);
+        let mut white = None;
         for &(port, path) in &self.0 {
             if frames.iter().any(|(name, _)| *name == port.name) {
                 continue;
@@ -75,14 +82,15 @@ impl<'a> Inputs<'a> {
                 frames.extend(both.map(|(name, frame)| (name.to_owned(), frame)));
                 scoring = Some((own, path.into()));
             } else {
-                let (frame, lost) = files::read(Path::new(path), port, size)?;
-                frames.push((port.name.clone(), frame));
+                let (contents, lost) = files::read(Path::new(path), port, size)?;
+                frames.push((port.name.clone(), contents.frame));
+                white = white.max(contents.white);
                 losses.extend(lost);
             }
         }
         let ports = for_files(interface, Role::Input).into_iter().cloned().collect::<Vec<_>>();
         let size = bind(arguments, &frames).bind(&ports, &interface.arguments)?.size;
-        Ok(Read { frames, size, losses, scoring })
+        Ok(Read { frames, size, white, losses, scoring })
     }
 }
 
@@ -132,18 +140,29 @@ impl Outputs {
         Ok(Self(outputs))
     }
 
-    /// Writes all of the files or none, and gives each port with its path.
-    pub(super) fn write(&self, frames: &Frames) -> Result<Vec<(String, PathBuf)>> {
-        let paths = self.write_with(Batch::default(), frames)?;
+    /// Writes all of the files or none, and gives each port with its path. What was `lost` on the way
+    /// in is told with what is lost on the way out.
+    pub(super) fn write(
+        &self,
+        frames: &Frames,
+        white: Option<White>,
+        lost: Losses,
+    ) -> Result<Vec<(String, PathBuf)>> {
+        let paths = self.write_with(Batch::default(), frames, white, lost)?;
         Ok(self.0.iter().map(|output| output.port.name.clone()).zip(paths).collect())
     }
 
     /// The same after the files in `batch`, and gives all paths.
-    pub(super) fn write_with(&self, mut batch: Batch, frames: &Frames) -> Result<Vec<PathBuf>> {
-        let mut losses = Losses::new();
+    pub(super) fn write_with(
+        &self,
+        mut batch: Batch,
+        frames: &Frames,
+        white: Option<White>,
+        mut losses: Losses,
+    ) -> Result<Vec<PathBuf>> {
         for Output { port, format, destination } in &self.0 {
             let (bytes, lost) =
-                format.encode(destination.path(), named(frames, &port.name), port)?;
+                format.encode(destination.path(), named(frames, &port.name), port, white)?;
             batch.add(destination, &bytes)?;
             losses.extend(lost);
         }

@@ -10,13 +10,13 @@ use stencl_manifest::{Bindings, Frame, Role, Size};
 
 use super::device::Runner;
 use super::failure::{Failure, Result};
-use super::frames::{Planes, Sinks, Sources};
+use super::frames::{FrameMemory, Sinks, Sources};
 use super::history::History;
 use super::options::seconds;
 use super::ports::{self, Frames};
 use super::report;
 use crate::files::Destination;
-use crate::files::video::{PixelFormat, VideoFormat};
+use crate::files::video::{PixelFormat, Planes, VideoFormat};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Video")]
@@ -27,6 +27,9 @@ pub(super) struct StreamOptions {
     /// The layout of raw YUV input, as ffmpeg names it
     #[arg(long, value_name = "FORMAT", default_value = "yuv420p", requires = "size")]
     pixel_format: PixelFormat,
+    /// What a design takes of a colour video
+    #[arg(long, value_enum, default_value_t = Planes::Luma)]
+    pub planes: Planes,
     /// Whether reading, transfers, kernels and writing overlap
     #[arg(long, value_enum, default_value_t = PolicyName::Async)]
     policy: PolicyName,
@@ -190,7 +193,7 @@ fn position(frames: &Frames, port: &str) -> usize {
     frames.iter().position(|(name, _)| name == port).expect("the ports were checked")
 }
 
-impl Planes for Vec<Frames> {
+impl FrameMemory for Vec<Frames> {
     fn plane(&mut self, port: &str, plane: usize) -> Result<&mut [u8]> {
         let index = position(&self[plane], port);
         Ok(self[plane][index].1.bytes_mut())
@@ -203,7 +206,7 @@ impl Planes for Vec<Frames> {
     }
 }
 
-impl Planes for Inputs<'_> {
+impl FrameMemory for Inputs<'_> {
     fn plane(&mut self, port: &str, plane: usize) -> Result<&mut [u8]> {
         Ok(self.bytes(port, plane)?)
     }

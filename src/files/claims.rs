@@ -1,10 +1,14 @@
 //! What a header claims is checked before memory is taken for it.
 
-use stencl_manifest::{Extent, Size};
+use stencl_manifest::{Extent, Frame, ScalarType, Size};
 
 use super::Fault;
 
 pub(super) const DAMAGED: &str = "it is cut short or damaged";
+/// The best that Deflate can compress.
+pub(super) const DEFLATE_RATIO: usize = 1032;
+/// A JPEG takes at least one bit for a block of 8×8.
+pub(super) const JPEG_BLOCK: usize = 64;
 
 /// The size that a header states, if it is supported and no more than `room` pixels.
 pub(super) fn claimed_size(sides: [u64; 3], room: usize) -> Result<Size, Fault> {
@@ -37,6 +41,15 @@ pub(super) fn room(file: &[u8], ratio: usize, bits: usize) -> usize {
 /// Room to decode into. Only decoding shows whether a compressed file holds what it claims, so
 /// the pages stay untouched until then, and a lack of them is no crash.
 pub(super) fn untouched(bytes: usize) -> Result<Vec<u8>, Fault> {
-    let refusal = |()| format!("there is no memory for the {bytes} bytes that it claims").into();
-    bytemuck::try_zeroed_vec(bytes).map_err(refusal)
+    bytemuck::try_zeroed_vec(bytes).map_err(|()| no_memory(bytes))
+}
+
+/// The same as a frame.
+pub(super) fn untouched_frame(ty: ScalarType, size: Size, channels: u32) -> Result<Frame, Fault> {
+    let bytes = size.pixels() * channels as usize * ty.bytes();
+    Frame::try_zeroed(ty, size, channels).ok_or_else(|| no_memory(bytes))
+}
+
+fn no_memory(bytes: usize) -> Fault {
+    format!("there is no memory for the {bytes} bytes that it claims").into()
 }

@@ -28,7 +28,7 @@ fn ramp(port: &Buffer) -> Frame {
 }
 
 fn written(format: Format, port: &Buffer) -> Vec<u8> {
-    format.encode(Path::new("sample"), &ramp(port), port).unwrap().0
+    format.encode(Path::new("sample"), &ramp(port), port, None).unwrap().0
 }
 
 fn survives(sample: &[u8], port: Buffer) {

@@ -3,7 +3,7 @@
 use stencl_manifest::{Buffer, Frame, Scalar, ScalarType, Values};
 
 use super::levels::{Changes, ends};
-use super::{Losses, elements, mapped};
+use super::{Fault, Losses, elements, mapped};
 
 /// The steps nearest to `number`, within the ends of a fixed-point port or argument.
 pub(crate) fn nearest(number: f64, ty: ScalarType, values: Values) -> Scalar {
@@ -17,17 +17,31 @@ pub(crate) fn number(steps: Scalar, values: Values) -> f64 {
     steps.to_f64() / scale(values)
 }
 
-/// What `port` receives for a frame of floats.
-pub(super) fn to_steps(numbers: &Frame, port: &Buffer, losses: &mut Losses) -> Frame {
-    let mut changes = Changes::default();
+/// What `port` receives for a frame of floats. A number may lie up to one step past the format's
+/// end, as white does for a format of fractions.
+pub(super) fn to_steps(
+    numbers: &Frame,
+    port: &Buffer,
+    losses: &mut Losses,
+) -> Result<Frame, Fault> {
+    let (mut changes, mut beyond) = (Changes::default(), None);
     let frame = mapped(numbers, port.element, |given| {
         let steps = nearest(given.to_f64(), port.element, port.values);
-        let error = (number(steps, port.values) - given.to_f64()).abs() * scale(port.values);
-        changes.count(error > 0.0, error > 0.5 || error.is_nan());
+        let taken = number(steps, port.values);
+        let error = (taken - given.to_f64()).abs() * scale(port.values);
+        changes.count(error > 0.0, false);
+        beyond = beyond.or((error > 1.0 || error.is_nan()).then_some((given, taken)));
         steps
     });
+    if let Some((given, end)) = beyond {
+        return Err(format!(
+            "it holds {given}, and the nearest that the format of `{}` has is {end}",
+            port.name
+        )
+        .into());
+    }
     changes.describe("numbers", "the port's fixed-point format", "", losses);
-    frame
+    Ok(frame)
 }
 
 /// The numbers that a frame of `port` stands for, unless `f64` would round one.

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use image::ImageFormat;
-use stencl_manifest::{Buffer, Frame};
+use stencl_manifest::{Buffer, Frame, ScalarType};
 
-use super::{FileError, Losses, fixed, levels, npy, outcome, picture, text, tiff};
+use super::levels::{Picture, White, black_and_white};
+use super::{FileError, Losses, fixed, npy, outcome, picture, text, tiff};
 
 /// A way to store a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +42,7 @@ impl Format {
             Self::Picture(ImageFormat::Pnm) if port.channels > 1 => {
                 Some("has several channels".into())
             }
+            Self::Picture(ImageFormat::Tiff) => unlike_pictures(port),
             Self::Picture(_) => unlike_a_picture(port),
             _ => None,
         };
@@ -52,12 +54,14 @@ impl Format {
         }
     }
 
-    /// The bytes of a file at `path` that holds a `frame` of `port`.
+    /// The bytes of a file at `path` that holds a `frame` of `port`. A picture is as deep as
+    /// the inputs that had `white`.
     pub(crate) fn encode(
         self,
         path: &Path,
         frame: &Frame,
         port: &Buffer,
+        white: Option<White>,
     ) -> Result<(Vec<u8>, Losses), FileError> {
         let mut losses = Losses::new();
         let numbers = fixed::for_a_file(frame, port, &mut losses);
@@ -68,9 +72,13 @@ impl Format {
                 Ok([text::csv_heading(None, port), text::csv_rows("", frame, port)].concat())
             }
             Self::Lines => Ok(text::encode_lines(frame)),
-            Self::Picture(ImageFormat::Tiff) if frame.element().is_float() => tiff::encode(frame),
+            Self::Picture(ImageFormat::Tiff) if frame.element() == ScalarType::Bool => {
+                tiff::encode(&black_and_white(frame))
+            }
+            Self::Picture(ImageFormat::Tiff) => tiff::encode(frame),
             Self::Picture(format) => {
-                picture::encode(&levels::from_port(frame, &mut losses), format)
+                Picture::showing(frame, white, format == ImageFormat::Pnm, &mut losses)
+                    .and_then(|levels| picture::encode(&levels, format))
             }
         };
         outcome(path, bytes, losses)
@@ -79,11 +87,15 @@ impl Format {
 
 /// Why no picture can hold `port`.
 pub(super) fn unlike_a_picture(port: &Buffer) -> Option<String> {
+    unlike_pictures(port).or(port.extent.is_volume().then(|| "has layers".to_owned()))
+}
+
+/// Why the layers of `port` are no pictures.
+fn unlike_pictures(port: &Buffer) -> Option<String> {
     match port.channels {
         _ if port.count.is_some() => Some("is a list".to_owned()),
         _ if port.extent.is_sequence() => Some("has one axis".to_owned()),
         _ if port.values.complex => Some("is complex".to_owned()),
-        _ if port.extent.is_volume() => Some("has layers".to_owned()),
         1 | 3 | 4 => None,
         channels => Some(format!("has {channels} channels")),
     }

@@ -8,9 +8,8 @@ use image::ImageReader;
 use stencl_manifest::{Buffer, Frame, ScalarType, Size};
 
 use super::claims::{claimed_for, claimed_size};
-use super::{
-    Fault, FileError, Losses, fixed, levels, npy, outcome, picture, pnm, rctd, text, video,
-};
+use super::levels::{Wanted, White};
+use super::{Fault, FileError, Losses, fixed, npy, outcome, picture, pnm, rctd, text, video};
 
 const FORMATS: &str = "a PNG, TIFF, PGM, PPM, JPEG, .npy or text of numbers";
 /// The longest header of a `.npy` file that NumPy itself opens, and what precedes it.
@@ -18,14 +17,21 @@ const NPY_HEADER: u64 = 10_012;
 /// The bytes up to which a picture is read before its size is known.
 const LONG_PICTURE: u64 = 1 << 26;
 
+/// What a file gives a port.
+pub(crate) struct Contents {
+    pub frame: Frame,
+    /// None unless it is a picture of levels.
+    pub white: Option<White>,
+}
+
 /// Reads a frame for `port`. The contents say which format it is, not the name. `size` is that of
 /// the design's frame, for a file that does not state its own.
 pub(crate) fn read(
     path: &Path,
     port: &Buffer,
     size: Option<Size>,
-) -> Result<(Frame, Losses), FileError> {
-    let bytes = contents(path, port).map_err(|fault| FileError::new(path, fault))?;
+) -> Result<(Contents, Losses), FileError> {
+    let bytes = bytes_of(path, port).map_err(|fault| FileError::new(path, fault))?;
     read_from(path, &bytes, port, size)
 }
 
@@ -35,14 +41,15 @@ pub(crate) fn read_from(
     bytes: &[u8],
     port: &Buffer,
     size: Option<Size>,
-) -> Result<(Frame, Losses), FileError> {
+) -> Result<(Contents, Losses), FileError> {
     let mut losses = Losses::new();
-    let frame = decode(bytes, port, size, &mut losses);
-    let frame = frame.map(|frame| match port.values.point {
-        Some(_) if frame.element().is_float() => fixed::to_steps(&frame, port, &mut losses),
-        _ => frame,
+    let contents = decode(bytes, port, size, &mut losses).and_then(|own| match port.values.point {
+        Some(_) if own.frame.element().is_float() => {
+            Ok(Contents { frame: fixed::to_steps(&own.frame, port, &mut losses)?, ..own })
+        }
+        _ => Ok(own),
     });
-    outcome(path, frame, losses)
+    outcome(path, contents, losses)
 }
 
 /// Reads a RabbitCT scan.
@@ -54,12 +61,15 @@ pub(crate) fn read_scan(path: &Path) -> Result<rctd::Scan, FileError> {
 pub(super) fn stored_type(path: &Path) -> Option<ScalarType> {
     npy::stored_type(&start_of(path)?).or_else(|| {
         check_picture_size(path).ok()?;
-        Some(picture::decode(&fs::read(path).ok()?, &mut Losses::new()).ok()?.element())
+        let any = Wanted { ty: ScalarType::U8, channels: 1, has_layers: false };
+        Some(
+            picture::decode(&fs::read(path).ok()?, any, &mut Losses::new()).ok()?.samples.element(),
+        )
     })
 }
 
 /// What is past the limits is refused by its header alone, since the rest may be gigabytes.
-fn contents(path: &Path, port: &Buffer) -> Result<Vec<u8>, Fault> {
+fn bytes_of(path: &Path, port: &Buffer) -> Result<Vec<u8>, Fault> {
     if let Some(start) = start_of(path) {
         match npy::stated_sides(&start, port) {
             Some(sides) => drop(claimed_for(port.extent, sides, usize::MAX)?),
@@ -92,11 +102,14 @@ pub(super) fn decode(
     port: &Buffer,
     size: Option<Size>,
     losses: &mut Losses,
-) -> Result<Frame, Fault> {
+) -> Result<Contents, Fault> {
+    let numbers = |frame| Contents { frame, white: None };
     let ty = if port.values.point.is_some() { ScalarType::F64 } else { port.element };
     if bytes.starts_with(npy::MAGIC) {
-        return npy::decode(bytes, port, losses);
+        return npy::decode(bytes, port, losses).map(numbers);
     }
+    let unmarked = pnm::without_mark(bytes)?;
+    let bytes = unmarked.as_deref().unwrap_or(bytes);
     if picture::format_of(bytes).is_some() {
         if ![1, 3, 4].contains(&port.channels) {
             return Err(format!(
@@ -105,16 +118,19 @@ pub(super) fn decode(
             )
             .into());
         }
-        let kept = (ty.is_integer() && ty.bits() > 8).then(|| pnm::unstretched(bytes)).flatten();
-        let picture = picture::decode(kept.as_deref().unwrap_or(bytes), losses)?;
-        return Ok(levels::to_port(&picture, ty, port.channels, losses));
+        let wanted = Wanted { ty, channels: port.channels, has_layers: port.extent.is_volume() };
+        let picture = picture::decode(bytes, wanted, losses)?;
+        return Ok(Contents {
+            white: picture.white_on(ty),
+            frame: picture.into_port(wanted, losses)?,
+        });
     }
     if bytes.starts_with(video::MAGIC) {
         return Err("it is a video, and a video's name ends in .y4m or .yuv".into());
     }
     let text = text::plain_text(bytes);
     if !text.contains('\0') && text.contains(|c: char| c.is_ascii_digit()) {
-        return text::decode(&text, port, ty, size, losses);
+        return text::decode(&text, port, ty, size, losses).map(numbers);
     }
     Err(match image::guess_format(bytes).ok().and_then(|own| own.extensions_str().first()) {
         Some(kind) => format!("it is a .{kind} picture, which is not read; save it as PNG"),

@@ -2,78 +2,190 @@
 
 use stencl_manifest::{Element, Frame, Scalar, ScalarType, Size, with_element};
 
-use super::{Losses, frame_of};
+use super::{Fault, Losses, frame_of, mapped};
 
 /// The weights of red, green and blue in ITU-R BT.601, in thousandths so that greys stay exact.
 const LUMA: [f64; 3] = [299.0, 587.0, 114.0];
+pub(super) const WAS_CMYK: &str = "CMYK was turned to RGB, without a colour profile";
 
-/// The frame that a port of type `port` with 1, 3 or 4 `channels` receives for `picture`.
-pub(super) fn to_port(
-    picture: &Frame,
-    port: ScalarType,
-    channels: u32,
-    losses: &mut Losses,
-) -> Frame {
-    let sample = picture.element();
-    if picture.channels() == channels && sample == port {
-        return picture.clone();
-    }
-    let values = with_element!(sample, T => levels::<T>(picture, channels as usize, losses));
-    if sample.is_integer() && ![ScalarType::U8, ScalarType::U16].contains(&sample) {
-        return as_numbers(picture, values, port, channels, losses);
-    }
-    let port_white = if sample.is_integer() && port.is_integer() {
-        white(port).min(white(sample))
-    } else {
-        white(port)
-    };
-    let values = values.map(|value| value * port_white / white(sample));
-
-    let (frame, changes) = quantise(picture.size(), channels, values, port, shades(port));
-    // Rounding a mix of colours, or a level to a float, is not worth a word.
-    let is_narrowed = if port.is_float() {
-        sample.is_float() && sample.bits() > port.bits()
-    } else {
-        sample.is_float() || port_white < white(sample)
-    };
-    if is_narrowed {
-        changes.describe(&format!("{}-bit samples", sample.bits()), port.name(), "", losses);
-    }
-    frame
+/// What a picture file holds.
+pub(super) struct Picture {
+    /// Grey or red, green and blue; then alpha, if the channels are even in number.
+    pub samples: Frame,
+    /// The level of white, which for a sensor's 12 bits is less than its type's.
+    pub white: f64,
 }
 
-/// Signed and wide integers are measurements, which have no black and white to scale by.
-fn as_numbers(
-    picture: &Frame,
-    values: impl Iterator<Item = f64>,
-    port: ScalarType,
-    channels: u32,
-    losses: &mut Losses,
-) -> Frame {
-    let samples = format!("{} samples", picture.element());
-    if port.is_float() {
-        losses.push(format!("its {samples} are taken as numbers, and not scaled to 0..1"));
-    }
-    let (frame, changes) = quantise(picture.size(), channels, values, port, ends(port));
-    changes.describe(&samples, port.name(), "", losses);
-    frame
+/// What a port takes of a picture.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted {
+    pub ty: ScalarType,
+    /// 1, 3 or 4.
+    pub channels: u32,
+    pub has_layers: bool,
 }
 
-/// The 8- or 16-bit levels that show a port's `frame`.
-pub(super) fn from_port(frame: &Frame, losses: &mut Losses) -> Frame {
-    let port = frame.element();
-    let level = if port.is_integer() && port.bits() > 8 { ScalarType::U16 } else { ScalarType::U8 };
-    if port == level {
-        return frame.clone();
+/// The level of white in the pictures that a design was given, which its results keep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct White(pub(super) u16);
+
+impl White {
+    /// That of levels up to `white` once they have reached a port, in 8 bits at least.
+    pub(super) fn on_port(white: f64, port: ScalarType) -> Self {
+        let limit = if port.is_float() { f64::INFINITY } else { self::white(port) };
+        Self(white.min(limit).max(255.0) as u16)
     }
-    let scale = if port.is_integer() { 1.0 } else { white(level) };
-    let (levels, changes) = with_element!(port, T => {
-        let values = pixels::<T>(frame).iter().map(|&value| scaled(value, scale));
-        quantise(frame.size(), frame.channels(), values, level, shades(level))
-    });
-    let into = format!("{} bits (0..{})", level.bits(), white(level) / scale);
-    changes.describe(&format!("{port} values"), &into, "; .npy keeps them", losses);
-    levels
+}
+
+impl From<Frame> for Picture {
+    fn from(samples: Frame) -> Self {
+        Self { white: white(samples.element()), samples }
+    }
+}
+
+impl Picture {
+    /// Signed and wide integers are measurements, which have no black and white to scale by.
+    fn has_levels(&self) -> bool {
+        [ScalarType::U8, ScalarType::U16].contains(&self.samples.element())
+    }
+
+    pub(super) fn white_on(&self, port: ScalarType) -> Option<White> {
+        (self.has_levels() && port != ScalarType::Bool).then(|| White::on_port(self.white, port))
+    }
+
+    /// The frame that a port receives.
+    pub(super) fn into_port(self, wanted: Wanted, losses: &mut Losses) -> Result<Frame, Fault> {
+        let (sample, size, Wanted { ty: port, channels, .. }) =
+            (self.samples.element(), self.samples.size(), wanted);
+        let are_numbers = sample.is_integer() && !self.has_levels();
+        let port_white = match port {
+            _ if are_numbers => self.white,
+            _ if port.is_integer() && self.has_levels() => white(port).min(self.white.max(255.0)),
+            _ => white(port),
+        };
+        if (sample, self.samples.channels(), self.white) == (port, channels, port_white) {
+            return Ok(self.samples);
+        }
+        let values = with_element!(sample, T => levels::<T>(&self, channels as usize, losses));
+        if port == ScalarType::Bool {
+            return self.mask(values.collect(), channels, losses);
+        }
+        let values =
+            values.map(|value| if are_numbers { value } else { value * port_white / self.white });
+        let (frame, changes) = quantise(
+            size,
+            channels,
+            values,
+            port,
+            if are_numbers { ends(port) } else { shades(port) },
+        );
+        if let Some(value) = changes.first_clipped {
+            let (value, range) = match are_numbers {
+                true => (value, format!("{} to {}", ends(port)[0], ends(port)[1])),
+                false => (f64::from((value / port_white) as f32), "floats of 0 to 1".to_owned()),
+            };
+            let hint = "scale its samples, or give them to a port of floats";
+            return Err(format!(
+                "it holds {}, and a port of {port} takes {range}; {hint}",
+                shown(value)
+            )
+            .into());
+        }
+        // Rounding a mix of colours, or a level to a float, is not worth a word.
+        if are_numbers && port.is_float() {
+            losses
+                .push(format!("its {sample} samples are taken as numbers, and not scaled to 0..1"));
+        } else if port.is_integer() && (2.0..255.0).contains(&self.white) && self.has_levels() {
+            losses.push(format!("levels 0..{} were stretched to fill 8 bits", self.white));
+        }
+        let is_narrowed = match port.is_float() {
+            true => are_numbers || (sample.is_float() && sample.bits() > port.bits()),
+            false => sample.is_float() || port_white < self.white,
+        };
+        if is_narrowed {
+            let bits = if self.has_levels() {
+                (self.white + 1.0).log2().ceil() as u32
+            } else {
+                sample.bits()
+            };
+            changes.describe(&format!("{bits}-bit samples"), port.name(), "", losses);
+        }
+        Ok(frame)
+    }
+
+    /// A mask has black and one other level, whichever that is. A picture with more is cut at half of white.
+    fn mask(&self, values: Vec<f64>, channels: u32, losses: &mut Losses) -> Result<Frame, Fault> {
+        let brightest = values.iter().copied().fold(0.0, f64::max);
+        let half = match values.iter().all(|&value| value == 0.0 || value == brightest) {
+            true => f64::MIN_POSITIVE,
+            false if brightest < self.white / 2.0 => {
+                let cause = format!(
+                    "it has several levels up to {}, all under half of white",
+                    shown(brightest)
+                );
+                return Err(format!(
+                    "{cause}, so it would be all false; save a mask of two levels"
+                )
+                .into());
+            }
+            false => {
+                losses.push("its levels are taken as true from half of white up".to_owned());
+                self.white / 2.0
+            }
+        };
+        let truths = values.iter().map(|&value| Scalar::from(value >= half));
+        Ok(frame_of(ScalarType::Bool, self.samples.size(), channels, truths))
+    }
+
+    /// The 8- or 16-bit levels that show a port's `frame`, as deep as the inputs that had `white`.
+    /// Unless the format `states_white`, that is the highest level of the type.
+    pub(super) fn showing(
+        frame: &Frame,
+        white: Option<White>,
+        states_white: bool,
+        losses: &mut Losses,
+    ) -> Result<Self, Fault> {
+        let port = frame.element();
+        let inputs = white.map(|White(level)| f64::from(level));
+        let is_within = |white: &f64| super::elements(frame).all(|own| own.to_f64() <= *white);
+        let white = match port {
+            _ if port.bits() <= 8 => 255.0,
+            _ if port.is_integer() => {
+                inputs.filter(|_| states_white).filter(is_within).unwrap_or(65535.0)
+            }
+            _ => inputs
+                .filter(|&own| own > 255.0)
+                .map_or(255.0, |own| if states_white { own } else { 65535.0 }),
+        };
+        let level = if white > 255.0 { ScalarType::U16 } else { ScalarType::U8 };
+        if port == level {
+            return Ok(Self { samples: frame.clone(), white });
+        }
+        let scale = if port.is_integer() { 1.0 } else { white };
+        let (samples, changes) = with_element!(port, T => {
+            let values = pixels::<T>(frame).iter().map(|&value| scaled(value, scale));
+            quantise(frame.size(), frame.channels(), values, level, [0, white as i128])
+        });
+        if let Some(value) = changes.first_clipped.filter(|_| port.is_integer()) {
+            return Err(format!(
+                "it holds 0 to {white}, and not the result {value}; write .tif or .npy"
+            )
+            .into());
+        }
+        let into = format!("{} bits (0..1)", (white + 1.0).log2().ceil());
+        changes.describe(&format!("{port} values"), &into, "; .tif and .npy keep them", losses);
+        Ok(Self { samples, white })
+    }
+}
+
+/// A mask as 0 and 255.
+pub(super) fn black_and_white(mask: &Frame) -> Frame {
+    mapped(mask, ScalarType::U8, |truth| Scalar::from(if truth.raw() == 0 { 0 } else { u8::MAX }))
+}
+
+/// A sample with no more digits than an `f32` has, if it is one.
+fn shown(value: f64) -> String {
+    if f64::from(value as f32) == value { (value as f32).to_string() } else { value.to_string() }
 }
 
 /// `value` times `scale`: a whole level, if reading that level back would give `value`.
@@ -112,20 +224,20 @@ fn real<T: Element>(value: T) -> f64 {
 
 /// `channels` levels for each pixel, on the picture's own scale.
 fn levels<'a, T: Element>(
-    picture: &'a Frame,
+    &Picture { samples: ref picture, white }: &'a Picture,
     channels: usize,
     losses: &mut Losses,
 ) -> Box<dyn Iterator<Item = f64> + 'a> {
     let each = || pixels::<T>(picture).chunks_exact(picture.channels() as usize);
     let is_colour = |pixel: &[T]| matches!(pixel, [r, g, b, ..] if r != g || g != b);
-    let alpha = |pixel: &[T]| match *pixel {
+    let alpha = move |pixel: &[T]| match *pixel {
         [_, alpha] | [_, _, _, alpha] => real(alpha),
-        _ => white(T::TYPE),
+        _ => white,
     };
     if channels == 1 && each().any(is_colour) {
         losses.push("colour was turned to grey".to_owned());
     }
-    if channels < 4 && each().any(|pixel| alpha(pixel) < white(T::TYPE)) {
+    if channels < 4 && each().any(|pixel| alpha(pixel) < white) {
         losses.push("transparency was ignored".to_owned());
     }
     let luma = |pixel: &[T]| pixel.iter().zip(LUMA).map(|(&c, w)| real(c) * w).sum::<f64>() / 1e3;
@@ -143,6 +255,7 @@ fn levels<'a, T: Element>(
 pub(super) struct Changes {
     rounded: usize,
     clipped: usize,
+    first_clipped: Option<f64>,
 }
 
 impl Changes {
@@ -177,6 +290,7 @@ fn quantise(
             _ => Scalar::from_raw(ty, (value.round() as i128).clamp(min, max) as u64),
         };
         let is_clipped = !ty.is_float() && !range.contains(&value.round());
+        changes.first_clipped = changes.first_clipped.or(is_clipped.then_some(value));
         changes.count(scalar.to_f64() != value && !value.is_nan(), is_clipped);
         scalar
     };

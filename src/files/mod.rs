@@ -26,8 +26,9 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use format::Format;
 pub(crate) use frames::{elements, frame_of, mapped};
-pub(crate) use input::{read, read_from, read_scan};
+pub(crate) use input::{Contents, read, read_from, read_scan};
 pub(crate) use ledger::check_replaceable;
+pub(crate) use levels::White;
 pub(crate) use originals::Originals;
 pub(crate) use output::{Batch, Destination};
 pub(crate) use text::plain_text;

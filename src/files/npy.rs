@@ -10,6 +10,7 @@ use super::{Fault, Losses};
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// A plain array's header has two, and each that nests doubles the time of `npyz`'s parser.
 const MAX_BRACKETS: usize = 8;
+const DAMAGED_HEADER: &str = "its .npy header is damaged or cut short";
 
 /// A fixed-point port takes floats, or else its own steps.
 pub(super) fn decode(bytes: &[u8], port: &Buffer, losses: &mut Losses) -> Result<Frame, Fault> {
@@ -77,10 +78,19 @@ pub(super) fn stated_sides(bytes: &[u8], port: &Buffer) -> Option<[u64; 3]> {
     sides(&[header.shape(), parts.as_slice()].concat(), port).ok()
 }
 
-fn header(mut bytes: &[u8]) -> Result<(NpyHeader, &[u8]), Fault> {
-    check_header(bytes)?;
-    let header = NpyHeader::from_reader(&mut bytes);
-    Ok((header.map_err(|_| "its .npy header is damaged or cut short")?, bytes))
+/// The header, and what follows it.
+fn header(bytes: &[u8]) -> Result<(NpyHeader, &[u8]), Fault> {
+    let (text, data) = split_header(bytes)?;
+    // `npyz` wants the newline last, which Halide puts before the padding. Python 2 wrote `3L` and `u'<f4'`.
+    let text = String::from_utf8_lossy(text).replace("u'", "'");
+    let pieces = text.trim_end_matches([' ', '\n', '\r', '\0']).split_inclusive('L');
+    let plain = |piece| {
+        let is_number = |own: &&str| own.ends_with(|c: char| c.is_ascii_digit());
+        str::strip_suffix(piece, 'L').filter(is_number).unwrap_or(piece)
+    };
+    let text: String = pieces.map(plain).chain(["\n"]).collect();
+    let tidy = [MAGIC, &[3, 0], &(text.len() as u32).to_le_bytes(), text.as_bytes()].concat();
+    Ok((NpyHeader::from_reader(&tidy[..]).map_err(|_| DAMAGED_HEADER)?, data))
 }
 
 /// Columns, rows and layers of an array for `port`.
@@ -110,18 +120,18 @@ fn sides(shape: &[u64], port: &Buffer) -> Result<[u64; 3], Fault> {
 }
 
 /// `npyz` would allocate whatever length a header states, and parse it to any depth.
-fn check_header(bytes: &[u8]) -> Result<(), Fault> {
+fn split_header(bytes: &[u8]) -> Result<(&[u8], &[u8]), Fault> {
     let (length, rest) = match bytes.strip_prefix(MAGIC).ok_or("it is no .npy file")? {
         [1, _, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
         [2 | 3, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
-        _ => return Ok(()),
+        _ => return Err(DAMAGED_HEADER.into()),
     };
-    let header = rest.get(..length as usize);
-    let header = header.ok_or("it is cut short: too small for the header that it claims")?;
+    let parts = rest.split_at_checked(length as usize);
+    let (header, data) = parts.ok_or("it is cut short: too small for the header that it claims")?;
     if header.iter().filter(|byte| b"([{".contains(byte)).count() > MAX_BRACKETS {
         return Err("it holds records, or its header is damaged; save a plain array".into());
     }
-    Ok(())
+    Ok((header, data))
 }
 
 /// Hands `put` each value, with the position that it has when the last axis runs fastest.

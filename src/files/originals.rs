@@ -19,9 +19,12 @@ impl Originals {
     /// Refuses `output` if it is one of the files.
     pub(crate) fn check(&self, output: &Path) -> Result<(), FileError> {
         let Some(input) = identity(output).and_then(|own| self.0.get(&own)) else { return Ok(()) };
-        let alias =
-            if input == output { String::new() } else { format!(" (as {})", input.display()) };
-        let cause = format!("it is both read{alias} and written; give the output another name");
+        let alias = if input == output {
+            String::new()
+        } else {
+            format!(", since {} is the same file", input.display())
+        };
+        let cause = format!("it is both read and written{alias}; give the output another name");
         Err(FileError::new(output, cause))
     }
 }

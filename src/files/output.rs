@@ -94,7 +94,8 @@ enum Old {
     Unkept,
 }
 
-fn resolve(path: &Path) -> io::Result<PathBuf> {
+/// The place that `path` names, with every link followed, whether or not a file is there.
+pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
     if path.exists() {
         return path.canonicalize();
     }

@@ -8,42 +8,33 @@ use image::metadata::Orientation;
 use image::{ColorType, ImageDecoder, ImageError, ImageFormat, ImageReader};
 use stencl_manifest::{Frame, ScalarType, Size};
 
-use super::claims::{DAMAGED, claimed_size, room, untouched};
+use super::claims::{DAMAGED, DEFLATE_RATIO, JPEG_BLOCK, claimed_size, room, untouched};
 use super::frames::from_bytes;
+use super::levels::{Picture, WAS_CMYK, Wanted};
 use super::{Fault, Losses, pnm, tiff};
 
-/// The best that Deflate can compress.
-pub(super) const DEFLATE_RATIO: usize = 1032;
-/// A JPEG takes at least one bit for a block of 8×8.
-pub(super) const JPEG_BLOCK: usize = 64;
-pub(super) const WAS_CMYK: &str = "CMYK was turned to RGB, without a colour profile";
-
-/// A picture's samples: grey or red, green and blue; then alpha, if the channels are even in number.
-pub(super) fn decode(bytes: &[u8], losses: &mut Losses) -> Result<Frame, Fault> {
+pub(super) fn decode(bytes: &[u8], wanted: Wanted, losses: &mut Losses) -> Result<Picture, Fault> {
     let decoded = match format_of(bytes).ok_or("it is no picture")? {
-        ImageFormat::Tiff => tiff::decode(bytes, losses),
+        ImageFormat::Tiff => tiff::decode(bytes, wanted, losses),
         format => decode_as(format, bytes, losses),
     };
     // The bytes are in memory, so a read fails only at their end.
-    let (picture, orientation) =
-        decoded.map_err(|fault| match (fault.downcast_ref(), fault.downcast_ref()) {
-            (Some(ImageError::IoError(_)), _) | (_, Some(::tiff::TiffError::IoError(_))) => {
-                DAMAGED.into()
-            }
-            _ => fault,
-        })?;
+    let (picture, orientation) = decoded.map_err(|fault| match fault.downcast_ref() {
+        Some(ImageError::IoError(_)) => DAMAGED.into(),
+        _ => fault,
+    })?;
     if orientation == Orientation::NoTransforms {
         return Ok(picture);
     }
     losses.push("turned upright, as its orientation tag asks".to_owned());
-    Ok(upright(&picture, orientation))
+    Ok(Picture { samples: upright(&picture.samples, orientation), ..picture })
 }
 
 fn decode_as(
     format: ImageFormat,
     bytes: &[u8],
     losses: &mut Losses,
-) -> Result<(Frame, Orientation), Fault> {
+) -> Result<(Picture, Orientation), Fault> {
     if format == ImageFormat::Jpeg && !jpeg_ends(bytes) {
         return Err("it is cut short: the JPEG has no end marker".into());
     }
@@ -58,6 +49,10 @@ fn decode_as(
     losses.extend(lost_in_decoding(format, bytes)?);
     if format == ImageFormat::Pnm {
         pnm::check(bytes, losses)?;
+        if let Some((filled, white)) = pnm::unstretched(bytes) {
+            let (picture, orientation) = decode_as(format, &filled, &mut Losses::new())?;
+            return Ok((Picture { white: white.into(), ..picture }, orientation));
+        }
     }
 
     let (colour, orientation) = (decoder.color_type(), decoder.orientation()?);
@@ -65,7 +60,7 @@ fn decode_as(
     decoder.read_image(&mut samples)?;
     let is_deep = colour.bytes_per_pixel() > colour.channel_count();
     let sample = if is_deep { ScalarType::U16 } else { ScalarType::U8 };
-    Ok((from_bytes(sample, size, colour.channel_count().into(), &samples), orientation))
+    Ok((from_bytes(sample, size, colour.channel_count().into(), &samples).into(), orientation))
 }
 
 /// What `image` changes or leaves out without a word.
@@ -129,21 +124,28 @@ fn upright(picture: &Frame, orientation: Orientation) -> Frame {
     let code = orientation.to_exif();
     let (from_right, from_below) = ([2, 3, 7, 8].contains(&code), [3, 4, 6, 7].contains(&code));
     let (is_transposed, stored) = (code > 4, picture.size());
-    let size = if is_transposed { Size::new(stored.height, stored.width) } else { stored };
+    let size = if is_transposed {
+        Size { width: stored.height, height: stored.width, ..stored }
+    } else {
+        stored
+    };
     let mut turned = Frame::zeroed_channels(picture.element(), size, picture.channels());
     let pixel_bytes = picture.element().bytes() * picture.channels() as usize;
+    let in_layer = stored.width * stored.height;
     for (at, pixel) in (0..).zip(picture.bytes().chunks(pixel_bytes)) {
-        let (x, y) = (at % stored.width, at / stored.width);
+        let (x, y) = (at % stored.width, at % in_layer / stored.width);
         let x = if from_right { stored.width - 1 - x } else { x };
         let y = if from_below { stored.height - 1 - y } else { y };
         let place = if is_transposed { x * size.width + y } else { y * size.width + x };
+        let place = place + at / in_layer * in_layer;
         turned.bytes_mut()[place as usize * pixel_bytes..][..pixel_bytes].copy_from_slice(pixel);
     }
     turned
 }
 
-/// Encodes a frame of `u8` or `u16`.
-pub(super) fn encode(frame: &Frame, format: ImageFormat) -> Result<Vec<u8>, Fault> {
+/// Encodes levels of `u8` or `u16`. Only a PGM can state a white that is not its type's.
+pub(super) fn encode(picture: &Picture, format: ImageFormat) -> Result<Vec<u8>, Fault> {
+    let frame = &picture.samples;
     let Size { width, height, .. } = frame.size();
     let deep = frame.pixels::<u16>();
     let colours = match frame.channels() {
@@ -154,7 +156,7 @@ pub(super) fn encode(frame: &Frame, format: ImageFormat) -> Result<Vec<u8>, Faul
     let colour = colours[usize::from(deep.is_some())];
     let mut file = Cursor::new(Vec::new());
     if format == ImageFormat::Pnm {
-        let maxwhite = if deep.is_some() { u16::MAX.into() } else { u8::MAX.into() };
+        let maxwhite = picture.white as u32;
         let header = GraymapHeader { encoding: SampleEncoding::Binary, width, height, maxwhite };
         let mut encoder = PnmEncoder::new(&mut file).with_header(header.into());
         match deep {

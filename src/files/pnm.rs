@@ -2,6 +2,7 @@
 
 use image::codecs::pnm::{GraymapHeader, PnmDecoder, PnmSubtype, SampleEncoding};
 
+use super::text::plain_text;
 use super::{Fault, Losses};
 
 /// Compares the samples with their header. Decoding would clip them, and ignore what follows them.
@@ -35,17 +36,34 @@ pub(super) fn check(bytes: &[u8], losses: &mut Losses) -> Result<(), Fault> {
     if has_more {
         losses.push("it goes on past its first picture; only that is read".to_owned());
     }
-    if white != 1 && !fills_bytes {
+    if white != 1 && !fills_bytes && channels > 1 {
         losses.push(format!("levels 0..{white} were stretched to fill 8 or 16 bits"));
     }
     Ok(())
 }
 
-/// A PGM of 9 to 15 bits with its header changed to 16, so that decoding keeps a sensor's levels.
-pub(super) fn unstretched(bytes: &[u8]) -> Option<Vec<u8>> {
+/// A PGM with its header changed to 8 or 16 full bits, so that decoding keeps its levels, and the
+/// level of its white.
+pub(super) fn unstretched(bytes: &[u8]) -> Option<(Vec<u8>, u32)> {
     let (samples, header) = PnmDecoder::new(bytes).ok()?.into_inner();
-    let GraymapHeader { width, height, maxwhite, .. } = header.as_graymap()?;
-    let start = format!("\n{width} {height}\n{}\n", u16::MAX);
-    ((256..65535).contains(maxwhite) && check(bytes, &mut Losses::new()).is_ok())
-        .then(|| [header.subtype().magic_constant(), start.as_bytes(), samples].concat())
+    let &GraymapHeader { width, height, maxwhite, .. } = header.as_graymap()?;
+    let full = if maxwhite > 255 { 65535 } else { 255 };
+    let start = format!("\n{width} {height}\n{full}\n");
+    let magic = header.subtype().magic_constant();
+    (maxwhite != full).then(|| ([magic, start.as_bytes(), samples].concat(), maxwhite))
+}
+
+/// A plain PGM, PPM or PBM without the byte-order mark that an editor or a shell gave it.
+pub(super) fn without_mark(bytes: &[u8]) -> Result<Option<Vec<u8>>, Fault> {
+    if encoding_rs::Encoding::for_bom(bytes).is_none() {
+        return Ok(None);
+    }
+    let text = plain_text(bytes).into_bytes();
+    match PnmDecoder::new(&text[..]).map(|own| own.subtype().sample_encoding()) {
+        Ok(SampleEncoding::Ascii) => Ok(Some(text)),
+        Ok(SampleEncoding::Binary) => Err(
+            "it is a binary PGM or PPM that was saved as text, with a byte-order mark; save it in binary mode".into(),
+        ),
+        Err(_) => Ok(None),
+    }
 }

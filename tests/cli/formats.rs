@@ -76,6 +76,76 @@ for ty, array in arrays.items():";
 }
 
 #[test]
+fn headers_of_other_writers_are_read_as_numpy_reads_them() {
+    let scratch = Scratch::new();
+    scratch.with_arrays(
+        r#"headers = dict(
+    python2="{'descr': '<f4', 'fortran_order': False, 'shape': (3L, 4L), }".ljust(69) + '\n',
+    unicode="{u'descr': u'<f4', u'fortran_order': True, u'shape': (4L, 3L)}\n",
+    halide="{'descr': '<f4', 'fortran_order': False, 'shape': (3,4)}\n".ljust(118),
+    endless='{"shape": (2, 6), "fortran_order": False, "descr": ">f4"}  ')
+for name, header in headers.items():
+    open(name, 'wb').write(b'\x93NUMPY\1\0' + bytes([len(header), 0]) + header.encode() + np.arange(12, dtype='<f4').tobytes())"#,
+    );
+    let names = ["python2", "unicode", "halide", "endless"];
+    scratch.import("f32", &names, &[]);
+    scratch.with_arrays(&format!("for name in {names:?}: same(name, np.load(name).astype('f4'))"));
+}
+
+#[test]
+fn a_mask_has_black_and_any_one_other_level() {
+    let scratch = Scratch::new();
+    scratch.with_arrays(
+        "mask = (grey > 99).astype('u1')
+save('ones.png', mask); save('deep.png', mask * np.uint16(255)); save('ones.pgm', mask)
+save('red.png', mask[..., None] * np.uint8([255, 0, 0])); tifffile.imwrite('signed.tif', mask * np.int32(255))
+save('full.png', np.ones_like(mask)); save('grey.png', grey); save('labels.png', grey % 3)",
+    );
+    scratch.import("bool", &["ones.png", "deep.png", "ones.pgm", "signed.tif", "full.png"], &[]);
+    scratch.import("bool", &["red.png"], &["colour"]);
+    scratch.import("bool", &["grey.png"], &["half of white"]);
+    scratch.refuses("bool", "labels.png", &["all false", "two levels"]);
+    scratch.with_arrays(
+        "for name in ['ones.png', 'deep.png', 'ones.pgm', 'signed.tif', 'red.png']: same(name, grey > 99)
+same('full.png', grey >= 0); same('grey.png', grey > 127)",
+    );
+}
+
+#[test]
+fn a_result_is_as_deep_as_the_picture_that_it_was_made_of() {
+    let scratch = Scratch::new();
+    let pictures: [&[u8]; 2] =
+        [b"P5\n3 1 4095\n\0\0\x08\x01\x0f\xff", b"P5\n2 1 1000\n\x03\xe8\0\x07"];
+    for picture in pictures {
+        scratch.write("a.pgm", picture);
+        for ty in ["u16", "i32", "f32"] {
+            scratch.copy(ty, "a.pgm", "b.pgm", &[]);
+            assert_eq!(scratch.read("b.pgm"), picture, "{ty}");
+        }
+    }
+    scratch.pass("tenfold", "a.pgm", "b.pgm", &[]);
+    assert_eq!(scratch.read("b.pgm"), b"P5\n2 1 65535\n\x27\x10\0\x46");
+    scratch.with_arrays("save('a.png', deep)");
+    scratch.copy("f32", "a.png", "b.png", &[]);
+    scratch.with_arrays("assert_array_equal(load('b.png'), deep, strict=True)");
+}
+
+#[test]
+fn a_plain_pgm_may_have_a_byte_order_mark() {
+    let scratch = Scratch::new();
+    let marked = "\u{feff}P2\r\n2 1\r\n255\r\n7 9\r\n";
+    for bytes in
+        [marked.into(), marked.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()]
+    {
+        scratch.write("a.pgm", bytes);
+        scratch.copy("u8", "a.pgm", "b.csv", &[]);
+        assert_eq!(scratch.read("b.csv"), b"7,9\n");
+    }
+    scratch.write("a.pgm", "\u{feff}P5 2 1 255\nab");
+    scratch.refuses("u8", "a.pgm", &["byte-order mark", "binary mode"]);
+}
+
+#[test]
 fn a_grey_picture_is_the_same_however_it_is_saved() {
     let scratch = Scratch::new();
     scratch.with_arrays(
@@ -120,14 +190,16 @@ fn what_is_lost_on_the_way_in_is_said() {
 for name in ['palette.png', 'palette.tif']: Image.fromarray(rgb).quantize(16).save(name)
 colours = random.integers(0, 256, (3, 256), np.uint16) * 257; save('rgb.JPG', rgb // 2 + 64)
 tifffile.imwrite('motorola.tif', grey, colormap=colours, byteorder='>')
-tifffile.imwrite('pages.tif', np.stack([grey, ~grey])); tifffile.imwrite('real.tif', real)
+tifffile.imwrite('pages.tif', np.stack([grey, ~grey])); tifffile.imwrite('real.tif', real.clip(0, 1))
+tifffile.imwrite('levels.tif', np.float32([[0, 200]]))
 exif = Image.Exif(); exif[0x0112] = 6; save('turned.png', grey, exif=exif)",
     );
     scratch.import("u8", &["rgb.png", "rgb.tif", "rgb.JPG"], &["colour", "grey"]);
     scratch.import("u8", &["palette.png", "palette.tif", "motorola.tif"], &["colour"]);
     scratch.import("u8", &["rgba.png"], &["rgba.png: colour", "rgba.png: transparency"]);
     scratch.import("u8", &["16.png"], &["16-bit samples were cut to u8", "rounded"]);
-    scratch.import("u8", &["real.tif"], &["64-bit samples", "clipped"]);
+    scratch.import("u8", &["real.tif"], &["64-bit samples", "rounded"]);
+    scratch.refuses("u8", "levels.tif", &["200", "floats of 0 to 1"]);
     scratch.import("u8", &["pages.tif"], &["only the first"]);
     scratch.import("u8", &["turned.png"], &["upright"]);
     scratch.write("ten.pgm", "P2\r\n# A comment\r\n3 1\r\n1023\r\n0 341 1023\r\n");
@@ -174,7 +246,7 @@ fn pictures_are_written_as_python_reads_them_and_losses_are_said() {
     scratch.with_arrays(
         "np.save('u8.npy', grey); np.save('u16.npy', deep); np.save('bool.npy', grey > 99)
 np.save('f32.npy', real.astype('f4')); np.save('f64.npy', real); save('unit.png', grey)
-np.save('i32.npy', np.array([[-1, 0, 300, 65535, 65536]], 'i4'))
+np.save('i32.npy', np.array([[0, 300, 65535]], 'i4')); np.save('wide.npy', np.array([[0, 65536]], 'i4'))
 np.save('edges.npy', np.array([[np.nan, -0.5, 0, 0.25, 1, np.inf]], 'f4'))",
     );
     for ty in ["u8", "u16", "bool"] {
@@ -186,7 +258,12 @@ np.save('edges.npy', np.array([[np.nan, -0.5, 0, 0.25, 1, np.inf]], 'f4'))",
     scratch.copy("f64", "f64.npy", "f64.tiff", &[]);
     scratch.copy("f32", "unit.png", "back.png", &[]);
     scratch.copy("f32", "edges.npy", "edges.png", &["edges.png", "1 rounded, 3 clipped", ".npy"]);
-    scratch.copy("i32", "i32.npy", "i32.png", &["16 bits (0..65535): 2 clipped"]);
+    scratch.copy("i32", "i32.npy", "i32.png", &[]);
+    for name in ["no.png", "no.pgm"] {
+        let line = format!("run copy_i32 --device reference --in src=wide.npy --out dst={name}");
+        scratch.outside(&line).fails(1, &[name, "65536", ".tif or .npy"]);
+        assert!(!scratch.path(name).exists());
+    }
     scratch.with_arrays(
         "for kind in ['png', 'TIF', 'pgm']:
     for ty, array in dict(u8=grey, u16=deep, bool=(grey > 99) * 255).items():
@@ -195,7 +272,7 @@ assert_array_equal(tifffile.imread('f32.tiff'), real.astype('f4'), strict=True)
 assert_array_equal(tifffile.imread('f64.tiff'), real, strict=True)
 assert_array_equal(load('back.png'), grey)
 assert_array_equal(load('edges.png'), [[0, 0, 0, 64, 255, 255]])
-assert_array_equal(load('i32.png'), [[0, 0, 300, 65535, 65535]])",
+assert_array_equal(load('i32.png'), [[0, 300, 65535]])",
     );
 }
 

@@ -131,10 +131,12 @@ with tifffile.TiffFile('liar.tif', mode='r+') as f:
 #[test]
 fn gen_replaces_all_of_its_files_or_none() {
     let scratch = Scratch::new();
-    scratch.write("sobel.cl", "precious");
+    scratch.stencl("gen sobel --target gpu --out .").succeeds();
+    let old = scratch.read("sobel.cl");
+    fs::remove_file(scratch.path("sobel.json")).unwrap();
     fs::create_dir(scratch.path("sobel.json")).unwrap();
     refused(&scratch, 1, &[("gen sobel --target cpu --out .", &["sobel.json"])]);
-    assert_eq!(scratch.read("sobel.cl"), b"precious");
+    assert_eq!(scratch.read("sobel.cl"), old);
 }
 
 #[test]

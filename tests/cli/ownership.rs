@@ -1,8 +1,11 @@
 //! stencl replaces only files that it wrote, or that the user named as an output; never an input.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
 
-use crate::support::{Scratch, assert_has};
+use crate::support::{Scratch, assert_has, in_repository, run};
 
 const GEN: &str = "gen sobel --target aoc --out k";
 const DEMO: &str = "demo --device reference --out d";
@@ -76,4 +79,55 @@ fn generated_files_are_known_without_their_ledger() {
     scratch.remove_ledgers();
     runs.iter().for_each(|[_, again]| drop(scratch.stencl(again).succeeds()));
     scratch.changes_nothing(&format!("{DEMO} d/sobel-dst.png"), 2, &["both read and written"]);
+}
+
+#[test]
+fn an_output_is_never_an_input() {
+    let scratch = Scratch::new();
+    for name in ["a.pgm", "f10.pgm", "f11.pgm", "s01.pgm", "s02.pgm", "q2.pgm"] {
+        scratch.write(name, crate::TINY_PGM);
+    }
+    scratch.write("d.y4m", "YUV4MPEG2 W1 H1 Cmono\nFRAME\n7");
+    scratch.write("plan.toml", "format = 1\ndesign = \"sobel\"\n[settings]\n");
+    fs::copy(in_repository("tests/stored/board-1.toml"), scratch.path("card.toml")).unwrap();
+    symlink("a.pgm", scratch.path("link.pgm")).unwrap();
+    symlink("s02.pgm", scratch.path("link2.pgm")).unwrap();
+    symlink("plan.toml", scratch.path("plan.csv")).unwrap();
+    fs::hard_link(scratch.path("d.y4m"), scratch.path("twin.y4m")).unwrap();
+    fs::create_dir(scratch.path("sub")).unwrap();
+    let lines = [
+        "run sobel --in src=a.pgm --out dst=a.pgm",
+        "run sobel --in src=link.pgm --out dst=sub/../a.pgm",
+        "run sobel --in src=d.y4m --out dst=twin.y4m",
+        "run sobel --in src=f%02d.pgm --out dst=f%d.pgm",
+        "run sobel --in src=s%02d.pgm --out dst=link%d.pgm",
+        "run hotspot --in temp=s%02d.pgm power=q2.pgm --out dst=q%d.pgm",
+        "run sobel --in src=a.pgm --out dst=b.pgm --trace link.pgm",
+        "run sobel --in src=s%02d.pgm --out dst=b.y4m --trace s02.pgm",
+        "run sobel --in src=a.pgm --out dst=b.pgm --schedule plan.toml --trace plan.toml",
+        "run sobel --in src=a.pgm --out dst=b.pgm --board card.toml --trace ./card.toml",
+        "sample sobel --size 8x8 --schedule plan.toml --out src=plan.csv",
+        "calibrate copy --board card.toml --size 4096x4096 --ms 9 --out card.toml",
+    ];
+    for line in lines {
+        scratch.changes_nothing(line, 2, &["both read and written"]);
+    }
+    let line = "run sobel --in src=s%02d.pgm --out dst=o%d.pgm --trace o2.pgm";
+    scratch.changes_nothing(line, 2, &["two outputs", "o2.pgm"]);
+
+    let before = scratch.tree();
+    for files in ["src=- --out dst=d.y4m < d.y4m", "src=d.y4m --out dst=- >> d.y4m"] {
+        let mut shell = scratch.command("sh", "-c");
+        shell.arg(format!("\"$0\" run sobel --in {files}")).arg(env!("CARGO_BIN_EXE_stencl"));
+        run(&mut shell).fails(2, &["d.y4m", "both read"]);
+        assert!(scratch.tree() == before, "{files}");
+    }
+}
+
+#[test]
+fn a_name_that_is_not_utf_8_is_shown() {
+    let scratch = Scratch::new();
+    let mut command = scratch.stencl_command("run sobel --out dst=b.png --in");
+    run(command.arg(OsStr::from_bytes(b"src=caf\xe9.png")))
+        .fails(2, &["caf\\xE9.png", "UTF-8", "rename"]);
 }

@@ -107,10 +107,14 @@ fn a_mask_must_fit_its_radius() {
 #[test]
 fn fixed_point_is_read_and_written_as_numbers() {
     let scratch = Scratch::new();
-    python(&scratch, "np.save('a.npy', np.array([[0.25, 1.3, -2, 100]]))");
+    python(
+        &scratch,
+        "np.save('a.npy', np.array([[0.25, 1.3, -2, 8]])); np.save('far.npy', np.array([[100.0]]))",
+    );
     let line = "run amplify --device reference --in src=a.npy --out dst=b.npy";
     let notes = scratch.outside(&format!("{line} --arg gain=1.5")).succeeds().stderr;
-    assert_has(&notes, &["1 rounded, 1 clipped"]);
+    assert_has(&notes, &["2 rounded"]);
+    scratch.outside(&line.replace("a.npy", "far.npy")).fails(1, &["far.npy", "100", "7.9375"]);
     python(&scratch, "same('b.npy', np.array([[0.375, 2, -3, 7.9375]]))");
     scratch.outside(&format!("{line} --arg gain=9")).fails(2, &["gain", "ends at 3.75"]);
     assert_has(&scratch.outside("list amplify").succeeds().stdout, &["Fx in steps of 2^-2 = 0.75"]);

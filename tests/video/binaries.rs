@@ -34,12 +34,17 @@ fn an_emulator_binary_runs_verifies_and_is_timed_but_a_wrong_one_is_refused() {
         scratch.stencl("run sobel --in src=a.npy --out dst=b.npy --binary builds/2/sobel.aocx");
     assert_has(&picture.succeeds().stdout, &["FPGA Emulation", "vector=2"]);
     let video = scratch
-        .stencl("run sobel --in src=a.y4m --out dst=b.y4m --binary builds --set vector=4 --json");
+        .stencl("run sobel --planes each --in src=a.y4m --out dst=b.y4m --binary builds --set vector=4 --json");
     assert_eq!(video.succeeds().json()["settings"]["vector"], "4");
     scratch.script(
         "assert_array_equal(np.load('b.npy'), sobel(noise(1)[0][0]))
 assert read('b.y4m') == y4m(each(sobel, noise(2)))",
     );
+    for file in ["builds/2/sobel.aocx", "builds/2/sobel.json"] {
+        let line =
+            format!("run sobel --in src=a.npy --out dst=b.npy --binary builds/2 --trace {file}");
+        scratch.stencl(&line).fails(2, &[file, "both read"]);
+    }
     let named = "--binary builds/4/sobel.aocx --manifest builds/4/sobel.json --size 19x5 --json";
     assert_eq!(scratch.stencl(&format!("verify sobel {named}")).succeeds().json()["passed"], true);
     let bench = scratch.stencl(&format!("bench sobel {named} --repeats 1")).succeeds().json();

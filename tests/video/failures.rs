@@ -20,8 +20,8 @@ write('raw.yuv', raw(noise(6))[:-60])",
         ("raw.yuv --size 13x7 --device cpu", "cut short"),
     ];
     for (index, (input, cause)) in cases.iter().enumerate() {
-        let outcome =
-            scratch.stencl(&format!("run sobel --out dst=out{index}.yuv --in src={input}"));
+        let outcome = scratch
+            .stencl(&format!("run sobel --planes each --out dst=out{index}.yuv --in src={input}"));
         outcome.fails(1, &["after 5 frames", input.split(' ').next().unwrap(), cause]);
     }
     scratch.script(
@@ -33,7 +33,7 @@ write('raw.yuv', raw(noise(6))[:-60])",
 fn a_closed_pipe_ends_the_run_even_while_stdin_stays_open() {
     Scratch::new().script(
         "for policy in ('sync', 'async'):
-    process = start(f'run sobel --in src=- --out dst=- --size 13x7 --device cpu --policy {policy}')
+    process = start(f'run sobel --planes each --in src=- --out dst=- --size 13x7 --device cpu --policy {policy}')
     first, second = noise(2)
     feed(process, [raw([first])]).join()
     assert process.stdout.read(147) == raw(each(sobel, [first]))
@@ -52,7 +52,7 @@ def limit():
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600))
 write('a.y4m', y4m(noise(6)))
-process = start('run sobel --in src=a.y4m --out dst=b.y4m --device reference', preexec_fn=limit, restore_signals=False)
+process = start('run sobel --planes each --in src=a.y4m --out dst=b.y4m --device reference', preexec_fn=limit, restore_signals=False)
 assert b'after 3 frames: b.y4m' in process.communicate()[1] and process.returncode == 1
 assert read('b.y4m') == y4m(each(sobel, noise(6)[:3]))",
     );
@@ -63,7 +63,7 @@ fn a_launch_past_the_time_limit_ends_the_process() {
     let scratch = Scratch::new();
     // The emulator needs far longer than the limit for this frame.
     scratch.script("write('a.yuv', bytes(2048 * 2048))");
-    let line = "run sobel --in src=a.yuv --out dst=b.yuv --size 2048x2048 --pixel-format gray";
+    let line = "run sobel --planes each --in src=a.yuv --out dst=b.yuv --size 2048x2048 --pixel-format gray";
     let outcome = scratch.stencl(&format!("{line} --device intel-emu --time-limit 0.5"));
     outcome.fails(1, &["after 0 frames", "did not finish", "within 500ms"]);
     assert_eq!(scratch.names(), ["a.yuv"]);
@@ -121,12 +121,18 @@ fn mistakes_before_the_first_frame_leave_the_output_alone() {
     ];
     for (input, status, words) in cases {
         scratch
-            .stencl(&format!("run sobel --device reference --out dst=old.y4m --in src={input}"))
+            .stencl(&format!(
+                "run sobel --planes each --device reference --out dst=old.y4m --in src={input}"
+            ))
             .fails(*status, words);
     }
-    scratch.stencl("run sobel --in src=a.y4m --out dst=one.png").fails(2, &["one.png", "%04d"]);
+    scratch
+        .stencl("run sobel --planes each --in src=a.y4m --out dst=one.png")
+        .fails(2, &["one.png", "%04d"]);
     scratch.stencl("run sobel --in src=a.pgm --size 2x2 --out dst=b.pgm").fails(2, &["is 1x1"]);
-    scratch.stencl("run sobel --in src=a.y4m --out dst=- --json").fails(2, &["--json"]);
+    scratch
+        .stencl("run sobel --planes each --in src=a.y4m --out dst=- --json")
+        .fails(2, &["--json"]);
     assert_eq!(
         (scratch.read("old.y4m"), scratch.names().len()),
         (b"precious".to_vec(), files.len() + 1)

@@ -5,7 +5,9 @@ use crate::support::{Scratch, assert_has};
 /// Runs `sobel` on the reference, whose loop shares its files' code with the stream.
 fn sobel(scratch: &Scratch, from: &str, to: &str) -> String {
     scratch
-        .stencl(&format!("run sobel --device reference --out dst={to} --in src={from}"))
+        .stencl(&format!(
+            "run sobel --planes each --device reference --out dst={to} --in src={from}"
+        ))
         .succeeds()
         .stderr
 }
@@ -22,6 +24,42 @@ fn every_subsampling_works_at_an_odd_size_and_keeps_its_tags() {
     scratch.script(&format!(
         "for c, frames, tags in {cases}: assert read(f'{{c}}-out.y4m') == y4m(each(sobel, frames), tags), c"
     ));
+}
+
+#[test]
+fn a_colour_video_gives_its_luma_and_comes_out_grey() {
+    let scratch = Scratch::new();
+    scratch.script(
+        "write('a.y4m', y4m(noise(3)))
+write('deep.yuv', raw(each(lambda p: np.full_like(p, 700), noise(2, chroma='422', bits=10))))",
+    );
+    for device in ["reference", "cpu"] {
+        let line = format!("run sobel --device {device} --in src=a.y4m --out dst={device}.y4m");
+        assert_has(&scratch.stencl(&line).succeeds().stderr, &["a.y4m", "grey", "--planes each"]);
+    }
+    let files = "--in src=deep.yuv --size 13x7 --pixel-format yuv422p10le --out dst=soft.yuv";
+    scratch.stencl(&format!("run gaussian5 --device reference {files}")).succeeds();
+    scratch.script(
+        "def grey(frames, luma, middle): return [[luma(y), np.full_like(u, middle), np.full_like(v, middle)] for y, u, v in frames]
+assert read('reference.y4m') == read('cpu.y4m') == y4m(grey(noise(3), sobel, 128))
+assert read('soft.yuv') == raw(grey(noise(2, chroma='422', bits=10), lambda y: np.full_like(y, 700), 512))",
+    );
+}
+
+#[test]
+fn a_percent_sign_in_the_name_of_one_picture_is_no_pattern() {
+    let scratch = Scratch::new();
+    scratch.write("100%done.pgm", "P2 3 1 255 0 9 30\n");
+    let outputs = [
+        ("o-100%done.pgm", "o-100%done.pgm"),
+        ("5%dark.pgm --trace t", "5%dark.pgm"),
+        ("n%02d.pgm", "n01.pgm"),
+    ];
+    for (given, written) in outputs {
+        let line = format!("run sobel --device cpu --in src=100%done.pgm --out dst={given}");
+        assert_has(&scratch.stencl(&line).succeeds().stdout, &[&format!("wrote {written}")]);
+        assert!(scratch.read(written).ends_with(&[36, 120, 84]));
+    }
 }
 
 #[test]
@@ -47,16 +85,17 @@ fn a_float_design_keeps_a_videos_depth_and_a_byte_design_says_that_it_cannot() {
 write('10.y4m', y4m(noise(2, bits=10), 'W13 H7 C420p10 XYSCSS=420P10'))",
     );
     for bits in [8, 10] {
-        let line =
-            format!("run gaussian5 --device cpu --in src={bits}.y4m --out dst=soft{bits}.yuv");
+        let line = format!(
+            "run gaussian5 --planes each --device cpu --in src={bits}.y4m --out dst=soft{bits}.yuv"
+        );
         assert_eq!(scratch.stencl(&line).succeeds().stderr, "");
     }
     assert_eq!(
         sobel(&scratch, "10.y4m", "edges.y4m"),
         "note: 10.y4m: 10-bit samples were cut to u8\n"
     );
-    let corners =
-        scratch.stencl("run harris --device reference --in src=8.y4m --out dst=corners.y4m");
+    let corners = scratch
+        .stencl("run harris --planes each --device reference --in src=8.y4m --out dst=corners.y4m");
     assert_has(&corners.succeeds().stderr, &["corners.y4m", "values were cut to 8 bits"]);
     scratch.script(
         "from scipy.ndimage import correlate
@@ -89,7 +128,9 @@ fn deep_video_has_the_names_and_tags_that_ffmpeg_gives_it() {
         let raw = format!("{name}.yuv --size 13x7 --pixel-format {name}");
         for (from, to) in [(raw, "y4m"), (format!("{name}.y4m"), "again.y4m")] {
             let files = format!("--out dst={name}.{to} --in src={from}");
-            scratch.stencl(&format!("run gaussian5 --device reference {files}")).succeeds();
+            scratch
+                .stencl(&format!("run gaussian5 --planes each --device reference {files}"))
+                .succeeds();
         }
     }
     scratch.script(&format!(
@@ -102,7 +143,8 @@ fn a_sample_beyond_the_stated_depth_is_refused() {
     let scratch = Scratch::new();
     scratch.write("a.yuv", [1023u16, 1024].map(u16::to_le_bytes).concat());
     let files = "--in src=a.yuv --size 2x1 --pixel-format gray10le --out dst=b.yuv";
-    let outcome = scratch.stencl(&format!("run gaussian5 --device reference {files}"));
+    let outcome =
+        scratch.stencl(&format!("run gaussian5 --planes each --device reference {files}"));
     outcome.fails(1, &["a.yuv", "more than the 10 bits"]);
 }
 

@@ -11,7 +11,7 @@ fn sobel_on_360_frames_of_full_hd_is_right_under_both_policies_and_does_not_grow
 #[test]
 fn nothing_is_kept_for_each_frame_even_with_a_trace() {
     Scratch::new().script(
-        "process = start('run sobel --in src=- --out dst=- --size 8x8 --pixel-format gray --device cpu --trace t')
+        "process = start('run sobel --planes each --in src=- --out dst=- --size 8x8 --pixel-format gray --device cpu --trace t')
 feed(process, [bytes(64 * 20000)])
 memory = [(process.stdout.read(64 * count), resident_mib(process))[1] for count in (2000, 18000)]
 process.communicate()
@@ -23,7 +23,7 @@ assert process.returncode == 0 and memory[1] - memory[0] < 1, memory",
 fn it_sits_in_a_pipeline_and_answers_each_frame_before_the_next_comes() {
     Scratch::new().script(
         "frames = noise(3)
-process = start('run sobel --in src=- --out dst=- --device cpu')
+process = start('run sobel --planes each --in src=- --out dst=- --device cpu')
 for count in (1, 2, 3):
     done, wanted = len(y4m(frames[:count - 1])) * (count > 1), y4m(each(sobel, frames[:count]))
     feed(process, [y4m(frames[:count])[done:]]).join()
@@ -37,7 +37,7 @@ assert (process.returncode, rest) == (0, b'') and b'3 frames' in notes, notes",
 fn the_trace_shows_every_part_of_every_frame_on_each_device() {
     let scratch = Scratch::new();
     scratch.script("write('a.y4m', y4m(noise(9)))");
-    let line = "run sobel --in src=a.y4m --out dst=b.y4m --device cpu --also intel-emu --trace t.json --json";
+    let line = "run sobel --planes each --in src=a.y4m --out dst=b.y4m --device cpu --also intel-emu --trace t.json --json";
     assert_eq!(scratch.stencl(line).succeeds().json()["frames"], 9);
     scratch.script(
         "import collections, json
@@ -55,7 +55,7 @@ assert all(span['ts'] >= 0 and span['dur'] > 0 for span in spans)",
 #[test]
 fn the_progress_bar_shows_on_a_terminal_and_nowhere_else() {
     let scratch = Scratch::new();
-    let line = "run sobel --in src=a.y4m --out dst=b.y4m --device cpu";
+    let line = "run sobel --planes each --in src=a.y4m --out dst=b.y4m --device cpu";
     let shown = scratch.script(&format!(
         "write('a.y4m', y4m(noise(40)))
 ours, theirs = os.openpty()

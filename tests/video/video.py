@@ -97,7 +97,7 @@ def full_hd_sobel(count):
     ]
     assert_array_equal(sobel(first), np.minimum(sum(gradients), 255))
 
-    line = "run sobel --in src=- --out dst=- --size 1920x1080 --device cpu --policy"
+    line = "run sobel --planes each --in src=- --out dst=- --size 1920x1080 --device cpu --policy"
     processes = [start(f"{line} {policy}") for policy in ("sync", "async")]
     feeders = [
         feed(process, (raw([frame(n)]) for n in range(count))) for process in processes

@@ -10,6 +10,7 @@ use stencl_manifest::{Size, Target};
 
 use crate::cli::failure::{Failure, Result};
 use crate::cli::options::DesignOptions;
+use crate::cli::overlaps;
 use crate::cli::report::ReportOptions;
 use crate::files::{Batch, Destination};
 
@@ -52,6 +53,7 @@ impl Calibrate {
         if !self.out.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")) {
             return Err(Failure::usage("a board's file must end in .toml"));
         }
+        overlaps::check_design(&self.design, [&*self.out])?;
         let target = choice.fpga_target(self.target, &design)?;
         let (graph, schedule) = design.build(Some(target))?;
         let plan = Plan::new(&graph, &schedule, target)?;

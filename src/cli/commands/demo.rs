@@ -12,7 +12,7 @@ use crate::cli::device::{DeviceOptions, Setup};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::{ports, samples};
-use crate::files::{self, Batch, Format, Losses, Originals};
+use crate::files::{self, Batch, Contents, Format, Losses, Originals};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Demo {
@@ -48,7 +48,7 @@ impl Demo {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         let (design, port) = showpiece(designs)?;
         let (mut batch, mut notes) = (Batch::default(), Losses::new());
-        let (input, (frame, losses)) = match &self.picture {
+        let (input, (Contents { frame, .. }, losses)) = match &self.picture {
             Some(picture) => (picture.clone(), files::read(picture, &port, None)?),
             None => {
                 let grey = Buffer::new("landscape", ScalarType::U8, Role::Output);
@@ -109,7 +109,7 @@ impl Demo {
         let encoded = |extension| {
             let name = format!("{stem}.{extension}");
             let path = self.out.join(&name);
-            Format::for_output(&path, port)?.encode(&path, frame, port).map(|own| (name, own))
+            Format::for_output(&path, port)?.encode(&path, frame, port, None).map(|own| (name, own))
         };
         let (name, (bytes, losses)) = encoded("png").or_else(|_| encoded("npy"))?;
         batch.add_in(&self.out, &name, &bytes)?;

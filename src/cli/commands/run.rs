@@ -17,12 +17,13 @@ use crate::cli::frames;
 use crate::cli::history::History;
 use crate::cli::job::{Job, JobOptions};
 use crate::cli::options::Pair;
+use crate::cli::overlaps;
 use crate::cli::port_files::{self, Inputs, Outputs, Read};
 use crate::cli::ports::{self, Frames};
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::stream::{Flow, StreamOptions};
 use crate::files::rctd::{Score, Scoring};
-use crate::files::video::{PIPE, is_moving};
+use crate::files::video::{Name, PIPE};
 use crate::files::{FileError, fixed};
 
 #[derive(clap::Args)]
@@ -82,10 +83,25 @@ impl Run {
             return Err(Failure::usage("--json and a video cannot both go to stdout"));
         }
 
-        let is_stream =
-            moves(&self.inputs) || moves(&self.outputs) || self.stream.opencl_option().is_some();
-        let run = if is_stream { Self::run_stream } else { Self::run_once };
-        let report = run(&self, &job, &interface, &arguments, &inputs)?;
+        let read: Vec<_> =
+            self.inputs.iter().map(|own| Name::input(Path::new(&own.value))).collect();
+        let input_moves = read.iter().any(Name::moves);
+        let written =
+            self.outputs.iter().map(|own| Name::output(Path::new(&own.value), input_moves));
+        let written: Vec<_> =
+            written.chain(self.stream.trace.as_deref().map(Name::literal)).collect();
+        let read = read.iter().flat_map(Name::files).chain(self.job.files(&job)?);
+        let report = if input_moves
+            || written.iter().any(Name::moves)
+            || self.stream.opencl_option().is_some()
+        {
+            overlaps::check(read, &written)?;
+            self.run_stream(&job, &interface, &arguments, &inputs, input_moves)?
+        } else {
+            let outputs = Outputs::check(&interface, &self.outputs)?;
+            overlaps::check(read, &written)?;
+            self.run_once(&job, &interface, &arguments, &inputs, &outputs)?
+        };
         if to_stdout {
             report::note(report.headline());
             return Ok(());
@@ -100,9 +116,9 @@ impl Run {
         interface: &Interface,
         arguments: &Bindings<'static>,
         inputs: &Inputs,
+        outputs: &Outputs,
     ) -> Result<Report> {
-        let outputs = Outputs::check(interface, &self.outputs)?;
-        let Read { frames, size, losses, scoring } =
+        let Read { frames, size, white, losses, scoring } =
             inputs.read(interface, arguments, self.stream.size)?;
         self.stream.check_size(size)?;
         ports::warn(&job.design, arguments, size)?;
@@ -133,11 +149,10 @@ impl Run {
         for (port, layers) in steps {
             results.push((port.clone(), layers.finish()?));
         }
-        losses.iter().for_each(report::note);
         results.extend(self.host_outputs(interface, &frames, &results)?);
         // Encoding an output takes about its size once more.
         drop(frames);
-        let outputs = outputs.write(&results)?.into_iter().collect();
+        let outputs = outputs.write(&results, white, losses)?.into_iter().collect();
         Ok(Report { setup: runner.setup(), size, rate: None, values, score, outputs })
     }
 
@@ -161,6 +176,7 @@ impl Run {
         interface: &Interface,
         arguments: &Bindings<'static>,
         inputs: &Inputs,
+        input_moves: bool,
     ) -> Result<Report> {
         let outputs = port_files::output_files(interface, &self.outputs)?;
         let is_whole =
@@ -171,10 +187,9 @@ impl Run {
                 port.name
             )));
         }
-        frames::check_distinct(&inputs.0, &outputs, self.stream.trace.as_deref())?;
         let raw = self.stream.raw_format();
         let (sources, mut sinks) =
-            frames::open(&inputs.0, &outputs, moves(&self.inputs), raw.as_ref())?;
+            frames::open(&inputs.0, &outputs, input_moves, raw.as_ref(), self.stream.planes)?;
         let (sizes, cache) = (sources.planes().to_vec(), cache());
         let size = sizes[0];
         self.stream.check_size(size)?;
@@ -189,14 +204,18 @@ impl Run {
             &runner,
             &others,
             Flow { sources, sinks: &mut sinks, interface, arguments },
-        );
+        )?;
         let seconds = start.elapsed().as_secs_f64();
+        let file = |&(port, path): &(&Buffer, &str)| {
+            let only = sinks.first_file(&port.name).filter(|_| frames == 1);
+            (port.name.clone(), only.unwrap_or(path.into()))
+        };
+        let outputs = outputs.iter().map(file).collect();
         sinks.finish();
-        let outputs = outputs.iter().map(|(port, path)| (port.name.clone(), path.into())).collect();
         Ok(Report {
             setup: runner.setup(),
             size,
-            rate: Some(Rate { frames: frames?, seconds }),
+            rate: Some(Rate { frames, seconds }),
             values: BTreeMap::new(),
             score: None,
             outputs,
@@ -238,10 +257,6 @@ fn score(scoring: Option<(Scoring, PathBuf)>, results: &Frames) -> Result<Option
         ));
     }
     Ok(score)
-}
-
-fn moves(files: &[Pair]) -> bool {
-    files.iter().any(|file| is_moving(Path::new(&file.value)))
 }
 
 /// The folder that `STENCL_CACHE` names, none if that is empty, or else the user's own.

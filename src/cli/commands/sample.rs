@@ -11,11 +11,12 @@ use stencl_manifest::{Role, Size};
 use crate::cli::arguments::ArgumentOptions;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::options::{DesignOptions, Pair};
+use crate::cli::overlaps;
 use crate::cli::port_files::Outputs;
 use crate::cli::ports;
 use crate::cli::report::ReportOptions;
 use crate::cli::sizes;
-use crate::files::{Batch, Destination, rctd};
+use crate::files::{Batch, Destination, Losses, rctd};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Sample {
@@ -49,6 +50,7 @@ impl Sample {
         sizes::check(&interface, self.size)?;
         let given = self.arguments.partial(&interface)?;
         sizes::check_memory(&interface, &given, self.size)?;
+        overlaps::check_design(&self.design, self.outputs.iter().map(|own| Path::new(&own.value)))?;
         let (scans, others): (Vec<_>, Vec<_>) =
             self.outputs.iter().cloned().partition(|own| rctd::is_named(Path::new(&own.value)));
         let inputs = ports::for_files(&interface, Role::Input);
@@ -77,7 +79,7 @@ impl Sample {
             rctd::encode(views, matrices, &mut bytes).expect("memory takes any write");
             batch.add(scan, &bytes)?;
         }
-        let written = files.write_with(batch, &made.frames)?;
+        let written = files.write_with(batch, &made.frames, None, Losses::new())?;
         let names = scans.iter().chain(&others).map(|own| own.name.clone());
 
         let values = made.bindings().bind_arguments(&interface.arguments)?;

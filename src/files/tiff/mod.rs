@@ -1,132 +1,112 @@
-//! TIFF. The `tiff` crate unpacks the samples, and their meaning is worked out here, since
-//! `image` refuses much that people have: palettes, grey with alpha, signed integers and doubles.
+//! TIFF: which pages make a picture or a volume.
+//!
+//! The `tiff` crate writes, and each compression has its own crate, but no light one reads what
+//! people have: packed bits, planes of tiles, the tag ImageDepth, or a page without a colour model.
 
+mod codec;
 mod colours;
 mod directory;
-
-use std::io::Cursor;
+mod raster;
+mod samples;
+mod stack;
+mod writing;
 
 use image::metadata::Orientation;
-use stencl_manifest::{Frame, ScalarType, Size};
-use tiff::decoder::{ChunkType, Limits};
-use tiff::encoder::{TiffEncoder, colortype};
-use tiff::tags::{CompressionMethod, SampleFormat, Tag};
+use stencl_manifest::Frame;
+use tiff::tags::Tag;
 
-use super::claims::{DAMAGED, claimed_size, room, untouched};
+use self::colours::Meaning;
+use self::directory::Directory;
+use self::raster::Raster;
+use self::stack::Stack;
+pub(super) use self::writing::encode;
+use super::claims::{DAMAGED, claimed_size, untouched_frame};
 use super::frames::from_bytes;
-use super::picture::{DEFLATE_RATIO, JPEG_BLOCK};
+use super::levels::{Picture, Wanted};
 use super::{Fault, Losses};
 
-type Decoder<'a> = tiff::decoder::Decoder<Cursor<&'a [u8]>>;
+/// The bits of NewSubfileType that mark a thumbnail and a mask of another page.
+const AUXILIARY: u64 = 0b101;
 
-/// Decodes the first page.
-pub(super) fn decode(bytes: &[u8], losses: &mut Losses) -> Result<(Frame, Orientation), Fault> {
-    let (plain, model) = directory::as_plain_samples(bytes).ok_or(DAMAGED)?;
-    let mut decoder = Decoder::new(Cursor::new(&plain))?.with_limits(Limits::unlimited());
-    // ImageJ gives a large stack one directory.
-    let description = decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
-    let images = description.lines().find_map(|line| line.strip_prefix("images="));
-    if decoder.more_images() || images.is_some_and(|count| count != "1") {
-        losses.push("it has several pages; only the first is read".to_owned());
-    }
-    let meaning = colours::Meaning::read(&mut decoder, model)?;
-    let picture = meaning.apply(samples(&mut decoder, bytes)?, losses);
-    let orientation = decoder.find_tag_unsigned(Tag::Orientation).ok().flatten();
-    Ok((picture, orientation.and_then(Orientation::from_exif).unwrap_or(Orientation::NoTransforms)))
-}
-
-/// Every sample that is stored, with a byte for each that is smaller.
-fn samples(decoder: &mut Decoder<'_>, file: &[u8]) -> Result<Frame, Fault> {
-    let ((width, height), colour) = (decoder.dimensions()?, decoder.colortype()?);
-    let (bits, channels) = (usize::from(colour.bit_depth()), usize::from(colour.num_samples()));
-    let room = room(file, best_ratio(compression(decoder)?)?, bits * channels);
-    let size = claimed_size([width.into(), height.into(), 1], room)?;
-    let (tile_width, tile_height) = decoder.chunk_dimensions();
-    claimed_size([tile_width.into(), height.into(), 1], room)?;
-
-    let layout = decoder.image_buffer_layout()?;
-    let sample = sample_type(layout.sample_format, bits, channels)?;
-    // `tiff` reads these two wrongly.
-    if decoder.find_tag_unsigned(Tag::FillOrder)? == Some(2u16) {
-        return Err("its bits are in a fax machine's order; save it as PNG".into());
-    }
-    if layout.planes > 1 && decoder.get_chunk_type() == ChunkType::Tile && height % tile_height > 0
-    {
-        return Err("its channels are in separate tiles; save it interleaved or in strips".into());
-    }
-    let mut data = untouched(layout.complete_len)?;
-    decoder.read_image_bytes(&mut data)?;
-    if bits < 8 {
-        data = unpacked(&data, width as usize, bits);
-    }
-    let plane = |bytes| from_bytes(sample, size, (channels / layout.planes) as u32, bytes);
-    Ok(Frame::interleaved(data.chunks(data.len() / layout.planes).map(plane).collect()))
-}
-
-fn compression(decoder: &mut Decoder<'_>) -> Result<CompressionMethod, Fault> {
-    let code = decoder.find_tag_unsigned(Tag::Compression)?;
-    Ok(code.map_or(CompressionMethod::None, CompressionMethod::from_u16_exhaustive))
-}
-
-/// The most bytes of samples that one byte of the file can stand for.
-fn best_ratio(compression: CompressionMethod) -> Result<usize, Fault> {
-    Ok(match compression {
-        CompressionMethod::None => 1,
-        CompressionMethod::PackBits => 64,
-        CompressionMethod::Deflate | CompressionMethod::OldDeflate => DEFLATE_RATIO,
-        // Its longest string.
-        CompressionMethod::LZW => 4096,
-        // Blocks of up to four channels.
-        CompressionMethod::ModernJPEG => 8 * JPEG_BLOCK * 4,
-        // One bit for a row of up to 2¹⁶ pixels.
-        CompressionMethod::Fax4 => 1 << 16,
-        other => {
-            let hint = "save it with LZW, Deflate or none";
-            return Err(format!("its compression, {other:?}, is not read; {hint}").into());
-        }
-    })
-}
-
-fn sample_type(format: SampleFormat, bits: usize, channels: usize) -> Result<ScalarType, Fault> {
-    let name = match (format, bits) {
-        (SampleFormat::Uint, 1 | 2 | 4) if channels == 1 => return Ok(ScalarType::U8),
-        (SampleFormat::Uint, _) => format!("u{bits}"),
-        (SampleFormat::Int, _) => format!("i{bits}"),
-        (SampleFormat::IEEEFP, _) => format!("f{bits}"),
-        _ => "complex or untyped".to_owned(),
+/// Decodes every page for a volume, and otherwise the first.
+pub(super) fn decode(
+    bytes: &[u8],
+    wanted: Wanted,
+    losses: &mut Losses,
+) -> Result<(Picture, Orientation), Fault> {
+    let is_auxiliary = |page: &Result<Directory, Fault>| {
+        let kind = page.as_ref().ok().and_then(|page| page.number(Tag::NewSubfileType).ok()?);
+        kind.is_some_and(|kind| kind & AUXILIARY != 0)
     };
-    let found = ScalarType::ALL.into_iter().find(|ty| ty.name() == name);
-    Ok(found.ok_or_else(|| format!("its {name} samples are not read; save them as u16 or f32"))?)
+    let mut pages = Directory::chain(bytes).filter(|page| !is_auxiliary(page)).peekable();
+    let first = pages.next().or_else(|| Directory::chain(bytes).next()).ok_or(DAMAGED)??;
+    let description =
+        String::from_utf8_lossy(first.bytes(Tag::ImageDescription).unwrap_or_default());
+    let (stack, raster) = (Stack(description.trim_end_matches('\0')), Raster::read(&first)?);
+    let (channels, has_more) = (u64::from(raster.channels), pages.peek().is_some());
+    let pictures = stack.pictures(raster.size.pixels() as u64 * channels).unwrap_or(1);
+    let meaning = Meaning::read(&first, &raster, losses)?;
+    // GDAL calls the bands of a map grey, however many they are.
+    let are_channels =
+        meaning.is_bands() && raster.channels == wanted.channels && wanted.channels > 1;
+    let apply = |samples, losses: &mut Losses| match are_channels {
+        true => meaning.unchanged(samples),
+        false => meaning.apply(samples, losses),
+    };
+
+    let picture = if !wanted.has_layers {
+        if has_more || pictures > 1 || raster.size.layers > 1 {
+            losses.push("it has several pages; only the first is read".to_owned());
+        }
+        apply(first_layer(layers(&[raster])?), losses)
+    } else if !has_more && raster.size.layers == 1 && raster.planes > 1 && wanted.channels == 1 {
+        // tifffile and Halide store a volume of three or four layers as the colours of one page.
+        meaning.unchanged(planes_as_layers(&layers(&[raster])?))
+    } else {
+        stack.check_axes(channels)?;
+        let first = if !has_more && pictures > 1 { raster.extended(pictures)? } else { raster };
+        let rasters = [Ok(first)].into_iter().chain(pages.map(|page| Raster::read(&page?)));
+        apply(layers(&rasters.collect::<Result<Vec<_>, _>>()?)?, losses)
+    };
+    let orientation = first.code(Tag::Orientation).ok().flatten();
+    let orientation = orientation.and_then(|code| Orientation::from_exif(code.try_into().ok()?));
+    Ok((picture, orientation.unwrap_or(Orientation::NoTransforms)))
 }
 
-/// Each row starts on a byte, and its first sample is in the highest bits.
-fn unpacked(data: &[u8], width: usize, bits: usize) -> Vec<u8> {
-    let sample = |row: &[u8], bit: usize| row[bit / 8] << (bit % 8) >> (8 - bits);
-    let rows = data.chunks((width * bits).div_ceil(8));
-    rows.flat_map(|row| (0..width).map(move |x| sample(row, x * bits))).collect()
+/// The samples of `pages`, one behind the other.
+fn layers(pages: &[Raster]) -> Result<Frame, Fault> {
+    let kind @ (size, channels, ty, _) = pages[0].kind();
+    if let Some(at) = pages.iter().position(|page| page.kind() != kind) {
+        let cause = format!("its page {} differs from the first in size or type", at + 1);
+        return Err(format!("{cause}, so its pages are no volume").into());
+    }
+    let sides =
+        [size.width.into(), size.height.into(), u64::from(size.layers) * pages.len() as u64];
+    let room = pages.iter().map(Raster::room).max().unwrap_or(0);
+    let mut frame = untouched_frame(ty, claimed_size(sides, room)?, channels)?;
+    pages.iter().zip(0..).try_for_each(|(page, at)| page.decode(&mut frame, at * size.layers))?;
+    Ok(frame)
 }
 
-/// Encodes a frame of `f32` or `f64` with its values unchanged.
-pub(super) fn encode(frame: &Frame) -> Result<Vec<u8>, Fault> {
-    let Size { width, height, .. } = frame.size();
-    let mut file = Cursor::new(Vec::new());
-    let mut encoder = TiffEncoder::new(&mut file)?;
-    macro_rules! write_as {
-        ($colour:ident) => {
-            encoder.write_image::<colortype::$colour>(
-                width,
-                height,
-                bytemuck::cast_slice(frame.bytes()),
-            )?
-        };
+fn first_layer(volume: Frame) -> Frame {
+    let (size, bytes) = (volume.size(), volume.bytes());
+    match size.layers as usize {
+        1 => volume,
+        layers => from_bytes(
+            volume.element(),
+            size.with_layers(1),
+            volume.channels(),
+            &bytes[..bytes.len() / layers],
+        ),
     }
-    match (frame.element(), frame.channels()) {
-        (ScalarType::F32, 1) => write_as!(Gray32Float),
-        (ScalarType::F32, 3) => write_as!(RGB32Float),
-        (ScalarType::F32, _) => write_as!(RGBA32Float),
-        (_, 1) => write_as!(Gray64Float),
-        (_, 3) => write_as!(RGB64Float),
-        _ => write_as!(RGBA64Float),
-    }
-    Ok(file.into_inner())
+}
+
+fn planes_as_layers(page: &Frame) -> Frame {
+    let planes = (0..page.channels()).flat_map(|channel| page.plane(channel).bytes().to_vec());
+    from_bytes(
+        page.element(),
+        page.size().with_layers(page.channels()),
+        1,
+        &planes.collect::<Vec<_>>(),
+    )
 }

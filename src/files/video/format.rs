@@ -30,7 +30,11 @@ const NAMES: &str =
 const MAX_FRAME_BYTES: usize = 1 << 30;
 
 impl PixelFormat {
-    pub(super) const GRAY: Self = Self { chroma: Chroma::None, bits: 8 };
+    /// Grey with the fewest bits that hold `white`.
+    pub(super) fn grey(white: u16) -> Self {
+        let bits = DEPTHS.into_iter().find(|&bits| u32::from(white) >> bits == 0);
+        Self { chroma: Chroma::None, bits: bits.expect("the deepest has 16") }
+    }
 
     fn all() -> impl Iterator<Item = Self> {
         let chromas = [Chroma::None, Chroma::Quarter, Chroma::Half, Chroma::Full];
@@ -164,6 +168,13 @@ impl VideoFormat {
         };
         let chroma = Size::new(self.size.width.div_ceil(across), self.size.height.div_ceil(down));
         vec![self.size, chroma, chroma]
+    }
+
+    /// The bytes of U and V in a frame without colour.
+    pub(super) fn neutral_chroma(&self) -> Vec<u8> {
+        let middle = (1u16 << (self.pixels.bits - 1)).to_le_bytes();
+        middle[..self.sample_bytes()]
+            .repeat(self.planes()[1..].iter().map(|own| own.pixels()).sum())
     }
 
     pub(super) fn sample_bytes(&self) -> usize {

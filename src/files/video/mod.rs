@@ -4,6 +4,7 @@
 //! claims, and reads only into that, where a stream reads straight into pinned memory.
 
 mod format;
+mod names;
 mod pattern;
 mod reader;
 mod samples;
@@ -15,6 +16,7 @@ use std::path::Path;
 
 pub(super) use format::MAGIC;
 pub(crate) use format::{PixelFormat, VideoFormat};
+pub(crate) use names::Name;
 pub(crate) use sink::{Encoded, Encoder, Sink};
 pub(crate) use source::Source;
 use stencl_manifest::Buffer;
@@ -25,9 +27,13 @@ use super::format::unlike_a_picture;
 /// The name that stands for stdin or stdout.
 pub(crate) const PIPE: &str = "-";
 
-/// Whether `path` names a video or a picture sequence, and not one picture.
-pub(crate) fn is_moving(path: &Path) -> bool {
-    is_video(path) || pattern::Pattern::of(path).is_some()
+/// What a design of one channel takes of a colour video.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Planes {
+    /// Only Y, and a video comes out grey
+    Luma,
+    /// Y, U and V, each by itself
+    Each,
 }
 
 /// Refuses a port that is not like one plane of a video.

@@ -33,22 +33,34 @@ impl Pattern {
         name.match_indices('%').find_map(at)
     }
 
+    /// The pattern in an output's name. Beside one picture, the `%d` of `100%done.png` starts a word.
+    pub fn of_output(path: &Path, input_moves: bool) -> Option<Self> {
+        let is_word = |own: &Self| own.digits == 0 && own.suffix.starts_with(char::is_alphabetic);
+        Self::of(path).filter(|own| input_moves || !is_word(own))
+    }
+
     pub fn path(&self, number: u64) -> PathBuf {
         self.path.with_file_name(self.name(number))
     }
 
     /// The numbers of the files that exist, in order.
     pub fn numbers(&self) -> io::Result<Vec<u64>> {
-        let number = |entry: fs::DirEntry| {
-            let name = entry.file_name().into_string().ok()?;
-            let number =
-                name.strip_prefix(&self.prefix)?.strip_suffix(&self.suffix)?.parse().ok()?;
-            (self.name(number) == name).then_some(number)
-        };
+        let number = |entry: fs::DirEntry| self.number_in(entry.file_name().to_str()?);
         let mut numbers: Vec<u64> =
             fs::read_dir(self.path.with_file_name("."))?.flatten().filter_map(number).collect();
         numbers.sort_unstable();
         Ok(numbers)
+    }
+
+    /// The files that exist.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.numbers().unwrap_or_default().into_iter().map(|number| self.path(number)).collect()
+    }
+
+    /// The number that gives the file `name`, if any does.
+    pub fn number_in(&self, name: &str) -> Option<u64> {
+        let number = name.strip_prefix(&self.prefix)?.strip_suffix(&self.suffix)?.parse().ok()?;
+        (self.name(number) == name).then_some(number)
     }
 
     fn name(&self, number: u64) -> String {

@@ -1,13 +1,13 @@
 //! Between a video's samples and a port's values, by the rules for pictures but fast enough for
 //! every frame.
 
-use stencl_manifest::{Element, Scalar, ScalarType, with_element};
+use stencl_manifest::{BindingError, Buffer, Element, Scalar, ScalarType, with_element};
 
 use crate::files::Fault;
 use crate::files::levels::white;
 
 /// The level of white in a video of so many bits.
-fn peak(bits: u32) -> f64 {
+pub(super) fn peak(bits: u32) -> f64 {
     f64::from((1u32 << bits) - 1)
 }
 
@@ -48,9 +48,15 @@ impl Decoder {
                 format!("a sample has more than the {bits} bits of its pixel format").into()
             );
         }
+        let is_mask = self.port == ScalarType::Bool
+            && if bits == 8 {
+                samples.iter().all(|&own| own <= 1)
+            } else {
+                deep().all(|own| own <= 1)
+            };
         with_element!(self.port, T => {
             let pixels = bytemuck::checked::cast_slice_mut::<u8, T>(pixels).iter_mut();
-            let value = |level: usize| T::from_raw(self.values[level]);
+            let value = |level: usize| T::from_raw(if is_mask { level as u64 } else { self.values[level] });
             if bits == 8 {
                 pixels.zip(samples).for_each(|(pixel, &level)| *pixel = value(level.into()));
             } else {
@@ -61,13 +67,33 @@ impl Decoder {
     }
 }
 
-/// Replaces `samples` with the levels nearest to `pixels`, and counts those that were clipped.
-pub(super) fn encode(port: ScalarType, pixels: &[u8], bits: u32, samples: &mut Vec<u8>) -> u64 {
-    let (peak, mut clipped) = (peak(bits), 0);
+/// Refuses a value outside the range that `port` declares, on which its kernels rely.
+pub(super) fn check_range(port: &Buffer, pixels: &[u8]) -> Result<(), BindingError> {
+    let Some(range) = port.values.range else { return Ok(()) };
+    let outside = with_element!(port.element, T => {
+        let values = bytemuck::checked::cast_slice::<u8, T>(pixels).iter();
+        values.map(|&own| Scalar::from(own)).find(|&own| !port.values.allows(own))
+    });
+    let refusal =
+        |found| BindingError::OutOfRange { kind: "input", name: port.name.clone(), range, found };
+    outside.map(refusal).map_or(Ok(()), Err)
+}
+
+/// Replaces `samples` with the levels nearest to `pixels`, and counts the floats that were clipped.
+/// An integer that does not fit is refused.
+pub(super) fn encode(
+    port: ScalarType,
+    pixels: &[u8],
+    bits: u32,
+    samples: &mut Vec<u8>,
+) -> Result<u64, Fault> {
+    let (peak, mut clipped, mut misfit) = (peak(bits), 0, 0.0);
     let scale = if port.is_integer() { 1.0 } else { peak };
     let mut level = |value: f64| {
         let level = value * scale + 0.5;
-        clipped += u64::from(!(0.0..peak + 1.0).contains(&level));
+        if !(0.0..peak + 1.0).contains(&level) {
+            (clipped, misfit) = (clipped + 1, value);
+        }
         level.clamp(0.0, peak) as u16
     };
     samples.clear();
@@ -79,7 +105,11 @@ pub(super) fn encode(port: ScalarType, pixels: &[u8], bits: u32, samples: &mut V
             samples.extend(values.flat_map(|value| level(value).to_le_bytes()));
         }
     });
-    clipped
+    if clipped > 0 && port.is_integer() {
+        let hint = "write numbered files such as frame%04d.tif";
+        return Err(format!("it holds 0 to {peak}, and not the result {misfit}; {hint}").into());
+    }
+    Ok(clipped)
 }
 
 /// Floats are what video is usually filtered in, so they skip the general conversion.

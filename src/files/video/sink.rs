@@ -7,8 +7,8 @@ use stencl_manifest::{Buffer, Frame, Size};
 use super::pattern::Pattern;
 use super::source::Source;
 use super::writer::{Outlet, Writer};
-use super::{PIPE, check_port, has_extension, is_video};
-use crate::files::{Batch, Destination, FileError, Format, Losses, fixed, outcome, text};
+use super::{PIPE, Planes, check_port, has_extension, is_video};
+use crate::files::{Batch, Destination, FileError, Format, Losses, White, fixed, outcome, text};
 
 pub(crate) struct Sink {
     /// For messages.
@@ -34,6 +34,7 @@ pub(crate) struct Pictures {
     numbers: Vec<u64>,
     format: Format,
     port: Buffer,
+    white: Option<White>,
 }
 
 /// Turns frames into bytes for a sink that is no video. Many threads can use it at once.
@@ -69,8 +70,13 @@ impl Sink {
         Format::for_output(path, port).map(drop)
     }
 
-    /// A sink for frames like those of `input`. Nothing is written yet.
-    pub(crate) fn open(path: &Path, port: &Buffer, input: &Source) -> Result<Self, FileError> {
+    /// A sink for the `taken` planes of frames like those of `input`. Nothing is written yet.
+    pub(crate) fn open(
+        path: &Path,
+        port: &Buffer,
+        input: &Source,
+        taken: Planes,
+    ) -> Result<Self, FileError> {
         let is_pipe = path == Path::new(PIPE);
         let (format, mut losses) = (input.format(), Losses::new());
         let kind = if is_video(path) {
@@ -78,7 +84,7 @@ impl Sink {
             let planes: Vec<Size> =
                 format.planes().iter().map(|&plane| port.extent.at(plane)).collect();
             let format = format.resized(planes[0]);
-            if format.planes() != planes {
+            if taken == Planes::Each && format.planes() != planes {
                 return Err(FileError::new(
                     path,
                     format!(
@@ -93,13 +99,14 @@ impl Sink {
         } else {
             let pictures = Pictures {
                 path: path.to_owned(),
-                pattern: Pattern::of(path),
+                pattern: Pattern::of_output(path, !input.is_still()),
                 numbers: input.numbers().to_vec(),
                 format: Format::for_output(path, port)?,
                 port: port.clone(),
+                white: input.white(),
             };
             Destination::check(&pictures.path(0))?;
-            if format.planes().len() > 1 && port.extent.fixed().is_none() {
+            if taken == Planes::Each && format.planes().len() > 1 && port.extent.fixed().is_none() {
                 losses.push(format!("{}: the pictures hold only the Y plane", path.display()));
             }
             Kind::Pictures(pictures)
@@ -115,6 +122,11 @@ impl Sink {
     /// Whether it takes every plane, and not only the first.
     pub(crate) fn is_video(&self) -> bool {
         matches!(self.kind, Kind::Video(_))
+    }
+
+    /// The file of the first frame, if each has its own.
+    pub(crate) fn first_file(&self) -> Option<PathBuf> {
+        if let Kind::Pictures(pictures) = &self.kind { Some(pictures.path(0)) } else { None }
     }
 
     pub(crate) fn encoder(&self) -> Option<Encoder> {
@@ -154,7 +166,7 @@ impl Sink {
     pub(crate) fn losses(mut self) -> Losses {
         if let Kind::Video(Writer { clipped: clipped @ 1.., bits, .. }) = self.kind {
             self.losses.push(format!(
-                "{}: values were cut to {bits} bits: {clipped} clipped",
+                "{}: values were cut to {bits} bits (0..1): {clipped} clipped; numbered .tif and .npy files keep them",
                 self.path.display()
             ));
         }
@@ -173,7 +185,9 @@ impl Encoder {
                 bytes.extend(text::csv_rows(&format!("{index},"), &numbers.unwrap_or(frame), port));
                 outcome(path, Ok(bytes), losses)
             }
-            Self::Pictures(own) => own.format.encode(&own.path(index), &frame, &own.port),
+            Self::Pictures(own) => {
+                own.format.encode(&own.path(index), &frame, &own.port, own.white)
+            }
         }
     }
 }

@@ -7,9 +7,9 @@ use stencl_manifest::{Buffer, Frame, ScalarType, Size};
 use super::format::{PixelFormat, VideoFormat};
 use super::pattern::Pattern;
 use super::reader::Reader;
-use super::samples::is_narrower;
+use super::samples::{check_range, is_narrower, peak};
 use super::{PIPE, check_port, is_video};
-use crate::files::{self, FileError, Losses, input};
+use crate::files::{self, Contents, FileError, Losses, White, input};
 
 pub(crate) struct Source {
     /// For messages.
@@ -28,10 +28,10 @@ enum Kind {
         pattern: Pattern,
         numbers: Vec<u64>,
         next: usize,
-        picture: Frame,
+        picture: Contents,
     },
     /// The same picture for every frame.
-    Still(Frame),
+    Still(Contents),
 }
 
 impl Source {
@@ -93,8 +93,21 @@ impl Source {
         match &self.kind {
             Kind::Video(reader) => reader.format.clone(),
             Kind::Sequence { picture, .. } | Kind::Still(picture) => {
-                VideoFormat::new(picture.size(), PixelFormat::GRAY)
+                let is_wide = self.port.element.is_integer() && self.port.element.bits() > 8;
+                let of_port = if is_wide { u16::MAX } else { u8::MAX.into() };
+                let white = picture.white.map_or(of_port, |White(level)| level);
+                VideoFormat::new(picture.frame.size(), PixelFormat::grey(white))
             }
+        }
+    }
+
+    /// The level of white in a video or in pictures, as the port receives it.
+    pub(crate) fn white(&self) -> Option<White> {
+        match &self.kind {
+            Kind::Video(reader) => {
+                Some(White::on_port(peak(reader.format.pixels.bits), self.port.element))
+            }
+            Kind::Sequence { picture, .. } | Kind::Still(picture) => picture.white,
         }
     }
 
@@ -131,12 +144,10 @@ impl Source {
                 if *next > 0 {
                     let path = pattern.path(number);
                     let (read, losses) = files::read(&path, &self.port, self.size)?;
-                    if read.size() != picture.size() {
-                        let cause = format!(
-                            "it is {}, and the pictures before it are {}",
-                            read.size(),
-                            picture.size()
-                        );
+                    let (size, before) = (read.frame.size(), picture.frame.size());
+                    if size != before {
+                        let cause =
+                            format!("it is {size}, and the pictures before it are {before}");
                         return Err(FileError::new(&path, cause));
                     }
                     (*picture, self.losses) = (read, losses);
@@ -152,14 +163,16 @@ impl Source {
     pub(crate) fn picture(&self) -> Option<&Frame> {
         match &self.kind {
             Kind::Video(_) => None,
-            Kind::Sequence { picture, .. } | Kind::Still(picture) => Some(picture),
+            Kind::Sequence { picture, .. } | Kind::Still(picture) => Some(&picture.frame),
         }
     }
 
     /// Fills `pixels` with a video's next plane, which has `count` of them.
     pub(crate) fn read_plane(&mut self, count: usize, pixels: &mut [u8]) -> Result<(), FileError> {
         let Kind::Video(reader) = &mut self.kind else { unreachable!("a picture has no planes") };
-        reader.read_plane(count, pixels).map_err(|fault| FileError::new(&self.path, fault))
+        let read =
+            reader.read_plane(count, pixels).and_then(|()| Ok(check_range(&self.port, pixels)?));
+        read.map_err(|fault| FileError::new(&self.path, fault))
     }
 
     /// What converting the current frame lost, unless an earlier one lost something too.

@@ -66,6 +66,8 @@ pub(super) struct Writer {
     lead: Vec<u8>,
     marker: &'static [u8],
     samples: Vec<Vec<u8>>,
+    /// What follows a frame of which only the luma is given.
+    neutral_chroma: Vec<u8>,
     pub clipped: u64,
 }
 
@@ -76,7 +78,16 @@ impl Writer {
         let (lead, marker) =
             if is_y4m { (format.header(), &b"FRAME\n"[..]) } else { (Vec::new(), &b""[..]) };
         let samples = vec![Vec::new(); format.planes().len()];
-        Self { outlet, port, bits: format.pixels.bits, lead, marker, samples, clipped: 0 }
+        Self {
+            outlet,
+            port,
+            bits: format.pixels.bits,
+            lead,
+            marker,
+            samples,
+            neutral_chroma: format.neutral_chroma(),
+            clipped: 0,
+        }
     }
 
     pub fn write(&mut self, planes: &[&[u8]]) -> Result<(), Fault> {
@@ -86,9 +97,12 @@ impl Writer {
             if are_equal(self.bits, self.port) {
                 parts.push(pixels);
             } else {
-                self.clipped += encode(self.port, pixels, self.bits, samples);
+                self.clipped += encode(self.port, pixels, self.bits, samples)?;
                 parts.push(samples);
             }
+        }
+        if planes.len() == 1 {
+            parts.push(&self.neutral_chroma);
         }
         match self.outlet.write(&parts) {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => {

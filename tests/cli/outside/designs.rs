@@ -81,6 +81,16 @@ fn bright(
     (Image::from(at).compact(keep, room), src.downsample(2, 2))
 }
 
+#[stencil]
+fn times_ten(level: u16) -> u16 {
+    level * 10
+}
+
+#[pipeline]
+fn tenfold(#[range(0..1024)] src: Image<u16>) -> Image<u16> {
+    times_ten(src)
+}
+
 mod copies {
     macro_rules! copies {
         ($($design:ident $stage:ident $ty:ty;)+) => {$(
@@ -102,7 +112,10 @@ mod copies {
         copy_bool keep_bool bool;
         copy_u8 keep_u8 u8;
         copy_u16 keep_u16 u16;
+        copy_i16 keep_i16 i16;
+        copy_u32 keep_u32 u32;
         copy_i32 keep_i32 i32;
+        copy_i64 keep_i64 i64;
         copy_f32 keep_f32 f32;
         copy_f64 keep_f64 f64;
     }
@@ -115,10 +128,14 @@ fn main() -> std::process::ExitCode {
         swap,
         amplify,
         bright,
+        tenfold,
         copies::copy_bool,
         copies::copy_u8,
         copies::copy_u16,
+        copies::copy_i16,
+        copies::copy_u32,
         copies::copy_i32,
+        copies::copy_i64,
         copies::copy_f32,
         crate::copies::copy_f64,
     ]

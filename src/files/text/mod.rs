@@ -1,17 +1,18 @@
 //! Numbers as text: rows and columns as in CSV, or one to a line as Rodinia has them.
 
+mod table;
+
 use std::fmt::Write;
 
 use stencl_manifest::{Buffer, Frame, Scalar, ScalarType, Size};
 
+use self::table::Table;
 use super::claims::{claimed_for, claimed_size};
 use super::levels::ends;
 use super::{Fault, Losses, frame_of};
 
 /// Up to here, an `f64` tells each whole number from the next.
 const EXACT_WHOLES: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-/// What stands for a missing number, and so is no heading.
-const MISSING: [&str; 5] = ["NA", "N/A", "NULL", "None", "null"];
 
 /// UTF-8, or what a byte-order mark says, with every line end as `\n`.
 pub(crate) fn plain_text(bytes: &[u8]) -> String {
@@ -26,8 +27,10 @@ pub(super) fn decode(
     size: Option<Size>,
     losses: &mut Losses,
 ) -> Result<Frame, Fault> {
-    let (numbers, columns) = parse(text, ty, losses)?;
     let channels = port.channels as usize;
+    let known = port.extent.fixed().or(size).map(|size| size.pixels() * channels);
+    let takes_pairs = |rows| channels == 2 || known == Some(2 * rows);
+    let (numbers, columns) = parse(text, ty, takes_pairs, losses)?;
     let (pixels, rows) = (numbers.len() / channels, numbers.len() / columns);
     let is_listed = columns == 1;
     let has_layers = size.is_some_and(|size| size.layers > 1);
@@ -77,91 +80,20 @@ pub(super) fn decode(
     Ok(frame_of(ty, size, port.channels, (0..numbers.len()).map(|at| numbers[place(at)])))
 }
 
-/// All numbers, and how many a row has.
-fn parse(text: &str, ty: ScalarType, losses: &mut Losses) -> Result<(Vec<Scalar>, usize), Fault> {
-    let lines = data_lines(text, ty, losses);
-    let columns = cells(lines.first().ok_or("it has no numbers")?.1).count();
-    let all = |test: &dyn Fn(usize, &str) -> bool| {
-        lines.len() > 2 && lines.iter().enumerate().all(|(at, line)| test(at, line.1))
-    };
-    let is_numbered = columns == 2
-        && all(&|at, line| line.split_once(['\t', ' ']).is_some_and(|own| own.0.parse() == Ok(at)));
-    let counts_from = |first: usize| {
-        all(&|at, line| {
-            cells(line).next().is_some_and(|own| own.parse() == Ok((first + at) as f64))
-        })
-    };
-    if !is_numbered && columns > 1 && (counts_from(0) || counts_from(1)) {
-        losses.push("its first column counts the lines, and is read as values".to_owned());
-    }
-    if ty.is_float()
-        && columns == 2
-        && all(&|_, line| line.contains(',') && !line.contains(['.', ' ']))
-    {
-        return Err(
-            "its commas may be decimal points; write `.`, or a space after each comma".into()
-        );
+/// All numbers, and how many a row has. `takes_pairs` says whether so many rows are known to have two each.
+fn parse(
+    text: &str,
+    ty: ScalarType,
+    takes_pairs: impl Fn(usize) -> bool,
+    losses: &mut Losses,
+) -> Result<(Vec<Scalar>, usize), Fault> {
+    let table = Table::read(text, losses)?;
+    if ty.is_float() && !takes_pairs(table.rows()) {
+        table.check_commas()?;
     }
     let mut numbers = Vec::new();
-    for (number, line) in lines {
-        let found = cells(line).count();
-        if found != columns {
-            return Err(
-                format!("line {number} has {found} numbers, and the first has {columns}").into()
-            );
-        }
-        for cell in cells(line).skip(is_numbered.into()) {
-            numbers.push(value(ty, cell).map_err(|error| format!("line {number}: {error}"))?);
-        }
-    }
-    Ok((numbers, columns - usize::from(is_numbered)))
-}
-
-/// Each with its number. Blank lines, `#` comments and a heading are passed over.
-fn data_lines<'a>(text: &'a str, ty: ScalarType, losses: &mut Losses) -> Vec<(usize, &'a str)> {
-    let lines = (1..).zip(text.lines().map(str::trim));
-    let (mut lines, empty): (Vec<_>, Vec<_>) = lines
-        .filter(|(_, line)| !line.is_empty() && !is_comment(line))
-        .partition(|(_, line)| cells(line).next().is_some());
-    let is_name = |cell: &str| {
-        cell.starts_with(char::is_alphabetic)
-            && cell.parse::<f64>().is_err()
-            && Scalar::parse(ty, cell).is_err()
-            && !MISSING.contains(&cell)
-    };
-    if lines.first().is_some_and(|(_, line)| cells(line).all(is_name)) {
-        lines.remove(0);
-    }
-    if let [(first, _), .., (last, _)] = lines[..]
-        && let Some((number, _)) = empty.iter().find(|own| (first..last).contains(&own.0))
-    {
-        losses.push(format!("rows of empty cells were left out, the first at line {number}"));
-    }
-    lines
-}
-
-/// A spreadsheet's errors, such as `#N/A`, `#DIV/0!` and `####`, stand where a number should.
-fn is_comment(line: &str) -> bool {
-    let Some(rest) = line.strip_prefix('#') else { return false };
-    let first = rest.split([',', ';', '\t', ' ']).next().unwrap_or_default();
-    let heads_a_row = cells(line).nth(1).is_some_and(|second| second.parse::<f64>().is_ok());
-    let is_error = first.ends_with(['!', '?']) || first == "N/A" || heads_a_row;
-    first.is_empty() || first.contains(char::is_lowercase) || !is_error
-}
-
-/// A line's cells. In quotes, or beside a stronger separator, a comma stays in its cell and is refused.
-fn cells(line: &str) -> impl Iterator<Item = &str> {
-    let separator = [';', '\t', ','].into_iter().find(|&mark| line.contains(mark)).unwrap_or(' ');
-    let mut is_quoted = false;
-    let cells = line.trim_end_matches(separator).split(move |own| {
-        is_quoted ^= own == '"';
-        own == separator && !is_quoted
-    });
-    cells
-        .filter(move |cell| {
-            !cell.is_empty() || (separator != ' ' && line.contains(|c| c != separator))
-        })
-        .map(|cell| cell.trim().trim_matches('"'))
+    let columns = table.for_each_cell(|cell| value(ty, cell).map(|own| numbers.push(own)))?;
+    Ok((numbers, columns))
 }
 
 fn value(ty: ScalarType, cell: &str) -> Result<Scalar, Fault> {
@@ -170,9 +102,7 @@ fn value(ty: ScalarType, cell: &str) -> Result<Scalar, Fault> {
             Err(format!("{cell} is too large for {ty}").into())
         }
         Ok(own) => Ok(own),
-        Err(_) if cell.is_empty() => {
-            Err("a cell is empty; from pandas or R, save no index and no header".into())
-        }
+        Err(_) if cell.is_empty() => Err("a cell is empty; write a number or nan in it".into()),
         Err(error) => Ok(whole_number(ty, cell).ok_or(error)?),
     }
 }
