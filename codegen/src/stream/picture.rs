@@ -2,30 +2,57 @@
 
 use layout::backends::svg::SVGWriter;
 use layout::gv::{DotParser, GraphBuilder};
-use stencl_manifest::{Access, Buffer};
+use rustc_hash::FxHashMap;
+use stencl_manifest::Access;
 
-use super::{Kernel, Launch, Node, Pass, Plan, Stream};
+use super::{Kernel, Launch, Node, Plan, Stream};
 use crate::ir::{ImageId, Pattern};
 
 /// A box lists this many of its stages.
 const LISTED_STAGES: usize = 8;
-/// With more FIFOs, untangling the arrows or routing long ones can take minutes.
-const MANY_FIFOS: usize = 24;
+/// With more arrows, untangling them or routing long ones can take minutes.
+const MANY_ARROWS: usize = 32;
 const LONGEST_ARROW: usize = 4;
+
+#[derive(Default)]
+struct Picture {
+    shapes: Vec<Shape>,
+    /// Those into a box come before those out of it. For each arrow, the layout walks every path that
+    /// leads on from its head so far, and in any other order there can be exponentially many.
+    arrows: Vec<Arrow>,
+}
+
+struct Shape {
+    id: String,
+    colour: &'static str,
+    label: String,
+}
+
+struct Arrow {
+    from: String,
+    to: String,
+    label: Option<String>,
+}
 
 /// One compute unit of each pass, in Graphviz's language.
 pub fn dot(plan: &Plan<'_>) -> String {
-    describe(plan, usize::MAX)
+    Picture::of(plan).dot()
 }
 
 /// The same picture, laid out.
 pub fn svg(plan: &Plan<'_>) -> String {
-    let is_large = plan.passes.iter().map(|pass| pass.fifos.len()).sum::<usize>() > MANY_FIFOS;
-    let dot = describe(plan, if is_large { LONGEST_ARROW } else { usize::MAX });
-    let graph = DotParser::new(&dot).process().expect("the picture is valid DOT");
+    let mut picture = Picture::of(plan);
+    let is_large = picture.arrows.len() > MANY_ARROWS;
+    if is_large {
+        picture.cut_long_arrows();
+    }
+    let graph = DotParser::new(&picture.dot()).process().expect("the picture is valid DOT");
     let (mut builder, mut writer) = (GraphBuilder::new(), SVGWriter::new());
     builder.visit_graph(&graph);
-    builder.get().do_it(false, is_large, false, &mut writer);
+    let mut drawing = builder.get();
+    // The library's check for cycles walks every path of the whole picture.
+    drawing.dag.set_validate(false);
+    drawing.do_it(false, is_large, false, &mut writer);
     // The library lists its font classes in the order of a hash map.
     let text = writer.finalize();
     let mut lines: Vec<_> = text.split_inclusive('\n').collect();
@@ -33,111 +60,143 @@ pub fn svg(plan: &Plan<'_>) -> String {
     lines.concat()
 }
 
-/// An arrow that would pass more than `longest` kernels ends at the name of its reader instead.
-fn describe(plan: &Plan<'_>, longest: usize) -> String {
-    let buffer = |(index, buffer): (usize, &Buffer)| {
-        let bank = buffer.bank.map_or(String::new(), |bank| format!(", bank {bank}"));
-        let label = format!("{}\\n{}{bank}", plain(&buffer.name), buffer.element);
-        format!("buffer{index} [{}]", style("#e8e8e8", &label))
-    };
-    let passes = (0..plan.passes.len()).flat_map(|index| statements(plan, index, longest));
-    let singles =
-        plan.launches.iter().enumerate().flat_map(|(at, launch)| single(plan, at, launch));
-    let lines: Vec<_> =
-        plan.buffers.iter().enumerate().map(buffer).chain(passes).chain(singles).collect();
-    format!("digraph pipeline {{\n    {};\n}}\n", lines.join(";\n    "))
-}
-
-/// The box of a launch that is one kernel, with its arrows.
-fn single(plan: &Plan<'_>, position: usize, launch: &Launch) -> Vec<String> {
-    let (stages, images) = match launch {
-        Launch::Stream(_) => return Vec::new(),
-        Launch::Tables(kernel) => (kernel.stages.clone(), kernel.tables.clone()),
-        Launch::Engine(id) => {
-            let read = plan.graph[*id].tables.iter().map(|&image| (image, Access::Read));
-            let mut all: Vec<_> = read
-                .chain(plan.graph[*id].results.iter().map(|&image| (image, Access::Write)))
-                .collect();
-            all.dedup_by_key(|&mut (image, access)| (plan.buffer_of(image), access));
-            (vec![*id], all)
+impl Picture {
+    fn of(plan: &Plan<'_>) -> Self {
+        let mut picture = Self::default();
+        for (index, buffer) in plan.buffers.iter().enumerate() {
+            let bank = buffer.bank.map_or(String::new(), |bank| format!(", bank {bank}"));
+            let label = format!("{}\\n{}{bank}", plain(&buffer.name), buffer.element);
+            picture.shapes.push(Shape { id: buffer_id(index), colour: "#e8e8e8", label });
         }
-        Launch::Resample(kernel) => (
-            vec![kernel.stage],
-            vec![(kernel.source, Access::Read), (kernel.result, Access::Write)],
-        ),
-    };
-    let names = stages.iter().take(LISTED_STAGES).map(|&stage| plain(&plan.graph[stage].name));
-    let (id, label) = (format!("launch{position}"), names.collect::<Vec<_>>().join("\\n"));
-    let arrows = images.into_iter().filter_map(|(image, access)| direct(plan, &id, image, access));
-    [format!("{id} [{}]", style("#d9ead3", &label))].into_iter().chain(arrows).collect()
-}
-
-/// The arrow between a kernel and a buffer that it reaches without a mover.
-fn direct(plan: &Plan<'_>, kernel: &str, image: ImageId, access: Access) -> Option<String> {
-    let buffer = format!("buffer{}", plan.buffer_of(image)?);
-    Some(if access == Access::Read {
-        format!("{buffer} -> {kernel}")
-    } else {
-        format!("{kernel} -> {buffer}")
-    })
-}
-
-fn statements(plan: &Plan<'_>, index: usize, longest: usize) -> Vec<String> {
-    let pass = &plan.passes[index];
-    let id = |node| match node {
-        Node::Reader(at) => format!("pass{index}_reader{at}"),
-        Node::Kernel(at) => format!("pass{index}_kernel{at}"),
-        Node::Writer(at) => format!("pass{index}_writer{at}"),
-        Node::List(at) => format!("pass{index}_list{at}"),
-    };
-    let arrow = |from: &str, to: &str, label: &str| format!("{from} -> {to} [label=\"{label}\"]");
-    let node = |node| format!("{} [{}]", id(node), node_style(plan, pass, node));
-    let mut lines: Vec<_> = pass.nodes().map(node).collect();
-
-    let bursts =
-        format!("{} bits, bursts of {}", plan.options.port_bits, plan.options.burst_words());
-    for (at, reader) in pass.readers.iter().enumerate() {
-        lines.push(arrow(&format!("buffer{}", reader.buffer), &id(Node::Reader(at)), &bursts));
-    }
-    let position = |node| if let Node::Kernel(at) = node { at } else { 0 };
-    for (at, fifo) in pass.fifos.iter().enumerate() {
-        let mut to = id(fifo.to);
-        if position(fifo.to).saturating_sub(position(fifo.from)) > longest {
-            to = format!("pass{index}_fifo{at}");
-            let label = format!("to {}", plain(&plan.name(pass, fifo.to)));
-            lines.push(format!("{to} [{}]", style("#ffffff", &label)));
+        for (position, launch) in plan.launches.iter().enumerate() {
+            picture.add_launch(plan, position, launch);
         }
-        let image = plain(&plan.graph[fifo.image].name);
-        let label = format!("{image}\\n{} bits, depth {}", plan.width(fifo), fifo.depth);
-        lines.push(arrow(&id(fifo.from), &to, &label));
+        picture
     }
-    for (at, writer) in pass.writers.iter().enumerate() {
-        lines.push(arrow(&id(Node::Writer(at)), &format!("buffer{}", writer.buffer), &bursts));
+
+    fn add_launch(&mut self, plan: &Plan<'_>, position: usize, launch: &Launch) {
+        let images = match launch {
+            Launch::Stream(at) => return self.add_pass(plan, *at),
+            Launch::Tables(kernel) => kernel.tables.clone(),
+            Launch::Engine(id) => {
+                let read = plan.graph[*id].tables.iter().map(|&image| (image, Access::Read));
+                let written = plan.graph[*id].results.iter().map(|&image| (image, Access::Write));
+                let mut all: Vec<_> = read.chain(written).collect();
+                all.dedup_by_key(|&mut (image, access)| (plan.buffer_of(image), access));
+                all
+            }
+            Launch::Resample(kernel) => {
+                vec![(kernel.source, Access::Read), (kernel.result, Access::Write)]
+            }
+        };
+        let stages = plan.stages_of(launch).into_iter().take(LISTED_STAGES);
+        let names: Vec<_> = stages.map(|stage| plain(&plan.graph[stage].name)).collect();
+        let id = format!("launch{position}");
+        images.into_iter().for_each(|(image, access)| self.add_access(plan, &id, image, access));
+        self.shapes.push(Shape { id, colour: "#d9ead3", label: names.join("\\n") });
     }
-    for (at, list) in pass.lists.iter().enumerate() {
-        lines.push(arrow(&id(Node::List(at)), &format!("buffer{}", list.buffer), "entries"));
+
+    fn add_pass(&mut self, plan: &Plan<'_>, index: usize) {
+        let pass = &plan.passes[index];
+        let id = |node| match node {
+            Node::Reader(at) => format!("pass{index}_reader{at}"),
+            Node::Kernel(at) => format!("pass{index}_kernel{at}"),
+            Node::Writer(at) => format!("pass{index}_writer{at}"),
+            Node::List(at) => format!("pass{index}_list{at}"),
+        };
+        let units = match pass.tiling.bands {
+            1 => String::new(),
+            units => format!("\\n{units} compute units"),
+        };
+        for node in pass.nodes() {
+            let (colour, label) = match node {
+                Node::Kernel(at) => ("#cfe3ff", stages(plan, &pass.kernels[at])),
+                _ => ("#fff2cc", plain(&plan.name(pass, node))),
+            };
+            self.shapes.push(Shape { id: id(node), colour, label: label + &units });
+        }
+
+        let kernels =
+            || pass.kernels.iter().enumerate().map(|(at, own)| (id(Node::Kernel(at)), own));
+        for (id, kernel) in kernels() {
+            kernel
+                .tables
+                .iter()
+                .for_each(|held| self.add_access(plan, &id, held.table, Access::Read));
+        }
+        let bursts =
+            format!("{} bits, bursts of {}", plan.options.port_bits, plan.options.burst_words());
+        for (at, reader) in pass.readers.iter().enumerate() {
+            self.add_arrow(buffer_id(reader.buffer), id(Node::Reader(at)), &bursts);
+        }
+        // A list's FIFOs are made before those that feed its kernel.
+        let (lists, others): (Vec<_>, Vec<_>) =
+            pass.fifos.iter().partition(|fifo| matches!(fifo.to, Node::List(_)));
+        for fifo in others.into_iter().chain(lists) {
+            let image = plain(&plan.graph[fifo.image].name);
+            let label = format!("{image}\\n{} bits, depth {}", plan.width(fifo), fifo.depth);
+            self.add_arrow(id(fifo.from), id(fifo.to), &label);
+        }
+        for (at, writer) in pass.writers.iter().enumerate() {
+            self.add_arrow(id(Node::Writer(at)), buffer_id(writer.buffer), &bursts);
+        }
+        for (at, list) in pass.lists.iter().enumerate() {
+            self.add_arrow(id(Node::List(at)), buffer_id(list.buffer), "entries");
+        }
+        for (id, kernel) in kernels() {
+            let stages = kernel.stages.iter().map(|&(stage, _)| &plan.graph[stage]);
+            let totals =
+                stages.filter(|own| matches!(own.pattern, Pattern::Reduce(_) | Pattern::Histogram));
+            totals.for_each(|stage| self.add_access(plan, &id, stage.results[0], Access::Write));
+        }
     }
-    for (at, kernel) in pass.kernels.iter().enumerate() {
-        let stages = kernel.stages.iter().map(|&(stage, _)| &plan.graph[stage]);
-        let totals =
-            stages.filter(|s| matches!(s.pattern, Pattern::Reduce(_) | Pattern::Histogram));
-        let read = kernel.tables.iter().map(|held| (held.table, Access::Read));
-        let tables = read.chain(totals.map(|stage| (stage.results[0], Access::Write)));
-        let kernel = id(Node::Kernel(at));
-        lines.extend(tables.filter_map(|(table, access)| direct(plan, &kernel, table, access)));
+
+    fn add_arrow(&mut self, from: String, to: String, label: &str) {
+        self.arrows.push(Arrow { from, to, label: Some(label.to_owned()) });
     }
-    lines
+
+    /// Adds the arrow between a kernel and a buffer that it reaches without a mover.
+    fn add_access(&mut self, plan: &Plan<'_>, kernel: &str, image: ImageId, access: Access) {
+        let Some(buffer) = plan.buffer_of(image) else { return };
+        let (buffer, kernel) = (buffer_id(buffer), kernel.to_owned());
+        let (from, to) = if access == Access::Read { (buffer, kernel) } else { (kernel, buffer) };
+        self.arrows.push(Arrow { from, to, label: None });
+    }
+
+    /// Ends each arrow that would pass too many boxes at the name of its head instead.
+    fn cut_long_arrows(&mut self) {
+        let mut depths: FxHashMap<_, usize> =
+            self.shapes.iter().map(|own| (own.id.clone(), 0)).collect();
+        for Arrow { from, to, .. } in &self.arrows {
+            depths.insert(to.clone(), depths[to].max(depths[from] + 1));
+        }
+        for (at, arrow) in self.arrows.iter_mut().enumerate() {
+            if depths[&arrow.to].saturating_sub(depths[&arrow.from]) > LONGEST_ARROW {
+                let head = self.shapes.iter().find(|own| own.id == arrow.to).expect("it is drawn");
+                let label = format!("to {}", head.label.split("\\n").next().unwrap_or_default());
+                arrow.to = format!("cut{at}");
+                self.shapes.push(Shape { id: arrow.to.clone(), colour: "#ffffff", label });
+            }
+        }
+    }
+
+    fn dot(&self) -> String {
+        let shapes = self.shapes.iter().map(|Shape { id, colour, label }| {
+            format!("{id} [shape=box, style=filled, fillcolor=\"{colour}\", label=\"{label}\"]")
+        });
+        let arrows = self.arrows.iter().map(|Arrow { from, to, label }| match label {
+            Some(label) => format!("{from} -> {to} [label=\"{label}\"]"),
+            None => format!("{from} -> {to}"),
+        });
+        format!(
+            "digraph pipeline {{\n    {};\n}}\n",
+            shapes.chain(arrows).collect::<Vec<_>>().join(";\n    ")
+        )
+    }
 }
 
-fn node_style(plan: &Plan<'_>, pass: &Pass, node: Node) -> String {
-    let units = match pass.tiling.bands {
-        1 => String::new(),
-        units => format!("\\n{units} compute units"),
-    };
-    match node {
-        Node::Kernel(at) => style("#cfe3ff", &(stages(plan, &pass.kernels[at]) + &units)),
-        _ => style("#fff2cc", &(plain(&plan.name(pass, node)) + &units)),
-    }
+fn buffer_id(position: usize) -> String {
+    format!("buffer{position}")
 }
 
 fn stages(plan: &Plan<'_>, kernel: &Kernel) -> String {
@@ -152,10 +211,6 @@ fn stages(plan: &Plan<'_>, kernel: &Kernel) -> String {
     let counts = counts.into_iter().filter(|&(_, count)| count > 0);
     lines.extend(counts.map(|(kind, count)| format!("{kind} buffers: {count}")));
     lines.join("\\n")
-}
-
-fn style(colour: &str, label: &str) -> String {
-    format!("shape=box, style=filled, fillcolor=\"{colour}\", label=\"{label}\"")
 }
 
 /// A user's name, with nothing in it that DOT or XML would read as markup.
