@@ -6,7 +6,7 @@ use std::sync::Arc;
 use stencl_manifest::{Bindings, Bound, Frame, Manifest, Size, Target};
 
 use crate::interpret::FirstOverflow;
-use crate::ir::Graph;
+use crate::ir::{Graph, Watched};
 use crate::schedule::{Key, Layout, Schedule};
 use crate::stream::Plan;
 use crate::{Board, Error, Interface, Tolerance, fpga, interpret, ndrange};
@@ -173,7 +173,7 @@ impl Design {
         let (graph, schedule) = self.build(Some(target))?;
         let mut manifest = Manifest::new(&self.name, target);
         manifest.size = schedule.size;
-        manifest.buffers = graph.buffers(schedule.layout(target));
+        manifest.set_ports(graph.buffers(schedule.layout(target)));
         manifest.arguments = graph.given_arguments();
         manifest.feedback = graph.host_side().feedback.clone();
         let unroll = graph.iterations().iter().filter_map(|iteration| iteration.unroll).max();
@@ -208,11 +208,15 @@ impl Design {
         interpret::run(&graph, &bound, &mut watch)
     }
 
-    /// Where a fixed-point number first passes an end of its format, on these inputs.
+    /// Where the first of the `watched` overflows happens on these inputs.
     #[doc(hidden)]
-    pub fn first_overflow(&self, bindings: &Bindings<'_>) -> Result<Option<FirstOverflow>, Error> {
+    pub fn first_overflow(
+        &self,
+        bindings: &Bindings<'_>,
+        watched: Watched,
+    ) -> Result<Option<FirstOverflow>, Error> {
         let mut watching = self.clone();
-        watching.schedule.watches_overflow = true;
+        watching.schedule.watched = Some(watched);
         let (graph, bound) = watching.bind(bindings)?;
         Ok(interpret::first_overflow(&graph, &bound))
     }

@@ -32,12 +32,20 @@ pub struct MadeUp {
     arguments: Bindings<'static>,
     /// A frame for each input port, with its name.
     pub frames: Vec<(String, Frame)>,
+    /// How many of those, at the end, are noise and not the pipeline's own samples.
+    noisy: usize,
 }
 
 impl MadeUp {
     /// These frames with these arguments.
     pub fn new(arguments: Bindings<'static>, frames: Vec<(String, Frame)>) -> Self {
-        Self { arguments, frames }
+        Self { arguments, frames, noisy: 0 }
+    }
+
+    /// The frames that are noise, and that other data could replace.
+    pub fn noise_mut(&mut self) -> &mut [(String, Frame)] {
+        let own = self.frames.len() - self.noisy;
+        &mut self.frames[own..]
     }
 
     /// The frames, and the arguments that they are meant for.
@@ -90,13 +98,8 @@ impl Samples {
         wanted: &dyn Fn(&str) -> bool,
     ) -> Result<MadeUp, Error> {
         let ask = |arguments: Bindings<'static>, wanted| {
-            let mut sample = Sample {
-                size,
-                seed,
-                known,
-                wanted,
-                made: MadeUp { arguments, frames: Vec::new() },
-            };
+            let mut sample =
+                Sample { size, seed, known, wanted, made: MadeUp::new(arguments, Vec::new()) };
             self.0.iter().for_each(|make| make(&mut sample));
             sample.made
         };
@@ -108,6 +111,7 @@ impl Samples {
         let (mut made, mut rng) = (ask(arguments, wanted), Rng::with_seed(seed));
         for port in ports.iter().filter(|port| port.role == Role::Input && wanted(&port.name)) {
             if made.frames.iter().all(|(name, _)| *name != port.name) {
+                made.noisy += 1;
                 made.frames.push((
                     port.name.clone(),
                     noise(port, port.extent.given(size, &values), &mut rng),

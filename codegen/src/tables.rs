@@ -8,8 +8,8 @@ use crate::ir::{
     ArgumentId, Body, Graph, ImageId, Pattern, Placement, Reduction, Stage, StageId, Tap,
 };
 use crate::opencl::{
-    Code, Leaves, Names, Preamble, combination, comment, literal, offset, print_body, render,
-    storage_type,
+    Code, Leaves, Names, Preamble, combination, comment, compensated_addition, literal, offset,
+    print_body, render, storage_type,
 };
 use crate::schedule::Layout;
 
@@ -73,9 +73,19 @@ struct Step {
 #[derive(Serialize)]
 #[serde(tag = "pattern", rename_all = "lowercase")]
 enum Work {
-    Map { code: Code },
-    Fold { ty: String, start: String, next: String, keeps_each: bool },
-    Histogram { source: String, bins: usize },
+    Map {
+        code: Code,
+    },
+    /// The declarations of `total` and the like, and the statements that take entry `i` into them.
+    Fold {
+        start: Vec<String>,
+        step: Vec<String>,
+        keeps_each: bool,
+    },
+    Histogram {
+        source: String,
+        bins: usize,
+    },
 }
 
 impl TableKernel {
@@ -257,13 +267,18 @@ fn work(
     let first = || tap(Tap { input: 0, dx: 0, dy: 0 });
     let fold = |reduction: Reduction, keeps_each| {
         let ty = graph[stage.results[0]].ty;
-        let next = combination(reduction.operation(ty), ty, ["total", &first()]);
-        Work::Fold {
-            ty: storage_type(ty, 1),
-            start: literal(reduction.identity(ty)),
-            next,
-            keeps_each,
-        }
+        let (mut names, mut state) = (names.scope(), vec!["total".to_owned()]);
+        let Code { statements: mut step, results } = if reduction.rounds(ty) {
+            state.push(names.fresh("lost"));
+            compensated_addition(ty, [&state[0], &state[1], &first()], &names)
+        } else {
+            let next = combination(reduction.operation(ty), ty, [&state[0], &first()]);
+            Code { statements: Vec::new(), results: vec![next] }
+        };
+        step.extend(state.iter().zip(results).map(|(name, next)| format!("{name} = {next};")));
+        let (c_type, identity) = (storage_type(ty, 1), literal(reduction.identity(ty)));
+        let start = state.iter().map(|name| format!("{c_type} {name} = {identity};")).collect();
+        Work::Fold { start, step, keeps_each }
     };
     match stage.pattern {
         Pattern::Map => {

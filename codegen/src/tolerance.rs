@@ -19,6 +19,8 @@ const FILTER_SHARE: f64 = 1e-2;
 pub struct Tolerance {
     share: f64,
     zeros_are_equal: bool,
+    /// The least magnitude that the share is taken of.
+    scale: f64,
 }
 
 /// The outcome of comparing two frames.
@@ -40,7 +42,15 @@ impl Tolerance {
     /// Allows `share` of the largest finite magnitude in the reference's frame. For an integer
     /// output that is at least 1, since a rounding may fall on either side.
     pub fn relative(share: f64) -> Self {
-        Self { share, zeros_are_equal: true }
+        Self { share, zeros_are_equal: true, scale: 0.0 }
+    }
+
+    /// The same, where the share is of at least the largest magnitude in `usual`. An output that is 0
+    /// for some input still has the roundings of the values that it is computed from.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn scaled_like(self, usual: &Frame) -> Self {
+        Self { scale: largest_magnitude(usual), ..self }
     }
 
     /// The share that [`Self::relative`] takes; 0 where the bits must match.
@@ -67,10 +77,8 @@ impl Tolerance {
     fn compare_pixels<T: Element>(self, expected: &Frame, actual: &Frame) -> Comparison {
         let pixels =
             |frame| Frame::pixels::<T>(frame).into_iter().flatten().map(|&p| Scalar::from(p));
-        let magnitudes =
-            pixels(expected).map(|pixel| pixel.to_f64().abs()).filter(|m| m.is_finite());
         let least = if T::TYPE.is_integer() && self.share > 0.0 { 1.0 } else { 0.0 };
-        let allowed = (self.share * magnitudes.fold(0.0, f64::max)).max(least);
+        let allowed = (self.share * largest_magnitude(expected).max(self.scale)).max(least);
 
         let mut comparison = Comparison::default();
         for (index, (a, b)) in pixels(expected).zip(pixels(actual)).enumerate() {
@@ -139,7 +147,8 @@ impl Tolerance {
                 (images[before.index()], images[after.index()]) = (loosest, loosest);
             }
         }
-        let outputs = graph.port_images().iter().filter(|port| graph[port.images[0]].is_output);
+        let ports = graph.port_images().iter().filter(|port| port.overflow_of.is_none());
+        let outputs = ports.filter(|port| graph[port.images[0]].is_output);
         outputs.map(|port| images[port.images[0].index()]).collect()
     }
 
@@ -165,8 +174,15 @@ impl Tolerance {
 
     fn loosest(self, other: Self) -> Self {
         let zeros_are_equal = self.zeros_are_equal || other.zeros_are_equal;
-        Self { share: self.share.max(other.share), zeros_are_equal }
+        Self { share: self.share.max(other.share), zeros_are_equal, ..self }
     }
+}
+
+/// Infinities and NaNs are left out.
+fn largest_magnitude(frame: &Frame) -> f64 {
+    let elements = 0..frame.size().pixels() * frame.channels() as usize;
+    let magnitudes = elements.map(|at| frame.element_at(at).to_f64().abs());
+    magnitudes.filter(|own| own.is_finite()).fold(0.0, f64::max)
 }
 
 #[cfg(test)]

@@ -24,7 +24,8 @@ pub fn rust_module(versions: &[(&Manifest, &str)]) -> Result<String, Error> {
             other.target
         );
     }
-    let tiles = ports(manifest).map(|(port, _)| {
+    let given = ports(manifest).filter(|(port, _)| port.overflow_of.is_none());
+    let tiles = given.map(|(port, _)| {
         let layers = match port.extent {
             own if own.is_volume() => ", 3",
             own if own.is_sequence() => ", 1",

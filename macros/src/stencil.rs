@@ -67,8 +67,10 @@ fn graph_function(
     });
     let call = quote!(|#inputs| #name::__twin::<#(#generic_names),*>(#(#arguments),*));
     let (text, keys, bounds) = (name.unraw().to_string(), &options.keys, &generics.where_clause);
+    // In a closure the caller is not the pipeline, but this attribute.
+    let here = quote!((|| ::core::panic::Location::caller())());
     let body = match diagnostics.is_clean() {
-        true => quote!(::stencl::__private::stage(#text, #border, &[#(#keys),*], #call)),
+        true => quote!(::stencl::__private::stage(#text, #here, #border, &[#(#keys),*], #call)),
         false => quote!(::core::unreachable!()),
     };
     let attributes = attributes_named(function, "doc").chain(attributes_named(function, "cfg"));
@@ -77,7 +79,8 @@ fn graph_function(
         #(#attributes)*
         #(#lints)*
         #[allow(unused_variables, clippy::too_many_arguments, clippy::type_complexity)]
-        #[allow(clippy::multiple_bound_locations)]
+        #[allow(clippy::multiple_bound_locations, clippy::redundant_closure, clippy::redundant_closure_call)]
+        #[track_caller]
         #visibility fn #name #generics (#(#parameters),*) -> #output #bounds {
             #body
         }

@@ -53,6 +53,17 @@ pub enum BindingError {
     OutOfRange { kind: &'static str, name: String, range: [i64; 2], found: Scalar },
     #[error("{found} entries were found for the list `{name}`, which has room for {capacity}")]
     ListOverflow { name: String, found: u32, capacity: u32 },
+    #[error("the sum at {place} {}", misfit(*ty, *found))]
+    SumOverflow { place: String, ty: ScalarType, found: Option<i64> },
+}
+
+fn misfit(ty: ScalarType, found: Option<i64>) -> String {
+    match found {
+        Some(found) => {
+            format!("is {found}, which does not fit `{ty}`; sum in a type that holds it")
+        }
+        None => format!("does not fit `{ty}`; it takes 64 bits or more"),
+    }
 }
 
 impl<'a> Bindings<'a> {

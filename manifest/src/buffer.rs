@@ -34,6 +34,11 @@ pub struct Buffer {
     /// For a list, whose width is its capacity: the `u32` buffer that counts the entries found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub count: Option<String>,
+    /// For the `i64` scratch by which the kernels report on a sum of integers: that sum. Each entry
+    /// is 0, or a total that did not fit, which is cut to the range of `i64`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub overflow_of: Option<Total>,
     /// The names of its channels, if they have any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
@@ -50,6 +55,25 @@ pub struct Spare {
     pub extent: Extent,
     /// The elements for each pixel of that.
     pub channels: u32,
+}
+
+/// A sum of integers that fails the run if it does not fit its type.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Total {
+    /// The file, line and column of the call in the pipeline.
+    pub place: String,
+    /// The type that it must fit.
+    #[serde(rename = "type")]
+    pub ty: ScalarType,
+}
+
+impl Total {
+    /// Refuses a run that has reported any of these `overflows`.
+    pub fn check(&self, overflows: &[i64]) -> Result<(), BindingError> {
+        let Some(&found) = overflows.iter().find(|&&found| found != 0) else { return Ok(()) };
+        let found = (![i64::MIN, i64::MAX].contains(&found)).then_some(found);
+        Err(BindingError::SumOverflow { place: self.place.clone(), ty: self.ty, found })
+    }
 }
 
 /// A value that each frame of a video leaves for the next. It starts as zeros, and the first frame
@@ -132,6 +156,7 @@ impl Buffer {
             spare: Vec::new(),
             plane_of: None,
             count: None,
+            overflow_of: None,
             fields: Vec::new(),
             values: Values::default(),
         }
@@ -181,12 +206,17 @@ impl Buffer {
     }
 
     /// The output ports with their names, from what `read` finds in the buffer at a position.
-    /// A list is cut to the entries found, and is an error if they did not fit.
+    /// A list is cut to the entries found, and is an error if they did not fit. So is a sum that did not.
     #[doc(hidden)]
     pub fn outputs<E: From<BindingError>>(
         buffers: &[Self],
         mut read: impl FnMut(usize) -> Result<Frame, E>,
     ) -> Result<Vec<(String, Frame)>, E> {
+        for (position, buffer) in buffers.iter().enumerate() {
+            if let Some(total) = &buffer.overflow_of {
+                total.check(read(position)?.pixels().expect("a sum reports in `i64`"))?;
+            }
+        }
         let mut outputs = Vec::new();
         for port in Self::ports(buffers).into_iter().filter(|port| port.role == Role::Output) {
             let planes = (0..buffers.len()).filter(|&at| buffers[at].port() == port.name);

@@ -39,6 +39,9 @@ impl Manifest {
             self.buffer(name)
                 .is_some_and(|own| own.element == ScalarType::U32 && own.role != Role::Input)
         };
+        let is_report = is_scratch(buffer)
+            && (buffer.element, buffer.channels) == (ScalarType::I64, 1)
+            && buffer.extent.fixed().is_some();
         let mut extents = buffer.spare.iter().map(|own| own.extent).chain([buffer.extent]);
         let why = if buffer.channels == 0 {
             "is empty"
@@ -54,6 +57,8 @@ impl Manifest {
             "is unlike the other planes of its port, or apart from them"
         } else if !buffer.count.iter().all(counts) {
             "has no `u32` buffer for its count"
+        } else if buffer.overflow_of.is_some() && !is_report {
+            "reports on a sum, but is no scratch table of `i64`"
         } else {
             return None;
         };

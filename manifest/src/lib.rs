@@ -21,7 +21,7 @@ mod target;
 
 pub use aligned::AlignedBytes;
 pub use bindings::{BindingError, Bindings, Bound};
-pub use buffer::{Buffer, Feedback, Role, Spare, Values};
+pub use buffer::{Buffer, Feedback, Role, Spare, Total, Values};
 pub use extent::{Extent, Side};
 pub use frame::Frame;
 pub use iteration::{Carried, Iteration, Round, Steps};

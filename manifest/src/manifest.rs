@@ -9,14 +9,14 @@ use crate::{
     Target, Values,
 };
 
-/// The version of the manifest format that this release writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The latest version of the manifest format. Version 2 added the reports of sums.
+pub const FORMAT_VERSION: u32 = 2;
 
 /// All that a host needs to launch a generated design. It is stored as JSON beside the source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Manifest {
-    /// The version of this format.
+    /// The earliest version of this format that can describe the design.
     pub format: u32,
     /// The design's name.
     pub design: String,
@@ -97,7 +97,7 @@ impl Manifest {
     #[doc(hidden)]
     pub fn new(design: &str, target: Target) -> Self {
         Self {
-            format: FORMAT_VERSION,
+            format: 1,
             design: design.to_owned(),
             target,
             source: format!("{design}.cl"),
@@ -115,6 +115,15 @@ impl Manifest {
             iterations: Vec::new(),
             feedback: Vec::new(),
         }
+    }
+
+    /// Sets the buffers of the ports. An earlier host would not check a sum, so it must refuse one.
+    #[doc(hidden)]
+    pub fn set_ports(&mut self, buffers: Vec<Buffer>) {
+        if buffers.iter().any(|buffer| buffer.overflow_of.is_some()) {
+            self.format = self.format.max(2);
+        }
+        self.buffers = buffers;
     }
 
     /// Reads and checks a manifest of this or any earlier format.

@@ -1,9 +1,10 @@
-//! What fixed point costs: where it first overflows, and how far it is from another version.
+//! What narrow numbers cost: where one first overflows, and how far a design is from another version.
 
 use std::fmt;
 
 use serde::Serialize;
 use stencl_codegen::interpret::FirstOverflow;
+use stencl_codegen::ir::Watched;
 use stencl_codegen::{Design, Interface};
 use stencl_manifest::{Bindings, Buffer, Role};
 
@@ -15,7 +16,7 @@ use crate::sweep::accuracy::Differences;
 
 #[derive(clap::Args)]
 pub(super) struct AccuracyOptions {
-    /// Also say where a fixed-point number first passes an end of its format
+    /// Also say where an integer or a fixed-point number first overflows
     #[arg(long)]
     overflow: bool,
     /// Also give the error against the design with this parameter, such as its float version
@@ -26,13 +27,22 @@ pub(super) struct AccuracyOptions {
 /// What the reference has found so far.
 #[derive(Serialize)]
 pub(super) struct Accuracy {
-    /// `None` if it is not looked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    overflow: Option<Option<FirstOverflow>>,
+    /// Without `--overflow`, only those of integers are looked for, and only a note tells of one.
+    #[serde(skip)]
+    watched: Watched,
+    overflow: Option<Overflow>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     errors: Vec<Deviation>,
     #[serde(skip)]
     yardstick: Option<Design>,
+}
+
+/// The first overflow, and the kind of data that it took.
+#[derive(Serialize)]
+struct Overflow {
+    #[serde(flatten)]
+    first: FirstOverflow,
+    data: String,
 }
 
 /// How far one output's numbers are from the yardstick's.
@@ -70,20 +80,23 @@ impl AccuracyOptions {
                 report::note(format!("`{}` is a list, and gets no error", list.name));
             }
         }
-        Ok(Accuracy { overflow: self.overflow.then_some(None), errors, yardstick })
+        let watched = if self.overflow { Watched::All } else { Watched::Integers };
+        Ok(Accuracy { watched, overflow: None, errors, yardstick })
     }
 }
 
 impl Accuracy {
-    /// Takes in one run, whose `results` are the reference's.
+    /// Takes in one run on a kind of `data`, whose `results` are the reference's.
     pub(super) fn add(
         &mut self,
         design: &Design,
+        data: impl fmt::Display,
         bindings: &Bindings<'_>,
         results: &Frames,
     ) -> Result {
-        if let Some(first @ None) = &mut self.overflow {
-            *first = design.first_overflow(bindings)?;
+        if self.overflow.is_none() {
+            let first = design.first_overflow(bindings, self.watched)?;
+            self.overflow = first.map(|first| Overflow { first, data: data.to_string() });
         }
         let Some(yardstick) = &self.yardstick else { return Ok(()) };
         let (own, other) = (design.interface()?, yardstick.interface()?);
@@ -96,6 +109,16 @@ impl Accuracy {
             (*largest, *rms, *count) = (differences.largest, differences.rms(), differences.count);
         }
         Ok(())
+    }
+
+    /// Tells of an overflow that the report leaves out.
+    pub(super) fn note(&self) {
+        if let (Watched::Integers, Some(overflow)) = (self.watched, &self.overflow) {
+            report::note(format!(
+                "an integer overflowed and wrapped {overflow}; widen it, declare a `#[range]`, or \
+                 write `wrapping_add` and its kin where that is meant"
+            ));
+        }
     }
 }
 
@@ -112,16 +135,19 @@ impl fmt::Display for Accuracy {
                 "`{port}` against the other version: off by up to {largest:.4e}, and {rms:.4e} rms"
             )?;
         }
-        match &self.overflow {
-            None => Ok(()),
-            Some(None) => {
-                writeln!(f, "no fixed-point number overflows; plain integers wrap unchecked")
-            }
-            Some(Some(FirstOverflow { stage, place, pixel, step })) => {
-                let pixel = report::list(&pixel[..2 + usize::from(pixel[2] > 0)]);
-                let step = step.map(|step| format!(" in step {step}")).unwrap_or_default();
-                writeln!(f, "the first overflow is in `{stage}` at pixel ({pixel}){step}: {place}")
-            }
+        match (self.watched, &self.overflow) {
+            (Watched::Integers, _) => Ok(()),
+            (Watched::All, None) => writeln!(f, "no integer and no fixed-point number overflows"),
+            (Watched::All, Some(overflow)) => writeln!(f, "the first overflow is {overflow}"),
         }
+    }
+}
+
+impl fmt::Display for Overflow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { first: FirstOverflow { stage, place, pixel, step }, data } = self;
+        let pixel = report::list(&pixel[..2 + usize::from(pixel[2] > 0)]);
+        let step = step.map(|step| format!(" in step {step}")).unwrap_or_default();
+        write!(f, "in `{stage}` at pixel ({pixel}){step}, on {data} data: {place}")
     }
 }

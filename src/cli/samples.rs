@@ -1,4 +1,4 @@
-//! The picture that `demo` works on.
+//! The picture that `demo` works on, and that `verify` tries.
 
 use stencl_manifest::{Frame, Size};
 
@@ -12,7 +12,7 @@ pub(super) fn landscape() -> Frame {
 }
 
 /// The brightness at a point, painted from back to front with edges one `pixel` soft.
-fn shade(x: f64, y: f64, pixel: f64) -> f64 {
+pub(super) fn shade(x: f64, y: f64, pixel: f64) -> f64 {
     let paint = |under: f64, over: f64, depth: f64| {
         under + (over - under) * (depth / pixel + 0.5).clamp(0.0, 1.0)
     };

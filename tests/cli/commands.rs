@@ -94,7 +94,9 @@ fn verify_reaches_single_pixels_and_interior_tiles() {
     let checks = report["checks"].as_array().unwrap();
     assert_eq!(checks[0]["size"], json!({"width": 1, "height": 1}));
     for (axis, side) in ["width", "height"].into_iter().enumerate() {
-        let largest = checks.last().unwrap()["size"][side].as_u64().unwrap();
+        let largest = checks.iter().rfind(|own| own["data"] == "noise").unwrap()["size"][side]
+            .as_u64()
+            .unwrap();
         assert!(largest > 3 * tile[axis].as_u64().unwrap(), "{side} {largest} for tiles of {tile}");
     }
 }
@@ -105,7 +107,8 @@ fn verify_takes_files_or_sizes() {
     scratch.write("a.pgm", TINY_PGM);
     let file = scratch.stencl("verify sobel --device cpu --in src=a.pgm").succeeds().stdout;
     assert!(file.ends_with("\n  dst  3x2  identical\npassed\n"), "{file}");
-    let sized = scratch.stencl("verify sobel --device reference --size 9x4").succeeds();
+    let sized =
+        scratch.stencl("verify sobel --device reference --size 9x4 --data noise").succeeds();
     assert_eq!(sized.stdout, "sobel on reference\n  dst  9x4  identical\npassed\n");
     assert_has(&sized.stderr, &["compared with itself"]);
 }

@@ -157,6 +157,53 @@ fn an_attribute_is_checked_against_the_design() {
     assert_fails_at(misplaced::design(), "scope", "#", &["`burst`", "the pipeline's attribute"]);
 }
 
+#[stencil]
+fn apart(a: u8, b: u8) -> u8 {
+    a.abs_diff(b)
+}
+
+#[stencil]
+fn below(src: Window<u8, 0, 0, 1>) -> u8 {
+    src.at3(0, 0, 1)
+}
+
+#[test]
+fn a_mistake_in_a_call_is_put_at_the_call() {
+    #[pipeline]
+    fn calls(src: Image<u8>, case: u32) -> Image<u8> {
+        let (half, third) = (src.downsample(2, 2), src.downsample_floor(3, 1).upsample(2, 1));
+        let leaked = std::cell::Cell::new(src);
+        iterate(2, src, |image| next(leaked.replace(next(image))));
+        let level = |image| once(|| next(image)); // once
+        match case {
+            0 => apart(src, half),                            // halved
+            1 => Image::from([third, src]).channels()[0],     // channels
+            2 => below(src),                                  // flat
+            3 => apart(leaked.get(), 1),                      // leaked
+            4 => iterate(2, src, |own| own.downsample(1, 4)), // shrinks
+            _ => apart(src, level(src)),
+        }
+    }
+    let case = |number: u32| calls::design().set("case", number).unwrap();
+    let halved = "width x height and ceil(width / 2) x ceil(height / 2)";
+    assert_fails_at(case(0), "halved", "apart", &[halved]);
+    assert_fails_at(
+        case(1),
+        "channels",
+        "Image",
+        &["2 * floor(width / 3) x height and width x height"],
+    );
+    assert_fails_at(case(2), "flat", "below", &["`Volume`"]);
+    assert_fails_at(case(3), "leaked", "apart", &["used after `iterate`"]);
+    assert_fails_at(
+        case(4),
+        "shrinks",
+        "iterate",
+        &["makes width x ceil(height / 4) of width x height"],
+    );
+    assert_fails_at(case(5), "once", "once", &["reads an image"]);
+}
+
 #[test]
 fn a_host_stage_is_checked() {
     #[pipeline]

@@ -14,14 +14,19 @@ mod features;
 mod fixed;
 mod floats;
 mod integers;
+mod ladders;
+mod lanes;
 mod limits;
 #[path = "../support/mutate.rs"]
 mod mutate;
 mod optimiser;
+mod overflow;
 mod parsers;
 mod pipelines;
 mod random_features;
 mod rolling;
 #[path = "../support/mod.rs"]
 mod support;
+mod totals;
+mod verify;
 mod windows;

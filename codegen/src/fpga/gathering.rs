@@ -8,8 +8,8 @@ use super::fifos::Link;
 use super::function::Variable;
 use super::lasting::{Bins, Layout, Total};
 use crate::ir::{Pattern, Reduction, StageId};
-use crate::opencl::{combination, literal, storage_type};
-use crate::stream::{Lag, PARTIALS, RECENT_COUNTS, halvings};
+use crate::opencl::{Code, combination, compensated_addition, literal, storage_type};
+use crate::stream::{Lag, PARTIALS, RECENT_COUNTS, ROUNDINGS, halvings};
 
 /// The context of `fpga/gathering.cl.tera`.
 #[derive(Serialize)]
@@ -22,6 +22,7 @@ pub(super) enum Gathering {
         total: String,
         next: String,
         last: usize,
+        compensation: Option<Compensation>,
     },
     Histogram {
         slots: String,
@@ -36,6 +37,14 @@ pub(super) enum Gathering {
         entries: Vec<Entry>,
         end: Entry,
     },
+}
+
+/// How a float sum keeps what its additions lose, and adds that to later terms.
+#[derive(Serialize)]
+pub(super) struct Compensation {
+    lost: String,
+    last: usize,
+    code: Code,
 }
 
 /// One level of a tree.
@@ -114,8 +123,16 @@ impl Loop<'_> {
             joined: join(&format!("{values}[i]"), &format!("{values}[i + {distance}]")),
         };
         let tree = halvings(self.plan.options.vector as usize).map(fold).collect();
-        let next = join(&first, &format!("{values}[0]"));
-        Gathering::Reduce { values, tree, total, next, last: partials - 1 }
+        let term = format!("{values}[0]");
+        let compensation = reduction.rounds(ty).then(|| {
+            let lost = self.name(result, "lost");
+            self.lasting.store(&c_type, &lost, &[ROUNDINGS], Layout::Registers);
+            let code =
+                compensated_addition(ty, [&first, &format!("{lost}[0]"), &term], &self.names);
+            Compensation { lost, last: ROUNDINGS - 1, code }
+        });
+        let next = join(&first, &term);
+        Gathering::Reduce { values, tree, total, next, last: partials - 1, compensation }
     }
 
     fn histogram(

@@ -12,5 +12,5 @@ pub use evaluator::Evaluator;
 pub use operations::operations;
 pub use patterns::apply_pattern;
 pub use reference::{FirstOverflow, first_overflow, run, run_stage};
-pub use semantics::combine;
 pub(crate) use semantics::fold;
+pub use semantics::{add_compensated, combine};

@@ -2,8 +2,8 @@
 
 use stencl_manifest::{Frame, Size};
 
-use super::semantics::combine;
-use crate::ir::{Binary, Pattern, Reduction, Scalar, ScalarType};
+use super::semantics::{add_compensated, combine};
+use crate::ir::{Pattern, Reduction, Scalar, ScalarType};
 
 /// The results of a stage of `pattern` on `sources`. They have `size`, a list's count aside.
 pub fn apply_pattern(pattern: Pattern, sources: &[&Frame], size: Size) -> Vec<Frame> {
@@ -18,13 +18,7 @@ pub fn apply_pattern(pattern: Pattern, sources: &[&Frame], size: Size) -> Vec<Fr
             }
             vec![Frame::from_pixels(size, &counts)]
         }
-        Pattern::Cumulative => {
-            let sums = elements(source).scan(Reduction::Sum.identity(ty), |sum, entry| {
-                *sum = combine(Binary::Add, *sum, entry);
-                Some(*sum)
-            });
-            vec![collect(ty, size, sums)]
-        }
+        Pattern::Cumulative => vec![collect(ty, size, running(Reduction::Sum, source))],
         Pattern::Compact => {
             let (keep, fields) = sources.split_last().expect("a condition");
             let kept: Vec<_> =
@@ -40,13 +34,25 @@ pub fn apply_pattern(pattern: Pattern, sources: &[&Frame], size: Size) -> Vec<Fr
     }
 }
 
-/// A float sum is kept in `f64`, so that the reference is no worse than any device's order.
+/// A sum of `f32` is kept in `f64`, so that the reference is no worse than any device's order.
 fn reduce(reduction: Reduction, source: &Frame) -> Scalar {
     let ty = source.element();
     if (reduction, ty) == (Reduction::Sum, ScalarType::F32) {
         return (elements(source).fold(0.0, |sum, value| sum + value.to_f64()) as f32).into();
     }
-    elements(source).fold(reduction.identity(ty), |a, b| combine(reduction.operation(ty), a, b))
+    running(reduction, source).last().expect("a frame has a pixel")
+}
+
+/// The result up to each pixel.
+fn running(reduction: Reduction, source: &Frame) -> impl Iterator<Item = Scalar> {
+    let ty = source.element();
+    elements(source).scan([reduction.identity(ty); 2], move |state, pixel| {
+        match reduction.rounds(ty) {
+            true => *state = add_compensated(*state, pixel),
+            false => state[0] = combine(reduction.operation(ty), state[0], pixel),
+        }
+        Some(state[0])
+    })
 }
 
 fn resample(source: &Frame, size: Size, origin: impl Fn(u32, u32) -> [u32; 2]) -> Frame {

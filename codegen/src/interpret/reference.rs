@@ -11,7 +11,7 @@ use crate::Error;
 use crate::ir::{Border, Graph, ImageId, Iteration, Pattern, Scalar, ScalarType, Stage, StageId};
 use crate::schedule::Layout;
 
-/// Where a fixed-point number first passes an end of its format.
+/// Where a number first passes an end of its type or its format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct FirstOverflow {
     /// The stage's name.
@@ -43,7 +43,8 @@ pub fn run(
 
 /// The first overflow in a graph that watches for it: by stage, and then in row order.
 pub fn first_overflow(graph: &Graph, bound: &Bound<'_>) -> Option<FirstOverflow> {
-    run_stages(graph, bound, &mut |_| ()).overflow
+    let is_possible = graph.stages().any(|(_, stage)| !stage.overflows.is_empty());
+    is_possible.then(|| run_stages(graph, bound, &mut |_| ()).overflow)?
 }
 
 fn run_stages<'a>(graph: &'a Graph, bound: &Bound<'a>, watch: &mut dyn FnMut(&Frame)) -> Run<'a> {

@@ -58,6 +58,15 @@ pub fn combine(op: Binary, a: Scalar, b: Scalar) -> Scalar {
     Scalar::from_raw(a.ty(), result[0])
 }
 
+/// A step of Kahan's summation: the new sum, and what it lacks. `lost` is what an earlier step's lacked.
+pub fn add_compensated([sum, lost]: [Scalar; 2], term: Scalar) -> [Scalar; 2] {
+    let term = combine(Binary::Add, term, lost);
+    let next = combine(Binary::Add, sum, term);
+    let lost = combine(Binary::Sub, term, combine(Binary::Sub, next, sum));
+    // An infinite sum must not turn into NaN.
+    [next, if lost.to_f64().is_finite() { lost } else { Scalar::from_raw(sum.ty(), 0) }]
+}
+
 fn map<A: Element, R: Element>(a: &[u64], out: &mut [u64], function: impl Fn(A) -> R) {
     let (a, mut lane) = (&a[..out.len()], 0);
     // A plain loop is fast in a lightly optimised build too, where iterator adapters are calls.
@@ -202,6 +211,8 @@ arithmetic! { f32, f64 =>
         Rem: |a, b| a % b,
         Min: Self::min,
         Max: Self::max,
+        Minimum: |a, b| if a < b || a.is_nan() { a } else { b },
+        Maximum: |a, b| if a > b || a.is_nan() { a } else { b },
         Copysign: Self::copysign,
         Powf: Self::powf,
         Atan2: Self::atan2,

@@ -100,6 +100,15 @@ pub struct Stage {
 /// at each pixel, from 1.
 pub type Places = Vec<&'static Location<'static>>;
 
+/// The overflows that a graph watches for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Watched {
+    /// Those of the plain `+`, `-` and `*` on integers, where Rust's own checks would panic.
+    Integers,
+    /// Those, and each fixed-point number that passes an end of its format.
+    All,
+}
+
 impl Stage {
     /// Its body, and those of its engine.
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {

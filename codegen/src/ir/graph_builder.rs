@@ -4,9 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use stencl_manifest::{self as manifest, Extent, Values};
 
 use super::assembly::assemble;
+use super::totals::Checked;
 use super::{
     Argument, ArgumentId, Axis, Body, BodyBuilder, Border, Carried, Caution, Engine, Graph,
-    ImageId, Iteration, Pattern, Places, Port, Scalar, ScalarType, StageId, Steps,
+    ImageId, Iteration, Pattern, Places, Port, Scalar, ScalarType, StageId, Steps, Value,
 };
 use crate::Error;
 use crate::schedule::Settings;
@@ -70,6 +71,8 @@ pub struct GraphBuilder {
     pub(super) calls: Vec<(Call, Vec<ImageId>)>,
     /// Their stages are positions among the calls.
     pub(super) iterations: Vec<Iteration>,
+    /// The sums that may not fit their types.
+    pub(super) checked: Vec<Checked>,
     known: FxHashMap<Call, usize>,
     /// The iteration that has begun and not ended.
     open: Option<Iteration>,
@@ -93,12 +96,7 @@ impl GraphBuilder {
         values: Values,
     ) -> Vec<ImageId> {
         let images: Vec<_> = (0..channels).map(|_| self.image(ty, extent)).collect();
-        self.inputs.push(Port {
-            name: name.to_owned(),
-            images: images.clone(),
-            count: None,
-            values,
-        });
+        self.inputs.push(Port::new(name, images.clone(), values));
         images
     }
 
@@ -223,7 +221,9 @@ impl GraphBuilder {
                 if is_own && !state.contains(&image) { image } else { self.copy(&[image])?[0] };
             state.push(carried.after);
         }
-        let results = self.calls[start..].iter().flat_map(|(_, results)| results.iter().copied());
+        self.carry_overflows(&mut iteration)?;
+        let own = &self.calls[iteration.stages.start.index()..];
+        let results = own.iter().flat_map(|(_, results)| results.iter().copied());
         let inner = results.chain(iteration.carried.iter().map(|carried| carried.before));
         self.out_of_scope.extend(inner.filter(|image| !state.contains(image)));
         self.known.retain(|_, position| *position < start);
@@ -250,8 +250,14 @@ impl GraphBuilder {
     pub fn finish(mut self, name: &str, mut outputs: Vec<Port>) -> Result<Graph, Error> {
         self.check_ports(name, &outputs)?;
         self.give_each_output_a_stage(&mut outputs)?;
+        self.report_overflows(&mut outputs);
         self.remove_dead_results(&outputs);
         Ok(assemble(name, self, outputs))
+    }
+
+    /// The position of the call that computes `image`, if any does.
+    pub(super) fn producer(&self, image: ImageId) -> Option<usize> {
+        self.calls.iter().rposition(|(_, results)| results.contains(&image))
     }
 
     pub(super) fn image(&mut self, ty: ScalarType, extent: Extent) -> ImageId {
@@ -275,7 +281,7 @@ impl GraphBuilder {
         self.push(call, results)
     }
 
-    fn push(
+    pub(super) fn push(
         &mut self,
         call: Call,
         results: Vec<(ScalarType, Extent)>,
@@ -293,11 +299,22 @@ impl GraphBuilder {
     }
 
     fn identity(&self, name: &str, images: &[ImageId]) -> Call {
+        self.pointwise(name, images, |_, pixels| pixels.to_vec())
+    }
+
+    /// The stage whose results `function` makes of the bare pixels of `images`.
+    pub(super) fn pointwise(
+        &self,
+        name: &str,
+        images: &[ImageId],
+        function: impl FnOnce(&mut BodyBuilder, &[Value]) -> Vec<Value>,
+    ) -> Call {
         let mut body = BodyBuilder::default();
         let pixel = |(input, &image): (usize, &ImageId)| body.input(input, self.ty(image));
-        let pixels = images.iter().enumerate().map(pixel).collect();
+        let pixels: Vec<_> = images.iter().enumerate().map(pixel).collect();
+        let results = function(&mut body, &pixels);
         let windows = images.iter().map(|&image| (image, Border::Clamp, 0)).collect();
-        Call::map(name, self.extent(images[0]), windows, body.finish(pixels))
+        Call::map(name, self.extent(images[0]), windows, body.finish(results))
     }
 
     /// New images with the same pixels, from one stage.

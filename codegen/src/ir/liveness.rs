@@ -8,9 +8,20 @@ use super::{Body, Call, GraphBuilder, ImageId, Port};
 
 impl GraphBuilder {
     pub(super) fn remove_dead_results(&mut self, outputs: &[Port]) {
+        let live = self.live_images(outputs);
+        for iteration in &mut self.iterations {
+            iteration.carried.retain(|carried| live.contains(&carried.after));
+        }
+        for (call, images) in &mut self.calls {
+            (call.body, *images) = live_part(call, images, &live);
+        }
+    }
+
+    /// The images that `outputs` need.
+    pub(super) fn live_images(&self, outputs: &[Port]) -> FxHashSet<ImageId> {
         let mut live: FxHashSet<_> = outputs.iter().flat_map(Port::all).collect();
         let mut end = self.calls.len();
-        for iteration in self.iterations.iter_mut().rev() {
+        for iteration in self.iterations.iter().rev() {
             let stages = iteration.positions();
             mark_live(&self.calls, stages.end..end, &mut live);
             // What one step needs of the state, the step before has to give.
@@ -20,14 +31,12 @@ impl GraphBuilder {
                 live.extend(needed.map(|carried| carried.after).collect::<Vec<_>>());
             }
             mark_live(&self.calls, stages.clone(), &mut live);
-            iteration.carried.retain(|carried| live.contains(&carried.after));
-            live.extend(iteration.carried.iter().map(|carried| carried.initial));
+            let kept = iteration.carried.iter().filter(|carried| live.contains(&carried.after));
+            live.extend(kept.map(|carried| carried.initial).collect::<Vec<_>>());
             end = stages.start;
         }
         mark_live(&self.calls, 0..end, &mut live);
-        for (call, images) in &mut self.calls {
-            (call.body, *images) = live_part(call, images, &live);
-        }
+        live
     }
 }
 

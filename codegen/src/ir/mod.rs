@@ -21,12 +21,13 @@ mod rolling;
 mod simplify;
 mod specialise;
 mod splitting;
+mod totals;
 
 pub use body::{Body, Label, Node, Table};
 pub use border::{Border, Reach};
 pub use builder::BodyBuilder;
 pub use engine::{Contraction, Engine, Field, Gather, Prelude, Scatter, Weights};
-pub use graph::{ArgumentId, Graph, ImageId, ImageInfo, Input, Places, Stage, StageId};
+pub use graph::{ArgumentId, Graph, ImageId, ImageInfo, Input, Places, Stage, StageId, Watched};
 pub use graph_builder::{Call, GraphBuilder, MAX_STAGES};
 pub use inlining::Inlined;
 pub use iteration::{Carried, Iteration, Steps};

@@ -104,6 +104,10 @@ pub enum Binary {
     Shr,
     Min,
     Max,
+    /// Of floats: as `Min`, but NaN if either is.
+    Minimum,
+    /// Of floats: as `Max`, but NaN if either is.
+    Maximum,
     Copysign,
     Powf,
     Atan2,

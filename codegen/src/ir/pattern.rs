@@ -1,6 +1,6 @@
 //! What a stage does with the values of its body.
 
-use super::{Binary, Range, Scalar, ScalarType};
+use super::{Binary, Extent, Range, Scalar, ScalarType};
 
 /// How a stage's results follow from its pixels.
 ///
@@ -10,11 +10,12 @@ use super::{Binary, Range, Scalar, ScalarType};
 pub enum Pattern {
     /// Each result is an image of the body's values.
     Map,
-    /// One value from all pixels, as a table of one entry.
+    /// One value from all pixels, as a table of one entry. A sum of integers wraps.
     Reduce(Reduction),
     /// A `u32` table of how often each of its indices occurs. Other values are left out.
     Histogram,
-    /// A table in which each entry is the wrapping sum of a table's entries up to it.
+    /// A table in which each entry is the sum of a table's entries up to it. Integers wrap, and floats
+    /// are added by Kahan's method.
     Cumulative,
     /// The pixels at which the last value, a `bool`, holds, in row order. Each other value goes to a
     /// table of the list's capacity, while there is room. The last result counts all, as a `u32`.
@@ -52,6 +53,11 @@ impl Pattern {
             Self::Engine => "engine",
         }
     }
+
+    /// The size of the result of a sum, or of running sums, of terms of this size.
+    pub fn extent_of_sums(self, terms: Extent) -> Extent {
+        if self == Self::Cumulative { terms } else { Extent::table(1, 1) }
+    }
 }
 
 impl Reduction {
@@ -61,19 +67,28 @@ impl Reduction {
             (Self::Sum, _) => Binary::Add,
             (Self::Min, ScalarType::Bool) => Binary::And,
             (Self::Max, ScalarType::Bool) => Binary::Or,
+            (Self::Min, _) if ty.is_float() => Binary::Minimum,
+            (Self::Max, _) if ty.is_float() => Binary::Maximum,
             (Self::Min, _) => Binary::Min,
             (Self::Max, _) => Binary::Max,
         }
     }
 
-    /// The value that changes no other. The minimum and the maximum of floats pass over a NaN.
+    /// The value that changes no other.
     pub fn identity(self, ty: ScalarType) -> Scalar {
         match (self, Range::of(ty)) {
             (Self::Sum, _) => Scalar::from_raw(ty, 0),
             (Self::Min, Some(range)) => Scalar::from_raw(ty, range.max as u64),
             (Self::Max, Some(range)) => Scalar::from_raw(ty, range.min as u64),
-            (_, None) if ty == ScalarType::F32 => f32::NAN.into(),
-            (_, None) => f64::NAN.into(),
+            (_, None) => {
+                let end = if self == Self::Min { f64::INFINITY } else { f64::NEG_INFINITY };
+                if ty == ScalarType::F32 { (end as f32).into() } else { end.into() }
+            }
         }
+    }
+
+    /// Whether its operation rounds on values of type `ty`, so that a long run of them would drift.
+    pub fn rounds(self, ty: ScalarType) -> bool {
+        self == Self::Sum && ty.is_float()
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use stencl_manifest::{self as manifest, Buffer, Feedback, Parameter, Role, Size, Values};
+use stencl_manifest::{self as manifest, Buffer, Feedback, Parameter, Role, Size, Total, Values};
 
 use super::{Axis, Graph, ImageId, Scalar, ScalarType};
 use crate::schedule::Layout;
@@ -20,6 +20,8 @@ pub struct Port {
     pub count: Option<ImageId>,
     /// What is declared of its numbers.
     pub values: Values,
+    /// For an output that only tells the host whether a sum has fitted: that sum.
+    pub overflow_of: Option<Total>,
 }
 
 /// What the host does between the kernels of one frame and those of the next.
@@ -83,7 +85,12 @@ pub struct Placement<'a> {
 impl Port {
     /// A port of one image.
     pub fn of(name: &str, image: ImageId) -> Self {
-        Self { name: name.to_owned(), images: vec![image], count: None, values: Values::default() }
+        Self::new(name, vec![image], Values::default())
+    }
+
+    /// A port of these channels.
+    pub fn new(name: &str, images: Vec<ImageId>, values: Values) -> Self {
+        Self { name: name.to_owned(), images, count: None, values, overflow_of: None }
     }
 
     /// Its channels, and then its count.
@@ -160,13 +167,18 @@ impl Graph {
     pub fn buffers(&self, layout: Layout) -> Vec<Buffer> {
         let mut buffers = Vec::new();
         for port in &self.ports {
-            let role = if self[port.images[0]].is_output { Role::Output } else { Role::Input };
+            let role = match self[port.images[0]].is_output {
+                true if port.overflow_of.is_some() => Role::Scratch,
+                true => Role::Output,
+                false => Role::Input,
+            };
             let channels = self.placement(port.images[0], layout).channels;
             for &image in port.images.iter().step_by(channels as usize) {
                 let mut buffer = self.scratch(image);
                 buffer.name = self.placement(image, layout).buffer.to_owned();
                 buffer.plane_of = (buffer.name != port.name).then(|| port.name.clone());
                 buffer.count = port.count.map(|count| self[count].name.clone());
+                buffer.overflow_of.clone_from(&port.overflow_of);
                 (buffer.role, buffer.channels, buffer.values) = (role, channels, port.values);
                 buffers.push(buffer);
             }

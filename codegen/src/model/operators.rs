@@ -136,7 +136,8 @@ impl Fabric {
             Op::MulAdd(..) => add + multiply,
             Op::Binary(Binary::Div | Binary::Rem, ..) => unit(800, 1400, 0) * scale,
             Op::Unary(Unary::Sqrt, _) => unit(450, 800, 0) * scale,
-            Op::Compare(..) | Op::Binary(Binary::Min | Binary::Max, ..) => {
+            Op::Compare(..)
+            | Op::Binary(Binary::Min | Binary::Max | Binary::Minimum | Binary::Maximum, ..) => {
                 unit(2, 1, 0) * ty.bits().into()
             }
             _ => unit(6, 7, 0) * ty.bits().into(),

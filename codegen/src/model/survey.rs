@@ -4,8 +4,8 @@ use super::operators::Fabric;
 use super::{Part, Usage};
 use crate::ir::{Binary, ImageId, Pattern, Ranges, Slot, Stage, StageId};
 use crate::stream::{
-    Fifo, Holding, Kernel, Launch, Mover, Node, PARTIALS, Pass, Plan, RECENT_COUNTS, Resampler,
-    Stream,
+    Fifo, Holding, Kernel, Launch, Mover, Node, PARTIALS, Pass, Plan, RECENT_COUNTS, ROUNDINGS,
+    Resampler, Stream,
 };
 
 /// A kernel's counters, its control registers and its handshakes.
@@ -158,8 +158,10 @@ impl<'a> Surveyor<'a> {
             Pattern::Reduce(reduction) => {
                 let partials = if ty.is_float() { PARTIALS as u64 } else { 1 };
                 let unit = self.fabric.combination(reduction.operation(ty), ty);
-                unit * (vector + u64::from(ty.is_float()))
-                    + Usage::logic(0, partials * u64::from(ty.bits()))
+                let (adders, roundings) =
+                    if reduction.rounds(ty) { (3, ROUNDINGS as u64) } else { (0, 0) };
+                unit * (vector + u64::from(ty.is_float()) + adders)
+                    + Usage::logic(0, (partials + roundings) * u64::from(ty.bits()))
                     + self.port(result)
             }
             Pattern::Histogram => {

@@ -2,6 +2,9 @@
 //!
 //! Each work-group leaves its part of a reduction in memory, and a small kernel combines those, so a
 //! float sum is the same in every run. A histogram is cleared first and then added to atomically.
+//!
+//! Each addition of floats may be off by 2⁻²⁴ of the sum, so a term passes through few plain ones: a
+//! tree across the work-group, and no run of over [`PLAIN_TERMS`]. Longer runs are compensated.
 
 use serde::Serialize;
 use stencl_manifest::{Access, Buffer, Role, Shape as Launch, Target};
@@ -13,11 +16,15 @@ use super::shape::Shape;
 use super::signature::Signature;
 use super::{Context, Output};
 use crate::ir::{Extent, Graph, ImageId, Pattern};
-use crate::opencl::{Names, combination, literal, render, storage_type};
+use crate::opencl::{
+    Code, Names, combination, compensated_addition, literal, render, storage_type,
+};
 
 /// The most bins that a work-group counts in local memory, and a lone work-item in private memory.
 const LOCAL_BINS: u32 = 4096;
 const PRIVATE_BINS: u32 = 1 << 16;
+/// The most floats that are added one after another without compensation.
+pub(super) const PLAIN_TERMS: u32 = 64;
 
 /// A reduction or a histogram. Its variables are named at file scope, so no parameter hides them.
 #[derive(Clone, Debug, Serialize)]
@@ -44,6 +51,10 @@ enum Kind {
         /// A work-item's result, and the work-group's array of those.
         total: String,
         board: String,
+        /// For a sum of floats, the function for a long run of them.
+        compensation: Option<Compensation>,
+        /// Whether the kernel uses that. `total` then has a second element, for what is lost.
+        is_compensated: bool,
     },
     Histogram {
         bins: u32,
@@ -54,6 +65,13 @@ enum Kind {
         /// Whether several work-items add to those.
         is_shared: bool,
     },
+}
+
+/// The function that adds `x` to the pair at `sum`, and keeps what the addition has lost.
+#[derive(Clone, Debug, Serialize)]
+struct Compensation {
+    function: String,
+    code: Code,
 }
 
 /// The context of the kernels before and after.
@@ -86,7 +104,18 @@ impl Gatherer {
                 };
                 return Self { result, buffer: info.name.clone(), pointer: String::new(), kind };
             };
+            let Shape { columns, rows, layers, .. } = fused.shape;
+            let compensation = reduction.rounds(info.ty).then(|| Compensation {
+                function: name("add"),
+                code: compensated_addition(
+                    info.ty,
+                    ["sum[0]", "sum[1]", "x"],
+                    &Names::reserving(""),
+                ),
+            });
             let kind = Kind::Reduction {
+                is_compensated: compensation.is_some() && columns * rows * layers > PLAIN_TERMS,
+                compensation,
                 ty: storage_type(info.ty, 1),
                 identity: literal(reduction.identity(info.ty)),
                 function: name("of"),
@@ -167,7 +196,10 @@ pub(super) fn write_finish(
         return;
     };
     let (mut scope, parameters) = (output.names.scope(), &mut helper.parameters);
-    for Gatherer { result, buffer, pointer, .. } in &mut helper.gatherers {
+    for Gatherer { result, buffer, pointer, kind } in &mut helper.gatherers {
+        if let Kind::Reduction { compensation, is_compensated, .. } = kind {
+            *is_compensated = compensation.is_some();
+        }
         let (name, ty) = (&context.graph[*result].name, context.graph[*result].ty);
         *pointer = parameters.buffer(buffer, buffer, (ty, Access::Read), &mut scope);
         helper.results.push(parameters.buffer(name, name, (ty, Access::Write), &mut scope));

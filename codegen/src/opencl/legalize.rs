@@ -6,6 +6,9 @@ use crate::ir::{
     Binary, Body, BodyBuilder, Compare, Node, Op, Range, Ranges, ScalarType, Unary, Value,
 };
 
+/// Below this, the third term of the series of `sin`, `cos` and `tan` is under an eighth of an ulp.
+const SMALL_ANGLE: f32 = 1.0 / 64.0;
+
 /// An equal body in which no divisor is 0, no division or `abs` overflows, and every shift count,
 /// table index and float cast to an integer is in range. It holds for any pixels of the taps' types,
 /// so lanes that compute beyond the frame are harmless.
@@ -17,6 +20,8 @@ pub fn legalize(body: &Body) -> Body {
             (Op::Binary(op, a, b), &[Some(left), Some(right)]) if node.ty.is_integer() => {
                 integer_binary(builder, op, [(a, left), (b, right)])
             }
+            (Op::Binary(Binary::Minimum, a, b), _) => Some(unless_nan(builder, Compare::Lt, a, b)),
+            (Op::Binary(Binary::Maximum, a, b), _) => Some(unless_nan(builder, Compare::Gt, a, b)),
             (Op::Unary(Unary::Abs, a), &[Some(range)]) => match range.min {
                 0.. => Some(a),
                 _ => ranges.may_wrap(old).then(|| wrapping_abs(builder, a, range)),
@@ -38,6 +43,41 @@ pub fn legalize(body: &Body) -> Body {
         };
         guarded.unwrap_or_else(|| builder.add(node))
     })
+}
+
+/// An equal body for explicit vectors, in which no lane's result is spoilt by another lane.
+///
+/// If any `f32` angle of a vector is 2²³ or more, PoCL reduces them all in a way that is wrong for
+/// those under 2⁻⁷. Angles that small need only two terms of their series.
+pub(super) fn with_independent_lanes(body: Body) -> Body {
+    let second_term = |node: Node| match (node.op, node.ty) {
+        (Op::Unary(Unary::Sin, x), ScalarType::F32) => Some((x, -1.0 / 6.0, true)),
+        (Op::Unary(Unary::Cos, x), ScalarType::F32) => Some((x, -0.5, false)),
+        (Op::Unary(Unary::Tan, x), ScalarType::F32) => Some((x, 1.0 / 3.0, true)),
+        _ => None,
+    };
+    if body.nodes().all(|(_, node)| second_term(node).is_none()) {
+        return body;
+    }
+    body.rewritten(|builder, _, node| {
+        let built_in = builder.add(node);
+        let Some((x, factor, is_odd)) = second_term(node) else { return built_in };
+        let [factor, one, limit] =
+            [factor, 1.0, SMALL_ANGLE * SMALL_ANGLE].map(|own: f32| builder.constant(own));
+        let square = builder.binary(Binary::Mul, x, x);
+        let term = builder.binary(Binary::Mul, square, factor);
+        let even = builder.binary(Binary::Add, one, term);
+        let series = if is_odd { builder.binary(Binary::Mul, x, even) } else { even };
+        let is_small = builder.compare(Compare::Lt, square, limit);
+        builder.select(is_small, series, built_in)
+    })
+}
+
+/// `a` if it passes `test` against `b`, and otherwise `b`; but NaN if either is. `fmin` drops a NaN.
+fn unless_nan(builder: &mut BodyBuilder, test: Compare, a: Value, b: Value) -> Value {
+    let (passes, is_nan) = (builder.compare(test, a, b), builder.compare(Compare::Ne, a, a));
+    let stays = builder.binary(Binary::Or, passes, is_nan);
+    builder.select(stays, a, b)
 }
 
 fn integer_binary(

@@ -8,6 +8,7 @@ mod layout;
 mod legalize;
 mod names;
 mod printer;
+mod reductions;
 mod rolled;
 mod types;
 
@@ -15,6 +16,7 @@ pub(crate) use file::values;
 pub use file::{Preamble, comment, render, render_part};
 pub use legalize::legalize;
 pub use names::Names;
-pub use printer::{Code, Leaves, combination, print_body};
+pub use printer::{Code, Leaves, print_body};
+pub use reductions::{combination, combination_of_vectors, compensated_addition};
 pub use rolled::{Phases, print_rolled};
 pub use types::{MAX_LANES, literal, offset, storage_type};

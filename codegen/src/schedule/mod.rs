@@ -34,8 +34,8 @@ pub struct Schedule {
     pub size: Option<Size>,
     /// The FPGA card to generate for.
     pub board: Option<Arc<Board>>,
-    /// Whether to build the graph that reports fixed-point overflow, which only the reference runs.
-    pub watches_overflow: bool,
+    /// The overflows that the graph is to report, if any. Only the reference runs such a graph.
+    pub watched: Option<crate::ir::Watched>,
 }
 
 impl Schedule {

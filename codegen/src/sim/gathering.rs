@@ -3,18 +3,21 @@
 use super::Cycle;
 use super::fifo::Queue;
 use super::memory::Memory;
-use crate::interpret::combine;
+use crate::interpret::{add_compensated, combine};
 use crate::ir::{Binary, Pattern, Scalar, Stage, StageId};
-use crate::stream::{ListWriter, PARTIALS, Pass, Plan, halvings};
+use crate::stream::{ListWriter, PARTIALS, Pass, Plan, ROUNDINGS, halvings};
 
 /// What a stage does with the lanes that lie in the kept area.
 pub(super) enum Gathering<'a> {
-    /// The partial results, and the one whose turn it is.
+    /// The partial results take turns, and so does what a float sum has lost.
     Reduce {
         op: Binary,
         identity: Scalar,
         partials: Vec<Scalar>,
+        lost: Vec<Scalar>,
         turn: usize,
+        /// What the lanes of this step come to.
+        term: Scalar,
     },
     Histogram(Vec<u32>),
     /// The vectors of this step that have yet to enter their FIFOs, one after another.
@@ -32,7 +35,8 @@ impl<'a> Gathering<'a> {
             Pattern::Reduce(reduction) => {
                 let (op, identity) = (reduction.operation(ty), reduction.identity(ty));
                 let partials = vec![identity; if ty.is_float() { PARTIALS } else { 1 }];
-                Self::Reduce { op, identity, partials, turn: 0 }
+                let lost = vec![identity; if reduction.rounds(ty) { ROUNDINGS } else { 0 }];
+                Self::Reduce { op, identity, partials, lost, turn: 0, term: identity }
             }
             Pattern::Histogram => Self::Histogram(vec![0; plan.entries(stage.results[0])]),
             _ => {
@@ -53,13 +57,13 @@ impl<'a> Gathering<'a> {
         let lanes = values[0].iter().enumerate();
         let pixels = lanes.map(|(lane, &raw)| counts(lane).then(|| Scalar::from_raw(ty, raw)));
         match self {
-            Self::Reduce { op, identity, partials, turn } => {
+            Self::Reduce { op, identity, term, .. } => {
                 let mut tree: Vec<_> = pixels.map(|pixel| pixel.unwrap_or(*identity)).collect();
                 for [pairs, distance] in halvings(tree.len()) {
                     (0..pairs)
                         .for_each(|at| tree[at] = combine(*op, tree[at], tree[at + distance]));
                 }
-                partials[*turn] = combine(*op, partials[*turn], tree[0]);
+                *term = tree[0];
             }
             Self::Histogram(bins) => {
                 for bin in pixels.filter_map(|pixel| usize::try_from(pixel?.to_i128()).ok()) {
@@ -80,7 +84,16 @@ impl<'a> Gathering<'a> {
     /// Ends a step, unless a list's FIFOs are full.
     pub(super) fn end_step(&mut self, queues: &mut [Queue]) -> Result<(), Cycle> {
         match self {
-            Self::Reduce { partials, turn, .. } => *turn = (*turn + 1) % partials.len(),
+            Self::Reduce { op, identity, partials, lost, turn, term } => {
+                let (at, term) = (*turn % partials.len(), std::mem::replace(term, *identity));
+                match lost.get_mut(*turn) {
+                    Some(lost) => {
+                        [partials[at], *lost] = add_compensated([partials[at], *lost], term)
+                    }
+                    None => partials[at] = combine(*op, partials[at], term),
+                }
+                *turn = (*turn + 1) % ROUNDINGS;
+            }
             Self::Compact { list, waiting } if !waiting.is_empty() => {
                 let vectors = waiting.chunks(waiting.len() / list.fifos.len());
                 // The flags go first, and their FIFO is the fullest.
@@ -101,7 +114,7 @@ impl<'a> Gathering<'a> {
     pub(super) fn finish(&self, plan: &Plan<'_>, stage: &Stage, memory: &mut Memory<'_>) {
         let entries: Vec<_> = match self {
             Self::Reduce { op, partials, turn, .. } => {
-                let in_turn = partials[*turn..].iter().chain(&partials[..*turn]).copied();
+                let in_turn = partials.iter().cycle().skip(*turn).take(partials.len()).copied();
                 in_turn.reduce(|a, b| combine(*op, a, b)).map(Scalar::raw).into_iter().collect()
             }
             Self::Histogram(bins) => bins.iter().map(|&count| count.into()).collect(),

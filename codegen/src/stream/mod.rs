@@ -54,6 +54,8 @@ use crate::tables::TableKernel;
 
 /// The partial results of a float reduction, which hide as many cycles of its operation's latency.
 pub(crate) const PARTIALS: usize = 16;
+/// The steps after which a float sum gets back what an addition rounded off, by way of four adders.
+pub(crate) const ROUNDINGS: usize = 4 * PARTIALS;
 /// The latest counts that a histogram's lane keeps in registers, while they are on their way to RAM.
 pub(crate) const RECENT_COUNTS: u32 = 8;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stencl_manifest::{Buffer, Element, Extent, Feedback, Frame, Role, Size, Values};
 
-use super::build::{attempt, fail, on_graph, with_pipeline};
+use super::build::{attempt, fail, located, on_graph, with_pipeline};
 use super::handles::Source;
 use super::pipeline::Returned;
 use super::{Arg, Outputs, Pixel, Storage};
@@ -22,6 +22,7 @@ impl Host {
     }
 
     /// One image, table, list or reduction, which becomes the kernels' output port `name`.
+    #[track_caller]
     pub fn download(name: &str, result: impl Outputs) -> Self {
         export(name, result);
         Self(Arc::new(Origin::Port(name.to_owned())))
@@ -115,16 +116,18 @@ impl Outputs for Host {
 }
 
 /// Adds an output port that the pipeline does not return.
+#[track_caller]
 fn export(name: &str, result: impl Outputs) {
     let mut gathered = Vec::new();
-    attempt(|| {
+    let add = || {
         result.gather(&mut gathered)?;
         let Ok([port @ Returned::Device { .. }]) = <[_; 1]>::try_from(gathered) else {
             return Err(Error::design(format!("`{name}` must be one result of the kernels")));
         };
         with_pipeline(|pipeline| pipeline.exports.push((name.to_owned(), port)));
         Ok(())
-    });
+    };
+    located(|| attempt(add));
 }
 
 /// A number that each frame of a video leaves for the next, so that using it takes no second pass.
@@ -153,6 +156,7 @@ impl<T: Pixel> Previous<T> {
     }
 
     /// Leaves `next` for the frame after.
+    #[track_caller]
     pub fn set(self, next: Arg<T>) {
         let feedback =
             Feedback::new(format!("next_{}", self.name), format!("previous_{}", self.name));

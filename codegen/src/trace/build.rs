@@ -9,7 +9,7 @@ use stencl_manifest::Feedback;
 
 use super::Primitive;
 use super::pipeline::Returned;
-use crate::ir::{Extent, GraphBuilder, ImageId, MAX_STAGES, Range, ScalarType};
+use crate::ir::{Extent, GraphBuilder, ImageId, MAX_STAGES, Range, ScalarType, Watched};
 use crate::{Error, Samples};
 
 thread_local! {
@@ -25,8 +25,8 @@ pub(super) struct Pipeline {
     skipped: usize,
     /// The size of a stage that reads no image.
     pub(super) extent: Extent,
-    /// Whether stages also say where a format overflows.
-    pub(super) watches_overflow: bool,
+    /// The overflows that stages also report, if any.
+    pub(super) watched: Option<Watched>,
     /// Output ports that the body has added, beside those that it returns.
     pub(super) exports: Vec<(String, Returned)>,
     pub(super) feedback: Vec<Feedback>,
@@ -89,6 +89,17 @@ pub(super) fn on_graph<R>(step: impl FnOnce(&mut GraphBuilder) -> Result<R, Erro
     })
 }
 
+/// Runs a step whose mistake, if it makes the first, is put at the caller.
+#[track_caller]
+pub(super) fn located<R>(step: impl FnOnce() -> R) -> R {
+    let (location, had_failed) = (Location::caller(), with_pipeline(|own| own.error.is_some()));
+    let result = step();
+    if !had_failed {
+        with_pipeline(|own| own.error = own.error.take().map(|why| Error::at(location, why)));
+    }
+    result
+}
+
 pub(super) fn fail(error: Error) {
     with_pipeline(|pipeline| _ = pipeline.error.get_or_insert(error));
 }
@@ -97,14 +108,14 @@ pub(super) fn fail(error: Error) {
 pub(super) struct Building;
 
 impl Building {
-    pub(super) fn begin(watches_overflow: bool) -> Self {
+    pub(super) fn begin(watched: Option<Watched>) -> Self {
         static BUILDS: AtomicU64 = AtomicU64::new(0);
         let pipeline = Pipeline {
             graph: GraphBuilder::default(),
             error: None,
             skipped: 0,
             extent: Extent::FRAME,
-            watches_overflow,
+            watched,
             exports: Vec::new(),
             feedback: Vec::new(),
             samples: Samples::default(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stencl_manifest::{Parameter, Size};
+use stencl_manifest::{Parameter, Side, Size};
 
 use super::build::{Handle, Plane, on_graph, with_pipeline};
 use super::{Pixel, Primitive, Storage};
@@ -250,12 +250,37 @@ pub(super) fn give_size(
     Ok(())
 }
 
-pub(super) const UNEQUAL_SIZES: &str = "images of different sizes meet here; bring one to the \
-                                        other's with `downsample` or `upsample_like`";
-
 pub(super) fn check_one_size(graph: &GraphBuilder, planes: &[Plane]) -> Result<(), Error> {
-    match planes.iter().all(|plane| graph.extent(plane.id) == graph.extent(planes[0].id)) {
-        true => Ok(()),
-        false => Err(Error::design(UNEQUAL_SIZES)),
+    let first = graph.extent(planes[0].id);
+    planes.iter().try_for_each(|plane| check_same_size(first, graph.extent(plane.id)))
+}
+
+pub(super) fn check_same_size(first: Extent, second: Extent) -> Result<(), Error> {
+    if first == second {
+        return Ok(());
     }
+    let [first, second] = [first, second].map(size_in_words);
+    Err(Error::design(format!(
+        "images of different sizes meet here, {first} and {second}; bring one to the other's with \
+         `downsample` or `upsample_like`"
+    )))
+}
+
+/// The sides in terms of the frame's, as in `ceil(width / 2) x height`.
+pub(super) fn size_in_words(extent: Extent) -> String {
+    let side = |(axis, name): (Axis, &str)| match axis.side(extent) {
+        Side::Fixed(length) => length.to_string(),
+        Side::Scaled { offset, divisor, factor } => {
+            let part = match offset {
+                _ if divisor == 1 => name.to_owned(),
+                0 => format!("floor({name} / {divisor})"),
+                _ if offset + 1 == divisor => format!("ceil({name} / {divisor})"),
+                _ => format!("floor(({name} + {offset}) / {divisor})"),
+            };
+            if factor == 1 { part } else { format!("{factor} * {part}") }
+        }
+        _ => "an array's length".to_owned(),
+    };
+    let sides = Axis::ALL.into_iter().zip(["width", "height", "layers"]);
+    sides.take(2 + usize::from(extent.is_volume())).map(side).collect::<Vec<_>>().join(" x ")
 }

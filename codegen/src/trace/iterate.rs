@@ -5,7 +5,7 @@ use std::panic::Location;
 use stencl_manifest::Iteration;
 
 use super::build::{Plane, attempt, on_graph, with_pipeline};
-use super::handles::Source;
+use super::handles::{Source, size_in_words};
 use super::patterns::check_image;
 use super::stage::converted;
 use super::traced::for_each_tuple;
@@ -84,8 +84,13 @@ pub fn iterate<S: State>(steps: impl StepCount, initial: S, step: impl Fn(S) -> 
         let Some(before) = begun else { return initial };
         let (next, _) = planes_of(step(with_images(before, &held)));
         let needed = on_graph(|graph| {
-            if first.iter().zip(&next).any(|(a, b)| graph.extent(a.id) != graph.extent(b.id)) {
-                return Err(Error::design("a step must keep the size of each image of its state"));
+            let mut sizes =
+                first.iter().zip(&next).map(|(a, b)| [a, b].map(|own| graph.extent(own.id)));
+            if let Some([from, to]) = sizes.find(|[a, b]| a != b).map(|own| own.map(size_in_words))
+            {
+                return Err(Error::design(format!(
+                    "a step must keep the size of each image of its state, but makes {to} of {from}"
+                )));
             }
             let needed = held.iter().zip(&next).map(|(&held, next)| widened(held, next.storage));
             let endless =

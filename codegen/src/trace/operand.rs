@@ -3,7 +3,7 @@
 use std::panic::Location;
 
 use super::build::{Plane, with_pipeline};
-use super::handles::{Source, UNEQUAL_SIZES, give_size};
+use super::handles::{Source, check_same_size, give_size};
 use super::traced::{array_of, for_each_tuple};
 use super::tracer::with;
 use super::{
@@ -58,7 +58,9 @@ impl BorderRule {
 #[derive(Debug)]
 pub struct StageInputs {
     border: BorderRule,
-    pub(super) location: &'static Location<'static>,
+    /// Where the stencil is defined, and where the pipeline calls it.
+    pub(super) definition: &'static Location<'static>,
+    pub(super) call: &'static Location<'static>,
     /// The size of the images so far.
     pub(super) extent: Option<Extent>,
     pub(super) windows: Vec<(ImageId, Border, i32)>,
@@ -66,8 +68,11 @@ pub struct StageInputs {
 }
 
 impl StageInputs {
-    pub(super) fn new(border: BorderRule, location: &'static Location<'static>) -> Self {
-        Self { border, location, extent: None, windows: Vec::new(), tables: Vec::new() }
+    pub(super) fn new(
+        border: BorderRule,
+        [definition, call]: [&'static Location<'static>; 2],
+    ) -> Self {
+        Self { border, definition, call, extent: None, windows: Vec::new(), tables: Vec::new() }
     }
 
     /// The twin's argument for a `Window` parameter. It takes an input for each layer of each channel.
@@ -77,7 +82,9 @@ impl StageInputs {
     ) -> SymWindow<T, X, Y, Z> {
         let first = self.windows.len();
         if Z > MAX_LAYERS {
-            self.fail(format!("a window may reach through at most {MAX_LAYERS} layers each way"));
+            let message =
+                format!("a window may reach through at most {MAX_LAYERS} layers each way");
+            with(|tracer| tracer.fail(self.definition, message));
             return SymWindow::new(first);
         }
         let planes = image.planes();
@@ -91,7 +98,7 @@ impl StageInputs {
                 self.fail("this window reaches through layers; make the input port a `Volume`");
             }
             let border = self.border.for_pixels(plane.storage).unwrap_or_else(|message| {
-                self.fail(message);
+                with(|tracer| tracer.fail(self.definition, message));
                 Border::Clamp
             });
             (-(Z as i32)..=Z as i32).for_each(|layer| self.read(plane, border, layer));
@@ -117,9 +124,8 @@ impl StageInputs {
     }
 
     fn cover(&mut self, extent: Extent) {
-        if *self.extent.get_or_insert(extent) != extent {
-            self.fail(UNEQUAL_SIZES);
-        }
+        let first = *self.extent.get_or_insert(extent);
+        check_same_size(first, extent).unwrap_or_else(|refusal| self.fail(refusal));
     }
 
     fn entry(&mut self, table: Plane, index: usize) -> Leaf {
@@ -147,8 +153,9 @@ impl StageInputs {
         move |index| Sym::of(self.entry(plane, index))
     }
 
+    /// Records a mistake in what the pipeline passes.
     fn fail(&self, message: impl std::fmt::Display) {
-        with(|tracer| tracer.fail(self.location, message));
+        with(|tracer| tracer.fail(self.call, message));
     }
 }
 

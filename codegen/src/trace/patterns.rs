@@ -2,8 +2,8 @@
 
 use stencl_manifest::{Side, Size};
 
-use super::build::{Handle, Plane, on_graph, with_pipeline};
-use super::handles::{Source, check_one_size, table_extent};
+use super::build::{Handle, Plane, located, on_graph, with_pipeline};
+use super::handles::{Source, check_one_size, size_in_words, table_extent};
 use super::traced::for_each_tuple;
 use super::{Arg, Image, Integer, List, Pixel, Primitive, Storage, Table};
 use crate::Error;
@@ -14,15 +14,6 @@ const MAX_FACTOR: u32 = 64;
 const MAX_SCALE: u32 = 1 << 16;
 
 impl<T: Pixel> Image<T> {
-    /// The sum of all pixels. Integers wrap, so widen them first; floats add in any order.
-    #[track_caller]
-    pub fn sum(self) -> Arg<T>
-    where
-        T: std::ops::Add,
-    {
-        self.reduce(Reduction::Sum)
-    }
-
     /// How many pixels have each value from 0 to `bins` − 1. Any other value is left out.
     #[track_caller]
     pub fn histogram(self, bins: u32) -> Table<u32>
@@ -40,13 +31,13 @@ impl<T: Pixel> Image<T> {
 }
 
 impl<T: Primitive> Image<T> {
-    /// The least pixel, NaNs aside. Of `bool`s: whether all hold.
+    /// The least pixel, or NaN if any is. Of `bool`s: whether all hold.
     #[track_caller]
     pub fn min(self) -> Arg<T> {
         self.reduce(Reduction::Min)
     }
 
-    /// The greatest pixel, NaNs aside. Of `bool`s: whether any holds.
+    /// The greatest pixel, or NaN if any is. Of `bool`s: whether any holds.
     #[track_caller]
     pub fn max(self) -> Arg<T> {
         self.reduce(Reduction::Max)
@@ -55,23 +46,10 @@ impl<T: Primitive> Image<T> {
     #[track_caller]
     fn reduce(self, reduction: Reduction) -> Arg<T> {
         let Plane { id: source, storage } = self.plane();
-        let storage = if reduction == Reduction::Sum { Storage::of::<T>() } else { storage };
         let result = on_graph(|graph| {
             graph.pattern(Pattern::Reduce(reduction), &[source], Extent::table(1, 1))
         });
         Arg::of(Source::Table(result.map_or(source, |images| images[0])), storage)
-    }
-}
-
-impl<T: Pixel + std::ops::Add> Table<T> {
-    /// The table in which each entry is the sum of this one's up to and including it.
-    #[track_caller]
-    #[must_use]
-    pub fn cumulative(self) -> Self {
-        let source = self.entries().plane().id;
-        let sums =
-            on_graph(|graph| graph.pattern(Pattern::Cumulative, &[source], graph.extent(source)));
-        Self::of(Plane { id: sums.map_or(source, |images| images[0]), storage: Storage::of::<T>() })
     }
 }
 
@@ -133,8 +111,10 @@ impl<T> Image<T> {
         let results = on_graph(|graph| {
             let own = graph.extent(planes[0].id);
             let factors = ratio(own.columns, wanted.columns).zip(ratio(own.rows, wanted.rows));
-            let message =
-                format!("the other image is not 1 to {MAX_FACTOR} times as large as this");
+            let [small, large] = [own, wanted].map(size_in_words);
+            let message = format!(
+                "the other image, of {large}, is not 1 to {MAX_FACTOR} times as large as this, of {small}"
+            );
             let pattern = Pattern::Upsample(factors.ok_or_else(|| Error::design(message))?.into());
             resampled(graph, pattern, &planes, wanted)
         });
@@ -226,12 +206,13 @@ pub trait Uniform {
 
 /// Runs `stencils`, which read no image, once for a whole frame and not at every pixel. So what
 /// follows from arguments, sizes and reductions costs next to no time, and its area only once.
+#[track_caller]
 pub fn once<U: Uniform>(stencils: impl FnOnce() -> U) -> U::Args {
     let outer =
         with_pipeline(|pipeline| std::mem::replace(&mut pipeline.extent, Extent::table(1, 1)));
     let images = stencils();
     with_pipeline(|pipeline| pipeline.extent = outer);
-    images.into_args()
+    located(|| images.into_args())
 }
 
 impl<T: Primitive> Uniform for Image<T> {

@@ -152,12 +152,17 @@ pub fn design<O: Outputs + 'static>(
         }
         schedule.declared = declared_settings(&keys, location)?;
 
-        let _building = Building::begin(schedule.watches_overflow);
+        let _building = Building::begin(schedule.watched);
         let mut outputs = Vec::new();
+        // What is wrong with the signature or the result has no line in the body.
+        let at_attribute = |error| match error {
+            Error::Design(why) => Error::at(location, why),
+            other => other,
+        };
         let gathered = run_body(|| body(&Ports { parameters })?.gather(&mut outputs));
         let graph = with_pipeline(|pipeline| match pipeline.error.take() {
             Some(error) => Err(error),
-            None => gathered.map(|()| take(&mut pipeline.graph)),
+            None => gathered.map(|()| take(&mut pipeline.graph)).map_err(at_attribute),
         })?;
         let names =
             name_outputs(output_names, outputs.len()).map_err(|why| Error::at(location, why))?;
@@ -167,15 +172,17 @@ pub fn design<O: Outputs + 'static>(
         let (mut ports, mut host) = (Vec::new(), HostStages::default());
         for (name, returned) in names.into_iter().zip(outputs).chain(exports) {
             match returned {
-                Returned::Device { planes, form } => ports.push(port(name, planes, form)?),
-                Returned::Host(stage) => host.0.push((host_port(name, &stage)?, stage)),
+                Returned::Device { planes, form } => {
+                    ports.push(port(name, planes, form).map_err(at_attribute)?)
+                }
+                Returned::Host(stage) => {
+                    host.0.push((host_port(name, &stage).map_err(at_attribute)?, stage))
+                }
             }
         }
-        let graph = graph.finish(name, ports)?.with_host_side(HostSide {
-            stages: host,
-            feedback,
-            samples,
-        })?;
+        let host_side = HostSide { stages: host, feedback, samples };
+        let graph = graph.finish(name, ports).and_then(|graph| graph.with_host_side(host_side));
+        let graph = graph.map_err(at_attribute)?;
         match graph.ports().iter().find(|port| port.extent == UNSIZED) {
             Some(port) => Err(Error::at(
                 location,
@@ -202,7 +209,7 @@ fn port(name: String, mut planes: Vec<Plane>, form: Form) -> Result<Port, Error>
     let images = planes.iter().map(|plane| plane.id).collect();
     let mut values = Values::new(None, first.point);
     values.complex = form == Form::Complex;
-    Ok(Port { name, images, count, values })
+    Ok(Port { count, ..Port::new(&name, images, values) })
 }
 
 fn host_port(name: String, stage: &Host) -> Result<Buffer, Error> {

@@ -50,21 +50,26 @@ macro_rules! yield_tuple {
 for_each_tuple!(yield_tuple);
 
 /// Adds a stage to the pipeline being built. After a mistake it adds nothing, and the build fails.
+///
+/// The caller is the pipeline, since a stencil tracks its own. `location` is the stencil's attribute.
 #[track_caller]
 pub fn stage<Y: Yield>(
     name: &str,
+    location: &'static Location<'static>,
     border: BorderRule,
     keys: &[(&str, String)],
     twin: impl FnOnce(&mut StageInputs) -> Y,
 ) -> Y::Images {
-    let location = Location::caller();
+    let call = Location::caller();
     let results = attempt(|| {
         let declared = declared_settings(keys, location)?;
         if let Some((key, _)) = declared.entries().find(|(key, _)| key.scope == Scope::Design) {
             let why = "holds for the whole design; move it to the pipeline's attribute";
             return Err(Error::at(location, format!("`{}` {why}", key.name)));
         }
-        add(name, StageInputs::new(border, location), declared, |inputs| scalars(&twin(inputs)))
+        add(name, StageInputs::new(border, [location, call]), declared, |inputs| {
+            scalars(&twin(inputs))
+        })
     });
     let mut results = results.into_iter().flatten();
     Y::images(&mut || results.next())
@@ -102,7 +107,7 @@ fn pointwise(
     planes: &[Plane],
     function: impl Fn(&mut Tracer, usize, Value) -> Value,
 ) -> Result<Vec<ImageId>, Error> {
-    let inputs = StageInputs::new(BorderRule::CLAMP, Location::caller());
+    let inputs = StageInputs::new(BorderRule::CLAMP, [Location::caller(); 2]);
     let results = add(name, inputs, Settings::default(), |inputs| {
         let pixels = planes
             .iter()
@@ -124,14 +129,14 @@ fn add(
     declared: Settings,
     twin: impl FnOnce(&mut StageInputs) -> Vec<Leaf>,
 ) -> Result<Vec<Plane>, Error> {
-    let location = inputs.location;
-    let watches = with_pipeline(|pipeline| pipeline.watches_overflow);
-    let (body, storage, overflows) = trace(location, watches, || twin(&mut inputs))?;
-    let StageInputs { extent, windows, tables, .. } = inputs;
+    let watched = with_pipeline(|pipeline| pipeline.watched);
+    let (body, storage, overflows) = trace(inputs.definition, watched, || twin(&mut inputs))?;
+    let StageInputs { extent, windows, tables, call: location, .. } = inputs;
     let images = with_pipeline(|pipeline| {
         pipeline.error.clone().map_or(Ok(()), Err)?;
         let call = Call::map(name, extent.unwrap_or(pipeline.extent), windows, body);
-        pipeline.graph.stage(Call { tables, declared, overflows, ..call })
+        let call = Call { tables, declared, overflows, ..call };
+        pipeline.graph.stage(call).map_err(|why| Error::at(location, why))
     })?;
     Ok(images.into_iter().zip(storage).map(|(id, storage)| Plane { id, storage }).collect())
 }

@@ -5,6 +5,7 @@
 
 use std::borrow::Borrow;
 use std::marker::PhantomData;
+use std::panic::Location;
 
 use stencl_manifest::Element;
 
@@ -150,20 +151,16 @@ impl<T: Primitive> Sym<T> {
 impl<T: Primitive> Sym<T> {
     #[track_caller]
     pub fn unary(self, op: Unary) -> Self {
-        if !T::IS_FIXED {
-            return self.derive(|builder, a| builder.unary(op, a));
+        if op == Unary::Neg && T::SCALAR_TYPE.is_integer() {
+            Self::number(0).watch(Binary::Sub, self);
         }
-        let a = self.leaf();
-        Self::of(at_caller(|tracer| tracer.fixed_unary(op, a)))
+        self.wrapping_unary(op)
     }
 
     #[track_caller]
     pub fn binary(self, op: Binary, other: impl Borrow<Self>) -> Self {
-        let (a, b) = (self.leaf(), other.borrow().leaf());
-        match T::IS_FIXED {
-            true => Self::of(at_caller(|tracer| tracer.fixed_binary(op, a, b))),
-            false => Self::new(with(|tracer| tracer.builder.binary(op, a.value, b.value))),
-        }
+        self.watch(op, *other.borrow());
+        self.wrapping_binary(op, *other.borrow())
     }
 
     /// Narrowing the count first keeps the bits that an integer's shift looks at.
@@ -267,6 +264,33 @@ impl<T: Primitive> Sym<T> {
 
 /// Pieces that the methods of the language are made from.
 impl<T: Primitive> Sym<T> {
+    /// An operation that is meant to wrap, unlike an operator that the user wrote.
+    #[track_caller]
+    fn wrapping_unary(self, op: Unary) -> Self {
+        if !T::IS_FIXED {
+            return self.derive(|builder, a| builder.unary(op, a));
+        }
+        let a = self.leaf();
+        Self::of(at_caller(|tracer| tracer.fixed_unary(op, a)))
+    }
+
+    #[track_caller]
+    fn wrapping_binary(self, op: Binary, other: Self) -> Self {
+        let (a, b) = (self.leaf(), other.leaf());
+        match T::IS_FIXED {
+            true => Self::of(at_caller(|tracer| tracer.fixed_binary(op, a, b))),
+            false => Self::new(with(|tracer| tracer.builder.binary(op, a.value, b.value))),
+        }
+    }
+
+    #[track_caller]
+    fn watch(self, op: Binary, other: Self) {
+        if !T::IS_FIXED && with(|tracer| tracer.watched.is_some()) {
+            let (place, operands) = (Location::caller(), [self.read(), other.read()]);
+            with(|tracer| tracer.watch(place, op, operands));
+        }
+    }
+
     pub(super) fn is_float() -> bool {
         T::SCALAR_TYPE.is_float()
     }
@@ -322,16 +346,16 @@ macro_rules! operators {
 }
 
 operators! {
-    Neg neg => unary() Unary::Neg;
-    Not not => unary() Unary::Not;
-    Add add => binary(other) Binary::Add;
-    Sub sub => binary(other) Binary::Sub;
-    Mul mul => binary(other) Binary::Mul;
-    Div div => binary(other) Binary::Div;
-    Rem rem => binary(other) Binary::Rem;
-    BitAnd bitand => binary(other) Binary::And;
-    BitOr bitor => binary(other) Binary::Or;
-    BitXor bitxor => binary(other) Binary::Xor;
-    Shl shl => binary(other) Binary::Shl;
-    Shr shr => binary(other) Binary::Shr;
+    Neg neg => wrapping_unary() Unary::Neg;
+    Not not => wrapping_unary() Unary::Not;
+    Add add => wrapping_binary(other) Binary::Add;
+    Sub sub => wrapping_binary(other) Binary::Sub;
+    Mul mul => wrapping_binary(other) Binary::Mul;
+    Div div => wrapping_binary(other) Binary::Div;
+    Rem rem => wrapping_binary(other) Binary::Rem;
+    BitAnd bitand => wrapping_binary(other) Binary::And;
+    BitOr bitor => wrapping_binary(other) Binary::Or;
+    BitXor bitxor => wrapping_binary(other) Binary::Xor;
+    Shl shl => wrapping_binary(other) Binary::Shl;
+    Shr shr => wrapping_binary(other) Binary::Shr;
 }

@@ -10,7 +10,7 @@ use super::borrowed::Borrowed;
 use super::{Leaf, Storage};
 use crate::Error;
 use crate::ir::{
-    Binary, Body, BodyBuilder, Compare, Node, Op, Places, Range, Ranges, Tap, Unary, Value,
+    Binary, Body, BodyBuilder, Compare, Node, Op, Places, Range, Ranges, Tap, Unary, Value, Watched,
 };
 
 /// The most operations in one stage once its loops are unrolled.
@@ -29,14 +29,14 @@ pub(super) fn with<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
     TRACER.with_borrow_mut(|tracer| action(tracer.as_mut().expect("only a stage runs a twin")))
 }
 
-/// The body whose results `twin` computes, how each is stored, and its [`Places`] if it `watches`
-/// for overflow. Errors with no place of their own are put at `location`.
+/// The body whose results `twin` computes, how each is stored, and its [`Places`] if any
+/// overflows are `watched`. Errors with no place of their own are put at `location`.
 pub(super) fn trace(
     location: &'static Location<'static>,
-    watches: bool,
+    watched: Option<Watched>,
     twin: impl FnOnce() -> Vec<Leaf>,
 ) -> Result<(Body, Vec<Storage>, Places), Error> {
-    TRACER.set(Some(Tracer { overflows: watches.then(Vec::new), ..Tracer::new(location) }));
+    TRACER.set(Some(Tracer { watched, ..Tracer::new(location) }));
     let results = twin();
     let mut tracer = TRACER.take().expect("set above");
     tracer.step(location);
@@ -69,8 +69,9 @@ pub(super) struct Tracer {
     /// What is known of the pixels of each of the stage's windows.
     pub(super) windows: Vec<Storage>,
     has_marked_loop: bool,
-    /// If the build watches for overflow: each place that may have one, and where it does.
-    overflows: Option<Vec<(&'static Location<'static>, Value)>>,
+    pub(super) watched: Option<Watched>,
+    /// Each place that may have an overflow that is watched, and where it does.
+    overflows: Vec<(&'static Location<'static>, Value)>,
     ranges: Ranges,
     error: Option<Error>,
 }
@@ -99,7 +100,8 @@ impl Tracer {
             latest: location,
             windows: Vec::new(),
             has_marked_loop: false,
-            overflows: None,
+            watched: None,
+            overflows: Vec::new(),
             ranges: Ranges::default(),
             error: None,
         }
@@ -162,7 +164,8 @@ impl Tracer {
                 location,
                 format!("a stage may run at most {MAX_STEPS} iterations and calls; split it"),
             );
-        } else if self.builder.operations() > MAX_OPERATIONS {
+        } else if self.builder.operations() > MAX_OPERATIONS && self.watched.is_none() {
+            // The tests for overflow are not the user's, and are only added to a stage that has passed.
             let message =
                 format!("this stage unrolls to over {MAX_OPERATIONS} operations; split it");
             self.fail(self.location, message);
@@ -182,20 +185,23 @@ impl Tracer {
 
     /// Notes that a format's end is passed where `condition` holds, if the build watches for that.
     pub(super) fn note_overflow(&mut self, condition: impl FnOnce(&mut Self) -> Value) {
-        if self.overflows.is_some() {
+        if self.watched == Some(Watched::All) {
             let condition = condition(self);
-            let happens = self.builder.binary(Binary::And, self.path, condition);
-            let is_possible = self.builder.body().constant(happens) != Some(false.into());
-            self.overflows
-                .iter_mut()
-                .for_each(|all| all.extend(is_possible.then_some((self.latest, happens))));
+            self.overflows_where(self.latest, condition);
+        }
+    }
+
+    /// Notes that the operation at `place` overflows where `condition` holds on the current path.
+    pub(super) fn overflows_where(&mut self, place: &'static Location<'static>, condition: Value) {
+        let happens = self.builder.binary(Binary::And, self.path, condition);
+        if self.builder.body().constant(happens) != Some(false.into()) {
+            self.overflows.push((place, happens));
         }
     }
 
     /// The places that may overflow, and the number of the first that does, from 1, or else 0.
     fn first_overflow(&mut self) -> (Places, Option<Value>) {
-        let (places, conditions): (Vec<_>, Vec<_>) =
-            self.overflows.take().into_iter().flatten().unzip();
+        let (places, conditions): (Vec<_>, Vec<_>) = self.overflows.drain(..).unzip();
         let none = self.builder.constant(0u32);
         let first = conditions.iter().enumerate().rfold(none, |later, (position, &happens)| {
             let number = self.builder.constant(position as u32 + 1);

@@ -139,6 +139,11 @@ impl<'a> Claims<'a> {
         Ok(block)
     }
 
+    /// Has later steps on the tile wait for this one, and fail with it. Nothing is transferred.
+    pub(crate) fn vouch_for(&mut self, store: &Store) {
+        self.cells.extend(store.newest().into_iter().map(|cell| (cell, Role::InOut)));
+    }
+
     pub(crate) fn value(&mut self, owner: &Engine, cell: Cell) -> Result<(), Error> {
         if !ptr::eq(owner, self.engine) {
             bail!(Mismatch, "the shared value belongs to another controller");

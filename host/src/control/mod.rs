@@ -116,10 +116,10 @@ impl Controller {
         Shared::new(&self.engine, value)
     }
 
-    /// Runs a generated design. It counts as failed if a list has too little room.
+    /// Runs a generated design. It counts as failed if a list has too little room, or a sum does not fit.
     pub fn run(&self, program: &Program, ports: &Ports) -> Result<(), Error> {
-        self.healthy()?.run(program, ports)?;
-        self.engine.check_lists(program, ports)
+        self.healthy()?;
+        self.engine.run_checked(program, ports)
     }
 
     /// Runs a hand-written kernel over `grid`, which a kernel that is a task ignores.

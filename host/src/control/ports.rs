@@ -8,7 +8,7 @@ use stencl_manifest::{BindingError, Bindings, Buffer, Element, Manifest, Scalar,
 use super::engine::{Claims, Engine, Operand};
 use super::graph::Role;
 use super::store::Store;
-use super::{Tile, Uses, Writing};
+use super::{Reading, Tile, Uses, Writing};
 use crate::{Error, Program};
 
 /// Tiles for a design's ports and values for its arguments, by name.
@@ -115,6 +115,21 @@ impl<'a> Uses<'a> for Count<'a> {
     }
 }
 
+/// The report on a sum. A task that fails on it spoils the run's outputs.
+struct Report<'a> {
+    overflows: &'a Store,
+    outputs: &'a [&'a Store],
+}
+
+impl<'a> Uses<'a> for Report<'a> {
+    type Held = Reading<i64>;
+
+    fn claim(self, claims: &mut Claims<'a>) -> Result<Self::Held, Error> {
+        self.outputs.iter().for_each(|output| claims.vouch_for(output));
+        claims.on_host(self.overflows, Role::In).map(Reading::new)
+    }
+}
+
 impl std::fmt::Debug for Ports<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Ports").field(&self.tiles.keys()).finish()
@@ -148,13 +163,38 @@ fn role(manifest: &Manifest, buffer: &Buffer) -> Option<Role> {
     match buffer.role {
         stencl_manifest::Role::Input => Some(Role::In),
         stencl_manifest::Role::Output => Some(Role::Out),
+        _ if buffer.overflow_of.is_some() => Some(Role::Out),
         _ => manifest.buffers.iter().any(counts).then_some(Role::Out),
     }
 }
 
 impl Engine {
+    /// Runs a design with tiles of our own for the reports on its sums, and checks what it has found.
+    pub fn run_checked(self: &Arc<Self>, program: &Program, given: &Ports) -> Result<(), Error> {
+        let Manifest { design, buffers, .. } = program.manifest();
+        let mut reports = Vec::new();
+        for buffer in buffers {
+            if let Some(total) = &buffer.overflow_of {
+                let extent = program.layout(buffer, Size::new(1, 1), &[]).extent;
+                let store = Store::new(self, buffer.name.clone(), buffer.element, extent)?;
+                reports.push((store, total.clone()));
+            }
+        }
+        let mut all = given.clone();
+        all.tiles.extend(reports.iter().map(|(store, _)| (store.name(), store)));
+        self.run(program, &all)?;
+
+        let outputs = buffers.iter().filter(|own| own.role == stencl_manifest::Role::Output);
+        let outputs: Vec<_> = outputs.map(|own| given.tiles[own.name.as_str()]).collect();
+        for (overflows, total) in &reports {
+            let (report, total) = (Report { overflows, outputs: &outputs }, total.clone());
+            self.task(design, report, move |found: &[i64]| Ok(total.check(found)?))?;
+        }
+        self.check_lists(program, given)
+    }
+
     /// Adds a task for each list, which fails if the run before it has found too many entries.
-    pub fn check_lists(&self, program: &Program, given: &Ports) -> Result<(), Error> {
+    fn check_lists(&self, program: &Program, given: &Ports) -> Result<(), Error> {
         for list in &program.manifest().buffers {
             if let Some(count) = &list.count {
                 let (list, count) = (list.clone(), Count(given.tiles[count.as_str()]));

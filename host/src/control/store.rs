@@ -65,6 +65,11 @@ impl Store {
         &self.name
     }
 
+    /// The copies that will be up to date once all steps so far have run.
+    pub(crate) fn newest(&self) -> Vec<Cell> {
+        self.lock().newest.clone()
+    }
+
     /// The host's copy, with a download ahead of it if `role` needs one.
     pub(crate) fn on_host(&self, role: Role) -> Result<(Cell, HostBlock), Error> {
         self.host(&mut self.lock(), role)

@@ -158,13 +158,16 @@ impl<'a> Outputs<'a> {
         Ok(output.expect("the port was found").1)
     }
 
-    /// Refuses a frame in which a list had too little room.
-    pub(super) fn check_lists(&self) -> Result<(), Error> {
-        for (list, count) in
-            self.planes.ports.iter().filter_map(|port| Some((port, port.count.as_ref()?)))
-        {
+    /// Refuses a frame in which a list had too little room, or a sum did not fit.
+    pub(super) fn check(&self) -> Result<(), Error> {
+        for port in self.planes.ports {
             for plane in 0..self.planes.sizes.len() {
-                list.check_count(self.pixels(count, plane)?[0])?;
+                if let Some(total) = &port.overflow_of {
+                    total.check(self.pixels(&port.name, plane)?)?;
+                }
+                if let Some(count) = &port.count {
+                    port.check_count(self.pixels(count, plane)?[0])?;
+                }
             }
         }
         Ok(())

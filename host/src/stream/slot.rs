@@ -135,7 +135,7 @@ impl Slot {
         let uses: Vec<_> = tiles.map(|(_, tile)| Drain(tile)).collect();
         self.engine.access(name, uses, |planes| {
             let outputs = Outputs::new(&self.shown, &self.planes, planes, self.index);
-            outputs.check_lists()?;
+            outputs.check()?;
             task(&outputs).map_err(failure)
         })?
     }

@@ -10,6 +10,7 @@ use crate::designs::cpu;
 
 const AMPLIFY: &str = include_str!("samples/manifest-1.json");
 const TOUR: &str = include_str!("samples/manifest-1-tour.json");
+const LIGHT: &str = include_str!("samples/manifest-2.json");
 const SIZE: Size = Size::new(5, 5);
 
 fn json_of(text: &str) -> Value {
@@ -63,6 +64,24 @@ fn format_1_still_means_what_it_did() {
 }
 
 #[test]
+fn format_2_reports_a_sum_that_does_not_fit() {
+    let manifest = Manifest::from_json(LIGHT).unwrap();
+    assert_eq!(json_of(&manifest.to_json()), json_of(LIGHT));
+    let program =
+        Program::from_source(&cpu(), &manifest, include_str!("kernels/light.cl")).unwrap();
+    let sum = |pixels: [u8; 2]| {
+        program.run(&Bindings::new().input("src", &Frame::from_pixels(Size::new(2, 1), &pixels)))
+    };
+    assert_eq!(
+        sum([200, 55]).unwrap(),
+        [("dst".to_owned(), Frame::from_pixels(Size::new(1, 1), &[255u8]))]
+    );
+    assert!(sum([200, 56]).unwrap_err().to_string().contains("src/main.rs:5:9 is 256"));
+    let narrow = Manifest::from_json(&LIGHT.replace("i64", "i32")).unwrap_err();
+    assert!(narrow.to_string().contains("no scratch table of `i64`"));
+}
+
+#[test]
 fn inputs_may_follow_outputs() {
     let mut manifest = Manifest::from_json(TOUR).unwrap();
     manifest.buffers.rotate_left(5);
@@ -86,7 +105,7 @@ fn a_file_from_a_windows_editor_gives_the_same_manifest() {
 #[test]
 fn a_manifest_that_contradicts_itself_is_refused_with_the_cause() {
     for (pointer, value, expected) in [
-        ("/format", json!(2), "has format 2, and this stencl reads up to 1"),
+        ("/format", json!(3), "has format 3, and this stencl reads up to 2"),
         ("/target", json!("asic"), "not a stencl manifest: unknown variant `asic`"),
         ("/row_alignment", json!(0), "row_alignment is 0"),
         ("/arguments/0/default", json!("-1"), "the default of `columns`"),

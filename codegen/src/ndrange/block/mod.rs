@@ -16,8 +16,9 @@ use super::group::{Member, is_sink};
 use super::interior::Interior;
 use super::kernel::{Computation, Kernel, Site, before, cheaper};
 use super::signature::{Signature, lacks_steps};
-use crate::ir::{Body, BodyBuilder, Pattern, Reach, Reduction, ScalarType, Stage, Tap};
-use crate::opencl::{Code, Leaves, MAX_LANES, Names, print_body, storage_type};
+use super::sink::PLAIN_TERMS;
+use crate::ir::{Body, Pattern, Reach, Reduction, ScalarType, Stage, Tap};
+use crate::opencl::{Code, MAX_LANES, Names, combination_of_vectors, storage_type};
 use ring::{Extent, Line, Ring};
 use traffic::{Store, Weave};
 use vectors::{is_narrow, narrowed, side_by_side, with_fixed_phases};
@@ -82,6 +83,8 @@ struct InnerLoop {
 struct Fold {
     lanes: u32,
     ty: String,
+    /// For a sum of floats, the columns that go into `pixels` before it starts anew.
+    run: u32,
     /// Combines `pixels` with the vector at `i`.
     code: Code,
 }
@@ -220,14 +223,9 @@ impl Planner<'_> {
     }
 
     fn fold(&self, reduction: Reduction, ty: ScalarType, vector: &str, names: &Names<'_>) -> Fold {
-        let mut body = BodyBuilder::default();
-        let [a, b] = [0, 1].map(|input| body.input(input, ty));
-        let result = body.binary(reduction.operation(ty), a, b);
-        let tap = |tap: Tap| ["pixels", vector][tap.input].to_owned();
-        let leaves =
-            Leaves { tap: &tap, arguments: &[], tables: &[], entries: &[], coordinates: [""; 3] };
-        let code = print_body(&body.finish(vec![result]), self.lanes, &leaves, names);
-        Fold { lanes: self.lanes, ty: storage_type(ty, self.lanes), code }
+        let (op, lanes) = (reduction.operation(ty), self.lanes);
+        let code = combination_of_vectors(op, (ty, lanes), ["pixels", vector], names);
+        Fold { lanes, ty: storage_type(ty, lanes), run: PLAIN_TERMS * lanes, code }
     }
 }
 

@@ -4,10 +4,11 @@ mod operations;
 
 use serde::Serialize;
 
+use super::Names;
 use super::expression::Expression;
+use super::legalize::{legalize, with_independent_lanes};
 use super::types::{integer_type, literal, storage_type};
-use super::{Names, legalize};
-use crate::ir::{Axis, Binary, Body, BodyBuilder, Op, Ranges, ScalarType, Tap, Unary, Value};
+use crate::ir::{Axis, Body, Op, Ranges, ScalarType, Tap, Unary, Value};
 
 /// An expression longer than this gets a variable, so that lines stay short.
 const INLINE_WIDTH: usize = 44;
@@ -39,8 +40,23 @@ pub struct Code {
 /// Its variables hide none of `names`. Vector code needs a macro `CONVERT(type, vector)`.
 /// For 32 lanes, the file also has to define the types, their `as_` casts, `MIN` and `MAX`.
 pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_>) -> Code {
+    print_within(INLINE_WIDTH, body, lanes, leaves, names)
+}
+
+/// The same, where an expression gets a variable if it is longer than `width`.
+pub(super) fn print_within(
+    width: usize,
+    body: &Body,
+    lanes: u32,
+    leaves: &Leaves<'_>,
+    names: &Names<'_>,
+) -> Code {
     let tables = body.tables().iter().zip(leaves.tables);
-    let body = &legalize(body);
+    let mut body = legalize(body);
+    if lanes > 1 {
+        body = with_independent_lanes(body);
+    }
+    let body = &body;
     let name_of = |table| tables.clone().find(|(known, _)| *known == table).map(|(_, name)| name);
     let mut printer = Printer {
         body,
@@ -63,7 +79,7 @@ pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_
         let mut term = printer.term(value, leaves);
         let is_declared = body.label(value).is_some_and(|label| label.declared);
         let is_shared = uses[value.index()] > 1;
-        let is_long = term.expression.width() > INLINE_WIDTH && !body.results().contains(&value);
+        let is_long = term.expression.width() > width && !body.results().contains(&value);
         if !node.op.is_leaf() && (is_declared || is_shared || is_long) {
             term = printer.declare(value, term);
         }
@@ -71,17 +87,6 @@ pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_
     }
     let results = body.results().iter().map(|&result| printer.stored(result).to_string()).collect();
     Code { statements: printer.statements, results }
-}
-
-/// `op` of two scalars of type `ty`, each a name or a subscript, as one expression.
-pub fn combination(op: Binary, ty: ScalarType, operands: [&str; 2]) -> String {
-    let mut body = BodyBuilder::default();
-    let [a, b] = [0, 1].map(|input| body.input(input, ty));
-    let result = body.binary(op, a, b);
-    let tap = |tap: Tap| operands[tap.input].to_owned();
-    let leaves =
-        Leaves { tap: &tap, arguments: &[], tables: &[], entries: &[], coordinates: [""; 3] };
-    print_body(&body.finish(vec![result]), 1, &leaves, &Names::reserving("")).results.remove(0)
 }
 
 /// A printed value, and what C makes of its type.
