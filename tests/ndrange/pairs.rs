@@ -27,11 +27,11 @@ fn narrow(src: Image<i16>) -> Image<[u8; 3]> {
     bytes(mixed, is_marked).into()
 }
 
-/// The mean of those of a pixel and its left and right neighbours that are in the frame.
+/// The mean of those of a pixel's left and right neighbours that are in the frame.
 #[stencil(border = constant(0))]
 fn mean_inside(src: Window<u8, 1, 0>, x: i32, width: i32) -> u8 {
-    let sum = src.at(-1, 0) as i32 + src.at(0, 0) as i32 + src.at(1, 0) as i32;
-    (sum / (1 + (x >= 1) as i32 + (x + 1 < width) as i32)) as u8
+    let sum = src.at(-1, 0) as i32 + src.at(1, 0) as i32;
+    (if x >= 1 && x + 1 < width { sum >> 1 } else { sum }) as u8
 }
 
 #[pipeline]
@@ -61,6 +61,11 @@ fn each_operation_agrees_in_a_chain() {
 #[test]
 fn a_body_that_is_simpler_inside_the_frame_agrees() {
     check(edge_aware::design(), 1);
+
+    let (design, size) = (edge_aware::design(), Size::new(301, 7));
+    let program = build(&design.clone().with_size(size).generate(Target::Cpu).unwrap());
+    let inputs = random::inputs(&mut Rng::with_seed(0), &design, size);
+    assert_agrees(&design, &program, &random::bindings(&inputs), "a baked size");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! From each level's extrema to keypoints: the strongest of each neighbourhood, refined.
 
+use super::bitmap::{Bitmap, Disc};
 use super::detector::Extremum;
 use super::levels::Level;
 
@@ -45,21 +46,30 @@ struct Survivors<'a> {
     level: Level,
     /// In row order.
     extrema: &'a [Extremum],
-    is_kept: Vec<bool>,
+    /// Where each row starts among them, and where the last ends.
+    rows: Vec<usize>,
+    kept: Bitmap,
 }
 
 impl<'a> Survivors<'a> {
     /// Each extremum in turn meets the first survivor near it, and the stronger stays.
     fn new(level: Level, extrema: &'a [Extremum]) -> Self {
-        let mut own = Self { level, extrema, is_kept: vec![false; extrema.len()] };
-        let mut search = Search::new(level.spacing());
+        let mut rows = Vec::new();
         for (index, extremum) in extrema.iter().enumerate() {
-            match search.first_near(extremum.at, &own) {
-                Some(rival) if extrema[rival].response >= extremum.response => continue,
-                Some(rival) => own.is_kept[rival] = false,
+            rows.resize(extremum.at[1] as usize + 1, index);
+        }
+        let width = extrema.iter().map(|own| own.at[0] + 1).max().unwrap_or(0);
+        let kept = Bitmap::new(width as usize, rows.len());
+        rows.push(extrema.len());
+
+        let (mut own, disc) = (Self { level, extrema, rows, kept }, Disc::new(level.spacing()));
+        for extremum in extrema {
+            match own.kept.first_in(&disc, extremum.at) {
+                Some(rival) if own.response(rival) >= extremum.response => continue,
+                Some(rival) => own.kept.flip(rival),
                 None => {}
             }
-            own.is_kept[index] = true;
+            own.kept.flip(extremum.at);
         }
         own
     }
@@ -68,57 +78,28 @@ impl<'a> Survivors<'a> {
     fn yield_to(&mut self, others: &Self) {
         let [from, to] = [others.level, self.level].map(Level::octave);
         let upper = Level::new(self.level.index().max(others.level.index()));
-        let mut search = Search::new(upper.spacing() << (upper.octave() - to));
-        for other in others.kept() {
-            if let Some(rival) = search.first_near(other.at.map(|at| at << from >> to), self)
-                && self.extrema[rival].response < other.response
+        let disc = Disc::new(upper.spacing() << (upper.octave() - to));
+        for other in others.iter() {
+            if let Some(rival) = self.kept.first_in(&disc, other.at.map(|at| at << from >> to))
+                && self.response(rival) < other.response
             {
-                self.is_kept[rival] = false;
+                self.kept.flip(rival);
             }
         }
     }
 
-    fn kept(&self) -> impl Iterator<Item = &Extremum> {
-        self.extrema.iter().zip(&self.is_kept).filter(|(_, is_kept)| **is_kept).map(|(own, _)| own)
+    fn response(&self, [x, y]: [i32; 2]) -> f32 {
+        let row = &self.extrema[self.rows[y as usize]..self.rows[y as usize + 1]];
+        row[row.partition_point(|own| own.at[0] < x)].response
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &Extremum> {
+        self.extrema.iter().filter(|own| self.kept.is_set(own.at))
     }
 
     fn keypoints(&self) -> impl Iterator<Item = Keypoint> {
         let size = 2.0 * self.level.radius();
-        self.kept().filter_map(move |extremum| refined(extremum, self.level, size))
-    }
-}
-
-/// Looks for survivors around one place after another. The places come in row order, or nearly, so
-/// the position in each row of the neighbourhood moves little, and all searches take linear time.
-struct Search {
-    radius: i32,
-    /// For each row of the last neighbourhood, its first extremum, or else the next one beyond.
-    cursors: Vec<usize>,
-}
-
-impl Search {
-    fn new(radius: i32) -> Self {
-        Self { radius, cursors: vec![0; 2 * radius as usize] }
-    }
-
-    /// The first survivor in row order within the radius. As in OpenCV, that leaves out the
-    /// circle's rightmost and lowest pixels.
-    fn first_near(&mut self, [x, y]: [i32; 2], among: &Survivors) -> Option<usize> {
-        let (radius, extrema) = (self.radius, among.extrema);
-        (y - radius..).zip(&mut self.cursors).find_map(|(row, cursor)| {
-            let is_before = |own: &Extremum, column| (own.at[1], own.at[0]) < (row, column);
-            while *cursor > 0 && !is_before(&extrema[*cursor - 1], x - radius) {
-                *cursor -= 1;
-            }
-            while extrema.get(*cursor).is_some_and(|own| is_before(own, x - radius)) {
-                *cursor += 1;
-            }
-            let is_near =
-                |at: usize| (extrema[at].at[0] - x).pow(2) + (row - y).pow(2) <= radius.pow(2);
-            (*cursor..extrema.len())
-                .take_while(|&at| is_before(&extrema[at], x + radius))
-                .find(|&at| among.is_kept[at] && is_near(at))
-        })
+        self.iter().filter_map(move |extremum| refined(extremum, self.level, size))
     }
 }
 

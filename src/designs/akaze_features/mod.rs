@@ -3,6 +3,7 @@
 //! The kernels build a nonlinear scale space, and list the extrema of each level's response. The
 //! host thins those out, refines them, and describes them.
 
+mod bitmap;
 mod contrast;
 mod detector;
 mod drawing;
