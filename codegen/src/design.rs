@@ -22,6 +22,7 @@ pub struct Design {
     summary: String,
     parameters: Vec<Parameter>,
     schedule: Schedule,
+    checks_sums: bool,
     build: Arc<Build>,
 }
 
@@ -78,7 +79,14 @@ impl Design {
         build: impl Fn(&[Parameter], &mut Schedule) -> Result<Graph, Error> + Send + Sync + 'static,
     ) -> Self {
         let (name, summary) = (name.to_owned(), summary.to_owned());
-        Self { name, summary, parameters, schedule: Schedule::default(), build: Arc::new(build) }
+        Self {
+            name,
+            summary,
+            parameters,
+            schedule: Schedule::default(),
+            checks_sums: true,
+            build: Arc::new(build),
+        }
     }
 
     /// The design of a finished graph.
@@ -130,6 +138,14 @@ impl Design {
     pub fn with_size(mut self, size: Size) -> Self {
         self.schedule.size = Some(size);
         self
+    }
+
+    /// The same kernels, with a host that lets a sum wrap. It is for timing them on made-up inputs,
+    /// whose totals mean nothing.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_unchecked_sums(self) -> Self {
+        Self { checks_sums: false, ..self }
     }
 
     /// Generates for an FPGA card: one that `stencl boards` lists, or the one in a `.toml` file.
@@ -266,11 +282,14 @@ impl Design {
         }
         let graph = (self.build)(&self.parameters, &mut schedule)?;
         schedule.check(&graph, target)?;
-        let Some(target) = target else { return Ok((graph, schedule)) };
+        let Some(target) = target else {
+            return Ok((graph.checking_sums(self.checks_sums), schedule));
+        };
         let unroll =
             |graph: &Graph, iteration: &_| schedule.steps_per_round(graph, iteration, target);
         let host_side = graph.host_side().clone();
-        Ok((graph.specialised(schedule.size, unroll)?.with_host_side(host_side)?, schedule))
+        let graph = graph.specialised(schedule.size, unroll)?.with_host_side(host_side)?;
+        Ok((graph.checking_sums(self.checks_sums), schedule))
     }
 
     /// The graph for the reference device, and `bindings` checked against it.

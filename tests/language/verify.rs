@@ -75,6 +75,13 @@ fn a_sum_that_does_not_fit_fails_a_run_but_not_made_up_data() {
 }
 
 #[test]
+fn a_design_is_timed_on_noise_whose_sum_does_not_fit() {
+    numbers("sim light --size 9x9").succeeds();
+    numbers("bench light --size 9x9 --device reference").succeeds();
+    numbers("sweep light --size 9x9 --device cpu --vary vector=4 --out swept").succeeds();
+}
+
+#[test]
 fn a_flat_float_sum_is_right_on_intels_emulator() {
     let line = "verify total --device intel-emu --set vector=1 --size 640x480 --data flat --json";
     let off = numbers(line).succeeds().json()["checks"][0]["largest_difference"].as_f64().unwrap();

@@ -151,6 +151,8 @@ pub struct Graph {
     pub(super) ports: Vec<Port>,
     pub(super) iterations: Vec<Iteration>,
     pub(super) host_side: HostSide,
+    /// Whether the host is not to read the reports on sums.
+    pub(super) ignores_overflows: bool,
 }
 
 impl Graph {

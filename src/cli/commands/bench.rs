@@ -55,7 +55,8 @@ struct Report {
 
 impl Bench {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let job = self.job.choose(designs, &self.arguments)?;
+        let mut job = self.job.choose(designs, &self.arguments)?;
+        job.design = job.design.with_unchecked_sums();
         let interface = job.design.interface()?;
         let usual = USUAL_SIZES[usize::from(ports::has_lengths(&interface))]
             [usize::from(ports::has_layers(&interface))];

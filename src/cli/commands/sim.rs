@@ -43,7 +43,8 @@ impl Sim {
     pub(super) fn run(self, designs: &[Design]) -> Result {
         let choice = self.design.resolved()?;
         let size = choice.size(self.size)?;
-        let design = self.arguments.fit(choice.choose(designs)?)?.with_size(size);
+        let design =
+            self.arguments.fit(choice.choose(designs)?)?.with_size(size).with_unchecked_sums();
         let (target, interface) = (choice.fpga_target(self.target, &design)?, design.interface()?);
         sizes::check(&interface, size)?;
         let (graph, schedule) = design.build(Some(target))?;

@@ -6,9 +6,9 @@ use std::sync::mpsc;
 use std::{panic, process, thread};
 
 use serde::Serialize;
-use stencl_codegen::{Design, Interface, MadeUp};
+use stencl_codegen::{Design, Error, Interface, MadeUp};
 use stencl_host::{Build, Device, DeviceKind, Program, Timer};
-use stencl_manifest::{Bindings, Buffer, Frame, Role, Size};
+use stencl_manifest::{BindingError, Bindings, Buffer, Frame, Role, Size};
 
 use super::protocol::{ANSWER_MARK, Examined, Fault, Request, Resolved, Work};
 use crate::cli::arguments::ArgumentOptions;
@@ -147,7 +147,7 @@ impl Desk<'_> {
         let design = with(&self.base, parameters)?;
         let interface = design.interface()?;
         let inputs = inputs(&interface)?;
-        let outputs = design.run_reference(&inputs.bindings())?;
+        let outputs = design.with_unchecked_sums().run_reference(&inputs.bindings())?;
         Ok(Sample { interface, inputs: inputs.frames, outputs })
     }
 
@@ -290,7 +290,15 @@ impl Sample {
 }
 
 fn verify(design: &Design, program: &Program, bindings: &Bindings<'_>) -> Answer<()> {
-    let outputs = design.run_reference(bindings)?.into_iter().zip(program.run(bindings)?);
+    let outputs = match (design.run_reference(bindings), program.run(bindings)) {
+        // Noise need not suit the type of a sum.
+        (Err(Error::Binding(own @ BindingError::SumOverflow { .. })), Err(other))
+            if other.to_string() == own.to_string() =>
+        {
+            return Ok(());
+        }
+        (expected, actual) => expected?.into_iter().zip(actual?),
+    };
     for (((port, expected), (_, actual)), tolerance) in outputs.zip(design.tolerances()?) {
         if let count @ 1.. = tolerance.compare(&expected, &actual).mismatches {
             let size = expected.size();
