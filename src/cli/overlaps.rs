@@ -20,12 +20,12 @@ pub(super) fn check(read: impl IntoIterator<Item = PathBuf>, outputs: &[Name]) -
 }
 
 /// Checks the `outputs` of a command that reads nothing but the files of its `design`.
-pub(super) fn check_design<'a>(
+pub(super) fn check_design(
     design: &DesignOptions,
-    outputs: impl IntoIterator<Item = &'a Path>,
+    outputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result {
     let originals: Originals = design_files(design)?.into_iter().collect();
-    outputs.into_iter().try_for_each(|file| originals.check(file)).map_err(Failure::usage)
+    outputs.into_iter().try_for_each(|file| originals.check(file.as_ref())).map_err(Failure::usage)
 }
 
 /// The schedule and the board, where they are files.

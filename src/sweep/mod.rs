@@ -14,7 +14,7 @@ mod study;
 mod table;
 
 pub(crate) use point::{Evidence, Figure, Point, Settings, Status};
-pub(crate) use reports::Results;
+pub(crate) use reports::{NAMES as REPORTS, Results};
 pub(crate) use schedule::ScheduleFile;
 pub(crate) use search::Search;
 pub(crate) use space::{Axis, Space};

@@ -12,7 +12,7 @@ use super::{Evidence, Figure, Point, ScheduleFile, Settings, Status, Study, Swee
 use crate::files::{Batch, FileError, check_replaceable};
 
 const FORMAT_VERSION: u32 = 1;
-const NAMES: [&str; 4] = ["results.csv", "results.json", "report.html", "best.toml"];
+pub(crate) const NAMES: [&str; 4] = ["results.csv", "results.json", "report.html", "best.toml"];
 
 /// What `results.json` holds.
 #[derive(Serialize)]

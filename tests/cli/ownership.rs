@@ -79,6 +79,8 @@ fn generated_files_are_known_without_their_ledger() {
     scratch.remove_ledgers();
     runs.iter().for_each(|[_, again]| drop(scratch.stencl(again).succeeds()));
     scratch.changes_nothing(&format!("{DEMO} d/sobel-dst.png"), 2, &["both read and written"]);
+    let line = format!("{SWEEP} burst=8,16 --schedule w/best.toml");
+    scratch.changes_nothing(&line, 2, &["best.toml", "both read and written"]);
 }
 
 #[test]

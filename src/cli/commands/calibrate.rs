@@ -53,7 +53,7 @@ impl Calibrate {
         if !self.out.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")) {
             return Err(Failure::usage("a board's file must end in .toml"));
         }
-        overlaps::check_design(&self.design, [&*self.out])?;
+        overlaps::check_design(&self.design, [&self.out])?;
         let target = choice.fpga_target(self.target, &design)?;
         let (graph, schedule) = design.build(Some(target))?;
         let plan = Plan::new(&graph, &schedule, target)?;

@@ -50,7 +50,7 @@ impl Sample {
         sizes::check(&interface, self.size)?;
         let given = self.arguments.partial(&interface)?;
         sizes::check_memory(&interface, &given, self.size)?;
-        overlaps::check_design(&self.design, self.outputs.iter().map(|own| Path::new(&own.value)))?;
+        overlaps::check_design(&self.design, self.outputs.iter().map(|own| &own.value))?;
         let (scans, others): (Vec<_>, Vec<_>) =
             self.outputs.iter().cloned().partition(|own| rctd::is_named(Path::new(&own.value)));
         let inputs = ports::for_files(&interface, Role::Input);

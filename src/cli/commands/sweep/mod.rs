@@ -17,9 +17,10 @@ use crate::cli::arguments::ArgumentOptions;
 use crate::cli::device::{REFERENCE, SIMULATOR, target_for};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::options::{DesignOptions, Pair, seconds};
+use crate::cli::overlaps;
 use crate::cli::report::{self, ReportOptions};
 use crate::cli::sweep::{self, Brief, Crew, Run, Subjects, Timing};
-use crate::sweep::{Axis, Figure, Settings, Space, Study, Sweep, is_parameter};
+use crate::sweep::{Axis, Figure, REPORTS, Settings, Space, Study, Sweep, is_parameter};
 
 /// The most points that a sweep tries one by one.
 const MAX_POINTS: usize = 250_000;
@@ -89,6 +90,7 @@ impl Sweeping {
                 (&self.arguments, &self.inputs, self.device.as_deref());
             return sweep::serve(Brief { designs, arguments, inputs, device });
         }
+        overlaps::check_design(&self.design, REPORTS.map(|name| self.out.join(name)))?;
         let began = Instant::now();
         let device = self.device.as_deref().map(find_device).transpose()?;
         let fpga = device.as_ref().filter(|device| device.target().is_fpga());
