@@ -84,7 +84,7 @@ pub(super) struct Outcome {
 #[derive(Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 enum Take {
-    Gather { gatherer: Gatherer, value: String },
+    Gather { gatherer: Box<Gatherer>, value: String },
     List { lanes: u32, flag: String, fields: Vec<Field> },
 }
 
@@ -249,7 +249,7 @@ impl Kernel<'_> {
         if stage.pattern != Pattern::Compact {
             let mut gatherers = self.signature.gatherers.iter();
             let own = gatherers.find(|own| own.result == stage.results[0]).expect("it gathers");
-            return Take::Gather { gatherer: own.clone(), value: last };
+            return Take::Gather { gatherer: Box::new(own.clone()), value: last };
         }
         let sparse = stage.sources().zip(values).filter(|(image, _)| group.sparse.contains(image));
         let fields = sparse.filter_map(|(image, value)| {
