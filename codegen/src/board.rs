@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use stencl_manifest::Target;
 
 use crate::Error;
+use crate::dialect::Dialect;
 
 /// The latest version of the board format. Each earlier one only lacks some optional fields.
 const FORMAT_VERSION: u32 = 2;
@@ -211,11 +212,14 @@ impl Board {
     /// What to tell someone who generates `target` for this board, if it does not suit its tools.
     pub(crate) fn warning(&self, target: Target) -> Option<String> {
         let Self { name, tools, targets, .. } = self;
-        let reason = match (target, targets[0]) {
-            _ if targets.contains(&target) => return None,
-            (Target::Sdaccel, Target::Vitis) => ", whose runtime refuses pipes",
-            _ => "",
-        };
+        if targets.contains(&target) {
+            return None;
+        }
+        let [own, boards] = [target, targets[0]].map(Dialect::of);
+        let drops_pipes = own.zip(boards).is_some_and(|(own, boards)| {
+            own.tools.vendor == boards.tools.vendor && !own.has_regions() && boards.has_regions()
+        });
+        let reason = if drops_pipes { ", whose runtime refuses pipes" } else { "" };
         Some(format!(
             "`{name}` is built with {tools}{reason}; use target `{}`, not `{target}`",
             targets[0]

@@ -4,6 +4,7 @@
 //! may change in any release.
 
 pub mod board;
+pub mod dialect;
 pub mod fixed;
 pub mod fpga;
 pub mod interpret;

@@ -40,7 +40,7 @@ impl Target {
     }
 
     /// Whether the source is meant for an FPGA compiler.
-    pub fn is_fpga(self) -> bool {
+    pub const fn is_fpga(self) -> bool {
         !matches!(self, Self::Gpu | Self::Cpu)
     }
 }

@@ -6,6 +6,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
+use stencl_codegen::dialect::{Dialect, Emulation};
 use stencl_codegen::stream::Plan;
 use stencl_codegen::{Design, Generated, sim};
 use stencl_host::{Cache, Device, DeviceKind, Program};
@@ -123,11 +124,12 @@ pub(super) fn target_for(device: &Device, preferred: Option<Target>) -> Target {
 
 /// Channels and pipes are extensions of their vendors' compilers. An FPGA compiles nothing, and says so.
 fn check_compiles(target: Target, device: &Device) -> Result {
-    let others = match (target, device.kind()) {
-        (_, DeviceKind::Fpga) | (Target::Aoc, DeviceKind::IntelEmulator) => return Ok(()),
-        (Target::Aoc, _) => "intel-emu or sim",
-        (Target::Sdaccel, _) => SIMULATOR,
-        _ => return Ok(()),
+    let others = match Dialect::of(target).map(|dialect| dialect.tools.emulation) {
+        _ if device.kind() == DeviceKind::Fpga => return Ok(()),
+        None | Some(Emulation::Portable) => return Ok(()),
+        Some(Emulation::Device(kind)) if kind == device.kind().name() => return Ok(()),
+        Some(Emulation::Device(kind)) => format!("{kind} or {SIMULATOR}"),
+        Some(Emulation::None) => SIMULATOR.to_owned(),
     };
     Err(Failure::usage(format!(
         "{device} cannot compile `{target}` source; use --device {others}, or --binary"

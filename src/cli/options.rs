@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use stencl_codegen::Design;
+use stencl_codegen::dialect::Dialect;
 use stencl_manifest::{Size, Target};
 
 use super::failure::{Failure, Result};
@@ -128,7 +129,7 @@ impl Choice {
 
 /// The FPGA target that was asked for, or else the one that suits the design's board, or else `aoc`.
 pub(super) fn fpga_target(asked: Option<Target>, design: &Design) -> Result<Target> {
-    match asked.or(board_target(design)).unwrap_or(Target::Aoc) {
+    match asked.or(board_target(design)).unwrap_or(Dialect::DEFAULT_TARGET) {
         target if target.is_fpga() => Ok(target),
         other => {
             let targets = super::report::list(Target::ALL.iter().filter(|target| target.is_fpga()));

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde::Serialize;
+pub(crate) use stencl_codegen::dialect::Vendor;
 use stencl_codegen::model::Usage;
 
 use super::text::unpunctuated;
@@ -28,13 +29,6 @@ pub(crate) struct Figures {
     pub kernels: Vec<Kernel>,
     pub loops: Vec<Loop>,
     pub files: Vec<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Vendor {
-    Intel,
-    Xilinx,
 }
 
 /// How far the tools had come when they wrote a figure.

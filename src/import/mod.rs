@@ -24,7 +24,7 @@ use stencl_codegen::fpga::Mode;
 use stencl_manifest::Manifest;
 use walkdir::{DirEntry, WalkDir};
 
-pub(crate) use self::figures::{Figures, Resources, Vendor};
+pub(crate) use self::figures::{Figures, Resources};
 
 use self::formats::{Format, Source};
 use crate::files::{Fault, FileError, plain_text};

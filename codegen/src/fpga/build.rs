@@ -1,11 +1,12 @@
-//! The vendor's build files: a makefile for each target, and the settings of `v++`.
+//! The vendor's build files: a makefile, and whatever settings it refers to.
 
 use serde::Serialize;
-use stencl_manifest::{Manifest, Parameter, Target};
+use stencl_manifest::{Manifest, Parameter};
 
 use super::function::{Function, Variable};
+use crate::dialect::{Dialect, Tools};
 use crate::model;
-use crate::opencl::render;
+use crate::opencl::Templates;
 use crate::stream::{Plan, ScatterTiles, pixel_traffic};
 
 /// A kernel that is tied to an SLR cannot spill over, and the area is only an estimate.
@@ -29,7 +30,8 @@ struct Build<'a> {
     movers: Vec<&'a str>,
     places: Vec<Place<'a>>,
     floorplan: Vec<Floor<'a>>,
-    config: Option<Config>,
+    /// That of the deepest FIFO.
+    fifo_depth: u32,
 }
 
 /// A kernel, and the super logic region that it is placed in.
@@ -49,13 +51,6 @@ struct Place<'a> {
     /// Its position among the kernel's pointers.
     port: usize,
     bank: String,
-}
-
-#[derive(Serialize)]
-struct Config {
-    compile: String,
-    link: String,
-    depth: u32,
 }
 
 /// What a makefile can build.
@@ -101,11 +96,8 @@ pub struct Recipe {
 impl Recipe {
     /// The recipe for the manifest of an FPGA target.
     pub fn new(Manifest { design, target, .. }: &Manifest, mode: Mode) -> Self {
-        let (tool, package, extension) = match target {
-            Target::Sdaccel => ("xocc", "Xilinx SDAccel", "xclbin"),
-            Target::Vitis => ("v++", "Xilinx Vitis", "xclbin"),
-            _ => ("aoc", "Intel's FPGA SDK for OpenCL", "aocx"),
-        };
+        let dialect = Dialect::of(*target).expect("only an FPGA target has a makefile");
+        let Tools { compiler: tool, package, extension, .. } = dialect.tools;
         let goal = mode.name();
         let product = match mode {
             Mode::Report => format!("build/{goal}"),
@@ -145,19 +137,12 @@ pub(super) fn files(
             .flat_map(|kernel| pointers(kernel).enumerate().filter_map(|p| place(plan, kernel, p)))
             .collect(),
         floorplan: floorplan(plan, kernels()),
-        config: (options.target == Target::Vitis).then(|| Config {
-            compile: format!("{design}.compile.cfg"),
-            link: format!("{design}.link.cfg"),
-            depth: depths.max().unwrap_or(1),
-        }),
+        fifo_depth: depths.max().unwrap_or(1),
     };
-    let makefile = if options.is_xilinx() { "fpga/xilinx.mk.tera" } else { "fpga/aoc.mk.tera" };
-    let mut files = vec![(build.makefile.clone(), render(makefile, &build))];
-    if let Some(Config { compile, link, .. }) = &build.config {
-        files.push((compile.clone(), render("fpga/compile.cfg.tera", &build)));
-        files.push((link.clone(), render("fpga/link.cfg.tera", &build)));
-    }
-    files
+    let templates = Templates::of(options.dialect);
+    let file =
+        |end| (format!("{design}.{end}"), templates.render(&format!("dialect/{end}.tera"), &build));
+    options.dialect.tools.build_files.iter().map(file).collect()
 }
 
 /// The linker copies an NDRange kernel, and the runtime shares its work-groups among the copies.

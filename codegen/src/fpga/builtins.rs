@@ -1,9 +1,15 @@
-//! Keeps Xilinx sources to a short list of built-in functions, since SDAccel lacks some.
+//! Keeps a source to the built-in functions that its compiler has.
 
+use crate::dialect::Dialect;
 use crate::ir::{Binary, Body, BodyBuilder, Op, Unary, Value};
 
+/// What makes a body fit for `dialect`.
+pub(super) fn lowering(dialect: &Dialect) -> fn(&Body) -> Body {
+    if dialect.compiler.bit_counts { Clone::clone } else { without_bit_counts }
+}
+
 /// An equal body that needs neither `popcount` nor `clz`. Both become the adder trees that they are.
-pub(super) fn without_bit_counts(body: &Body) -> Body {
+fn without_bit_counts(body: &Body) -> Body {
     body.rewritten(|builder, _, node| match node.op {
         Op::Unary(Unary::CountOnes, a) => count_ones(builder, a),
         Op::Unary(Unary::LeadingZeros, mut a) => {

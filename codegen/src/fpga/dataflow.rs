@@ -1,4 +1,4 @@
-//! A pass as one dataflow region: the target `vitis`.
+//! A pass as one dataflow region.
 //!
 //! The region's FIFOs are written as arrays, and an emulator runs its functions one after another.
 //! So that the source means the same either way, the region takes a block of rows or layers at a

@@ -1,10 +1,10 @@
-//! How each dialect declares, reads and writes a FIFO.
+//! How a FIFO is declared, read and written.
 
 use serde::Serialize;
-use stencl_manifest::Target;
 
 use super::Source;
 use super::helpers::Packing;
+use crate::dialect::Kernels;
 use crate::opencl::comment;
 use crate::stream::{Fifo, Node, Pass};
 
@@ -33,14 +33,11 @@ pub(super) struct Ends {
 }
 
 enum Form {
-    Channel(String),
-    /// Pipes carry native types, so a struct takes one for each field. Each has its field's suffix.
-    Pipes(Vec<(String, String)>),
+    /// FIFOs at file scope, each with the suffix of the field that it carries. A struct takes one for
+    /// each field where they carry only OpenCL's own types.
+    Declared(&'static Kernels, Vec<(String, String)>),
     /// An array that a dataflow region turns into a FIFO. Either end counts its own way through it.
-    Array {
-        name: String,
-        cursor: String,
-    },
+    Array { name: String, cursor: String },
 }
 
 impl Source<'_> {
@@ -60,60 +57,42 @@ impl Source<'_> {
             Node::List(_) => format!("{image}_kept"),
             _ => format!("{image}_words"),
         };
-        let mut note = Some(comment(&describe(&plan.edge(pass, fifo), fifo)));
-        let form = match plan.options.target {
-            Target::Vitis => {
-                let name = self.names.fresh(&hint);
-                Form::Array { cursor: self.names.fresh(&format!("{name}_at")), name }
-            }
-            Target::Sdaccel => {
-                let fields =
-                    packing.parts().into_iter().map(|(field, _, p)| (format!(".{field}"), p));
-                let whole = packing.parts().is_empty().then(|| (String::new(), packing));
-                let pipe = |(field, part): (String, Packing)| {
-                    let name = self.pipe_name(image);
-                    self.declare(note.take(), part, &name, fifo.depth);
-                    (name, field)
-                };
-                Form::Pipes(fields.chain(whole).map(pipe).collect())
-            }
-            _ => {
-                let name = self.names.fresh(&hint);
-                self.declare(note, packing, &name, fifo.depth);
-                Form::Channel(name)
-            }
-        };
-        Link { packing, form }
+        let note = comment(&describe(&plan.edge(pass, fifo), fifo));
+        self.named_link([&hint, image], &note, packing, fifo.depth)
     }
 
-    /// A FIFO of one native vector, which is in no pass of the plan.
+    /// A FIFO that is named after `hint`, or after `short` where names are plain.
     pub(super) fn named_link(
         &mut self,
-        hint: &str,
+        [hint, short]: [&str; 2],
         note: &str,
         packing: Packing,
         depth: u32,
     ) -> Link {
-        let target = self.plan.options.target;
-        let name =
-            if target == Target::Sdaccel { self.pipe_name(hint) } else { self.names.fresh(hint) };
-        if target != Target::Vitis {
-            self.declare(Some(note.to_owned()), packing, &name, depth);
-        }
-        let form = match target {
-            Target::Vitis => Form::Array { cursor: self.names.fresh(&format!("{name}_at")), name },
-            Target::Sdaccel => Form::Pipes(vec![(name, String::new())]),
-            _ => Form::Channel(name),
+        let Some(kernels) = self.plan.options.dialect.kernels() else {
+            let name = self.names.fresh(hint);
+            let form = Form::Array { cursor: self.names.fresh(&format!("{name}_at")), name };
+            return Link { packing, form };
         };
-        Link { packing, form }
+        let parts = packing.parts().into_iter().filter(|_| kernels.plain_fifos);
+        let mut parts: Vec<_> = parts.map(|(field, _, part)| (format!(".{field}"), part)).collect();
+        parts.extend(parts.is_empty().then(|| (String::new(), packing)));
+        let mut note = Some(note.to_owned());
+        let declare = |(field, part): (String, Packing)| {
+            let name =
+                if kernels.plain_fifos { self.plain_name(short) } else { self.names.fresh(hint) };
+            self.declare(note.take(), part, &name, depth);
+            (name, field)
+        };
+        Link { packing, form: Form::Declared(kernels, parts.into_iter().map(declare).collect()) }
     }
 
     fn declare(&mut self, comment: Option<String>, packing: Packing, name: &str, depth: u32) {
         self.channels.push(Channel { comment, ty: packing.c_type(), name: name.to_owned(), depth });
     }
 
-    /// A pipe's name has only lower-case letters and digits, so it cannot take a suffix.
-    fn pipe_name(&mut self, image: &str) -> String {
+    /// A name of only lower-case letters and digits, which cannot take a suffix.
+    fn plain_name(&mut self, image: &str) -> String {
         let letters: String = image.chars().filter(char::is_ascii_alphabetic).collect();
         let numbered = |number| self.names.fresh(&format!("p{number}{letters}"));
         let mut candidates = (self.channels.len()..).map(numbered);
@@ -136,8 +115,7 @@ impl Link {
     /// The statements that read an entry into `variable`.
     pub(super) fn read(&self, variable: &str) -> Vec<String> {
         match &self.form {
-            Form::Channel(name) => vec![format!("{variable} = read_channel_intel({name});")],
-            Form::Pipes(pipes) => pipe_calls("read_pipe_block", pipes, variable),
+            Form::Declared(kernels, fifos) => calls(kernels.read, fifos, variable),
             Form::Array { name, cursor } => vec![format!("{variable} = {name}[{cursor}++];")],
         }
     }
@@ -145,8 +123,7 @@ impl Link {
     /// The statements that write `variable` as an entry.
     pub(super) fn write(&self, variable: &str) -> Vec<String> {
         match &self.form {
-            Form::Channel(name) => vec![format!("write_channel_intel({name}, {variable});")],
-            Form::Pipes(pipes) => pipe_calls("write_pipe_block", pipes, variable),
+            Form::Declared(kernels, fifos) => calls(kernels.write, fifos, variable),
             Form::Array { name, cursor } => vec![format!("{name}[{cursor}++] = {variable};")],
         }
     }
@@ -161,8 +138,7 @@ impl Link {
     /// The identifiers that it takes.
     pub(super) fn names(&self) -> Vec<&str> {
         match &self.form {
-            Form::Channel(name) => vec![name],
-            Form::Pipes(pipes) => pipes.iter().map(|(name, _)| name.as_str()).collect(),
+            Form::Declared(_, fifos) => fifos.iter().map(|(name, _)| name.as_str()).collect(),
             Form::Array { name, cursor } => vec![name, cursor],
         }
     }
@@ -178,6 +154,10 @@ impl Link {
     }
 }
 
-fn pipe_calls(function: &str, pipes: &[(String, String)], variable: &str) -> Vec<String> {
-    pipes.iter().map(|(pipe, field)| format!("{function}({pipe}, &{variable}{field});")).collect()
+fn calls(
+    spell: fn(&str, &str) -> String,
+    fifos: &[(String, String)],
+    variable: &str,
+) -> Vec<String> {
+    fifos.iter().map(|(fifo, field)| spell(fifo, &format!("{variable}{field}"))).collect()
 }

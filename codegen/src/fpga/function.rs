@@ -205,8 +205,7 @@ impl Variable {
         Self::streamed(plan, mover.buffer, mover.word_lanes, access, names)
     }
 
-    /// A buffer that goes through once, as words of `lanes` elements. Intel's compiler may give a
-    /// load a cache unless it is `volatile`, which on Xilinx would prevent bursts.
+    /// A buffer that goes through once, as words of `lanes` elements. It has no use for a cache.
     pub(super) fn streamed(
         plan: &Plan<'_>,
         buffer: usize,
@@ -214,7 +213,7 @@ impl Variable {
         access: Access,
         names: &mut Names,
     ) -> Self {
-        let qualifier = if plan.options.is_xilinx() { "const " } else { "const volatile " };
+        let qualifier = if plan.options.dialect.ports.cache { "const volatile " } else { "const " };
         Self::pointer(plan, buffer, lanes, (access, qualifier), names)
     }
 

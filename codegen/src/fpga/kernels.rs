@@ -1,4 +1,4 @@
-//! A pass as kernels that channels or pipes join: the targets `aoc` and `sdaccel`.
+//! A pass as kernels that FIFOs at file scope join.
 
 use stencl_manifest::Parameter;
 
@@ -9,11 +9,13 @@ use super::fifos::{Channel, Link};
 use super::function::{Body, Function, Linkage, Role, Variable};
 use super::list::Destination;
 use super::mover::Transfer;
+use crate::dialect::Kernels;
 use crate::ir::Pattern;
 use crate::stream::{Kernel, ListWriter, Mover, Node, Pass};
 
 /// One compute unit of a pass.
 struct Unit<'a> {
+    kernels: &'a Kernels,
     pass: &'a Pass,
     areas: &'a Areas,
     links: Vec<Link>,
@@ -21,10 +23,10 @@ struct Unit<'a> {
 }
 
 impl Source<'_> {
-    pub(super) fn add_kernels(&mut self, pass: &Pass, areas: &Areas) {
+    pub(super) fn add_kernels(&mut self, kernels: &Kernels, pass: &Pass, areas: &Areas) {
         let mut starts = Vec::new();
         for band in 0..pass.tiling.bands {
-            let unit = Unit { pass, areas, links: self.links(pass), band };
+            let unit = Unit { kernels, pass, areas, links: self.links(pass), band };
             for node in pass.nodes() {
                 let name = self.plan.name(pass, node);
                 let mut function = match node {
@@ -46,7 +48,7 @@ impl Source<'_> {
             }
         }
         if !starts.is_empty() {
-            self.add_starter(pass, &starts);
+            self.add_starter(kernels, pass, &starts);
         }
     }
 
@@ -94,13 +96,12 @@ impl Source<'_> {
             let fields = function.parameters.drain(..);
             let fields =
                 fields.map(|field| format!("{} = setup.{};", field.declaration, field.name));
-            let wait = format!("const Setup setup = read_channel_intel({start});");
+            let wait = (unit.kernels.read)(&start, "const Setup setup");
             function.prologue.splice(..0, [wait].into_iter().chain(fields));
             let ty = "Setup".to_owned();
             self.channels.push(Channel { comment: None, ty, name: start.clone(), depth: 1 });
             starts.push(start);
-        } else if function.parameters.is_empty() && !self.intel {
-            // Every kernel that Xilinx shows has a parameter.
+        } else if function.parameters.is_empty() && unit.kernels.needs_parameter {
             function.parameters.push(Variable::constant("int", "unused", Some(Parameter::Height)));
         }
         // Inside the loop over strips, Intel's compiler would make a copy for each strip under way.
@@ -114,7 +115,7 @@ impl Source<'_> {
     }
 
     /// The kernel that hands each `autorun` kernel of a pass what others take as parameters.
-    fn add_starter(&mut self, pass: &Pass, starts: &[String]) {
+    fn add_starter(&mut self, kernels: &Kernels, pass: &Pass, starts: &[String]) {
         let extent = pass.tiling.extent;
         let taken: Vec<_> =
             Variable::sizes(extent).chain(self.arguments_of(&pass.kernels)).collect();
@@ -126,7 +127,7 @@ impl Source<'_> {
         }
         let mut lines = vec!["Setup setup = {0};".to_owned()];
         lines.extend(taken.iter().map(|field| format!("setup.{0} = {0};", field.name)));
-        lines.extend(starts.iter().map(|start| format!("write_channel_intel({start}, setup);")));
+        lines.extend(starts.iter().map(|start| (kernels.write)(start, "setup")));
         let (name, note) = (self.kernel_name("start_stages"), "Lets the stages run for one frame.");
         let mut function = Function::new(name, note, Linkage::Kernel, Body::Calls(lines));
         function.take(self.plan, extent, taken);

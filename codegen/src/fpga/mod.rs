@@ -1,6 +1,6 @@
-//! Writes a stream [`Plan`] as OpenCL C for Intel's or Xilinx's compiler, with its build files.
+//! Writes a stream [`Plan`] as OpenCL C in its dialect, with its build files.
 //!
-//! The three dialects share every loop. They differ in their attributes, in how a FIFO is declared,
+//! The dialects share every loop. They differ in their attributes, in how a FIFO is declared,
 //! read and written, and in whether the loops are kernels or the functions of one dataflow region.
 
 mod areas;
@@ -28,7 +28,7 @@ mod tables;
 mod window;
 
 use serde::Serialize;
-use stencl_manifest::{Iteration, Manifest, Pass, Target};
+use stencl_manifest::{Iteration, Manifest, Pass};
 
 pub use build::{Mode, Recipe};
 
@@ -37,8 +37,9 @@ use self::fifos::Channel;
 use self::function::Function;
 use self::helpers::Helpers;
 use crate::Generated;
+use crate::dialect::Processes;
 use crate::ir::Extent;
-use crate::opencl::{Names, Preamble, render};
+use crate::opencl::{Names, Preamble, Templates};
 use crate::stream::{Launch, Plan, picture};
 
 /// The identifiers in the templates. Those of helpers have capitals, which no other name has.
@@ -57,7 +58,7 @@ const BLANK_FINGERPRINT: &str = "ffffffff";
 #[derive(Serialize)]
 struct Source<'a> {
     preamble: Preamble,
-    intel: bool,
+    coalesces: bool,
     vector: u32,
     burst: u32,
     areas: Vec<AreaFunction>,
@@ -85,11 +86,8 @@ pub fn generate(plan: &Plan<'_>, mut manifest: Manifest) -> Generated {
     manifest.row_alignment = plan.row_alignment;
     manifest.height_alignment = plan.height_alignment;
     [manifest.max_width, manifest.max_height] = plan.limits();
-    if plan.options.is_xilinx() {
-        // Only other compilers than Xilinx's take these options, and they know no `xcl_` attribute.
-        manifest.build_options =
-            ["-w", "-cl-fp32-correctly-rounded-divide-sqrt"].map(String::from).into();
-    }
+    let options = plan.options.dialect.tools.emulation_options;
+    manifest.build_options = options.iter().copied().map(String::from).collect();
 
     let mut source = Source::new(plan, &manifest);
     (manifest.passes, manifest.iterations) = source.add_launches();
@@ -110,7 +108,7 @@ impl<'a> Source<'a> {
         let arguments = plan.graph.arguments().iter().map(|a| names.fresh(&a.name)).collect();
         Self {
             preamble: Preamble::new(plan.graph, manifest, &mut names),
-            intel: plan.options.target == Target::Aoc,
+            coalesces: plan.options.dialect.ports.coalesce,
             vector: plan.options.vector,
             burst: plan.options.burst_words(),
             areas: Vec::new(),
@@ -168,9 +166,9 @@ impl<'a> Source<'a> {
             Launch::Stream(at) => {
                 let pass = &plan.passes[*at];
                 let areas = Areas::define(self, &pass.tiling);
-                match plan.options.target {
-                    Target::Vitis => self.add_dataflow(pass, &areas),
-                    _ => self.add_kernels(pass, &areas),
+                match &plan.options.dialect.processes {
+                    Processes::Region => self.add_dataflow(pass, &areas),
+                    Processes::Kernels(kernels) => self.add_kernels(kernels, pass, &areas),
                 }
                 pass.tiling.extent
             }
@@ -188,7 +186,7 @@ impl<'a> Source<'a> {
 
     /// The text and its hash, which takes the blank's place in the marked kernel's name.
     fn render_marked(&mut self, passes: &mut [Pass]) -> (String, String) {
-        let text = render("fpga/source.cl.tera", self);
+        let text = Templates::of(self.plan.options.dialect).render("fpga/source.cl.tera", self);
         let fingerprint = format!("{:08x}", crc32fast::hash(text.as_bytes()));
         let is_marked = |function: &&mut Function| Some(&function.name) == self.marked.as_ref();
         let kernel = self.functions.iter_mut().find(is_marked).expect("some kernel is enqueued");

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use stencl_manifest::{Access, Axis, Parameter};
 
-use super::builtins::without_bit_counts;
+use super::builtins::lowering;
 use super::function::{Body, Function, Linkage, Variable};
 use super::helpers::Packing;
 use super::{Source, divided, divided_up};
@@ -71,7 +71,7 @@ impl Source<'_> {
             }
         };
         let named: Vec<_> = kernel.tables.iter().map(name_of).collect();
-        let lower = if plan.options.is_xilinx() { without_bit_counts } else { Clone::clone };
+        let lower = lowering(plan.options.dialect);
         let body =
             kernel.statements(graph, &self.preamble, [&named, &self.arguments], lower, &mut names);
         let note = "Computes stages on tables, one after another.";

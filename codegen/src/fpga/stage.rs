@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::builtins::without_bit_counts;
+use super::builtins::lowering;
 use super::compute::Loop;
 use super::fifos::Link;
 use super::gathering::{Gathering, Targets};
@@ -127,7 +127,7 @@ impl Loop<'_> {
         }
         let (body, entries) = self.with_ports(id, lag);
         let body = with_masks(&body, |tap| plan.range(id, tap.input));
-        let body = if plan.options.is_xilinx() { without_bit_counts(&body) } else { body };
+        let body = lowering(plan.options.dialect)(&body);
         let leaves = Leaves {
             tap: &tap,
             arguments: file.arguments,

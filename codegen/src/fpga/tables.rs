@@ -44,8 +44,8 @@ impl Loop<'_> {
         let (table, entries) = (holding.table, self.plan.entries(holding.table));
         let pointer = Variable::table(self.plan, table, Access::Read, &mut self.names);
         let (name, ty) = (self.name(table, "entries"), storage_type(self.plan.graph[table].ty, 1));
-        // Intel's compiler replicates a RAM for its readers by itself.
-        let is_replicated = self.plan.options.is_xilinx() && !holding.in_registers;
+        let is_replicated =
+            !self.plan.options.dialect.compiler.replicates_rams && !holding.in_registers;
         let copies = Some(holding.copies()).filter(|&copies| is_replicated && copies > 1);
         match (holding.in_registers, copies) {
             (true, _) => self.lasting.store(&ty, &name, &[entries], Layout::Registers),

@@ -126,8 +126,9 @@ impl Adviser<'_> {
     fn diagnose(&self) -> Diagnosis {
         let Self { plan, estimate, .. } = self;
         let name = |buffer: usize| &plan.buffers[buffer].name;
-        let on_xilinx = |test: fn(&Tiling) -> bool| {
-            plan.options.is_xilinx() && plan.passes.iter().any(|pass| test(&pass.tiling))
+        let on_plain_ports = |test: fn(&Tiling) -> bool| {
+            !plan.options.dialect.ports.coalesce
+                && plan.passes.iter().any(|pass| test(&pass.tiling))
         };
         let narrower = self.has_wide_pixels().then_some("use narrower pixels");
         let (cause, changes, rewrite): (String, &'static [Change], _) = match estimate.limit {
@@ -150,12 +151,12 @@ impl Adviser<'_> {
                 &[Set("port_bits", "512")],
                 narrower,
             ),
-            _ if on_xilinx(|tiling| tiling.periodic) => (
-                "a `wrap` border costs Xilinx's readers their bursts".into(),
+            _ if on_plain_ports(|tiling| tiling.periodic) => (
+                "a `wrap` border costs the readers their bursts".into(),
                 &[],
                 Some("use another border"),
             ),
-            Limit::Latency(_) if on_xilinx(|tiling| tiling.strips) => {
+            Limit::Latency(_) if on_plain_ports(|tiling| tiling.strips) => {
                 ("each row of a strip waits for the memory".into(), &[Double("max_width")], None)
             }
             Limit::Latency(buffer) => (

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use stencl_manifest::{Bindings, Frame, Role, Side, Size};
 
 use super::Usage;
-use super::operators::Fabric;
+use super::operators::Prices;
 use crate::interpret::engines::Inputs;
 use crate::interpret::run_stage;
 use crate::ir::{Body, Engine, Graph, ImageId, Prelude, Ranges, Scalar, StageId};
@@ -110,26 +110,26 @@ fn tables(
 }
 
 /// The area of an engine, over all its compute units.
-pub(super) fn area(plan: &Plan<'_>, stage: StageId, fabric: Fabric) -> Usage {
+pub(super) fn area(plan: &Plan<'_>, stage: StageId, prices: Prices) -> Usage {
     let (graph, units) = (plan.graph, u64::from(plan.options.compute_units));
     let logic = |body: &Body| {
         let ranges = Ranges::of(body);
-        body.nodes().map(|(value, _)| fabric.operation(body, &ranges, value)).sum::<Usage>()
+        body.nodes().map(|(value, _)| prices.operation(body, &ranges, value)).sum::<Usage>()
     };
     let ports = |images: &[ImageId], bits: u32| {
         let mut buffers: Vec<_> = images.iter().map(|&image| plan.buffer_of(image)).collect();
         buffers.dedup();
-        fabric.mover(bits) * buffers.len() as u64
+        prices.mover(bits) * buffers.len() as u64
     };
     let prelude =
         |own: &Prelude| logic(&own.body) + ports(&own.records, 128) + ports(&own.tables, 32);
     let (results, word) = (&graph[stage].results, 32 * WORD);
     let choice = |ways: u32| Usage::logic(u64::from(ways.div_ceil(3)) * 32, 32);
-    let fused = fabric.multiply_add();
+    let fused = prices.multiply_add();
     match plan.engine(stage) {
         (Engine::Gather(own), Blocking::Gather(form)) => {
             let (lanes, channels) = (u64::from(form.lanes), own.source.len() as u64);
-            let bank = fabric.store(word / 2, (form.cache[0] * form.cache[1] / WORD).into())
+            let bank = prices.store(word / 2, (form.cache[0] * form.cache[1] / WORD).into())
                 + choice(8)
                 + choice(4);
             let place = logic(&own.locate.yielding(&own.locate.results()[..2]))
@@ -140,7 +140,7 @@ pub(super) fn area(plan: &Plan<'_>, stage: StageId, fabric: Fabric) -> Usage {
                 + logic(&own.term.accumulating(usize::from(u16::MAX), false));
             let sums = results
                 .iter()
-                .map(|&sum| fabric.store(graph[sum].ty.bits() * form.lanes, form.steps().into()))
+                .map(|&sum| prices.store(graph[sum].ty.bits() * form.lanes, form.steps().into()))
                 .sum();
             (prelude(&own.prelude)
                 + lane * lanes
@@ -151,10 +151,10 @@ pub(super) fn area(plan: &Plan<'_>, stage: StageId, fabric: Fabric) -> Usage {
         }
         (Engine::Contraction(own), Blocking::Contraction(form)) => {
             let [left, right] = own.factors.map(|factor| {
-                fabric.store(graph[factor].ty.bits() * form.side, 2 * u64::from(form.side))
+                prices.store(graph[factor].ty.bits() * form.side, 2 * u64::from(form.side))
             });
             let folds = (logic(&own.fold) + choice(2)) * u64::from(form.lanes * form.side);
-            (folds + left + right * form.lanes.into() + fabric.mover(32 * form.lanes) * 3) * units
+            (folds + left + right * form.lanes.into() + prices.mover(32 * form.lanes) * 3) * units
         }
         (Engine::Scatter(own), Blocking::Scatter(form)) => {
             let (lanes, channels, [few, many]) = (
@@ -164,27 +164,27 @@ pub(super) fn area(plan: &Plan<'_>, stage: StageId, fabric: Fabric) -> Usage {
             );
 
             let sort = prelude(&own.prelude)
-                + fabric.store(32, form.most_tiles.into())
-                + fabric.store(160, ScatterTiles::HELD.into())
-                + fabric.mover(word)
-                + fabric.mover(32) * 6;
+                + prices.store(32, form.most_tiles.into())
+                + prices.store(160, ScatterTiles::HELD.into())
+                + prices.mover(word)
+                + prices.mover(32) * 6;
             let engines = form.cache.map_or(Usage::default(), |side| {
-                let copy = fabric.store(word, (side * side * channels / WORD).into())
+                let copy = prices.store(word, (side * side * channels / WORD).into())
                     + choice(WORD) * channels.into();
                 (copy + choice(4 * form.lanes) * channels.into()) * lanes
-                    + (fabric.mover(word)
-                        + fabric.store(256, few)
-                        + fabric.store(32 * form.lanes * channels, many))
+                    + (prices.mover(word)
+                        + prices.store(256, few)
+                        + prices.store(32 * form.lanes * channels, many))
                         * 2
             });
-            let banks = (fabric.store(32, form.steps().into()) + choice(form.lanes))
+            let banks = (prices.store(32, form.steps().into()) + choice(form.lanes))
                 * (results.len() as u64 - 1);
             let tile = (banks + logic(&own.term.accumulating(usize::from(u16::MAX), false)))
                 * lanes
                 + ports(&results[..results.len() - 1], 32 * form.lanes);
-            sort + (fabric.mover(word)
-                + fabric.mover(32) * 2
-                + fabric.store(word, few)
+            sort + (prices.mover(word)
+                + prices.mover(32) * 2
+                + prices.store(word, few)
                 + engines
                 + tile)
                 * units

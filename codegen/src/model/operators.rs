@@ -3,27 +3,18 @@
 //! Integers cost what their ranges need, as they do after a vendor's own bit-width analysis.
 
 use super::Usage;
+use crate::dialect::Fabric;
 use crate::ir::{Binary, Body, BodyBuilder, Op, Ranges, ScalarType, Unary, Value};
 
-/// What differs between the vendors' chips.
+/// What things cost on a family of chips.
 #[derive(Clone, Copy)]
-pub(super) struct Fabric {
-    /// The operands of one DSP's multiplier.
-    multiplier: [u32; 2],
-    /// Whether a DSP adds and multiplies `f32` by itself.
-    hard_floats: bool,
-    /// The widest word of a block RAM, which then has 512 of them.
-    ram_bits: u32,
-}
+pub(super) struct Prices(pub Fabric);
 
 /// A store no deeper than this is made of LUTs.
 const LUT_RAM_DEPTH: u64 = 64;
 const RAM_DEPTH: u64 = 512;
 
-impl Fabric {
-    pub(super) const XILINX: Self = Self { multiplier: [27, 18], hard_floats: false, ram_bits: 36 };
-    pub(super) const INTEL: Self = Self { multiplier: [27, 27], hard_floats: true, ram_bits: 40 };
-
+impl Prices {
     /// A RAM or a FIFO.
     pub(super) fn store(self, bits: u32, depth: u64) -> Usage {
         if depth <= LUT_RAM_DEPTH {
@@ -31,7 +22,7 @@ impl Fabric {
         }
         // A block RAM can trade half of its width for twice the depth.
         let shaped = |halvings: u32| {
-            u64::from(bits.div_ceil(self.ram_bits >> halvings))
+            u64::from(bits.div_ceil(self.0.ram_bits >> halvings))
                 * depth.div_ceil(RAM_DEPTH << halvings)
         };
         Usage { block_rams: (0..6).map(shaped).fold(u64::MAX, u64::min), ..Usage::logic(16, 16) }
@@ -40,7 +31,7 @@ impl Fabric {
     /// A reader or a writer, with the buffers of its memory port.
     pub(super) fn mover(self, bits: u32) -> Usage {
         let (block_rams, bits) =
-            (3 * u64::from(bits.div_ceil(self.ram_bits).max(2)), u64::from(bits));
+            (3 * u64::from(bits.div_ceil(self.0.ram_bits).max(2)), u64::from(bits));
         Usage { block_rams, ..Usage::logic(1300 + bits * 22 / 10, 950 + bits * 27 / 10) }
     }
 
@@ -109,13 +100,13 @@ impl Fabric {
             return Usage::logic((long * short).into(), (long + short).into());
         }
         let dsps =
-            u64::from(long.div_ceil(self.multiplier[0]) * short.div_ceil(self.multiplier[1]));
+            u64::from(long.div_ceil(self.0.multiplier[0]) * short.div_ceil(self.0.multiplier[1]));
         Usage { dsps, ..Usage::logic(u64::from(long) * (dsps - 1), (long + short).into()) }
     }
 
     fn float(self, body: &Body, op: Op, ty: ScalarType) -> Usage {
         let unit = |luts, flip_flops, dsps| Usage { dsps, ..Usage::logic(luts, flip_flops) };
-        let (add, multiply, scale) = match (ty, self.hard_floats) {
+        let (add, multiply, scale) = match (ty, self.0.hard_floats) {
             (ScalarType::F32, true) => (unit(0, 32, 1), unit(0, 32, 1), 1),
             (ScalarType::F32, false) => (unit(208, 309, 2), unit(91, 150, 2), 1),
             _ => (unit(630, 952, 3), unit(200, 450, 9), 4),
@@ -132,7 +123,7 @@ impl Fabric {
             Op::Binary(Binary::Div, _, b) if is_power_of_two(b) => exponent,
             Op::Binary(Binary::Add | Binary::Sub, ..) => add,
             Op::Binary(Binary::Mul, ..) => multiply,
-            Op::MulAdd(..) if self.hard_floats && ty == ScalarType::F32 => multiply,
+            Op::MulAdd(..) if self.0.hard_floats && ty == ScalarType::F32 => multiply,
             Op::MulAdd(..) => add + multiply,
             Op::Binary(Binary::Div | Binary::Rem, ..) => unit(800, 1400, 0) * scale,
             Op::Unary(Unary::Sqrt, _) => unit(450, 800, 0) * scale,

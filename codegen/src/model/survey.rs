@@ -1,6 +1,6 @@
 //! What each part of a plan is built of.
 
-use super::operators::Fabric;
+use super::operators::Prices;
 use super::{Part, Usage};
 use crate::ir::{Binary, ImageId, Pattern, Ranges, Slot, Stage, StageId};
 use crate::stream::{
@@ -15,12 +15,12 @@ const LEAST_PORT_BITS: u32 = 32;
 
 pub(super) struct Surveyor<'a> {
     plan: &'a Plan<'a>,
-    fabric: Fabric,
+    prices: Prices,
 }
 
 impl<'a> Surveyor<'a> {
     pub(super) fn new(plan: &'a Plan<'a>) -> Self {
-        Self { plan, fabric: if plan.options.is_xilinx() { Fabric::XILINX } else { Fabric::INTEL } }
+        Self { plan, prices: Prices(plan.options.dialect.fabric) }
     }
 
     /// The stages, readers and writers of a launch, over all its compute units.
@@ -34,7 +34,7 @@ impl<'a> Surveyor<'a> {
                 ports.chain(stages.iter().map(|&id| self.on_table(id))).sum()
             }
             Launch::Resample(resampler) => self.resampler(resampler),
-            Launch::Engine(stage) => super::engines::area(plan, *stage, self.fabric),
+            Launch::Engine(stage) => super::engines::area(plan, *stage, self.prices),
         };
         vec![Part { name: plan.graph[stages[stages.len() - 1]].name.clone(), usage }]
     }
@@ -102,7 +102,7 @@ impl<'a> Surveyor<'a> {
         let bits = self.plan.options.vector * self.plan.carried(stream.image).bits();
         let grid = pass.tiling.largest();
         let [line, plane] = [1, grid.rows]
-            .map(|rows| self.fabric.store(bits, u64::from(rows) * u64::from(grid.columns)));
+            .map(|rows| self.prices.store(bits, u64::from(rows) * u64::from(grid.columns)));
         let rings = stream.sheets().filter(|&lines| stream.is_circular && lines > 0);
         let sorting = rings
             .map(|lines| multiplexer(bits, if rotates { 2 } else { lines + 1 }) * lines.into());
@@ -143,7 +143,7 @@ impl<'a> Surveyor<'a> {
             let own = match self.plan.slot(id, node.op) {
                 Some(Slot::Choice(nodes)) => multiplexer(node.ty.bits(), nodes.len() as u32),
                 Some(_) => Usage::logic(0, node.ty.bits().into()),
-                None => self.fabric.operation(body, &ranges, value),
+                None => self.prices.operation(body, &ranges, value),
             };
             own * if varies[value.index()] { vector.into() } else { 1 }
         });
@@ -157,7 +157,7 @@ impl<'a> Surveyor<'a> {
         match stage.pattern {
             Pattern::Reduce(reduction) => {
                 let partials = if ty.is_float() { PARTIALS as u64 } else { 1 };
-                let unit = self.fabric.combination(reduction.operation(ty), ty);
+                let unit = self.prices.combination(reduction.operation(ty), ty);
                 let (adders, roundings) =
                     if reduction.rounds(ty) { (3, ROUNDINGS as u64) } else { (0, 0) };
                 unit * (vector + u64::from(ty.is_float()) + adders)
@@ -178,16 +178,16 @@ impl<'a> Surveyor<'a> {
         let ty = self.plan.graph[stage.results[0]].ty;
         match stage.pattern {
             Pattern::Map => self.arithmetic(id, 1),
-            Pattern::Reduce(reduction) => self.fabric.combination(reduction.operation(ty), ty),
-            _ => self.fabric.combination(Binary::Add, ty),
+            Pattern::Reduce(reduction) => self.prices.combination(reduction.operation(ty), ty),
+            _ => self.prices.combination(Binary::Add, ty),
         }
     }
 
     fn resampler(&self, resampler: &Resampler) -> Usage {
         let bits = self.plan.options.port_bits;
         let ways = if resampler.shrinks { 2 } else { resampler.factors[0] + 1 };
-        self.fabric.mover(bits) * 2
-            + self.fabric.store(bits, Resampler::PIECE.into())
+        self.prices.mover(bits) * 2
+            + self.prices.store(bits, Resampler::PIECE.into())
             + multiplexer(bits, ways)
     }
 
@@ -201,22 +201,22 @@ impl<'a> Surveyor<'a> {
             _ => Usage::logic(bits * u64::from(fifo.lanes.ilog2().div_ceil(2) + 1), 2 * bits),
         };
         let gathered = Usage::logic(0, bits * (mover.channels.len() as u64 - 1));
-        self.fabric.mover(options.port_bits)
+        self.prices.mover(options.port_bits)
             + gathered
             + (self.fifo(fifo) + gear) * mover.fifos().count() as u64
     }
 
     fn fifo(&self, fifo: &Fifo) -> Usage {
-        self.fabric.store(self.plan.width(fifo), fifo.depth.into()) + Usage::logic(20, 20)
+        self.prices.store(self.plan.width(fifo), fifo.depth.into()) + Usage::logic(20, 20)
     }
 
     /// The memory port through which a kernel reaches a table.
     fn port(&self, table: ImageId) -> Usage {
-        self.fabric.mover(self.plan.graph[table].ty.bits().max(LEAST_PORT_BITS))
+        self.prices.mover(self.plan.graph[table].ty.bits().max(LEAST_PORT_BITS))
     }
 
     fn ram(&self, table: ImageId) -> Usage {
-        self.fabric.store(self.plan.graph[table].ty.bits(), self.plan.entries(table) as u64)
+        self.prices.store(self.plan.graph[table].ty.bits(), self.plan.entries(table) as u64)
     }
 
     fn bits(&self, table: ImageId) -> u32 {

@@ -35,9 +35,9 @@ pub(super) enum Seam {
     None,
     /// The next row starts a burst.
     NewBurst,
-    /// Intel's loop idles to the end of the last burst.
+    /// The loop idles to the end of the last burst.
     Idles,
-    /// Xilinx's loop ends, and waits for all its bursts.
+    /// The loop ends, and waits for all its bursts.
     Waits,
 }
 
@@ -56,8 +56,8 @@ impl Traffic {
         let between_rows = match () {
             () if repeats => Seam::NewBurst,
             () if pixels == size.width => Seam::None,
-            () if options.is_xilinx() => Seam::Waits,
-            () => Seam::Idles,
+            () if options.dialect.ports.coalesce => Seam::Idles,
+            () => Seam::Waits,
         };
         let unit = if between_rows == Seam::None { plan.row_alignment } else { fifo.lanes };
         let channels = mover.channels.len() as u32;

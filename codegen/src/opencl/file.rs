@@ -1,46 +1,13 @@
-//! What every source file starts with, and the rendering of templates.
-
-use std::sync::LazyLock;
+//! What every source file starts with.
 
 use serde::Serialize;
 use stencl_manifest::Manifest;
-use tera::{Context, Tera};
 
 use super::types::stored_entries;
 use super::{Names, literal, storage_type};
 use crate::ir::{Body, Graph, ScalarType, StageId, Table};
 
 const ENTRIES_PER_LINE: usize = 12;
-
-static TEMPLATES: LazyLock<Tera> = LazyLock::new(|| {
-    let mut tera = Tera::default();
-    tera.autoescape_on(Vec::new());
-    tera.add_raw_templates(stencl_templates::ALL.iter().copied()).expect("the templates parse");
-    tera
-});
-
-/// A template's values, each under the name of its variable.
-macro_rules! values {
-    ($($variable:ident),* $(,)?) => {{
-        #[allow(unused_mut)]
-        let mut values = tera::Context::new();
-        $(values.insert(stringify!($variable), &$variable);)*
-        values
-    }};
-}
-pub(crate) use values;
-
-/// Fills the embedded template `name` from `context`, and indents the result by its braces.
-pub fn render(name: &str, context: &impl Serialize) -> String {
-    let text = render_part(name, context);
-    if name.ends_with(".cl.tera") { super::layout::lay_out(&text) } else { text }
-}
-
-/// The same with no indentation, for what goes into another template.
-pub fn render_part(name: &str, context: &impl Serialize) -> String {
-    let text = Context::from_serialize(context).and_then(|values| TEMPLATES.render(name, &values));
-    text.unwrap_or_else(|error| panic!("template {name} does not render: {error:?}"))
-}
 
 /// The context of `preamble.cl.tera`: the header comment, pragmas and constant tables.
 #[derive(Clone, Debug, Serialize)]

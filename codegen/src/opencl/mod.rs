@@ -10,13 +10,15 @@ mod names;
 mod printer;
 mod reductions;
 mod rolled;
+mod templates;
 mod types;
 
-pub(crate) use file::values;
-pub use file::{Preamble, comment, render, render_part};
+pub use file::{Preamble, comment};
 pub use legalize::legalize;
 pub use names::Names;
 pub use printer::{Code, Leaves, print_body};
 pub use reductions::{combination, combination_of_vectors, compensated_addition};
 pub use rolled::{Phases, print_rolled};
+pub(crate) use templates::values;
+pub use templates::{Templates, render};
 pub use types::{MAX_LANES, literal, offset, storage_type};

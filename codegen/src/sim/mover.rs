@@ -176,11 +176,14 @@ impl<'a> MoverState<'a> {
         [x, self.walk.y, self.layers.start]
     }
 
-    /// On Xilinx each run is a loop of its own, which ends before the next begins.
+    /// Unless the port coalesces, each run is a loop of its own, which ends before the next begins.
     fn may_request(&self) -> bool {
         let begins_loop = self.walk.requested % self.walk.run == 0 && !self.mover.repeats;
-        let most =
-            if begins_loop && self.plan.options.is_xilinx() { 1 } else { OUTSTANDING_BURSTS };
+        let most = if begins_loop && !self.plan.options.dialect.ports.coalesce {
+            1
+        } else {
+            OUTSTANDING_BURSTS
+        };
         self.bursts.len() < most
     }
 
@@ -201,7 +204,10 @@ impl<'a> MoverState<'a> {
         (walk.moved, walk.column) = (walk.moved + 1, walk.column + 1);
         if walk.column == walk.stride {
             (walk.column, walk.y) = (-(self.mover.edges as i32), walk.y + 1);
-            if walk.moved % walk.run == 0 && !self.mover.repeats && !self.plan.options.is_xilinx() {
+            if walk.moved % walk.run == 0
+                && !self.mover.repeats
+                && self.plan.options.dialect.ports.coalesce
+            {
                 walk.idle = (-walk.run).rem_euclid(self.mover.burst.into());
             }
         }

@@ -3,19 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use stencl_manifest::{Buffer, Size, Target};
+use stencl_manifest::{Buffer, Size};
 
 use super::{Plan, ports};
+use crate::dialect::Banking;
 use crate::schedule::Banks;
 use crate::{Board, Error};
 
-/// Intel's buffer flags name seven banks.
-const INTEL_BANKS: u32 = 7;
-/// The kernels' ports that Xilinx's linker connects to one bank.
-const BANK_PORTS: u32 = 15;
-/// An HBM has 32 ports, of which the host's transfers need some.
-const HBM_PORTS: u32 = 30;
-/// The DDR banks of the largest Xilinx cards.
+/// The DDR banks of the largest cards.
 const MOST_DDR_BANKS: u32 = 4;
 /// A video has several frames on the card at once, so buffers get room for so many where there is any.
 const FRAMES_UNDER_WAY: u64 = 4;
@@ -24,7 +19,7 @@ const PAGE_BYTES: u64 = 4096;
 
 /// The bank of each buffer.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Banking {
+pub(super) struct BankMap {
     banks: Vec<Option<u32>>,
     /// The HBM channels that each bank's buffers may lie in, from that bank on.
     spans: BTreeMap<u32, u32>,
@@ -52,7 +47,7 @@ struct Group {
     bank: Option<u32>,
 }
 
-/// A [`Banking`] in the making.
+/// A [`BankMap`] in the making.
 #[derive(Clone)]
 struct Placer<'a> {
     plan: &'a Plan<'a>,
@@ -69,20 +64,25 @@ pub(crate) fn pixel_traffic(buffer: &Buffer) -> usize {
     if buffer.extent.fixed().is_some() { 0 } else { bytes }
 }
 
-impl Banking {
+impl BankMap {
     pub(super) fn new(plan: &Plan<'_>) -> Result<Self, Error> {
         let options = &plan.options;
         let is_for_a_card = options.board.as_ref().is_some_and(|board| !board.estimates_only);
-        let most_ports = if options.is_xilinx() { BANK_PORTS } else { u32::MAX };
+        let most_ports = match options.dialect.ports.banking {
+            Banking::Wired { bank_ports, hbm_ports } => Some([bank_ports, hbm_ports]),
+            Banking::Named { .. } => None,
+        };
         Self::within(plan, most_ports).or_else(|error| match is_for_a_card {
             true => Err(error),
-            false => Ok(Self { unlinkable: Some(error), ..Self::within(plan, u32::MAX)? }),
+            false => Ok(Self { unlinkable: Some(error), ..Self::within(plan, None)? }),
         })
     }
 
-    fn within(plan: &Plan<'_>, most_ports: u32) -> Result<Self, Error> {
-        let mut placer = Placer::new(plan, most_ports);
-        placer.check_ports()?;
+    /// `most_ports` are those of a bank and of an HBM.
+    fn within(plan: &Plan<'_>, most_ports: Option<[u32; 2]>) -> Result<Self, Error> {
+        let mut placer =
+            Placer::new(plan, most_ports.map_or(u32::MAX, |[bank_ports, _]| bank_ports));
+        most_ports.into_iter().try_for_each(|[_, hbm_ports]| placer.check_ports(hbm_ports))?;
         let count = placer.place_named()?;
         let guess = (count == 0).then(|| placer.banks_for_ports()).flatten();
         match (&plan.options.banks, placer.channels) {
@@ -168,13 +168,14 @@ impl<'a> Placer<'a> {
             bank: None,
         };
         let memory = plan.options.board.as_ref().map(|board| &board.memory);
+        let is_wired = matches!(plan.options.dialect.ports.banking, Banking::Wired { .. });
         let mut placer = Self {
             plan,
             groups: plan.buffers.iter().enumerate().map(group).collect(),
             most_ports,
             bank_bytes: memory.and_then(|memory| memory.bank_bytes()).unwrap_or(u64::MAX),
             channels: memory
-                .filter(|memory| memory.is_hbm() && plan.options.is_xilinx())
+                .filter(|memory| memory.is_hbm() && is_wired)
                 .map(|memory| memory.banks.len() as u32),
         };
         // The host swaps the buffers of a state between kernels that are wired to one bank.
@@ -212,24 +213,24 @@ impl<'a> Placer<'a> {
     }
 
     /// Refuses what no choice of banks could link. No buffer has been placed yet.
-    fn check_ports(&self) -> Result<(), Error> {
+    fn check_ports(&self, hbm_ports: u32) -> Result<(), Error> {
+        let most_ports = self.most_ports;
         let (name, all) = (self.plan.graph.name(), self.load(None).ports);
         let mut groups = self.groups.iter();
         if let Some(group) = groups.find(|group| group.load.ports > self.most_ports) {
             let (buffer, ports) = (&self.plan.buffers[group.buffers[0]].name, group.load.ports);
             let reason =
-                format!("`{buffer}` has {ports} memory ports, and a bank takes {BANK_PORTS}");
+                format!("`{buffer}` has {ports} memory ports, and a bank takes {most_ports}");
             return Err(self.too_many_ports(reason, None));
         }
         let board = self.plan.options.board.as_ref();
         let banks = board.map_or(MOST_DDR_BANKS, |board| board.memory.banks.len() as u32);
-        let most =
-            if self.channels.is_some() { HBM_PORTS } else { banks.saturating_mul(self.most_ports) };
-        if all > most && self.most_ports < u32::MAX {
+        let most = if self.channels.is_some() { hbm_ports } else { banks * most_ports };
+        if all > most {
             let card =
                 board.map_or("the largest card".to_owned(), |board| format!("`{}`", board.name));
             let reason = format!("`{name}` has {all} memory ports, and {card} takes {most}");
-            let fits_another = all <= MOST_DDR_BANKS * BANK_PORTS;
+            let fits_another = all <= MOST_DDR_BANKS * most_ports;
             return Err(self.too_many_ports(
                 reason,
                 fits_another.then_some("take a board with four DDR banks"),
@@ -258,8 +259,12 @@ impl<'a> Placer<'a> {
         let board = options.board.as_ref();
         let board =
             board.map(|board| (board.memory.banks.len() as u32, format!("`{}`", board.name)));
-        let runtime =
-            (options.target == Target::Aoc).then(|| (INTEL_BANKS, "Intel's runtime".into()));
+        let runtime = match options.dialect.ports.banking {
+            Banking::Named { banks } => {
+                Some((banks, format!("{:?}'s runtime", options.dialect.tools.vendor)))
+            }
+            Banking::Wired { .. } => None,
+        };
         let limit = board.clone().into_iter().chain(runtime).min_by_key(|(limit, _)| *limit);
         let usual = board.and(limit.as_ref()).map_or(0, |(limit, _)| *limit);
         let count = match &options.banks {
@@ -376,9 +381,9 @@ impl<'a> Placer<'a> {
         let span = |bank: u32| {
             let load = self.load(Some(bank));
             if load.ports > self.most_ports {
-                let ports = load.ports;
+                let (ports, most_ports) = (load.ports, self.most_ports);
                 let reason =
-                    format!("bank {bank} would have {ports} memory ports, and takes {BANK_PORTS}");
+                    format!("bank {bank} would have {ports} memory ports, and takes {most_ports}");
                 return Err(self.too_many_ports(reason, auto));
             }
             let next = |end| used().filter(|&other| other > bank).fold(end, u32::min);

@@ -1,14 +1,10 @@
 //! Sizes the FIFOs of a pass.
 
-use stencl_manifest::Target;
-
 use super::{Fifo, Lag, Node, Pass, Plan};
 use crate::Error;
 use crate::ir::{Binary, Body, Graph, Op, ScalarType, StageId, Unary};
 use crate::schedule::Depth;
 
-/// A Xilinx pipe's depth is a power of two in this range.
-const PIPE_DEPTHS: [u32; 2] = [16, 32768];
 /// No FPGA holds a longer delay, and the kernels count steps in 32 bits.
 const LONGEST_DELAY: i64 = 1 << 24;
 /// The vectors with a kept pixel that can follow each other before a list's writer holds them up.
@@ -25,6 +21,9 @@ pub(super) fn assign(plan: &Plan<'_>, pass: &mut Pass) -> Result<(), Error> {
         .map(|kernel| kernel.inputs.iter().filter(|port| pass[port.fifo].joins_kernels()).count())
         .collect();
     let options = &plan.options;
+    let allowed = options.dialect.kernels().and_then(|kernels| kernels.depths);
+    let rounded =
+        |depth: u32| allowed.map_or(depth, |[least, _]| depth.next_power_of_two().max(least));
     for fifo in &mut pass.fifos {
         if let (Node::Kernel(from), Node::Kernel(to)) = (fifo.from, fifo.to) {
             fifo.full_rate = fifo.slack.steps(grid) as u32 + hops[to] - hops[from];
@@ -37,34 +36,27 @@ pub(super) fn assign(plan: &Plan<'_>, pass: &mut Pass) -> Result<(), Error> {
             fifo.full_rate = pixels.div_ceil(fifo.lanes);
         }
         fifo.depth = match options.channel_depth {
-            Depth::Auto => rounded(options.target, fifo.full_rate + fifo.margin),
-            Depth::Fixed(depth) => rounded(options.target, depth),
+            Depth::Auto => rounded(fifo.full_rate + fifo.margin),
+            Depth::Fixed(depth) => rounded(depth),
         };
     }
-    if options.target == Target::Vitis {
+    if options.dialect.has_regions() {
         // One setting gives the depth of all the arrays of a dataflow region.
         let deepest = pass.fifos.iter().map(|fifo| fifo.depth).max().unwrap_or(1);
         pass.fifos.iter_mut().for_each(|fifo| fifo.depth = deepest);
     }
     if let Depth::Fixed(depth) = options.channel_depth {
         check_requested(plan, pass, depth)?;
-        if let Some(shortfall) = shortfall(plan, pass).filter(|_| !options.flushes()) {
+        if let Some(shortfall) = shortfall(plan, pass).filter(|_| !options.dialect.compiler.flushes)
+        {
             return Err(Error::setting(format!(
-                "`channel_depth` of {depth} could hang a Xilinx card: {shortfall}; `auto` sizes each edge"
+                "`channel_depth` of {depth} could hang the card: {shortfall}; `auto` sizes each edge"
             )));
         }
     }
-    match pass.fifos.iter().find(|fifo| fifo.depth > PIPE_DEPTHS[1]) {
-        Some(fifo) if options.target == Target::Sdaccel => Err(too_deep(plan, pass, fifo)),
-        _ => Ok(()),
-    }
-}
-
-fn rounded(target: Target, depth: u32) -> u32 {
-    match target {
-        Target::Sdaccel => depth.next_power_of_two().max(PIPE_DEPTHS[0]),
-        _ => depth,
-    }
+    let most = allowed.map_or(u32::MAX, |[_, most]| most);
+    let deep = pass.fifos.iter().find(|fifo| fifo.depth > most);
+    deep.map_or(Ok(()), |fifo| Err(too_deep(plan, pass, fifo, most)))
 }
 
 /// When each kernel starts, if kernel `k` takes `delay(k)` cycles from input to output.
@@ -125,7 +117,7 @@ pub(super) fn shortfall(plan: &Plan<'_>, pass: &Pass) -> Option<String> {
     ))
 }
 
-fn too_deep(plan: &Plan<'_>, pass: &Pass, fifo: &Fifo) -> Error {
+fn too_deep(plan: &Plan<'_>, pass: &Pass, fifo: &Fifo, most: u32) -> Error {
     let hint = match plan.options.channel_depth {
         Depth::Auto => {
             format!(
@@ -135,7 +127,7 @@ fn too_deep(plan: &Plan<'_>, pass: &Pass, fifo: &Fifo) -> Error {
         }
         Depth::Fixed(_) => "lower `channel_depth`".to_owned(),
     };
-    let (edge, depth, most) = (plan.edge(pass, fifo), fifo.depth, PIPE_DEPTHS[1]);
+    let (edge, depth) = (plan.edge(pass, fifo), fifo.depth);
     Error::setting(format!("{edge} would be {depth} deep, and a pipe holds {most}; {hint}"))
 }
 

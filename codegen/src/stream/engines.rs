@@ -1,7 +1,7 @@
 //! The architecture of a gather, a contraction or a scatter on an FPGA.
 
 use serde::Serialize;
-use stencl_manifest::{Buffer, Target};
+use stencl_manifest::Buffer;
 
 use super::{Options, Plan};
 use crate::Error;
@@ -51,7 +51,7 @@ pub struct ContractionBlocks {
 
 /// Items are sorted by tile and plane, and cut into a *piece* for each tile. A piece's weights come
 /// from the small engine, which caches one plane, or from the large one, which streams them. Either
-/// feeds the tile, which has a bank for each lane. Where pipelines [flush](Options::flushes), each of
+/// feeds the tile, which has a bank for each lane. Where pipelines flush, each of
 /// the three is one loop, and a piece may have to pause. Elsewhere each piece has loops of its own.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct ScatterTiles {
@@ -192,7 +192,7 @@ impl Blocking {
     /// Its kernels, each compute unit's counted.
     pub fn kernels(&self, options: &Options) -> u32 {
         let each = match self {
-            Self::Scatter(_) if options.target == Target::Vitis => 1,
+            Self::Scatter(_) if options.dialect.has_regions() => 1,
             Self::Scatter(own) => 2 + 2 * u32::from(own.cache.is_some()),
             _ => 1,
         };

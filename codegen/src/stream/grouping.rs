@@ -2,18 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use stencl_manifest::Target;
-
 use super::Options;
 use super::phases::Phase;
 use super::placement::Kind;
 use crate::Error;
 use crate::ir::{Graph, ImageId, StageId};
-
-/// SDAccel links at most ten compute units.
-const SDACCEL_KERNELS: u32 = 10;
-/// Intel's emulator has 32 threads, and needs one for each kernel.
-const INTEL_KERNELS: u32 = 24;
 
 /// How `max_kernels` is spent.
 pub(super) struct Budget {
@@ -42,17 +35,15 @@ impl Budget {
         phases: &[Phase],
         options: &mut Options,
     ) -> Result<Self, Error> {
-        if options.target == Target::Vitis {
+        let Some(kernels) = options.dialect.kernels() else {
             return Ok(Self { sizes: vec![1; phases.len()], shares_kernels: false });
-        }
+        };
         let needs: Vec<_> = phases.iter().map(|phase| Need::of(graph, phase, options)).collect();
         let apart = needs.iter().map(Need::total).sum();
         let shared = needs.iter().copied().fold(Need::default(), Need::widest);
         let least = if options.autorun { apart } else { shared.total() };
-        let budget = *options.max_kernels.get_or_insert(match options.target {
-            Target::Sdaccel => SDACCEL_KERNELS,
-            _ => INTEL_KERNELS.max(apart),
-        });
+        let default = if kernels.budget_grows { kernels.budget.max(apart) } else { kernels.budget };
+        let budget = *options.max_kernels.get_or_insert(default);
         if budget < least {
             let engines = if shared.own > 0 {
                 format!("; its patterns have {}", shared.own)

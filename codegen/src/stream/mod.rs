@@ -44,7 +44,7 @@ use stencl_manifest::{Bindings, Buffer, Iteration, Size, Target};
 pub use tiling::{Area, Tile, Tiling};
 pub use timing::{Grid, Lag, layers_read};
 
-use self::banks::Banking;
+use self::banks::BankMap;
 use self::grouping::Budget;
 use self::placement::Kind;
 use crate::Error;
@@ -88,7 +88,7 @@ pub struct Plan<'a> {
     pub shares_kernels: bool,
     /// The runs of launches that repeat.
     pub iterations: Vec<Iteration>,
-    banking: Banking,
+    bank_map: BankMap,
     /// The time steps that the cost model assumes for each iteration.
     steps: Vec<u32>,
     carried: Vec<ScalarType>,
@@ -123,7 +123,7 @@ impl<'a> Plan<'a> {
             launches: Vec::new(),
             shares_kernels,
             iterations: launches::iterations(graph, &phases),
-            banking: Banking::default(),
+            bank_map: BankMap::default(),
             steps: launches::default_steps(graph),
             carried,
             ranges,
@@ -147,9 +147,9 @@ impl<'a> Plan<'a> {
             plan.launches.push(launch);
         }
         schedule.size.into_iter().try_for_each(|size| plan.check_size(size))?;
-        plan.banking = Banking::new(&plan)?;
+        plan.bank_map = BankMap::new(&plan)?;
         for (at, buffer) in plan.buffers.iter_mut().enumerate() {
-            buffer.bank = plan.banking.bank(at);
+            buffer.bank = plan.bank_map.bank(at);
         }
         Ok(plan)
     }
@@ -197,13 +197,13 @@ impl<'a> Plan<'a> {
 
     /// The bank of the buffer at a position. One that no board and no key places counts as having its own.
     pub(crate) fn bank_of(&self, buffer: usize) -> usize {
-        let bank = self.buffers[buffer].bank.filter(|_| self.banking.guess().is_none());
+        let bank = self.buffers[buffer].bank.filter(|_| self.bank_map.guess().is_none());
         bank.map_or(buffer, |bank| bank as usize)
     }
 
     /// What the linker calls the memory of the buffer at a position, if that has to be wired.
     pub(crate) fn memory_of(&self, buffer: usize) -> Option<String> {
-        self.banking.memory(buffer, self.options.board.as_deref())
+        self.bank_map.memory(buffer, self.options.board.as_deref())
     }
 
     /// The most banks that are at work at one time.
@@ -252,7 +252,7 @@ impl<'a> Plan<'a> {
     /// Refuses a plan that can be simulated and estimated, but that no vendor's tools would build.
     pub fn check_buildable(&self) -> Result<(), Error> {
         self.options.board.iter().try_for_each(|board| board.check_buildable())?;
-        self.banking.check_linkable()
+        self.bank_map.check_linkable()
     }
 
     /// Whether a kernel starts by itself, which one that reaches a table in memory cannot.

@@ -6,15 +6,12 @@ use std::sync::Arc;
 use stencl_manifest::{Size, Target};
 
 use super::Blocking;
+use crate::dialect::Dialect;
 use crate::ir::{Graph, Pattern, ScalarType, Stage, StageId};
 use crate::schedule::{Banks, Depth, Layout, LineBuffer, Math, Schedule};
 use crate::{Board, Error};
 
 const DEFAULT_BURST: u32 = 16;
-/// The longest burst in the board files that Intel publishes.
-const INTEL_BURST: u32 = 16;
-/// An AXI burst has at most so many words, and so many bytes.
-const AXI_BURST: [u32; 2] = [256, 4096];
 const DEFAULT_MAX_WIDTH: u32 = 4096;
 /// A wider frame that is baked in goes through in strips, unless `max_width` says otherwise.
 const WIDEST_DEFAULT: u32 = 16384;
@@ -30,8 +27,10 @@ const LISTED_ROWS: u32 = 256;
 /// The choices that a plan is made for.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// The dialect and its rules.
+    /// The target's name.
     pub target: Target,
+    /// What it can do.
+    pub dialect: &'static Dialect,
     /// The board, if one was named.
     pub board: Option<Arc<Board>>,
     /// The frame size, if it is baked in.
@@ -78,7 +77,9 @@ impl Options {
         schedule: &Schedule,
         target: Target,
     ) -> Result<Self, Error> {
-        check_effect(graph, schedule, target)?;
+        let no_fpga = || Error::setting(format!("`{target}` is no FPGA target"));
+        let dialect = Dialect::of(target).ok_or_else(no_fpga)?;
+        check_effect(graph, schedule, (target, dialect))?;
         let keys = schedule.for_design();
         let [default_width, max_height] = default_tile(graph, schedule.size);
         let max_width = keys.max_width.unwrap_or(default_width);
@@ -93,6 +94,7 @@ impl Options {
         Ok(Self {
             engines: engines.collect::<Result<_, Error>>()?,
             target,
+            dialect,
             board: schedule.board.clone(),
             size: schedule.size,
             vector: keys.vector.or(declared).unwrap_or_else(|| default_vector(graph)),
@@ -101,38 +103,23 @@ impl Options {
             banks: keys.banks.unwrap_or(Banks::Auto),
             channel_depth: keys.channel_depth.unwrap_or(Depth::Auto),
             compute_units: keys.compute_units.unwrap_or(1),
-            max_kernels: keys.max_kernels.filter(|_| target != Target::Vitis),
+            max_kernels: keys.max_kernels.filter(|_| !dialect.has_regions()),
             max_width,
             max_height: has_volume(graph).then(|| keys.max_height.unwrap_or(max_height)),
             layout: schedule.layout(target),
             recompute: keys.recompute == Some(true),
             clock: keys.clock,
-            autorun: keys.autorun == Some(true) && target == Target::Aoc,
+            autorun: keys.autorun == Some(true) && dialect.has_autorun(),
             math: stages().map(|stage| schedule.math(stage)).collect(),
             circular: stages().map(|stage| has_rows(stage) && is_circular(stage)).collect(),
             unroll: stages().map(|stage| schedule.loop_unroll(graph, stage)).collect(),
         })
     }
 
-    /// Whether the target is one of Xilinx's.
-    pub fn is_xilinx(&self) -> bool {
-        self.target != Target::Aoc
-    }
-
-    /// The most words that a memory port can move in one burst.
-    pub fn longest_burst(&self) -> u32 {
-        let [words, bytes] = AXI_BURST;
-        if self.is_xilinx() { words.min(8 * bytes / self.port_bits) } else { INTEL_BURST }
-    }
-
-    /// The words in a burst.
+    /// The words in a burst: as many of those asked for as a port allows.
     pub fn burst_words(&self) -> u32 {
-        self.burst.min(self.longest_burst())
-    }
-
-    /// Whether a stalled pipeline lets out the results that are under way. Xilinx's holds them back.
-    pub fn flushes(&self) -> bool {
-        !self.is_xilinx()
+        let ports = &self.dialect.ports;
+        self.burst.min(ports.burst_words).min(8 * ports.burst_bytes / self.port_bits)
     }
 
     /// Pixels of type `ty` in a memory word.
@@ -238,7 +225,11 @@ fn default_vector(graph: &Graph) -> u32 {
 }
 
 /// Refuses the requests that mean something on another FPGA target only, or on none.
-fn check_effect(graph: &Graph, schedule: &Schedule, target: Target) -> Result<(), Error> {
+fn check_effect(
+    graph: &Graph,
+    schedule: &Schedule,
+    (target, dialect): (Target, &Dialect),
+) -> Result<(), Error> {
     let requested = &schedule.requested;
     let is_engine = |name: &String| graph.engines().any(|(id, _)| graph[id].family == *name);
     let stage =
@@ -251,15 +242,21 @@ fn check_effect(graph: &Graph, schedule: &Schedule, target: Target) -> Result<()
     let named = schedule.stages.iter().map(|(name, keys)| (Some(name), keys));
     let mut all = named.chain([(None, requested)]);
     let flat = all.find(|(family, keys)| keys.line_buffer.is_some() && !has_lines(*family));
-    let message = match (stage, target) {
-        (Some((stage, _)), _) => {
+    let message = match stage {
+        Some((stage, _)) => {
             format!("on an FPGA all stages run at one rate; set `vector` without `{stage}.`")
         }
-        (_, Target::Vitis) if requested.max_kernels.is_some() => {
-            "`max_kernels` changes nothing on target `vitis`, which fuses all stages".to_owned()
+        _ if requested.max_kernels.is_some() && dialect.has_regions() => {
+            format!("`max_kernels` changes nothing on target `{target}`, which fuses all stages")
         }
-        (_, Target::Sdaccel | Target::Vitis) if requested.autorun.is_some() => {
-            format!("`autorun` changes nothing on target `{target}`; only `aoc` has it")
+        _ if requested.autorun.is_some() && !dialect.has_autorun() => {
+            let has_it = |own: &&Target| Dialect::of(**own).is_some_and(Dialect::has_autorun);
+            let others: Vec<_> =
+                Target::ALL.iter().filter(has_it).map(|own| format!("`{own}`")).collect();
+            format!(
+                "`autorun` changes nothing on target `{target}`; only {} has it",
+                others.join(" or ")
+            )
         }
         _ if requested.max_height.is_some() && !has_volume(graph) => {
             format!("`max_height` changes nothing in `{}`, which has no volume", graph.name())

@@ -65,7 +65,7 @@ impl Plan<'_> {
             "a pass with a reduction, a histogram or a list has one compute unit; raise `vector`"
                 .to_owned()
         });
-        let guessed = self.banking.guess().map(|banks| {
+        let guessed = self.bank_map.guess().map(|banks| {
             format!(
                 "`{}` has more memory ports than one bank takes, so it is wired to DDR[0] to \
                  DDR[{}]; give --board for a card that has other banks",

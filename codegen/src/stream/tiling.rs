@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use stencl_manifest::{Size, Target};
+use stencl_manifest::Size;
 
 use super::phases::Phase;
 use super::{Grid, Kernel, Lag, Plan, Stream};
@@ -90,7 +90,7 @@ impl Tiling {
 
         let any = |test: fn(&Stream) -> bool| kernels.iter().flat_map(|k| &k.streams).any(test);
         let needs_rams = any(|stream| stream.is_circular || !stream.planes.is_empty());
-        let shifts = whole.is_some() && options.target == Target::Aoc && !needs_rams;
+        let shifts = whole.is_some() && options.dialect.compiler.shift_registers && !needs_rams;
         let has_lines = any(|stream| stream.lines > 0 || !stream.planes.is_empty());
         let least_columns = if has_lines && !shifts { SAFE_COLUMNS } else { 1 };
         let span = whole.map_or(span, |whole| whole.next_multiple_of(alignment));
@@ -118,7 +118,7 @@ impl Tiling {
             shifts,
             least_columns,
             most_columns: whole.unwrap_or(span).div_ceil(options.vector).max(least_columns),
-            block_slices: (options.target == Target::Vitis).then_some(block_slices),
+            block_slices: options.dialect.has_regions().then_some(block_slices),
             vector: options.vector,
             alignment,
         }

@@ -166,8 +166,12 @@ impl Wiring<'_> {
             reads,
             repeats,
             edges: if repeats { count * phase.halo.across() } else { 0 },
-            // Xilinx infers no burst from addresses that jump.
-            burst: if repeats && options.is_xilinx() { 1 } else { options.burst_words() },
+            // No burst is inferred from addresses that jump.
+            burst: if repeats && !options.dialect.ports.coalesce {
+                1
+            } else {
+                options.burst_words()
+            },
         }
     }
 
@@ -178,10 +182,10 @@ impl Wiring<'_> {
         let fifos =
             stage.sources().map(|image| self.fifo(image, plan.options.vector, from, to)).collect();
         let buffer = plan.buffer_of(stage.results[0]).expect("a list is an output");
-        // Intel joins the stores of an entry's fields into one. Xilinx takes a cycle for each, and
-        // two to learn from one read whether to make the next.
+        // Stores that are not joined take a cycle each, and it takes two to learn from one read
+        // whether to make the next.
         let fields = plan.buffers[buffer].channels;
-        let interval = if plan.options.is_xilinx() { fields.max(2) } else { 1 };
+        let interval = if plan.options.dialect.ports.coalesce { 1 } else { fields.max(2) };
         self.lists.push(ListWriter { stage: id, buffer, fifos, interval });
     }
 

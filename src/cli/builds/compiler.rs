@@ -6,9 +6,9 @@ use std::process::Command;
 
 use clap::ValueEnum;
 use stencl_codegen::Generated;
+use stencl_codegen::dialect::{Dialect, Emulation};
 use stencl_codegen::fpga::{Mode, Recipe};
 use stencl_host::{Device, Program};
-use stencl_manifest::Target;
 
 use crate::cli::failure::{Failure, Result};
 use crate::files::Batch;
@@ -108,11 +108,14 @@ impl Compiler {
         }
     }
 
-    /// Intel's emulator has a compiler of its own, which serves where there is no `aoc`.
+    /// An emulator with a compiler of its own serves where the vendor's is missing.
     fn emulator(&self) -> Option<Device> {
-        let suits = (self.generated.manifest.target, self.mode) == (Target::Aoc, Mode::Emulation);
-        (suits && which::which(self.recipe.tool).is_err())
-            .then(|| Device::find("intel-emu").ok())?
+        let Emulation::Device(kind) = Dialect::of(self.generated.manifest.target)?.tools.emulation
+        else {
+            return None;
+        };
+        let suits = self.mode == Mode::Emulation && which::which(self.recipe.tool).is_err();
+        suits.then(|| Device::find(kind).ok())?
     }
 
     fn compile_on(&self, emulator: &Device) -> Result {

@@ -1,13 +1,13 @@
 //! A vendor's figures, in the place of a point's estimates.
 
 use stencl_codegen::Design;
+use stencl_codegen::dialect::Dialect;
 use stencl_codegen::fpga::Mode;
-use stencl_manifest::Target;
 
 use super::state::State;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::report;
-use crate::import::{self, Figures, REPORTING_MODES, Vendor};
+use crate::import::{self, Figures, REPORTING_MODES};
 use crate::sweep::{Evidence, Figure, Point, Sweep};
 
 /// Gives a point each figure that `figures` has, and estimates its rate again at that clock and II.
@@ -18,8 +18,8 @@ pub(in crate::cli) fn join(
     figures: &Figures,
 ) -> Result {
     let study = sweep.study_of(id).clone();
-    let vendor = if study.target == Target::Aoc { Vendor::Intel } else { Vendor::Xilinx };
-    if study.board.is_none() || figures.vendor != vendor {
+    let vendor = Dialect::of(study.target).map(|dialect| dialect.tools.vendor);
+    if study.board.is_none() || Some(figures.vendor) != vendor {
         let (own, target) = (figures.vendor, study.target);
         return Err(Failure::job(match study.board {
             Some(_) => format!("the reports are {own:?}'s, and the sweep is for `{target}`"),

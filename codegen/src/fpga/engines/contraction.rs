@@ -10,7 +10,7 @@ use crate::ir::Contraction;
 use crate::opencl::{literal, storage_type, values};
 use crate::stream::ContractionBlocks;
 
-const CONTRACT: &str = "engines/fpga_contract.cl.tera";
+const CONTRACT: &str = "fpga/engines/contract.cl.tera";
 
 impl Source<'_> {
     pub(super) fn add_contraction(
@@ -21,8 +21,9 @@ impl Source<'_> {
     ) {
         let (graph, mut draft) = (site.graph, site.draft(&[CONTRACT, COMMON[0], COMMON[1]], &[]));
         let stage = &graph[site.stage];
-        // Xilinx's compiler has no SIMD lanes, so there a work-item takes as many columns.
-        let (own, start) = (if self.intel { 1 } else { form.lanes }, literal(*start));
+        // Where there are no SIMD lanes, a work-item takes as many columns.
+        let has_lanes = self.plan.options.dialect.compiler.pipelines_work_groups;
+        let (own, start) = (if has_lanes { 1 } else { form.lanes }, literal(*start));
         let [left, right] = factors.map(|factor| draft.port(factor, own, Access::Read));
         let product = draft.port(stage.results[0], own, Access::Write);
         let types = [factors[0], factors[1], stage.results[0]]

@@ -10,7 +10,7 @@ use crate::ir::Gather;
 use crate::opencl::values;
 use crate::stream::GatherBlocks;
 
-const GATHER: &str = "engines/fpga_gather.cl.tera";
+const GATHER: &str = "fpga/engines/gather.cl.tera";
 
 impl Source<'_> {
     pub(super) fn add_gather(&mut self, site: &Site<'_>, gather: &Gather, form: &GatherBlocks) {

@@ -9,15 +9,15 @@ use serde::Serialize;
 use tera::Context as Values;
 
 use super::Source;
-use super::builtins::without_bit_counts;
+use super::builtins::lowering;
 use super::function::{Body, Function, Linkage, Role, Variable};
 use crate::engine_source::{Draft, Site};
 use crate::ir::{Engine, StageId};
-use crate::opencl::render_part;
+use crate::opencl::Templates;
 use crate::schedule::Math;
 use crate::stream::Blocking;
 
-const COMMON: [&str; 2] = ["engines/common.cl.tera", "engines/fpga_common.cl.tera"];
+const COMMON: [&str; 2] = ["engines.cl.tera", "fpga/engines/common.cl.tera"];
 
 impl Source<'_> {
     /// Adds an engine's kernels, and gives how many functions its first pass has, if it has two.
@@ -32,7 +32,7 @@ impl Source<'_> {
                 .images()
                 .map(|(image, _)| plan.graph.placement(image, plan.options.layout))
                 .collect(),
-            lower: if self.intel { Clone::clone } else { without_bit_counts },
+            lower: lowering(plan.options.dialect),
             contracts: plan.options.math[stage.index()] == Math::Fast,
         };
         match plan.engine(stage) {
@@ -59,17 +59,8 @@ impl Source<'_> {
         mut values: Values,
     ) -> Function {
         values.insert("form", form);
-        values.insert("intel", &self.intel);
         values.insert("units", &self.plan.options.compute_units);
         values.insert("alignment", &self.plan.row_alignment);
-        values.insert(
-            "unroll",
-            if self.intel { "#pragma unroll" } else { "__attribute__((opencl_unroll_hint))" },
-        );
-        values.insert(
-            "registers",
-            if self.intel { "" } else { " __attribute__((xcl_array_partition(complete, 0)))" },
-        );
         let name = if linkage == Linkage::Kernel {
             self.kernel_name(hint)
         } else {
@@ -79,7 +70,7 @@ impl Source<'_> {
             name,
             note,
             linkage,
-            Body::Calls(vec![render_part(template, &values.into_json())]),
+            Body::Calls(vec![self.render_part(template, values)]),
         );
         function.role = Role::Engine;
         let (own, extent) = (draft.parameters, draft.site.graph[draft.site.stage].extent);
@@ -94,6 +85,10 @@ impl Source<'_> {
             }),
         );
         function
+    }
+
+    fn render_part(&self, template: &str, values: Values) -> String {
+        Templates::of(self.plan.options.dialect).render_part(template, &values.into_json())
     }
 
     /// `hint`, with the compute unit's number if there are several.

@@ -9,7 +9,7 @@ use crate::ir::{Contraction, Graph};
 use crate::opencl::{literal, storage_type, values};
 use crate::schedule::{Settings, Sides, WorkGroup};
 
-const CONTRACT: &str = "engines/ndrange_contract.cl.tera";
+const CONTRACT: &str = "ndrange/engines/contract.cl.tera";
 /// The elements in a load, from global and from local memory.
 pub(super) const QUAD: u32 = 4;
 /// What NVIDIA gives a work-group.

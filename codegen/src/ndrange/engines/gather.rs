@@ -12,8 +12,8 @@ use crate::ndrange::fusion::divided;
 use crate::opencl::values;
 use crate::schedule::{Sampler, Settings, WorkGroup};
 
-const VIEWS: &str = "engines/ndrange_views.cl.tera";
-const GATHER: &str = "engines/ndrange_gather.cl.tera";
+const VIEWS: &str = "ndrange/engines/views.cl.tera";
+const GATHER: &str = "ndrange/engines/gather.cl.tera";
 /// A longer run would not stay in registers.
 const LONGEST_RUN: u32 = 32;
 

@@ -99,7 +99,7 @@ impl Planned {
 
 impl<'a> Writer<'a, '_> {
     fn draft(&self, template: &str) -> Draft<'a> {
-        self.site.draft(&[template, "engines/common.cl.tera"], &[])
+        self.site.draft(&[template, "engines.cl.tera"], &[])
     }
 
     /// Adds the kernel that `template` makes of `draft`, `form` and `values`, as a pass over `extent`.

@@ -11,12 +11,12 @@ use crate::ir::{Extent, Field, Graph, Scatter, StageId};
 use crate::opencl::{storage_type, values};
 use crate::schedule::{Settings, Sides, WorkGroup};
 
-const CLEAR: &str = "engines/ndrange_clear.cl.tera";
-const UNFOLD: &str = "engines/ndrange_unfold.cl.tera";
-const PLACE: &str = "engines/ndrange_place.cl.tera";
-const DIVIDE: &str = "engines/ndrange_divide.cl.tera";
-const SORT: &str = "engines/ndrange_sort.cl.tera";
-const SCATTER: &str = "engines/ndrange_scatter.cl.tera";
+const CLEAR: &str = "ndrange/engines/clear.cl.tera";
+const UNFOLD: &str = "ndrange/engines/unfold.cl.tera";
+const PLACE: &str = "ndrange/engines/place.cl.tera";
+const DIVIDE: &str = "ndrange/engines/divide.cl.tera";
+const SORT: &str = "ndrange/engines/sort.cl.tera";
+const SCATTER: &str = "ndrange/engines/scatter.cl.tera";
 /// A word has a bit for each.
 const MOST_ROWS: u32 = 32;
 const MOST_ITEMS: u32 = 512;

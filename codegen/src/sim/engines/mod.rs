@@ -124,7 +124,7 @@ impl Workload {
     }
 }
 
-/// Intel's compiler lets one work-group load while another computes. Xilinx's runs one at a time.
+/// Work-groups run one at a time, unless one can load while another computes.
 fn contraction(
     factors: [ImageId; 2],
     form: &ContractionBlocks,
@@ -143,9 +143,9 @@ fn contraction(
     let result = ledger.plan.graph[ledger.stage].results[0];
     let store = ledger.runs_of(&[result], groups * f64::from(side), side, form.lanes) / groups;
     let (start, each) = (REFILL + ledger.memory.latency, (groups / f64::from(units)).ceil());
-    let cycles = match ledger.plan.options.is_xilinx() {
-        true => each * (slices * (loads + start + steps + REFILL) + store.max(steps) + start),
-        false => each * (slices * loads).max(store) + start + steps,
+    let cycles = match ledger.plan.options.dialect.compiler.pipelines_work_groups {
+        false => each * (slices * (loads + start + steps + REFILL) + store.max(steps) + start),
+        true => each * (slices * loads).max(store) + start + steps,
     };
     ledger.kernel(None, None, each * slices * steps, cycles);
     ledger.end_pass(cycles);
@@ -161,12 +161,12 @@ impl Ledger<'_> {
         busy
     }
 
-    /// The same for `count` runs of `accesses` that follow each other in memory. Intel's ports join
-    /// those into bursts; Xilinx's do not, where a loop makes them under a condition.
+    /// The same for `count` runs of `accesses` that follow each other in memory. A loop makes
+    /// them under a condition, so only a port that coalesces joins them into bursts.
     fn runs(&mut self, buffer: usize, count: f64, accesses: u32, bytes: u32) -> f64 {
-        match self.plan.options.is_xilinx() {
-            true => self.bursts(buffer, count * f64::from(accesses), bytes),
-            false => self.bursts(buffer, count, accesses * bytes),
+        match self.plan.options.dialect.ports.coalesce {
+            false => self.bursts(buffer, count * f64::from(accesses), bytes),
+            true => self.bursts(buffer, count, accesses * bytes),
         }
     }
 

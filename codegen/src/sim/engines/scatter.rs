@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use stencl_manifest::Target;
-
 use super::pieces::{Origin, Piece, Pieces};
 use super::{Ledger, REFILL};
 use crate::ir::Scatter;
@@ -79,7 +77,7 @@ impl Pieces {
         ledger: &mut Ledger<'_>,
     ) -> f64 {
         let (latency, is_region) =
-            (ledger.memory.latency, ledger.plan.options.target == Target::Vitis);
+            (ledger.memory.latency, ledger.plan.options.dialect.has_regions());
         let ([placed, entries], results) = (
             ["placed", "entries"].map(|name| ledger.scratch(name)),
             &ledger.plan.graph[ledger.stage].results,
@@ -89,7 +87,8 @@ impl Pieces {
             (0.0_f64, [0.0_f64; 2], f64::from(form.steps()));
         let (mut busy, mut stores, mut taken) = ([0.0; 4], 0.0, VecDeque::new());
         let (channels, scale) = (scatter.table().len() as u32, self.scale);
-        let (sums, is_flat) = (&results[..results.len() - 1], ledger.plan.options.flushes());
+        let (sums, is_flat) =
+            (&results[..results.len() - 1], ledger.plan.options.dialect.compiler.flushes);
         // What the loop of a piece loses on the chip, and if it also waits for memory.
         let [restart, refetch] = if is_flat { [0.0; 2] } else { [DRAIN, DRAIN + latency] };
         let under_way = if is_flat { latency } else { restart };

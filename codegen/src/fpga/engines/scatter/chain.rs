@@ -9,7 +9,7 @@ use crate::fpga::fifos::Link;
 use crate::fpga::function::{Body, Function, Linkage, Role, Variable};
 use crate::fpga::helpers::Packing;
 use crate::ir::ScalarType;
-use crate::opencl::{render_part, values};
+use crate::opencl::values;
 use crate::stream::{ScatterTiles, WORD};
 
 /// The FIFOs of a compute unit. Each engine has one of orders and one of weights.
@@ -28,7 +28,8 @@ impl Writer<'_, '_> {
     fn links(&mut self, unit: u32) -> Links {
         let ([few, many], source) = (ScatterTiles::DEPTHS, &mut *self.source);
         let mut link = |hint: &str, note, (ty, lanes), depth| {
-            source.named_link(&source.of_unit(hint, unit), note, Packing::new(ty, lanes), depth)
+            let name = source.of_unit(hint, unit);
+            source.named_link([&name; 2].map(String::as_str), note, Packing::new(ty, lanes), depth)
         };
         let pieces = link(
             "pieces",
@@ -144,7 +145,7 @@ impl Writer<'_, '_> {
         let (scatter, mut draft) = (self.scatter, self.draft(&links.names()));
         let results = &self.site.graph[self.site.stage].results;
         let results = &results[..results.len() - 1];
-        // Intel's compiler joins the lanes' stores by itself.
+        // The flat loop leaves it to the port to join the lanes' stores.
         let (sums, stores) = match self.form.is_flat {
             true => (draft.planes(results, Access::Write), None),
             false => {
@@ -221,7 +222,7 @@ impl Writer<'_, '_> {
             format!("{}({});", part.name, passed.collect::<Vec<_>>().join(", "))
         };
         let (calls, form): (Vec<_>, _) = (parts.iter().map(call).collect(), &self.form);
-        let body = Body::Calls(vec![render_part(REGION, &values!(form, inner, calls).into_json())]);
+        let body = Body::Calls(vec![self.source.render_part(REGION, values!(form, inner, calls))]);
         let name = self.source.names.fresh(&self.source.of_unit("update_tile", unit));
         let mut region = Function::new(
             name,

@@ -3,7 +3,7 @@
 mod chain;
 
 use serde::Serialize;
-use stencl_manifest::{Access, Axis, Target};
+use stencl_manifest::{Access, Axis};
 
 use super::COMMON;
 use crate::engine_source::{Draft, Site, elements, result_types};
@@ -13,22 +13,22 @@ use crate::ir::{Field, Scatter};
 use crate::opencl::{storage_type, values};
 use crate::stream::{ScatterTiles, WORD};
 
-const SORT: &str = "engines/fpga_sort.cl.tera";
-const PREPARE: &str = "engines/fpga_prepare.cl.tera";
-const STEPS: &str = "engines/fpga_steps.cl.tera";
+const SORT: &str = "fpga/engines/sort.cl.tera";
+const PREPARE: &str = "fpga/engines/prepare.cl.tera";
+const STEPS: &str = "fpga/engines/steps.cl.tera";
 /// The small engine, the large one and the tile, each as one loop over all pieces...
 const FLAT: [&str; 3] = [
-    "engines/fpga_flat_small.cl.tera",
-    "engines/fpga_flat_large.cl.tera",
-    "engines/fpga_flat_accumulate.cl.tera",
+    "fpga/engines/flat_small.cl.tera",
+    "fpga/engines/flat_large.cl.tera",
+    "fpga/engines/flat_accumulate.cl.tera",
 ];
 /// ...and with a loop for each piece, where a pipeline that waits would hold its results back.
 const NESTED: [&str; 3] = [
-    "engines/fpga_nested_small.cl.tera",
-    "engines/fpga_nested_large.cl.tera",
-    "engines/fpga_nested_accumulate.cl.tera",
+    "fpga/engines/nested_small.cl.tera",
+    "fpga/engines/nested_large.cl.tera",
+    "fpga/engines/nested_accumulate.cl.tera",
 ];
-const REGION: &str = "engines/fpga_region.cl.tera";
+const REGION: &str = "fpga/engines/region.cl.tera";
 
 /// What all the templates of a scatter know.
 #[derive(Serialize)]
@@ -93,8 +93,8 @@ impl Source<'_> {
             planes: ScatterTiles::PLANES,
             held: ScatterTiles::HELD,
             chunk: ScatterTiles::CHUNK,
-            is_flat: options.flushes(),
-            is_region: options.target == Target::Vitis,
+            is_flat: options.dialect.compiler.flushes,
+            is_region: options.dialect.has_regions(),
             sum_types: result_types(&scatter.term),
             weights,
         };
