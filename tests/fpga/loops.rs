@@ -109,6 +109,22 @@ fn xilinx_can_pipeline_each_loop_as_asked() {
     }
 }
 
+/// A report flags any other, and `build` then holds the design back.
+#[test]
+fn every_innermost_xilinx_loop_is_pipelined_or_unrolled() {
+    let is_loop = |line: &&str| line.contains("for (") || line.contains("while (");
+    for Generated { source, .. } in XILINX.into_iter().flat_map(sources) {
+        let lines: Vec<_> = source.lines().collect();
+        for at in (1..lines.len()).filter(|&at| is_loop(&lines[at])) {
+            let has_pipeline =
+                block(&lines[at..]).iter().any(|line| line.contains("xcl_pipeline_"));
+            let is_marked =
+                ["xcl_pipeline_loop", "unroll_hint"].map(|own| lines[at - 1].contains(own));
+            assert!(has_pipeline || is_marked.contains(&true), "{}", lines[at]);
+        }
+    }
+}
+
 #[test]
 fn the_check_of_loops_finds_planted_faults() {
     let faults = [
