@@ -7,6 +7,7 @@ use stencl_manifest::{Bindings, Bound, Frame, Manifest, Size, Target};
 
 use crate::interpret::FirstOverflow;
 use crate::ir::{Graph, Watched};
+use crate::passes::{self, GraphPass};
 use crate::schedule::{Key, Layout, Schedule};
 use crate::stream::Plan;
 use crate::{Board, Error, Interface, Tolerance, fpga, interpret, ndrange};
@@ -170,6 +171,11 @@ impl Design {
         Ok(self.build(None)?.0.to_string())
     }
 
+    /// The same after the compiler's pass of this name, on the way to `target`.
+    pub fn ir_after(&self, pass: &str, target: Target) -> Result<String, Error> {
+        Ok(self.build_through(Some(target), passes::through(pass)?)?.0.to_string())
+    }
+
     /// The source and manifest for `target`.
     pub fn generate(&self, target: Target) -> Result<Generated, Error> {
         self.generate_if(target, |plan| plan.check_buildable())
@@ -273,22 +279,29 @@ impl Design {
     }
 
     /// The graph, and the schedule checked against it and against `target`. With a target, the
-    /// graph is specialised.
+    /// graph has been through all passes.
     #[doc(hidden)]
     pub fn build(&self, target: Option<Target>) -> Result<(Graph, Schedule), Error> {
+        self.build_through(target, passes::ALL)
+    }
+
+    /// The same with only these passes.
+    #[doc(hidden)]
+    pub fn build_through(
+        &self,
+        target: Option<Target>,
+        passes: &[GraphPass],
+    ) -> Result<(Graph, Schedule), Error> {
         let mut schedule = self.schedule.clone();
         if let Some(size) = schedule.size.filter(|size| !size.is_supported()) {
             return Err(stencl_manifest::BindingError::UnsupportedSize(size).into());
         }
         let graph = (self.build)(&self.parameters, &mut schedule)?;
         schedule.check(&graph, target)?;
-        let Some(target) = target else {
-            return Ok((graph.checking_sums(self.checks_sums), schedule));
+        let graph = match target {
+            Some(target) => passes::run(passes, graph, &schedule, target)?,
+            None => graph,
         };
-        let unroll =
-            |graph: &Graph, iteration: &_| schedule.steps_per_round(graph, iteration, target);
-        let host_side = graph.host_side().clone();
-        let graph = graph.specialised(schedule.size, unroll)?.with_host_side(host_side)?;
         Ok((graph.checking_sums(self.checks_sums), schedule))
     }
 

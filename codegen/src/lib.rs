@@ -11,6 +11,7 @@ pub mod interpret;
 pub mod ir;
 pub mod model;
 pub mod opencl;
+pub mod passes;
 pub mod schedule;
 pub mod sim;
 pub mod stream;

@@ -22,6 +22,7 @@ mod mutate;
 mod optimiser;
 mod overflow;
 mod parsers;
+mod passes;
 mod pipelines;
 mod random_features;
 mod rolling;

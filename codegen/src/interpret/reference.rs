@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use stencl_manifest::{Bound, Buffer, Element, Frame, Size, with_element};
+use stencl_manifest::{Bound, Buffer, Element, Frame, Parameter, Size, with_element};
 
 use super::{Evaluator, apply_pattern, engines};
 use crate::Error;
@@ -24,7 +24,7 @@ pub struct FirstOverflow {
     pub step: Option<u32>,
 }
 
-/// The output ports of a graph that is not specialised, in order.
+/// The output ports of a graph, in order.
 pub fn run(
     graph: &Graph,
     bound: &Bound<'_>,
@@ -100,7 +100,6 @@ impl<'a> Run<'a> {
     }
 
     fn iterate(&mut self, iteration: &Iteration, watch: &mut dyn FnMut(&Frame)) {
-        assert_eq!(iteration.unroll, None, "the reference takes one step at a time");
         for carried in &iteration.carried {
             self.frames[carried.after.index()] = self.frames[carried.initial.index()].clone();
         }
@@ -108,7 +107,12 @@ impl<'a> Run<'a> {
             run.frames[iteration.carried[0].after.index()].iter().for_each(|state| watch(state))
         };
         show(self);
-        for step in 1..=iteration.steps.count(&self.arguments) {
+        let steps = iteration.steps.count(&self.arguments);
+        for step in (1..=steps).step_by(iteration.unroll.unwrap_or(1) as usize) {
+            let arguments = self.graph.arguments().iter().zip(&mut self.arguments);
+            for (_, left) in arguments.filter(|(own, _)| own.parameter == Parameter::StepsLeft) {
+                *left = (steps + 1 - step).into();
+            }
             for carried in &iteration.carried {
                 self.frames[carried.before.index()] = Some(self.take(carried.after));
             }

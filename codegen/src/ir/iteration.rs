@@ -14,7 +14,7 @@ pub struct Iteration {
     pub stages: Range<StageId>,
     /// How many steps to take.
     pub steps: Steps,
-    /// `None` as it is traced: a round is one step. [`Graph::specialised`] lays this many in a round,
+    /// `None` as it is traced: a round is one step. A [pass](crate::passes) lays this many in a round,
     /// each of which passes the state on unchanged if no step is left.
     pub unroll: Option<u32>,
     /// The state.
@@ -82,7 +82,7 @@ impl Graph {
             Steps::Fixed(steps) => manifest::Steps::Fixed(steps),
             Steps::Argument(argument) => manifest::Steps::Argument(self[argument].name.clone()),
         };
-        let unroll = iteration.unroll.expect("back ends get a specialised graph");
+        let unroll = iteration.unroll.expect("back ends get a graph after all passes");
         manifest::Iteration::new(passes, steps, unroll, carried.collect())
     }
 }

@@ -2,9 +2,12 @@
 
 use std::fmt;
 
+use clap::builder::PossibleValuesParser;
 use serde::Serialize;
+use stencl_codegen::passes;
 use stencl_codegen::{Design, Interface};
 use stencl_manifest::{Argument, Axis, Buffer, Role, ScalarType, Side, Values};
+use stencl_manifest::{Size, Target};
 
 use crate::cli::failure::Result;
 use crate::cli::options::{DesignOptions, Pair};
@@ -22,6 +25,16 @@ pub(in crate::cli) struct List {
     /// Also print the optimised intermediate representation
     #[arg(long)]
     ir: bool,
+    /// Print it as it is after this pass of the compiler
+    #[arg(long, value_name = "PASS", requires_all = ["ir", "design", "target"],
+        value_parser = PossibleValuesParser::new(passes::ALL.iter().map(|pass| pass.name)))]
+    after: Option<String>,
+    /// The target that the passes work towards
+    #[arg(long, requires = "after")]
+    target: Option<Target>,
+    /// The frame size that they bake in
+    #[arg(long, value_name = "WxH", requires = "after")]
+    size: Option<Size>,
     #[command(flatten)]
     report: ReportOptions,
 }
@@ -86,8 +99,16 @@ impl List {
                 .map(|(at, own)| argument_item(own, is_measured(at)))
                 .collect(),
             stages: interface.stages,
-            ir: self.ir.then(|| design.ir()).transpose()?,
+            ir: self.ir.then(|| self.print_ir(design)).transpose()?,
             ..Entry::of(design)
+        })
+    }
+
+    fn print_ir(&self, design: &Design) -> Result<String> {
+        let sized = self.size.into_iter().fold(design.clone(), Design::with_size);
+        Ok(match self.after.as_ref().zip(self.target) {
+            Some((pass, target)) => sized.ir_after(pass, target)?,
+            None => design.ir()?,
         })
     }
 }

@@ -1,12 +1,20 @@
 //! Divides by a divisor of few possible values with a small table and one multiplication, which is
 //! far cheaper than a divider on every target.
 
-use super::{Binary, Body, BodyBuilder, Op, Range, Ranges, Scalar, ScalarType, Value};
+use stencl_manifest::Target;
+
+use crate::Error;
+use crate::ir::{Binary, Body, BodyBuilder, Graph, Op, Range, Ranges, Scalar, ScalarType, Value};
+use crate::schedule::Schedule;
 
 const MAX_DIVISOR: i128 = 64;
 
+pub(super) fn run(graph: Graph, _: &Schedule, _: Target) -> Result<Graph, Error> {
+    Ok(graph.with_bodies(with_reciprocals))
+}
+
 /// An equal body without such divisions, if it has any.
-pub(super) fn with_reciprocals(body: &Body) -> Option<Body> {
+fn with_reciprocals(body: &Body) -> Option<Body> {
     let ranges = Ranges::of(body);
     let method = |value: Value| match body[value].op {
         Op::Binary(Binary::Div | Binary::Rem, a, b) if body.constant(b).is_none() => {

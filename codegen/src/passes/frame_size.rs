@@ -1,0 +1,25 @@
+//! Turns the sides of images into constants, if the frame's size is baked in.
+
+use stencl_manifest::{Parameter, Target};
+
+use crate::Error;
+use crate::ir::{Argument, Graph, Op};
+use crate::schedule::Schedule;
+
+pub(super) fn run(graph: Graph, schedule: &Schedule, _: Target) -> Result<Graph, Error> {
+    let is_side = |argument: &Argument| matches!(argument.parameter, Parameter::Side { .. });
+    let Some(size) = schedule.size.filter(|_| graph.arguments().iter().any(is_side)) else {
+        return Ok(graph);
+    };
+    graph.rebuilt(
+        |_| None,
+        |_, stage, _, call| {
+            call.body = stage.body.rewritten(|builder, _, node| match node.op {
+                Op::Argument(id) if let Parameter::Side { axis, side } = graph[id].parameter => {
+                    builder.constant(side.at(axis.length(size)) as i32)
+                }
+                _ => builder.add(node),
+            });
+        },
+    )
+}

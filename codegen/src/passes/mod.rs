@@ -1,0 +1,46 @@
+//! The rewrites that take a traced graph to the one that the back ends, the simulator and the model
+//! all see. None changes a result, which the tests check with the interpreter after each.
+
+mod frame_size;
+mod reciprocals;
+mod time_steps;
+
+use stencl_manifest::Target;
+
+use crate::Error;
+use crate::ir::Graph;
+use crate::schedule::Schedule;
+
+/// One rewrite of a graph.
+#[derive(Clone, Copy, Debug)]
+pub struct GraphPass {
+    /// What `list --after` takes.
+    pub name: &'static str,
+    run: fn(Graph, &Schedule, Target) -> Result<Graph, Error>,
+}
+
+/// Every pass, in order.
+pub const ALL: &[GraphPass] = &[
+    GraphPass { name: "reciprocals", run: reciprocals::run },
+    GraphPass { name: "time-steps", run: time_steps::run },
+    GraphPass { name: "frame-size", run: frame_size::run },
+];
+
+/// The passes up to and including the one called `last`.
+pub fn through(last: &str) -> Result<&'static [GraphPass], Error> {
+    let position = ALL.iter().position(|pass| pass.name == last).ok_or_else(|| {
+        let names: Vec<_> = ALL.iter().map(|pass| pass.name).collect();
+        Error::setting(format!("there is no pass {last:?}; they are {}", names.join(", ")))
+    })?;
+    Ok(&ALL[..=position])
+}
+
+/// What `passes` make of `graph`.
+pub fn run(
+    passes: &[GraphPass],
+    graph: Graph,
+    schedule: &Schedule,
+    target: Target,
+) -> Result<Graph, Error> {
+    passes.iter().try_fold(graph, |graph, pass| (pass.run)(graph, schedule, target))
+}

@@ -1,0 +1,43 @@
+//! Lays several time steps in a chain, so that a round of an iteration takes them all at once.
+
+use stencl_manifest::{Parameter, Target};
+
+use crate::Error;
+use crate::ir::{
+    Argument, BodyBuilder, Border, Call, Compare, Graph, Node, Op, Rebuild, ScalarType, Stage, Step,
+};
+use crate::schedule::Schedule;
+
+pub(super) fn run(graph: Graph, schedule: &Schedule, target: Target) -> Result<Graph, Error> {
+    if graph.iterations().is_empty() {
+        return Ok(graph);
+    }
+    graph.rebuilt(
+        |iteration| Some(schedule.steps_per_round(&graph, iteration, target)),
+        |copy, stage, step, call| {
+            let Some(step) = step else { return };
+            guard(copy, stage, step, call);
+            if step.count > 1 {
+                call.name = format!("{}_step{}", stage.name, step.index + 1);
+            }
+        },
+    )
+}
+
+/// Makes the results that are new state the old state, once no step is left for this copy.
+fn guard(copy: &mut Rebuild<'_>, stage: &Stage, step: Step<'_>, call: &mut Call) {
+    let left =
+        copy.argument(Argument::derived("steps_left", ScalarType::U32, Parameter::StepsLeft));
+    let (mut body, mut results) = BodyBuilder::resuming(&call.body);
+    for (value, &image) in results.iter_mut().zip(&stage.results) {
+        let mut state = step.iteration.carried.iter();
+        let Some(carried) = state.find(|carried| carried.after == image) else { continue };
+        let old = body.input(call.windows.len(), body.ty(*value));
+        call.windows.push((copy.image(carried.before), Border::Clamp, 0));
+        let left = body.add(Node { op: Op::Argument(left), ty: ScalarType::U32 });
+        let taken = body.constant(step.index);
+        let is_due = body.compare(Compare::Gt, left, taken);
+        *value = body.select(is_due, *value, old);
+    }
+    call.body = body.finish(results);
+}

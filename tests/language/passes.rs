@@ -1,0 +1,61 @@
+//! No graph pass changes a result.
+
+use fastrand::Rng;
+use stencl::designs::hotspot;
+use stencl::{Design, Size, Target};
+use stencl_codegen::schedule::Layout;
+use stencl_codegen::{interpret, passes};
+
+use crate::support::random::{self, Feature, Limits};
+use crate::support::{Scratch, assert_has};
+
+/// Runs the graph after each pass, and gives which of the passes changed it.
+fn check(design: &Design, target: Target, size: Size, rng: &mut Rng) -> Vec<bool> {
+    let inputs = random::inputs(rng, design, size);
+    let bindings = random::bindings(&inputs);
+    let bits = |outputs: Vec<(String, stencl::Frame)>| -> Vec<_> {
+        outputs.into_iter().map(|(port, frame)| (port, frame.bytes().to_vec())).collect()
+    };
+    let expected = design.run_reference(&bindings).map(bits);
+    let mut before = design.ir().unwrap();
+    let each = passes::ALL.iter().map(|pass| {
+        let so_far = passes::through(pass.name).unwrap();
+        let (graph, _) = design.build_through(Some(target), so_far).unwrap();
+        let bound = bindings.bind(&graph.buffers(Layout::Planar), &graph.given_arguments());
+        let outputs = interpret::run(&graph, &bound.unwrap(), &mut |_| ()).map(bits);
+        assert!(outputs == expected, "`{}` changed a result of\n{before}", pass.name);
+        std::mem::replace(&mut before, graph.to_string()) != before
+    });
+    each.collect()
+}
+
+#[test]
+fn random_pipelines_give_the_same_bits_after_every_pass() {
+    let mut changes = vec![0; passes::ALL.len()];
+    for seed in random::seeds(0..150) {
+        let rng = &mut Rng::with_seed(seed);
+        let features = random::some(rng, &Feature::ALL, 3);
+        let design =
+            random::design_with(rng, Limits { stages: 3, radius: 2, operations: 8 }, &features);
+        let layers = if features.contains(&Feature::Volumes) { 3 } else { 1 };
+        let size = Size::new(rng.u32(1..12), rng.u32(1..7)).with_layers(layers);
+        let changed = check(&design.with_size(size), random::pick(rng, Target::ALL), size, rng);
+        changes.iter_mut().zip(changed).for_each(|(count, changed)| *count += u32::from(changed));
+    }
+    assert!(changes.iter().all(|&count| count > 0), "a pass never had work: {changes:?}");
+}
+
+#[test]
+fn list_shows_the_graph_after_a_pass() {
+    let scratch = Scratch::new();
+    let after = |pass: &str| {
+        let line =
+            format!("list hotspot --set unroll=3 --ir --after {pass} --target aoc --size 77x9");
+        scratch.stencl(&line).succeeds().stdout
+    };
+    assert!(!after("reciprocals").contains("_step3"));
+    assert_has(&after("time-steps"), &["_step3", "steps_left"]);
+    assert_ne!(after("time-steps"), after("frame-size"));
+    let error = hotspot::design().ir_after("unroll", Target::Gpu).unwrap_err();
+    assert_has(&error.to_string(), &["no pass", "time-steps"]);
+}
