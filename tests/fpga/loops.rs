@@ -115,9 +115,12 @@ fn every_innermost_xilinx_loop_is_pipelined_or_unrolled() {
     let is_loop = |line: &&str| line.contains("for (") || line.contains("while (");
     for Generated { source, .. } in XILINX.into_iter().flat_map(sources) {
         let lines: Vec<_> = source.lines().collect();
+        let regions = found(r"xcl_dataflow\)\)\nstatic void (\w+\()", source);
         for at in (1..lines.len()).filter(|&at| is_loop(&lines[at])) {
-            let has_pipeline =
-                block(&lines[at..]).iter().any(|line| line.contains("xcl_pipeline_"));
+            let is_inner = |line: &&str| {
+                line.contains("xcl_pipeline_") || regions.iter().any(|region| line.contains(region))
+            };
+            let has_pipeline = block(&lines[at..]).iter().any(is_inner);
             let is_marked =
                 ["xcl_pipeline_loop", "unroll_hint"].map(|own| lines[at - 1].contains(own));
             assert!(has_pipeline || is_marked.contains(&true), "{}", lines[at]);
