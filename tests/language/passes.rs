@@ -2,12 +2,13 @@
 
 use fastrand::Rng;
 use stencl::designs::hotspot;
+use stencl::prelude::*;
 use stencl::{Design, Size, Target};
 use stencl_codegen::schedule::Layout;
 use stencl_codegen::{interpret, passes};
 
 use crate::support::random::{self, Feature, Limits};
-use crate::support::{Scratch, assert_has};
+use crate::support::{Scratch, assert_has, run};
 
 /// Runs the graph after each pass, and gives which of the passes changed it.
 fn check(design: &Design, target: Target, size: Size, rng: &mut Rng) -> Vec<bool> {
@@ -31,7 +32,9 @@ fn check(design: &Design, target: Target, size: Size, rng: &mut Rng) -> Vec<bool
 
 #[test]
 fn random_pipelines_give_the_same_bits_after_every_pass() {
-    let mut changes = vec![0; passes::ALL.len()];
+    // No random divisor has few enough values for a table of reciprocals.
+    let divided = check(&shares::design(), Target::Cpu, Size::new(64, 64), &mut Rng::with_seed(0));
+    let mut changes: Vec<_> = divided.into_iter().map(u32::from).collect();
     for seed in random::seeds(0..150) {
         let rng = &mut Rng::with_seed(seed);
         let features = random::some(rng, &Feature::ALL, 3);
@@ -45,13 +48,23 @@ fn random_pipelines_give_the_same_bits_after_every_pass() {
     assert!(changes.iter().all(|&count| count > 0), "a pass never had work: {changes:?}");
 }
 
+#[stencil]
+fn share(total: u8, among: u8) -> u8 {
+    total / (among % 9 + 1)
+}
+
+#[pipeline]
+fn shares(totals: Image<u8>, among: Image<u8>) -> Image<u8> {
+    share(totals, among)
+}
+
 #[test]
 fn list_shows_the_graph_after_a_pass() {
     let scratch = Scratch::new();
     let after = |pass: &str| {
         let line =
             format!("list hotspot --set unroll=3 --ir --after {pass} --target aoc --size 77x9");
-        scratch.stencl(&line).succeeds().stdout
+        run(&mut scratch.command(env!("CARGO_BIN_EXE_stencl"), &line)).succeeds().stdout
     };
     assert!(!after("reciprocals").contains("_step3"));
     assert_has(&after("time-steps"), &["_step3", "steps_left"]);
