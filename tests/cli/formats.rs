@@ -200,7 +200,7 @@ exif = Image.Exif(); exif[0x0112] = 6; save('turned.png', grey, exif=exif)",
     scratch.import("u8", &["16.png"], &["16-bit samples were cut to u8", "rounded"]);
     scratch.import("u8", &["real.tif"], &["64-bit samples", "rounded"]);
     scratch.refuses("u8", "levels.tif", &["200", "floats of 0 to 1"]);
-    scratch.import("u8", &["pages.tif"], &["only the first"]);
+    scratch.refuses("u8", "pages.tif", &["several pictures", "pattern"]);
     scratch.import("u8", &["turned.png"], &["upright"]);
     scratch.write("ten.pgm", "P2\r\n# A comment\r\n3 1\r\n1023\r\n0 341 1023\r\n");
     scratch.import("u16", &["ten.pgm"], &[]);

@@ -25,10 +25,12 @@ use super::frames::from_bytes;
 use super::levels::{Picture, Wanted};
 use super::{Fault, Losses};
 
+const STACK: &str = "it holds several pictures, and the port takes one; save each as a file of its own, \
+                     which a pattern such as f%03d.tif then runs through";
 /// The bits of NewSubfileType that mark a thumbnail and a mask of another page.
 const AUXILIARY: u64 = 0b101;
 
-/// Decodes every page for a volume, and otherwise the first.
+/// Decodes every page for a volume, and otherwise the one picture.
 pub(super) fn decode(
     bytes: &[u8],
     wanted: Wanted,
@@ -55,10 +57,15 @@ pub(super) fn decode(
     };
 
     let picture = if !wanted.has_layers {
-        if has_more || pictures > 1 || raster.size.layers > 1 {
-            losses.push("it has several pages; only the first is read".to_owned());
+        // Not every writer marks its thumbnails, so a smaller page is taken for one.
+        let is_preview = |page: Result<Directory, Fault>| {
+            let page = page.and_then(|page| Raster::read(&page));
+            page.is_ok_and(|page| page.size.pixels() < raster.size.pixels())
+        };
+        if pictures > 1 || raster.size.layers > 1 || !pages.all(is_preview) {
+            return Err(STACK.into());
         }
-        apply(first_layer(layers(&[raster])?), losses)
+        apply(layers(&[raster])?, losses)
     } else if !has_more && raster.size.layers == 1 && raster.planes > 1 && wanted.channels == 1 {
         // tifffile and Halide store a volume of three or four layers as the colours of one page.
         meaning.unchanged(planes_as_layers(&layers(&[raster])?))
@@ -86,19 +93,6 @@ fn layers(pages: &[Raster]) -> Result<Frame, Fault> {
     let mut frame = untouched_frame(ty, claimed_size(sides, room)?, channels)?;
     pages.iter().zip(0..).try_for_each(|(page, at)| page.decode(&mut frame, at * size.layers))?;
     Ok(frame)
-}
-
-fn first_layer(volume: Frame) -> Frame {
-    let (size, bytes) = (volume.size(), volume.bytes());
-    match size.layers as usize {
-        1 => volume,
-        layers => from_bytes(
-            volume.element(),
-            size.with_layers(1),
-            volume.channels(),
-            &bytes[..bytes.len() / layers],
-        ),
-    }
 }
 
 fn planes_as_layers(page: &Frame) -> Frame {

@@ -206,7 +206,7 @@ open('cut.tif', 'wb').write(open('big.tif', 'rb').read()[:-200])"
         assert_eq!(outcome.succeeds().stderr, "", "{kind}");
     }
     scratch.copy_volume("pages.npy", "written.tif").succeeds();
-    scratch.import("f32", &["halide.tif"], &["only the first"]);
+    scratch.refuses("f32", "halide.tif", &["several pictures"]);
     scratch.copy_volume("uneven.tif", "no.npy").fails(1, &["page 4", "no volume"]);
     scratch.copy_volume("cut.tif", "no.npy").fails(1, &["cut short"]);
     for kind in ["imagej", "ome", "shaped"] {
