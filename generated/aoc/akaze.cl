@@ -777,8 +777,8 @@ static void compute_from_float(__global float *restrict from_float, const float 
 }
 
 // Reads `src`, 64 pixels to a word.
-static void read_src(__global const uint16 *restrict src, const int width, const int height,
-        const int pitch)
+static void read_src(__global const volatile uint16 *restrict src, const int width,
+        const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
         const Area area = fetched_area(left, width, height);
@@ -1003,7 +1003,7 @@ static void compute_max_to_blu(__global float *restrict max_2, const int width, 
 
     #pragma unroll
     for (int i = 0; i < 16; i++) {
-        max_partial[i] = as_float(0x7fc00000u);
+        max_partial[i] = -INFINITY;
     }
 
     for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
@@ -1054,18 +1054,21 @@ static void compute_max_to_blu(__global float *restrict max_2, const int width, 
             #pragma unroll
             for (int lane = 0; lane < 4; lane++) {
                 max_lanes[lane] = max_in_row && x_2 + lane >= kept.left && x_2 + lane < kept.right
-                        ? magnitude[lane] : as_float(0x7fc00000u);
+                        ? magnitude[lane] : -INFINITY;
             }
             #pragma unroll
             for (int i = 0; i < 2; i++) {
-                max_lanes[i] = fmax(max_lanes[i], max_lanes[i + 2]);
+                max_lanes[i] = (max_lanes[i] > max_lanes[i + 2] || max_lanes[i] != max_lanes[i])
+                        ? max_lanes[i] : max_lanes[i + 2];
             }
             #pragma unroll
             for (int i = 0; i < 1; i++) {
-                max_lanes[i] = fmax(max_lanes[i], max_lanes[i + 1]);
+                max_lanes[i] = (max_lanes[i] > max_lanes[i + 1] || max_lanes[i] != max_lanes[i])
+                        ? max_lanes[i] : max_lanes[i + 1];
             }
             // The partial results take turns, so each has as many cycles to be ready as there are of them.
-            max_lanes[0] = fmax(max_partial[0], max_lanes[0]);
+            max_lanes[0] = (max_partial[0] > max_lanes[0] || max_partial[0] != max_partial[0])
+                    ? max_partial[0] : max_lanes[0];
             #pragma unroll
             for (int i = 0; i < 15; i++) {
                 max_partial[i] = max_partial[i + 1];
@@ -1198,7 +1201,8 @@ static void compute_max_to_blu(__global float *restrict max_2, const int width, 
     }
 
     for (int i = 1; i < 16; i++) {
-        max_partial[0] = fmax(max_partial[0], max_partial[1]);
+        max_partial[0] = (max_partial[0] > max_partial[1] || max_partial[0] != max_partial[0])
+                ? max_partial[0] : max_partial[1];
         #pragma unroll
         for (int k = 2; k < 16; k++) {
             max_partial[k - 1] = max_partial[k];
@@ -2314,8 +2318,8 @@ static void compute_bins_per_u(__global const float *restrict max_2,
 }
 
 // Reads `src`, 64 pixels to a word.
-static void read_src_2(__global const uint16 *restrict src, const int width, const int height,
-        const int pitch)
+static void read_src_2(__global const volatile uint16 *restrict src, const int width,
+        const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
         const Area area = fetched_area_2(left, width, height);
@@ -2787,8 +2791,8 @@ static void compute_edge_gain(__global const float *restrict as_float_2,
 }
 
 // Reads `src`, 64 pixels to a word.
-static void read_src_3(__global const uint16 *restrict src, const int width, const int height,
-        const int pitch)
+static void read_src_3(__global const volatile uint16 *restrict src, const int width,
+        const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
         const Area area = fetched_area_3(left, width, height);
@@ -5102,7 +5106,7 @@ static void write_extrema_3(__global int *restrict extrema_3,
 
 // Does one part in each launch.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_in_turn_239d8748(__global const uint16 *restrict src, const int width,
+__kernel void read_in_turn_96197ca0(__global const volatile uint16 *restrict src, const int width,
         const int height, const int pitch, const int part)
 {
     switch (part) {

@@ -8,7 +8,8 @@
 BOARD ?=
 FLAGS ?=
 
-COMMON = $(if $(BOARD),-board=$(BOARD)) $(FLAGS)
+quoted = '$(subst ','\'',$1)'
+COMMON = $(if $(BOARD),-board=$(call quoted,$(BOARD))) $(FLAGS)
 
 .PHONY: hardware emulation report profile
 .DELETE_ON_ERROR:
@@ -43,7 +44,7 @@ build/profile/akaze.aocx: akaze.cl akaze.mk
 
 # Each product has a record of the options that made it, and is made again under any others.
 # The record is written last, so a failed attempt does not make a finished build stale.
-options = '$(subst ','\'',$(strip BOARD=$(BOARD) FLAGS=$(FLAGS)))'
+options = $(call quoted,$(strip BOARD=$(BOARD) FLAGS=$(FLAGS)))
 record = @printf '%s\n' $(options) > $@.options
 differs = $(shell [ "$$(cat $1.options 2>/dev/null)" = $(options) ] || echo $1)
 .PHONY: changed_options

@@ -12,13 +12,6 @@
 //   raw = u8
 //   vector = 16
 
-__constant uint bytes_table[29] = {
-    262144u, 262144u, 131072u, 87382u, 65536u, 52429u, 43691u, 37450u, 32768u, 29128u, 26215u,
-            23832u,
-    21846u, 20165u, 18725u, 17477u, 16384u, 15421u, 14564u, 13798u, 13108u, 12484u, 11916u, 11398u,
-    10923u, 10486u, 10083u, 9710u, 9363u,
-};
-
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 
 // Columns left to right - 1 of rows top to bottom - 1.
@@ -113,21 +106,9 @@ static void put_U8(const uchar lanes[16], const int first, uchar pixels[64])
     }
 }
 
-// Applies `constant` to the rows of a window that lie before `first` or after `last`.
-static void constant_rows_U8(uchar pixels[5][16], const int first, const int last)
+// Applies `mirror` to the rows of a window that lie before `first` or after `last`.
+static void mirror_rows_U8(uchar pixels[5][16], const int first, const int last)
 {
-    #pragma unroll
-    for (int k = 1; k <= 2; k++) {
-        #pragma unroll
-        for (int edge = 1; edge <= 2; edge++) {
-            if (edge == first && edge >= k) {
-                #pragma unroll
-                for (int i = 0; i < 16; i++) {
-                    pixels[edge - k][i] = 0;
-                }
-            }
-        }
-    }
     #pragma unroll
     for (int k = 1; k <= 2; k++) {
         #pragma unroll
@@ -135,28 +116,34 @@ static void constant_rows_U8(uchar pixels[5][16], const int first, const int las
             if (edge == last && edge + k < 5) {
                 #pragma unroll
                 for (int i = 0; i < 16; i++) {
-                    pixels[edge + k][i] = 0;
+                    pixels[edge + k][i] = pixels[edge - k][i];
+                }
+            }
+        }
+        #pragma unroll
+        for (int edge = 1; edge <= 2; edge++) {
+            if (edge == first && first == last) {
+                #pragma unroll
+                for (int i = 0; i < 16; i++) {
+                    pixels[edge + k][i] = pixels[edge][i];
+                }
+            }
+        }
+        #pragma unroll
+        for (int edge = 1; edge <= 2; edge++) {
+            if (edge == first && edge >= k) {
+                #pragma unroll
+                for (int i = 0; i < 16; i++) {
+                    pixels[edge - k][i] = pixels[edge + k][i];
                 }
             }
         }
     }
 }
 
-// Applies `constant` to the columns of a window that lie before `first` or after `last`.
-static void constant_columns_U8(uchar pixels[5][20], const int first, const int last)
+// Applies `mirror` to the columns of a window that lie before `first` or after `last`.
+static void mirror_columns_U8(uchar pixels[5][20], const int first, const int last)
 {
-    #pragma unroll
-    for (int k = 1; k <= 2; k++) {
-        #pragma unroll
-        for (int edge = 2; edge <= 2; edge += 16) {
-            if (edge == first && edge >= k) {
-                #pragma unroll
-                for (int i = 0; i < 5; i++) {
-                    pixels[i][edge - k] = 0;
-                }
-            }
-        }
-    }
     #pragma unroll
     for (int k = 1; k <= 2; k++) {
         #pragma unroll
@@ -164,7 +151,25 @@ static void constant_columns_U8(uchar pixels[5][20], const int first, const int 
             if (edge == last && edge + k < 20) {
                 #pragma unroll
                 for (int i = 0; i < 5; i++) {
-                    pixels[i][edge + k] = 0;
+                    pixels[i][edge + k] = pixels[i][edge - k];
+                }
+            }
+        }
+        #pragma unroll
+        for (int edge = 2; edge <= 2; edge += 16) {
+            if (edge == first && first == last) {
+                #pragma unroll
+                for (int i = 0; i < 5; i++) {
+                    pixels[i][edge + k] = pixels[i][edge];
+                }
+            }
+        }
+        #pragma unroll
+        for (int edge = 2; edge <= 2; edge += 16) {
+            if (edge == first && edge >= k) {
+                #pragma unroll
+                for (int i = 0; i < 5; i++) {
+                    pixels[i][edge - k] = pixels[i][edge + k];
                 }
             }
         }
@@ -182,7 +187,7 @@ channel uint16 rgb2_words __attribute__((depth(32)));
 
 // Reads `raw`, 64 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_raw_4229fb1f(__global const uint16 *restrict raw, const int width,
+__kernel void read_raw_272ccce5(__global const volatile uint16 *restrict raw, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
@@ -214,8 +219,7 @@ __kernel void read_raw_4229fb1f(__global const uint16 *restrict raw, const int w
 
 // Computes 16 pixels a tick, in a loop that starts one each cycle.
 __attribute__((max_global_work_dim(0)))
-__kernel void compute_bytes(const int width, const int height, const ushort white,
-        const int frame_width, const int frame_height)
+__kernel void compute_bytes(const int width, const int height, const ushort white)
 {
     uchar16 raw_line1[256];
     uchar16 raw_line2[256];
@@ -270,7 +274,7 @@ __kernel void compute_bytes(const int width, const int height, const ushort whit
                     raw_column[row][i] = raw[4 - row][i];
                 }
             }
-            constant_rows_U8(raw_column, 2 - y_3, height + 1 - y_3);
+            mirror_rows_U8(raw_column, 2 - y_3, height + 1 - y_3);
             #pragma unroll
             for (int row = 0; row < 5; row++) {
                 #pragma unroll
@@ -290,7 +294,7 @@ __kernel void compute_bytes(const int width, const int height, const ushort whit
                     raw_taps[row][i] = raw_window[row][i];
                 }
             }
-            constant_columns_U8(raw_taps, 2 - x_2, width + 1 - x_2);
+            mirror_columns_U8(raw_taps, 2 - x_2, width + 1 - x_2);
 
             uchar rgb0[16];
             uchar rgb1[16];
@@ -298,86 +302,48 @@ __kernel void compute_bytes(const int width, const int height, const ushort whit
             #pragma unroll
             for (int lane = 0; lane < 16; lane++) {
                 const int tmp = min(white, (ushort)255);
-                const bool tmp_2 = (x_2 + lane) >= 2;
-                const bool tmp_3 = (x_2 + lane) >= 1;
-                const bool tmp_4 = (x_2 + lane) + 1 < frame_width;
-                const bool tmp_5 = (x_2 + lane) + 2 < frame_width;
-                const bool tmp_6 = y_2 >= 2;
-                const bool tmp_7 = y_2 >= 1;
-                const bool tmp_8 = y_2 + 1 < frame_height;
-                const bool tmp_9 = y_2 + 2 < frame_height;
                 const bool in_red_column = ((x_2 + lane) & 1) == 0;
                 const bool in_red_row = (y_2 & 1) == 0;
                 const bool is_green = in_red_column != in_red_row;
                 const int sum = raw_taps[0][lane + 2];
-                const int tmp_10 = raw_taps[1][lane + 1];
-                const int tmp_11 = -2 * tmp_10;
-                const bool tmp_12 = tmp_3 && tmp_7;
-                const int tmp_13 = tmp_12 ? -2 : 0;
-                const int tmp_14 = raw_taps[1][lane + 2];
-                const int tmp_15 = raw_taps[1][lane + 3];
+                const int tmp_2 = raw_taps[1][lane + 1];
+                const int tmp_3 = -2 * tmp_2;
+                const int tmp_4 = raw_taps[1][lane + 2];
+                const int tmp_5 = raw_taps[1][lane + 3];
+                const int tmp_6 = -2 * tmp_5;
+                const int tmp_7 = raw_taps[2][lane];
+                const int tmp_8 = -2 * tmp_7;
+                const int tmp_9 = raw_taps[2][lane + 1];
+                const int tmp_10 = raw_taps[2][lane + 2];
+                const int tmp_11 = 10 * tmp_10;
+                const int sum_2 = sum + tmp_3 + tmp_6 + tmp_8 + 8 * tmp_9 + tmp_11;
+                const int tmp_12 = raw_taps[2][lane + 3];
+                const int tmp_13 = raw_taps[2][lane + 4];
+                const int tmp_14 = -2 * tmp_13;
+                const int tmp_15 = raw_taps[3][lane + 1];
                 const int tmp_16 = -2 * tmp_15;
-                const bool tmp_17 = tmp_4 && tmp_7;
-                const int tmp_18 = tmp_17 ? -2 : 0;
-                const int tmp_19 = raw_taps[2][lane];
-                const int tmp_20 = -2 * tmp_19;
-                const int tmp_21 = tmp_2 ? -2 : 0;
-                const int tmp_22 = raw_taps[2][lane + 1];
-                const int weight = (tmp_6 ? 1 : 0) + tmp_13 + tmp_18 + tmp_21 + (tmp_3 ? 8 : 0);
-                const int tmp_23 = raw_taps[2][lane + 2];
-                const int tmp_24 = 10 * tmp_23;
-                const int sum_2 = sum + tmp_11 + tmp_16 + tmp_20 + 8 * tmp_22 + tmp_24;
-                const int tmp_25 = raw_taps[2][lane + 3];
-                const int tmp_26 = raw_taps[2][lane + 4];
-                const int tmp_27 = -2 * tmp_26;
-                const int tmp_28 = tmp_5 ? -2 : 0;
-                const int tmp_29 = raw_taps[3][lane + 1];
-                const int tmp_30 = -2 * tmp_29;
-                const bool tmp_31 = tmp_3 && tmp_8;
-                const int tmp_32 = tmp_31 ? -2 : 0;
-                const int weight_2 = weight + 10 + (tmp_4 ? 8 : 0) + tmp_28 + tmp_32;
-                const int tmp_33 = raw_taps[3][lane + 2];
-                const int tmp_34 = raw_taps[3][lane + 3];
-                const int tmp_35 = -2 * tmp_34;
-                const int sum_3 = sum_2 + 8 * tmp_25 + tmp_27 + tmp_30 + tmp_35;
-                const bool tmp_36 = tmp_4 && tmp_8;
-                const int tmp_37 = tmp_36 ? -2 : 0;
-                const int tmp_38 = raw_taps[4][lane + 2];
+                const int tmp_17 = raw_taps[3][lane + 2];
+                const int tmp_18 = raw_taps[3][lane + 3];
+                const int tmp_19 = -2 * tmp_18;
+                const int sum_3 = sum_2 + 8 * tmp_12 + tmp_14 + tmp_16 + tmp_19;
+                const int tmp_20 = raw_taps[4][lane + 2];
                 const int sum_4 = -2 * sum;
-                const int weight_3 = tmp_6 ? -2 : 0;
-                const int sum_5 = sum_4 + tmp_11 + 8 * tmp_14 + tmp_16 + tmp_19;
-                const int weight_4 = weight_3 + tmp_13 + (tmp_7 ? 8 : 0) + tmp_18 + (tmp_2 ? 1 : 0);
-                const int sum_6 = sum_5 + tmp_24 + tmp_26 + tmp_30 + 8 * tmp_33;
-                const int weight_5 = weight_4 + 10 + (tmp_5 ? 1 : 0) + tmp_32 + (tmp_8 ? 8 : 0);
-                const int tmp_39 = -2 * tmp_38;
-                const int tmp_40 = tmp_9 ? -2 : 0;
-                const int weight_6 = weight_3 + (tmp_7 ? 4 : 0) + tmp_21 + (tmp_3 ? 4 : 0);
-                const int sum_7 = sum_4 + 4 * tmp_14 + tmp_20 + 4 * tmp_22 + 8 * tmp_23;
-                const int weight_7 = weight_6 + 8 + (tmp_4 ? 4 : 0) + tmp_28 + (tmp_8 ? 4 : 0);
-                const int sum_8 = sum_7 + 4 * tmp_25 + tmp_27 + 4 * tmp_33 + tmp_39;
-                const int weight_8 = (tmp_6 ? -3 : 0) + (tmp_12 ? 4 : 0) + (tmp_17 ? 4 : 0);
-                const int sum_9 = -3 * sum + 4 * tmp_10 + 4 * tmp_15 + -3 * tmp_19;
-                const int weight_9 = weight_8 + (tmp_2 ? -3 : 0) + 12 + (tmp_5 ? -3 : 0);
-                const int sum_10 = sum_9 + 12 * tmp_23 + -3 * tmp_26 + 4 * tmp_29;
-                const int weight_10 = weight_9 + (tmp_31 ? 4 : 0) + (tmp_36 ? 4 : 0);
-                const int tmp_41 = is_green ? weight_2 + tmp_37 + (tmp_9 ? 1 : 0) : weight_7
-                        + tmp_40;
-                const int tmp_42 = is_green ? sum_6 + tmp_35 + tmp_39 : sum_10 + 4 * tmp_34 + -3
-                        * tmp_38;
-                const int tmp_43 = is_green ? weight_5 + tmp_37 + tmp_40 : weight_10
-                        + (tmp_9 ? -3 : 0);
-                const int own = min(tmp_23, tmp);
-                const int tmp_44 = (is_green ? sum_3 + tmp_38 : sum_8) + (tmp_41 >> 1);
-                const uint tmp_45 = (uint)(max(tmp_44, 0) & 8191)
-                        * bytes_table[(uint)max(tmp_41, 1)];
-                const int first_2 = min((int)(tmp_45 >> 18u), tmp);
-                const uint tmp_46 = (uint)(max(tmp_42 + (tmp_43 >> 1), 0) & 8191);
-                const uint tmp_47 = (tmp_46 * bytes_table[(uint)max(tmp_43, 1)]) >> 18u;
-                const int second = min((int)tmp_47, tmp);
-                const int of_row = is_green ? first_2 : own;
-                const int green = is_green ? own : first_2;
-                const int r = in_red_row ? of_row : second;
-                const int b = in_red_row ? second : of_row;
+                const int sum_5 = sum_4 + tmp_3 + 8 * tmp_4 + tmp_6 + tmp_7 + tmp_11;
+                const int sum_6 = sum_5 + tmp_13 + tmp_16 + 8 * tmp_17 + tmp_19;
+                const int tmp_21 = -2 * tmp_20;
+                const int sum_7 = sum_4 + 4 * tmp_4 + tmp_8 + 4 * tmp_9 + 8 * tmp_10;
+                const int sum_8 = sum_7 + 4 * tmp_12 + tmp_14 + 4 * tmp_17 + tmp_21;
+                const int sum_9 = -3 * sum + 4 * tmp_2 + 4 * tmp_5 + -3 * tmp_7;
+                const int sum_10 = sum_9 + 12 * tmp_10 + -3 * tmp_13 + 4 * tmp_15;
+                const int first_2 = is_green ? sum_3 + tmp_20 : sum_8;
+                const int second = is_green ? sum_6 + tmp_21 : sum_10 + 4 * tmp_18 + -3 * tmp_20;
+                const int own = min(tmp_10, tmp);
+                const int first_3 = min(max(first_2 + 8, 0) >> 4, tmp);
+                const int second_2 = min(max(second + 8, 0) >> 4, tmp);
+                const int of_row = is_green ? first_3 : own;
+                const int green = is_green ? own : first_3;
+                const int r = in_red_row ? of_row : second_2;
+                const int b = in_red_row ? second_2 : of_row;
                 rgb0[lane] = r;
                 rgb1[lane] = green;
                 rgb2[lane] = b;

@@ -165,7 +165,7 @@ channel float16 dst_words __attribute__((depth(32)));
 
 // Reads `src`, 16 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_src_b8ba7166(__global const float16 *restrict src, const int width,
+__kernel void read_src_181273e4(__global const volatile float16 *restrict src, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {

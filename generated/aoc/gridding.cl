@@ -106,7 +106,7 @@ channel double4 widen_to_sum __attribute__((depth(1)));
 
 // Works out each item, and sorts them by tile and then by plane.
 __attribute__((max_global_work_dim(0)))
-__kernel void sort_items_33dbb8e6(const int width, const int height, const int table_width,
+__kernel void sort_items_5e9fc8fb(const int width, const int height, const int table_width,
         const int table_height, const int table_layers, const uint oversample,
         __global const float *restrict uvw, __global const float *restrict vis,
         __global const float *restrict weight_2, __global const int *restrict support,
@@ -422,7 +422,7 @@ __kernel void large_engine(__global const float16 *restrict unfolded, const int 
         const int table_height, const int table_layers, const uint oversample)
 {
     // A word has 8 weights, and those of a step lie in the latest two.
-    const int row_words = (table_width + 15) / 16 * 16 / 4;
+    const int row_words = 2 * ((table_width + 15) / 16 * 16) / 8;
     float latest[32] = {0};
     // Whether to stop, rows, steps, plane, first row and first column.
     int8 order = 0;
@@ -432,40 +432,43 @@ __kernel void large_engine(__global const float16 *restrict unfolded, const int 
     while (!order.s0) {
         if (is_new) {
             order = read_channel_intel(large_orders);
+            is_new = false;
         }
-        const uint column = order.s5 + tick * 4;
-        const int needed = (column + 3) / 8;
-        held = starts_row ? (int)(column / 8) - 1 : held;
-        if (held < needed && !order.s0) {
-            held++;
-            const int from = (order.s3 * table_height + abs(order.s4 + row * (int)oversample))
-                    * row_words + min(held, row_words - 1);
-            const float16 fetched0 = unfolded[from];
-            const float each[16] = {fetched0.s0, fetched0.s1, fetched0.s2, fetched0.s3, fetched0.s4,
-                    fetched0.s5, fetched0.s6, fetched0.s7, fetched0.s8, fetched0.s9, fetched0.sa,
-                    fetched0.sb, fetched0.sc, fetched0.sd, fetched0.se, fetched0.sf};
-            #pragma unroll
-            for (int i = 0; i < 16; i++) {
-                latest[i] = latest[i + 16];
-                latest[i + 16] = each[i];
+        if (!order.s0) {
+            const uint column = order.s5 + tick * 4;
+            const int needed = (column + 3) / 8;
+            held = starts_row ? (int)(column / 8) - 1 : held;
+            if (held < needed) {
+                held++;
+                const int from = (order.s3 * table_height + abs(order.s4 + row * (int)oversample))
+                        * row_words + min(held, row_words - 1);
+                const float16 fetched = unfolded[from];
+                const float each[16] = {fetched.s0, fetched.s1, fetched.s2, fetched.s3, fetched.s4,
+                        fetched.s5, fetched.s6, fetched.s7, fetched.s8, fetched.s9, fetched.sa,
+                        fetched.sb, fetched.sc, fetched.sd, fetched.se, fetched.sf};
+                #pragma unroll
+                for (int i = 0; i < 16; i++) {
+                    latest[i] = latest[i + 16];
+                    latest[i + 16] = each[i];
+                }
             }
-        }
-        is_new = starts_row = false;
-        // A row that starts across two words takes a cycle more.
-        if (held == needed && !order.s0) {
-            float weight[8];
-            #pragma unroll
-            for (int i = 0; i < 8; i++) {
-                weight[i] = latest[(column - (held - 1) * 8) * 2 + i];
+            starts_row = false;
+            // A row that starts across two words takes a cycle more.
+            if (held == needed) {
+                float weight[8];
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    weight[i] = latest[(column - (held - 1) * 8) * 2 + i];
+                }
+                const float8 weights = (float8)(weight[0], weight[1], weight[2], weight[3],
+                        weight[4], weight[5], weight[6], weight[7]);
+                write_channel_intel(large_weights, weights);
+                const bool ends_row = tick == order.s2 - 1;
+                is_new = ends_row && row == order.s1 - 1;
+                row = is_new ? 0 : row + ends_row;
+                tick = ends_row ? 0 : tick + 1;
+                starts_row = ends_row;
             }
-            const float8 weights = (float8)(weight[0], weight[1], weight[2], weight[3], weight[4],
-                    weight[5], weight[6], weight[7]);
-            write_channel_intel(large_weights, weights);
-            const bool ends_row = tick == order.s2 - 1;
-            is_new = ends_row && row == order.s1 - 1;
-            row = is_new ? 0 : row + ends_row;
-            tick = ends_row ? 0 : tick + 1;
-            starts_row = ends_row;
         }
     }
 }
@@ -560,7 +563,7 @@ __kernel void accumulate(__global float *restrict grid0, __global float *restric
 
 // Reads `scatter2`, 16 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_scatter2(__global const float16 *restrict scatter2, const int width,
+__kernel void read_scatter2(__global const volatile float16 *restrict scatter2, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left < width; left += 4096) {
@@ -630,6 +633,7 @@ __attribute__((max_global_work_dim(0)))
 __kernel void compute_sum(__global double *restrict norm, const int width, const int height)
 {
     double norm_partial[16] = {0};
+    double norm_lost[64] = {0};
 
     #pragma unroll
     for (int i = 0; i < 16; i++) {
@@ -669,7 +673,18 @@ __kernel void compute_sum(__global double *restrict norm, const int width, const
                 norm_lanes[i] = norm_lanes[i] + norm_lanes[i + 1];
             }
             // The partial results take turns, so each has as many cycles to be ready as there are of them.
-            norm_lanes[0] = norm_partial[0] + norm_lanes[0];
+            // What an addition rounds off joins a term that comes late enough for the four adders between them.
+            {
+                const double term = norm_lanes[0] + norm_lost[0];
+                const double rounded = norm_partial[0] + term;
+                const double rounding = term - (rounded - norm_partial[0]);
+                norm_lanes[0] = rounded;
+                #pragma unroll
+                for (int i = 0; i < 63; i++) {
+                    norm_lost[i] = norm_lost[i + 1];
+                }
+                norm_lost[63] = fabs(rounding) < HUGE_VAL ? rounding : 0.0;
+            }
             #pragma unroll
             for (int i = 0; i < 15; i++) {
                 norm_partial[i] = norm_partial[i + 1];

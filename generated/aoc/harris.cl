@@ -169,7 +169,7 @@ channel float16 dst_words __attribute__((depth(32)));
 
 // Reads `src`, 16 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_src_99764d5d(__global const float16 *restrict src, const int width,
+__kernel void read_src_615a3fa7(__global const volatile float16 *restrict src, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {

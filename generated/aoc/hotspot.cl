@@ -178,15 +178,14 @@ channel float16 dst_words __attribute__((depth(32)));
 
 // Computes stages on tables, one after another.
 __attribute__((max_global_work_dim(0)))
-__kernel void compute_flat_cell_fe0d4f2a(__global float *restrict flat_cell0,
-        __global float *restrict flat_cell1, __global float *restrict flat_cell2,
-        __global float *restrict flat_cell3, const float chip, const int frame_width,
-        const int frame_height)
+__kernel void compute_flat_cell_d1739a5b(__global float *restrict flat_cell0,
+        __global float *restrict gx, __global float *restrict gy, __global float *restrict gz,
+        const float chip, const int frame_width, const int frame_height)
 {
     float flat_cell0_entries[1];
-    float flat_cell1_entries[1];
-    float flat_cell2_entries[1];
-    float flat_cell3_entries[1];
+    float gx_entries[1];
+    float gy_entries[1];
+    float gz_entries[1];
 
     // Stage `flat_cell`.
     for (int i = 0; i < 1; i++) {
@@ -196,30 +195,35 @@ __kernel void compute_flat_cell_fe0d4f2a(__global float *restrict flat_cell0,
         const float along_x = width_2 / (0.1f * height_2);
         const float along_y = height_2 / (0.1f * width_2);
         const float along_z = 0.0005f / (100.0f * width_2 * height_2);
-        flat_cell0_entries[i] = 1.4583334e-7f / capacity;
-        flat_cell1_entries[i] = 1.0f / along_x;
-        flat_cell2_entries[i] = 1.0f / along_y;
-        flat_cell3_entries[i] = 1.0f / along_z;
+        const float gain = 1.4583334e-7f / capacity;
+        const float gx_2 = 1.0f / along_x;
+        const float gy_2 = 1.0f / along_y;
+        const float gz_2 = 1.0f / along_z;
+        const float stiffness = 4.0f * gx_2 + 4.0f * gy_2 + gz_2;
+        flat_cell0_entries[i] = gain * stiffness <= 2.0f ? gain : 1.0f / stiffness;
+        gx_entries[i] = gx_2;
+        gy_entries[i] = gy_2;
+        gz_entries[i] = gz_2;
     }
 
     for (int i = 0; i < 1; i++) {
         flat_cell0[i] = flat_cell0_entries[i];
     }
     for (int i = 0; i < 1; i++) {
-        flat_cell1[i] = flat_cell1_entries[i];
+        gx[i] = gx_entries[i];
     }
     for (int i = 0; i < 1; i++) {
-        flat_cell2[i] = flat_cell2_entries[i];
+        gy[i] = gy_entries[i];
     }
     for (int i = 0; i < 1; i++) {
-        flat_cell3[i] = flat_cell3_entries[i];
+        gz[i] = gz_entries[i];
     }
 }
 
 // Reads `power`, 16 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_power(__global const float16 *restrict power, const int width, const int height,
-        const int pitch)
+__kernel void read_power(__global const volatile float16 *restrict power, const int width,
+        const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
@@ -250,7 +254,7 @@ __kernel void read_power(__global const float16 *restrict power, const int width
 
 // Reads `temp_state`, 16 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_temp_state(__global const float16 *restrict temp_state, const int width,
+__kernel void read_temp_state(__global const volatile float16 *restrict temp_state, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
@@ -283,21 +287,20 @@ __kernel void read_temp_state(__global const float16 *restrict temp_state, const
 // Computes 4 pixels a tick, in a loop that starts one each cycle.
 __attribute__((max_global_work_dim(0)))
 __kernel void compute_diffuse_st(__global const float *restrict flat_cell0,
-        __global const float *restrict flat_cell1, __global const float *restrict flat_cell2,
-        __global const float *restrict flat_cell3, const int width, const int height,
-        const uint steps_left)
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, const int width, const int height, const uint steps_left)
 {
     float flat_cell0_entries[1] = {0};
-    float flat_cell1_entries[1] = {0};
-    float flat_cell2_entries[1] = {0};
-    float flat_cell3_entries[1] = {0};
+    float gx_entries[1] = {0};
+    float gy_entries[1] = {0};
+    float gz_entries[1] = {0};
     float4 temp_state_line1[1024];
     float4 temp_state_line2[1024];
 
     flat_cell0_entries[0] = flat_cell0[0];
-    flat_cell1_entries[0] = flat_cell1[0];
-    flat_cell2_entries[0] = flat_cell2[0];
-    flat_cell3_entries[0] = flat_cell3[0];
+    gx_entries[0] = gx[0];
+    gy_entries[0] = gy[0];
+    gz_entries[0] = gz[0];
 
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
@@ -371,10 +374,10 @@ __kernel void compute_diffuse_st(__global const float *restrict flat_cell0,
             for (int lane = 0; lane < 4; lane++) {
                 const float tmp = temp_state_taps[2][lane + 1] + temp_state_taps[0][lane + 1];
                 const float tmp_2 = 2.0f * temp_state_taps[1][lane + 1];
-                const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+                const float vertical = (tmp - tmp_2) * gy_entries[0];
                 const float tmp_3 = temp_state_taps[1][lane + 2] + temp_state_taps[1][lane];
-                const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
-                const float tmp_4 = (80.0f - temp_state_taps[1][lane + 1]) * flat_cell3_entries[0];
+                const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
+                const float tmp_4 = (80.0f - temp_state_taps[1][lane + 1]) * gz_entries[0];
                 const float tmp_5 = flat_cell0_entries[0]
                         * (power[lane] + vertical + horizontal + tmp_4);
                 diffuse_step1[lane] = steps_left > 0u ? temp_state_taps[1][lane + 1] + tmp_5
@@ -404,21 +407,20 @@ __kernel void compute_diffuse_st(__global const float *restrict flat_cell0,
 // Computes 4 pixels a tick, in a loop that starts one each cycle.
 __attribute__((max_global_work_dim(0)))
 __kernel void compute_diffuse_st_2(__global const float *restrict flat_cell0,
-        __global const float *restrict flat_cell1, __global const float *restrict flat_cell2,
-        __global const float *restrict flat_cell3, const int width, const int height,
-        const uint steps_left)
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, const int width, const int height, const uint steps_left)
 {
     float flat_cell0_entries[1] = {0};
-    float flat_cell1_entries[1] = {0};
-    float flat_cell2_entries[1] = {0};
-    float flat_cell3_entries[1] = {0};
+    float gx_entries[1] = {0};
+    float gy_entries[1] = {0};
+    float gz_entries[1] = {0};
     float4 diffuse_step1_line1[1024];
     float4 diffuse_step1_line2[1024];
 
     flat_cell0_entries[0] = flat_cell0[0];
-    flat_cell1_entries[0] = flat_cell1[0];
-    flat_cell2_entries[0] = flat_cell2[0];
-    flat_cell3_entries[0] = flat_cell3[0];
+    gx_entries[0] = gx[0];
+    gy_entries[0] = gy[0];
+    gz_entries[0] = gz[0];
 
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
@@ -492,11 +494,10 @@ __kernel void compute_diffuse_st_2(__global const float *restrict flat_cell0,
             for (int lane = 0; lane < 4; lane++) {
                 const float tmp = diffuse_step1_taps[2][lane + 1] + diffuse_step1_taps[0][lane + 1];
                 const float tmp_2 = 2.0f * diffuse_step1_taps[1][lane + 1];
-                const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+                const float vertical = (tmp - tmp_2) * gy_entries[0];
                 const float tmp_3 = diffuse_step1_taps[1][lane + 2] + diffuse_step1_taps[1][lane];
-                const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
-                const float tmp_4 = (80.0f - diffuse_step1_taps[1][lane + 1])
-                        * flat_cell3_entries[0];
+                const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
+                const float tmp_4 = (80.0f - diffuse_step1_taps[1][lane + 1]) * gz_entries[0];
                 const float tmp_5 = flat_cell0_entries[0]
                         * (power[lane] + vertical + horizontal + tmp_4);
                 diffuse_step2[lane] = steps_left > 1u ? diffuse_step1_taps[1][lane + 1] + tmp_5
@@ -526,21 +527,20 @@ __kernel void compute_diffuse_st_2(__global const float *restrict flat_cell0,
 // Computes 4 pixels a tick, in a loop that starts one each cycle.
 __attribute__((max_global_work_dim(0)))
 __kernel void compute_diffuse_st_3(__global const float *restrict flat_cell0,
-        __global const float *restrict flat_cell1, __global const float *restrict flat_cell2,
-        __global const float *restrict flat_cell3, const int width, const int height,
-        const uint steps_left)
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, const int width, const int height, const uint steps_left)
 {
     float flat_cell0_entries[1] = {0};
-    float flat_cell1_entries[1] = {0};
-    float flat_cell2_entries[1] = {0};
-    float flat_cell3_entries[1] = {0};
+    float gx_entries[1] = {0};
+    float gy_entries[1] = {0};
+    float gz_entries[1] = {0};
     float4 diffuse_step2_line1[1024];
     float4 diffuse_step2_line2[1024];
 
     flat_cell0_entries[0] = flat_cell0[0];
-    flat_cell1_entries[0] = flat_cell1[0];
-    flat_cell2_entries[0] = flat_cell2[0];
-    flat_cell3_entries[0] = flat_cell3[0];
+    gx_entries[0] = gx[0];
+    gy_entries[0] = gy[0];
+    gz_entries[0] = gz[0];
 
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
@@ -614,11 +614,10 @@ __kernel void compute_diffuse_st_3(__global const float *restrict flat_cell0,
             for (int lane = 0; lane < 4; lane++) {
                 const float tmp = diffuse_step2_taps[2][lane + 1] + diffuse_step2_taps[0][lane + 1];
                 const float tmp_2 = 2.0f * diffuse_step2_taps[1][lane + 1];
-                const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+                const float vertical = (tmp - tmp_2) * gy_entries[0];
                 const float tmp_3 = diffuse_step2_taps[1][lane + 2] + diffuse_step2_taps[1][lane];
-                const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
-                const float tmp_4 = (80.0f - diffuse_step2_taps[1][lane + 1])
-                        * flat_cell3_entries[0];
+                const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
+                const float tmp_4 = (80.0f - diffuse_step2_taps[1][lane + 1]) * gz_entries[0];
                 const float tmp_5 = flat_cell0_entries[0]
                         * (power[lane] + vertical + horizontal + tmp_4);
                 diffuse_step3[lane] = steps_left > 2u ? diffuse_step2_taps[1][lane + 1] + tmp_5
@@ -648,21 +647,20 @@ __kernel void compute_diffuse_st_3(__global const float *restrict flat_cell0,
 // Computes 4 pixels a tick, in a loop that starts one each cycle.
 __attribute__((max_global_work_dim(0)))
 __kernel void compute_diffuse_st_4(__global const float *restrict flat_cell0,
-        __global const float *restrict flat_cell1, __global const float *restrict flat_cell2,
-        __global const float *restrict flat_cell3, const int width, const int height,
-        const uint steps_left)
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, const int width, const int height, const uint steps_left)
 {
     float flat_cell0_entries[1] = {0};
-    float flat_cell1_entries[1] = {0};
-    float flat_cell2_entries[1] = {0};
-    float flat_cell3_entries[1] = {0};
+    float gx_entries[1] = {0};
+    float gy_entries[1] = {0};
+    float gz_entries[1] = {0};
     float4 diffuse_step3_line1[1024];
     float4 diffuse_step3_line2[1024];
 
     flat_cell0_entries[0] = flat_cell0[0];
-    flat_cell1_entries[0] = flat_cell1[0];
-    flat_cell2_entries[0] = flat_cell2[0];
-    flat_cell3_entries[0] = flat_cell3[0];
+    gx_entries[0] = gx[0];
+    gy_entries[0] = gy[0];
+    gz_entries[0] = gz[0];
 
     for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
@@ -738,11 +736,10 @@ __kernel void compute_diffuse_st_4(__global const float *restrict flat_cell0,
             for (int lane = 0; lane < 4; lane++) {
                 const float tmp = diffuse_step3_taps[2][lane + 1] + diffuse_step3_taps[0][lane + 1];
                 const float tmp_2 = 2.0f * diffuse_step3_taps[1][lane + 1];
-                const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+                const float vertical = (tmp - tmp_2) * gy_entries[0];
                 const float tmp_3 = diffuse_step3_taps[1][lane + 2] + diffuse_step3_taps[1][lane];
-                const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
-                const float tmp_4 = (80.0f - diffuse_step3_taps[1][lane + 1])
-                        * flat_cell3_entries[0];
+                const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
+                const float tmp_4 = (80.0f - diffuse_step3_taps[1][lane + 1]) * gz_entries[0];
                 const float tmp_5 = flat_cell0_entries[0]
                         * (power[lane] + vertical + horizontal + tmp_4);
                 dst[lane] = steps_left > 3u ? diffuse_step3_taps[1][lane + 1] + tmp_5

@@ -183,7 +183,7 @@ channel float16 dst_words __attribute__((depth(32)));
 
 // Computes stages on tables, one after another.
 __attribute__((max_global_work_dim(0)))
-__kernel void compute_solid_cell_91556c0c(__global float *restrict gain,
+__kernel void compute_solid_cell_fb518806(__global float *restrict gain,
         __global float *restrict cx, __global float *restrict cy, __global float *restrict cz,
         __global float *restrict solid_cell4, const float chip, const int frame_width,
         const int frame_height, const int frame_layers)
@@ -206,10 +206,13 @@ __kernel void compute_solid_cell_91556c0c(__global float *restrict gain,
         const float gx = 1.0f / along_x;
         const float gy = 1.0f / along_y;
         const float gz = 1.0f / along_z;
-        const float cx_2 = gain_2 * gx;
-        const float cy_2 = gain_2 * gy;
-        const float cz_2 = gain_2 * gz;
-        gain_entries[i] = gain_2;
+        const float links_along_z = frame_layers > 1 ? 5.0f : 1.0f;
+        const float stiffness = 4.0f * gx + 4.0f * gy + links_along_z * gz;
+        const float gain_3 = gain_2 * stiffness <= 2.0f ? gain_2 : 1.0f / stiffness;
+        const float cx_2 = gain_3 * gx;
+        const float cy_2 = gain_3 * gy;
+        const float cz_2 = gain_3 * gz;
+        gain_entries[i] = gain_3;
         cx_entries[i] = cx_2;
         cy_entries[i] = cy_2;
         cz_entries[i] = cz_2;
@@ -235,8 +238,8 @@ __kernel void compute_solid_cell_91556c0c(__global float *restrict gain,
 
 // Reads `power`, 16 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_power(__global const float16 *restrict power, const int width, const int height,
-        const int layers, const int pitch)
+__kernel void read_power(__global const volatile float16 *restrict power, const int width,
+        const int height, const int layers, const int pitch)
 {
     const int slab_rows = min(height, 64);
     for (int slab = 0; slab < height; slab += slab_rows) {
@@ -273,7 +276,7 @@ __kernel void read_power(__global const float16 *restrict power, const int width
 
 // Reads `temp_state`, 16 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_temp_state(__global const float16 *restrict temp_state, const int width,
+__kernel void read_temp_state(__global const volatile float16 *restrict temp_state, const int width,
         const int height, const int layers, const int pitch)
 {
     const int slab_rows = min(height, 64);

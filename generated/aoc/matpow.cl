@@ -97,7 +97,7 @@ channel float16 dst_words __attribute__((depth(32)));
 __attribute__((reqd_work_group_size(32, 32, 1)))
 __attribute__((num_simd_work_items(4)))
 __attribute__((num_compute_units(1)))
-__kernel void contract_e9a9afab(__global const float *restrict a_state,
+__kernel void contract_bd73b936(__global const float *restrict a_state,
         __global const float *restrict a, __global float *restrict contract, const int width,
         const int depth)
 {
@@ -111,11 +111,8 @@ __kernel void contract_e9a9afab(__global const float *restrict a_state,
 
     for (int first = 0; first < depth; first += 32) {
         {
-            #pragma unroll
-            for (int lane = 0; lane < 1; lane++) {
-                left_tile[down][across + lane] = a_state[y * left_pitch + first + across + lane];
-                right_tile[across + lane][down] = a[(first + down) * pitch + x + lane];
-            }
+            left_tile[down][across] = a_state[y * left_pitch + first + across];
+            right_tile[across][down] = a[(first + down) * pitch + x];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         {
@@ -132,15 +129,12 @@ __kernel void contract_e9a9afab(__global const float *restrict a_state,
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 
-    #pragma unroll
-    for (int lane = 0; lane < 1; lane++) {
-        contract[y * pitch + x + lane] = sum[lane];
-    }
+    contract[y * pitch + x] = sum[0];
 }
 
 // Reads `a_state`, 16 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_a_state(__global const float16 *restrict a_state, const int width,
+__kernel void read_a_state(__global const volatile float16 *restrict a_state, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left < width; left += 4096) {
@@ -176,7 +170,7 @@ __kernel void read_a_state(__global const float16 *restrict a_state, const int w
 
 // Reads `contract`, 16 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_contract(__global const float16 *restrict contract_2, const int width,
+__kernel void read_contract(__global const volatile float16 *restrict contract_2, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left < width; left += 4096) {

@@ -174,7 +174,7 @@ channel uint16 dst_words __attribute__((depth(32)));
 
 // Reads `src`, 64 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_src_d3c033ed(__global const uint16 *restrict src, const int width,
+__kernel void read_src_de1e0b23(__global const volatile uint16 *restrict src, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left == 0 || left + 128 < width; left += 3968) {

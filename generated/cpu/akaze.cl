@@ -68,7 +68,7 @@ INLINE int mirror_index(int i, const int n)
 
 INLINE float max_of(const float x, const float y)
 {
-    return fmax(x, y);
+    return (x > y || x != x) ? x : y;
 }
 
 // Stages: normalise, blur, blur_2, magnitude, max, blur_3, blur_4, blur_5, blur_6, slopes, hessian, slopes_2, hessian_2. A work-group computes 512 x 64 pixels.
@@ -79,7 +79,7 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
         __global float *restrict max_parts, const int width, const int height, const int pitch)
 {
     const int item = get_local_id(1) * 1 + get_local_id(0);
-    float max_so_far[1] = { as_float(0x7fc00000u) };
+    float max_so_far[1] = { -INFINITY };
 
     const int x0 = get_global_id(0) * 512, x1 = min(x0 + 512, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
@@ -223,9 +223,10 @@ void akaze_hessian_2(__global const uchar *restrict src, __global float *restric
             const int y = t;
             const int first = 0, last = x1 - x0;
             const float *magnitude_level = &magnitude_rows[0][16];
-            float16 pixels = (float16)(as_float(0x7fc00000u));
+            float16 pixels = (float16)(-INFINITY);
             for (int i = 0; i + 16 <= last; i += 16) {
-                pixels = fmax(pixels, LOAD(float16, magnitude_level + i));
+                pixels = ((pixels > LOAD(float16, magnitude_level + i)) | (pixels != pixels))
+                        ? pixels : LOAD(float16, magnitude_level + i);
             }
             for (int i = 0; i < 16; i++) {
                 *max_so_far = max_of(*max_so_far, ((float *)&pixels)[i]);
@@ -529,7 +530,7 @@ void akaze_hessian_2_finish(__global const float *restrict max_parts,
     const int last = ((width - 1) / 512 + 1) * ((height - 1) / 64 + 1) * layers;
 
     __local float max_board[16];
-    float max_so_far[1] = { as_float(0x7fc00000u) };
+    float max_so_far[1] = { -INFINITY };
     for (int i = item; i < last; i += 16) {
         *max_so_far = max_of(*max_so_far, max_parts[i]);
     }

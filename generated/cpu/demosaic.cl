@@ -8,13 +8,6 @@
 //   vector = 16
 //   work_group = 1x1
 
-__constant uint bytes_table[29] = {
-    262144u, 262144u, 131072u, 87382u, 65536u, 52429u, 43691u, 37450u, 32768u, 29128u, 26215u,
-            23832u,
-    21846u, 20165u, 18725u, 17477u, 16384u, 15421u, 14564u, 13798u, 13108u, 12484u, 11916u, 11398u,
-    10923u, 10486u, 10083u, 9710u, 9363u,
-};
-
 #define INLINE static inline __attribute__((always_inline))
 
 // PoCL builds vloadN and convert_T from narrow pieces; each of these is one instruction a register.
@@ -59,6 +52,16 @@ INLINE __attribute__((min_vector_width(512))) bool has_pair(const int second, co
 #define PREFETCH(address)
 #endif
 
+// The edge is not repeated. Only a frame smaller than the window reflects more than once.
+INLINE int mirror_index(int i, const int n)
+{
+    i = max(i, -i);
+    if (i > 2 * n - 2) {
+        i %= max(2 * n - 2, 1);
+    }
+    return min(i, 2 * n - 2 - i);
+}
+
 // Stages: bytes. A work-group computes 4096 x 64 pixels.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, const ushort white,
@@ -74,22 +77,16 @@ void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, 
             const int y = t + 2;
             const int first = max(x0 - 16, 0) - x0, last = min(x1 + 2, width) - x0;
             uchar *raw_line = &raw_rows[(y + 5) % 5][32];
-            if (y >= 0 && y < height) {
-                __global const uchar *line = raw + y * pitch;
-                for (int i = first; i < last; i += 16) {
-                    __global const uchar16 *pixels = (__global const uchar16 *)(line + x0 + i);
-                    *(uchar16 *)(raw_line + i) = pixels[0];
-                }
-                for (int x = max(x0 - 2, -2); x < 0; x++) {
-                    raw_line[x - x0] = 0;
-                }
-                for (int x = width; x < min(x1 + 2, width + 2); x++) {
-                    raw_line[x - x0] = 0;
-                }
-            } else {
-                for (int x = x0 - 2; x < x1 + 2; x++) {
-                    raw_line[x - x0] = 0;
-                }
+            __global const uchar *line = raw + mirror_index(y, height) * pitch;
+            for (int i = first; i < last; i += 16) {
+                __global const uchar16 *pixels = (__global const uchar16 *)(line + x0 + i);
+                *(uchar16 *)(raw_line + i) = pixels[0];
+            }
+            for (int x = max(x0 - 2, -2); x < 0; x++) {
+                raw_line[x - x0] = line[mirror_index(x, width)];
+            }
+            for (int x = width; x < min(x1 + 2, width + 2); x++) {
+                raw_line[x - x0] = line[mirror_index(x, width)];
             }
         }
 
@@ -103,248 +100,112 @@ void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, 
             const uchar *raw_down1 = &raw_rows[(y + 1 + 5) % 5][32];
             const uchar *raw_down2 = &raw_rows[(y + 2 + 5) % 5][32];
             uchar rgb_channels[3][4096] __attribute__((aligned(sizeof(uchar16))));
-            const int inner_end = y < 2 || y + 2 >= height ? first : min(last, width - x0 - 17);
-            for (int i = first; i < last; i += 16) {
-                #ifdef PAIRS
-                for (; x0 + i >= 2 && has_pair(i + 16, inner_end); i += 32) {
-                    const uchar32 tmp = ((uchar32)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14,
-                            15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30,
-                            31)) & (uchar32)(1);
-                    const short32 in_red_column = CONVERT(short32, tmp) == (short32)(0);
-                    const int32 in_red_row = ((int32)(y) & 1) == 0;
-                    const short32 is_green = in_red_column ^ CONVERT(short32, in_red_row);
-                    const short32 tmp_2 = CONVERT(short32, LOAD(uchar32, raw_level + i));
-                    const short32 tmp_3 = (short32)(10) * tmp_2;
-                    const short32 tmp_4 = CONVERT(short32, LOAD(uchar32, raw_down2 + i));
-                    const short32 tmp_5 = CONVERT(short32, LOAD(uchar32, raw_up2 + i)) + tmp_4;
-                    const short32 tmp_6 = CONVERT(short32, LOAD(uchar32, raw_level + i - 1));
-                    const short32 tmp_7 = CONVERT(short32, LOAD(uchar32, raw_level + i + 1));
-                    const short32 tmp_8 = tmp_5 + (short32)(8) * (tmp_6 + tmp_7) + tmp_3;
-                    const short32 tmp_9 = CONVERT(short32, LOAD(uchar32, raw_up1 + i - 1));
-                    const short32 tmp_10 = CONVERT(short32, LOAD(uchar32, raw_down1 + i - 1));
-                    const short32 tmp_11 = tmp_9 + tmp_10;
-                    const short32 tmp_12 = CONVERT(short32, LOAD(uchar32, raw_up1 + i + 1));
-                    const short32 tmp_13 = CONVERT(short32, LOAD(uchar32, raw_down1 + i + 1));
-                    const short32 tmp_14 = tmp_12 + tmp_13;
-                    const short32 tmp_15 = CONVERT(short32, LOAD(uchar32, raw_level + i - 2));
-                    const short32 tmp_16 = CONVERT(short32, LOAD(uchar32, raw_level + i + 2));
-                    const short32 tmp_17 = (short32)(2) * (tmp_15 + tmp_11 + tmp_14 + tmp_16);
-                    const short32 tmp_18 = CONVERT(short32, LOAD(uchar32, raw_down1 + i));
-                    const short32 tmp_19 = CONVERT(short32, LOAD(uchar32, raw_up1 + i)) + tmp_18;
-                    const short32 tmp_20 = tmp_15 + tmp_16 + (short32)(8) * tmp_19 + tmp_3;
-                    const short32 sum = tmp_20 - (short32)(2) * (tmp_11 + tmp_5 + tmp_14);
-                    const short32 tmp_21 = (short32)(4) * (tmp_6 + tmp_19 + tmp_7) + (short32)(8)
-                            * tmp_2;
-                    const short32 tmp_22 = tmp_15 + tmp_5 + tmp_16;
-                    const short32 tmp_23 = (short32)(4) * (tmp_11 + tmp_14) + (short32)(12) * tmp_2;
-                    const short32 tmp_24 = is_green ? tmp_8 - tmp_17 : tmp_21 - (short32)(2)
-                            * tmp_22;
-                    const short32 tmp_25 = is_green ? sum : tmp_23 - (short32)(3) * tmp_22;
-                    const short32 tmp_26 = CONVERT(short32,
-                            MIN((ushort32)(white), (ushort32)(255)));
-                    const short32 own = MIN(tmp_2, tmp_26);
-                    const uint32 tmp_27 = CONVERT(uint32, MAX((short32)(8) + tmp_24, (short32)(0)));
-                    const uint32 tmp_28 = CONVERT(uint32, CONVERT(short32, tmp_27) >> (short32)(4));
-                    const short32 first_2 = MIN(CONVERT(short32, CONVERT(int32, tmp_28)), tmp_26);
-                    const uint32 tmp_29 = CONVERT(uint32, MAX((short32)(8) + tmp_25, (short32)(0)));
-                    const uint32 tmp_30 = CONVERT(uint32, CONVERT(short32, tmp_29) >> (short32)(4));
-                    const short32 second = MIN(CONVERT(short32, CONVERT(int32, tmp_30)), tmp_26);
-                    const short32 of_row = is_green ? first_2 : own;
-                    const short32 green = is_green ? own : first_2;
-                    const short32 r = CONVERT(short32, in_red_row) ? of_row : second;
-                    const short32 b = CONVERT(short32, in_red_row) ? second : of_row;
-                    const uchar32 rgb0_pixel = CONVERT(uchar32, r);
-                    const uchar32 rgb1_pixel = CONVERT(uchar32, green);
-                    const uchar32 rgb2_pixel = CONVERT(uchar32, b);
-                    PREFETCH(raw + min(t + 3, height - 1) * pitch + x0 + i);
-                    PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
-                    PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3 + 64);
-                    *(uchar32 *)(rgb_channels[0] + i) = rgb0_pixel;
-                    *(uchar32 *)(rgb_channels[1] + i) = rgb1_pixel;
-                    *(uchar32 *)(rgb_channels[2] + i) = rgb2_pixel;
-                }
-                #endif
-                for (; x0 + i >= 2 && i < inner_end; i += 16) {
-                    const uchar16 tmp = ((uchar16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14,
-                            15)) & (uchar16)(1);
-                    const short16 in_red_column = CONVERT(short16, tmp) == (short16)(0);
-                    const int16 in_red_row = ((int16)(y) & 1) == 0;
-                    const short16 is_green = in_red_column ^ CONVERT(short16, in_red_row);
-                    const short16 tmp_2 = CONVERT(short16, LOAD(uchar16, raw_level + i));
-                    const short16 tmp_3 = (short16)(10) * tmp_2;
-                    const short16 tmp_4 = CONVERT(short16, LOAD(uchar16, raw_down2 + i));
-                    const short16 tmp_5 = CONVERT(short16, LOAD(uchar16, raw_up2 + i)) + tmp_4;
-                    const short16 tmp_6 = CONVERT(short16, LOAD(uchar16, raw_level + i - 1));
-                    const short16 tmp_7 = CONVERT(short16, LOAD(uchar16, raw_level + i + 1));
-                    const short16 tmp_8 = tmp_5 + (short16)(8) * (tmp_6 + tmp_7) + tmp_3;
-                    const short16 tmp_9 = CONVERT(short16, LOAD(uchar16, raw_up1 + i - 1));
-                    const short16 tmp_10 = CONVERT(short16, LOAD(uchar16, raw_down1 + i - 1));
-                    const short16 tmp_11 = tmp_9 + tmp_10;
-                    const short16 tmp_12 = CONVERT(short16, LOAD(uchar16, raw_up1 + i + 1));
-                    const short16 tmp_13 = CONVERT(short16, LOAD(uchar16, raw_down1 + i + 1));
-                    const short16 tmp_14 = tmp_12 + tmp_13;
-                    const short16 tmp_15 = CONVERT(short16, LOAD(uchar16, raw_level + i - 2));
-                    const short16 tmp_16 = CONVERT(short16, LOAD(uchar16, raw_level + i + 2));
-                    const short16 tmp_17 = (short16)(2) * (tmp_15 + tmp_11 + tmp_14 + tmp_16);
-                    const short16 tmp_18 = CONVERT(short16, LOAD(uchar16, raw_down1 + i));
-                    const short16 tmp_19 = CONVERT(short16, LOAD(uchar16, raw_up1 + i)) + tmp_18;
-                    const short16 tmp_20 = tmp_15 + tmp_16 + (short16)(8) * tmp_19 + tmp_3;
-                    const short16 sum = tmp_20 - (short16)(2) * (tmp_11 + tmp_5 + tmp_14);
-                    const short16 tmp_21 = (short16)(4) * (tmp_6 + tmp_19 + tmp_7) + (short16)(8)
-                            * tmp_2;
-                    const short16 tmp_22 = tmp_15 + tmp_5 + tmp_16;
-                    const short16 tmp_23 = (short16)(4) * (tmp_11 + tmp_14) + (short16)(12) * tmp_2;
-                    const short16 tmp_24 = is_green ? tmp_8 - tmp_17 : tmp_21 - (short16)(2)
-                            * tmp_22;
-                    const short16 tmp_25 = is_green ? sum : tmp_23 - (short16)(3) * tmp_22;
-                    const short16 tmp_26 = CONVERT(short16,
-                            min((ushort16)(white), (ushort16)(255)));
-                    const short16 own = min(tmp_2, tmp_26);
-                    const uint16 tmp_27 = CONVERT(uint16, max((short16)(8) + tmp_24, (short16)(0)));
-                    const uint16 tmp_28 = CONVERT(uint16, CONVERT(short16, tmp_27) >> (short16)(4));
-                    const short16 first_2 = min(CONVERT(short16, CONVERT(int16, tmp_28)), tmp_26);
-                    const uint16 tmp_29 = CONVERT(uint16, max((short16)(8) + tmp_25, (short16)(0)));
-                    const uint16 tmp_30 = CONVERT(uint16, CONVERT(short16, tmp_29) >> (short16)(4));
-                    const short16 second = min(CONVERT(short16, CONVERT(int16, tmp_30)), tmp_26);
-                    const short16 of_row = is_green ? first_2 : own;
-                    const short16 green = is_green ? own : first_2;
-                    const short16 r = CONVERT(short16, in_red_row) ? of_row : second;
-                    const short16 b = CONVERT(short16, in_red_row) ? second : of_row;
-                    const uchar16 rgb0_pixel = CONVERT(uchar16, r);
-                    const uchar16 rgb1_pixel = CONVERT(uchar16, green);
-                    const uchar16 rgb2_pixel = CONVERT(uchar16, b);
-                    PREFETCH(raw + min(t + 3, height - 1) * pitch + x0 + i);
-                    PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
-                    *(uchar16 *)(rgb_channels[0] + i) = rgb0_pixel;
-                    *(uchar16 *)(rgb_channels[1] + i) = rgb1_pixel;
-                    *(uchar16 *)(rgb_channels[2] + i) = rgb2_pixel;
-                }
-                if (i < last) {
-                    const ushort16 tmp = min((ushort16)(white), (ushort16)(255));
-                    const int16 tmp_2 = CONVERT(int16, tmp);
-                    const int16 tmp_3 = (x0 + i)
-                            + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) >= 2;
-                    const int16 tmp_4 = (x0 + i)
-                            + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) >= 1;
-                    const int16 tmp_5 = (x0 + i)
-                            + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) + 1;
-                    const int16 tmp_6 = tmp_5 < (int16)(width);
-                    const int16 tmp_7 = (x0 + i)
-                            + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) + 2;
-                    const int16 tmp_8 = tmp_7 < (int16)(width);
-                    const int16 tmp_9 = (int16)(y) >= 2;
-                    const int16 tmp_10 = (int16)(y) >= 1;
-                    const int16 tmp_11 = (int16)(y) + 1 < (int16)(height);
-                    const int16 tmp_12 = (int16)(y) + 2 < (int16)(height);
-                    const uchar16 tmp_13 = ((uchar16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
-                            14, 15)) & (uchar16)(1);
-                    const short16 in_red_column = CONVERT(short16, tmp_13) == (short16)(0);
-                    const int16 in_red_row = ((int16)(y) & 1) == 0;
-                    const short16 is_green = in_red_column ^ CONVERT(short16, in_red_row);
-                    const int16 tmp_14 = tmp_4 & tmp_10;
-                    const short16 tmp_15 = CONVERT(short16, tmp_14) ? (short16)(-2) : (short16)(0);
-                    const int16 tmp_16 = tmp_6 & tmp_10;
-                    const short16 tmp_17 = CONVERT(short16, tmp_16) ? (short16)(-2) : (short16)(0);
-                    const short16 tmp_18 = CONVERT(short16, tmp_3) ? (short16)(-2) : (short16)(0);
-                    const short16 tmp_19 = CONVERT(short16, tmp_4) ? (short16)(8) : (short16)(0);
-                    const short16 tmp_20 = CONVERT(short16, LOAD(uchar16, raw_level + i));
-                    const short16 tmp_21 = (short16)(10) * tmp_20;
-                    const short16 tmp_22 = CONVERT(short16, tmp_6) ? (short16)(8) : (short16)(0);
-                    const short16 tmp_23 = CONVERT(short16, tmp_8) ? (short16)(-2) : (short16)(0);
-                    const int16 tmp_24 = tmp_4 & tmp_11;
-                    const short16 tmp_25 = CONVERT(short16, tmp_24) ? (short16)(-2) : (short16)(0);
-                    const int16 tmp_26 = tmp_6 & tmp_11;
-                    const short16 tmp_27 = CONVERT(short16, tmp_26) ? (short16)(-2) : (short16)(0);
-                    const short16 tmp_28 = CONVERT(short16, LOAD(uchar16, raw_down2 + i));
-                    const short16 tmp_29 = CONVERT(short16, LOAD(uchar16, raw_up2 + i)) + tmp_28;
-                    const short16 tmp_30 = CONVERT(short16, LOAD(uchar16, raw_level + i - 1));
-                    const short16 tmp_31 = CONVERT(short16, LOAD(uchar16, raw_level + i + 1));
-                    const short16 tmp_32 = tmp_29 + (short16)(8) * (tmp_30 + tmp_31) + tmp_21;
-                    const short16 tmp_33 = CONVERT(short16, LOAD(uchar16, raw_up1 + i - 1));
-                    const short16 tmp_34 = CONVERT(short16, LOAD(uchar16, raw_down1 + i - 1));
-                    const short16 tmp_35 = tmp_33 + tmp_34;
-                    const short16 tmp_36 = CONVERT(short16, LOAD(uchar16, raw_up1 + i + 1));
-                    const short16 tmp_37 = CONVERT(short16, LOAD(uchar16, raw_down1 + i + 1));
-                    const short16 tmp_38 = tmp_36 + tmp_37;
-                    const short16 tmp_39 = CONVERT(short16, LOAD(uchar16, raw_level + i - 2));
-                    const short16 tmp_40 = CONVERT(short16, LOAD(uchar16, raw_level + i + 2));
-                    const short16 tmp_41 = (short16)(2) * (tmp_39 + tmp_35 + tmp_38 + tmp_40);
-                    const short16 tmp_42 = CONVERT(short16, 10 + (tmp_9 ? (int16)(1) : (int16)(0)));
-                    const short16 tmp_43 = tmp_42 + tmp_15 + tmp_17 + tmp_18 + tmp_19 + tmp_22;
-                    const short16 tmp_44 = CONVERT(short16, tmp_12 ? (int16)(1) : (int16)(0));
-                    const short16 tmp_45 = CONVERT(short16, tmp_3) ? (short16)(1) : (short16)(0);
-                    const short16 tmp_46 = CONVERT(short16, tmp_8) ? (short16)(1) : (short16)(0);
-                    const short16 tmp_47 = CONVERT(short16, LOAD(uchar16, raw_down1 + i));
-                    const short16 tmp_48 = CONVERT(short16, LOAD(uchar16, raw_up1 + i)) + tmp_47;
-                    const short16 tmp_49 = tmp_39 + tmp_40 + (short16)(8) * tmp_48 + tmp_21;
-                    const short16 sum = tmp_49 - (short16)(2) * (tmp_35 + tmp_29 + tmp_38);
-                    const short16 tmp_50 = (short16)(10) + tmp_15 + tmp_17 + tmp_25 + tmp_27;
-                    const short16 tmp_51 = CONVERT(short16, tmp_9 ? (int16)(-2) : (int16)(0));
-                    const short16 tmp_52 = CONVERT(short16, tmp_10 ? (int16)(8) : (int16)(0));
-                    const short16 tmp_53 = CONVERT(short16, tmp_11 ? (int16)(8) : (int16)(0));
-                    const short16 tmp_54 = tmp_50 + tmp_51 + tmp_52 + tmp_45 + tmp_46 + tmp_53;
-                    const short16 tmp_55 = CONVERT(short16, tmp_12 ? (int16)(-2) : (int16)(0));
-                    const short16 tmp_56 = CONVERT(short16, tmp_4) ? (short16)(4) : (short16)(0);
-                    const short16 tmp_57 = CONVERT(short16, tmp_6) ? (short16)(4) : (short16)(0);
-                    const short16 tmp_58 = (short16)(4) * (tmp_30 + tmp_48 + tmp_31) + (short16)(8)
-                            * tmp_20;
-                    const short16 tmp_59 = tmp_39 + tmp_29 + tmp_40;
-                    const short16 tmp_60 = (short16)(8) + tmp_18 + tmp_23 + tmp_51 + tmp_55;
-                    const short16 tmp_61 = CONVERT(short16, tmp_10 ? (int16)(4) : (int16)(0));
-                    const short16 tmp_62 = CONVERT(short16, tmp_11 ? (int16)(4) : (int16)(0));
-                    const short16 tmp_63 = CONVERT(short16, tmp_14) ? (short16)(4) : (short16)(0);
-                    const short16 tmp_64 = CONVERT(short16, tmp_16) ? (short16)(4) : (short16)(0);
-                    const short16 tmp_65 = CONVERT(short16, tmp_3) ? (short16)(-3) : (short16)(0);
-                    const short16 tmp_66 = CONVERT(short16, tmp_8) ? (short16)(-3) : (short16)(0);
-                    const short16 tmp_67 = CONVERT(short16, tmp_24) ? (short16)(4) : (short16)(0);
-                    const short16 tmp_68 = CONVERT(short16, tmp_26) ? (short16)(4) : (short16)(0);
-                    const short16 tmp_69 = (short16)(4) * (tmp_35 + tmp_38) + (short16)(12)
-                            * tmp_20;
-                    const short16 tmp_70 = CONVERT(short16,
-                            12 + (tmp_9 ? (int16)(-3) : (int16)(0)));
-                    const short16 tmp_71 = tmp_70 + tmp_63 + tmp_64 + tmp_65 + tmp_66 + tmp_67;
-                    const short16 tmp_72 = CONVERT(short16, tmp_12 ? (int16)(-3) : (int16)(0));
-                    const short16 tmp_73 = is_green ? tmp_32 - tmp_41 : tmp_58 - (short16)(2)
-                            * tmp_59;
-                    const short16 tmp_74 = is_green ? tmp_43 + tmp_23 + tmp_25 + tmp_27 + tmp_44
-                            : tmp_60 + tmp_61 + tmp_56 + tmp_57 + tmp_62;
-                    const short16 tmp_75 = is_green ? sum : tmp_69 - (short16)(3) * tmp_59;
-                    const short16 tmp_76 = is_green ? tmp_54 + tmp_55 : tmp_71 + tmp_68 + tmp_72;
-                    const short16 own = min(tmp_20, CONVERT(short16, tmp));
-                    const int16 own_2 = CONVERT(int16, own);
-                    const short16 tmp_77 = max(tmp_73 + (tmp_74 >> (short16)(1)), (short16)(0));
-                    const uint16 tmp_78 = CONVERT(uint16, max(tmp_74, (short16)(1)));
-                    const uint16 tmp_79 = (uint16)(bytes_table[tmp_78.s0], bytes_table[tmp_78.s1],
-                            bytes_table[tmp_78.s2], bytes_table[tmp_78.s3], bytes_table[tmp_78.s4],
-                            bytes_table[tmp_78.s5], bytes_table[tmp_78.s6], bytes_table[tmp_78.s7],
-                            bytes_table[tmp_78.s8], bytes_table[tmp_78.s9], bytes_table[tmp_78.sa],
-                            bytes_table[tmp_78.sb], bytes_table[tmp_78.sc], bytes_table[tmp_78.sd],
-                            bytes_table[tmp_78.se], bytes_table[tmp_78.sf]);
-                    const int16 tmp_80 = CONVERT(int16, (CONVERT(uint16, tmp_77) * tmp_79) >> 18u);
-                    const int16 first_2 = min(tmp_80, tmp_2);
-                    const short16 tmp_81 = max(tmp_75 + (tmp_76 >> (short16)(1)), (short16)(0));
-                    const uint16 tmp_82 = CONVERT(uint16, max(tmp_76, (short16)(1)));
-                    const uint16 tmp_83 = (uint16)(bytes_table[tmp_82.s0], bytes_table[tmp_82.s1],
-                            bytes_table[tmp_82.s2], bytes_table[tmp_82.s3], bytes_table[tmp_82.s4],
-                            bytes_table[tmp_82.s5], bytes_table[tmp_82.s6], bytes_table[tmp_82.s7],
-                            bytes_table[tmp_82.s8], bytes_table[tmp_82.s9], bytes_table[tmp_82.sa],
-                            bytes_table[tmp_82.sb], bytes_table[tmp_82.sc], bytes_table[tmp_82.sd],
-                            bytes_table[tmp_82.se], bytes_table[tmp_82.sf]);
-                    const int16 tmp_84 = CONVERT(int16, (CONVERT(uint16, tmp_81) * tmp_83) >> 18u);
-                    const int16 second = min(tmp_84, tmp_2);
-                    const int16 of_row = CONVERT(int16, is_green) ? first_2 : own_2;
-                    const int16 green = CONVERT(int16, is_green) ? own_2 : first_2;
-                    const int16 r = in_red_row ? of_row : second;
-                    const int16 b = in_red_row ? second : of_row;
-                    const uchar16 rgb0_pixel = CONVERT(uchar16, r);
-                    const uchar16 rgb1_pixel = CONVERT(uchar16, green);
-                    const uchar16 rgb2_pixel = CONVERT(uchar16, b);
-                    PREFETCH(raw + min(t + 3, height - 1) * pitch + x0 + i);
-                    PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
-                    *(uchar16 *)(rgb_channels[0] + i) = rgb0_pixel;
-                    *(uchar16 *)(rgb_channels[1] + i) = rgb1_pixel;
-                    *(uchar16 *)(rgb_channels[2] + i) = rgb2_pixel;
-                }
+            int i = first;
+            #ifdef PAIRS
+            for (; has_pair(i + 16, last); i += 32) {
+                const uchar32 tmp = ((uchar32)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+                        16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30,
+                        31)) & (uchar32)(1);
+                const short32 in_red_column = CONVERT(short32, tmp) == (short32)(0);
+                const int32 in_red_row = ((int32)(y) & 1) == 0;
+                const short32 is_green = in_red_column ^ CONVERT(short32, in_red_row);
+                const short32 tmp_2 = CONVERT(short32, LOAD(uchar32, raw_level + i));
+                const short32 tmp_3 = (short32)(10) * tmp_2;
+                const short32 tmp_4 = CONVERT(short32, LOAD(uchar32, raw_down2 + i));
+                const short32 tmp_5 = CONVERT(short32, LOAD(uchar32, raw_up2 + i)) + tmp_4;
+                const short32 tmp_6 = CONVERT(short32, LOAD(uchar32, raw_level + i - 1));
+                const short32 tmp_7 = CONVERT(short32, LOAD(uchar32, raw_level + i + 1));
+                const short32 tmp_8 = tmp_5 + (short32)(8) * (tmp_6 + tmp_7) + tmp_3;
+                const short32 tmp_9 = CONVERT(short32, LOAD(uchar32, raw_up1 + i - 1));
+                const short32 tmp_10 = CONVERT(short32, LOAD(uchar32, raw_down1 + i - 1));
+                const short32 tmp_11 = tmp_9 + tmp_10;
+                const short32 tmp_12 = CONVERT(short32, LOAD(uchar32, raw_up1 + i + 1));
+                const short32 tmp_13 = CONVERT(short32, LOAD(uchar32, raw_down1 + i + 1));
+                const short32 tmp_14 = tmp_12 + tmp_13;
+                const short32 tmp_15 = CONVERT(short32, LOAD(uchar32, raw_level + i - 2));
+                const short32 tmp_16 = CONVERT(short32, LOAD(uchar32, raw_level + i + 2));
+                const short32 tmp_17 = (short32)(2) * (tmp_15 + tmp_11 + tmp_14 + tmp_16);
+                const short32 tmp_18 = CONVERT(short32, LOAD(uchar32, raw_down1 + i));
+                const short32 tmp_19 = CONVERT(short32, LOAD(uchar32, raw_up1 + i)) + tmp_18;
+                const short32 tmp_20 = tmp_15 + tmp_16 + (short32)(8) * tmp_19 + tmp_3;
+                const short32 sum = tmp_20 - (short32)(2) * (tmp_11 + tmp_5 + tmp_14);
+                const short32 tmp_21 = (short32)(4) * (tmp_6 + tmp_19 + tmp_7) + (short32)(8)
+                        * tmp_2;
+                const short32 tmp_22 = tmp_15 + tmp_5 + tmp_16;
+                const short32 tmp_23 = (short32)(4) * (tmp_11 + tmp_14) + (short32)(12) * tmp_2;
+                const short32 first_2 = is_green ? tmp_8 - tmp_17 : tmp_21 - (short32)(2) * tmp_22;
+                const short32 second = is_green ? sum : tmp_23 - (short32)(3) * tmp_22;
+                const short32 tmp_24 = CONVERT(short32, MIN((ushort32)(white), (ushort32)(255)));
+                const short32 own = MIN(tmp_2, tmp_24);
+                const short32 tmp_25 = MAX((short32)(8) + first_2, (short32)(0)) >> (short32)(4);
+                const short32 first_3 = MIN(tmp_25, tmp_24);
+                const short32 tmp_26 = MAX((short32)(8) + second, (short32)(0)) >> (short32)(4);
+                const short32 second_2 = MIN(tmp_26, tmp_24);
+                const short32 of_row = is_green ? first_3 : own;
+                const short32 green = is_green ? own : first_3;
+                const short32 r = CONVERT(short32, in_red_row) ? of_row : second_2;
+                const short32 b = CONVERT(short32, in_red_row) ? second_2 : of_row;
+                const uchar32 rgb0_pixel = CONVERT(uchar32, r);
+                const uchar32 rgb1_pixel = CONVERT(uchar32, green);
+                const uchar32 rgb2_pixel = CONVERT(uchar32, b);
+                PREFETCH(raw + min(t + 3, height - 1) * pitch + x0 + i);
+                PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
+                PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3 + 64);
+                *(uchar32 *)(rgb_channels[0] + i) = rgb0_pixel;
+                *(uchar32 *)(rgb_channels[1] + i) = rgb1_pixel;
+                *(uchar32 *)(rgb_channels[2] + i) = rgb2_pixel;
+            }
+            #endif
+            for (; i < last; i += 16) {
+                const uchar16 tmp = ((uchar16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14,
+                        15)) & (uchar16)(1);
+                const short16 in_red_column = CONVERT(short16, tmp) == (short16)(0);
+                const int16 in_red_row = ((int16)(y) & 1) == 0;
+                const short16 is_green = in_red_column ^ CONVERT(short16, in_red_row);
+                const short16 tmp_2 = CONVERT(short16, LOAD(uchar16, raw_level + i));
+                const short16 tmp_3 = (short16)(10) * tmp_2;
+                const short16 tmp_4 = CONVERT(short16, LOAD(uchar16, raw_down2 + i));
+                const short16 tmp_5 = CONVERT(short16, LOAD(uchar16, raw_up2 + i)) + tmp_4;
+                const short16 tmp_6 = CONVERT(short16, LOAD(uchar16, raw_level + i - 1));
+                const short16 tmp_7 = CONVERT(short16, LOAD(uchar16, raw_level + i + 1));
+                const short16 tmp_8 = tmp_5 + (short16)(8) * (tmp_6 + tmp_7) + tmp_3;
+                const short16 tmp_9 = CONVERT(short16, LOAD(uchar16, raw_up1 + i - 1));
+                const short16 tmp_10 = CONVERT(short16, LOAD(uchar16, raw_down1 + i - 1));
+                const short16 tmp_11 = tmp_9 + tmp_10;
+                const short16 tmp_12 = CONVERT(short16, LOAD(uchar16, raw_up1 + i + 1));
+                const short16 tmp_13 = CONVERT(short16, LOAD(uchar16, raw_down1 + i + 1));
+                const short16 tmp_14 = tmp_12 + tmp_13;
+                const short16 tmp_15 = CONVERT(short16, LOAD(uchar16, raw_level + i - 2));
+                const short16 tmp_16 = CONVERT(short16, LOAD(uchar16, raw_level + i + 2));
+                const short16 tmp_17 = (short16)(2) * (tmp_15 + tmp_11 + tmp_14 + tmp_16);
+                const short16 tmp_18 = CONVERT(short16, LOAD(uchar16, raw_down1 + i));
+                const short16 tmp_19 = CONVERT(short16, LOAD(uchar16, raw_up1 + i)) + tmp_18;
+                const short16 tmp_20 = tmp_15 + tmp_16 + (short16)(8) * tmp_19 + tmp_3;
+                const short16 sum = tmp_20 - (short16)(2) * (tmp_11 + tmp_5 + tmp_14);
+                const short16 tmp_21 = (short16)(4) * (tmp_6 + tmp_19 + tmp_7) + (short16)(8)
+                        * tmp_2;
+                const short16 tmp_22 = tmp_15 + tmp_5 + tmp_16;
+                const short16 tmp_23 = (short16)(4) * (tmp_11 + tmp_14) + (short16)(12) * tmp_2;
+                const short16 first_2 = is_green ? tmp_8 - tmp_17 : tmp_21 - (short16)(2) * tmp_22;
+                const short16 second = is_green ? sum : tmp_23 - (short16)(3) * tmp_22;
+                const short16 tmp_24 = CONVERT(short16, min((ushort16)(white), (ushort16)(255)));
+                const short16 own = min(tmp_2, tmp_24);
+                const short16 tmp_25 = max((short16)(8) + first_2, (short16)(0)) >> (short16)(4);
+                const short16 first_3 = min(tmp_25, tmp_24);
+                const short16 tmp_26 = max((short16)(8) + second, (short16)(0)) >> (short16)(4);
+                const short16 second_2 = min(tmp_26, tmp_24);
+                const short16 of_row = is_green ? first_3 : own;
+                const short16 green = is_green ? own : first_3;
+                const short16 r = CONVERT(short16, in_red_row) ? of_row : second_2;
+                const short16 b = CONVERT(short16, in_red_row) ? second_2 : of_row;
+                const uchar16 rgb0_pixel = CONVERT(uchar16, r);
+                const uchar16 rgb1_pixel = CONVERT(uchar16, green);
+                const uchar16 rgb2_pixel = CONVERT(uchar16, b);
+                PREFETCH(raw + min(t + 3, height - 1) * pitch + x0 + i);
+                PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
+                *(uchar16 *)(rgb_channels[0] + i) = rgb0_pixel;
+                *(uchar16 *)(rgb_channels[1] + i) = rgb1_pixel;
+                *(uchar16 *)(rgb_channels[2] + i) = rgb2_pixel;
             }
             {
                 __global uchar *line = rgb + y * pitch * 3 + x0 * 3;

@@ -481,13 +481,23 @@ INLINE double norm_of(const double x, const double y)
     return x + y;
 }
 
+// Kahan's summation: `sum[1]` is what `sum[0]` has lost by rounding, and goes into the next term.
+INLINE void norm_add(double *sum, const double x)
+{
+    const double term = x + sum[1];
+    const double rounded = sum[0] + term;
+    const double rounding = term - (rounded - sum[0]);
+    sum[0] = rounded;
+    sum[1] = fabs(rounding) < HUGE_VAL ? rounding : 0.0;
+}
+
 // Stages: widen, sum. A work-group computes 4096 x 64 pixels.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void gridding(__global const float *restrict scatter2, __global double *restrict norm_parts,
         const int width, const int height, const int pitch)
 {
     const int item = get_local_id(1) * 1 + get_local_id(0);
-    double norm_so_far[1] = { 0.0 };
+    double norm_so_far[2] = { 0.0 };
 
     const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
@@ -511,15 +521,22 @@ void gridding(__global const float *restrict scatter2, __global double *restrict
             const int y = t;
             const int first = 0, last = x1 - x0;
             const double *widen_level = &widen_rows[0][16];
-            double16 pixels = (double16)(0.0);
-            for (int i = 0; i + 16 <= last; i += 16) {
-                pixels = pixels + LOAD(double16, widen_level + i);
+            // Short runs of plain additions lose little, and only one addition a row is compensated.
+            double16 line = (double16)(0.0);
+            for (int j = 0; j < last; j += 1024) {
+                double16 pixels = (double16)(0.0);
+                for (int i = j; i + 16 <= min(j + 1024, last); i += 16) {
+                    pixels = pixels + LOAD(double16, widen_level + i);
+                }
+                line += pixels;
             }
+            double row = 0.0;
             for (int i = 0; i < 16; i++) {
-                *norm_so_far = norm_of(*norm_so_far, ((double *)&pixels)[i]);
+                row += ((double *)&line)[i];
             }
+            norm_add(norm_so_far, row);
             for (int i = last - last % 16; i < last; i++) {
-                *norm_so_far = norm_of(*norm_so_far, widen_level[i]);
+                norm_add(norm_so_far, widen_level[i]);
             }
         }
     }
@@ -539,9 +556,9 @@ void gridding_finish(__global const double *restrict norm_parts, __global double
     const int last = ((width - 1) / 4096 + 1) * ((height - 1) / 64 + 1) * layers;
 
     __local double norm_board[16];
-    double norm_so_far[1] = { 0.0 };
+    double norm_so_far[2] = { 0.0 };
     for (int i = item; i < last; i += 16) {
-        *norm_so_far = norm_of(*norm_so_far, norm_parts[i]);
+        norm_add(norm_so_far, norm_parts[i]);
     }
     norm_board[item] = *norm_so_far;
     for (int j = 16; j > 1; j = (j + 1) / 2) {

@@ -52,15 +52,14 @@ INLINE int clamp_index(const int i, const int n)
 }
 
 // Stages on tables: flat_cell. One work-item does them all.
-__kernel void hotspot_flat_cell(__global float *restrict flat_cell0,
-        __global float *restrict flat_cell1, __global float *restrict flat_cell2,
-        __global float *restrict flat_cell3, const float chip, const int frame_width,
-        const int frame_height)
+__kernel void hotspot_flat_cell(__global float *restrict flat_cell0, __global float *restrict gx,
+        __global float *restrict gy, __global float *restrict gz, const float chip,
+        const int frame_width, const int frame_height)
 {
     float flat_cell0_entries[1];
-    float flat_cell1_entries[1];
-    float flat_cell2_entries[1];
-    float flat_cell3_entries[1];
+    float gx_entries[1];
+    float gy_entries[1];
+    float gz_entries[1];
 
     // flat_cell
     for (int i = 0; i < 1; i++) {
@@ -70,38 +69,43 @@ __kernel void hotspot_flat_cell(__global float *restrict flat_cell0,
         const float along_x = width_2 / (0.1f * height_2);
         const float along_y = height_2 / (0.1f * width_2);
         const float along_z = 0.0005f / (100.0f * width_2 * height_2);
-        flat_cell0_entries[i] = 1.4583334e-7f / capacity;
-        flat_cell1_entries[i] = 1.0f / along_x;
-        flat_cell2_entries[i] = 1.0f / along_y;
-        flat_cell3_entries[i] = 1.0f / along_z;
+        const float gain = 1.4583334e-7f / capacity;
+        const float gx_2 = 1.0f / along_x;
+        const float gy_2 = 1.0f / along_y;
+        const float gz_2 = 1.0f / along_z;
+        const float stiffness = 4.0f * gx_2 + 4.0f * gy_2 + gz_2;
+        flat_cell0_entries[i] = gain * stiffness <= 2.0f ? gain : 1.0f / stiffness;
+        gx_entries[i] = gx_2;
+        gy_entries[i] = gy_2;
+        gz_entries[i] = gz_2;
     }
 
     for (int i = 0; i < 1; i++) {
         flat_cell0[i] = flat_cell0_entries[i];
     }
     for (int i = 0; i < 1; i++) {
-        flat_cell1[i] = flat_cell1_entries[i];
+        gx[i] = gx_entries[i];
     }
     for (int i = 0; i < 1; i++) {
-        flat_cell2[i] = flat_cell2_entries[i];
+        gy[i] = gy_entries[i];
     }
     for (int i = 0; i < 1; i++) {
-        flat_cell3[i] = flat_cell3_entries[i];
+        gz[i] = gz_entries[i];
     }
 }
 
 // Stages: diffuse_step1, diffuse_step2, diffuse_step3, diffuse_step4. A work-group computes 2048 x 64 pixels.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void hotspot(__global const float *restrict power, __global const float *restrict temp_state,
-        __global const float *restrict flat_cell0, __global const float *restrict flat_cell1,
-        __global const float *restrict flat_cell2, __global const float *restrict flat_cell3,
+        __global const float *restrict flat_cell0, __global const float *restrict gx,
+        __global const float *restrict gy, __global const float *restrict gz,
         __global float *restrict dst, const uint steps_left, const int width, const int height,
         const int pitch)
 {
     const float flat_cell0_value[1] = { *flat_cell0 };
-    const float flat_cell1_value[1] = { *flat_cell1 };
-    const float flat_cell2_value[1] = { *flat_cell2 };
-    const float flat_cell3_value[1] = { *flat_cell3 };
+    const float gx_value[1] = { *gx };
+    const float gy_value[1] = { *gy };
+    const float gz_value[1] = { *gz };
     const int x0 = get_global_id(0) * 2048, x1 = min(x0 + 2048, width);
     const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
     const bool is_large = pitch * height >= 4194304;
@@ -144,14 +148,14 @@ void hotspot(__global const float *restrict power, __global const float *restric
                         const float16 tmp = LOAD(float16, temp_state_down1 + i)
                                 + LOAD(float16, temp_state_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, temp_state_level + i);
-                        const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
+                        const float16 vertical = (tmp - tmp_2) * (float16)(gy_value[0]);
                         const float16 tmp_3 = SHIFTED(float16, temp_state_level + i, 1)
                                 + SHIFTED(float16, temp_state_level + i - 16, 15);
-                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
+                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(gx_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
                         const float16 tmp_5 = (80.0f - LOAD(float16, temp_state_level + i))
-                                * (float16)(flat_cell3_value[0]);
+                                * (float16)(gz_value[0]);
                         const float16 tmp_6 = (float16)(flat_cell0_value[0])
                                 * (tmp_4 + horizontal + tmp_5);
                         PREFETCH(power + min(t + 4, height - 1) * pitch + x0 + i);
@@ -162,14 +166,14 @@ void hotspot(__global const float *restrict power, __global const float *restric
                         const float16 tmp = LOAD(float16, temp_state_down1 + i)
                                 + LOAD(float16, temp_state_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, temp_state_level + i);
-                        const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
+                        const float16 vertical = (tmp - tmp_2) * (float16)(gy_value[0]);
                         const float16 tmp_3 = SHIFTED(float16, temp_state_level + i, 1)
                                 + SHIFTED(float16, temp_state_level + i - 16, 15);
-                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
+                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(gx_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
                         const float16 tmp_5 = (80.0f - LOAD(float16, temp_state_level + i))
-                                * (float16)(flat_cell3_value[0]);
+                                * (float16)(gz_value[0]);
                         const float16 tmp_6 = (float16)(flat_cell0_value[0])
                                 * (tmp_4 + horizontal + tmp_5);
                         PREFETCH(power + min(t + 4, height - 1) * pitch + x0 + i);
@@ -204,15 +208,14 @@ void hotspot(__global const float *restrict power, __global const float *restric
                         const float16 tmp = LOAD(float16, diffuse_step1_down1 + i)
                                 + LOAD(float16, diffuse_step1_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step1_level + i);
-                        const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
+                        const float16 vertical = (tmp - tmp_2) * (float16)(gy_value[0]);
                         const float16 tmp_3 = SHIFTED(float16, diffuse_step1_level + i, 1)
                                 + SHIFTED(float16, diffuse_step1_level + i - 16, 15);
-                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
+                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(gx_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
                         const float16 tmp_5 = 80.0f - LOAD(float16, diffuse_step1_level + i);
-                        const float16 tmp_6 = tmp_4 + horizontal + tmp_5
-                                * (float16)(flat_cell3_value[0]);
+                        const float16 tmp_6 = tmp_4 + horizontal + tmp_5 * (float16)(gz_value[0]);
                         PREFETCH(temp_state + min(t + 5, height - 1) * pitch + x0 + i);
                         *(float16 *)(diffuse_step2_line + i) = LOAD(float16,
                                 diffuse_step1_level + i) + (float16)(flat_cell0_value[0]) * tmp_6;
@@ -221,15 +224,14 @@ void hotspot(__global const float *restrict power, __global const float *restric
                         const float16 tmp = LOAD(float16, diffuse_step1_down1 + i)
                                 + LOAD(float16, diffuse_step1_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step1_level + i);
-                        const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
+                        const float16 vertical = (tmp - tmp_2) * (float16)(gy_value[0]);
                         const float16 tmp_3 = SHIFTED(float16, diffuse_step1_level + i, 1)
                                 + SHIFTED(float16, diffuse_step1_level + i - 16, 15);
-                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
+                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(gx_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
                         const float16 tmp_5 = 80.0f - LOAD(float16, diffuse_step1_level + i);
-                        const float16 tmp_6 = tmp_4 + horizontal + tmp_5
-                                * (float16)(flat_cell3_value[0]);
+                        const float16 tmp_6 = tmp_4 + horizontal + tmp_5 * (float16)(gz_value[0]);
                         const float16 tmp_7 = LOAD(float16, diffuse_step1_level + i)
                                 + (float16)(flat_cell0_value[0]) * tmp_6;
                         PREFETCH(temp_state + min(t + 5, height - 1) * pitch + x0 + i);
@@ -263,15 +265,14 @@ void hotspot(__global const float *restrict power, __global const float *restric
                         const float16 tmp = LOAD(float16, diffuse_step2_down1 + i)
                                 + LOAD(float16, diffuse_step2_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step2_level + i);
-                        const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
+                        const float16 vertical = (tmp - tmp_2) * (float16)(gy_value[0]);
                         const float16 tmp_3 = SHIFTED(float16, diffuse_step2_level + i, 1)
                                 + SHIFTED(float16, diffuse_step2_level + i - 16, 15);
-                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
+                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(gx_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
                         const float16 tmp_5 = 80.0f - LOAD(float16, diffuse_step2_level + i);
-                        const float16 tmp_6 = tmp_4 + horizontal + tmp_5
-                                * (float16)(flat_cell3_value[0]);
+                        const float16 tmp_6 = tmp_4 + horizontal + tmp_5 * (float16)(gz_value[0]);
                         *(float16 *)(diffuse_step3_line + i) = LOAD(float16,
                                 diffuse_step2_level + i) + (float16)(flat_cell0_value[0]) * tmp_6;
                     }
@@ -279,15 +280,14 @@ void hotspot(__global const float *restrict power, __global const float *restric
                         const float16 tmp = LOAD(float16, diffuse_step2_down1 + i)
                                 + LOAD(float16, diffuse_step2_up1 + i);
                         const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step2_level + i);
-                        const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
+                        const float16 vertical = (tmp - tmp_2) * (float16)(gy_value[0]);
                         const float16 tmp_3 = SHIFTED(float16, diffuse_step2_level + i, 1)
                                 + SHIFTED(float16, diffuse_step2_level + i - 16, 15);
-                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
+                        const float16 horizontal = (tmp_3 - tmp_2) * (float16)(gx_value[0]);
                         const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0
                                 + i)) + vertical;
                         const float16 tmp_5 = 80.0f - LOAD(float16, diffuse_step2_level + i);
-                        const float16 tmp_6 = tmp_4 + horizontal + tmp_5
-                                * (float16)(flat_cell3_value[0]);
+                        const float16 tmp_6 = tmp_4 + horizontal + tmp_5 * (float16)(gz_value[0]);
                         const float16 tmp_7 = LOAD(float16, diffuse_step2_level + i)
                                 + (float16)(flat_cell0_value[0]) * tmp_6;
                         *(float16 *)(diffuse_step3_line + i) = (uint16)(steps_left) > 2u ? tmp_7
@@ -318,15 +318,14 @@ void hotspot(__global const float *restrict power, __global const float *restric
                     const float16 tmp = LOAD(float16, diffuse_step3_down1 + i)
                             + LOAD(float16, diffuse_step3_up1 + i);
                     const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step3_level + i);
-                    const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
+                    const float16 vertical = (tmp - tmp_2) * (float16)(gy_value[0]);
                     const float16 tmp_3 = SHIFTED(float16, diffuse_step3_level + i, 1)
                             + SHIFTED(float16, diffuse_step3_level + i - 16, 15);
-                    const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
+                    const float16 horizontal = (tmp_3 - tmp_2) * (float16)(gx_value[0]);
                     const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0 + i))
                             + vertical;
                     const float16 tmp_5 = 80.0f - LOAD(float16, diffuse_step3_level + i);
-                    const float16 tmp_6 = tmp_4 + horizontal + tmp_5
-                            * (float16)(flat_cell3_value[0]);
+                    const float16 tmp_6 = tmp_4 + horizontal + tmp_5 * (float16)(gz_value[0]);
                     STREAM((__global float16 *)(dst + y * pitch + x0 + i),
                             LOAD(float16, diffuse_step3_level + i) + (float16)(flat_cell0_value[0])
                             * tmp_6);
@@ -335,15 +334,14 @@ void hotspot(__global const float *restrict power, __global const float *restric
                     const float16 tmp = LOAD(float16, diffuse_step3_down1 + i)
                             + LOAD(float16, diffuse_step3_up1 + i);
                     const float16 tmp_2 = 2.0f * LOAD(float16, diffuse_step3_level + i);
-                    const float16 vertical = (tmp - tmp_2) * (float16)(flat_cell2_value[0]);
+                    const float16 vertical = (tmp - tmp_2) * (float16)(gy_value[0]);
                     const float16 tmp_3 = SHIFTED(float16, diffuse_step3_level + i, 1)
                             + SHIFTED(float16, diffuse_step3_level + i - 16, 15);
-                    const float16 horizontal = (tmp_3 - tmp_2) * (float16)(flat_cell1_value[0]);
+                    const float16 horizontal = (tmp_3 - tmp_2) * (float16)(gx_value[0]);
                     const float16 tmp_4 = (*(__global const float16 *)(power + y * pitch + x0 + i))
                             + vertical;
                     const float16 tmp_5 = 80.0f - LOAD(float16, diffuse_step3_level + i);
-                    const float16 tmp_6 = tmp_4 + horizontal + tmp_5
-                            * (float16)(flat_cell3_value[0]);
+                    const float16 tmp_6 = tmp_4 + horizontal + tmp_5 * (float16)(gz_value[0]);
                     const float16 tmp_7 = LOAD(float16, diffuse_step3_level + i)
                             + (float16)(flat_cell0_value[0]) * tmp_6;
                     STREAM((__global float16 *)(dst + y * pitch + x0 + i),

@@ -75,10 +75,13 @@ __kernel void hotspot3d_solid_cell(__global float *restrict gain, __global float
         const float gx = 1.0f / along_x;
         const float gy = 1.0f / along_y;
         const float gz = 1.0f / along_z;
-        const float cx_2 = gain_2 * gx;
-        const float cy_2 = gain_2 * gy;
-        const float cz_2 = gain_2 * gz;
-        gain_entries[i] = gain_2;
+        const float links_along_z = frame_layers > 1 ? 5.0f : 1.0f;
+        const float stiffness = 4.0f * gx + 4.0f * gy + links_along_z * gz;
+        const float gain_3 = gain_2 * stiffness <= 2.0f ? gain_2 : 1.0f / stiffness;
+        const float cx_2 = gain_3 * gx;
+        const float cy_2 = gain_3 * gy;
+        const float cz_2 = gain_3 * gz;
+        gain_entries[i] = gain_3;
         cx_entries[i] = cx_2;
         cy_entries[i] = cy_2;
         cz_entries[i] = cz_2;

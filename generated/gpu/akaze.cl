@@ -164,7 +164,7 @@ INLINE int mirror_index(int i, const int n)
 
 INLINE float max_of(const float x, const float y)
 {
-    return fmax(x, y);
+    return (x > y || x != x) ? x : y;
 }
 
 INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
@@ -833,7 +833,7 @@ void akaze_blur_6(__global const uchar *restrict src, __global float *restrict m
 {
     const int item = get_local_id(1) * 32 + get_local_id(0);
     __local float max_board[128];
-    float max_so_far[1] = { as_float(0x7fc00000u) };
+    float max_so_far[1] = { -INFINITY };
 
     __local uint board[4 * 128];
     const int x = get_group_id(0) * 112, x0 = x + ((int)get_local_id(0) - 2) * 4;
@@ -869,7 +869,7 @@ void akaze_blur_6_finish(__global const float *restrict max_parts, __global floa
     const int last = ((width - 1) / 112 + 1) * ((height - 1) / 128 + 1) * layers;
 
     __local float max_board[256];
-    float max_so_far[1] = { as_float(0x7fc00000u) };
+    float max_so_far[1] = { -INFINITY };
     for (int i = item; i < last; i += 256) {
         *max_so_far = max_of(*max_so_far, max_parts[i]);
     }

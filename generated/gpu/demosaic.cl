@@ -3,17 +3,10 @@
 //   layout = interleaved
 //   pattern = rggb
 //   raw = u8
-//   rows = 4
+//   rows = 8
 //   strategy = slide
 //   vector = 8
 //   work_group = 32x4
-
-__constant uint bytes_table[29] = {
-    262144u, 262144u, 131072u, 87382u, 65536u, 52429u, 43691u, 37450u, 32768u, 29128u, 26215u,
-            23832u,
-    21846u, 20165u, 18725u, 17477u, 16384u, 15421u, 14564u, 13798u, 13108u, 12484u, 11916u, 11398u,
-    10923u, 10486u, 10083u, 9710u, 9363u,
-};
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -30,6 +23,16 @@ __constant uint bytes_table[29] = {
 INLINE int confine(const bool edge, const int i, const int last)
 {
     return edge ? min(max(i, 0), last) : i;
+}
+
+// The edge is not repeated. Only a frame smaller than the window reflects more than once.
+INLINE int mirror_index(int i, const int n)
+{
+    i = max(i, -i);
+    if (i > 2 * n - 2) {
+        i %= max(2 * n - 2, 1);
+    }
+    return min(i, 2 * n - 2 - i);
 }
 
 INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
@@ -52,7 +55,7 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
         {
             const int y = y0 + t + 2;
             uchar *row = raw_rows[4];
-            __global const uchar *line = raw + confine(edge, y, height - 1) * pitch;
+            __global const uchar *line = raw + (edge ? mirror_index(y, height) : y) * pitch;
             vstore2(*(__global const uchar2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
             {
                 const uint2 words = *(__global const uint2 *)&line[confine(edge, x0, pitch - 8)];
@@ -61,13 +64,23 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
             }
             vstore2(*(__global const uchar2 *)&line[confine(edge, x0 + 8, pitch - 2)], 0, &row[10]);
             if (edge) {
+                // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
-                for (int i = 0; i < 12; i++) {
-                    const int x = x0 - 2 + i;
-                    row[i] = x >= 0 && x < width && y >= 0 && y < height ? row[i] : 0;
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 3; i < 12; i++) {
+                        const uchar own = row[i], near = row[i < d ? 0 : i - d],
+                                far = row[i < 2 * d ? 0 : i - 2 * d];
+                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 2; i++) {
+                        const uchar own = row[i], far = row[i + 2 * d < 12 ? i + 2 * d : i];
+                        row[i] = x0 - 2 + i == -d ? far : own;
+                    }
                 }
             }
-            if (t < 1) {
+            if (t < 5) {
                 PREFETCH(raw + confine(edge, y + 3, height - 1) * pitch
                         + confine(edge, x0, pitch - 1));
             }
@@ -75,7 +88,7 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
     }
 
     #pragma unroll 4
-    for (int t = 0; t < 4; t++) {
+    for (int t = 0; t < 8; t++) {
         #pragma unroll
         for (int j = 0; j < 4; j++) {
             #pragma unroll
@@ -88,7 +101,7 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
         {
             const int y = y0 + t + 2;
             uchar *row = raw_rows[4];
-            __global const uchar *line = raw + confine(edge, y, height - 1) * pitch;
+            __global const uchar *line = raw + (edge ? mirror_index(y, height) : y) * pitch;
             vstore2(*(__global const uchar2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
             {
                 const uint2 words = *(__global const uint2 *)&line[confine(edge, x0, pitch - 8)];
@@ -97,13 +110,23 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
             }
             vstore2(*(__global const uchar2 *)&line[confine(edge, x0 + 8, pitch - 2)], 0, &row[10]);
             if (edge) {
+                // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
-                for (int i = 0; i < 12; i++) {
-                    const int x = x0 - 2 + i;
-                    row[i] = x >= 0 && x < width && y >= 0 && y < height ? row[i] : 0;
+                for (int d = 1; d <= 2; d++) {
+                    #pragma unroll
+                    for (int i = 3; i < 12; i++) {
+                        const uchar own = row[i], near = row[i < d ? 0 : i - d],
+                                far = row[i < 2 * d ? 0 : i - 2 * d];
+                        row[i] = x0 - 2 + i != width - 1 + d ? own : width > 1 ? far : near;
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 2; i++) {
+                        const uchar own = row[i], far = row[i + 2 * d < 12 ? i + 2 * d : i];
+                        row[i] = x0 - 2 + i == -d ? far : own;
+                    }
                 }
             }
-            if (t < 1) {
+            if (t < 5) {
                 PREFETCH(raw + confine(edge, y + 3, height - 1) * pitch
                         + confine(edge, x0, pitch - 1));
             }
@@ -115,114 +138,38 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
             uchar rgb_row[24];
             #pragma unroll
             for (int i = 0; i < 8; i++) {
-                uchar rgb0_pixel;
-                uchar rgb1_pixel;
-                uchar rgb2_pixel;
-                if (!edge) {
-                    const int tmp = min((int)white, 255);
-                    const bool in_red_column = ((x0 + i) & 1) == 0;
-                    const bool in_red_row = (y & 1) == 0;
-                    const bool is_green = in_red_column != in_red_row;
-                    const int tmp_2 = raw_rows[2][i];
-                    const int tmp_3 = raw_rows[2][i + 1];
-                    const int tmp_4 = raw_rows[2][i + 2];
-                    const int tmp_5 = 10 * tmp_4;
-                    const int tmp_6 = raw_rows[2][i + 3];
-                    const int tmp_7 = raw_rows[2][i + 4];
-                    const int tmp_8 = raw_rows[0][i + 2] + raw_rows[4][i + 2];
-                    const int tmp_9 = raw_rows[1][i + 1] + raw_rows[3][i + 1];
-                    const int tmp_10 = raw_rows[1][i + 3] + raw_rows[3][i + 3];
-                    const int sum = tmp_8 + 8 * (tmp_3 + tmp_6) + tmp_5 - 2
-                            * (tmp_2 + tmp_9 + tmp_10 + tmp_7);
-                    const int tmp_11 = raw_rows[1][i + 2] + raw_rows[3][i + 2];
-                    const int sum_2 = tmp_2 + tmp_7 + 8 * tmp_11 + tmp_5 - 2
-                            * (tmp_9 + tmp_8 + tmp_10);
-                    const int tmp_12 = tmp_2 + tmp_8 + tmp_7;
-                    const int sum_3 = 4 * (tmp_3 + tmp_11 + tmp_6) + 8 * tmp_4 - 2 * tmp_12;
-                    const int sum_4 = 4 * (tmp_9 + tmp_10) + 12 * tmp_4 - 3 * tmp_12;
-                    const int own = min(tmp_4, tmp);
-                    const uint tmp_13 = (uint)max(8 + (is_green ? sum : sum_3), 0) >> 4u;
-                    const int first_2 = min((int)tmp_13, tmp);
-                    const uint tmp_14 = (uint)max(8 + (is_green ? sum_2 : sum_4), 0) >> 4u;
-                    const int second = min((int)tmp_14, tmp);
-                    const int of_row = is_green ? first_2 : own;
-                    const int green = is_green ? own : first_2;
-                    const int r = in_red_row ? of_row : second;
-                    const int b = in_red_row ? second : of_row;
-                    rgb0_pixel = r;
-                    rgb1_pixel = green;
-                    rgb2_pixel = b;
-                } else {
-                    const int tmp = min((int)white, 255);
-                    const bool tmp_2 = (x0 + i) >= 2;
-                    const bool tmp_3 = (x0 + i) >= 1;
-                    const bool tmp_4 = (x0 + i) + 1 < width;
-                    const bool tmp_5 = (x0 + i) + 2 < width;
-                    const bool tmp_6 = y >= 2;
-                    const bool tmp_7 = y >= 1;
-                    const bool tmp_8 = y + 1 < height;
-                    const bool tmp_9 = y + 2 < height;
-                    const bool in_red_column = ((x0 + i) & 1) == 0;
-                    const bool in_red_row = (y & 1) == 0;
-                    const bool is_green = in_red_column != in_red_row;
-                    const bool tmp_10 = tmp_3 && tmp_7;
-                    const int tmp_11 = tmp_10 ? -2 : 0;
-                    const bool tmp_12 = tmp_4 && tmp_7;
-                    const int tmp_13 = tmp_12 ? -2 : 0;
-                    const int tmp_14 = raw_rows[2][i];
-                    const int tmp_15 = tmp_2 ? -2 : 0;
-                    const int tmp_16 = raw_rows[2][i + 1];
-                    const int tmp_17 = raw_rows[2][i + 2];
-                    const int tmp_18 = 10 * tmp_17;
-                    const int tmp_19 = raw_rows[2][i + 3];
-                    const int tmp_20 = raw_rows[2][i + 4];
-                    const int tmp_21 = tmp_5 ? -2 : 0;
-                    const bool tmp_22 = tmp_3 && tmp_8;
-                    const int tmp_23 = tmp_22 ? -2 : 0;
-                    const bool tmp_24 = tmp_4 && tmp_8;
-                    const int tmp_25 = tmp_24 ? -2 : 0;
-                    const int tmp_26 = raw_rows[0][i + 2] + raw_rows[4][i + 2];
-                    const int tmp_27 = raw_rows[1][i + 1] + raw_rows[3][i + 1];
-                    const int tmp_28 = raw_rows[1][i + 3] + raw_rows[3][i + 3];
-                    const int sum = tmp_26 + 8 * (tmp_16 + tmp_19) + tmp_18 - 2
-                            * (tmp_14 + tmp_27 + tmp_28 + tmp_20);
-                    const int tmp_29 = 10 + (tmp_6 ? 1 : 0) + tmp_11 + tmp_13 + tmp_15;
-                    const int tmp_30 = tmp_29 + (tmp_3 ? 8 : 0) + (tmp_4 ? 8 : 0) + tmp_21;
-                    const int weight = tmp_6 ? -2 : 0;
-                    const int tmp_31 = raw_rows[1][i + 2] + raw_rows[3][i + 2];
-                    const int sum_2 = tmp_14 + tmp_20 + 8 * tmp_31 + tmp_18 - 2
-                            * (tmp_27 + tmp_26 + tmp_28);
-                    const int tmp_32 = tmp_9 ? -2 : 0;
-                    const int tmp_33 = 10 + tmp_11 + tmp_13 + tmp_23 + tmp_25 + weight;
-                    const int tmp_34 = tmp_33 + (tmp_7 ? 8 : 0) + (tmp_2 ? 1 : 0) + (tmp_5 ? 1 : 0);
-                    const int tmp_35 = tmp_14 + tmp_26 + tmp_20;
-                    const int sum_3 = 4 * (tmp_16 + tmp_31 + tmp_19) + 8 * tmp_17 - 2 * tmp_35;
-                    const int tmp_36 = 8 + tmp_15 + tmp_21 + weight + tmp_32 + (tmp_7 ? 4 : 0);
-                    const int weight_2 = tmp_36 + (tmp_3 ? 4 : 0) + (tmp_4 ? 4 : 0)
-                            + (tmp_8 ? 4 : 0);
-                    const int sum_4 = 4 * (tmp_27 + tmp_28) + 12 * tmp_17 - 3 * tmp_35;
-                    const int tmp_37 = 12 + (tmp_6 ? -3 : 0) + (tmp_10 ? 4 : 0) + (tmp_12 ? 4 : 0);
-                    const int tmp_38 = tmp_37 + (tmp_2 ? -3 : 0) + (tmp_5 ? -3 : 0)
-                            + (tmp_22 ? 4 : 0);
-                    const int tmp_39 = is_green ? tmp_30 + tmp_23 + tmp_25 + (tmp_9 ? 1 : 0)
-                            : weight_2;
-                    const int tmp_40 = is_green ? tmp_34 + (tmp_8 ? 8 : 0) + tmp_32 : tmp_38
-                            + (tmp_24 ? 4 : 0) + (tmp_9 ? -3 : 0);
-                    const int own = min(tmp_17, tmp);
-                    const int tmp_41 = max((is_green ? sum : sum_3) + (tmp_39 >> 1), 0);
-                    const uint tmp_42 = (uint)tmp_41 * bytes_table[(uint)max(tmp_39, 1)];
-                    const int first_2 = min((int)(tmp_42 >> 18u), tmp);
-                    const int tmp_43 = max((is_green ? sum_2 : sum_4) + (tmp_40 >> 1), 0);
-                    const uint tmp_44 = (uint)tmp_43 * bytes_table[(uint)max(tmp_40, 1)];
-                    const int second = min((int)(tmp_44 >> 18u), tmp);
-                    const int of_row = is_green ? first_2 : own;
-                    const int green = is_green ? own : first_2;
-                    const int r = in_red_row ? of_row : second;
-                    const int b = in_red_row ? second : of_row;
-                    rgb0_pixel = r;
-                    rgb1_pixel = green;
-                    rgb2_pixel = b;
-                }
+                const int tmp = min((int)white, 255);
+                const bool in_red_column = ((x0 + i) & 1) == 0;
+                const bool in_red_row = (y & 1) == 0;
+                const bool is_green = in_red_column != in_red_row;
+                const int tmp_2 = raw_rows[2][i];
+                const int tmp_3 = raw_rows[2][i + 1];
+                const int tmp_4 = raw_rows[2][i + 2];
+                const int tmp_5 = 10 * tmp_4;
+                const int tmp_6 = raw_rows[2][i + 3];
+                const int tmp_7 = raw_rows[2][i + 4];
+                const int tmp_8 = raw_rows[0][i + 2] + raw_rows[4][i + 2];
+                const int tmp_9 = raw_rows[1][i + 1] + raw_rows[3][i + 1];
+                const int tmp_10 = raw_rows[1][i + 3] + raw_rows[3][i + 3];
+                const int sum = tmp_8 + 8 * (tmp_3 + tmp_6) + tmp_5 - 2
+                        * (tmp_2 + tmp_9 + tmp_10 + tmp_7);
+                const int tmp_11 = raw_rows[1][i + 2] + raw_rows[3][i + 2];
+                const int sum_2 = tmp_2 + tmp_7 + 8 * tmp_11 + tmp_5 - 2 * (tmp_9 + tmp_8 + tmp_10);
+                const int tmp_12 = tmp_2 + tmp_8 + tmp_7;
+                const int sum_3 = 4 * (tmp_3 + tmp_11 + tmp_6) + 8 * tmp_4 - 2 * tmp_12;
+                const int sum_4 = 4 * (tmp_9 + tmp_10) + 12 * tmp_4 - 3 * tmp_12;
+                const int first_2 = is_green ? sum : sum_3;
+                const int second = is_green ? sum_2 : sum_4;
+                const int own = min(tmp_4, tmp);
+                const int first_3 = min(max(8 + first_2, 0) >> 4, tmp);
+                const int second_2 = min(max(8 + second, 0) >> 4, tmp);
+                const int of_row = is_green ? first_3 : own;
+                const int green = is_green ? own : first_3;
+                const int r = in_red_row ? of_row : second_2;
+                const int b = in_red_row ? second_2 : of_row;
+                const uchar rgb0_pixel = r;
+                const uchar rgb1_pixel = green;
+                const uchar rgb2_pixel = b;
                 rgb_row[i * 3] = rgb0_pixel;
                 rgb_row[i * 3 + 1] = rgb1_pixel;
                 rgb_row[i * 3 + 2] = rgb2_pixel;
@@ -242,14 +189,14 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: bytes. A work-group computes 256 x 16 pixels.
+// Stages: bytes. A work-group computes 256 x 32 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, const ushort white,
         const int width, const int height, const int pitch)
 {
     const int x = get_group_id(0) * 256, x0 = get_global_id(0) * 8;
-    const int y = get_group_id(1) * 16, y0 = get_global_id(1) * 4;
-    if (!(x < 2 || y < 2 || x + 258 > width || y + 18 > height)) {
+    const int y = get_group_id(1) * 32, y0 = get_global_id(1) * 8;
+    if (!(x < 2 || y < 2 || x + 258 > width || y + 34 > height)) {
         demosaic_strip(false, x0, y0, raw, rgb, white, width, height, pitch);
     } else if (x0 < width && y0 < height) {
         demosaic_strip(true, x0, y0, raw, rgb, white, width, height, pitch);

@@ -472,6 +472,16 @@ INLINE double norm_of(const double x, const double y)
     return x + y;
 }
 
+// Kahan's summation: `sum[1]` is what `sum[0]` has lost by rounding, and goes into the next term.
+INLINE void norm_add(double *sum, const double x)
+{
+    const double term = x + sum[1];
+    const double rounded = sum[0] + term;
+    const double rounding = term - (rounded - sum[0]);
+    sum[0] = rounded;
+    sum[1] = fabs(rounding) < HUGE_VAL ? rounding : 0.0;
+}
+
 INLINE void gridding_strip(const bool edge, const int x0, const int y0,
         __global const float *restrict scatter2, __global double *restrict norm_parts,
         const int width, const int height, const int pitch, double *norm_so_far)
@@ -551,9 +561,9 @@ void gridding_finish(__global const double *restrict norm_parts, __global double
     const int last = ((width - 1) / 128 + 1) * ((height - 1) / 16 + 1) * layers;
 
     __local double norm_board[256];
-    double norm_so_far[1] = { 0.0 };
+    double norm_so_far[2] = { 0.0 };
     for (int i = item; i < last; i += 256) {
-        *norm_so_far = norm_of(*norm_so_far, norm_parts[i]);
+        norm_add(norm_so_far, norm_parts[i]);
     }
     norm_board[item] = *norm_so_far;
     for (int j = 256; j > 1; j = (j + 1) / 2) {

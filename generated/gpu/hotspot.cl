@@ -64,15 +64,14 @@ INLINE uint borrow(const uint *words, const int i, const int distance, __local u
 #endif
 
 // Stages on tables: flat_cell. One work-item does them all.
-__kernel void hotspot_flat_cell(__global float *restrict flat_cell0,
-        __global float *restrict flat_cell1, __global float *restrict flat_cell2,
-        __global float *restrict flat_cell3, const float chip, const int frame_width,
-        const int frame_height)
+__kernel void hotspot_flat_cell(__global float *restrict flat_cell0, __global float *restrict gx,
+        __global float *restrict gy, __global float *restrict gz, const float chip,
+        const int frame_width, const int frame_height)
 {
     float flat_cell0_entries[1];
-    float flat_cell1_entries[1];
-    float flat_cell2_entries[1];
-    float flat_cell3_entries[1];
+    float gx_entries[1];
+    float gy_entries[1];
+    float gz_entries[1];
 
     // flat_cell
     for (int i = 0; i < 1; i++) {
@@ -82,37 +81,42 @@ __kernel void hotspot_flat_cell(__global float *restrict flat_cell0,
         const float along_x = width_2 / (0.1f * height_2);
         const float along_y = height_2 / (0.1f * width_2);
         const float along_z = 0.0005f / (100.0f * width_2 * height_2);
-        flat_cell0_entries[i] = 1.4583334e-7f / capacity;
-        flat_cell1_entries[i] = 1.0f / along_x;
-        flat_cell2_entries[i] = 1.0f / along_y;
-        flat_cell3_entries[i] = 1.0f / along_z;
+        const float gain = 1.4583334e-7f / capacity;
+        const float gx_2 = 1.0f / along_x;
+        const float gy_2 = 1.0f / along_y;
+        const float gz_2 = 1.0f / along_z;
+        const float stiffness = 4.0f * gx_2 + 4.0f * gy_2 + gz_2;
+        flat_cell0_entries[i] = gain * stiffness <= 2.0f ? gain : 1.0f / stiffness;
+        gx_entries[i] = gx_2;
+        gy_entries[i] = gy_2;
+        gz_entries[i] = gz_2;
     }
 
     for (int i = 0; i < 1; i++) {
         flat_cell0[i] = flat_cell0_entries[i];
     }
     for (int i = 0; i < 1; i++) {
-        flat_cell1[i] = flat_cell1_entries[i];
+        gx[i] = gx_entries[i];
     }
     for (int i = 0; i < 1; i++) {
-        flat_cell2[i] = flat_cell2_entries[i];
+        gy[i] = gy_entries[i];
     }
     for (int i = 0; i < 1; i++) {
-        flat_cell3[i] = flat_cell3_entries[i];
+        gz[i] = gz_entries[i];
     }
 }
 
 INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
         __global const float *restrict power, __global const float *restrict temp_state,
-        __global const float *restrict flat_cell0, __global const float *restrict flat_cell1,
-        __global const float *restrict flat_cell2, __global const float *restrict flat_cell3,
+        __global const float *restrict flat_cell0, __global const float *restrict gx,
+        __global const float *restrict gy, __global const float *restrict gz,
         __global float *restrict dst, const uint steps_left, const int width, const int height,
         const int pitch, __local uint *board)
 {
     const float flat_cell0_value[1] = { *flat_cell0 };
-    const float flat_cell1_value[1] = { *flat_cell1 };
-    const float flat_cell2_value[1] = { *flat_cell2 };
-    const float flat_cell3_value[1] = { *flat_cell3 };
+    const float gx_value[1] = { *gx };
+    const float gy_value[1] = { *gy };
+    const float gz_value[1] = { *gz };
     const int item = get_local_id(0);
     const bool owns_columns = item >= 2 && item + 2 < 32 && (!edge || x0 < width);
     float power_rows[7][4] = { {0} };
@@ -226,19 +230,19 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     const float tmp = temp_state_rows[2][i + 1] + temp_state_rows[0][i + 1];
                     const float tmp_2 = 2.0f * temp_state_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = temp_state_rows[1][i + 2] + temp_state_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[5][i] + vertical + horizontal + tmp_4;
                     diffuse_step1_pixel = temp_state_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                 } else {
                     const float tmp = temp_state_rows[2][i + 1] + temp_state_rows[0][i + 1];
                     const float tmp_2 = 2.0f * temp_state_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = temp_state_rows[1][i + 2] + temp_state_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[5][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = temp_state_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step1_pixel = steps_left > 0u ? tmp_6 : temp_state_rows[1][i + 1];
@@ -291,22 +295,20 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     const float tmp = diffuse_step1_rows[2][i + 1] + diffuse_step1_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step1_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step1_rows[1][i + 2] + diffuse_step1_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[4][i] + vertical + horizontal + tmp_4;
                     diffuse_step2_pixel = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
                     const float tmp = diffuse_step1_rows[2][i + 1] + diffuse_step1_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step1_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step1_rows[1][i + 2] + diffuse_step1_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[4][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step2_pixel = steps_left > 1u ? tmp_6 : diffuse_step1_rows[1][i + 1];
@@ -359,22 +361,20 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     const float tmp = diffuse_step2_rows[2][i + 1] + diffuse_step2_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step2_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step2_rows[1][i + 2] + diffuse_step2_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
                     diffuse_step3_pixel = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
                     const float tmp = diffuse_step2_rows[2][i + 1] + diffuse_step2_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step2_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step2_rows[1][i + 2] + diffuse_step2_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step3_pixel = steps_left > 2u ? tmp_6 : diffuse_step2_rows[1][i + 1];
@@ -427,22 +427,20 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     const float tmp = diffuse_step3_rows[2][i + 1] + diffuse_step3_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step3_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step3_rows[1][i + 2] + diffuse_step3_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
                     diffuse_step4_pixel = diffuse_step3_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
                     const float tmp = diffuse_step3_rows[2][i + 1] + diffuse_step3_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step3_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step3_rows[1][i + 2] + diffuse_step3_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step3_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step4_pixel = steps_left > 3u ? tmp_6 : diffuse_step3_rows[1][i + 1];
@@ -495,22 +493,20 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     const float tmp = diffuse_step4_rows[2][i + 1] + diffuse_step4_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step4_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step4_rows[1][i + 2] + diffuse_step4_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
                     diffuse_step5_pixel = diffuse_step4_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
                     const float tmp = diffuse_step4_rows[2][i + 1] + diffuse_step4_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step4_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step4_rows[1][i + 2] + diffuse_step4_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step4_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step5_pixel = steps_left > 4u ? tmp_6 : diffuse_step4_rows[1][i + 1];
@@ -658,19 +654,19 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     const float tmp = temp_state_rows[2][i + 1] + temp_state_rows[0][i + 1];
                     const float tmp_2 = 2.0f * temp_state_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = temp_state_rows[1][i + 2] + temp_state_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[5][i] + vertical + horizontal + tmp_4;
                     diffuse_step1_pixel = temp_state_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                 } else {
                     const float tmp = temp_state_rows[2][i + 1] + temp_state_rows[0][i + 1];
                     const float tmp_2 = 2.0f * temp_state_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = temp_state_rows[1][i + 2] + temp_state_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[5][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = temp_state_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step1_pixel = steps_left > 0u ? tmp_6 : temp_state_rows[1][i + 1];
@@ -723,22 +719,20 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     const float tmp = diffuse_step1_rows[2][i + 1] + diffuse_step1_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step1_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step1_rows[1][i + 2] + diffuse_step1_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[4][i] + vertical + horizontal + tmp_4;
                     diffuse_step2_pixel = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
                     const float tmp = diffuse_step1_rows[2][i + 1] + diffuse_step1_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step1_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step1_rows[1][i + 2] + diffuse_step1_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step1_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[4][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step2_pixel = steps_left > 1u ? tmp_6 : diffuse_step1_rows[1][i + 1];
@@ -791,22 +785,20 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     const float tmp = diffuse_step2_rows[2][i + 1] + diffuse_step2_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step2_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step2_rows[1][i + 2] + diffuse_step2_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
                     diffuse_step3_pixel = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
                     const float tmp = diffuse_step2_rows[2][i + 1] + diffuse_step2_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step2_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step2_rows[1][i + 2] + diffuse_step2_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step2_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[3][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step3_pixel = steps_left > 2u ? tmp_6 : diffuse_step2_rows[1][i + 1];
@@ -859,22 +851,20 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     const float tmp = diffuse_step3_rows[2][i + 1] + diffuse_step3_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step3_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step3_rows[1][i + 2] + diffuse_step3_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
                     diffuse_step4_pixel = diffuse_step3_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
                     const float tmp = diffuse_step3_rows[2][i + 1] + diffuse_step3_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step3_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step3_rows[1][i + 2] + diffuse_step3_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step3_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[2][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step3_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step4_pixel = steps_left > 3u ? tmp_6 : diffuse_step3_rows[1][i + 1];
@@ -927,22 +917,20 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     const float tmp = diffuse_step4_rows[2][i + 1] + diffuse_step4_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step4_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step4_rows[1][i + 2] + diffuse_step4_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
                     diffuse_step5_pixel = diffuse_step4_rows[1][i + 1] + flat_cell0_value[0]
                             * tmp_5;
                 } else {
                     const float tmp = diffuse_step4_rows[2][i + 1] + diffuse_step4_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step4_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step4_rows[1][i + 2] + diffuse_step4_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step4_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[1][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step4_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     diffuse_step5_pixel = steps_left > 4u ? tmp_6 : diffuse_step4_rows[1][i + 1];
@@ -996,21 +984,19 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     const float tmp = diffuse_step5_rows[2][i + 1] + diffuse_step5_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step5_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step5_rows[1][i + 2] + diffuse_step5_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step5_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step5_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[0][i] + vertical + horizontal + tmp_4;
                     dst_pixel = diffuse_step5_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                 } else {
                     const float tmp = diffuse_step5_rows[2][i + 1] + diffuse_step5_rows[0][i + 1];
                     const float tmp_2 = 2.0f * diffuse_step5_rows[1][i + 1];
-                    const float vertical = (tmp - tmp_2) * flat_cell2_value[0];
+                    const float vertical = (tmp - tmp_2) * gy_value[0];
                     const float tmp_3 = diffuse_step5_rows[1][i + 2] + diffuse_step5_rows[1][i];
-                    const float horizontal = (tmp_3 - tmp_2) * flat_cell1_value[0];
-                    const float tmp_4 = (80.0f - diffuse_step5_rows[1][i + 1])
-                            * flat_cell3_value[0];
+                    const float horizontal = (tmp_3 - tmp_2) * gx_value[0];
+                    const float tmp_4 = (80.0f - diffuse_step5_rows[1][i + 1]) * gz_value[0];
                     const float tmp_5 = power_rows[0][i] + vertical + horizontal + tmp_4;
                     const float tmp_6 = diffuse_step5_rows[1][i + 1] + flat_cell0_value[0] * tmp_5;
                     dst_pixel = steps_left > 5u ? tmp_6 : diffuse_step5_rows[1][i + 1];
@@ -1027,8 +1013,8 @@ INLINE void hotspot_strip(const bool edge, const int x0, const int y0,
 // Stages: diffuse_step1, diffuse_step2, diffuse_step3, diffuse_step4, diffuse_step5, diffuse_step6. A work-group computes 112 x 128 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 void hotspot(__global const float *restrict power, __global const float *restrict temp_state,
-        __global const float *restrict flat_cell0, __global const float *restrict flat_cell1,
-        __global const float *restrict flat_cell2, __global const float *restrict flat_cell3,
+        __global const float *restrict flat_cell0, __global const float *restrict gx,
+        __global const float *restrict gy, __global const float *restrict gz,
         __global float *restrict dst, const uint steps_left, const int width, const int height,
         const int pitch)
 {
@@ -1036,10 +1022,10 @@ void hotspot(__global const float *restrict power, __global const float *restric
     const int x = get_group_id(0) * 112, x0 = x + ((int)get_local_id(0) - 2) * 4;
     const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
     if (!(x < 9 || y < 6 || x + 121 > width || y + 135 > height || steps_left < 6)) {
-        hotspot_strip(false, x0, y0, power, temp_state, flat_cell0, flat_cell1, flat_cell2,
-                flat_cell3, dst, steps_left, width, height, pitch, board);
+        hotspot_strip(false, x0, y0, power, temp_state, flat_cell0, gx, gy, gz, dst, steps_left,
+                width, height, pitch, board);
     } else {
-        hotspot_strip(true, x0, y0, power, temp_state, flat_cell0, flat_cell1, flat_cell2,
-                flat_cell3, dst, steps_left, width, height, pitch, board);
+        hotspot_strip(true, x0, y0, power, temp_state, flat_cell0, gx, gy, gz, dst, steps_left,
+                width, height, pitch, board);
     }
 }

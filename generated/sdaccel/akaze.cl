@@ -792,7 +792,7 @@ __attribute__((always_inline)) static void compute_from_float(__global float *re
     float from_float_entries[1];
 
     // Stage `from_float`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage1: for (int i = 0; i < 1; i++) {
         from_float_entries[i] = threshold;
     }
@@ -803,7 +803,7 @@ __attribute__((always_inline)) static void compute_from_float(__global float *re
     }
 }
 
-// Reads `src`, 64 pixels to a word.
+// Reads `src` in bank 0, 64 pixels to a word.
 __attribute__((always_inline)) static void read_src(__global const uint16 *restrict src,
         const int width, const int height, const int pitch)
 {
@@ -820,18 +820,9 @@ __attribute__((always_inline)) static void read_src(__global const uint16 *restr
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 6);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    const uint16 word = src[at];
-                    write_pipe_block(p0src, &word);
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 const uint16 word = src[at];
                 write_pipe_block(p0src, &word);
             }
@@ -869,7 +860,8 @@ __attribute__((always_inline)) static void compute_normalise(const int width, co
         float blur_2_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=blur_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=blur_line2, type="inter", direction="RAW",
@@ -884,7 +876,7 @@ __attribute__((always_inline)) static void compute_normalise(const int width, co
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom && (x & 63) == 0 && x < area.right) {
                 read_pipe_block(p0src, &src_word);
             }
@@ -1045,7 +1037,7 @@ __attribute__((always_inline)) static void compute_max_to_blu(__global float *re
 
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 16; i++) {
-        max_partial[i] = as_float(0x7fc00000u);
+        max_partial[i] = -INFINITY;
     }
 
     strips: for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
@@ -1069,7 +1061,8 @@ __attribute__((always_inline)) static void compute_max_to_blu(__global float *re
         float blur_4_window[1][10] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=blur_3_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=blur_3_line2, type="inter", direction="RAW",
@@ -1088,7 +1081,7 @@ __attribute__((always_inline)) static void compute_max_to_blu(__global float *re
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom) {
                 read_pipe_block(p1normalise, &normalise_vector);
             }
@@ -1107,18 +1100,21 @@ __attribute__((always_inline)) static void compute_max_to_blu(__global float *re
             __attribute__((opencl_unroll_hint))
             for (int lane = 0; lane < 4; lane++) {
                 max_lanes[lane] = max_in_row && x_2 + lane >= kept.left && x_2 + lane < kept.right
-                        ? magnitude[lane] : as_float(0x7fc00000u);
+                        ? magnitude[lane] : -INFINITY;
             }
             __attribute__((opencl_unroll_hint))
             for (int i = 0; i < 2; i++) {
-                max_lanes[i] = fmax(max_lanes[i], max_lanes[i + 2]);
+                max_lanes[i] = (max_lanes[i] > max_lanes[i + 2] || max_lanes[i] != max_lanes[i])
+                        ? max_lanes[i] : max_lanes[i + 2];
             }
             __attribute__((opencl_unroll_hint))
             for (int i = 0; i < 1; i++) {
-                max_lanes[i] = fmax(max_lanes[i], max_lanes[i + 1]);
+                max_lanes[i] = (max_lanes[i] > max_lanes[i + 1] || max_lanes[i] != max_lanes[i])
+                        ? max_lanes[i] : max_lanes[i + 1];
             }
             // The partial results take turns, so each has as many cycles to be ready as there are of them.
-            max_lanes[0] = fmax(max_partial[0], max_lanes[0]);
+            max_lanes[0] = (max_partial[0] > max_lanes[0] || max_partial[0] != max_partial[0])
+                    ? max_partial[0] : max_lanes[0];
             __attribute__((opencl_unroll_hint))
             for (int i = 0; i < 15; i++) {
                 max_partial[i] = max_partial[i + 1];
@@ -1252,7 +1248,8 @@ __attribute__((always_inline)) static void compute_max_to_blu(__global float *re
 
     __attribute__((xcl_pipeline_loop))
     max_2: for (int i = 1; i < 16; i++) {
-        max_partial[0] = fmax(max_partial[0], max_partial[1]);
+        max_partial[0] = (max_partial[0] > max_partial[1] || max_partial[0] != max_partial[0])
+                ? max_partial[0] : max_partial[1];
         __attribute__((opencl_unroll_hint))
         for (int k = 2; k < 16; k++) {
             max_partial[k - 1] = max_partial[k];
@@ -1304,7 +1301,8 @@ __attribute__((always_inline)) static void compute_blur_6_to(const int width, co
         float slopes1_window[5][10] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=blur_4_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=blur_4_line2, type="inter", direction="RAW",
@@ -1339,7 +1337,7 @@ __attribute__((always_inline)) static void compute_blur_6_to(const int width, co
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom) {
                 read_pipe_block(p3blur, &blur_4_vector);
             }
@@ -1579,14 +1577,15 @@ __attribute__((always_inline)) static void compute_peak_to_co(__global const flo
         float hessian_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=hessian_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=hessian_line2, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom) {
                 read_pipe_block(p14hessian, &hessian_vector);
             }
@@ -1790,7 +1789,8 @@ __attribute__((always_inline)) static void compute_slopes_2_t(const int width, c
         float slopes_21_window[7][11] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=blur_6_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=blur_6_line2, type="inter", direction="RAW",
@@ -1829,7 +1829,7 @@ __attribute__((always_inline)) static void compute_slopes_2_t(const int width, c
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom) {
                 read_pipe_block(p15blur, &blur_6_vector);
             }
@@ -2040,14 +2040,15 @@ __attribute__((always_inline)) static void compute_peak_2_to(__global const floa
         float hessian_2_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=hessian_2_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=hessian_2_line2, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom) {
                 read_pipe_block(p25hessian, &hessian_2_vector);
             }
@@ -2400,13 +2401,13 @@ __attribute__((always_inline)) static void compute_bins_per_u(__global const flo
     float bins_per_unit_entries[1];
 
     // Stage `as_float`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage1: for (int i = 0; i < 1; i++) {
         as_float_entries_2[i] = max_entries[0];
     }
 
     // Stage `bins_per_unit`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage2: for (int i = 0; i < 1; i++) {
         const float tmp = as_float_entries_2[0];
         bins_per_unit_entries[i] = tmp > 0.0f ? 299.0f / tmp : 0.0f;
@@ -2422,7 +2423,7 @@ __attribute__((always_inline)) static void compute_bins_per_u(__global const flo
     }
 }
 
-// Reads `src`, 64 pixels to a word.
+// Reads `src` in bank 0, 64 pixels to a word.
 __attribute__((always_inline)) static void read_src_2(__global const uint16 *restrict src,
         const int width, const int height, const int pitch)
 {
@@ -2439,18 +2440,9 @@ __attribute__((always_inline)) static void read_src_2(__global const uint16 *res
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 6);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    const uint16 word = src[at];
-                    write_pipe_block(p26src, &word);
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 const uint16 word = src[at];
                 write_pipe_block(p26src, &word);
             }
@@ -2580,7 +2572,8 @@ __attribute__((always_inline)) static void compute_blur_2(const int width, const
         float4 blur_vector = 0;
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=blur_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=blur_line2, type="inter", direction="RAW",
@@ -2591,7 +2584,7 @@ __attribute__((always_inline)) static void compute_blur_2(const int width, const
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom) {
                 read_pipe_block(p28blur, &blur_vector);
             }
@@ -2662,14 +2655,15 @@ __attribute__((always_inline)) static void compute_magnitude(const int width, co
         float blur_2_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=blur_2_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=blur_2_line2, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom) {
                 read_pipe_block(p29blur, &blur_2_vector);
             }
@@ -2807,12 +2801,13 @@ __attribute__((always_inline)) static void compute_histogram(__global uint *rest
         int histogram_recent_slots[8][4] __attribute__((xcl_array_partition(complete, 0))) = {0};
         uint histogram_recent_counts[8][4] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=histogram_lanes, type="inter", direction="RAW",
                 distance=8, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             read_pipe_block(p31bin, &bin_vector);
             ushort bin[4] __attribute__((xcl_array_partition(complete, 0)));
             unpack_U16x4(bin_vector, bin);
@@ -2890,7 +2885,7 @@ __attribute__((always_inline)) static void compute_edge_gain(__global const floa
     }
 
     // Stage `falls_short`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage2: for (int i = 0; i < 300; i++) {
         const uint flat = cumulative_entries[0];
         const uint all_2 = cumulative_entries[299];
@@ -2909,7 +2904,7 @@ __attribute__((always_inline)) static void compute_edge_gain(__global const floa
     }
 
     // Stage `factor`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage4: for (int i = 0; i < 1; i++) {
         const float tmp = as_float_entries_2[0];
         const uint bins_2 = sum_entries[0] + 1u;
@@ -2917,7 +2912,7 @@ __attribute__((always_inline)) static void compute_edge_gain(__global const floa
     }
 
     // Stage `edge_gain`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage5: for (int i = 0; i < 1; i++) {
         const float contrast = fmax(factor_entries[0], 1e-6f);
         edge_gain_entries[i] = 1.0f / (contrast * contrast);
@@ -2929,7 +2924,7 @@ __attribute__((always_inline)) static void compute_edge_gain(__global const floa
     }
 }
 
-// Reads `src`, 64 pixels to a word.
+// Reads `src` in bank 0, 64 pixels to a word.
 __attribute__((always_inline)) static void read_src_3(__global const uint16 *restrict src,
         const int width, const int height, const int pitch)
 {
@@ -2946,18 +2941,9 @@ __attribute__((always_inline)) static void read_src_3(__global const uint16 *res
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 6);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    const uint16 word = src[at];
-                    write_pipe_block(p32src, &word);
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 const uint16 word = src[at];
                 write_pipe_block(p32src, &word);
             }
@@ -3008,7 +2994,8 @@ __attribute__((always_inline)) static void compute_normalise_3(__global const fl
         float blur_6_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=blur_3_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=blur_3_line2, type="inter", direction="RAW",
@@ -3039,7 +3026,7 @@ __attribute__((always_inline)) static void compute_normalise_3(__global const fl
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom && (x & 63) == 0 && x < area.right) {
                 read_pipe_block(p32src, &src_word);
             }
@@ -3306,7 +3293,8 @@ __attribute__((always_inline)) static void compute_diffuse_to(const int width, c
         float diffuse_3_window[1][10] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=blur_4_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=blur_4_line2, type="inter", direction="RAW",
@@ -3337,7 +3325,7 @@ __attribute__((always_inline)) static void compute_diffuse_to(const int width, c
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom) {
                 read_pipe_block(p33blur, &blur_4_vector);
             }
@@ -3761,7 +3749,8 @@ __attribute__((always_inline)) static void compute_conductivi(__global const flo
                 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=diffuse_3_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=diffuse_3_line2, type="inter", direction="RAW",
@@ -3788,7 +3777,7 @@ __attribute__((always_inline)) static void compute_conductivi(__global const flo
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y >= area.top && y < area.bottom && x >= area.left) {
                 read_pipe_block(p35diffuse, &diffuse_3_vector);
             }
@@ -4196,7 +4185,8 @@ __attribute__((always_inline)) static void compute_blur_9_to(const int width, co
         float slopes_31_window[7][11] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=blur_8_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=blur_8_line2, type="inter", direction="RAW",
@@ -4243,7 +4233,7 @@ __attribute__((always_inline)) static void compute_blur_9_to(const int width, co
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom) {
                 read_pipe_block(p37blur, &blur_8_vector);
             }
@@ -4543,7 +4533,8 @@ __attribute__((always_inline)) static void compute_peak_3_to(__global const floa
         float blur_10_window[9][12] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=blur_10_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=blur_10_line2, type="inter", direction="RAW",
@@ -4566,7 +4557,7 @@ __attribute__((always_inline)) static void compute_peak_3_to(__global const floa
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom && x >= area.left) {
                 read_pipe_block(p48blur, &blur_10_vector);
             }
@@ -4857,7 +4848,8 @@ __attribute__((always_inline)) static void compute_hessian_4(__global const floa
         float hessian_4_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=slopes_40_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=slopes_40_line2, type="inter", direction="RAW",
@@ -4896,7 +4888,7 @@ __attribute__((always_inline)) static void compute_hessian_4(__global const floa
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom) {
                 read_pipe_block(p59slopes, &slopes_40_vector);
             }
@@ -5358,7 +5350,7 @@ __attribute__((always_inline)) static void write_extrema_3(__global int *restric
 
 // Does one part in each launch.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void read_in_turn_95d1b0ad(__global const uint16 *restrict src, const int width,
+__kernel void read_in_turn_27202073(__global const uint16 *restrict src, const int width,
         const int height, const int pitch, const int part)
 {
     switch (part) {

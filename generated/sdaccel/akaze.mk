@@ -8,13 +8,43 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = read_in_turn_95d1b0ad compute_in_turn compute_in_turn_2 compute_in_turn_3 compute_in_turn_4 compute_in_turn_5 compute_in_turn_6 write_in_turn write_in_turn_2 between_passes
-platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
+KERNELS = read_in_turn_27202073 compute_in_turn compute_in_turn_2 compute_in_turn_3 compute_in_turn_4 compute_in_turn_5 compute_in_turn_6 write_in_turn write_in_turn_2 between_passes
+quoted = '$(subst ','\'',$1)'
+platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
-COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
-MOVERS = read_in_turn_95d1b0ad compute_in_turn compute_in_turn_2 compute_in_turn_3 compute_in_turn_4 compute_in_turn_5 compute_in_turn_6 write_in_turn write_in_turn_2 between_passes
-COMPILE = $(if $(filter $(MOVERS),$(*F)),--max_memory_ports $(*F))
-LINK =
+# Before 2018.3, xocc keeps its files where it runs. So it runs in the product's folder.
+is_path = $(findstring /,$(PLATFORM))$(filter %.xpfm,$(PLATFORM))
+up = $(if $(is_path),$(if $(filter /%,$(firstword $(PLATFORM))),,../../))
+COMMON = -t $(mode) --platform $(up)$(platform) --save-temps $(FLAGS)
+MOVERS = read_in_turn_27202073 compute_in_turn compute_in_turn_2 compute_in_turn_3 compute_in_turn_4 compute_in_turn_5 compute_in_turn_6 write_in_turn write_in_turn_2 between_passes
+PORTS = --max_memory_ports $(*F) \
+	--xp param:compiler.interfaceRdBurstLen=16 --xp param:compiler.interfaceWrBurstLen=16
+COMPILE = -DSTENCL_XILINX $(if $(filter $(MOVERS),$(*F)),$(PORTS))
+LINK = \
+	--sp read_in_turn_27202073_1.m_axi_gmem0:DDR[0] \
+	--sp compute_in_turn_1.m_axi_gmem0:DDR[0] \
+	--sp compute_in_turn_2_1.m_axi_gmem0:DDR[0] \
+	--sp compute_in_turn_3_1.m_axi_gmem0:DDR[0] \
+	--sp compute_in_turn_4_1.m_axi_gmem0:DDR[1] \
+	--sp compute_in_turn_5_1.m_axi_gmem0:DDR[0] \
+	--sp compute_in_turn_5_1.m_axi_gmem1:DDR[1] \
+	--sp compute_in_turn_6_1.m_axi_gmem0:DDR[1] \
+	--sp compute_in_turn_6_1.m_axi_gmem1:DDR[1] \
+	--sp write_in_turn_1.m_axi_gmem0:DDR[1] \
+	--sp write_in_turn_1.m_axi_gmem1:DDR[1] \
+	--sp write_in_turn_1.m_axi_gmem2:DDR[1] \
+	--sp write_in_turn_1.m_axi_gmem3:DDR[0] \
+	--sp write_in_turn_2_1.m_axi_gmem0:DDR[1] \
+	--sp write_in_turn_2_1.m_axi_gmem1:DDR[0] \
+	--sp write_in_turn_2_1.m_axi_gmem2:DDR[1] \
+	--sp write_in_turn_2_1.m_axi_gmem3:DDR[0] \
+	--sp between_passes_1.m_axi_gmem0:DDR[1] \
+	--sp between_passes_1.m_axi_gmem1:DDR[0] \
+	--sp between_passes_1.m_axi_gmem2:DDR[0] \
+	--sp between_passes_1.m_axi_gmem3:DDR[0] \
+	--sp between_passes_1.m_axi_gmem4:DDR[0] \
+	--sp between_passes_1.m_axi_gmem5:DDR[1] \
+	--sp between_passes_1.m_axi_gmem6:DDR[0]
 PROFILE = --profile_kernel data:all:all:all
 
 .PHONY: hardware emulation report profile
@@ -27,12 +57,12 @@ profile: build/profile/akaze.xclbin
 
 build/%.xo: akaze.cl akaze.mk
 	mkdir -p $(@D)
-	xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
+	cd $(@D) && xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $(@F) ../../$<
 	$(record)
 
 # Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/%/akaze.xclbin: $(addprefix build/%/,$(KERNELS:=.xo))
-	xocc -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $@ $(filter %.xo,$^)
+	cd $(@D) && xocc -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $(@F) $(KERNELS:=.xo)
 	cp akaze.json $(@D)
 	$(record)
 
@@ -42,7 +72,7 @@ build/emulation/emconfig.json:
 
 # Each product has a record of the options that made it, and is made again under any others.
 # The record is written last, so a failed attempt does not make a finished build stale.
-options = '$(subst ','\'',$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))'
+options = $(call quoted,$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))
 record = @printf '%s\n' $(options) > $@.options
 differs = $(shell [ "$$(cat $1.options 2>/dev/null)" = $(options) ] || echo $1)
 .PHONY: changed_options

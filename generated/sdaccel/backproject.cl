@@ -17,8 +17,8 @@ typedef struct {
 
 // Stage `gather`: sums over the views, a block of the frame at a time.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void gather_bc8dd01e(__global const float16 *restrict views,
-        __global const double *restrict matrices, const uint side, __global float *restrict volume,
+__kernel void gather_02c5c798(__global const float16 *restrict views,
+        __global const double *restrict matrices, const uint side, __global float4 *restrict volume,
         const int source_width, const int source_height, const int source_layers, const int width,
         const int height, const int layers)
 {
@@ -87,9 +87,12 @@ __kernel void gather_bc8dd01e(__global const float16 *restrict views,
         const bool starts = summed.view == 0 && is_first_across && is_first_down;
         const bool finishes = summed.view == source_layers - 1 && is_last_across && is_last_down;
         int load_word = 0, load_row = 0;
+        float finished0[4] __attribute__((xcl_array_partition(complete, 0))) = {0};
+        const int ticks = max(loads, 2048);
 
         // The halves are apart, and each sum comes up once.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=cache0, type="inter", direction="RAW",
                 dependent="false")))
         __attribute__((xcl_dependence(variable=cache0, type="inter", direction="WAR",
@@ -98,7 +101,7 @@ __kernel void gather_bc8dd01e(__global const float16 *restrict views,
                 dependent="false")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        sweep: for (int tick = 0; tick < max(loads, 2048); tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             const int across = (tick & 3) * 4, down = (tick >> 2) & 15, deep = tick >> 6;
 
             // Where does the view after next fall?
@@ -146,9 +149,9 @@ __kernel void gather_bc8dd01e(__global const float16 *restrict views,
             if (tick < loads) {
                 const int from = (loaded.view * source_height + loaded.row + load_row)
                         * source_words + (loaded.column >> 4) + load_word;
+                const float16 fetched0 = views[from];
                 const int slot = (filling * 64 + (load_row >> 1)) * 8 + load_word;
                 {
-                    const float16 fetched0 = views[from];
                     const float8 even = (float8)(fetched0.s0, fetched0.s2, fetched0.s4, fetched0.s6,
                             fetched0.s8, fetched0.sa, fetched0.sc, fetched0.se);
                     const float8 odd = (float8)(fetched0.s1, fetched0.s3, fetched0.s5, fetched0.s7,
@@ -165,7 +168,8 @@ __kernel void gather_bc8dd01e(__global const float16 *restrict views,
             }
 
             // One step of the sums.
-            if (tick < 2048 && summed.is_real) {
+            const bool is_summing = tick < 2048 && summed.is_real;
+            if (is_summing) {
                 __attribute__((opencl_unroll_hint))
                 for (int lane = 0; lane < 4; lane++) {
                     const int x = summed.x + across + lane, y = summed.y + down,
@@ -240,12 +244,13 @@ __kernel void gather_bc8dd01e(__global const float16 *restrict views,
                     if (is_own) {
                         total0 = total0 + sample0 * carried0;
                     }
-                    sums0[tick][lane] = total0;
-                    if (finishes && summed.x + across < width && y < height && z < layers) {
-                        const int at = (z * height + y) * pitch + x;
-                        volume[at] = total0;
-                    }
+                    sums0[tick][lane] = finished0[lane] = total0;
                 }
+            }
+            const int x = summed.x + across, y = summed.y + down, z = summed.z + deep;
+            if (is_summing && finishes && x < width && y < height && z < layers) {
+                const uint at = (uint)((z * height + y) * pitch + x) / 4;
+                volume[at] = (float4)(finished0[0], finished0[1], finished0[2], finished0[3]);
             }
         }
 

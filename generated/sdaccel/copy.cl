@@ -64,7 +64,7 @@ pipe float16 p1dst __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Reads `src`, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void read_src_995e0ae0(__global const float16 *restrict src, const int width,
+__kernel void read_src_ce8a3ca1(__global const float16 *restrict src, const int width,
         const int height, const int pitch)
 {
     strips: for (int left = 0; left == 0 || left < width; left += 4096) {
@@ -80,18 +80,9 @@ __kernel void read_src_995e0ae0(__global const float16 *restrict src, const int 
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    const float16 word = src[at];
-                    write_pipe_block(p0src, &word);
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 const float16 word = src[at];
                 write_pipe_block(p0src, &word);
             }
@@ -157,19 +148,9 @@ __kernel void write_dst(__global float16 *restrict dst, const int width, const i
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    float16 word;
-                    read_pipe_block(p1dst, &word);
-                    dst[at] = word;
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 float16 word;
                 read_pipe_block(p1dst, &word);
                 dst[at] = word;

@@ -8,12 +8,18 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = read_src_995e0ae0 compute_same write_dst
-platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
+KERNELS = read_src_ce8a3ca1 compute_same write_dst
+quoted = '$(subst ','\'',$1)'
+platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
-COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
-MOVERS = read_src_995e0ae0 write_dst
-COMPILE = $(if $(filter $(MOVERS),$(*F)),--max_memory_ports $(*F))
+# Before 2018.3, xocc keeps its files where it runs. So it runs in the product's folder.
+is_path = $(findstring /,$(PLATFORM))$(filter %.xpfm,$(PLATFORM))
+up = $(if $(is_path),$(if $(filter /%,$(firstword $(PLATFORM))),,../../))
+COMMON = -t $(mode) --platform $(up)$(platform) --save-temps $(FLAGS)
+MOVERS = read_src_ce8a3ca1 write_dst
+PORTS = --max_memory_ports $(*F) \
+	--xp param:compiler.interfaceRdBurstLen=16 --xp param:compiler.interfaceWrBurstLen=16
+COMPILE = -DSTENCL_XILINX $(if $(filter $(MOVERS),$(*F)),$(PORTS))
 LINK =
 PROFILE = --profile_kernel data:all:all:all
 
@@ -27,12 +33,12 @@ profile: build/profile/copy.xclbin
 
 build/%.xo: copy.cl copy.mk
 	mkdir -p $(@D)
-	xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
+	cd $(@D) && xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $(@F) ../../$<
 	$(record)
 
 # Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/%/copy.xclbin: $(addprefix build/%/,$(KERNELS:=.xo))
-	xocc -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $@ $(filter %.xo,$^)
+	cd $(@D) && xocc -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $(@F) $(KERNELS:=.xo)
 	cp copy.json $(@D)
 	$(record)
 
@@ -42,7 +48,7 @@ build/emulation/emconfig.json:
 
 # Each product has a record of the options that made it, and is made again under any others.
 # The record is written last, so a failed attempt does not make a finished build stale.
-options = '$(subst ','\'',$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))'
+options = $(call quoted,$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))
 record = @printf '%s\n' $(options) > $@.options
 differs = $(shell [ "$$(cat $1.options 2>/dev/null)" = $(options) ] || echo $1)
 .PHONY: changed_options

@@ -8,13 +8,40 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = sort_items_60029f30 prepare small_engine large_engine accumulate read_scatter2 compute_widen compute_sum
-platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
+KERNELS = sort_items_c3e182be prepare small_engine large_engine accumulate read_scatter2 compute_widen compute_sum
+quoted = '$(subst ','\'',$1)'
+platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
-COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
-MOVERS = sort_items_60029f30 prepare small_engine large_engine accumulate read_scatter2 compute_sum
-COMPILE = $(if $(filter $(MOVERS),$(*F)),--max_memory_ports $(*F))
-LINK =
+# Before 2018.3, xocc keeps its files where it runs. So it runs in the product's folder.
+is_path = $(findstring /,$(PLATFORM))$(filter %.xpfm,$(PLATFORM))
+up = $(if $(is_path),$(if $(filter /%,$(firstword $(PLATFORM))),,../../))
+COMMON = -t $(mode) --platform $(up)$(platform) --save-temps $(FLAGS)
+MOVERS = sort_items_c3e182be prepare small_engine large_engine accumulate read_scatter2 compute_sum
+PORTS = --max_memory_ports $(*F) \
+	--xp param:compiler.interfaceRdBurstLen=16 --xp param:compiler.interfaceWrBurstLen=16
+COMPILE = -DSTENCL_XILINX $(if $(filter $(MOVERS),$(*F)),$(PORTS))
+LINK = \
+	--sp sort_items_c3e182be_1.m_axi_gmem0:DDR[0] \
+	--sp sort_items_c3e182be_1.m_axi_gmem1:DDR[1] \
+	--sp sort_items_c3e182be_1.m_axi_gmem2:DDR[1] \
+	--sp sort_items_c3e182be_1.m_axi_gmem3:DDR[1] \
+	--sp sort_items_c3e182be_1.m_axi_gmem4:DDR[0] \
+	--sp sort_items_c3e182be_1.m_axi_gmem5:DDR[0] \
+	--sp sort_items_c3e182be_1.m_axi_gmem6:DDR[0] \
+	--sp sort_items_c3e182be_1.m_axi_gmem7:DDR[1] \
+	--sp sort_items_c3e182be_1.m_axi_gmem8:DDR[0] \
+	--sp sort_items_c3e182be_1.m_axi_gmem9:DDR[1] \
+	--sp sort_items_c3e182be_1.m_axi_gmem10:DDR[0] \
+	--sp prepare_1.m_axi_gmem0:DDR[0] \
+	--sp prepare_1.m_axi_gmem1:DDR[1] \
+	--sp prepare_1.m_axi_gmem2:DDR[0] \
+	--sp small_engine_1.m_axi_gmem0:DDR[0] \
+	--sp large_engine_1.m_axi_gmem0:DDR[1] \
+	--sp accumulate_1.m_axi_gmem0:DDR[1] \
+	--sp accumulate_1.m_axi_gmem1:DDR[0] \
+	--sp accumulate_1.m_axi_gmem2:DDR[1] \
+	--sp read_scatter2_1.m_axi_gmem0:DDR[1] \
+	--sp compute_sum_1.m_axi_gmem0:DDR[0]
 PROFILE = --profile_kernel data:all:all:all
 
 .PHONY: hardware emulation report profile
@@ -27,12 +54,12 @@ profile: build/profile/gridding.xclbin
 
 build/%.xo: gridding.cl gridding.mk
 	mkdir -p $(@D)
-	xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
+	cd $(@D) && xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $(@F) ../../$<
 	$(record)
 
 # Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/%/gridding.xclbin: $(addprefix build/%/,$(KERNELS:=.xo))
-	xocc -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $@ $(filter %.xo,$^)
+	cd $(@D) && xocc -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $(@F) $(KERNELS:=.xo)
 	cp gridding.json $(@D)
 	$(record)
 
@@ -42,7 +69,7 @@ build/emulation/emconfig.json:
 
 # Each product has a record of the options that made it, and is made again under any others.
 # The record is written last, so a failed attempt does not make a finished build stale.
-options = '$(subst ','\'',$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))'
+options = $(call quoted,$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))
 record = @printf '%s\n' $(options) > $@.options
 differs = $(shell [ "$$(cat $1.options 2>/dev/null)" = $(options) ] || echo $1)
 .PHONY: changed_options

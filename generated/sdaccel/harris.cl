@@ -175,7 +175,7 @@ pipe float16 p4dst __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Reads `src`, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void read_src_e5878b25(__global const float16 *restrict src, const int width,
+__kernel void read_src_eff806f6(__global const float16 *restrict src, const int width,
         const int height, const int pitch)
 {
     strips: for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
@@ -191,18 +191,9 @@ __kernel void read_src_e5878b25(__global const float16 *restrict src, const int 
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    const float16 word = src[at];
-                    write_pipe_block(p0src, &word);
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 const float16 word = src[at];
                 write_pipe_block(p0src, &word);
             }
@@ -233,14 +224,15 @@ __kernel void compute_products(const int width, const int height)
         float src_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=src_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=src_line2, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom && (x & 15) == 0 && x < area.right) {
                 read_pipe_block(p0src, &src_word);
             }
@@ -363,7 +355,8 @@ __kernel void compute_response(const int width, const int height)
         float xy_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=xx_line1, type="inter", direction="RAW", distance=16,
                 dependent="true")))
         __attribute__((xcl_dependence(variable=xx_line2, type="inter", direction="RAW", distance=16,
@@ -378,7 +371,7 @@ __kernel void compute_response(const int width, const int height)
                 dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y < area.bottom) {
                 read_pipe_block(p1xx, &xx_vector);
             }
@@ -561,19 +554,9 @@ __kernel void write_dst(__global float16 *restrict dst, const int width, const i
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    float16 word;
-                    read_pipe_block(p4dst, &word);
-                    dst[at] = word;
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 float16 word;
                 read_pipe_block(p4dst, &word);
                 dst[at] = word;

@@ -184,18 +184,17 @@ pipe float16 p8dst __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Computes stages on tables, one after another.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void compute_flat_cell_9ab367e4(__global float *restrict flat_cell0,
-        __global float *restrict flat_cell1, __global float *restrict flat_cell2,
-        __global float *restrict flat_cell3, const float chip, const int frame_width,
-        const int frame_height)
+__kernel void compute_flat_cell_132f31c1(__global float *restrict flat_cell0,
+        __global float *restrict gx, __global float *restrict gy, __global float *restrict gz,
+        const float chip, const int frame_width, const int frame_height)
 {
     float flat_cell0_entries[1];
-    float flat_cell1_entries[1];
-    float flat_cell2_entries[1];
-    float flat_cell3_entries[1];
+    float gx_entries[1];
+    float gy_entries[1];
+    float gz_entries[1];
 
     // Stage `flat_cell`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage1: for (int i = 0; i < 1; i++) {
         const float width_2 = chip / (float)frame_width;
         const float height_2 = chip / (float)frame_height;
@@ -203,10 +202,15 @@ __kernel void compute_flat_cell_9ab367e4(__global float *restrict flat_cell0,
         const float along_x = width_2 / (0.1f * height_2);
         const float along_y = height_2 / (0.1f * width_2);
         const float along_z = 0.0005f / (100.0f * width_2 * height_2);
-        flat_cell0_entries[i] = 1.4583334e-7f / capacity;
-        flat_cell1_entries[i] = 1.0f / along_x;
-        flat_cell2_entries[i] = 1.0f / along_y;
-        flat_cell3_entries[i] = 1.0f / along_z;
+        const float gain = 1.4583334e-7f / capacity;
+        const float gx_2 = 1.0f / along_x;
+        const float gy_2 = 1.0f / along_y;
+        const float gz_2 = 1.0f / along_z;
+        const float stiffness = 4.0f * gx_2 + 4.0f * gy_2 + gz_2;
+        flat_cell0_entries[i] = gain * stiffness <= 2.0f ? gain : 1.0f / stiffness;
+        gx_entries[i] = gx_2;
+        gy_entries[i] = gy_2;
+        gz_entries[i] = gz_2;
     }
 
     __attribute__((xcl_pipeline_loop(1)))
@@ -215,19 +219,19 @@ __kernel void compute_flat_cell_9ab367e4(__global float *restrict flat_cell0,
     }
     __attribute__((xcl_pipeline_loop(1)))
     store2: for (int i = 0; i < 1; i++) {
-        flat_cell1[i] = flat_cell1_entries[i];
+        gx[i] = gx_entries[i];
     }
     __attribute__((xcl_pipeline_loop(1)))
     store3: for (int i = 0; i < 1; i++) {
-        flat_cell2[i] = flat_cell2_entries[i];
+        gy[i] = gy_entries[i];
     }
     __attribute__((xcl_pipeline_loop(1)))
     store4: for (int i = 0; i < 1; i++) {
-        flat_cell3[i] = flat_cell3_entries[i];
+        gz[i] = gz_entries[i];
     }
 }
 
-// Reads `power`, 16 pixels to a word.
+// Reads `power` in bank 1, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void read_power(__global const float16 *restrict power, const int width, const int height,
         const int pitch)
@@ -245,18 +249,9 @@ __kernel void read_power(__global const float16 *restrict power, const int width
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    const float16 word = power[at];
-                    write_pipe_block(p0power, &word);
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 const float16 word = power[at];
                 write_pipe_block(p0power, &word);
             }
@@ -264,7 +259,7 @@ __kernel void read_power(__global const float16 *restrict power, const int width
     }
 }
 
-// Reads `temp_state`, 16 pixels to a word.
+// Reads `temp_state` in bank 0, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void read_temp_state(__global const float16 *restrict temp_state, const int width,
         const int height, const int pitch)
@@ -282,18 +277,9 @@ __kernel void read_temp_state(__global const float16 *restrict temp_state, const
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    const float16 word = temp_state[at];
-                    write_pipe_block(p1tempstate, &word);
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 const float16 word = temp_state[at];
                 write_pipe_block(p1tempstate, &word);
             }
@@ -304,21 +290,20 @@ __kernel void read_temp_state(__global const float16 *restrict temp_state, const
 // Computes 4 pixels a tick, in a loop that starts one each cycle.
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void compute_diffuse_st(__global const float *restrict flat_cell0,
-        __global const float *restrict flat_cell1, __global const float *restrict flat_cell2,
-        __global const float *restrict flat_cell3, const int width, const int height,
-        const uint steps_left)
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, const int width, const int height, const uint steps_left)
 {
     float flat_cell0_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell1_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell2_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell3_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gx_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gy_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gz_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float4 temp_state_line1[1024];
     float4 temp_state_line2[1024];
 
     flat_cell0_entries[0] = flat_cell0[0];
-    flat_cell1_entries[0] = flat_cell1[0];
-    flat_cell2_entries[0] = flat_cell2[0];
-    flat_cell3_entries[0] = flat_cell3[0];
+    gx_entries[0] = gx[0];
+    gy_entries[0] = gy[0];
+    gz_entries[0] = gz[0];
 
     strips: for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
@@ -337,14 +322,15 @@ __kernel void compute_diffuse_st(__global const float *restrict flat_cell0,
         float temp_state_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=temp_state_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=temp_state_line2, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y >= area.top && x >= area.left && (x & 15) == 0 && x < area.right) {
                 read_pipe_block(p0power, &power_word);
             }
@@ -397,10 +383,10 @@ __kernel void compute_diffuse_st(__global const float *restrict flat_cell0,
             for (int lane = 0; lane < 4; lane++) {
                 const float tmp = temp_state_taps[2][lane + 1] + temp_state_taps[0][lane + 1];
                 const float tmp_2 = 2.0f * temp_state_taps[1][lane + 1];
-                const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+                const float vertical = (tmp - tmp_2) * gy_entries[0];
                 const float tmp_3 = temp_state_taps[1][lane + 2] + temp_state_taps[1][lane];
-                const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
-                const float tmp_4 = (80.0f - temp_state_taps[1][lane + 1]) * flat_cell3_entries[0];
+                const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
+                const float tmp_4 = (80.0f - temp_state_taps[1][lane + 1]) * gz_entries[0];
                 const float tmp_5 = flat_cell0_entries[0]
                         * (power[lane] + vertical + horizontal + tmp_4);
                 diffuse_step1[lane] = steps_left > 0u ? temp_state_taps[1][lane + 1] + tmp_5
@@ -430,21 +416,20 @@ __kernel void compute_diffuse_st(__global const float *restrict flat_cell0,
 // Computes 4 pixels a tick, in a loop that starts one each cycle.
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void compute_diffuse_st_2(__global const float *restrict flat_cell0,
-        __global const float *restrict flat_cell1, __global const float *restrict flat_cell2,
-        __global const float *restrict flat_cell3, const int width, const int height,
-        const uint steps_left)
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, const int width, const int height, const uint steps_left)
 {
     float flat_cell0_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell1_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell2_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell3_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gx_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gy_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gz_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float4 diffuse_step1_line1[1024];
     float4 diffuse_step1_line2[1024];
 
     flat_cell0_entries[0] = flat_cell0[0];
-    flat_cell1_entries[0] = flat_cell1[0];
-    flat_cell2_entries[0] = flat_cell2[0];
-    flat_cell3_entries[0] = flat_cell3[0];
+    gx_entries[0] = gx[0];
+    gy_entries[0] = gy[0];
+    gz_entries[0] = gz[0];
 
     strips: for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
@@ -463,14 +448,15 @@ __kernel void compute_diffuse_st_2(__global const float *restrict flat_cell0,
         float diffuse_step1_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=diffuse_step1_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=diffuse_step1_line2, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y >= area.top && x >= area.left) {
                 read_pipe_block(p2power, &power_vector);
             }
@@ -523,11 +509,10 @@ __kernel void compute_diffuse_st_2(__global const float *restrict flat_cell0,
             for (int lane = 0; lane < 4; lane++) {
                 const float tmp = diffuse_step1_taps[2][lane + 1] + diffuse_step1_taps[0][lane + 1];
                 const float tmp_2 = 2.0f * diffuse_step1_taps[1][lane + 1];
-                const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+                const float vertical = (tmp - tmp_2) * gy_entries[0];
                 const float tmp_3 = diffuse_step1_taps[1][lane + 2] + diffuse_step1_taps[1][lane];
-                const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
-                const float tmp_4 = (80.0f - diffuse_step1_taps[1][lane + 1])
-                        * flat_cell3_entries[0];
+                const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
+                const float tmp_4 = (80.0f - diffuse_step1_taps[1][lane + 1]) * gz_entries[0];
                 const float tmp_5 = flat_cell0_entries[0]
                         * (power[lane] + vertical + horizontal + tmp_4);
                 diffuse_step2[lane] = steps_left > 1u ? diffuse_step1_taps[1][lane + 1] + tmp_5
@@ -557,21 +542,20 @@ __kernel void compute_diffuse_st_2(__global const float *restrict flat_cell0,
 // Computes 4 pixels a tick, in a loop that starts one each cycle.
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void compute_diffuse_st_3(__global const float *restrict flat_cell0,
-        __global const float *restrict flat_cell1, __global const float *restrict flat_cell2,
-        __global const float *restrict flat_cell3, const int width, const int height,
-        const uint steps_left)
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, const int width, const int height, const uint steps_left)
 {
     float flat_cell0_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell1_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell2_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell3_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gx_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gy_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gz_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float4 diffuse_step2_line1[1024];
     float4 diffuse_step2_line2[1024];
 
     flat_cell0_entries[0] = flat_cell0[0];
-    flat_cell1_entries[0] = flat_cell1[0];
-    flat_cell2_entries[0] = flat_cell2[0];
-    flat_cell3_entries[0] = flat_cell3[0];
+    gx_entries[0] = gx[0];
+    gy_entries[0] = gy[0];
+    gz_entries[0] = gz[0];
 
     strips: for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
@@ -590,14 +574,15 @@ __kernel void compute_diffuse_st_3(__global const float *restrict flat_cell0,
         float diffuse_step2_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=diffuse_step2_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=diffuse_step2_line2, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y >= area.top && x >= area.left) {
                 read_pipe_block(p4power, &power_vector);
             }
@@ -650,11 +635,10 @@ __kernel void compute_diffuse_st_3(__global const float *restrict flat_cell0,
             for (int lane = 0; lane < 4; lane++) {
                 const float tmp = diffuse_step2_taps[2][lane + 1] + diffuse_step2_taps[0][lane + 1];
                 const float tmp_2 = 2.0f * diffuse_step2_taps[1][lane + 1];
-                const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+                const float vertical = (tmp - tmp_2) * gy_entries[0];
                 const float tmp_3 = diffuse_step2_taps[1][lane + 2] + diffuse_step2_taps[1][lane];
-                const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
-                const float tmp_4 = (80.0f - diffuse_step2_taps[1][lane + 1])
-                        * flat_cell3_entries[0];
+                const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
+                const float tmp_4 = (80.0f - diffuse_step2_taps[1][lane + 1]) * gz_entries[0];
                 const float tmp_5 = flat_cell0_entries[0]
                         * (power[lane] + vertical + horizontal + tmp_4);
                 diffuse_step3[lane] = steps_left > 2u ? diffuse_step2_taps[1][lane + 1] + tmp_5
@@ -684,21 +668,20 @@ __kernel void compute_diffuse_st_3(__global const float *restrict flat_cell0,
 // Computes 4 pixels a tick, in a loop that starts one each cycle.
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void compute_diffuse_st_4(__global const float *restrict flat_cell0,
-        __global const float *restrict flat_cell1, __global const float *restrict flat_cell2,
-        __global const float *restrict flat_cell3, const int width, const int height,
-        const uint steps_left)
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, const int width, const int height, const uint steps_left)
 {
     float flat_cell0_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell1_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell2_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell3_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gx_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gy_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gz_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float4 diffuse_step3_line1[1024];
     float4 diffuse_step3_line2[1024];
 
     flat_cell0_entries[0] = flat_cell0[0];
-    flat_cell1_entries[0] = flat_cell1[0];
-    flat_cell2_entries[0] = flat_cell2[0];
-    flat_cell3_entries[0] = flat_cell3[0];
+    gx_entries[0] = gx[0];
+    gy_entries[0] = gy[0];
+    gz_entries[0] = gz[0];
 
     strips: for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
@@ -719,14 +702,15 @@ __kernel void compute_diffuse_st_4(__global const float *restrict flat_cell0,
         float diffuse_step3_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-        #ifdef __xilinx__
+        // This loop has no label, which would take the promises for itself.
+        #if defined(STENCL_XILINX) || defined(__xilinx__)
         __attribute__((xcl_dependence(variable=diffuse_step3_line1, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         __attribute__((xcl_dependence(variable=diffuse_step3_line2, type="inter", direction="RAW",
                 distance=16, dependent="true")))
         #endif
         __attribute__((xcl_pipeline_loop(1)))
-        stream: for (int tick = 0; tick < ticks; tick++) {
+        for (int tick = 0; tick < ticks; tick++) {
             if (y >= area.top && x >= area.left) {
                 read_pipe_block(p6power, &power_vector);
             }
@@ -779,11 +763,10 @@ __kernel void compute_diffuse_st_4(__global const float *restrict flat_cell0,
             for (int lane = 0; lane < 4; lane++) {
                 const float tmp = diffuse_step3_taps[2][lane + 1] + diffuse_step3_taps[0][lane + 1];
                 const float tmp_2 = 2.0f * diffuse_step3_taps[1][lane + 1];
-                const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+                const float vertical = (tmp - tmp_2) * gy_entries[0];
                 const float tmp_3 = diffuse_step3_taps[1][lane + 2] + diffuse_step3_taps[1][lane];
-                const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
-                const float tmp_4 = (80.0f - diffuse_step3_taps[1][lane + 1])
-                        * flat_cell3_entries[0];
+                const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
+                const float tmp_4 = (80.0f - diffuse_step3_taps[1][lane + 1]) * gz_entries[0];
                 const float tmp_5 = flat_cell0_entries[0]
                         * (power[lane] + vertical + horizontal + tmp_4);
                 dst[lane] = steps_left > 3u ? diffuse_step3_taps[1][lane + 1] + tmp_5
@@ -808,7 +791,7 @@ __kernel void compute_diffuse_st_4(__global const float *restrict flat_cell0,
     }
 }
 
-// Writes `dst`, 16 pixels to a word.
+// Writes `dst` in bank 0, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void write_dst(__global float16 *restrict dst, const int width, const int height,
         const int pitch)
@@ -826,19 +809,9 @@ __kernel void write_dst(__global float16 *restrict dst, const int width, const i
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    float16 word;
-                    read_pipe_block(p8dst, &word);
-                    dst[at] = word;
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 float16 word;
                 read_pipe_block(p8dst, &word);
                 dst[at] = word;

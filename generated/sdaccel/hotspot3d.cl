@@ -187,7 +187,7 @@ pipe float16 p8dst __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Computes stages on tables, one after another.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void compute_solid_cell_90f5c954(__global float *restrict gain,
+__kernel void compute_solid_cell_13961439(__global float *restrict gain,
         __global float *restrict cx, __global float *restrict cy, __global float *restrict cz,
         __global float *restrict solid_cell4, const float chip, const int frame_width,
         const int frame_height, const int frame_layers)
@@ -199,7 +199,7 @@ __kernel void compute_solid_cell_90f5c954(__global float *restrict gain,
     float solid_cell4_entries[1];
 
     // Stage `solid_cell`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage1: for (int i = 0; i < 1; i++) {
         const float width_2 = chip / (float)frame_width;
         const float height_2 = chip / (float)frame_height;
@@ -211,10 +211,13 @@ __kernel void compute_solid_cell_90f5c954(__global float *restrict gain,
         const float gx = 1.0f / along_x;
         const float gy = 1.0f / along_y;
         const float gz = 1.0f / along_z;
-        const float cx_2 = gain_2 * gx;
-        const float cy_2 = gain_2 * gy;
-        const float cz_2 = gain_2 * gz;
-        gain_entries[i] = gain_2;
+        const float links_along_z = frame_layers > 1 ? 5.0f : 1.0f;
+        const float stiffness = 4.0f * gx + 4.0f * gy + links_along_z * gz;
+        const float gain_3 = gain_2 * stiffness <= 2.0f ? gain_2 : 1.0f / stiffness;
+        const float cx_2 = gain_3 * gx;
+        const float cy_2 = gain_3 * gy;
+        const float cz_2 = gain_3 * gz;
+        gain_entries[i] = gain_3;
         cx_entries[i] = cx_2;
         cy_entries[i] = cy_2;
         cz_entries[i] = cz_2;
@@ -243,7 +246,7 @@ __kernel void compute_solid_cell_90f5c954(__global float *restrict gain,
     }
 }
 
-// Reads `power`, 16 pixels to a word.
+// Reads `power` in bank 1, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void read_power(__global const float16 *restrict power, const int width, const int height,
         const int layers, const int pitch)
@@ -265,18 +268,9 @@ __kernel void read_power(__global const float16 *restrict power, const int width
                 const int words = whole ? rows * pitch_words : row_words;
                 runs: for (int run = 0; run < runs; run++) {
                     const int start = (base + top + run) * pitch_words + (area.left >> 4);
-                    // Only an access that every iteration makes can burst, so the rest has its own loop.
-                    const int bursts = words >> 4;
-                    bursts: for (int burst = 0; burst < bursts; burst++) {
-                        __attribute__((xcl_pipeline_loop(1)))
-                        beats: for (int beat = 0; beat < 16; beat++) {
-                            const int at = start + burst * 16 + beat;
-                            const float16 word = power[at];
-                            write_pipe_block(p0power, &word);
-                        }
-                    }
+                    // The port cuts one long request into bursts.
                     __attribute__((xcl_pipeline_loop(1)))
-                    rest: for (int at = start + bursts * 16; at < start + words; at++) {
+                    transfer: for (int at = start; at < start + words; at++) {
                         const float16 word = power[at];
                         write_pipe_block(p0power, &word);
                     }
@@ -286,7 +280,7 @@ __kernel void read_power(__global const float16 *restrict power, const int width
     }
 }
 
-// Reads `temp_state`, 16 pixels to a word.
+// Reads `temp_state` in bank 1, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void read_temp_state(__global const float16 *restrict temp_state, const int width,
         const int height, const int layers, const int pitch)
@@ -308,18 +302,9 @@ __kernel void read_temp_state(__global const float16 *restrict temp_state, const
                 const int words = whole ? rows * pitch_words : row_words;
                 runs: for (int run = 0; run < runs; run++) {
                     const int start = (base + top + run) * pitch_words + (area.left >> 4);
-                    // Only an access that every iteration makes can burst, so the rest has its own loop.
-                    const int bursts = words >> 4;
-                    bursts: for (int burst = 0; burst < bursts; burst++) {
-                        __attribute__((xcl_pipeline_loop(1)))
-                        beats: for (int beat = 0; beat < 16; beat++) {
-                            const int at = start + burst * 16 + beat;
-                            const float16 word = temp_state[at];
-                            write_pipe_block(p1tempstate, &word);
-                        }
-                    }
+                    // The port cuts one long request into bursts.
                     __attribute__((xcl_pipeline_loop(1)))
-                    rest: for (int at = start + bursts * 16; at < start + words; at++) {
+                    transfer: for (int at = start; at < start + words; at++) {
                         const float16 word = temp_state[at];
                         write_pipe_block(p1tempstate, &word);
                     }
@@ -381,7 +366,8 @@ __kernel void compute_diffuse3d(__global const float *restrict gain,
             float temp_state_window_3[1][8] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
             // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-            #ifdef __xilinx__
+            // This loop has no label, which would take the promises for itself.
+            #if defined(STENCL_XILINX) || defined(__xilinx__)
             __attribute__((xcl_dependence(variable=temp_state_plane1, type="inter", direction="RAW",
                     distance=16, dependent="true")))
             __attribute__((xcl_dependence(variable=temp_state_plane2, type="inter", direction="RAW",
@@ -396,7 +382,7 @@ __kernel void compute_diffuse3d(__global const float *restrict gain,
                     direction="RAW", distance=16, dependent="true")))
             #endif
             __attribute__((xcl_pipeline_loop(1)))
-            stream: for (int tick = 0; tick < ticks; tick++) {
+            for (int tick = 0; tick < ticks; tick++) {
                 if (z >= 0 && x >= area.left && y >= area.top && (x & 15) == 0 && x < area.right) {
                     read_pipe_block(p0power, &power_word);
                 }
@@ -602,7 +588,8 @@ __kernel void compute_diffuse3d_2(__global const float *restrict gain,
                     0))) = {0};
 
             // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-            #ifdef __xilinx__
+            // This loop has no label, which would take the promises for itself.
+            #if defined(STENCL_XILINX) || defined(__xilinx__)
             __attribute__((xcl_dependence(variable=diffuse3d_step1_plane1, type="inter",
                     direction="RAW", distance=16, dependent="true")))
             __attribute__((xcl_dependence(variable=diffuse3d_step1_plane2, type="inter",
@@ -617,7 +604,7 @@ __kernel void compute_diffuse3d_2(__global const float *restrict gain,
                     direction="RAW", distance=16, dependent="true")))
             #endif
             __attribute__((xcl_pipeline_loop(1)))
-            stream: for (int tick = 0; tick < ticks; tick++) {
+            for (int tick = 0; tick < ticks; tick++) {
                 if (z >= 0 && x >= area.left && y >= area.top) {
                     read_pipe_block(p2power, &power_vector);
                 }
@@ -829,7 +816,8 @@ __kernel void compute_diffuse3d_3(__global const float *restrict gain,
                     0))) = {0};
 
             // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-            #ifdef __xilinx__
+            // This loop has no label, which would take the promises for itself.
+            #if defined(STENCL_XILINX) || defined(__xilinx__)
             __attribute__((xcl_dependence(variable=diffuse3d_step2_plane1, type="inter",
                     direction="RAW", distance=16, dependent="true")))
             __attribute__((xcl_dependence(variable=diffuse3d_step2_plane2, type="inter",
@@ -844,7 +832,7 @@ __kernel void compute_diffuse3d_3(__global const float *restrict gain,
                     direction="RAW", distance=16, dependent="true")))
             #endif
             __attribute__((xcl_pipeline_loop(1)))
-            stream: for (int tick = 0; tick < ticks; tick++) {
+            for (int tick = 0; tick < ticks; tick++) {
                 if (z >= 0 && x >= area.left && y >= area.top) {
                     read_pipe_block(p4power, &power_vector);
                 }
@@ -1058,7 +1046,8 @@ __kernel void compute_diffuse3d_4(__global const float *restrict gain,
                     0))) = {0};
 
             // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-            #ifdef __xilinx__
+            // This loop has no label, which would take the promises for itself.
+            #if defined(STENCL_XILINX) || defined(__xilinx__)
             __attribute__((xcl_dependence(variable=diffuse3d_step3_plane1, type="inter",
                     direction="RAW", distance=16, dependent="true")))
             __attribute__((xcl_dependence(variable=diffuse3d_step3_plane2, type="inter",
@@ -1073,7 +1062,7 @@ __kernel void compute_diffuse3d_4(__global const float *restrict gain,
                     direction="RAW", distance=16, dependent="true")))
             #endif
             __attribute__((xcl_pipeline_loop(1)))
-            stream: for (int tick = 0; tick < ticks; tick++) {
+            for (int tick = 0; tick < ticks; tick++) {
                 if (z >= 0 && x >= area.left && y >= area.top) {
                     read_pipe_block(p6power, &power_vector);
                 }
@@ -1228,7 +1217,7 @@ __kernel void compute_diffuse3d_4(__global const float *restrict gain,
     }
 }
 
-// Writes `dst`, 16 pixels to a word.
+// Writes `dst` in bank 1, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
 __kernel void write_dst(__global float16 *restrict dst, const int width, const int height,
         const int layers, const int pitch)
@@ -1250,19 +1239,9 @@ __kernel void write_dst(__global float16 *restrict dst, const int width, const i
                 const int words = whole ? rows * pitch_words : row_words;
                 runs: for (int run = 0; run < runs; run++) {
                     const int start = (base + top + run) * pitch_words + (area.left >> 4);
-                    // Only an access that every iteration makes can burst, so the rest has its own loop.
-                    const int bursts = words >> 4;
-                    bursts: for (int burst = 0; burst < bursts; burst++) {
-                        __attribute__((xcl_pipeline_loop(1)))
-                        beats: for (int beat = 0; beat < 16; beat++) {
-                            const int at = start + burst * 16 + beat;
-                            float16 word;
-                            read_pipe_block(p8dst, &word);
-                            dst[at] = word;
-                        }
-                    }
+                    // The port cuts one long request into bursts.
                     __attribute__((xcl_pipeline_loop(1)))
-                    rest: for (int at = start + bursts * 16; at < start + words; at++) {
+                    transfer: for (int at = start; at < start + words; at++) {
                         float16 word;
                         read_pipe_block(p8dst, &word);
                         dst[at] = word;

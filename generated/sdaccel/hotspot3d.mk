@@ -8,13 +8,47 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = compute_solid_cell_90f5c954 read_power read_temp_state compute_diffuse3d compute_diffuse3d_2 compute_diffuse3d_3 compute_diffuse3d_4 write_dst
-platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
+KERNELS = compute_solid_cell_13961439 read_power read_temp_state compute_diffuse3d compute_diffuse3d_2 compute_diffuse3d_3 compute_diffuse3d_4 write_dst
+quoted = '$(subst ','\'',$1)'
+platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
-COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
-MOVERS = compute_solid_cell_90f5c954 read_power read_temp_state compute_diffuse3d compute_diffuse3d_2 compute_diffuse3d_3 compute_diffuse3d_4 write_dst
-COMPILE = $(if $(filter $(MOVERS),$(*F)),--max_memory_ports $(*F))
-LINK =
+# Before 2018.3, xocc keeps its files where it runs. So it runs in the product's folder.
+is_path = $(findstring /,$(PLATFORM))$(filter %.xpfm,$(PLATFORM))
+up = $(if $(is_path),$(if $(filter /%,$(firstword $(PLATFORM))),,../../))
+COMMON = -t $(mode) --platform $(up)$(platform) --save-temps $(FLAGS)
+MOVERS = compute_solid_cell_13961439 read_power read_temp_state compute_diffuse3d compute_diffuse3d_2 compute_diffuse3d_3 compute_diffuse3d_4 write_dst
+PORTS = --max_memory_ports $(*F) \
+	--xp param:compiler.interfaceRdBurstLen=16 --xp param:compiler.interfaceWrBurstLen=16
+COMPILE = -DSTENCL_XILINX $(if $(filter $(MOVERS),$(*F)),$(PORTS))
+LINK = \
+	--sp compute_solid_cell_13961439_1.m_axi_gmem0:DDR[0] \
+	--sp compute_solid_cell_13961439_1.m_axi_gmem1:DDR[0] \
+	--sp compute_solid_cell_13961439_1.m_axi_gmem2:DDR[0] \
+	--sp compute_solid_cell_13961439_1.m_axi_gmem3:DDR[1] \
+	--sp compute_solid_cell_13961439_1.m_axi_gmem4:DDR[1] \
+	--sp read_power_1.m_axi_gmem0:DDR[1] \
+	--sp read_temp_state_1.m_axi_gmem0:DDR[1] \
+	--sp compute_diffuse3d_1.m_axi_gmem0:DDR[0] \
+	--sp compute_diffuse3d_1.m_axi_gmem1:DDR[0] \
+	--sp compute_diffuse3d_1.m_axi_gmem2:DDR[0] \
+	--sp compute_diffuse3d_1.m_axi_gmem3:DDR[1] \
+	--sp compute_diffuse3d_1.m_axi_gmem4:DDR[1] \
+	--sp compute_diffuse3d_2_1.m_axi_gmem0:DDR[0] \
+	--sp compute_diffuse3d_2_1.m_axi_gmem1:DDR[0] \
+	--sp compute_diffuse3d_2_1.m_axi_gmem2:DDR[0] \
+	--sp compute_diffuse3d_2_1.m_axi_gmem3:DDR[1] \
+	--sp compute_diffuse3d_2_1.m_axi_gmem4:DDR[1] \
+	--sp compute_diffuse3d_3_1.m_axi_gmem0:DDR[0] \
+	--sp compute_diffuse3d_3_1.m_axi_gmem1:DDR[0] \
+	--sp compute_diffuse3d_3_1.m_axi_gmem2:DDR[0] \
+	--sp compute_diffuse3d_3_1.m_axi_gmem3:DDR[1] \
+	--sp compute_diffuse3d_3_1.m_axi_gmem4:DDR[1] \
+	--sp compute_diffuse3d_4_1.m_axi_gmem0:DDR[0] \
+	--sp compute_diffuse3d_4_1.m_axi_gmem1:DDR[0] \
+	--sp compute_diffuse3d_4_1.m_axi_gmem2:DDR[0] \
+	--sp compute_diffuse3d_4_1.m_axi_gmem3:DDR[1] \
+	--sp compute_diffuse3d_4_1.m_axi_gmem4:DDR[1] \
+	--sp write_dst_1.m_axi_gmem0:DDR[1]
 PROFILE = --profile_kernel data:all:all:all
 
 .PHONY: hardware emulation report profile
@@ -27,12 +61,12 @@ profile: build/profile/hotspot3d.xclbin
 
 build/%.xo: hotspot3d.cl hotspot3d.mk
 	mkdir -p $(@D)
-	xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $@ $<
+	cd $(@D) && xocc -c $(COMMON) $(COMPILE) -k $(*F) -o $(@F) ../../$<
 	$(record)
 
 # Each binary gets a copy of the manifest, so it still runs after the source is generated again.
 build/%/hotspot3d.xclbin: $(addprefix build/%/,$(KERNELS:=.xo))
-	xocc -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $@ $(filter %.xo,$^)
+	cd $(@D) && xocc -l $(COMMON) $(LINK) $(if $(filter profile,$*),$(PROFILE)) -o $(@F) $(KERNELS:=.xo)
 	cp hotspot3d.json $(@D)
 	$(record)
 
@@ -42,7 +76,7 @@ build/emulation/emconfig.json:
 
 # Each product has a record of the options that made it, and is made again under any others.
 # The record is written last, so a failed attempt does not make a finished build stale.
-options = '$(subst ','\'',$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))'
+options = $(call quoted,$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))
 record = @printf '%s\n' $(options) > $@.options
 differs = $(shell [ "$$(cat $1.options 2>/dev/null)" = $(options) ] || echo $1)
 .PHONY: changed_options

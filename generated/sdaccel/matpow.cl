@@ -98,8 +98,8 @@ pipe float16 p2dst __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Stage `contract`: buffers are padded to whole tiles, so no work-item takes a branch of its own.
 __attribute__((reqd_work_group_size(8, 32, 1)))
-__kernel void contract_0fcc7dee(__global const float *restrict a_state,
-        __global const float *restrict a, __global float *restrict contract, const int width,
+__kernel void contract_c29a04cf(__global const float4 *restrict a_state,
+        __global const float4 *restrict a, __global float4 *restrict contract, const int width,
         const int depth)
 {
     // The right tile is turned on its side, so that each factor gives a work-item one wide word.
@@ -112,10 +112,17 @@ __kernel void contract_0fcc7dee(__global const float *restrict a_state,
 
     for (int first = 0; first < depth; first += 32) {
         __attribute__((xcl_pipeline_workitems)) {
+            // A port takes one access in a cycle, so the lanes come in one word.
+            const float4 left_word = a_state[(uint)(y * left_pitch + first + across) / 4];
+            const float4 right_word = a[(uint)((first + down) * pitch + x) / 4];
+            const float left_lanes[4] __attribute__((xcl_array_partition(complete,
+                    0))) = {left_word.s0, left_word.s1, left_word.s2, left_word.s3};
+            const float right_lanes[4] __attribute__((xcl_array_partition(complete,
+                    0))) = {right_word.s0, right_word.s1, right_word.s2, right_word.s3};
             __attribute__((opencl_unroll_hint))
             for (int lane = 0; lane < 4; lane++) {
-                left_tile[down][across + lane] = a_state[y * left_pitch + first + across + lane];
-                right_tile[across + lane][down] = a[(first + down) * pitch + x + lane];
+                left_tile[down][across + lane] = left_lanes[lane];
+                right_tile[across + lane][down] = right_lanes[lane];
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -133,10 +140,7 @@ __kernel void contract_0fcc7dee(__global const float *restrict a_state,
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 
-    __attribute__((opencl_unroll_hint))
-    for (int lane = 0; lane < 4; lane++) {
-        contract[y * pitch + x + lane] = sum[lane];
-    }
+    contract[(uint)(y * pitch + x) / 4] = (float4)(sum[0], sum[1], sum[2], sum[3]);
 }
 
 // Reads `a_state`, 16 pixels to a word.
@@ -158,21 +162,9 @@ __kernel void read_a_state(__global const float16 *restrict a_state, const int w
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
             int column = 0;
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    const float16 word = a_state[at];
-                    if (column < row_words) {
-                        write_pipe_block(p0astate, &word);
-                    }
-                    column = column + 1 == pitch_words ? 0 : column + 1;
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 const float16 word = a_state[at];
                 if (column < row_words) {
                     write_pipe_block(p0astate, &word);
@@ -202,21 +194,9 @@ __kernel void read_contract(__global const float16 *restrict contract_2, const i
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
             int column = 0;
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    const float16 word = contract_2[at];
-                    if (column < row_words) {
-                        write_pipe_block(p1contract, &word);
-                    }
-                    column = column + 1 == pitch_words ? 0 : column + 1;
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 const float16 word = contract_2[at];
                 if (column < row_words) {
                     write_pipe_block(p1contract, &word);
@@ -298,22 +278,9 @@ __kernel void write_dst(__global float16 *restrict dst, const int width, const i
         runs: for (int run = 0; run < runs; run++) {
             const int start = (top + run) * pitch_words + (area.left >> 4);
             int column = 0;
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    float16 word = 0;
-                    if (column < row_words) {
-                        read_pipe_block(p2dst, &word);
-                    }
-                    dst[at] = word;
-                    column = column + 1 == pitch_words ? 0 : column + 1;
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 float16 word = 0;
                 if (column < row_words) {
                     read_pipe_block(p2dst, &word);

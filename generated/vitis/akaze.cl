@@ -648,13 +648,13 @@ __attribute__((always_inline)) static void mirror_columns_F32_4(float pixels[9][
 
 // Computes stages on tables, one after another.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void compute_from_float_78d0a709(__global float *restrict from_float,
+__kernel void compute_from_float_a761de55(__global float *restrict from_float,
         const float threshold)
 {
     float from_float_entries[1];
 
     // Stage `from_float`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage1: for (int i = 0; i < 1; i++) {
         from_float_entries[i] = threshold;
     }
@@ -665,7 +665,7 @@ __kernel void compute_from_float_78d0a709(__global float *restrict from_float,
     }
 }
 
-// Reads `src`, 64 pixels to a word.
+// Reads `src` in bank 0, 64 pixels to a word.
 static void read_src(__global const uint16 *restrict src, uint16 *src_words, const Area area,
         const int block_top, const int block_bottom, const int width, const int height,
         const int pitch)
@@ -682,18 +682,9 @@ static void read_src(__global const uint16 *restrict src, uint16 *src_words, con
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 6);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                const uint16 word = src[at];
-                src_words[src_words_at++] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             const uint16 word = src[at];
             src_words[src_words_at++] = word;
         }
@@ -791,7 +782,8 @@ static void compute_normalise_to_compact_2(int4 *peak1_kept, int4 *peak2_kept,
     int keep_2_kept_at = 0;
 
     // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-    #ifdef __xilinx__
+    // This loop has no label, which would take the promises for itself.
+    #if defined(STENCL_XILINX) || defined(__xilinx__)
     __attribute__((xcl_dependence(variable=blur_line1, type="inter", direction="RAW", distance=16,
             dependent="true")))
     __attribute__((xcl_dependence(variable=blur_line2, type="inter", direction="RAW", distance=16,
@@ -898,7 +890,7 @@ static void compute_normalise_to_compact_2(int4 *peak1_kept, int4 *peak2_kept,
             distance=16, dependent="true")))
     #endif
     __attribute__((xcl_pipeline_loop(1)))
-    stream: for (int tick = 0; tick < ticks; tick++) {
+    for (int tick = 0; tick < ticks; tick++) {
         if (y_9 < area.bottom && y_9 < block_bottom && (x_5 & 63) == 0 && x_5 < area.right) {
             src_word = src_words[src_words_at++];
         }
@@ -1031,18 +1023,21 @@ static void compute_normalise_to_compact_2(int4 *peak1_kept, int4 *peak2_kept,
         __attribute__((opencl_unroll_hint))
         for (int lane = 0; lane < 4; lane++) {
             max_lanes[lane] = max_in_row && x_2 + lane >= kept.left && x_2 + lane < kept.right
-                    ? magnitude[lane] : as_float(0x7fc00000u);
+                    ? magnitude[lane] : -INFINITY;
         }
         __attribute__((opencl_unroll_hint))
         for (int i = 0; i < 2; i++) {
-            max_lanes[i] = fmax(max_lanes[i], max_lanes[i + 2]);
+            max_lanes[i] = (max_lanes[i] > max_lanes[i + 2] || max_lanes[i] != max_lanes[i])
+                    ? max_lanes[i] : max_lanes[i + 2];
         }
         __attribute__((opencl_unroll_hint))
         for (int i = 0; i < 1; i++) {
-            max_lanes[i] = fmax(max_lanes[i], max_lanes[i + 1]);
+            max_lanes[i] = (max_lanes[i] > max_lanes[i + 1] || max_lanes[i] != max_lanes[i])
+                    ? max_lanes[i] : max_lanes[i + 1];
         }
         // The partial results take turns, so each has as many cycles to be ready as there are of them.
-        max_lanes[0] = fmax(max_partial[0], max_lanes[0]);
+        max_lanes[0] = (max_partial[0] > max_lanes[0] || max_partial[0] != max_partial[0])
+                ? max_partial[0] : max_lanes[0];
         __attribute__((opencl_unroll_hint))
         for (int i = 0; i < 15; i++) {
             max_partial[i] = max_partial[i + 1];
@@ -2159,7 +2154,7 @@ __kernel void akaze(__global const float *restrict from_float, __global float *r
     from_float_entries[0] = from_float[0];
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 16; i++) {
-        max_partial[i] = as_float(0x7fc00000u);
+        max_partial[i] = -INFINITY;
     }
 
     strips: for (int left = 0; left == 0 || left + 128 < width; left += 3968) {
@@ -2167,6 +2162,7 @@ __kernel void akaze(__global const float *restrict from_float, __global float *r
         const Area kept = kept_area(left, width, height);
         // As many rows as the arrays hold. The line buffers carry over from block to block.
         int block_rows = 7;
+        __attribute__((xcl_pipeline_loop(1)))
         fit: for (int room = ((area.right - area.left + 63) >> 6) * 128; room <= 4096; room *= 2) {
             block_rows *= 2;
         }
@@ -2192,7 +2188,8 @@ __kernel void akaze(__global const float *restrict from_float, __global float *r
 
     __attribute__((xcl_pipeline_loop))
     max_2: for (int i = 1; i < 16; i++) {
-        max_partial[0] = fmax(max_partial[0], max_partial[1]);
+        max_partial[0] = (max_partial[0] > max_partial[1] || max_partial[0] != max_partial[0])
+                ? max_partial[0] : max_partial[1];
         __attribute__((opencl_unroll_hint))
         for (int k = 2; k < 16; k++) {
             max_partial[k - 1] = max_partial[k];
@@ -2219,13 +2216,13 @@ __kernel void compute_bins_per_u(__global const float *restrict max_2,
     float bins_per_unit_entries[1];
 
     // Stage `as_float`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage1: for (int i = 0; i < 1; i++) {
         as_float_entries_2[i] = max_entries[0];
     }
 
     // Stage `bins_per_unit`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage2: for (int i = 0; i < 1; i++) {
         const float tmp = as_float_entries_2[0];
         bins_per_unit_entries[i] = tmp > 0.0f ? 299.0f / tmp : 0.0f;
@@ -2241,7 +2238,7 @@ __kernel void compute_bins_per_u(__global const float *restrict max_2,
     }
 }
 
-// Reads `src`, 64 pixels to a word.
+// Reads `src` in bank 0, 64 pixels to a word.
 static void read_src_2(__global const uint16 *restrict src, uint16 *src_words_2, const Area area,
         const int block_top, const int block_bottom, const int width, const int height,
         const int pitch)
@@ -2258,18 +2255,9 @@ static void read_src_2(__global const uint16 *restrict src, uint16 *src_words_2,
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 6);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                const uint16 word = src[at];
-                src_words_2[src_words_2_at++] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             const uint16 word = src[at];
             src_words_2[src_words_2_at++] = word;
         }
@@ -2305,7 +2293,8 @@ static void compute_normalise_to_histogram(uint16 *src_words_2, float bins_per_u
     uint histogram_recent_counts[8][4] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
     // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-    #ifdef __xilinx__
+    // This loop has no label, which would take the promises for itself.
+    #if defined(STENCL_XILINX) || defined(__xilinx__)
     __attribute__((xcl_dependence(variable=blur_line1, type="inter", direction="RAW", distance=16,
             dependent="true")))
     __attribute__((xcl_dependence(variable=blur_line2, type="inter", direction="RAW", distance=16,
@@ -2322,7 +2311,7 @@ static void compute_normalise_to_histogram(uint16 *src_words_2, float bins_per_u
             distance=8, dependent="true")))
     #endif
     __attribute__((xcl_pipeline_loop(1)))
-    stream: for (int tick = 0; tick < ticks; tick++) {
+    for (int tick = 0; tick < ticks; tick++) {
         if (y_3 < area.bottom && y_3 < block_bottom && (x_2 & 63) == 0 && x_2 < area.right) {
             src_word = src_words_2[src_words_2_at++];
         }
@@ -2545,6 +2534,7 @@ __kernel void akaze_2(__global const float *restrict bins_per_unit,
         const Area kept = kept_area_2(left, width, height);
         // As many rows as the arrays hold. The line buffers carry over from block to block.
         int block_rows = 512;
+        __attribute__((xcl_pipeline_loop(1)))
         fit: for (int room = ((area.right - area.left + 63) >> 6) * 128; room <= 4096; room *= 2) {
             block_rows *= 2;
         }
@@ -2600,7 +2590,7 @@ __kernel void compute_edge_gain(__global const float *restrict as_float_2,
     }
 
     // Stage `falls_short`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage2: for (int i = 0; i < 300; i++) {
         const uint flat = cumulative_entries[0];
         const uint all_2 = cumulative_entries[299];
@@ -2619,7 +2609,7 @@ __kernel void compute_edge_gain(__global const float *restrict as_float_2,
     }
 
     // Stage `factor`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage4: for (int i = 0; i < 1; i++) {
         const float tmp = as_float_entries_2[0];
         const uint bins_2 = sum_entries[0] + 1u;
@@ -2627,7 +2617,7 @@ __kernel void compute_edge_gain(__global const float *restrict as_float_2,
     }
 
     // Stage `edge_gain`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage5: for (int i = 0; i < 1; i++) {
         const float contrast = fmax(factor_entries[0], 1e-6f);
         edge_gain_entries[i] = 1.0f / (contrast * contrast);
@@ -2639,7 +2629,7 @@ __kernel void compute_edge_gain(__global const float *restrict as_float_2,
     }
 }
 
-// Reads `src`, 64 pixels to a word.
+// Reads `src` in bank 0, 64 pixels to a word.
 static void read_src_3(__global const uint16 *restrict src, uint16 *src_words_3, const Area area,
         const int block_top, const int block_bottom, const int width, const int height,
         const int pitch)
@@ -2656,18 +2646,9 @@ static void read_src_3(__global const uint16 *restrict src, uint16 *src_words_3,
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 6);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                const uint16 word = src[at];
-                src_words_3[src_words_3_at++] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             const uint16 word = src[at];
             src_words_3[src_words_3_at++] = word;
         }
@@ -2828,7 +2809,8 @@ static void compute_normalise_to_compact_4(int4 *peak_31_kept, int4 *peak_32_kep
     int keep_4_kept_at = 0;
 
     // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-    #ifdef __xilinx__
+    // This loop has no label, which would take the promises for itself.
+    #if defined(STENCL_XILINX) || defined(__xilinx__)
     __attribute__((xcl_dependence(variable=blur_3_line1, type="inter", direction="RAW", distance=16,
             dependent="true")))
     __attribute__((xcl_dependence(variable=blur_3_line2, type="inter", direction="RAW", distance=16,
@@ -3019,7 +3001,7 @@ static void compute_normalise_to_compact_4(int4 *peak_31_kept, int4 *peak_32_kep
             distance=16, dependent="true")))
     #endif
     __attribute__((xcl_pipeline_loop(1)))
-    stream: for (int tick = 0; tick < ticks; tick++) {
+    for (int tick = 0; tick < ticks; tick++) {
         if (y_20 < area.bottom && y_20 < block_bottom && (x_14 & 63) == 0 && x_14 < area.right) {
             src_word = src_words_3[src_words_3_at++];
         }
@@ -5043,6 +5025,7 @@ __kernel void akaze_3(__global const float *restrict edge_gain,
         const Area kept = kept_area_3(left, width, height);
         // As many rows as the arrays hold. The line buffers carry over from block to block.
         int block_rows = 7;
+        __attribute__((xcl_pipeline_loop(1)))
         fit: for (int room = ((area.right - area.left + 63) >> 6) * 128; room <= 4096; room *= 2) {
             block_rows *= 2;
         }

@@ -8,11 +8,12 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = compute_from_float_78d0a709 akaze compute_bins_per_u akaze_2 compute_edge_gain akaze_3
-platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
+KERNELS = compute_from_float_a761de55 akaze compute_bins_per_u akaze_2 compute_edge_gain akaze_3
+quoted = '$(subst ','\'',$1)'
+platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
-COMPILE = --config akaze.compile.cfg
+COMPILE = -DSTENCL_XILINX --config akaze.compile.cfg
 LINK = --config akaze.link.cfg
 PROFILE = --profile.data all:all:all
 
@@ -41,7 +42,7 @@ build/emulation/emconfig.json:
 
 # Each product has a record of the options that made it, and is made again under any others.
 # The record is written last, so a failed attempt does not make a finished build stale.
-options = '$(subst ','\'',$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))'
+options = $(call quoted,$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))
 record = @printf '%s\n' $(options) > $@.options
 differs = $(shell [ "$$(cat $1.options 2>/dev/null)" = $(options) ] || echo $1)
 .PHONY: changed_options

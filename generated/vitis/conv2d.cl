@@ -179,18 +179,9 @@ static void read_src(__global const float16 *restrict src, float16 *src_words, c
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 4);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                const float16 word = src[at];
-                src_words[src_words_at++] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             const float16 word = src[at];
             src_words[src_words_at++] = word;
         }
@@ -219,14 +210,15 @@ static void compute_convolve(float16 *src_words, float16 *dst_words, float mask_
     float src_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
     // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-    #ifdef __xilinx__
+    // This loop has no label, which would take the promises for itself.
+    #if defined(STENCL_XILINX) || defined(__xilinx__)
     __attribute__((xcl_dependence(variable=src_line1, type="inter", direction="RAW", distance=16,
             dependent="true")))
     __attribute__((xcl_dependence(variable=src_line2, type="inter", direction="RAW", distance=16,
             dependent="true")))
     #endif
     __attribute__((xcl_pipeline_loop(1)))
-    stream: for (int tick = 0; tick < ticks; tick++) {
+    for (int tick = 0; tick < ticks; tick++) {
         if (y < area.bottom && y < block_bottom && (x & 15) == 0 && x < area.right) {
             src_word = src_words[src_words_at++];
         }
@@ -318,19 +310,9 @@ static void write_dst(__global float16 *restrict dst, float16 *dst_words, const 
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 4);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                float16 word;
-                word = dst_words[dst_words_at++];
-                dst[at] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             float16 word;
             word = dst_words[dst_words_at++];
             dst[at] = word;
@@ -356,7 +338,7 @@ static void conv2d_block(__global const float16 *restrict src, __global float16 
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void conv2d_caa238e5(__global const float *restrict mask,
+__kernel void conv2d_6bba85e9(__global const float *restrict mask,
         __global const float16 *restrict src, __global float16 *restrict dst, const int width,
         const int height, const int pitch)
 {
@@ -379,6 +361,7 @@ __kernel void conv2d_caa238e5(__global const float *restrict mask,
         const Area kept = kept_area(left, width, height);
         // As many rows as the arrays hold. The line buffers carry over from block to block.
         int block_rows = 64;
+        __attribute__((xcl_pipeline_loop(1)))
         fit: for (int room = ((area.right - area.left + 15) >> 4) * 32; room <= 4096; room *= 2) {
             block_rows *= 2;
         }

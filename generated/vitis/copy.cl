@@ -73,18 +73,9 @@ static void read_src(__global const float16 *restrict src, float16 *src_words, c
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 4);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                const float16 word = src[at];
-                src_words[src_words_at++] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             const float16 word = src[at];
             src_words[src_words_at++] = word;
         }
@@ -146,19 +137,9 @@ static void write_dst(__global float16 *restrict dst, float16 *dst_words, const 
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 4);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                float16 word;
-                word = dst_words[dst_words_at++];
-                dst[at] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             float16 word;
             word = dst_words[dst_words_at++];
             dst[at] = word;
@@ -182,7 +163,7 @@ static void copy_block(__global const float16 *restrict src, __global float16 *r
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void copy_c7f7929f(__global const float16 *restrict src, __global float16 *restrict dst,
+__kernel void copy_a72d0fb3(__global const float16 *restrict src, __global float16 *restrict dst,
         const int width, const int height, const int pitch)
 {
     strips: for (int left = 0; left == 0 || left < width; left += 4096) {
@@ -190,6 +171,7 @@ __kernel void copy_c7f7929f(__global const float16 *restrict src, __global float
         const Area kept = kept_area(left, width, height);
         // As many rows as the arrays hold. The line buffers carry over from block to block.
         int block_rows = 64;
+        __attribute__((xcl_pipeline_loop(1)))
         fit: for (int room = ((area.right - area.left + 15) >> 4) * 32; room <= 4096; room *= 2) {
             block_rows *= 2;
         }

@@ -11,13 +11,6 @@
 //   raw = u8
 //   vector = 16
 
-__constant uint bytes_table[29] = {
-    262144u, 262144u, 131072u, 87382u, 65536u, 52429u, 43691u, 37450u, 32768u, 29128u, 26215u,
-            23832u,
-    21846u, 20165u, 18725u, 17477u, 16384u, 15421u, 14564u, 13798u, 13108u, 12484u, 11916u, 11398u,
-    10923u, 10486u, 10083u, 9710u, 9363u,
-};
-
 // Columns left to right - 1 of rows top to bottom - 1.
 typedef struct {
     int left, right, top, bottom;
@@ -116,22 +109,10 @@ __attribute__((always_inline)) static void put_U8(const uchar lanes[16], const i
     }
 }
 
-// Applies `constant` to the rows of a window that lie before `first` or after `last`.
-__attribute__((always_inline)) static void constant_rows_U8(uchar pixels[5][16], const int first,
+// Applies `mirror` to the rows of a window that lie before `first` or after `last`.
+__attribute__((always_inline)) static void mirror_rows_U8(uchar pixels[5][16], const int first,
         const int last)
 {
-    __attribute__((opencl_unroll_hint))
-    for (int k = 1; k <= 2; k++) {
-        __attribute__((opencl_unroll_hint))
-        for (int edge = 1; edge <= 2; edge++) {
-            if (edge == first && edge >= k) {
-                __attribute__((opencl_unroll_hint))
-                for (int i = 0; i < 16; i++) {
-                    pixels[edge - k][i] = 0;
-                }
-            }
-        }
-    }
     __attribute__((opencl_unroll_hint))
     for (int k = 1; k <= 2; k++) {
         __attribute__((opencl_unroll_hint))
@@ -139,29 +120,35 @@ __attribute__((always_inline)) static void constant_rows_U8(uchar pixels[5][16],
             if (edge == last && edge + k < 5) {
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 16; i++) {
-                    pixels[edge + k][i] = 0;
+                    pixels[edge + k][i] = pixels[edge - k][i];
+                }
+            }
+        }
+        __attribute__((opencl_unroll_hint))
+        for (int edge = 1; edge <= 2; edge++) {
+            if (edge == first && first == last) {
+                __attribute__((opencl_unroll_hint))
+                for (int i = 0; i < 16; i++) {
+                    pixels[edge + k][i] = pixels[edge][i];
+                }
+            }
+        }
+        __attribute__((opencl_unroll_hint))
+        for (int edge = 1; edge <= 2; edge++) {
+            if (edge == first && edge >= k) {
+                __attribute__((opencl_unroll_hint))
+                for (int i = 0; i < 16; i++) {
+                    pixels[edge - k][i] = pixels[edge + k][i];
                 }
             }
         }
     }
 }
 
-// Applies `constant` to the columns of a window that lie before `first` or after `last`.
-__attribute__((always_inline)) static void constant_columns_U8(uchar pixels[5][20], const int first,
+// Applies `mirror` to the columns of a window that lie before `first` or after `last`.
+__attribute__((always_inline)) static void mirror_columns_U8(uchar pixels[5][20], const int first,
         const int last)
 {
-    __attribute__((opencl_unroll_hint))
-    for (int k = 1; k <= 2; k++) {
-        __attribute__((opencl_unroll_hint))
-        for (int edge = 2; edge <= 2; edge += 16) {
-            if (edge == first && edge >= k) {
-                __attribute__((opencl_unroll_hint))
-                for (int i = 0; i < 5; i++) {
-                    pixels[i][edge - k] = 0;
-                }
-            }
-        }
-    }
     __attribute__((opencl_unroll_hint))
     for (int k = 1; k <= 2; k++) {
         __attribute__((opencl_unroll_hint))
@@ -169,7 +156,25 @@ __attribute__((always_inline)) static void constant_columns_U8(uchar pixels[5][2
             if (edge == last && edge + k < 20) {
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 5; i++) {
-                    pixels[i][edge + k] = 0;
+                    pixels[i][edge + k] = pixels[i][edge - k];
+                }
+            }
+        }
+        __attribute__((opencl_unroll_hint))
+        for (int edge = 2; edge <= 2; edge += 16) {
+            if (edge == first && first == last) {
+                __attribute__((opencl_unroll_hint))
+                for (int i = 0; i < 5; i++) {
+                    pixels[i][edge + k] = pixels[i][edge];
+                }
+            }
+        }
+        __attribute__((opencl_unroll_hint))
+        for (int edge = 2; edge <= 2; edge += 16) {
+            if (edge == first && edge >= k) {
+                __attribute__((opencl_unroll_hint))
+                for (int i = 0; i < 5; i++) {
+                    pixels[i][edge - k] = pixels[i][edge + k];
                 }
             }
         }
@@ -193,18 +198,9 @@ static void read_raw(__global const uint16 *restrict raw, uint16 *raw_words, con
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 6);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                const uint16 word = raw[at];
-                raw_words[raw_words_at++] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             const uint16 word = raw[at];
             raw_words[raw_words_at++] = word;
         }
@@ -215,8 +211,7 @@ static void read_raw(__global const uint16 *restrict raw, uint16 *raw_words, con
 static void compute_bytes(uint16 *raw_words, uint16 *rgb0_words, uint16 *rgb1_words,
         uint16 *rgb2_words, uchar16 raw_line1[256], uchar16 raw_line2[256], uchar16 raw_line3[256],
         uchar16 raw_line4[256], const Area area, const Area kept, const int block_top,
-        const int block_bottom, const int width, const int height, const ushort white,
-        const int frame_width, const int frame_height)
+        const int block_bottom, const int width, const int height, const ushort white)
 {
     const int columns = max((area.right - area.left + 15) >> 4, 16);
     const int last_x = area.left + (columns - 1) * 16;
@@ -239,7 +234,8 @@ static void compute_bytes(uint16 *raw_words, uint16 *rgb0_words, uint16 *rgb1_wo
     uchar raw_window[5][34] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
     // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-    #ifdef __xilinx__
+    // This loop has no label, which would take the promises for itself.
+    #if defined(STENCL_XILINX) || defined(__xilinx__)
     __attribute__((xcl_dependence(variable=raw_line1, type="inter", direction="RAW", distance=16,
             dependent="true")))
     __attribute__((xcl_dependence(variable=raw_line2, type="inter", direction="RAW", distance=16,
@@ -250,7 +246,7 @@ static void compute_bytes(uint16 *raw_words, uint16 *rgb0_words, uint16 *rgb1_wo
             dependent="true")))
     #endif
     __attribute__((xcl_pipeline_loop(1)))
-    stream: for (int tick = 0; tick < ticks; tick++) {
+    for (int tick = 0; tick < ticks; tick++) {
         if (y < area.bottom && y < block_bottom && (x & 63) == 0 && x < area.right) {
             raw_word = raw_words[raw_words_at++];
         }
@@ -276,7 +272,7 @@ static void compute_bytes(uint16 *raw_words, uint16 *rgb0_words, uint16 *rgb1_wo
                 raw_column[row][i] = raw[4 - row][i];
             }
         }
-        constant_rows_U8(raw_column, 2 - y_3, height + 1 - y_3);
+        mirror_rows_U8(raw_column, 2 - y_3, height + 1 - y_3);
         __attribute__((opencl_unroll_hint))
         for (int row = 0; row < 5; row++) {
             __attribute__((opencl_unroll_hint))
@@ -296,7 +292,7 @@ static void compute_bytes(uint16 *raw_words, uint16 *rgb0_words, uint16 *rgb1_wo
                 raw_taps[row][i] = raw_window[row][i];
             }
         }
-        constant_columns_U8(raw_taps, 2 - x_2, width + 1 - x_2);
+        mirror_columns_U8(raw_taps, 2 - x_2, width + 1 - x_2);
 
         uchar rgb0[16] __attribute__((xcl_array_partition(complete, 0)));
         uchar rgb1[16] __attribute__((xcl_array_partition(complete, 0)));
@@ -304,83 +300,48 @@ static void compute_bytes(uint16 *raw_words, uint16 *rgb0_words, uint16 *rgb1_wo
         __attribute__((opencl_unroll_hint))
         for (int lane = 0; lane < 16; lane++) {
             const int tmp = min(white, (ushort)255);
-            const bool tmp_2 = (x_2 + lane) >= 2;
-            const bool tmp_3 = (x_2 + lane) >= 1;
-            const bool tmp_4 = (x_2 + lane) + 1 < frame_width;
-            const bool tmp_5 = (x_2 + lane) + 2 < frame_width;
-            const bool tmp_6 = y_2 >= 2;
-            const bool tmp_7 = y_2 >= 1;
-            const bool tmp_8 = y_2 + 1 < frame_height;
-            const bool tmp_9 = y_2 + 2 < frame_height;
             const bool in_red_column = ((x_2 + lane) & 1) == 0;
             const bool in_red_row = (y_2 & 1) == 0;
             const bool is_green = in_red_column != in_red_row;
             const int sum = raw_taps[0][lane + 2];
-            const int tmp_10 = raw_taps[1][lane + 1];
-            const int tmp_11 = -2 * tmp_10;
-            const bool tmp_12 = tmp_3 && tmp_7;
-            const int tmp_13 = tmp_12 ? -2 : 0;
-            const int tmp_14 = raw_taps[1][lane + 2];
-            const int tmp_15 = raw_taps[1][lane + 3];
+            const int tmp_2 = raw_taps[1][lane + 1];
+            const int tmp_3 = -2 * tmp_2;
+            const int tmp_4 = raw_taps[1][lane + 2];
+            const int tmp_5 = raw_taps[1][lane + 3];
+            const int tmp_6 = -2 * tmp_5;
+            const int tmp_7 = raw_taps[2][lane];
+            const int tmp_8 = -2 * tmp_7;
+            const int tmp_9 = raw_taps[2][lane + 1];
+            const int tmp_10 = raw_taps[2][lane + 2];
+            const int tmp_11 = 10 * tmp_10;
+            const int sum_2 = sum + tmp_3 + tmp_6 + tmp_8 + 8 * tmp_9 + tmp_11;
+            const int tmp_12 = raw_taps[2][lane + 3];
+            const int tmp_13 = raw_taps[2][lane + 4];
+            const int tmp_14 = -2 * tmp_13;
+            const int tmp_15 = raw_taps[3][lane + 1];
             const int tmp_16 = -2 * tmp_15;
-            const bool tmp_17 = tmp_4 && tmp_7;
-            const int tmp_18 = tmp_17 ? -2 : 0;
-            const int tmp_19 = raw_taps[2][lane];
-            const int tmp_20 = -2 * tmp_19;
-            const int tmp_21 = tmp_2 ? -2 : 0;
-            const int tmp_22 = raw_taps[2][lane + 1];
-            const int weight = (tmp_6 ? 1 : 0) + tmp_13 + tmp_18 + tmp_21 + (tmp_3 ? 8 : 0);
-            const int tmp_23 = raw_taps[2][lane + 2];
-            const int tmp_24 = 10 * tmp_23;
-            const int sum_2 = sum + tmp_11 + tmp_16 + tmp_20 + 8 * tmp_22 + tmp_24;
-            const int tmp_25 = raw_taps[2][lane + 3];
-            const int tmp_26 = raw_taps[2][lane + 4];
-            const int tmp_27 = -2 * tmp_26;
-            const int tmp_28 = tmp_5 ? -2 : 0;
-            const int tmp_29 = raw_taps[3][lane + 1];
-            const int tmp_30 = -2 * tmp_29;
-            const bool tmp_31 = tmp_3 && tmp_8;
-            const int tmp_32 = tmp_31 ? -2 : 0;
-            const int weight_2 = weight + 10 + (tmp_4 ? 8 : 0) + tmp_28 + tmp_32;
-            const int tmp_33 = raw_taps[3][lane + 2];
-            const int tmp_34 = raw_taps[3][lane + 3];
-            const int tmp_35 = -2 * tmp_34;
-            const int sum_3 = sum_2 + 8 * tmp_25 + tmp_27 + tmp_30 + tmp_35;
-            const bool tmp_36 = tmp_4 && tmp_8;
-            const int tmp_37 = tmp_36 ? -2 : 0;
-            const int tmp_38 = raw_taps[4][lane + 2];
+            const int tmp_17 = raw_taps[3][lane + 2];
+            const int tmp_18 = raw_taps[3][lane + 3];
+            const int tmp_19 = -2 * tmp_18;
+            const int sum_3 = sum_2 + 8 * tmp_12 + tmp_14 + tmp_16 + tmp_19;
+            const int tmp_20 = raw_taps[4][lane + 2];
             const int sum_4 = -2 * sum;
-            const int weight_3 = tmp_6 ? -2 : 0;
-            const int sum_5 = sum_4 + tmp_11 + 8 * tmp_14 + tmp_16 + tmp_19;
-            const int weight_4 = weight_3 + tmp_13 + (tmp_7 ? 8 : 0) + tmp_18 + (tmp_2 ? 1 : 0);
-            const int sum_6 = sum_5 + tmp_24 + tmp_26 + tmp_30 + 8 * tmp_33;
-            const int weight_5 = weight_4 + 10 + (tmp_5 ? 1 : 0) + tmp_32 + (tmp_8 ? 8 : 0);
-            const int tmp_39 = -2 * tmp_38;
-            const int tmp_40 = tmp_9 ? -2 : 0;
-            const int weight_6 = weight_3 + (tmp_7 ? 4 : 0) + tmp_21 + (tmp_3 ? 4 : 0);
-            const int sum_7 = sum_4 + 4 * tmp_14 + tmp_20 + 4 * tmp_22 + 8 * tmp_23;
-            const int weight_7 = weight_6 + 8 + (tmp_4 ? 4 : 0) + tmp_28 + (tmp_8 ? 4 : 0);
-            const int sum_8 = sum_7 + 4 * tmp_25 + tmp_27 + 4 * tmp_33 + tmp_39;
-            const int weight_8 = (tmp_6 ? -3 : 0) + (tmp_12 ? 4 : 0) + (tmp_17 ? 4 : 0);
-            const int sum_9 = -3 * sum + 4 * tmp_10 + 4 * tmp_15 + -3 * tmp_19;
-            const int weight_9 = weight_8 + (tmp_2 ? -3 : 0) + 12 + (tmp_5 ? -3 : 0);
-            const int sum_10 = sum_9 + 12 * tmp_23 + -3 * tmp_26 + 4 * tmp_29;
-            const int weight_10 = weight_9 + (tmp_31 ? 4 : 0) + (tmp_36 ? 4 : 0);
-            const int tmp_41 = is_green ? weight_2 + tmp_37 + (tmp_9 ? 1 : 0) : weight_7 + tmp_40;
-            const int tmp_42 = is_green ? sum_6 + tmp_35 + tmp_39 : sum_10 + 4 * tmp_34 + -3
-                    * tmp_38;
-            const int tmp_43 = is_green ? weight_5 + tmp_37 + tmp_40 : weight_10 + (tmp_9 ? -3 : 0);
-            const int own = min(tmp_23, tmp);
-            const int tmp_44 = (is_green ? sum_3 + tmp_38 : sum_8) + (tmp_41 >> 1);
-            const uint tmp_45 = (uint)(max(tmp_44, 0) & 8191) * bytes_table[(uint)max(tmp_41, 1)];
-            const int first_2 = min((int)(tmp_45 >> 18u), tmp);
-            const uint tmp_46 = (uint)(max(tmp_42 + (tmp_43 >> 1), 0) & 8191);
-            const uint tmp_47 = (tmp_46 * bytes_table[(uint)max(tmp_43, 1)]) >> 18u;
-            const int second = min((int)tmp_47, tmp);
-            const int of_row = is_green ? first_2 : own;
-            const int green = is_green ? own : first_2;
-            const int r = in_red_row ? of_row : second;
-            const int b = in_red_row ? second : of_row;
+            const int sum_5 = sum_4 + tmp_3 + 8 * tmp_4 + tmp_6 + tmp_7 + tmp_11;
+            const int sum_6 = sum_5 + tmp_13 + tmp_16 + 8 * tmp_17 + tmp_19;
+            const int tmp_21 = -2 * tmp_20;
+            const int sum_7 = sum_4 + 4 * tmp_4 + tmp_8 + 4 * tmp_9 + 8 * tmp_10;
+            const int sum_8 = sum_7 + 4 * tmp_12 + tmp_14 + 4 * tmp_17 + tmp_21;
+            const int sum_9 = -3 * sum + 4 * tmp_2 + 4 * tmp_5 + -3 * tmp_7;
+            const int sum_10 = sum_9 + 12 * tmp_10 + -3 * tmp_13 + 4 * tmp_15;
+            const int first_2 = is_green ? sum_3 + tmp_20 : sum_8;
+            const int second = is_green ? sum_6 + tmp_21 : sum_10 + 4 * tmp_18 + -3 * tmp_20;
+            const int own = min(tmp_10, tmp);
+            const int first_3 = min(max(first_2 + 8, 0) >> 4, tmp);
+            const int second_2 = min(max(second + 8, 0) >> 4, tmp);
+            const int of_row = is_green ? first_3 : own;
+            const int green = is_green ? own : first_3;
+            const int r = in_red_row ? of_row : second_2;
+            const int b = in_red_row ? second_2 : of_row;
             rgb0[lane] = r;
             rgb1[lane] = green;
             rgb2[lane] = b;
@@ -436,19 +397,9 @@ static void write_rgb0(__global uint16 *restrict rgb0, uint16 *rgb0_words, const
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 6);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                uint16 word;
-                word = rgb0_words[rgb0_words_at++];
-                rgb0[at] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             uint16 word;
             word = rgb0_words[rgb0_words_at++];
             rgb0[at] = word;
@@ -473,19 +424,9 @@ static void write_rgb1(__global uint16 *restrict rgb1, uint16 *rgb1_words, const
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 6);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                uint16 word;
-                word = rgb1_words[rgb1_words_at++];
-                rgb1[at] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             uint16 word;
             word = rgb1_words[rgb1_words_at++];
             rgb1[at] = word;
@@ -510,19 +451,9 @@ static void write_rgb2(__global uint16 *restrict rgb2, uint16 *rgb2_words, const
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 6);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                uint16 word;
-                word = rgb2_words[rgb2_words_at++];
-                rgb2[at] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             uint16 word;
             word = rgb2_words[rgb2_words_at++];
             rgb2[at] = word;
@@ -536,8 +467,7 @@ static void demosaic_block(__global const uint16 *restrict raw, __global uint16 
         __global uint16 *restrict rgb1, __global uint16 *restrict rgb2, uchar16 raw_line1[256],
         uchar16 raw_line2[256], uchar16 raw_line3[256], uchar16 raw_line4[256], const Area area,
         const Area kept, const int block_top, const int block_bottom, const int width,
-        const int height, const int pitch, const ushort white, const int frame_width,
-        const int frame_height)
+        const int height, const int pitch, const ushort white)
 {
     uint16 raw_words[8192];
     uint16 rgb0_words[8192];
@@ -546,8 +476,7 @@ static void demosaic_block(__global const uint16 *restrict raw, __global uint16 
 
     read_raw(raw, raw_words, area, block_top, block_bottom, width, height, pitch);
     compute_bytes(raw_words, rgb0_words, rgb1_words, rgb2_words, raw_line1, raw_line2, raw_line3,
-            raw_line4, area, kept, block_top, block_bottom, width, height, white, frame_width,
-            frame_height);
+            raw_line4, area, kept, block_top, block_bottom, width, height, white);
     write_rgb0(rgb0, rgb0_words, kept, block_top, block_bottom, width, height, pitch);
     write_rgb1(rgb1, rgb1_words, kept, block_top, block_bottom, width, height, pitch);
     write_rgb2(rgb2, rgb2_words, kept, block_top, block_bottom, width, height, pitch);
@@ -555,10 +484,9 @@ static void demosaic_block(__global const uint16 *restrict raw, __global uint16 
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void demosaic_ea6a7450(__global const uint16 *restrict raw, __global uint16 *restrict rgb0,
+__kernel void demosaic_0d5f9c9d(__global const uint16 *restrict raw, __global uint16 *restrict rgb0,
         __global uint16 *restrict rgb1, __global uint16 *restrict rgb2, const int width,
-        const int height, const int pitch, const ushort white, const int frame_width,
-        const int frame_height)
+        const int height, const int pitch, const ushort white)
 {
     uchar16 raw_line1[256];
     uchar16 raw_line2[256];
@@ -570,6 +498,7 @@ __kernel void demosaic_ea6a7450(__global const uint16 *restrict raw, __global ui
         const Area kept = kept_area(left, width, height);
         // As many rows as the arrays hold. The line buffers carry over from block to block.
         int block_rows = 128;
+        __attribute__((xcl_pipeline_loop(1)))
         fit: for (int room = ((area.right - area.left + 63) >> 6) * 128; room <= 4096; room *= 2) {
             block_rows *= 2;
         }
@@ -577,8 +506,7 @@ __kernel void demosaic_ea6a7450(__global const uint16 *restrict raw, __global ui
         blocks: for (int block_top = area.top; block_top < bottom; block_top += block_rows) {
             const int block_bottom = min(block_top + block_rows, bottom);
             demosaic_block(raw, rgb0, rgb1, rgb2, raw_line1, raw_line2, raw_line3, raw_line4, area,
-                    kept, block_top, block_bottom, width, height, pitch, white, frame_width,
-                    frame_height);
+                    kept, block_top, block_bottom, width, height, pitch, white);
         }
     }
 }

@@ -8,11 +8,12 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = gaussian5_7992dadc
-platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
+KERNELS = gaussian5_9e064190
+quoted = '$(subst ','\'',$1)'
+platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
-COMPILE = --config gaussian5.compile.cfg
+COMPILE = -DSTENCL_XILINX --config gaussian5.compile.cfg
 LINK = --config gaussian5.link.cfg
 PROFILE = --profile.data all:all:all
 
@@ -41,7 +42,7 @@ build/emulation/emconfig.json:
 
 # Each product has a record of the options that made it, and is made again under any others.
 # The record is written last, so a failed attempt does not make a finished build stale.
-options = '$(subst ','\'',$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))'
+options = $(call quoted,$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))
 record = @printf '%s\n' $(options) > $@.options
 differs = $(shell [ "$$(cat $1.options 2>/dev/null)" = $(options) ] || echo $1)
 .PHONY: changed_options

@@ -78,7 +78,7 @@ __attribute__((always_inline)) static void take_F32(const float16 word, const in
 
 // Works out each item, and sorts them by tile and then by plane.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void sort_items_9fd9a7a6(const int width, const int height, const int table_width,
+__kernel void sort_items_e4cabe4c(const int width, const int height, const int table_width,
         const int table_height, const int table_layers, const uint oversample,
         __global const float *restrict uvw, __global const float *restrict vis,
         __global const float *restrict weight_2, __global const int *restrict support,
@@ -269,26 +269,30 @@ static void small_engine(__global const float16 *restrict kernels, const int tab
 {
     int small_orders_at = 0, small_weights_at = 0;
     const int table_words = (table_width + 15) / 16 * 16 / 8;
-    // Whether to stop, rows, steps, plane, first row, first column, and the side to load first.
-    int8 order = 0;
-    bool is_new = true, is_loading = false;
-    int row = 0, tick = 0;
 
-    __attribute__((xcl_pipeline_loop(1)))
-    serve: while (!order.s0) {
-        if (is_new) {
-            order = small_orders[small_orders_at++];
-            is_loading = order.s6 > 0;
+    // Each order has loops of its own, which give up their last weights before the next is awaited.
+    each_order: while (true) {
+        // Whether to stop, rows, steps, plane, first row, first column, and the side to load first.
+        int8 order;
+        order = small_orders[small_orders_at++];
+        if (order.s0) {
+            break;
         }
-        const int steps = is_loading ? min(order.s6 / 8, table_words) : order.s2;
-        const int rows = is_loading ? min(order.s6, table_height) : order.s1;
-        if (is_loading) {
+        const int words = min(order.s6 / 8, table_words);
+        const int loads = words * min(order.s6, table_height), ticks = order.s1 * order.s2;
+        __attribute__((xcl_pipeline_loop(1)))
+        load: for (int done = 0, row = 0, tick = 0; done < loads; done++) {
             const float16 fetched = kernels[(order.s3 * table_height + row) * table_words + tick];
             __attribute__((opencl_unroll_hint))
             for (int lane = 0; lane < 4; lane++) {
                 cache[row * 16 + tick][lane] = fetched;
             }
-        } else if (!order.s0) {
+            const bool ends_row = tick == words - 1;
+            row += ends_row;
+            tick = ends_row ? 0 : tick + 1;
+        }
+        __attribute__((xcl_pipeline_loop(1)))
+        serve: for (int done = 0, row = 0, tick = 0; done < ticks; done++) {
             float weight[8] __attribute__((xcl_array_partition(complete, 0)));
             __attribute__((opencl_unroll_hint))
             for (int lane = 0; lane < 4; lane++) {
@@ -306,13 +310,9 @@ static void small_engine(__global const float16 *restrict kernels, const int tab
             const float8 weights = (float8)(weight[0], weight[1], weight[2], weight[3], weight[4],
                     weight[5], weight[6], weight[7]);
             small_weights[small_weights_at++] = weights;
-        }
-        const bool ends_row = tick == steps - 1;
-        is_new = ends_row && row == rows - 1;
-        row = is_new ? 0 : row + ends_row;
-        tick = ends_row ? 0 : tick + 1;
-        if (is_new && is_loading) {
-            is_new = is_loading = false;
+            const bool ends_row = tick == order.s2 - 1;
+            row += ends_row;
+            tick = ends_row ? 0 : tick + 1;
         }
     }
 }
@@ -324,138 +324,166 @@ static void large_engine(__global const float16 *restrict unfolded, const int ta
 {
     int large_orders_at = 0, large_weights_at = 0;
     // A word has 8 weights, and those of a step lie in the latest two.
-    const int row_words = (table_width + 15) / 16 * 16 / 4;
+    const int row_words = 2 * ((table_width + 15) / 16 * 16) / 8;
     float latest[32] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    // Whether to stop, rows, steps, plane, first row and first column.
-    int8 order = 0;
-    bool is_new = true, starts_row = true;
-    int row = 0, tick = 0, held = 0;
 
-    __attribute__((xcl_pipeline_loop(1)))
-    stream: while (!order.s0) {
-        if (is_new) {
-            order = large_orders[large_orders_at++];
+    // Each order has a loop of its own, which gives up its last weights before the next is awaited.
+    each_order: while (true) {
+        // Whether to stop, rows, steps, plane, first row and first column.
+        int8 order;
+        order = large_orders[large_orders_at++];
+        if (order.s0) {
+            break;
         }
-        const uint column = order.s5 + tick * 4;
-        const int needed = (column + 3) / 8;
-        held = starts_row ? (int)(column / 8) - 1 : held;
-        if (held < needed && !order.s0) {
-            held++;
-            const int from = (order.s3 * table_height + abs(order.s4 + row * (int)oversample))
-                    * row_words + min(held, row_words - 1);
-            const float16 fetched0 = unfolded[from];
-            const float each[16] __attribute__((xcl_array_partition(complete, 0))) = {fetched0.s0,
-                    fetched0.s1, fetched0.s2, fetched0.s3, fetched0.s4, fetched0.s5, fetched0.s6,
-                    fetched0.s7, fetched0.s8, fetched0.s9, fetched0.sa, fetched0.sb, fetched0.sc,
-                    fetched0.sd, fetched0.se, fetched0.sf};
-            __attribute__((opencl_unroll_hint))
-            for (int i = 0; i < 16; i++) {
-                latest[i] = latest[i + 16];
-                latest[i + 16] = each[i];
+        const bool straddles = (order.s5 & 7) > 4;
+        const int ticks = order.s1 * (order.s2 + straddles);
+        bool starts_row = true;
+        __attribute__((xcl_pipeline_loop(1)))
+        stream: for (int done = 0, row = 0, tick = 0, held = 0; done < ticks; done++) {
+            const uint column = order.s5 + tick * 4;
+            const int needed = (column + 3) / 8;
+            held = starts_row ? (int)(column / 8) - 1 : held;
+            if (held < needed) {
+                held++;
+                const int from = (order.s3 * table_height + abs(order.s4 + row * (int)oversample))
+                        * row_words + min(held, row_words - 1);
+                const float16 fetched = unfolded[from];
+                const float each[16] __attribute__((xcl_array_partition(complete,
+                        0))) = {fetched.s0, fetched.s1, fetched.s2, fetched.s3, fetched.s4,
+                        fetched.s5, fetched.s6, fetched.s7, fetched.s8, fetched.s9, fetched.sa,
+                        fetched.sb, fetched.sc, fetched.sd, fetched.se, fetched.sf};
+                __attribute__((opencl_unroll_hint))
+                for (int i = 0; i < 16; i++) {
+                    latest[i] = latest[i + 16];
+                    latest[i + 16] = each[i];
+                }
             }
-        }
-        is_new = starts_row = false;
-        // A row that starts across two words takes a cycle more.
-        if (held == needed && !order.s0) {
-            float weight[8] __attribute__((xcl_array_partition(complete, 0)));
-            __attribute__((opencl_unroll_hint))
-            for (int i = 0; i < 8; i++) {
-                weight[i] = latest[(column - (held - 1) * 8) * 2 + i];
+            starts_row = false;
+            // A row that starts across two words takes a cycle more.
+            if (held == needed) {
+                float weight[8] __attribute__((xcl_array_partition(complete, 0)));
+                __attribute__((opencl_unroll_hint))
+                for (int i = 0; i < 8; i++) {
+                    weight[i] = latest[(column - (held - 1) * 8) * 2 + i];
+                }
+                const float8 weights = (float8)(weight[0], weight[1], weight[2], weight[3],
+                        weight[4], weight[5], weight[6], weight[7]);
+                large_weights[large_weights_at++] = weights;
+                const bool ends_row = tick == order.s2 - 1;
+                row += ends_row;
+                tick = ends_row ? 0 : tick + 1;
+                starts_row = ends_row;
             }
-            const float8 weights = (float8)(weight[0], weight[1], weight[2], weight[3], weight[4],
-                    weight[5], weight[6], weight[7]);
-            large_weights[large_weights_at++] = weights;
-            const bool ends_row = tick == order.s2 - 1;
-            is_new = ends_row && row == order.s1 - 1;
-            row = is_new ? 0 : row + ends_row;
-            tick = ends_row ? 0 : tick + 1;
-            starts_row = ends_row;
         }
     }
 }
 
 // Adds each piece to a tile that has a bank for each lane, and stores the tile at its end.
-static void accumulate(__global float *restrict grid0, __global float *restrict grid1,
-        __global float *restrict scatter2, const int width, const int height, const uint16 *pieces,
+static void accumulate(__global float4 *restrict grid0, __global float4 *restrict grid1,
+        __global float4 *restrict scatter2, const int width, const int height, const uint16 *pieces,
         const float8 *small_weights, const float8 *large_weights, float tile0[][4],
         float tile1[][4], float tile2[][4])
 {
     enum { From_small, From_large, Store, Stop };
     int pieces_at = 0, small_weights_at = 0, large_weights_at = 0;
     const int pitch = (width + 15) / 16 * 16;
-    // Its kind, left, top, columns, rows and first offsets; the item's words; and the cycles to pause first.
-    uint16 item = 0;
-    bool is_new = true;
-    int row = 0, tick = 0, pause = 0;
 
-    #ifdef __xilinx__
-    __attribute__((xcl_dependence(variable=tile0, type="inter", direction="RAW", distance=16,
-            dependent="true")))
-    __attribute__((xcl_dependence(variable=tile1, type="inter", direction="RAW", distance=16,
-            dependent="true")))
-    __attribute__((xcl_dependence(variable=tile2, type="inter", direction="RAW", distance=16,
-            dependent="true")))
-    #endif
-    __attribute__((xcl_pipeline_loop(1)))
-    update: for (int kind = Store; kind != Stop;) {
-        if (is_new) {
-            item = pieces[pieces_at++];
-            kind = item.s0;
-            pause = item.sf;
-            is_new = false;
+    // Each piece has a loop of its own, in which no pixel comes up twice.
+    each_piece: while (true) {
+        // Its kind, left, top, columns, rows and first offsets; and the item's words.
+        uint16 item;
+        item = pieces[pieces_at++];
+        const int kind = item.s0;
+        if (kind == Stop) {
+            break;
         }
-        if (pause > 0 || kind == Stop) {
-            pause--;
-        } else {
-            float8 weights = 0;
-            if (kind == From_small) {
-                weights = small_weights[small_weights_at++];
-            } else if (kind == From_large) {
-                weights = large_weights[large_weights_at++];
-            }
-            const float weight[8] __attribute__((xcl_array_partition(complete, 0))) = {weights.s0,
-                    weights.s1, weights.s2, weights.s3, weights.s4, weights.s5, weights.s6,
-                    weights.s7};
-            // A lane keeps to its bank, and takes whichever of the step's columns lies there.
-            __attribute__((opencl_unroll_hint))
-            for (int lane = 0; lane < 4; lane++) {
-                const int offset = (lane - item.s1) & 3;
-                const uint along = tick * 4 + offset;
-                const uint slot = ((item.s2 + row) * 64 + item.s1 + along) / 4;
-                const int dx = item.s5 + along, dy = item.s6 + row;
-                if (along < item.s3) {
-                    float total0 = tile0[slot][lane];
-                    float total1 = tile1[slot][lane];
-                    float total2 = tile2[slot][lane];
-                    if (kind == Store && (int)item.s5 + tick * 4 < width && dy < height) {
-                        const int at = dy * pitch + item.s5 + tick * 4 + lane;
-                        grid0[at] = total0;
-                        grid1[at] = total1;
-                        scatter2[at] = total2;
-                    }
-                    {
-                        const float real_2 = as_float(item.s8);
-                        const float imaginary_2 = as_float(item.s9);
-                        const float into_real = as_float(item.sa);
-                        const float into_imaginary = as_float(item.sb);
-                        const float tmp = real_2 * weight[2 * offset + 0] + into_real
-                                * weight[2 * offset + 1];
-                        const float tmp_2 = imaginary_2 * weight[2 * offset + 0] + into_imaginary
-                                * weight[2 * offset + 1];
-                        total0 = total0 + tmp;
-                        total1 = total1 + tmp_2;
-                        total2 = total2 + as_float(item.s7) * weight[2 * offset + 0];
-                    }
-                    tile0[slot][lane] = kind == Store ? 0 : total0;
-                    tile1[slot][lane] = kind == Store ? 0 : total1;
-                    tile2[slot][lane] = kind == Store ? 0 : total2;
+        if (kind == Store) {
+            float finished0[4] __attribute__((xcl_array_partition(complete, 0))) = {0};
+            float finished1[4] __attribute__((xcl_array_partition(complete, 0))) = {0};
+            float finished2[4] __attribute__((xcl_array_partition(complete, 0))) = {0};
+            // This loop has no label, which would take the promises for itself.
+            #if defined(STENCL_XILINX) || defined(__xilinx__)
+            __attribute__((xcl_dependence(variable=tile0, type="inter", direction="RAW",
+                    dependent="false")))
+            __attribute__((xcl_dependence(variable=tile1, type="inter", direction="RAW",
+                    dependent="false")))
+            __attribute__((xcl_dependence(variable=tile2, type="inter", direction="RAW",
+                    dependent="false")))
+            #endif
+            __attribute__((xcl_pipeline_loop(1)))
+            for (uint slot = 0; slot < 1024; slot++) {
+                __attribute__((opencl_unroll_hint))
+                for (int lane = 0; lane < 4; lane++) {
+                    finished0[lane] = tile0[slot][lane];
+                    tile0[slot][lane] = 0;
+                    finished1[lane] = tile1[slot][lane];
+                    tile1[slot][lane] = 0;
+                    finished2[lane] = tile2[slot][lane];
+                    tile2[slot][lane] = 0;
+                }
+                const int x = item.s5 + slot % 16 * 4, y = item.s6 + slot / 16;
+                if (x < width && y < height) {
+                    const uint at = (uint)(y * pitch + x) / 4;
+                    grid0[at] = (float4)(finished0[0], finished0[1], finished0[2], finished0[3]);
+                    grid1[at] = (float4)(finished1[0], finished1[1], finished1[2], finished1[3]);
+                    scatter2[at] = (float4)(finished2[0], finished2[1], finished2[2], finished2[3]);
                 }
             }
-            const int steps = (item.s3 + 3) / 4;
-            const bool ends_row = tick == steps - 1;
-            is_new = ends_row && row == item.s4 - 1;
-            row = is_new ? 0 : row + ends_row;
-            tick = ends_row ? 0 : tick + 1;
+        } else {
+            const int steps = (item.s3 + 3) / 4, ticks = item.s4 * steps;
+            // This loop has no label, which would take the promises for itself.
+            #if defined(STENCL_XILINX) || defined(__xilinx__)
+            __attribute__((xcl_dependence(variable=tile0, type="inter", direction="RAW",
+                    dependent="false")))
+            __attribute__((xcl_dependence(variable=tile1, type="inter", direction="RAW",
+                    dependent="false")))
+            __attribute__((xcl_dependence(variable=tile2, type="inter", direction="RAW",
+                    dependent="false")))
+            #endif
+            __attribute__((xcl_pipeline_loop(1)))
+            for (int done = 0, row = 0, tick = 0; done < ticks; done++) {
+                float8 weights = 0;
+                if (kind == From_small) {
+                    weights = small_weights[small_weights_at++];
+                } else if (kind == From_large) {
+                    weights = large_weights[large_weights_at++];
+                }
+                const float weight[8] __attribute__((xcl_array_partition(complete,
+                        0))) = {weights.s0, weights.s1, weights.s2, weights.s3, weights.s4,
+                        weights.s5, weights.s6, weights.s7};
+                // A lane keeps to its bank, and takes whichever of the step's columns lies there.
+                __attribute__((opencl_unroll_hint))
+                for (int lane = 0; lane < 4; lane++) {
+                    const int offset = (lane - item.s1) & 3;
+                    const uint along = tick * 4 + offset;
+                    const uint slot = ((item.s2 + row) * 64 + item.s1 + along) / 4;
+                    const int dx = item.s5 + along, dy = item.s6 + row;
+                    if (along < item.s3) {
+                        float total0 = tile0[slot][lane];
+                        float total1 = tile1[slot][lane];
+                        float total2 = tile2[slot][lane];
+                        {
+                            const float real_2 = as_float(item.s8);
+                            const float imaginary_2 = as_float(item.s9);
+                            const float into_real = as_float(item.sa);
+                            const float into_imaginary = as_float(item.sb);
+                            const float tmp = real_2 * weight[2 * offset + 0] + into_real
+                                    * weight[2 * offset + 1];
+                            const float tmp_2 = imaginary_2 * weight[2 * offset + 0]
+                                    + into_imaginary * weight[2 * offset + 1];
+                            total0 = total0 + tmp;
+                            total1 = total1 + tmp_2;
+                            total2 = total2 + as_float(item.s7) * weight[2 * offset + 0];
+                        }
+                        tile0[slot][lane] = total0;
+                        tile1[slot][lane] = total1;
+                        tile2[slot][lane] = total2;
+                    }
+                }
+                const bool ends_row = tick == steps - 1;
+                row += ends_row;
+                tick = ends_row ? 0 : tick + 1;
+            }
         }
     }
 }
@@ -465,8 +493,8 @@ __attribute__((xcl_dataflow))
 static void update_tile(__global const float16 *restrict kernels, const int table_width,
         const int table_height, const int table_layers, const uint oversample,
         const int8 *small_orders, float16 cache[][4], __global const float16 *restrict unfolded,
-        const int8 *large_orders, __global float *restrict grid0, __global float *restrict grid1,
-        __global float *restrict scatter2, const int width, const int height, const uint16 *pieces,
+        const int8 *large_orders, __global float4 *restrict grid0, __global float4 *restrict grid1,
+        __global float4 *restrict scatter2, const int width, const int height, const uint16 *pieces,
         float tile0[][4], float tile1[][4], float tile2[][4])
 {
     float8 small_weights[16384];
@@ -485,8 +513,8 @@ __kernel void scatter(const int width, const int height, const int table_width,
         const int table_height, const int table_layers, const uint oversample,
         __global const uint16 *restrict placed, __global const uint *restrict entries,
         __global const uint2 *restrict ranges, __global const float16 *restrict kernels,
-        __global const float16 *restrict unfolded, __global float *restrict grid0,
-        __global float *restrict grid1, __global float *restrict scatter2)
+        __global const float16 *restrict unfolded, __global float4 *restrict grid0,
+        __global float4 *restrict grid1, __global float4 *restrict scatter2)
 {
     enum { From_small, From_large, Store, Stop };
     float16 cache[2048][4] __attribute__((xcl_array_partition(complete, 2)));
@@ -504,11 +532,11 @@ __kernel void scatter(const int width, const int height, const int table_width,
     }
     const int tiles_across = (width + 63) / 64, tiles = tiles_across * ((height + 63) / 64);
     int across = 0, down = 0;
-    int last_top = 0, last_bottom = -1, last_steps = 1;
     int cached_plane = -1, cached_reach = 0, streamed_plane = -1, streamed = 0;
 
     each_tile: for (int tile = 0; tile < tiles; tile += 1, across += 1) {
-        for (; across >= tiles_across; across -= tiles_across) {
+        __attribute__((xcl_pipeline_loop(1)))
+        wrap_row: for (; across >= tiles_across; across -= tiles_across) {
             down++;
         }
         const int tile_left = across * 64, tile_top = down * 64;
@@ -534,16 +562,6 @@ __kernel void scatter(const int width, const int height, const int table_width,
                         bottom = min(centre_y + radius - tile_top, 63);
                 const int dx = tile_left + left - centre_x, dy = tile_top + top - centre_y;
                 const int rows = bottom - top + 1, steps = (columns + 3) / 4;
-
-                // Two updates of a pixel must be 16 cycles apart. No piece is shorter, so only the last one counts.
-                const bool overlaps = top <= last_bottom && bottom >= last_top;
-                const int apart = overlaps ? (last_bottom - top) * min(steps, last_steps) : 16;
-                const int pause = max(16 - min(apart, rows * steps), 0);
-                if (kind != Stop) {
-                    last_top = top;
-                    last_bottom = bottom;
-                    last_steps = steps;
-                }
 
                 // A plane is cached once streaming it has taken as long as loading it will.
                 const int plane = item.s3;
@@ -578,7 +596,6 @@ __kernel void scatter(const int width, const int height, const int table_width,
                 item.s0123 = (uint4)(kind, left, top, columns);
                 item.s45 = (uint2)(rows, dx);
                 item.s6 = dy;
-                item.sf = pause;
                 pieces[pieces_at++] = item;
             }
             update_tile(kernels, table_width, table_height, table_layers, oversample, small_orders,
@@ -588,7 +605,7 @@ __kernel void scatter(const int width, const int height, const int table_width,
     }
 }
 
-// Reads `scatter2`, 16 pixels to a word.
+// Reads `scatter2` in bank 1, 16 pixels to a word.
 static void read_scatter2(__global const float16 *restrict scatter2, float16 *scatter2_words,
         const Area area, const int block_top, const int block_bottom, const int width,
         const int height, const int pitch)
@@ -605,18 +622,9 @@ static void read_scatter2(__global const float16 *restrict scatter2, float16 *sc
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 4);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                const float16 word = scatter2[at];
-                scatter2_words[scatter2_words_at++] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             const float16 word = scatter2[at];
             scatter2_words[scatter2_words_at++] = word;
         }
@@ -624,9 +632,9 @@ static void read_scatter2(__global const float16 *restrict scatter2, float16 *sc
 }
 
 // Computes 4 pixels a tick, in a loop that starts one each cycle.
-static void compute_widen_to_sum(float16 *scatter2_words, double norm_partial[16], const Area area,
-        const Area kept, const int block_top, const int block_bottom, const int width,
-        const int height)
+static void compute_widen_to_sum(float16 *scatter2_words, double norm_partial[16],
+        double norm_lost[64], const Area area, const Area kept, const int block_top,
+        const int block_bottom, const int width, const int height)
 {
     const int columns = (area.right - area.left + 3) >> 2;
     const int last_x = area.left + (columns - 1) * 4;
@@ -669,7 +677,18 @@ static void compute_widen_to_sum(float16 *scatter2_words, double norm_partial[16
             norm_lanes[i] = norm_lanes[i] + norm_lanes[i + 1];
         }
         // The partial results take turns, so each has as many cycles to be ready as there are of them.
-        norm_lanes[0] = norm_partial[0] + norm_lanes[0];
+        // What an addition rounds off joins a term that comes late enough for the four adders between them.
+        {
+            const double term = norm_lanes[0] + norm_lost[0];
+            const double rounded = norm_partial[0] + term;
+            const double rounding = term - (rounded - norm_partial[0]);
+            norm_lanes[0] = rounded;
+            __attribute__((opencl_unroll_hint))
+            for (int i = 0; i < 63; i++) {
+                norm_lost[i] = norm_lost[i + 1];
+            }
+            norm_lost[63] = fabs(rounding) < HUGE_VAL ? rounding : 0.0;
+        }
         __attribute__((opencl_unroll_hint))
         for (int i = 0; i < 15; i++) {
             norm_partial[i] = norm_partial[i + 1];
@@ -684,14 +703,14 @@ static void compute_widen_to_sum(float16 *scatter2_words, double norm_partial[16
 // Streams a block of rows. Each array becomes a FIFO between two functions.
 __attribute__((xcl_dataflow))
 static void gridding_block(__global const float16 *restrict scatter2, double norm_partial[16],
-        const Area area, const Area kept, const int block_top, const int block_bottom,
-        const int width, const int height, const int pitch)
+        double norm_lost[64], const Area area, const Area kept, const int block_top,
+        const int block_bottom, const int width, const int height, const int pitch)
 {
     float16 scatter2_words[32768];
 
     read_scatter2(scatter2, scatter2_words, area, block_top, block_bottom, width, height, pitch);
-    compute_widen_to_sum(scatter2_words, norm_partial, area, kept, block_top, block_bottom, width,
-            height);
+    compute_widen_to_sum(scatter2_words, norm_partial, norm_lost, area, kept, block_top,
+            block_bottom, width, height);
 }
 
 // Runs the dataflow region over its part of a frame.
@@ -700,6 +719,7 @@ __kernel void gridding(__global double *restrict norm, __global const float16 *r
         const int width, const int height, const int pitch)
 {
     double norm_partial[16] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    double norm_lost[64] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 16; i++) {
@@ -711,14 +731,15 @@ __kernel void gridding(__global double *restrict norm, __global const float16 *r
         const Area kept = kept_area(left, width, height);
         // As many rows as the arrays hold. The line buffers carry over from block to block.
         int block_rows = 128;
+        __attribute__((xcl_pipeline_loop(1)))
         fit: for (int room = ((area.right - area.left + 15) >> 4) * 32; room <= 4096; room *= 2) {
             block_rows *= 2;
         }
         const int bottom = area.bottom;
         blocks: for (int block_top = area.top; block_top < bottom; block_top += block_rows) {
             const int block_bottom = min(block_top + block_rows, bottom);
-            gridding_block(scatter2, norm_partial, area, kept, block_top, block_bottom, width,
-                    height, pitch);
+            gridding_block(scatter2, norm_partial, norm_lost, area, kept, block_top, block_bottom,
+                    width, height, pitch);
         }
     }
 

@@ -8,11 +8,12 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = sort_items_9fd9a7a6 scatter gridding
-platform = $(or $(PLATFORM),$(error set PLATFORM, or generate with --board))
+KERNELS = sort_items_e4cabe4c scatter gridding
+quoted = '$(subst ','\'',$1)'
+platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 COMMON = -t $(mode) --platform $(platform) --save-temps --temp_dir $(@D)/work $(FLAGS)
-COMPILE = --config gridding.compile.cfg
+COMPILE = -DSTENCL_XILINX --config gridding.compile.cfg
 LINK = --config gridding.link.cfg
 PROFILE = --profile.data all:all:all
 
@@ -41,7 +42,7 @@ build/emulation/emconfig.json:
 
 # Each product has a record of the options that made it, and is made again under any others.
 # The record is written last, so a failed attempt does not make a finished build stale.
-options = '$(subst ','\'',$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))'
+options = $(call quoted,$(strip PLATFORM=$(PLATFORM) FLAGS=$(FLAGS)))
 record = @printf '%s\n' $(options) > $@.options
 differs = $(shell [ "$$(cat $1.options 2>/dev/null)" = $(options) ] || echo $1)
 .PHONY: changed_options

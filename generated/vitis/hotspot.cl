@@ -164,18 +164,17 @@ __attribute__((always_inline)) static void clamp_columns_F32(float pixels[3][6],
 
 // Computes stages on tables, one after another.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void compute_flat_cell_a3899047(__global float *restrict flat_cell0,
-        __global float *restrict flat_cell1, __global float *restrict flat_cell2,
-        __global float *restrict flat_cell3, const float chip, const int frame_width,
-        const int frame_height)
+__kernel void compute_flat_cell_fbb261ad(__global float *restrict flat_cell0,
+        __global float *restrict gx, __global float *restrict gy, __global float *restrict gz,
+        const float chip, const int frame_width, const int frame_height)
 {
     float flat_cell0_entries[1];
-    float flat_cell1_entries[1];
-    float flat_cell2_entries[1];
-    float flat_cell3_entries[1];
+    float gx_entries[1];
+    float gy_entries[1];
+    float gz_entries[1];
 
     // Stage `flat_cell`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage1: for (int i = 0; i < 1; i++) {
         const float width_2 = chip / (float)frame_width;
         const float height_2 = chip / (float)frame_height;
@@ -183,10 +182,15 @@ __kernel void compute_flat_cell_a3899047(__global float *restrict flat_cell0,
         const float along_x = width_2 / (0.1f * height_2);
         const float along_y = height_2 / (0.1f * width_2);
         const float along_z = 0.0005f / (100.0f * width_2 * height_2);
-        flat_cell0_entries[i] = 1.4583334e-7f / capacity;
-        flat_cell1_entries[i] = 1.0f / along_x;
-        flat_cell2_entries[i] = 1.0f / along_y;
-        flat_cell3_entries[i] = 1.0f / along_z;
+        const float gain = 1.4583334e-7f / capacity;
+        const float gx_2 = 1.0f / along_x;
+        const float gy_2 = 1.0f / along_y;
+        const float gz_2 = 1.0f / along_z;
+        const float stiffness = 4.0f * gx_2 + 4.0f * gy_2 + gz_2;
+        flat_cell0_entries[i] = gain * stiffness <= 2.0f ? gain : 1.0f / stiffness;
+        gx_entries[i] = gx_2;
+        gy_entries[i] = gy_2;
+        gz_entries[i] = gz_2;
     }
 
     __attribute__((xcl_pipeline_loop(1)))
@@ -195,15 +199,15 @@ __kernel void compute_flat_cell_a3899047(__global float *restrict flat_cell0,
     }
     __attribute__((xcl_pipeline_loop(1)))
     store2: for (int i = 0; i < 1; i++) {
-        flat_cell1[i] = flat_cell1_entries[i];
+        gx[i] = gx_entries[i];
     }
     __attribute__((xcl_pipeline_loop(1)))
     store3: for (int i = 0; i < 1; i++) {
-        flat_cell2[i] = flat_cell2_entries[i];
+        gy[i] = gy_entries[i];
     }
     __attribute__((xcl_pipeline_loop(1)))
     store4: for (int i = 0; i < 1; i++) {
-        flat_cell3[i] = flat_cell3_entries[i];
+        gz[i] = gz_entries[i];
     }
 }
 
@@ -224,18 +228,9 @@ static void read_power(__global const float16 *restrict power, float16 *power_wo
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 4);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                const float16 word = power[at];
-                power_words[power_words_at++] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             const float16 word = power[at];
             power_words[power_words_at++] = word;
         }
@@ -259,18 +254,9 @@ static void read_temp_state(__global const float16 *restrict temp_state, float16
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 4);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                const float16 word = temp_state[at];
-                temp_state_words[temp_state_words_at++] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             const float16 word = temp_state[at];
             temp_state_words[temp_state_words_at++] = word;
         }
@@ -279,14 +265,14 @@ static void read_temp_state(__global const float16 *restrict temp_state, float16
 
 // Computes 4 pixels a tick, in a loop that starts one each cycle.
 static void compute_diffuse_step1_to_diffuse_step4(float16 *power_words, float16 *temp_state_words,
-        float16 *dst_words, float flat_cell0_entries[1], float flat_cell1_entries[1],
-        float flat_cell2_entries[1], float flat_cell3_entries[1], float4 power_line1[1024],
-        float4 power_line2[1024], float4 power_line3[1024], float4 temp_state_line1[1024],
-        float4 temp_state_line2[1024], float4 diffuse_step1_line1[1024],
-        float4 diffuse_step1_line2[1024], float4 diffuse_step2_line1[1024],
-        float4 diffuse_step2_line2[1024], float4 diffuse_step3_line1[1024],
-        float4 diffuse_step3_line2[1024], const Area area, const Area kept, const int block_top,
-        const int block_bottom, const int width, const int height, const uint steps_left)
+        float16 *dst_words, float flat_cell0_entries[1], float gx_entries[1], float gy_entries[1],
+        float gz_entries[1], float4 power_line1[1024], float4 power_line2[1024],
+        float4 power_line3[1024], float4 temp_state_line1[1024], float4 temp_state_line2[1024],
+        float4 diffuse_step1_line1[1024], float4 diffuse_step1_line2[1024],
+        float4 diffuse_step2_line1[1024], float4 diffuse_step2_line2[1024],
+        float4 diffuse_step3_line1[1024], float4 diffuse_step3_line2[1024], const Area area,
+        const Area kept, const int block_top, const int block_bottom, const int width,
+        const int height, const uint steps_left)
 {
     const int columns = max((area.right - area.left + 3) >> 2, 16);
     const int last_x = area.left + (columns - 1) * 4;
@@ -322,7 +308,8 @@ static void compute_diffuse_step1_to_diffuse_step4(float16 *power_words, float16
     float power_window_3[1][16] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
     // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-    #ifdef __xilinx__
+    // This loop has no label, which would take the promises for itself.
+    #if defined(STENCL_XILINX) || defined(__xilinx__)
     __attribute__((xcl_dependence(variable=power_line1, type="inter", direction="RAW", distance=16,
             dependent="true")))
     __attribute__((xcl_dependence(variable=power_line2, type="inter", direction="RAW", distance=16,
@@ -347,7 +334,7 @@ static void compute_diffuse_step1_to_diffuse_step4(float16 *power_words, float16
             distance=16, dependent="true")))
     #endif
     __attribute__((xcl_pipeline_loop(1)))
-    stream: for (int tick = 0; tick < ticks; tick++) {
+    for (int tick = 0; tick < ticks; tick++) {
         if (y >= area.top && y < area.bottom && x >= area.left && y < block_bottom - 1
                 && (x & 15) == 0 && x < area.right) {
             power_word = power_words[power_words_at++];
@@ -411,10 +398,10 @@ static void compute_diffuse_step1_to_diffuse_step4(float16 *power_words, float16
         for (int lane = 0; lane < 4; lane++) {
             const float tmp = temp_state_taps[2][lane + 1] + temp_state_taps[0][lane + 1];
             const float tmp_2 = 2.0f * temp_state_taps[1][lane + 1];
-            const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+            const float vertical = (tmp - tmp_2) * gy_entries[0];
             const float tmp_3 = temp_state_taps[1][lane + 2] + temp_state_taps[1][lane];
-            const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
-            const float tmp_4 = (80.0f - temp_state_taps[1][lane + 1]) * flat_cell3_entries[0];
+            const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
+            const float tmp_4 = (80.0f - temp_state_taps[1][lane + 1]) * gz_entries[0];
             const float tmp_5 = power[0][lane] + vertical + horizontal + tmp_4;
             const float tmp_6 = temp_state_taps[1][lane + 1] + flat_cell0_entries[0] * tmp_5;
             diffuse_step1[0][lane] = steps_left > 0u ? tmp_6 : temp_state_taps[1][lane + 1];
@@ -474,11 +461,11 @@ static void compute_diffuse_step1_to_diffuse_step4(float16 *power_words, float16
         for (int lane = 0; lane < 4; lane++) {
             const float tmp = diffuse_step1_taps[2][lane + 1] + diffuse_step1_taps[0][lane + 1];
             const float tmp_2 = 2.0f * diffuse_step1_taps[1][lane + 1];
-            const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+            const float vertical = (tmp - tmp_2) * gy_entries[0];
             const float tmp_3 = diffuse_step1_taps[1][lane + 2] + diffuse_step1_taps[1][lane];
-            const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
+            const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
             const float tmp_4 = power_window[0][lane] + vertical + horizontal;
-            const float tmp_5 = (80.0f - diffuse_step1_taps[1][lane + 1]) * flat_cell3_entries[0];
+            const float tmp_5 = (80.0f - diffuse_step1_taps[1][lane + 1]) * gz_entries[0];
             const float tmp_6 = diffuse_step1_taps[1][lane + 1] + flat_cell0_entries[0]
                     * (tmp_4 + tmp_5);
             diffuse_step2[0][lane] = steps_left > 1u ? tmp_6 : diffuse_step1_taps[1][lane + 1];
@@ -538,11 +525,11 @@ static void compute_diffuse_step1_to_diffuse_step4(float16 *power_words, float16
         for (int lane = 0; lane < 4; lane++) {
             const float tmp = diffuse_step2_taps[2][lane + 1] + diffuse_step2_taps[0][lane + 1];
             const float tmp_2 = 2.0f * diffuse_step2_taps[1][lane + 1];
-            const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+            const float vertical = (tmp - tmp_2) * gy_entries[0];
             const float tmp_3 = diffuse_step2_taps[1][lane + 2] + diffuse_step2_taps[1][lane];
-            const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
+            const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
             const float tmp_4 = power_window_2[0][lane] + vertical + horizontal;
-            const float tmp_5 = (80.0f - diffuse_step2_taps[1][lane + 1]) * flat_cell3_entries[0];
+            const float tmp_5 = (80.0f - diffuse_step2_taps[1][lane + 1]) * gz_entries[0];
             const float tmp_6 = diffuse_step2_taps[1][lane + 1] + flat_cell0_entries[0]
                     * (tmp_4 + tmp_5);
             diffuse_step3[0][lane] = steps_left > 2u ? tmp_6 : diffuse_step2_taps[1][lane + 1];
@@ -602,11 +589,11 @@ static void compute_diffuse_step1_to_diffuse_step4(float16 *power_words, float16
         for (int lane = 0; lane < 4; lane++) {
             const float tmp = diffuse_step3_taps[2][lane + 1] + diffuse_step3_taps[0][lane + 1];
             const float tmp_2 = 2.0f * diffuse_step3_taps[1][lane + 1];
-            const float vertical = (tmp - tmp_2) * flat_cell2_entries[0];
+            const float vertical = (tmp - tmp_2) * gy_entries[0];
             const float tmp_3 = diffuse_step3_taps[1][lane + 2] + diffuse_step3_taps[1][lane];
-            const float horizontal = (tmp_3 - tmp_2) * flat_cell1_entries[0];
+            const float horizontal = (tmp_3 - tmp_2) * gx_entries[0];
             const float tmp_4 = power_window_3[0][lane] + vertical + horizontal;
-            const float tmp_5 = (80.0f - diffuse_step3_taps[1][lane + 1]) * flat_cell3_entries[0];
+            const float tmp_5 = (80.0f - diffuse_step3_taps[1][lane + 1]) * gz_entries[0];
             const float tmp_6 = diffuse_step3_taps[1][lane + 1] + flat_cell0_entries[0]
                     * (tmp_4 + tmp_5);
             dst[lane] = steps_left > 3u ? tmp_6 : diffuse_step3_taps[1][lane + 1];
@@ -655,19 +642,9 @@ static void write_dst(__global float16 *restrict dst, float16 *dst_words, const 
     const int words = whole ? rows * pitch_words : row_words;
     runs: for (int run = 0; run < runs; run++) {
         const int start = (top + run) * pitch_words + (area.left >> 4);
-        // Only an access that every iteration makes can burst, so the rest has its own loop.
-        const int bursts = words >> 4;
-        bursts: for (int burst = 0; burst < bursts; burst++) {
-            __attribute__((xcl_pipeline_loop(1)))
-            beats: for (int beat = 0; beat < 16; beat++) {
-                const int at = start + burst * 16 + beat;
-                float16 word;
-                word = dst_words[dst_words_at++];
-                dst[at] = word;
-            }
-        }
+        // The port cuts one long request into bursts.
         __attribute__((xcl_pipeline_loop(1)))
-        rest: for (int at = start + bursts * 16; at < start + words; at++) {
+        transfer: for (int at = start; at < start + words; at++) {
             float16 word;
             word = dst_words[dst_words_at++];
             dst[at] = word;
@@ -679,9 +656,9 @@ static void write_dst(__global float16 *restrict dst, float16 *dst_words, const 
 __attribute__((xcl_dataflow))
 static void hotspot_block(__global const float16 *restrict power,
         __global const float16 *restrict temp_state, __global float16 *restrict dst,
-        float flat_cell0_entries[1], float flat_cell1_entries[1], float flat_cell2_entries[1],
-        float flat_cell3_entries[1], float4 power_line1[1024], float4 power_line2[1024],
-        float4 power_line3[1024], float4 temp_state_line1[1024], float4 temp_state_line2[1024],
+        float flat_cell0_entries[1], float gx_entries[1], float gy_entries[1], float gz_entries[1],
+        float4 power_line1[1024], float4 power_line2[1024], float4 power_line3[1024],
+        float4 temp_state_line1[1024], float4 temp_state_line2[1024],
         float4 diffuse_step1_line1[1024], float4 diffuse_step1_line2[1024],
         float4 diffuse_step2_line1[1024], float4 diffuse_step2_line2[1024],
         float4 diffuse_step3_line1[1024], float4 diffuse_step3_line2[1024], const Area area,
@@ -696,26 +673,25 @@ static void hotspot_block(__global const float16 *restrict power,
     read_temp_state(temp_state, temp_state_words, area, block_top, block_bottom, width, height,
             pitch);
     compute_diffuse_step1_to_diffuse_step4(power_words, temp_state_words, dst_words,
-            flat_cell0_entries, flat_cell1_entries, flat_cell2_entries, flat_cell3_entries,
-            power_line1, power_line2, power_line3, temp_state_line1, temp_state_line2,
-            diffuse_step1_line1, diffuse_step1_line2, diffuse_step2_line1, diffuse_step2_line2,
-            diffuse_step3_line1, diffuse_step3_line2, area, kept, block_top, block_bottom, width,
-            height, steps_left);
+            flat_cell0_entries, gx_entries, gy_entries, gz_entries, power_line1, power_line2,
+            power_line3, temp_state_line1, temp_state_line2, diffuse_step1_line1,
+            diffuse_step1_line2, diffuse_step2_line1, diffuse_step2_line2, diffuse_step3_line1,
+            diffuse_step3_line2, area, kept, block_top, block_bottom, width, height, steps_left);
     write_dst(dst, dst_words, kept, block_top, block_bottom, width, height, pitch);
 }
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void hotspot(__global const float *restrict flat_cell0,
-        __global const float *restrict flat_cell1, __global const float *restrict flat_cell2,
-        __global const float *restrict flat_cell3, __global const float16 *restrict power,
-        __global const float16 *restrict temp_state, __global float16 *restrict dst,
-        const int width, const int height, const int pitch, const uint steps_left)
+__kernel void hotspot(__global const float *restrict flat_cell0, __global const float *restrict gx,
+        __global const float *restrict gy, __global const float *restrict gz,
+        __global const float16 *restrict power, __global const float16 *restrict temp_state,
+        __global float16 *restrict dst, const int width, const int height, const int pitch,
+        const uint steps_left)
 {
     float flat_cell0_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell1_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell2_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float flat_cell3_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gx_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gy_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
+    float gz_entries[1] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float4 power_line1[1024];
     float4 power_line2[1024];
     float4 power_line3[1024];
@@ -729,27 +705,27 @@ __kernel void hotspot(__global const float *restrict flat_cell0,
     float4 diffuse_step3_line2[1024];
 
     flat_cell0_entries[0] = flat_cell0[0];
-    flat_cell1_entries[0] = flat_cell1[0];
-    flat_cell2_entries[0] = flat_cell2[0];
-    flat_cell3_entries[0] = flat_cell3[0];
+    gx_entries[0] = gx[0];
+    gy_entries[0] = gy[0];
+    gz_entries[0] = gz[0];
 
     strips: for (int left = 0; left == 0 || left + 32 < width; left += 4064) {
         const Area area = fetched_area(left, width, height);
         const Area kept = kept_area(left, width, height);
         // As many rows as the arrays hold. The line buffers carry over from block to block.
         int block_rows = 42;
+        __attribute__((xcl_pipeline_loop(1)))
         fit: for (int room = ((area.right - area.left + 15) >> 4) * 32; room <= 4096; room *= 2) {
             block_rows *= 2;
         }
         const int bottom = area.bottom + 4;
         blocks: for (int block_top = area.top; block_top < bottom; block_top += block_rows) {
             const int block_bottom = min(block_top + block_rows, bottom);
-            hotspot_block(power, temp_state, dst, flat_cell0_entries, flat_cell1_entries,
-                    flat_cell2_entries, flat_cell3_entries, power_line1, power_line2, power_line3,
-                    temp_state_line1, temp_state_line2, diffuse_step1_line1, diffuse_step1_line2,
-                    diffuse_step2_line1, diffuse_step2_line2, diffuse_step3_line1,
-                    diffuse_step3_line2, area, kept, block_top, block_bottom, width, height, pitch,
-                    steps_left);
+            hotspot_block(power, temp_state, dst, flat_cell0_entries, gx_entries, gy_entries,
+                    gz_entries, power_line1, power_line2, power_line3, temp_state_line1,
+                    temp_state_line2, diffuse_step1_line1, diffuse_step1_line2, diffuse_step2_line1,
+                    diffuse_step2_line2, diffuse_step3_line1, diffuse_step3_line2, area, kept,
+                    block_top, block_bottom, width, height, pitch, steps_left);
         }
     }
 }

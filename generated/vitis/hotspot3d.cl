@@ -167,7 +167,7 @@ __attribute__((always_inline)) static void clamp_columns_F32(float pixels[3][6],
 
 // Computes stages on tables, one after another.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void compute_solid_cell_3fdbc9e9(__global float *restrict gain,
+__kernel void compute_solid_cell_8841fd5f(__global float *restrict gain,
         __global float *restrict cx, __global float *restrict cy, __global float *restrict cz,
         __global float *restrict solid_cell4, const float chip, const int frame_width,
         const int frame_height, const int frame_layers)
@@ -179,7 +179,7 @@ __kernel void compute_solid_cell_3fdbc9e9(__global float *restrict gain,
     float solid_cell4_entries[1];
 
     // Stage `solid_cell`.
-    __attribute__((xcl_pipeline_loop(1)))
+    __attribute__((xcl_pipeline_loop))
     stage1: for (int i = 0; i < 1; i++) {
         const float width_2 = chip / (float)frame_width;
         const float height_2 = chip / (float)frame_height;
@@ -191,10 +191,13 @@ __kernel void compute_solid_cell_3fdbc9e9(__global float *restrict gain,
         const float gx = 1.0f / along_x;
         const float gy = 1.0f / along_y;
         const float gz = 1.0f / along_z;
-        const float cx_2 = gain_2 * gx;
-        const float cy_2 = gain_2 * gy;
-        const float cz_2 = gain_2 * gz;
-        gain_entries[i] = gain_2;
+        const float links_along_z = frame_layers > 1 ? 5.0f : 1.0f;
+        const float stiffness = 4.0f * gx + 4.0f * gy + links_along_z * gz;
+        const float gain_3 = gain_2 * stiffness <= 2.0f ? gain_2 : 1.0f / stiffness;
+        const float cx_2 = gain_3 * gx;
+        const float cy_2 = gain_3 * gy;
+        const float cz_2 = gain_3 * gz;
+        gain_entries[i] = gain_3;
         cx_entries[i] = cx_2;
         cy_entries[i] = cy_2;
         cz_entries[i] = cz_2;
@@ -243,18 +246,9 @@ static void read_power(__global const float16 *restrict power, float16 *power_wo
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (base + top + run) * pitch_words + (area.left >> 4);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    const float16 word = power[at];
-                    power_words[power_words_at++] = word;
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 const float16 word = power[at];
                 power_words[power_words_at++] = word;
             }
@@ -281,18 +275,9 @@ static void read_temp_state(__global const float16 *restrict temp_state, float16
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (base + top + run) * pitch_words + (area.left >> 4);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    const float16 word = temp_state[at];
-                    temp_state_words[temp_state_words_at++] = word;
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 const float16 word = temp_state[at];
                 temp_state_words[temp_state_words_at++] = word;
             }
@@ -376,7 +361,8 @@ static void compute_diffuse3d_step1_to_diffuse3d_step4(float16 *power_words,
     float power_window_3[1][16] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
     // A line buffer's slot comes round again after `columns` ticks, which is at least 16.
-    #ifdef __xilinx__
+    // This loop has no label, which would take the promises for itself.
+    #if defined(STENCL_XILINX) || defined(__xilinx__)
     __attribute__((xcl_dependence(variable=power_plane1, type="inter", direction="RAW", distance=16,
             dependent="true")))
     __attribute__((xcl_dependence(variable=power_plane2, type="inter", direction="RAW", distance=16,
@@ -445,7 +431,7 @@ static void compute_diffuse3d_step1_to_diffuse3d_step4(float16 *power_words,
             distance=16, dependent="true")))
     #endif
     __attribute__((xcl_pipeline_loop(1)))
-    stream: for (int tick = 0; tick < ticks; tick++) {
+    for (int tick = 0; tick < ticks; tick++) {
         if (z >= 0 && z < layers && x >= area.left && y >= area.top && z < block_bottom - 1
                 && (x & 15) == 0 && x < area.right) {
             power_word = power_words[power_words_at++];
@@ -1028,19 +1014,9 @@ static void write_dst(__global float16 *restrict dst, float16 *dst_words, const 
         const int words = whole ? rows * pitch_words : row_words;
         runs: for (int run = 0; run < runs; run++) {
             const int start = (base + top + run) * pitch_words + (area.left >> 4);
-            // Only an access that every iteration makes can burst, so the rest has its own loop.
-            const int bursts = words >> 4;
-            bursts: for (int burst = 0; burst < bursts; burst++) {
-                __attribute__((xcl_pipeline_loop(1)))
-                beats: for (int beat = 0; beat < 16; beat++) {
-                    const int at = start + burst * 16 + beat;
-                    float16 word;
-                    word = dst_words[dst_words_at++];
-                    dst[at] = word;
-                }
-            }
+            // The port cuts one long request into bursts.
             __attribute__((xcl_pipeline_loop(1)))
-            rest: for (int at = start + bursts * 16; at < start + words; at++) {
+            transfer: for (int at = start; at < start + words; at++) {
                 float16 word;
                 word = dst_words[dst_words_at++];
                 dst[at] = word;
@@ -1154,6 +1130,7 @@ __kernel void hotspot3d(__global const float *restrict gain, __global const floa
             const Area kept = kept_area(left, slab, slab_rows, width, height);
             // As many layers as the arrays hold. The line buffers carry over from block to block.
             int block_layers = 4;
+            __attribute__((xcl_pipeline_loop(1)))
             fit: for (int room = ((area.right - area.left + 15) >> 4) * 32; room <= 512;
                     room *= 2) {
                 block_layers *= 2;

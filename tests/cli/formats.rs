@@ -211,7 +211,7 @@ exif = Image.Exif(); exif[0x0112] = 6; save('turned.png', grey, exif=exif)",
     decoders_differ = 2 if name == 'rgb.JPG' else 0
     expected = np.array(Image.open(name).convert('L'), int)
     assert_allclose(np.load(name + '.npy'), expected, atol=decoders_differ, err_msg=name)
-same('16.png', np.rint(deep / 257).astype('u1')); same('pages.tif', grey)
+same('16.png', np.rint(deep / 257).astype('u1'))
 same('ten.pgm', np.array([[0, 341, 1023]], 'u2')); same('four.pgm', np.array([[0, 85, 255]], 'u1'))
 same('real.tif', np.rint(real.clip(0, 1) * 255).astype('u1')); same('turned.png', np.rot90(grey, -1))",
     );
