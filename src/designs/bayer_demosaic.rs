@@ -53,9 +53,9 @@ where
     i32: From<T>,
 {
     let mut sum = 0;
-    for row in 0..5 {
-        for column in 0..5 {
-            sum += filter[row][column] * i32::from(raw.at(column as i32 - 2, row as i32 - 2));
+    for dy in -2..=2 {
+        for dx in -2..=2 {
+            sum += filter[(dy + 2) as usize][(dx + 2) as usize] * i32::from(raw.at(dx, dy));
         }
     }
     sum
