@@ -143,7 +143,10 @@ fn signed_digits(number: i128) -> u32 {
 
 #[cfg(test)]
 mod tests {
+    use stencl_manifest::Target;
+
     use super::*;
+    use crate::dialect::Dialect;
 
     #[test]
     fn a_run_of_ones_takes_two_digits() {
@@ -155,7 +158,8 @@ mod tests {
 
     #[test]
     fn a_ram_takes_the_shape_that_wastes_least() {
-        let rams = |bits, depth| Fabric::XILINX.store(bits, depth).block_rams;
+        let prices = Prices(Dialect::of(Target::Vitis).unwrap().fabric);
+        let rams = |bits, depth| prices.store(bits, depth).block_rams;
         assert_eq!([rams(8, 2048), rams(8, 2049), rams(512, 120), rams(512, 32)], [1, 2, 15, 0]);
     }
 }
