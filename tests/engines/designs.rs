@@ -146,6 +146,22 @@ pub fn stamps(
     })
 }
 
+#[stencil]
+fn by_size(mass: f32) -> ([i32; 2], i32, bool) {
+    ([(mass > 1.0) as i32, 0], 0, true)
+}
+
+/// Small masses all fall on the first pixel, and large ones on the second.
+#[pipeline(outputs(total, skipped))]
+pub fn piled(#[shape(count)] masses: Array<f32>, side: Arg<u32>) -> (Image<f32>, Arg<u32>) {
+    set_frame([side; 2]);
+    scatter(1, |item| {
+        let (centre, radius, keep) = by_size(item.of(masses));
+        item.covers(centre, radius, keep);
+        item.of(masses)
+    })
+}
+
 /// `design` with each `KEY=VALUE` of `settings`.
 pub fn with(design: &stencl::Design, settings: &str) -> stencl::Design {
     let pairs = settings.split_whitespace().map(|pair| pair.split_once('=').unwrap());

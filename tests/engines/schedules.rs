@@ -5,7 +5,7 @@ use stencl::host::{Controller, Options, Ports, Program};
 use stencl::{Design, Size, Target};
 use stencl_codegen::sim;
 
-use crate::designs::{between, inputs, oblong, squared, stamps, tinted, wild, with};
+use crate::designs::{between, inputs, oblong, piled, squared, stamps, tinted, wild, with};
 use crate::python;
 use crate::support::agreement::{assert_agrees, build};
 use crate::support::{Scratch, emulator, pocl};
@@ -188,4 +188,25 @@ fn a_controller_takes_arrays_as_tiles() {
         (expected.size(), expected.pixels().unwrap()),
         (Size::new(7, 5), &dst.read().unwrap()[..])
     );
+}
+
+/// Plain additions of these would be off by 2·10⁻³.
+#[test]
+fn a_crowded_pixel_keeps_its_sum_on_fpgas() {
+    let count = 200_000;
+    let mut masses = vec![0.1f32; count];
+    masses.push(f32::INFINITY);
+    let masses = stencl::Frame::from_pixels(Size::new(count as u32 + 1, 1), &masses);
+    let bindings = stencl::Bindings::new().input("masses", &masses).argument("side", 2u32);
+    let [on_intel, on_xilinx] =
+        [Target::Aoc, Target::Vitis].map(|target| piled::design().generate(target).unwrap());
+    for program in [emulator::build(&on_intel), build(&on_xilinx)] {
+        let outputs = program.run(&bindings).unwrap();
+        let pixels = outputs[0].1.pixels::<f32>().unwrap();
+        assert!(
+            (f64::from(pixels[0]) / (count as f64 * f64::from(0.1f32)) - 1.0).abs() < 1e-6,
+            "{pixels:?}"
+        );
+        assert_eq!(pixels[1..], [f32::INFINITY, 0.0, 0.0]);
+    }
 }

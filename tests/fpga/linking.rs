@@ -164,6 +164,9 @@ fn a_large_buffer_spans_hbm_channels() {
     let wires = |design| settings(&on(design, "u50").unwrap());
     assert_has(&wires(large(copy::design(), "1920x1080")), &[".src:HBM[0]\n", ".dst:HBM[1]\n"]);
     assert_has(&wires(copy::design()), &[".src:HBM[0:15]\n", ".dst:HBM[16:31]\n"]);
+    // The real scan has 2,267 MiB of views, and 47 KiB of matrices.
+    let scan = wires(large(designs::backproject::design(), "512x512x512"));
+    assert_has(&scan, &[".views:HBM[0:28]\n", ".matrices:HBM[29]\n", ".volume:HBM[30:31]\n"]);
     let named = with(large(copy::design(), "16384x16384"), &[("banks", "src:0+dst:4")]);
     assert_has(&wires(named), &[".src:HBM[0:3]\n", ".dst:HBM[4:19]\n"]);
 }

@@ -167,6 +167,11 @@ impl Scatter {
         self.weights.as_ref().map_or(&[], |weights| &weights.table)
     }
 
+    /// The update of a pixel with [compensated](Body::compensating) sums. Its inputs are those of `term`, and then the sums.
+    pub fn compensated_update(&self) -> Body {
+        self.term.compensating(self.table().len() + 2 + self.words())
+    }
+
     /// The words of an item after its [`Field`]s.
     pub fn words(&self) -> usize {
         self.prelude.body.results().len() - Field::COUNT

@@ -4,6 +4,7 @@ mod assembly;
 mod body;
 mod border;
 mod builder;
+mod compensation;
 mod engine;
 mod graph;
 mod graph_builder;

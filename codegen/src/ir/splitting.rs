@@ -136,4 +136,25 @@ impl Body {
         let sums = sums.collect();
         body.finish(sums)
     }
+
+    /// The same by Kahan's summation. Behind the sums, as inputs and as results, comes what each
+    /// float sum has lost.
+    #[must_use]
+    pub fn compensating(&self, first: usize) -> Self {
+        let (mut body, terms) = BodyBuilder::resuming(self);
+        let (mut sums, mut losses) = (Vec::new(), Vec::new());
+        for (&term, position) in terms.iter().zip(first..) {
+            let ty = body.ty(term);
+            let sum = body.input(position, ty);
+            if ty.is_float() {
+                let lost = body.input(first + terms.len() + losses.len(), ty);
+                let [sum, lost] = body.add_compensated([sum, lost, term]);
+                sums.push(sum);
+                losses.push(lost);
+            } else {
+                sums.push(body.binary(Binary::Add, sum, term));
+            }
+        }
+        body.finish([sums, losses].concat())
+    }
 }

@@ -177,10 +177,10 @@ pub(super) fn area(plan: &Plan<'_>, stage: StageId, prices: Prices) -> Usage {
                         + prices.store(32 * form.lanes * channels, many))
                         * 2
             });
+            let update = own.compensated_update();
             let banks = (prices.store(32, form.steps().into()) + choice(form.lanes))
-                * (results.len() as u64 - 1);
-            let tile = (banks + logic(&own.term.accumulating(usize::from(u16::MAX), false)))
-                * lanes
+                * update.results().len() as u64;
+            let tile = (banks + logic(&update)) * lanes
                 + ports(&results[..results.len() - 1], 32 * form.lanes);
             sort + (prices.mover(word)
                 + prices.mover(32) * 2

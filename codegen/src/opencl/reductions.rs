@@ -2,7 +2,7 @@
 
 use super::Names;
 use super::printer::{Code, Leaves, print_within};
-use crate::ir::{Binary, BodyBuilder, Compare, Label, ScalarType, Tap, Unary, Value};
+use crate::ir::{Binary, BodyBuilder, ScalarType, Tap, Value};
 
 /// `op` of two scalars of type `ty`, as one expression.
 pub fn combination(op: Binary, ty: ScalarType, operands: [&str; 2]) -> String {
@@ -24,18 +24,7 @@ pub fn combination_of_vectors(
 ///
 /// It has the bits of [`add_compensated`](crate::interpret::add_compensated).
 pub fn compensated_addition(ty: ScalarType, operands: [&str; 3], names: &Names<'_>) -> Code {
-    print((ty, 1), operands, names, |body, [sum, lost, term]| {
-        let term = body.binary(Binary::Add, term, lost);
-        let next = body.binary(Binary::Add, sum, term);
-        let added = body.binary(Binary::Sub, next, sum);
-        let lost = body.binary(Binary::Sub, term, added);
-        for (value, name) in [(term, "term"), (next, "rounded"), (lost, "rounding")] {
-            body.label(value, Label { name, declared: true });
-        }
-        let (size, infinity) = (body.unary(Unary::Abs, lost), body.real(ty, f64::INFINITY));
-        let (is_finite, zero) = (body.compare(Compare::Lt, size, infinity), body.number(ty, 0));
-        vec![next, body.select(is_finite, lost, zero)]
-    })
+    print((ty, 1), operands, names, |body, inputs| body.add_compensated(inputs).into())
 }
 
 fn print<const N: usize>(

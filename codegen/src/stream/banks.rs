@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use stencl_manifest::{Buffer, Size};
+use stencl_manifest::{Buffer, Extent, Scalar, Size};
 
 use super::{Plan, ports};
 use crate::dialect::Banking;
@@ -34,9 +34,9 @@ struct Load {
     ports: u32,
     /// The bytes that are moved for each pixel.
     traffic: usize,
-    /// The bytes that are known before a run, and whether there are others.
+    /// The bytes that are known before a run, and a guess at the others.
     bytes: u64,
-    grows: bool,
+    guessed: u64,
 }
 
 /// Buffers that share a bank.
@@ -62,6 +62,20 @@ struct Placer<'a> {
 pub(crate) fn pixel_traffic(buffer: &Buffer) -> usize {
     let bytes = buffer.element.bytes() * buffer.channels as usize;
     if buffer.extent.fixed().is_some() { 0 } else { bytes }
+}
+
+/// The pixels in a large case of an image or an array whose size comes with a run.
+fn usual_pixels(plan: &Plan<'_>, extent: Extent) -> u64 {
+    const ITEMS: u32 = 1 << 24;
+    let side = |extent: Extent| if extent.is_volume() { 512 } else { 4096 };
+    let length = |position: usize| {
+        let arrays = plan.buffers.iter().map(|buffer| buffer.extent);
+        let sides = arrays.filter(|own| own.has_length(position) && !own.is_sequence()).map(side);
+        sides.min().unwrap_or(ITEMS).into()
+    };
+    let lengths: Vec<Scalar> = (0..plan.graph.arguments().len()).map(length).collect();
+    extent.given(Size::new(side(extent), side(extent)).with_layers(side(extent)), &lengths).pixels()
+        as u64
 }
 
 impl BankMap {
@@ -138,7 +152,8 @@ impl Load {
         let pixel = buffer.element.bytes() as u64 * u64::from(buffer.channels);
         let bytes =
             size.map_or(0, |size| size.pixels() as u64 * pixel).next_multiple_of(PAGE_BYTES);
-        Self { ports, traffic: pixel_traffic(buffer), bytes, grows: size.is_none() }
+        let guessed = if size.is_some() { 0 } else { usual_pixels(plan, buffer.extent) * pixel };
+        Self { ports, traffic: pixel_traffic(buffer), bytes, guessed }
     }
 
     fn and(self, other: Self) -> Self {
@@ -146,14 +161,14 @@ impl Load {
             ports: self.ports + other.ports,
             traffic: self.traffic + other.traffic,
             bytes: self.bytes + other.bytes,
-            grows: self.grows || other.grows,
+            guessed: self.guessed + other.guessed,
         }
     }
 
     /// The channels of `bytes` each that it needs, and those that it has a use for.
     fn channels(self, bytes: u64) -> [u32; 2] {
         let holding = |frames: u64| (frames * self.bytes).div_ceil(bytes).clamp(1, 1 << 16) as u32;
-        [holding(1), if self.grows { u32::MAX } else { holding(FRAMES_UNDER_WAY) }]
+        [holding(1), if self.guessed > 0 { u32::MAX } else { holding(FRAMES_UNDER_WAY) }]
     }
 }
 
@@ -248,7 +263,7 @@ impl<'a> Placer<'a> {
             elsewhere,
         ];
         let ways: Vec<_> = ways.into_iter().flatten().collect();
-        let last = "split the pipeline into two designs";
+        let last = "give it fewer passes, tables or outputs, such as by a design parameter";
         let ways = if ways.is_empty() { last.to_owned() } else { ways.join(", or ") };
         Error::setting(format!("{reason}; {ways}"))
     }
@@ -347,7 +362,7 @@ impl<'a> Placer<'a> {
         }
     }
 
-    /// Gives each group HBM channels of its own: what it needs, and of the rest a share by its pixels' size.
+    /// Gives each group HBM channels of its own: what it needs, and a share of the rest. Those of unknown size come first.
     fn share_channels(&mut self, channels: u32) -> Result<(), Error> {
         let loads: Vec<_> = self.groups.iter().map(|group| group.load).collect();
         let asked: Vec<_> = loads.iter().map(|load| load.channels(self.bank_bytes)).collect();
@@ -363,7 +378,9 @@ impl<'a> Placer<'a> {
         };
         for _ in 0..spare {
             let wanting = (0..spans.len()).filter(|&at| spans[at] < asked[at][1]);
-            let pressure = |&at: &usize| (loads[at].traffic << 16) / spans[at] as usize;
+            let pressure = |&at: &usize| {
+                [loads[at].guessed, loads[at].bytes].map(|bytes| bytes / u64::from(spans[at]))
+            };
             let Some(next) = wanting.rev().max_by_key(pressure) else { break };
             spans[next] += 1;
         }

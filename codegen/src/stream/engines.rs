@@ -63,6 +63,8 @@ pub struct ScatterTiles {
     pub cache: Option<u32>,
     /// The tiles of the largest frame, for each of which the sort has a counter.
     pub most_tiles: u32,
+    /// The least cycles between two updates of one pixel, in a loop that goes on from piece to piece.
+    pub distance: u32,
 }
 
 /// The memory words that hold some neighbouring pixels, with all channels of their buffer.
@@ -102,8 +104,8 @@ impl GatherBlocks {
 }
 
 impl ScatterTiles {
-    /// The least cycles between two updates of one pixel, which covers an addition and the RAM's delay.
-    pub const DISTANCE: u32 = 16;
+    /// The cycles that cover an addition and a RAM's delay, and those for a compensated float sum's four.
+    const DISTANCES: [u32; 2] = [16, 32];
     /// Planes are sorted by their remainder on division by this.
     pub const PLANES: u32 = 256;
     /// The items whose places the sort holds at a time.
@@ -170,11 +172,14 @@ impl Blocking {
                 let [cache] = sides(&keys.cache, "cache", [128], [WORD])?;
                 let tile = sides(&keys.tile, "tile", [64, 64], [lanes.max(8), 8])?;
                 let cache = own.weights.as_ref().map(|_| cache);
+                let has_float_sum =
+                    graph[stage].results.iter().any(|&sum| graph[sum].ty.is_float());
                 Self::Scatter(ScatterTiles {
                     lanes,
                     tile,
                     cache,
                     most_tiles: counted_tiles(tile, max_width)?,
+                    distance: ScatterTiles::DISTANCES[usize::from(has_float_sum)],
                 })
             }
         })

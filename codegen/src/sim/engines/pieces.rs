@@ -74,7 +74,7 @@ impl Cutter<'_> {
         let overlapped = self.last.filter(|last| top < last.top + last.rows && bottom >= last.top);
         let apart = overlapped
             .map_or(u32::MAX, |last| (last.top + last.rows - 1 - top) * steps.min(last.steps));
-        let pause = ScatterTiles::DISTANCE.saturating_sub(apart.min(rows * steps));
+        let pause = self.form.distance.saturating_sub(apart.min(rows * steps));
         let weights = item
             .map_or(Origin::Store, |item| self.choose(item, left as i32 - centre, [steps, rows]));
         *self.last.insert(Piece {
@@ -192,9 +192,7 @@ fn is_safe(tiles: &[Vec<Piece>], form: &ScatterTiles) -> bool {
             now += 1;
             let before = (first..(piece.left + piece.columns).min(first + lanes))
                 .filter_map(|column| updated[(row * wide + column) as usize].replace(now));
-            before.fold(is_safe, |is_safe, then| {
-                is_safe && now - then >= ScatterTiles::DISTANCE.into()
-            })
+            before.fold(is_safe, |is_safe, then| is_safe && now - then >= form.distance.into())
         })
     })
 }

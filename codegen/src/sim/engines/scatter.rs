@@ -9,9 +9,6 @@ use crate::stream::{ScatterTiles, WORD};
 
 /// The cycles of an iteration that reads a counter from a RAM and writes it back, or that chooses an engine.
 const COUNTING: f64 = 3.0;
-/// The depth that is assumed for the loop of one piece: two accesses to a RAM, a product and a sum.
-const DRAIN: f64 = 32.0;
-
 impl Pieces {
     pub(super) fn time(&self, scatter: &Scatter, form: &ScatterTiles, ledger: &mut Ledger<'_>) {
         let cycles = self.sort(scatter, ledger);
@@ -89,8 +86,10 @@ impl Pieces {
         let (channels, scale) = (scatter.table().len() as u32, self.scale);
         let (sums, is_flat) =
             (&results[..results.len() - 1], ledger.plan.options.dialect.compiler.flushes);
-        // What the loop of a piece loses on the chip, and if it also waits for memory.
-        let [restart, refetch] = if is_flat { [0.0; 2] } else { [DRAIN, DRAIN + latency] };
+        // The loop of a piece is taken to be as deep again before its sums as they are themselves.
+        let depth = f64::from(2 * form.distance);
+        // What that loop loses on the chip, and if it also waits for memory.
+        let [restart, refetch] = if is_flat { [0.0; 2] } else { [depth, depth + latency] };
         let under_way = if is_flat { latency } else { restart };
         let runs = tiles.iter().flat_map(|tile| {
             tile.chunks(if is_region { ScatterTiles::CHUNK as usize } else { usize::MAX })

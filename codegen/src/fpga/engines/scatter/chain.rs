@@ -155,17 +155,13 @@ impl Writer<'_, '_> {
         };
         self.frame(&mut draft);
         let channels = scatter.table().len();
-        let totals = numbered("total", results.len(), |at| at.to_string());
+        let totals = numbered("total", self.form.sum_types.len(), |at| at.to_string());
         let inputs = term_inputs(
             scatter,
             numbered("weight[", channels, |at| format!("{channels} * offset + {at}]")),
             &totals,
         );
-        let add = draft.block(
-            &scatter.term.accumulating(inputs.len() - totals.len(), false),
-            &inputs,
-            &totals,
-        );
+        let add = draft.block(&scatter.compensated_update(), &inputs, &totals);
 
         let mut arrays = vec![array("const uint16", &links.pieces)];
         let vector = self

@@ -36,13 +36,13 @@ struct Form<'a> {
     #[serde(flatten)]
     tiles: &'a ScatterTiles,
     steps: u32,
-    distance: u32,
     planes: u32,
     held: u32,
     chunk: u32,
     is_flat: bool,
     /// Whether the chain is one kernel with a dataflow region, which takes a chunk of pieces at a time.
     is_region: bool,
+    /// Those of the sums, and then of what each float sum has lost. Each has a tile.
     sum_types: Vec<String>,
     weights: Option<WeightTypes>,
 }
@@ -89,13 +89,12 @@ impl Source<'_> {
         let form = Form {
             tiles,
             steps: tiles.steps(),
-            distance: ScatterTiles::DISTANCE,
             planes: ScatterTiles::PLANES,
             held: ScatterTiles::HELD,
             chunk: ScatterTiles::CHUNK,
             is_flat: options.dialect.compiler.flushes,
             is_region: options.dialect.has_regions(),
-            sum_types: result_types(&scatter.term),
+            sum_types: result_types(&scatter.compensated_update()),
             weights,
         };
         let units = options.compute_units;
