@@ -69,7 +69,9 @@ impl Study {
 
     pub(crate) fn changed(&self) -> Error {
         let Self { design, .. } = self;
-        Error::Design(format!("`{design}` or its board has changed since the sweep; run it again"))
+        Error::Design(format!(
+            "`{design}`, its board or stencl has changed since the sweep; run it again"
+        ))
     }
 
     /// A digest of the graph with its attributes, of what it generates by default, and of where it

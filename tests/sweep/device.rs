@@ -120,5 +120,9 @@ fn a_boards_builds_are_verified_and_timed() {
     assert_eq!(first["seconds"], points(&estimated)[0]["seconds"]);
     assert_eq!(tally(&moody(time, "1").succeeds().json()), [0, 3]);
     moody(time, "3").fails(1, &["`moody`", "changed"]);
+    // Other kernels with the same results are what a new stencl gives.
+    fs::remove_dir_all(scratch.path(&format!("s/points/{}", column(&estimated, "id")[2]))).unwrap();
+    let again = run(scratch.program("moody", time).env("ROUNDABOUT", "1")).succeeds().json();
+    assert_eq!((column(&again, "id"), tally(&again)), (column(&estimated, "id"), [1, 2]));
     moody(&format!("{time} --size 9x9"), "1").fails(2, &["40x6"]);
 }

@@ -68,6 +68,11 @@ impl<'a> Run<'a> {
         let id = self.subjects.id(self.study, &settings);
         let mut point = self.sweep.point(&id).cloned().unwrap_or(Point::new(id, Settings::new()));
         point.settings = settings;
+        self.resumed(point)
+    }
+
+    /// `point`, with its failure forgotten if such are to be tried again.
+    pub(super) fn resumed(&self, mut point: Point) -> Point {
         if self.retries && !matches!(point.status, Status::Ok | Status::Invalid | Status::Oversized)
         {
             point.mark(Status::Ok, "");

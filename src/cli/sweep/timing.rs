@@ -83,15 +83,9 @@ impl Timing {
         let mode = if is_emulator { Mode::Emulation } else { Mode::Hardware };
         let product =
             Recipe::new(&Manifest::new(&run.study.design, run.study.target), mode).product;
-        let mut built = Vec::new();
-        for old in run.sweep.points() {
-            let binary = run.sweep.folder_of(&old.id).join(&product);
-            let point = binary.is_file().then(|| run.point(old.settings.clone()));
-            if point.as_ref().is_some_and(|point| point.id != old.id) {
-                return Err(run.study.changed().into());
-            }
-            built.extend(point.map(|point| (point, binary)));
-        }
+        let binary = |point: &Point| run.sweep.folder_of(&point.id).join(&product);
+        let points = run.sweep.points().filter(|point| binary(point).is_file());
+        let mut built: Vec<_> = points.map(|own| (run.resumed(own.clone()), binary(own))).collect();
         if built.is_empty() {
             let (folder, mode) = (run.sweep.folder().display(), mode.name());
             let message =
@@ -99,11 +93,22 @@ impl Timing {
             return Err(Failure::job(message));
         }
         run.begin(run.sweep.points().map(|point| point.id.clone()).collect())?;
-        built.retain(|(point, binary)| !watch.is_finished(run, point, Some(binary)));
+        // A new stencl generates other kernels, and so other ids, from the same design. Whether an
+        // earlier build still fits the design is for its results to show.
+        let (study, subjects) = (run.study, run.subjects);
+        let is_earlier = |point: &Point| subjects.id(study, &point.settings) != point.id;
+        built.retain(|(point, binary)| {
+            is_earlier(point) || !watch.is_finished(run, point, Some(binary))
+        });
         run.tally.expect(built.len());
         let work =
             |worker: &mut Worker, (point, binary)| watch.time(worker, point, Some(binary), None);
-        crew.share(built.into_iter(), work, |points| run.record(points))
+        crew.share(built.into_iter(), work, |points| {
+            match points.iter().any(|point| is_earlier(point) && point.status != Status::Ok) {
+                true => Err(study.changed().into()),
+                false => run.record(points),
+            }
+        })
     }
 
     /// Searches `space` from `start`, until `budget` has passed since `began`.

@@ -11,6 +11,7 @@ fn add(src: u8, amount: u8) -> u8 {
 }
 
 /// Adds the variable `AMOUNT`, which stands for an edit of the source. With `MENDED`, all moods are calm.
+/// With `ROUNDABOUT`, it takes two stages to the same result.
 #[pipeline]
 fn moody(src: Image<u8>, #[default(String::new())] mood: String) -> Result<Image<u8>, String> {
     static BUILDS: AtomicU8 = AtomicU8::new(0);
@@ -31,7 +32,8 @@ fn moody(src: Image<u8>, #[default(String::new())] mood: String) -> Result<Image
         _ if mood.contains('!') => return Err(mood),
         _ => {}
     }
-    Ok(add(src, amount))
+    let is_roundabout = env::var_os("ROUNDABOUT").is_some();
+    Ok(if is_roundabout { add(add(src, 9), amount.wrapping_sub(9)) } else { add(src, amount) })
 }
 
 fn main() -> process::ExitCode {
