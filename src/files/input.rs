@@ -106,7 +106,7 @@ pub(super) fn decode(
     let numbers = |frame| Contents { frame, white: None };
     let ty = if port.values.point.is_some() { ScalarType::F64 } else { port.element };
     if bytes.starts_with(npy::MAGIC) {
-        return npy::decode(bytes, port, losses).map(numbers);
+        return npy::decode(bytes, port).map(numbers);
     }
     let unmarked = pnm::without_mark(bytes)?;
     let bytes = unmarked.as_deref().unwrap_or(bytes);

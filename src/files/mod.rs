@@ -33,6 +33,9 @@ pub(crate) use originals::Originals;
 pub(crate) use output::{Batch, Destination};
 pub(crate) use text::plain_text;
 
+const SEVERAL_PICTURES: &str = "it holds several pictures, and the port takes one; save each as a file of \
+                                its own, which a pattern such as f%03d.png then runs through";
+
 /// What is wrong with a file's contents; [`FileError`] adds which file it is.
 pub(crate) type Fault = Box<dyn std::error::Error>;
 

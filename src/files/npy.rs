@@ -4,8 +4,8 @@ use npyz::num_complex::Complex;
 use npyz::{AutoSerialize, DType, NpyFile, NpyHeader, Order, WriteOptions, WriterBuilder};
 use stencl_manifest::{Buffer, Element, Frame, ScalarType, Size, with_element};
 
+use super::Fault;
 use super::claims::claimed_for;
-use super::{Fault, Losses};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// A plain array's header has two, and each that nests doubles the time of `npyz`'s parser.
@@ -13,11 +13,11 @@ const MAX_BRACKETS: usize = 8;
 const DAMAGED_HEADER: &str = "its .npy header is damaged or cut short";
 
 /// A fixed-point port takes floats, or else its own steps.
-pub(super) fn decode(bytes: &[u8], port: &Buffer, losses: &mut Losses) -> Result<Frame, Fault> {
+pub(super) fn decode(bytes: &[u8], port: &Buffer) -> Result<Frame, Fault> {
     let (header, data) = header(bytes)?;
     let frame = read_array(header, data, port)?;
     if data.len() > frame.bytes().len() {
-        losses.push("it goes on past its first array; only that is read".to_owned());
+        return Err("it goes on past the array that its header describes; give each array a file of its own".into());
     }
     Ok(frame)
 }

@@ -11,7 +11,7 @@ use stencl_manifest::{Frame, ScalarType, Size};
 use super::claims::{DAMAGED, DEFLATE_RATIO, JPEG_BLOCK, claimed_size, room, untouched};
 use super::frames::from_bytes;
 use super::levels::{Picture, WAS_CMYK, Wanted};
-use super::{Fault, Losses, pnm, tiff};
+use super::{Fault, Losses, SEVERAL_PICTURES, pnm, tiff};
 
 pub(super) fn decode(bytes: &[u8], wanted: Wanted, losses: &mut Losses) -> Result<Picture, Fault> {
     let decoded = match format_of(bytes).ok_or("it is no picture")? {
@@ -63,12 +63,12 @@ fn decode_as(
     Ok((from_bytes(sample, size, colour.channel_count().into(), &samples).into(), orientation))
 }
 
-/// What `image` changes or leaves out without a word.
+/// What `image` changes without a word. What it would leave out is refused.
 fn lost_in_decoding(format: ImageFormat, bytes: &[u8]) -> Result<Option<String>, Fault> {
     Ok(match format {
-        ImageFormat::Png => PngDecoder::new(Cursor::new(bytes))?
-            .is_apng()?
-            .then(|| "it is animated; only its first picture is read".to_owned()),
+        ImageFormat::Png if PngDecoder::new(Cursor::new(bytes))?.is_apng()? => {
+            return Err(SEVERAL_PICTURES.into());
+        }
         ImageFormat::Jpeg => jpeg_segments(bytes)
             .any(|own| matches!(own, [0xff, 0xc0..=0xc2, _, _, _, _, _, _, _, 4, ..]))
             .then(|| WAS_CMYK.to_owned()),

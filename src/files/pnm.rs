@@ -34,7 +34,7 @@ pub(super) fn check(bytes: &[u8], losses: &mut Losses) -> Result<(), Fault> {
         return Err(format!("it has a level of {level}, and its header allows {white}").into());
     }
     if has_more {
-        losses.push("it goes on past its first picture; only that is read".to_owned());
+        return Err("it goes on past the picture that its header describes; give each picture a file of its own".into());
     }
     if white != 1 && !fills_bytes && channels > 1 {
         losses.push(format!("levels 0..{white} were stretched to fill 8 or 16 bits"));

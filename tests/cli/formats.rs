@@ -218,16 +218,16 @@ same('real.tif', np.rint(real.clip(0, 1) * 255).astype('u1')); same('turned.png'
 }
 
 #[test]
-fn of_several_pictures_or_arrays_the_first_is_read() {
+fn several_pictures_or_arrays_in_one_file_are_refused() {
     let scratch = Scratch::new();
     scratch.with_arrays(
         "save('moving.png', grey, save_all=True, append_images=[Image.fromarray(~grey)])
 tifffile.imwrite('imagej.tif', np.stack([grey, ~grey]), imagej=True, truncate=True)
 with open('two.npy', 'wb') as f: np.save(f, grey); np.save(f, ~grey)",
     );
-    let names = ["moving.png", "imagej.tif", "two.npy"];
-    scratch.import("u8", &names, &["first", "only"]);
-    scratch.with_arrays(&format!("for name in {names:?}: same(name, grey)"));
+    for name in ["moving.png", "imagej.tif", "two.npy"] {
+        scratch.refuses("u8", name, &["a file of its own"]);
+    }
 }
 
 #[test]
@@ -290,6 +290,5 @@ fn a_pgm_that_disagrees_with_its_header_is_named() {
         scratch.refuses("u16", "a.pgm", words);
     }
     scratch.write("a.pgm", "P5 2 1 255\nabP5 2 1 255\ncd");
-    scratch.copy("u8", "a.pgm", "b.csv", &["past its first picture"]);
-    assert_eq!(scratch.read("b.csv"), b"97,98\n");
+    scratch.refuses("u8", "a.pgm", &["goes on past"]);
 }

@@ -159,7 +159,10 @@ write('colour.y4m', y4m(noise(2)))",
     );
     scratch.stencl("run sobel --device cpu --in src=in%03d.png --out dst=out%d.npy").succeeds();
     sobel(&scratch, "in%03d.png", "out.y4m");
-    assert_has(&sobel(&scratch, "colour.y4m", "luma%02d.npy"), &["only the Y plane"]);
+    assert_has(
+        &sobel(&scratch, "colour.y4m", "luma%02d.npy"),
+        &["only the result for the Y plane"],
+    );
     scratch.script(
         "edges = each(sobel, noise(4, chroma='mono'))
 for number, [plane] in zip((0, 9, 10, 1000), edges): assert_array_equal(np.load(f'out{number}.npy'), plane)

@@ -283,7 +283,10 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.headline())?;
-        self.values.iter().try_for_each(|(port, value)| writeln!(f, "{port} = {value}"))?;
+        self.values.iter().try_for_each(|(port, value)| match value.as_str() {
+            Some(text) => writeln!(f, "{port} = {text}"),
+            None => writeln!(f, "{port} = {value}"),
+        })?;
         self.score.iter().try_for_each(|Score { mse, psnr_db }| {
             writeln!(f, "MSE {mse:.6} HU², PSNR {psnr_db:.2} dB")
         })?;

@@ -23,10 +23,8 @@ pub(super) use self::writing::encode;
 use super::claims::{DAMAGED, claimed_size, untouched_frame};
 use super::frames::from_bytes;
 use super::levels::{Picture, Wanted};
-use super::{Fault, Losses};
+use super::{Fault, Losses, SEVERAL_PICTURES};
 
-const STACK: &str = "it holds several pictures, and the port takes one; save each as a file of its own, \
-                     which a pattern such as f%03d.tif then runs through";
 /// The bits of NewSubfileType that mark a thumbnail and a mask of another page.
 const AUXILIARY: u64 = 0b101;
 
@@ -63,7 +61,7 @@ pub(super) fn decode(
             page.is_ok_and(|page| page.size.pixels() < raster.size.pixels())
         };
         if pictures > 1 || raster.size.layers > 1 || !pages.all(is_preview) {
-            return Err(STACK.into());
+            return Err(SEVERAL_PICTURES.into());
         }
         apply(layers(&[raster])?, losses)
     } else if !has_more && raster.size.layers == 1 && raster.planes > 1 && wanted.channels == 1 {

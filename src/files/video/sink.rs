@@ -106,8 +106,9 @@ impl Sink {
                 white: input.white(),
             };
             Destination::check(&pictures.path(0))?;
-            if taken == Planes::Each && format.planes().len() > 1 && port.extent.fixed().is_none() {
-                losses.push(format!("{}: the pictures hold only the Y plane", path.display()));
+            if taken == Planes::Each && format.planes().len() > 1 {
+                losses
+                    .push(format!("{}: it holds only the result for the Y plane", path.display()));
             }
             Kind::Pictures(pictures)
         };

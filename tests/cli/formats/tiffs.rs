@@ -214,7 +214,7 @@ open('cut.tif', 'wb').write(open('big.tif', 'rb').read()[:-200])"
     }
     scratch.with_arrays(&format!(
         "{cube}for kind in {kinds:?}.split(): same(kind, cube)
-same('halide.tif', cube[0]); assert_array_equal(tifffile.imread('written.tif'), cube, strict=True)"
+assert_array_equal(tifffile.imread('written.tif'), cube, strict=True)"
     ));
 }
 
