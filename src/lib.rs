@@ -2,16 +2,22 @@
 
 extern crate self as stencl;
 
+#[cfg(feature = "designs")]
 pub mod designs;
 
+#[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
 mod files;
+#[cfg(feature = "cli")]
 mod import;
 #[cfg(test)]
 #[path = "../tests/support/mutate.rs"]
 mod mutate;
+#[cfg(feature = "cli")]
 mod sweep;
 
+#[cfg(feature = "cli")]
 pub use cli::command_line;
 pub use stencl_codegen::fixed::{Format, Fx, Overflow, Real, Rounding};
 pub use stencl_codegen::trace::{
@@ -23,6 +29,7 @@ pub use stencl_codegen::{
     Comparison, Design, Error, Generated, Host, HostRun, HostStages, Interface, Parameter, Sample,
     Tolerance,
 };
+#[cfg(feature = "host")]
 pub use stencl_host as host;
 pub use stencl_macros::{helper, pipeline, stencil};
 pub use stencl_manifest::{Bindings, Element, Frame, Manifest, Scalar, ScalarType, Size, Target};

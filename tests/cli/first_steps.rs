@@ -115,3 +115,13 @@ fn bash_completes_commands_designs_and_boards() {
         assert_has(&script, &["stencl", "sweep", "vary"]);
     }
 }
+
+#[test]
+fn the_generator_alone_needs_at_most_seventy_crates() {
+    let line = "tree --offline --package stencl --no-default-features --edges no-dev --prefix none";
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    let tree = run(cargo.current_dir(in_repository("")).args(line.split(' '))).succeeds().stdout;
+    let crates =
+        std::collections::BTreeSet::from_iter(tree.lines().map(|line| line.split(" (").next()));
+    assert!(tree.contains("stencl-codegen") && crates.len() <= 70, "{tree}");
+}

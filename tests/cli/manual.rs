@@ -23,7 +23,7 @@ fn has_heading(page: &Path, anchor: &str) -> bool {
 fn every_link_leads_to_a_file_or_a_heading() {
     let docs = fs::read_dir(in_repository("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = docs.filter(|path| path.extension().is_some_and(|own| own == "md"));
-    for page in pages.chain([in_repository("README.md")]) {
+    for page in pages.chain(["README.md", "CHANGELOG.md"].map(in_repository)) {
         for link in found(r"\]\(([^\s):]+)\)", &fs::read_to_string(&page).unwrap()) {
             let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
