@@ -106,7 +106,7 @@ channel double4 widen_to_sum __attribute__((depth(1)));
 
 // Works out each item, and sorts them by tile and then by plane.
 __attribute__((max_global_work_dim(0)))
-__kernel void sort_items_5e9fc8fb(const int width, const int height, const int table_width,
+__kernel void sort_items_0557deb3(const int width, const int height, const int table_width,
         const int table_height, const int table_layers, const uint oversample,
         __global const float *restrict uvw, __global const float *restrict vis,
         __global const float *restrict weight_2, __global const int *restrict support,
@@ -315,10 +315,10 @@ __kernel void prepare(const int width, const int height, const int table_width,
             const int dx = tile_left + left - centre_x, dy = tile_top + top - centre_y;
             const int rows = bottom - top + 1, steps = (columns + 3) / 4;
 
-            // Two updates of a pixel must be 16 cycles apart. No piece is shorter, so only the last one counts.
+            // Two updates of a pixel must be 32 cycles apart. No piece is shorter, so only the last one counts.
             const bool overlaps = top <= last_bottom && bottom >= last_top;
-            const int apart = overlaps ? (last_bottom - top) * min(steps, last_steps) : 16;
-            const int pause = max(16 - min(apart, rows * steps), 0);
+            const int apart = overlaps ? (last_bottom - top) * min(steps, last_steps) : 32;
+            const int pause = max(32 - min(apart, rows * steps), 0);
             if (kind != Stop) {
                 last_top = top;
                 last_bottom = bottom;
@@ -479,15 +479,22 @@ __kernel void accumulate(__global float *restrict grid0, __global float *restric
         __global float *restrict scatter2, const int width, const int height)
 {
     enum { From_small, From_large, Store, Stop };
+    // A tile for each sum, and one more for what each sum of floats has rounded off.
     float tile0[1024][4] __attribute__((numbanks(4), bankwidth(4)));
     float tile1[1024][4] __attribute__((numbanks(4), bankwidth(4)));
     float tile2[1024][4] __attribute__((numbanks(4), bankwidth(4)));
+    float tile3[1024][4] __attribute__((numbanks(4), bankwidth(4)));
+    float tile4[1024][4] __attribute__((numbanks(4), bankwidth(4)));
+    float tile5[1024][4] __attribute__((numbanks(4), bankwidth(4)));
     for (int slot = 0; slot < 1024; slot++) {
         #pragma unroll
         for (int lane = 0; lane < 4; lane++) {
             tile0[slot][lane] = 0;
             tile1[slot][lane] = 0;
             tile2[slot][lane] = 0;
+            tile3[slot][lane] = 0;
+            tile4[slot][lane] = 0;
+            tile5[slot][lane] = 0;
         }
     }
     const int pitch = (width + 15) / 16 * 16;
@@ -496,9 +503,12 @@ __kernel void accumulate(__global float *restrict grid0, __global float *restric
     bool is_new = true;
     int row = 0, tick = 0, pause = 0;
 
-    #pragma ivdep array(tile0) safelen(16)
-    #pragma ivdep array(tile1) safelen(16)
-    #pragma ivdep array(tile2) safelen(16)
+    #pragma ivdep array(tile0) safelen(32)
+    #pragma ivdep array(tile1) safelen(32)
+    #pragma ivdep array(tile2) safelen(32)
+    #pragma ivdep array(tile3) safelen(32)
+    #pragma ivdep array(tile4) safelen(32)
+    #pragma ivdep array(tile5) safelen(32)
     for (int kind = Store; kind != Stop;) {
         if (is_new) {
             item = read_channel_intel(pieces);
@@ -528,6 +538,9 @@ __kernel void accumulate(__global float *restrict grid0, __global float *restric
                     float total0 = tile0[slot][lane];
                     float total1 = tile1[slot][lane];
                     float total2 = tile2[slot][lane];
+                    float total3 = tile3[slot][lane];
+                    float total4 = tile4[slot][lane];
+                    float total5 = tile5[slot][lane];
                     if (kind == Store && (int)item.s5 + tick * 4 < width && dy < height) {
                         const int at = dy * pitch + item.s5 + tick * 4 + lane;
                         grid0[at] = total0;
@@ -543,13 +556,28 @@ __kernel void accumulate(__global float *restrict grid0, __global float *restric
                                 * weight[2 * offset + 1];
                         const float tmp_2 = imaginary_2 * weight[2 * offset + 0] + into_imaginary
                                 * weight[2 * offset + 1];
-                        total0 = total0 + tmp;
-                        total1 = total1 + tmp_2;
-                        total2 = total2 + as_float(item.s7) * weight[2 * offset + 0];
+                        const float term = tmp + total3;
+                        const float rounded = total0 + term;
+                        const float rounding = term - (rounded - total0);
+                        const float term_2 = tmp_2 + total4;
+                        const float rounded_2 = total1 + term_2;
+                        const float rounding_2 = term_2 - (rounded_2 - total1);
+                        const float term_3 = as_float(item.s7) * weight[2 * offset + 0] + total5;
+                        const float rounded_3 = total2 + term_3;
+                        const float rounding_3 = term_3 - (rounded_3 - total2);
+                        total0 = rounded;
+                        total1 = rounded_2;
+                        total2 = rounded_3;
+                        total3 = fabs(rounding) < INFINITY ? rounding : 0.0f;
+                        total4 = fabs(rounding_2) < INFINITY ? rounding_2 : 0.0f;
+                        total5 = fabs(rounding_3) < INFINITY ? rounding_3 : 0.0f;
                     }
                     tile0[slot][lane] = kind == Store ? 0 : total0;
                     tile1[slot][lane] = kind == Store ? 0 : total1;
                     tile2[slot][lane] = kind == Store ? 0 : total2;
+                    tile3[slot][lane] = kind == Store ? 0 : total3;
+                    tile4[slot][lane] = kind == Store ? 0 : total4;
+                    tile5[slot][lane] = kind == Store ? 0 : total5;
                 }
             }
             const int steps = (item.s3 + 3) / 4;

@@ -78,7 +78,7 @@ __attribute__((always_inline)) static void take_F32(const float16 word, const in
 
 // Works out each item, and sorts them by tile and then by plane.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void sort_items_e4cabe4c(const int width, const int height, const int table_width,
+__kernel void sort_items_56d0764a(const int width, const int height, const int table_width,
         const int table_height, const int table_layers, const uint oversample,
         __global const float *restrict uvw, __global const float *restrict vis,
         __global const float *restrict weight_2, __global const int *restrict support,
@@ -382,7 +382,7 @@ static void large_engine(__global const float16 *restrict unfolded, const int ta
 static void accumulate(__global float4 *restrict grid0, __global float4 *restrict grid1,
         __global float4 *restrict scatter2, const int width, const int height, const uint16 *pieces,
         const float8 *small_weights, const float8 *large_weights, float tile0[][4],
-        float tile1[][4], float tile2[][4])
+        float tile1[][4], float tile2[][4], float tile3[][4], float tile4[][4], float tile5[][4])
 {
     enum { From_small, From_large, Store, Stop };
     int pieces_at = 0, small_weights_at = 0, large_weights_at = 0;
@@ -409,17 +409,26 @@ static void accumulate(__global float4 *restrict grid0, __global float4 *restric
                     dependent="false")))
             __attribute__((xcl_dependence(variable=tile2, type="inter", direction="RAW",
                     dependent="false")))
+            __attribute__((xcl_dependence(variable=tile3, type="inter", direction="RAW",
+                    dependent="false")))
+            __attribute__((xcl_dependence(variable=tile4, type="inter", direction="RAW",
+                    dependent="false")))
+            __attribute__((xcl_dependence(variable=tile5, type="inter", direction="RAW",
+                    dependent="false")))
             #endif
             __attribute__((xcl_pipeline_loop(1)))
             for (uint slot = 0; slot < 1024; slot++) {
                 __attribute__((opencl_unroll_hint))
                 for (int lane = 0; lane < 4; lane++) {
                     finished0[lane] = tile0[slot][lane];
-                    tile0[slot][lane] = 0;
                     finished1[lane] = tile1[slot][lane];
-                    tile1[slot][lane] = 0;
                     finished2[lane] = tile2[slot][lane];
+                    tile0[slot][lane] = 0;
+                    tile1[slot][lane] = 0;
                     tile2[slot][lane] = 0;
+                    tile3[slot][lane] = 0;
+                    tile4[slot][lane] = 0;
+                    tile5[slot][lane] = 0;
                 }
                 const int x = item.s5 + slot % 16 * 4, y = item.s6 + slot / 16;
                 if (x < width && y < height) {
@@ -438,6 +447,12 @@ static void accumulate(__global float4 *restrict grid0, __global float4 *restric
             __attribute__((xcl_dependence(variable=tile1, type="inter", direction="RAW",
                     dependent="false")))
             __attribute__((xcl_dependence(variable=tile2, type="inter", direction="RAW",
+                    dependent="false")))
+            __attribute__((xcl_dependence(variable=tile3, type="inter", direction="RAW",
+                    dependent="false")))
+            __attribute__((xcl_dependence(variable=tile4, type="inter", direction="RAW",
+                    dependent="false")))
+            __attribute__((xcl_dependence(variable=tile5, type="inter", direction="RAW",
                     dependent="false")))
             #endif
             __attribute__((xcl_pipeline_loop(1)))
@@ -462,6 +477,9 @@ static void accumulate(__global float4 *restrict grid0, __global float4 *restric
                         float total0 = tile0[slot][lane];
                         float total1 = tile1[slot][lane];
                         float total2 = tile2[slot][lane];
+                        float total3 = tile3[slot][lane];
+                        float total4 = tile4[slot][lane];
+                        float total5 = tile5[slot][lane];
                         {
                             const float real_2 = as_float(item.s8);
                             const float imaginary_2 = as_float(item.s9);
@@ -471,13 +489,29 @@ static void accumulate(__global float4 *restrict grid0, __global float4 *restric
                                     * weight[2 * offset + 1];
                             const float tmp_2 = imaginary_2 * weight[2 * offset + 0]
                                     + into_imaginary * weight[2 * offset + 1];
-                            total0 = total0 + tmp;
-                            total1 = total1 + tmp_2;
-                            total2 = total2 + as_float(item.s7) * weight[2 * offset + 0];
+                            const float term = tmp + total3;
+                            const float rounded = total0 + term;
+                            const float rounding = term - (rounded - total0);
+                            const float term_2 = tmp_2 + total4;
+                            const float rounded_2 = total1 + term_2;
+                            const float rounding_2 = term_2 - (rounded_2 - total1);
+                            const float term_3 = as_float(item.s7) * weight[2 * offset + 0]
+                                    + total5;
+                            const float rounded_3 = total2 + term_3;
+                            const float rounding_3 = term_3 - (rounded_3 - total2);
+                            total0 = rounded;
+                            total1 = rounded_2;
+                            total2 = rounded_3;
+                            total3 = fabs(rounding) < INFINITY ? rounding : 0.0f;
+                            total4 = fabs(rounding_2) < INFINITY ? rounding_2 : 0.0f;
+                            total5 = fabs(rounding_3) < INFINITY ? rounding_3 : 0.0f;
                         }
                         tile0[slot][lane] = total0;
                         tile1[slot][lane] = total1;
                         tile2[slot][lane] = total2;
+                        tile3[slot][lane] = total3;
+                        tile4[slot][lane] = total4;
+                        tile5[slot][lane] = total5;
                     }
                 }
                 const bool ends_row = tick == steps - 1;
@@ -495,7 +529,8 @@ static void update_tile(__global const float16 *restrict kernels, const int tabl
         const int8 *small_orders, float16 cache[][4], __global const float16 *restrict unfolded,
         const int8 *large_orders, __global float4 *restrict grid0, __global float4 *restrict grid1,
         __global float4 *restrict scatter2, const int width, const int height, const uint16 *pieces,
-        float tile0[][4], float tile1[][4], float tile2[][4])
+        float tile0[][4], float tile1[][4], float tile2[][4], float tile3[][4], float tile4[][4],
+        float tile5[][4])
 {
     float8 small_weights[16384];
     float8 large_weights[16384];
@@ -504,7 +539,7 @@ static void update_tile(__global const float16 *restrict kernels, const int tabl
     large_engine(unfolded, table_width, table_height, table_layers, oversample, large_orders,
             large_weights);
     accumulate(grid0, grid1, scatter2, width, height, pieces, small_weights, large_weights, tile0,
-            tile1, tile2);
+            tile1, tile2, tile3, tile4, tile5);
 }
 
 // Cuts each tile's items into pieces, and chooses the engine of each.
@@ -518,9 +553,13 @@ __kernel void scatter(const int width, const int height, const int table_width,
 {
     enum { From_small, From_large, Store, Stop };
     float16 cache[2048][4] __attribute__((xcl_array_partition(complete, 2)));
+    // A tile for each sum, and one more for what each sum of floats has rounded off.
     float tile0[1024][4] __attribute__((xcl_array_partition(complete, 2)));
     float tile1[1024][4] __attribute__((xcl_array_partition(complete, 2)));
     float tile2[1024][4] __attribute__((xcl_array_partition(complete, 2)));
+    float tile3[1024][4] __attribute__((xcl_array_partition(complete, 2)));
+    float tile4[1024][4] __attribute__((xcl_array_partition(complete, 2)));
+    float tile5[1024][4] __attribute__((xcl_array_partition(complete, 2)));
     __attribute__((xcl_pipeline_loop(1)))
     clear: for (int slot = 0; slot < 1024; slot++) {
         __attribute__((opencl_unroll_hint))
@@ -528,6 +567,9 @@ __kernel void scatter(const int width, const int height, const int table_width,
             tile0[slot][lane] = 0;
             tile1[slot][lane] = 0;
             tile2[slot][lane] = 0;
+            tile3[slot][lane] = 0;
+            tile4[slot][lane] = 0;
+            tile5[slot][lane] = 0;
         }
     }
     const int tiles_across = (width + 63) / 64, tiles = tiles_across * ((height + 63) / 64);
@@ -600,7 +642,7 @@ __kernel void scatter(const int width, const int height, const int table_width,
             }
             update_tile(kernels, table_width, table_height, table_layers, oversample, small_orders,
                     cache, unfolded, large_orders, grid0, grid1, scatter2, width, height, pieces,
-                    tile0, tile1, tile2);
+                    tile0, tile1, tile2, tile3, tile4, tile5);
         }
     }
 }

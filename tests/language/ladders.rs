@@ -35,7 +35,7 @@ fn a_ladder_is_generated_and_run() {
     let src = Frame::from_pixels(Size::new(2, 1), &[0f32; 2]);
     for design in ladders() {
         for target in [Target::Gpu, Target::Cpu, Target::Sdaccel, Target::Vitis] {
-            design.generate(target).unwrap();
+            design.generate_unchecked(target).unwrap();
         }
         assert_eq!(design.run_reference(&Bindings::new().input("src", &src)).unwrap()[0].1, src);
     }

@@ -15,7 +15,9 @@ fn case(seed: u64) -> (Design, Target, Size) {
     let rng = &mut Rng::with_seed(seed);
     let limits = Limits { stages: 5, radius: 3, operations: 0 };
     let size = Size::new(rng.u32(200..=700), rng.u32(200..=400));
-    let boards = Board::all().unwrap();
+    // To the model, the U55C is a U280.
+    let mut boards = Board::all().unwrap();
+    boards.retain(|board| board.name != "u55c");
     let board = &boards[rng.usize(..boards.len())];
     let mut design = random::design(rng, limits).with_board(&board.name).unwrap().with_size(size);
     let any = rng.u32(1..=64);
