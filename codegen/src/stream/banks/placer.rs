@@ -1,43 +1,16 @@
-//! Lays a plan's buffers over the memory banks, within what a bank holds and what the linker allows.
+//! Chooses banks, and says what to change where none will do.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use stencl_manifest::{Buffer, Extent, Scalar, Size};
-
-use super::{Plan, ports};
+use super::load::Load;
+use crate::Error;
 use crate::dialect::Banking;
 use crate::schedule::Banks;
-use crate::{Board, Error};
+use crate::stream::{Plan, ports};
 
 /// The DDR banks of the largest cards.
 const MOST_DDR_BANKS: u32 = 4;
-/// A video has several frames on the card at once, so buffers get room for so many where there is any.
-const FRAMES_UNDER_WAY: u64 = 4;
-/// The runtimes allocate whole pages.
-const PAGE_BYTES: u64 = 4096;
-
-/// The bank of each buffer.
-#[derive(Clone, Debug, Default)]
-pub(super) struct BankMap {
-    banks: Vec<Option<u32>>,
-    /// The HBM channels that each bank's buffers may lie in, from that bank on.
-    spans: BTreeMap<u32, u32>,
-    guess: Option<u32>,
-    /// Why it could not be linked, if it only serves the simulator and the model.
-    unlinkable: Option<Error>,
-}
-
-/// What some buffers ask of their bank.
-#[derive(Clone, Copy, Default)]
-struct Load {
-    ports: u32,
-    /// The bytes that are moved for each pixel.
-    traffic: usize,
-    /// The bytes that are known before a run, and a guess at the others.
-    bytes: u64,
-    guessed: u64,
-}
 
 /// Buffers that share a bank.
 #[derive(Clone)]
@@ -47,9 +20,9 @@ struct Group {
     bank: Option<u32>,
 }
 
-/// A [`BankMap`] in the making.
+/// A plan's buffers, with the banks that they have been given so far.
 #[derive(Clone)]
-struct Placer<'a> {
+pub(super) struct Placer<'a> {
     plan: &'a Plan<'a>,
     groups: Vec<Group>,
     most_ports: u32,
@@ -58,122 +31,8 @@ struct Placer<'a> {
     channels: Option<u32>,
 }
 
-/// The bytes that `buffer` moves for each pixel or item. A table's do not count.
-pub(crate) fn pixel_traffic(buffer: &Buffer) -> usize {
-    let bytes = buffer.element.bytes() * buffer.channels as usize;
-    if buffer.extent.fixed().is_some() { 0 } else { bytes }
-}
-
-/// The pixels in a large case of an image or an array whose size comes with a run.
-fn usual_pixels(plan: &Plan<'_>, extent: Extent) -> u64 {
-    const ITEMS: u32 = 1 << 24;
-    let side = |extent: Extent| if extent.is_volume() { 512 } else { 4096 };
-    let length = |position: usize| {
-        let arrays = plan.buffers.iter().map(|buffer| buffer.extent);
-        let sides = arrays.filter(|own| own.has_length(position) && !own.is_sequence()).map(side);
-        sides.min().unwrap_or(ITEMS).into()
-    };
-    let lengths: Vec<Scalar> = (0..plan.graph.arguments().len()).map(length).collect();
-    extent.given(Size::new(side(extent), side(extent)).with_layers(side(extent)), &lengths).pixels()
-        as u64
-}
-
-impl BankMap {
-    pub(super) fn new(plan: &Plan<'_>) -> Result<Self, Error> {
-        let options = &plan.options;
-        let is_for_a_card = options.board.as_ref().is_some_and(|board| !board.estimates_only);
-        let most_ports = match options.dialect.ports.banking {
-            Banking::Wired { bank_ports, hbm_ports } => Some([bank_ports, hbm_ports]),
-            Banking::Named { .. } => None,
-        };
-        Self::within(plan, most_ports).or_else(|error| match is_for_a_card {
-            true => Err(error),
-            false => Ok(Self { unlinkable: Some(error), ..Self::within(plan, None)? }),
-        })
-    }
-
-    /// `most_ports` are those of a bank and of an HBM.
-    fn within(plan: &Plan<'_>, most_ports: Option<[u32; 2]>) -> Result<Self, Error> {
-        let mut placer =
-            Placer::new(plan, most_ports.map_or(u32::MAX, |[bank_ports, _]| bank_ports));
-        most_ports.into_iter().try_for_each(|[_, hbm_ports]| placer.check_ports(hbm_ports))?;
-        let count = placer.place_named()?;
-        let guess = (count == 0).then(|| placer.banks_for_ports()).flatten();
-        match (&plan.options.banks, placer.channels) {
-            (Banks::Auto, Some(channels)) => placer.share_channels(channels)?,
-            _ => placer.place_others(guess.unwrap_or(count)),
-        }
-        let spans = placer.spans()?;
-        let mut banks = vec![None; plan.buffers.len()];
-        for group in &placer.groups {
-            group.buffers.iter().for_each(|&buffer| banks[buffer] = group.bank);
-        }
-        Ok(Self { banks, spans, guess, unlinkable: None })
-    }
-
-    pub(super) fn check_linkable(&self) -> Result<(), Error> {
-        self.unlinkable.clone().map_or(Ok(()), Err)
-    }
-
-    /// That of the buffer at a position; none if it is left to the runtime.
-    pub(super) fn bank(&self, buffer: usize) -> Option<u32> {
-        self.banks[buffer]
-    }
-
-    /// The banks that a card is taken to have, if no board was named and one bank is not enough.
-    pub(super) fn guess(&self) -> Option<u32> {
-        self.guess
-    }
-
-    /// The linker's name for a buffer's memory. A platform with one bank needs no wiring.
-    pub(super) fn memory(&self, buffer: usize, board: Option<&Board>) -> Option<String> {
-        let bank = self.bank(buffer)?;
-        match (board.map(|board| &board.memory.banks[..]), self.spans[&bank]) {
-            (None, _) => Some(format!("DDR[{bank}]")),
-            (Some([_]), _) => None,
-            (Some(names), 1) => Some(names[bank as usize].clone()),
-            (Some(_), span) => Some(format!("HBM[{bank}:{}]", bank + span - 1)),
-        }
-    }
-}
-
-impl Load {
-    fn of(plan: &Plan<'_>, buffer: &Buffer, ports: u32) -> Self {
-        let size = buffer.extent.fixed().or_else(|| {
-            let frame = plan.options.size.filter(|_| buffer.extent.follows_frame())?;
-            let size = buffer.extent.at(frame);
-            let width = size.width.next_multiple_of(plan.row_alignment);
-            Some(Size {
-                width,
-                height: size.height.next_multiple_of(plan.height_alignment),
-                ..size
-            })
-        });
-        let pixel = buffer.element.bytes() as u64 * u64::from(buffer.channels);
-        let bytes =
-            size.map_or(0, |size| size.pixels() as u64 * pixel).next_multiple_of(PAGE_BYTES);
-        let guessed = if size.is_some() { 0 } else { usual_pixels(plan, buffer.extent) * pixel };
-        Self { ports, traffic: pixel_traffic(buffer), bytes, guessed }
-    }
-
-    fn and(self, other: Self) -> Self {
-        Self {
-            ports: self.ports + other.ports,
-            traffic: self.traffic + other.traffic,
-            bytes: self.bytes + other.bytes,
-            guessed: self.guessed + other.guessed,
-        }
-    }
-
-    /// The channels of `bytes` each that it needs, and those that it has a use for.
-    fn channels(self, bytes: u64) -> [u32; 2] {
-        let holding = |frames: u64| (frames * self.bytes).div_ceil(bytes).clamp(1, 1 << 16) as u32;
-        [holding(1), if self.guessed > 0 { u32::MAX } else { holding(FRAMES_UNDER_WAY) }]
-    }
-}
-
 impl<'a> Placer<'a> {
-    fn new(plan: &'a Plan<'a>, most_ports: u32) -> Self {
+    pub(super) fn new(plan: &'a Plan<'a>, most_ports: u32) -> Self {
         let mut ports = vec![0; plan.buffers.len()];
         let all = plan.launches.iter().flat_map(|launch| ports::of(plan, launch));
         all.for_each(|buffer| ports[buffer] += 1);
@@ -199,6 +58,20 @@ impl<'a> Placer<'a> {
             placer.join(images.map(|image| plan.buffer_of(image).expect("each has a buffer")));
         }
         placer
+    }
+
+    /// Gives every buffer that has none one of the first `count` banks.
+    pub(super) fn place_rest(&mut self, count: u32) -> Result<(), Error> {
+        match (&self.plan.options.banks, self.channels) {
+            (Banks::Auto, Some(channels)) => self.share_channels(channels)?,
+            _ => self.balance(count),
+        }
+        Ok(())
+    }
+
+    /// The bank of each buffer.
+    pub(super) fn banks(&self) -> Vec<Option<u32>> {
+        (0..self.plan.buffers.len()).map(|buffer| self.groups[self.group_of(buffer)].bank).collect()
     }
 
     fn join(&mut self, buffers: [usize; 3]) {
@@ -228,7 +101,7 @@ impl<'a> Placer<'a> {
     }
 
     /// Refuses what no choice of banks could link. No buffer has been placed yet.
-    fn check_ports(&self, hbm_ports: u32) -> Result<(), Error> {
+    pub(super) fn check_ports(&self, hbm_ports: u32) -> Result<(), Error> {
         let most_ports = self.most_ports;
         let (name, all) = (self.plan.graph.name(), self.load(None).ports);
         let mut groups = self.groups.iter();
@@ -269,7 +142,7 @@ impl<'a> Placer<'a> {
     }
 
     /// Places the buffers that `banks` names, and gives the number of banks for the others.
-    fn place_named(&mut self) -> Result<u32, Error> {
+    pub(super) fn place_named(&mut self) -> Result<u32, Error> {
         let options = &self.plan.options;
         let board = options.board.as_ref();
         let board =
@@ -316,10 +189,10 @@ impl<'a> Placer<'a> {
     }
 
     /// The fewest banks that take all ports, if a platform's default bank does not.
-    fn banks_for_ports(&self) -> Option<u32> {
+    pub(super) fn banks_for_ports(&self) -> Option<u32> {
         let is_enough = |&count: &u32| {
             let mut trial = self.clone();
-            trial.place_others(count);
+            trial.balance(count);
             trial.is_sound(count)
         };
         let fewest = || (2..MOST_DDR_BANKS).find(is_enough).unwrap_or(MOST_DDR_BANKS);
@@ -332,7 +205,7 @@ impl<'a> Placer<'a> {
 
     /// Each image goes to the bank that has the least to move, and then each table to the one with
     /// the fewest ports. If that crowds a bank, ports alone decide.
-    fn place_others(&mut self, count: u32) {
+    fn balance(&mut self, count: u32) {
         let mut order: Vec<_> = (0..self.groups.len()).collect();
         order.retain(|&at| self.groups[at].bank.is_none());
         order.sort_by_key(|&at| self.groups[at].load.traffic == 0);
@@ -392,7 +265,7 @@ impl<'a> Placer<'a> {
     }
 
     /// Checks each bank in use, and gives the channels that it spans: those up to the next that it has a use for.
-    fn spans(&self) -> Result<BTreeMap<u32, u32>, Error> {
+    pub(super) fn spans(&self) -> Result<BTreeMap<u32, u32>, Error> {
         let used = || self.groups.iter().filter_map(|group| group.bank);
         let auto = (self.plan.options.banks != Banks::Auto).then_some("set `banks=auto`");
         let span = |bank: u32| {
