@@ -59,7 +59,7 @@ fn arrays() {
     survives(&written(Format::Npy, &complex), complex);
 
     let nested = [npy::MAGIC, &[1, 0, 200, 0], &[b'{'; 200]].concat();
-    let fault = npy::decode(&nested, &port(ScalarType::U8, 1), &mut Losses::new()).unwrap_err();
+    let fault = npy::decode(&nested, &port(ScalarType::U8, 1)).unwrap_err();
     assert!(fault.to_string().contains("damaged"), "{fault}");
 }
 
