@@ -62,8 +62,8 @@ assert read('b.y4m') == y4m(each(sobel, noise(6)[:3]))",
 fn a_launch_past_the_time_limit_ends_the_process() {
     let scratch = Scratch::new();
     // The emulator needs far longer than the limit for this frame.
-    scratch.script("write('a.yuv', bytes(2048 * 2048))");
-    let line = "run sobel --planes each --in src=a.yuv --out dst=b.yuv --size 2048x2048 --pixel-format gray";
+    scratch.script("write('a.yuv', bytes(8192 * 8192))");
+    let line = "run sobel --in src=a.yuv --out dst=b.yuv --size 8192x8192 --pixel-format gray";
     let outcome = scratch.stencl(&format!("{line} --device intel-emu --time-limit 0.5"));
     outcome.fails(1, &["after 0 frames", "did not finish", "within 500ms"]);
     assert_eq!(scratch.names(), ["a.yuv"]);
