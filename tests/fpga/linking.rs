@@ -22,14 +22,15 @@ const BOARDS: [(&str, Target, u32, usize); 7] = [
     ("u250", Target::Sdaccel, 4, 16384),
 ];
 
-fn settings(generated: &Generated) -> String {
+/// The makefile and the files that it refers to.
+pub fn build_settings(generated: &Generated) -> String {
     let is_read = |name: &str| name.ends_with(".mk") || name.ends_with(".cfg");
     generated.files().into_iter().filter(|(name, _)| is_read(name)).map(|(_, text)| text).collect()
 }
 
 /// The buffer of each pointer of each compute unit, and the banks that it is wired to, if any.
 fn ports(generated: &Generated) -> Vec<(String, Option<RangeInclusive<u32>>)> {
-    let (settings, mut ports) = (settings(generated), Vec::new());
+    let (settings, mut ports) = (build_settings(generated), Vec::new());
     let manifest = serde_json::to_value(&generated.manifest).unwrap();
     let passes = manifest["passes"].as_array().unwrap();
     let launches: Vec<_> =
@@ -161,7 +162,7 @@ fn a_large_buffer_spans_hbm_channels() {
     {
         assert_eq!(fault(&on(design, "u50").unwrap(), 32, 256), None);
     }
-    let wires = |design| settings(&on(design, "u50").unwrap());
+    let wires = |design| build_settings(&on(design, "u50").unwrap());
     assert_has(&wires(large(copy::design(), "1920x1080")), &[".src:HBM[0]\n", ".dst:HBM[1]\n"]);
     assert_has(&wires(copy::design()), &[".src:HBM[0:15]\n", ".dst:HBM[16:31]\n"]);
     // The real scan has 2,267 MiB of views, and 47 KiB of matrices.
@@ -212,7 +213,8 @@ fn the_check_of_links_finds_planted_faults() {
 
 #[test]
 fn a_kernel_lies_beside_its_busiest_bank_if_it_is_sure_to_fit() {
-    let slrs = |design| found(r"slr=\w+:(\w+)", &settings(&on(design, "u200").unwrap())).join(" ");
+    let slrs =
+        |design| found(r"slr=\w+:(\w+)", &build_settings(&on(design, "u200").unwrap())).join(" ");
     // The U200 has two banks in its second SLR.
     assert_eq!(
         slrs(with(sobel::design(), &[("banks", "src:1+dst:2"), ("compute_units", "2")])),
@@ -236,7 +238,7 @@ fn the_build_sets_the_ports_bursts_and_turns_the_promises_on() {
     {
         for board in ["kcu1500", "u250"] {
             let generated = on(with(sobel::design(), &keys), board).unwrap();
-            let settings = settings(&generated);
+            let settings = build_settings(&generated);
             assert_eq!(
                 found(r"compiler\.interface(?:Rd|Wr)BurstLen=(\d+)", &settings),
                 [&words.to_string(); 2]

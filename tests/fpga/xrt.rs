@@ -17,17 +17,13 @@ use stencl::{Design, Generated, Size, Target};
 
 use crate::cases::{awkward, noise, torus, with};
 use crate::features;
+use crate::linking::build_settings;
 use crate::rules::{code, found};
 use crate::support::{Scratch, assert_has, random, run, this_test};
 
 /// Each target, on a board with four banks.
 const BOARDS: [(Target, &str); 2] = [(Target::Sdaccel, "kcu1500"), (Target::Vitis, "u250")];
 const SIZE: Size = Size::new(70, 9);
-
-fn link_settings(generated: &Generated) -> String {
-    let is_read = |name: &str| name.ends_with(".mk") || name.ends_with(".link.cfg");
-    generated.files().into_iter().filter(|(name, _)| is_read(name)).map(|(_, text)| text).collect()
-}
 
 /// What the vendor's tools would make, less the circuit.
 fn link(source: &str, settings: &str) -> Vec<u8> {
@@ -87,7 +83,7 @@ fn the_manifest_the_source_and_the_link_settings_agree() {
         ];
         for (design, (target, board)) in designs.iter().flat_map(|d| BOARDS.map(|b| (d, b))) {
             let generated = design.clone().with_board(board).unwrap().generate(target).unwrap();
-            launch(design, &generated, &link_settings(&generated))
+            launch(design, &generated, &build_settings(&generated))
                 .unwrap_or_else(|error| panic!("{} for {target}: {error}", design.name()));
         }
     });
@@ -98,7 +94,7 @@ fn xrt_finds_a_buffer_that_is_wired_to_two_banks() {
     on_xrt(|| {
         let design = with(unsharp::design(), &[("compute_units", 2)]).with_board("u250").unwrap();
         let generated = design.generate(Target::Vitis).unwrap();
-        let settings = link_settings(&generated).replacen(".src:DDR[0]", ".src:DDR[3]", 1);
+        let settings = build_settings(&generated).replacen(".src:DDR[0]", ".src:DDR[3]", 1);
         assert_has(&launch(&design, &generated, &settings).unwrap_err().to_string(), &["to pass"]);
     });
 }
@@ -109,7 +105,7 @@ fn the_command_line_finds_a_bitstream_where_the_makefile_leaves_it() {
         let scratch = Scratch::new();
         let generated = unsharp::design().with_board(board).unwrap().generate(target).unwrap();
         std::fs::create_dir_all(scratch.path("build/hardware")).unwrap();
-        let bitstream = link(&generated.source, &link_settings(&generated));
+        let bitstream = link(&generated.source, &build_settings(&generated));
         scratch.write("build/hardware/unsharp.xclbin", bitstream);
         scratch.write("build/hardware/unsharp.json", generated.manifest.to_json());
         let later = with(unsharp::design(), &[("vector", 2)]).generate(target).unwrap();

@@ -157,7 +157,7 @@ fn pointers(kernel: &Function) -> impl Iterator<Item = &Variable> {
 /// The position in the plan of the buffer that `pointer` gets.
 fn buffer(plan: &Plan<'_>, pointer: &Variable) -> Option<usize> {
     let Some(Parameter::Buffer { name, .. }) = &pointer.value else { return None };
-    plan.buffers.iter().position(|buffer| buffer.name == *name)
+    plan.buffer_named(name)
 }
 
 fn place<'a>(

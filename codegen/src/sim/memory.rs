@@ -112,7 +112,7 @@ impl<'a> Memory<'a> {
 
     /// What the buffer `name` holds, whichever stands for it in this round.
     pub(super) fn named(&self, plan: &Plan<'_>, name: &str) -> &Frame {
-        &self.frames[plan.buffers.iter().position(|own| own.name == name).expect("it is a buffer")]
+        &self.frames[plan.buffer_named(name).expect("it is a buffer")]
     }
 
     /// An image that may be one channel of its buffer.

@@ -183,16 +183,19 @@ impl<'a> Plan<'a> {
         if is_slot { None } else { self.ranges[self.graph[stage].inputs[input].image.index()] }
     }
 
+    /// The position in [`Self::buffers`] of the one called `name`, if any is.
+    pub(crate) fn buffer_named(&self, name: &str) -> Option<usize> {
+        self.buffers.iter().position(|buffer| buffer.name == name)
+    }
+
     /// The position in [`Self::buffers`] of the one that holds `image`, if any does.
     pub fn buffer_of(&self, image: ImageId) -> Option<usize> {
-        let name = self.graph.placement(image, self.options.layout).buffer;
-        self.buffers.iter().position(|buffer| buffer.name == name)
+        self.buffer_named(self.graph.placement(image, self.options.layout).buffer)
     }
 
     /// The position of the scratch buffer `name` of the engine `stage`, if it has that one.
     pub(crate) fn scratch(&self, stage: StageId, name: &str) -> Option<usize> {
-        let name = self.graph.scratch_name(stage, name);
-        self.buffers.iter().position(|buffer| buffer.name == name)
+        self.buffer_named(&self.graph.scratch_name(stage, name))
     }
 
     /// The bank of the buffer at a position. One that no board and no key places counts as having its own.

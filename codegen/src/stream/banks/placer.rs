@@ -172,9 +172,9 @@ impl<'a> Placer<'a> {
     }
 
     fn place(&mut self, name: &str, bank: u32) -> Result<(), Error> {
-        let buffers = &self.plan.buffers;
-        let Some(at) = buffers.iter().position(|buffer| buffer.name == name) else {
-            let names: Vec<_> = buffers.iter().map(|buffer| buffer.name.as_str()).collect();
+        let Some(at) = self.plan.buffer_named(name) else {
+            let names: Vec<_> =
+                self.plan.buffers.iter().map(|buffer| buffer.name.as_str()).collect();
             let names = names.join(", ");
             return Err(Error::setting(format!("`banks` names {name:?}; the buffers are {names}")));
         };
