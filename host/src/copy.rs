@@ -25,6 +25,21 @@ impl Device {
         written_bytes: usize,
         repeats: usize,
     ) -> Result<Vec<Duration>, Error> {
+        self.fastest_copy(read_bytes, written_bytes)?.time(repeats)
+    }
+
+    /// The same copy, timed as [`Timer::back_to_back`](crate::Timer::back_to_back) does.
+    #[doc(hidden)]
+    pub fn copy_back_to_back(
+        &self,
+        read_bytes: usize,
+        written_bytes: usize,
+        frames: usize,
+    ) -> Result<Duration, Error> {
+        self.fastest_copy(read_bytes, written_bytes)?.back_to_back(frames)
+    }
+
+    fn fastest_copy(&self, read_bytes: usize, written_bytes: usize) -> Result<Launch, Error> {
         let bytes = read_bytes
             .midpoint(written_bytes)
             .div_ceil(WIDE_BYTES)
@@ -45,8 +60,7 @@ impl Device {
             let launch = Launch::of_call(&module, call)?;
             trials.push((launch.time(TRIAL_RUNS)?.into_iter().min(), launch));
         }
-        let (_, fastest) = trials.iter().min_by_key(|(time, _)| time).expect("there are shapes");
-        fastest.time(repeats)
+        Ok(trials.into_iter().min_by_key(|(time, _)| *time).expect("there are shapes").1)
     }
 
     /// Kernels of `copy.cl`, each with its count of vectors and its work-items.

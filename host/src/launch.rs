@@ -77,7 +77,7 @@ impl Launch {
         feed: Option<&Feed<'_>>,
     ) -> Result<Commands, Error> {
         // SAFETY: the caller answers for the feed.
-        let started = unsafe { self.follow(&mut self.rounds.walk(), false, is_timed, feed) };
+        let started = unsafe { self.follow(&mut self.rounds.walk(), 1, false, is_timed, feed) };
         // Nothing else waits for the upload of a pass that is only half enqueued.
         Ok(started.inspect_err(|_| feed.iter().for_each(|feed| feed.queue.drain()))?.0)
     }
@@ -87,19 +87,20 @@ impl Launch {
         let mut walk = Some(self.rounds.walk());
         iter::from_fn(move || {
             // SAFETY: there is no feed.
-            let started = unsafe { self.follow(walk.as_mut()?, true, false, None) };
+            let started = unsafe { self.follow(walk.as_mut()?, 1, true, false, None) };
             walk.take_if(|_| !matches!(started, Ok((_, Some(_)))));
             Some(started)
         })
     }
 
-    /// Enqueues what is left of `walk`. If it `pauses`, that is only as far as the next state.
+    /// Enqueues what is left of `walk`, and then whole runs up to `runs` in all. If it `pauses`, that is only as far as the next state.
     ///
     /// # Safety
     /// As [`Self::start_fed`].
     unsafe fn follow<'a>(
         &'a self,
         walk: &mut Walk<'a>,
+        mut runs: usize,
         pauses: bool,
         is_timed: bool,
         feed: Option<&Feed<'_>>,
@@ -114,7 +115,11 @@ impl Launch {
         }
         let mut chain = Chain::new(Commands::after(&self.uses, is_timed), queues, feed);
         let mut state = None;
-        while let Some(visit) = walk.next() {
+        while runs > 0 {
+            let Some(visit) = walk.next() else {
+                (*walk, runs) = (self.rounds.walk(), runs - 1);
+                continue;
+            };
             match visit {
                 Visit::Pass(position) => {
                     let mut turns = self.rounds.turns(position, walk.within());
@@ -165,6 +170,15 @@ impl Launch {
         };
         run(0)?;
         (0..repeats).map(run).collect()
+    }
+
+    /// The mean time of `runs` that are enqueued as one series, on the host's clock, after one more.
+    pub fn back_to_back(&self, runs: usize) -> Result<Duration, Error> {
+        self.start(false)?.wait()?;
+        let start = Instant::now();
+        // SAFETY: there is no feed.
+        unsafe { self.follow(&mut self.rounds.walk(), runs, false, false, None) }?.0.wait()?;
+        Ok(start.elapsed().div_f64(runs.max(1) as f64))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use stencl_manifest::{
     AlignedBytes, Beats, Bindings, Bound, Buffer, Frame, Layout, Manifest, Role, Turn,
@@ -127,6 +127,20 @@ impl Timer {
         };
         run(0)?;
         (0..repeats).map(run).collect()
+    }
+
+    /// The mean time of a frame on the host's clock, when `frames` of them are queued with no wait
+    /// between them, after a warm-up. Launches and the gaps between kernels count. An input that is
+    /// taken in batches is uploaded in each frame, which then waits for the one before.
+    pub fn back_to_back(&self, frames: usize) -> Result<Duration, Error> {
+        let Some((queue, from, to)) = &self.feed else { return self.launch.back_to_back(frames) };
+        // SAFETY: the bytes never change, and each run ends before the next starts.
+        let run =
+            || unsafe { self.launch.start_fed(false, Some(&Feed { queue, from, to })) }?.wait();
+        run()?;
+        let start = Instant::now();
+        (0..frames).try_for_each(|_| run())?;
+        Ok(start.elapsed().div_f64(frames.max(1) as f64))
     }
 
     /// Whether its times are on the host's clock, and so include the gaps between the kernels.
