@@ -2,10 +2,10 @@
 
 use stencl_manifest::Target;
 
+use super::cpu;
 use super::group::Group;
 use super::shape::{Fit, GPU_ACCESS_BYTES, Shape};
 use super::stagger::Stagger;
-use crate::ir::Body;
 use crate::ndrange::context::Context;
 use crate::schedule::{Settings, Strategy};
 
@@ -17,8 +17,6 @@ const EXCHANGE_GAIN: f64 = 0.85;
 const LAYERS: u32 = 16;
 /// Work-items that keep a large GPU busy.
 const ENOUGH_ITEMS: usize = 1 << 16;
-/// A CPU overlaps the vectors of a row by itself, unless each is a chain of more operations.
-const LONG_CHAIN: u32 = 16;
 
 struct Chooser<'a> {
     context: &'a Context<'a>,
@@ -60,14 +58,7 @@ impl Chooser<'_> {
         match (strategy, context.target) {
             (Strategy::Direct, _) => vec![Shape { rows: 1, ..shape(1, 1, [128, 2]) }],
             (Strategy::Block, Target::Gpu) => vec![shape(full, 8, [32, 4])],
-            (Strategy::Block, _) => {
-                // Places that come from memory take long to reach their gather.
-                let short = if gathers && !group.inputs.is_empty() { 32 } else { 16 };
-                let mut bodies = group.stages.iter().map(|member| context.usual_body(member.id));
-                let block = shape(if bodies.any(is_long_chain) { 64 } else { short }, 64, [1, 1]);
-                let columns = [4096u32, 2048, 1024, 512, 256, 128];
-                columns.map(|n| Shape { columns: n.next_multiple_of(block.vector), ..block }).into()
-            }
+            (Strategy::Block, _) => cpu::blocks(context, group, |v, rows| shape(v, rows, [1, 1])),
             (Strategy::Local, _) => vec![
                 shape(4, 4, [32, 8]),
                 shape(2, 4, [32, 8]),
@@ -172,15 +163,4 @@ impl Chooser<'_> {
         let size = self.context.schedule.size.map(|frame| self.group.extent.at(frame));
         size.is_some_and(|size| size.pixels() < ENOUGH_ITEMS * share)
     }
-}
-
-/// Whether many of a body's float operations each wait for the one before.
-fn is_long_chain(body: &Body) -> bool {
-    let mut lengths: Vec<u32> = Vec::new();
-    for (_, node) in body.nodes() {
-        let before = node.op.operands().map(|operand| lengths[operand.index()]).max();
-        lengths.push(before.map_or(0, |before| before + u32::from(node.ty.is_float())));
-    }
-    let longest = lengths.into_iter().max().unwrap_or(0);
-    longest > LONG_CHAIN && 3 * longest as usize > body.operation_count()
 }

@@ -2,9 +2,9 @@
 
 use stencl_manifest::Target;
 
-use super::defaults;
 use super::group::Group;
 use super::shape::Shape;
+use super::{cpu, defaults};
 use crate::ir::{Extent, ImageId, StageId, tile_grid};
 use crate::ndrange::context::Context;
 use crate::schedule::Settings;
@@ -15,7 +15,6 @@ pub(super) const MAX_BUFFERS: usize = 32;
 
 /// Operations that a device does in the time that it moves one byte of global memory.
 const GPU_OPERATIONS_PER_BYTE: f64 = 8.0;
-const CPU_OPERATIONS_PER_BYTE: f64 = 4.0;
 
 /// One kernel's stages and shape.
 #[derive(Clone, Debug)]
@@ -83,7 +82,7 @@ impl Fused {
         let bytes: usize = images.map(|&image| context.graph[image].ty.bytes()).sum();
         let per_byte = match context.target {
             Target::Gpu => GPU_OPERATIONS_PER_BYTE,
-            _ => CPU_OPERATIONS_PER_BYTE,
+            _ => cpu::OPERATIONS_PER_BYTE,
         };
         let launch = context.launch_cost(group.extent);
         bytes as f64 * per_byte

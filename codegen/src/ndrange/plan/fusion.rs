@@ -1,7 +1,10 @@
 //! Cuts a graph into launches. A stage joins an earlier kernel while that saves more memory traffic
 //! than the wider halo costs in repeated arithmetic.
 
+use stencl_manifest::Target;
+
 use super::batches::batched;
+use super::cpu;
 use super::fused::{Fused, MAX_BUFFERS, MAX_STAGES};
 use super::launch::Launch;
 use super::recut::recut;
@@ -125,8 +128,11 @@ impl Sequence<'_> {
     }
 
     fn add_image_stage(&mut self, id: StageId) -> Result<(), Error> {
-        let Context { graph, schedule, .. } = self.context;
-        let settings = Shape::keys_of(&schedule.for_stage(&graph[id]));
+        let Context { graph, schedule, target, .. } = self.context;
+        let settings = Shape::keys_of(&match target {
+            Target::Cpu => cpu::settings(self.context, &graph[id]),
+            _ => schedule.for_stage(&graph[id]),
+        });
         let alone = Fused::new(self.context, &[id], settings)
             .map_err(|why| Error::setting(format!("stage `{}` {why}", graph[id].name)))?;
         // A pattern has no attribute, so it follows its source's unless it has keys of its own.

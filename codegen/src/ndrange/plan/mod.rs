@@ -2,6 +2,7 @@
 
 mod batches;
 mod buffers;
+mod cpu;
 mod defaults;
 mod fused;
 mod fusion;
