@@ -2,7 +2,7 @@
 
 use stencl::prelude::*;
 
-use crate::canny::ridges;
+use super::canny::ridges;
 
 const MOST_ROUNDS: u32 = 10_000;
 

@@ -1,18 +1,8 @@
 //! stencl's side of `scripts/benchmark`: answers each line of JSON on its input with one line.
 
-#[path = "../../examples/canny.rs"]
-#[expect(dead_code, reason = "its `main`")]
-mod canny;
-#[path = "../../examples/distance.rs"]
-#[expect(dead_code, reason = "its `main`")]
-mod distance;
-mod forms;
-mod held_out;
-mod hysteresis;
-#[path = "../../examples/integral.rs"]
-#[expect(dead_code, reason = "its `main`")]
-mod integral;
-mod yardstick;
+// By its path, so that its modules are the files beside it.
+#[path = "catalogue.rs"]
+mod catalogue;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -85,20 +75,7 @@ fn answer(request: Request, device: &Device, timers: &mut Vec<Timer>) -> TaskRes
 }
 
 fn design(name: &str) -> TaskResult<Design> {
-    let own = [
-        canny::canny::design(),
-        hysteresis::canny_in_steps::design(),
-        hysteresis::canny_in_words::design(),
-        distance::distance::design(),
-        integral::integral::design(),
-        forms::resize::design(),
-        forms::remap::design(),
-        held_out::outline::design(),
-        held_out::guided::design(),
-        held_out::phases::design(),
-        yardstick::multiply_adds::design(),
-    ];
-    let mut all = stencl::designs::all().into_iter().chain(own);
+    let mut all = catalogue::designs().into_iter();
     Ok(all.find(|design| design.name() == name).ok_or("no such design")?)
 }
 
