@@ -6,6 +6,7 @@
 //! This crate is a part of `stencl` and `stencl-host`. Only what those export is stable.
 
 mod aligned;
+mod axes;
 mod binding_error;
 mod bindings;
 mod buffer;

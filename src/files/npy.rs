@@ -2,7 +2,7 @@
 
 use npyz::num_complex::Complex;
 use npyz::{AutoSerialize, DType, NpyFile, NpyHeader, Order, WriteOptions, WriterBuilder};
-use stencl_manifest::{Buffer, Element, Frame, ScalarType, Size, with_element};
+use stencl_manifest::{Buffer, Element, Frame, ScalarType, with_element};
 
 use super::Fault;
 use super::claims::claimed_for;
@@ -95,31 +95,8 @@ fn header(bytes: &[u8]) -> Result<(NpyHeader, &[u8]), Fault> {
 
 /// Columns, rows and layers of an array for `port`.
 fn sides(shape: &[u64], port: &Buffer) -> Result<[u64; 3], Fault> {
-    let (channels, table) = (u64::from(port.channels), port.extent.fixed());
-    let axes = if channels == 1 { Some(shape) } else { shape.strip_suffix(&[channels]) };
-    match (axes, table) {
-        (Some(&[entries]), _) if port.extent.is_sequence() => Ok([entries, 1, 1]),
-        (Some(&[rows, columns]), _) if !port.extent.is_sequence() => Ok([columns, rows, 1]),
-        (Some(&[layers, rows, columns]), _) if port.extent.is_volume() => {
-            Ok([columns, rows, layers])
-        }
-        (Some(&[entries]), Some(table)) if entries == table.pixels() as u64 => {
-            Ok([table.width.into(), table.height.into(), 1])
-        }
-        (Some(&[ref outer @ .., columns]), Some(_)) if outer.len() > 1 => {
-            Ok([columns, outer.iter().fold(1, |rows, &side| side.saturating_mul(rows)), 1])
-        }
-        (Some(&[entries]), Some(_)) => Ok([entries, 1, 1]),
-        _ => {
-            let axes = match port.extent {
-                extent if extent.is_sequence() => "entries",
-                extent if extent.is_volume() => "layers, rows, columns",
-                _ => "rows, columns",
-            };
-            let channels = if channels > 1 { format!(", {channels}") } else { String::new() };
-            Err(format!("its shape is {shape:?}, and the port takes ({axes}{channels})").into())
-        }
-    }
+    let misfit = |axes| format!("its shape is {shape:?}, and the port takes {axes}").into();
+    port.sides(shape).map_err(misfit)
 }
 
 /// `npyz` would allocate whatever length a header states, and parse it to any depth.
@@ -176,16 +153,7 @@ fn numpy_name(dtype: &DType) -> String {
 }
 
 pub(super) fn encode(frame: &Frame, port: &Buffer) -> Result<Vec<u8>, Fault> {
-    let Size { width, height, layers } = frame.size();
-    let mut shape = match port.extent.fixed() {
-        Some(table) if table.pixels() == 1 && port.count.is_none() => vec![],
-        Some(table) if table.height == 1 => vec![width],
-        _ if port.extent.is_sequence() => vec![width],
-        _ if port.extent.is_volume() => vec![layers, height, width],
-        _ => vec![height, width],
-    };
-    shape.extend(Some(frame.channels()).filter(|&channels| channels > 1 && !port.values.complex));
-    let shape: Vec<_> = shape.into_iter().map(u64::from).collect();
+    let shape = port.shape(frame.size());
     match (frame.element(), port.values.complex) {
         (ScalarType::F32, true) => write(complex::<f32>(frame), &shape),
         (ScalarType::F64, true) => write(complex::<f64>(frame), &shape),

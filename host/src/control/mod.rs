@@ -23,6 +23,7 @@ pub(crate) use graph::Role;
 pub use options::{Options, Policy};
 pub use ports::Ports;
 pub(crate) use ports::{ports, same_interface, unknown_port};
+pub(crate) use scheduler::panic_message;
 pub(crate) use store::Store;
 pub use tile::{Shared, Tile};
 pub use trace::Trace;

@@ -343,7 +343,7 @@ impl State {
     }
 }
 
-fn panic_message(panic: &dyn Any) -> &str {
+pub(crate) fn panic_message(panic: &dyn Any) -> &str {
     let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
     text.and_then(|text| text.lines().next()).unwrap_or("no message")
 }

@@ -8,6 +8,7 @@ mod designs;
 mod failures;
 mod forms;
 mod kernels;
+mod loaded;
 mod manifests;
 mod no_op;
 mod programs;

@@ -209,6 +209,10 @@ fn builds_that_stand_side_by_side_are_told_apart() {
             assert!(find(|_| true).path().ends_with("d.xclbin"));
             assert!(find(|build| build.mode() == Mode::Profiling).path().ends_with("c.xclbin"));
             find(|_| true).load(&device).unwrap();
+            for file in ["amplify.json", "d.xclbin", "."] {
+                let loaded = Loaded::open(folder.path().join(file), None).unwrap();
+                assert_eq!(loaded.program().device(), &device);
+            }
         },
     );
 }
