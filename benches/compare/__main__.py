@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from . import contender, peers, report, workers
+from . import contender, peers, report, tables, workers
 from .cases import CASES, floats
 from .job import FRAMES, Case, Job
 from .race import RUNS, Options
@@ -18,27 +18,34 @@ from .results import Results
 YARDSTICK = Case("", "multiply_adds", floats, instructions=520)
 
 
+def add_choices(parser: argparse.ArgumentParser, **more: list[str]) -> None:
+    cases, sizes = [case.name for case in CASES], [*FRAMES, "large"]
+    for option, all_of in {"cases": cases, "sizes": sizes, **more}.items():
+        parser.add_argument(f"--{option}", nargs="*", choices=all_of, default=all_of)
+
+
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     for device, own in peers.PEERS.items():
         run = commands.add_parser(device, help=f"against {', '.join(own)}")
-        for option, all_of in {
-            "--cases": [case.name for case in CASES],
-            "--sizes": [*FRAMES, "large"],
-            "--peers": list(own),
-        }.items():
-            run.add_argument(option, nargs="*", choices=all_of, default=all_of)
+        add_choices(run, peers=list(own))
         for option, text in {
             "--strategies": "also time the four strategies",
-            "--energy": "measure the energy of a frame, by NVML or RAPL",
+            "--energy": "measure the energy of their frames, by NVML or RAPL",
         }.items():
             action = argparse.BooleanOptionalAction
             run.add_argument(option, action=action, default=True, help=text)
-        run.add_argument("--save", type=Path, metavar="JSON", help="for `chart`")
+        run.add_argument(
+            "--save", type=Path, metavar="JSON", help="for `tables` and `chart`"
+        )
         run.add_argument(
             "--contender", type=Path, help="benches/contender, if it is built"
         )
+    text = "compile Halide's GPU pipelines into $HALIDE_LIBRARIES, or target/halide"
+    add_choices(commands.add_parser("halide", help=text))
+    markdown = commands.add_parser("tables", help="print saved results as Markdown")
+    markdown.add_argument("results", type=Path, nargs="+", metavar="JSON")
     chart = commands.add_parser("chart", help="draw saved results")
     chart.add_argument("results", type=Path, nargs="+", metavar="JSON")
     chart.add_argument("--out", type=Path, required=True, metavar="SVG")
@@ -63,12 +70,25 @@ def main() -> int:
 
         draw([Results.load(path) for path in given.results], given.out)
         return 0
+    if given.command == "tables":
+        print(
+            *(tables.markdown(Results.load(path)) for path in given.results), sep="\n"
+        )
+        return 0
+    cases = [case for name in given.cases for case in CASES if case.name == name]
+    if given.command == "halide":
+        from .peers.halide.ahead import compile_all
+
+        compile_all(cases, given.sizes)
+        return 0
     program = given.contender or contender.build()
     options = Options(
         given.command, program, given.sizes, given.peers, given.strategies, given.energy
     )
-    results = Results(peers.versions(given.peers), instructions_per_ms(options), [])
-    for race in workers.run(given.cases, options):
+    versions = peers.versions(options.device, options.peers)
+    results = Results(versions, instructions_per_ms(options), [])
+    cases = [case for case in cases if case.sizes(options.is_gpu).keys() & given.sizes]
+    for race in workers.run(cases, options):
         print(report.details(race), flush=True)
         results.races.append(race)
         if given.save:

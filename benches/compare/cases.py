@@ -2,20 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import resources
+from typing import Any
 
 import numpy as np
 
 from .job import FRAMES, Array, Case, Job, Shape
 
 Random = np.random.Generator
+Inputs = Callable[[Random, Shape], dict[str, Array]]
+
+APPS = "Halide's apps"
+SMALLEST = {"1080p": FRAMES["1080p"]}
 
 
 def floats(random: Random, shape: Shape) -> dict[str, Array]:
     return {"src": random.random(shape, np.float32)}
 
 
-def octets(port: str) -> Callable[[Random, Shape], dict[str, Array]]:
+def octets(port: str) -> Inputs:
     return lambda random, shape: {port: random.integers(0, 256, shape, np.uint8)}
 
 
@@ -24,13 +28,60 @@ def chip(random: Random, shape: Shape) -> dict[str, Array]:
     return {"temp": 320 + 20 * temp, "power": 0.5 * power}
 
 
-def photograph(_: Random, shape: Shape) -> dict[str, Array]:
-    import cv2
+def tiled(name: str, shape: Shape) -> Array:
+    """One of scikit-image's photographs, repeated."""
+    from skimage import data
 
-    path = resources.files("skimage") / "data" / "camera.png"
-    picture = np.asarray(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE))
-    rows, columns = (np.arange(n) % own for n, own in zip(shape, picture.shape))
-    return {"src": picture[np.ix_(rows, columns)]}
+    picture = getattr(data, name)()
+    copies = [-(-side // own) for side, own in zip(shape, picture.shape)]
+    whole = np.tile(picture, [*copies, 1][: picture.ndim])
+    return np.ascontiguousarray(whole[: shape[0], : shape[1]])
+
+
+def photograph(_: Random, shape: Shape) -> dict[str, Array]:
+    return {"src": tiled("camera", shape)}
+
+
+def lit(name: str) -> Inputs:
+    """A photograph as floats up to 1, of which none is 0."""
+    return lambda _, shape: {"src": (tiled(name, shape) + np.float32(8)) / 263}
+
+
+def deep_colour(_: Random, shape: Shape) -> dict[str, Array]:
+    return {"src": tiled("astronaut", shape) * np.uint16(257)}
+
+
+def words(random: Random, shape: Shape) -> dict[str, Array]:
+    return {"src": random.integers(0, 2**16, shape, np.uint16)}
+
+
+def mosaic(random: Random, shape: Shape) -> dict[str, Array]:
+    """Ten bits with noise. Even rows are green and red, and odd ones blue and green."""
+    colour, raw = tiled("astronaut", shape), random.integers(25, 57, shape, np.uint16)
+    for row, column, channel in (0, 0, 1), (0, 1, 0), (1, 0, 2), (1, 1, 1):
+        raw[row::2, column::2] += np.uint16(3) * colour[row::2, column::2, channel]
+    return {"raw": raw}
+
+
+def colour_octets(random: Random, shape: Shape) -> dict[str, Array]:
+    return octets("src")(random, (*shape, 3))
+
+
+def stereo_pair(random: Random, shape: Shape) -> dict[str, Array]:
+    return octets("left")(random, shape) | octets("right")(random, shape)
+
+
+def waves(random: Random, shape: Shape) -> dict[str, Array]:
+    now, before, speed = (random.random(shape, np.float32) for _ in range(3))
+    return {"now": now, "before": before, "speed": 0.1 * speed}
+
+
+def fluid(random: Random, shape: Shape) -> dict[str, Array]:
+    """Nearly at rest."""
+    cells = random.random((*shape, 9), np.float32)
+    cells += 10
+    cells *= np.repeat(np.array([16, 4, 1], np.float32) / 360, [1, 4, 4])
+    return {"src": cells}
 
 
 def shadows(random: Random, shape: Shape) -> dict[str, Array]:
@@ -50,10 +101,33 @@ def two_thirds(shape: Shape) -> dict[str, int]:
     return {"down": shape[0] * 2 // 3, "across": shape[1] * 2 // 3}
 
 
-def whole(design: str, inputs: Callable[[Random, Shape], dict[str, Array]]) -> Case:
+def whole(design: str, inputs: Inputs) -> Case:
     """A function that the libraries have whole."""
-    large, frames = ((8192, 8192),) * 2, {"1080p": FRAMES["1080p"]}
-    return Case(design, design, inputs, large=large, frames=frames)
+    return Case(design, design, inputs, large=((8192, 8192),) * 2, frames=SMALLEST)
+
+
+def everyday(design: str, inputs: Inputs, **more: Any) -> Case:
+    large = (8192, 8192), FRAMES["4K"]
+    return Case(design, design, inputs, large=large, frames=SMALLEST, **more)
+
+
+def at_one_size(design: str, inputs: Inputs | None, shape: Shape, **more: Any) -> Case:
+    return Case(design, design, inputs, large=(shape, shape), frames={}, **more)
+
+
+def on_a_gpu(design: str, inputs: Inputs | None, shape: Shape, **more: Any) -> Case:
+    return at_one_size(design, inputs, shape, devices=("gpu",), **more)
+
+
+def app(design: str, inputs: Inputs, **more: Any) -> Case:
+    return at_one_size(design, inputs, (2560, 1536), **more)
+
+
+COLOUR = lit("astronaut")
+
+
+def colour_app(design: str, inputs: Inputs = COLOUR, **more: Any) -> Case:
+    return app(design, inputs, with_channels=("src",), **more)
 
 
 def against_doubles(job: Job, volume: Array) -> tuple[bool, str]:
@@ -61,10 +135,6 @@ def against_doubles(job: Job, volume: Array) -> tuple[bool, str]:
 
     decibels = psnr(job.inputs["views"], job.inputs["matrices"], volume)
     return decibels >= 100, f"PSNR {decibels:.1f} dB against f64"
-
-
-def engine(design: str, shape: Shape) -> Case:
-    return Case(design, design, None, large=(shape, shape), frames={}, needs_gpu=True)
 
 
 def convolution(radius: int) -> Case:
@@ -77,66 +147,116 @@ def convolution(radius: int) -> Case:
     return Case(name, "conv2d", inputs, settings, instructions=side * side)
 
 
-CASES = [
-    Case("gaussian5", "gaussian5", floats, compares_strategies=True),
-    Case("sobel", "sobel", octets("src")),
-    Case("unsharp", "unsharp", octets("src")),
-    Case("harris", "harris", floats, compares_strategies=True),
-    *map(convolution, (1, 3, 7)),
-    Case("demosaic", "demosaic", octets("raw")),
-    Case(
-        "hotspot",
-        "hotspot",
-        chip,
-        arguments={"steps": 400, "chip": 1.6},
-        instructions=400 * 12,
-        tolerance=1e-4,
-    ),
-    Case(
-        "hotspot3d",
-        "hotspot3d",
-        chip,
-        arguments={"steps": 1, "chip": 1.6},
-        large=((512, 512, 512), (256, 256, 256)),
-        frames={},
-    ),
-    replace(
-        engine("backproject", (512, 512, 512)),
-        with_channels=("matrices",),
-        judge=against_doubles,
-    ),
-    replace(engine("matpow", (2560, 2560)), instructions=2560),
-    replace(
-        engine("gridding", (4096, 4096)),
-        arguments={"count": 30_000_000},
-        with_channels=("uvw", "vis", "kernels"),
-        tolerance=1e-3,
-    ),
-    whole("integral", photograph),
-    whole("distance", shadows),
-    replace(whole("resize", photograph), fitted=two_thirds),
-    whole("remap", lens),
-    replace(
-        whole("canny", photograph),
-        arguments={"low": 50, "high": 150},
-        variants=("canny_in_steps", "canny_in_words"),
-    ),
-    Case("outline", "outline", octets("src")),
-    Case("guided", "guided", floats),
-    Case(
-        "phases",
-        "phases",
-        floats,
-        arguments={"steps": 60},
-        instructions=60 * 12,
-        tolerance=1e-4,
-    ),
-    Case(
-        "akaze",
-        "akaze",
-        photograph,
-        large=None,
-        frames={"1080p": FRAMES["1080p"]},
-        compares_strategies=True,
-    ),
-]
+GROUPS = {
+    "Built-in designs": [
+        Case("gaussian5", "gaussian5", floats, compares_strategies=True),
+        Case("sobel", "sobel", octets("src")),
+        Case("unsharp", "unsharp", octets("src")),
+        Case("harris", "harris", floats, compares_strategies=True),
+        *map(convolution, (1, 3, 7)),
+        Case("demosaic", "demosaic", octets("raw")),
+        Case(
+            "hotspot",
+            "hotspot",
+            chip,
+            arguments={"steps": 400, "chip": 1.6},
+            instructions=400 * 12,
+            tolerance=1e-4,
+        ),
+        Case(
+            "hotspot3d",
+            "hotspot3d",
+            chip,
+            arguments={"steps": 1, "chip": 1.6},
+            large=((512, 512, 512), (256, 256, 256)),
+            frames={},
+        ),
+    ],
+    "Held-out pipelines": [
+        Case("outline", "outline", octets("src")),
+        Case("guided", "guided", floats),
+        Case(
+            "phases",
+            "phases",
+            floats,
+            arguments={"steps": 60},
+            instructions=60 * 12,
+            tolerance=1e-4,
+        ),
+    ],
+    APPS: [
+        colour_app("nl_means", tolerance=1e-4),
+        colour_app("max_filter"),
+        colour_app("unsharp_rgb"),
+        colour_app("harris_rgb"),
+        app("stencil_chain", words, settings={"stages": 32}),
+        colour_app("local_laplacian", deep_colour, settings={"scales": 8}),
+        app("bilateral_grid", lit("camera")),
+        colour_app("iir_blur"),
+        app("camera_pipe", mosaic),
+    ],
+    "Everyday filters": [
+        everyday("mean15", octets("src")),
+        everyday("erode13", octets("src")),
+        everyday("binomial7", colour_octets, with_channels=("src",)),
+        everyday("median5", octets("src")),
+        everyday("bilateral7", lit("camera"), devices=("gpu",), tolerance=1e-4),
+        replace(
+            everyday("bilateral7", lit("camera"), devices=("cpu",), tolerance=1e-4),
+            name="bilateral7-disc",
+            settings={"disc": "true"},
+        ),
+        everyday("block_matching", stereo_pair, devices=("gpu",)),
+    ],
+    "Solvers": [
+        on_a_gpu("heat7", floats, (512, 512, 512), arguments={"steps": 24}),
+        on_a_gpu("wave25", waves, (512, 512, 512)),
+        on_a_gpu(
+            "lattice",
+            fluid,
+            (4096, 4096),
+            arguments={"steps": 12, "omega": 1.2},
+            with_channels=("src",),
+        ),
+    ],
+    "Gathers, contractions and scatters": [
+        on_a_gpu(
+            "backproject",
+            None,
+            (512, 512, 512),
+            with_channels=("matrices",),
+            judge=against_doubles,
+        ),
+        on_a_gpu("matpow", None, (2560, 2560), instructions=2560),
+        on_a_gpu(
+            "gridding",
+            None,
+            (4096, 4096),
+            arguments={"count": 30_000_000},
+            with_channels=("uvw", "vis", "kernels"),
+            tolerance=1e-3,
+        ),
+    ],
+    "Whole functions": [
+        whole("integral", photograph),
+        whole("distance", shadows),
+        replace(whole("resize", photograph), fitted=two_thirds),
+        whole("remap", lens),
+        replace(
+            whole("canny", photograph),
+            arguments={"low": 50, "high": 150},
+            variants=("canny_in_steps", "canny_in_words"),
+        ),
+    ],
+    "Features": [
+        Case(
+            "akaze",
+            "akaze",
+            photograph,
+            large=None,
+            frames=SMALLEST,
+            compares_strategies=True,
+        ),
+    ],
+}
+CASES = [replace(case, group=group) for group, own in GROUPS.items() for case in own]

@@ -93,6 +93,11 @@ class Contender:
         self.send(time={"job": job, "runs": runs})
         return list(self.receive()["seconds"])
 
+    def back_to_back(self, job: int, frames: int) -> float:
+        """The seconds of a frame."""
+        self.send(back_to_back={"job": job, "frames": frames})
+        return float(self.receive()["seconds"][0])
+
     def time_copy(self, read: int, written: int, runs: int) -> list[float]:
         self.send(copy={"read": read, "written": written, "runs": runs})
         return list(self.receive()["seconds"])

@@ -1,5 +1,6 @@
 """The designs as array expressions, for the libraries that compile those."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,12 @@ import numpy as np
 from .job import Job
 
 AMBIENT = 80.0
+BINOMIAL7 = 1, 6, 15, 20, 15, 6, 1
+LUMA = 0.299, 0.587, 0.114
+# Half of `unsharp_rgb`'s Gaussian, from its centre.
+BELL = [math.exp(-(far**2) / 4.5) / (math.sqrt(math.tau) * 1.5) for far in range(4)]
+# How far each column of `max_filter`'s disc reaches.
+DISC = {dx: math.isqrt(689 - dx * dx) + 1 for dx in range(-26, 27)}
 Taps = Callable[..., Any]
 
 

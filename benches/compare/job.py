@@ -22,7 +22,7 @@ class Case:
     design: str
     # With none, the design makes up its own inputs and arguments.
     inputs: Callable[[np.random.Generator, Shape], dict[str, Array]] | None
-    settings: Mapping[str, int] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
     # Further settings, for a size.
     fitted: Callable[[Shape], Mapping[str, int]] = lambda _: {}
     arguments: Mapping[str, float] = field(default_factory=dict)
@@ -36,7 +36,9 @@ class Case:
     # Other designs with the same result, which are timed too.
     variants: tuple[str, ...] = ()
     compares_strategies: bool = False
-    needs_gpu: bool = False
+    devices: tuple[str, ...] = ("gpu", "cpu")
+    # The table that it is reported in.
+    group: str = ""
     # The inputs whose last axis is their channels.
     with_channels: tuple[str, ...] = ()
     # Judges stencl's result by itself, where no peer does.
@@ -44,7 +46,7 @@ class Case:
 
     def sizes(self, is_gpu: bool) -> dict[str, Shape]:
         """From the smallest to the largest."""
-        if self.needs_gpu and not is_gpu:
+        if ("gpu" if is_gpu else "cpu") not in self.devices:
             return {}
         large = {"large": self.large[0 if is_gpu else 1]} if self.large else {}
         return {**self.frames, **large}

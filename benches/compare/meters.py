@@ -1,6 +1,7 @@
 """Clocks for the peers, and the devices' energy counters."""
 
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,12 +11,22 @@ RAPL = Path("/sys/class/powercap/intel-rapl:0/energy_uj")
 # NVIDIA's counter moves about ten times a second.
 ENERGY_SECONDS = 0.6
 
+warnings.filterwarnings("ignore", ".*Profiler clears events")
+
 
 def repeat(entry: Entry, runs: int) -> int:
     for _ in range(runs):
         result = entry.run()
     entry.wait(result)
     return runs
+
+
+def back_to_back(entry: Entry, frames: int) -> float:
+    """The seconds of a frame, with no wait between frames, after one more."""
+    repeat(entry, 1)
+    start = time.perf_counter()
+    repeat(entry, frames)
+    return (time.perf_counter() - start) / frames
 
 
 def wall_times(entry: Entry, runs: int) -> list[float]:

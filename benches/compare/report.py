@@ -1,8 +1,10 @@
 """The results as text."""
 
+import math
 import statistics
+from collections.abc import Iterable
 
-from .results import Race, Results
+from .results import CLOCKS, Race, Results
 
 
 def table(rows: list[list[str]]) -> str:
@@ -12,16 +14,33 @@ def table(rows: list[list[str]]) -> str:
 
 
 def number(value: float | None) -> str:
-    return "" if value is None else f"{value:.{0 if value >= 100 else 3}f}"
+    """With three significant digits, or all before the point."""
+    if not value:
+        return ""
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(value)))}f}"
+
+
+def ratio(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}" if value >= 0.1 else f"{value:.1g}"
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """The geometric mean of those that there are."""
+    known = [value for value in values if value]
+    return statistics.geometric_mean(known) if known else None
 
 
 def details(race: Race) -> str:
     """Every entry of one race."""
-    ours, size = race.figures[0].ms, "x".join(map(str, race.shape[::-1]))
-    rows = [[race.case, size, "ms", "least", "x stencl", "mJ", "result"]]
+    size = "x".join(map(str, race.shape[::-1]))
+    times = ["wall ms", "x stencl", "kernel ms", "x stencl", "least"]
+    rows = [[race.case, size, *times, "mJ", "result"]]
     for own in race.figures:
-        ratio = f"{own.ms / ours:.2f}" if own.ms and ours else ""
-        times = [number(own.ms), number(own.least_ms), ratio, number(own.millijoules)]
+        times = []
+        for clock in CLOCKS:
+            ms, ours = own.time(clock), race.figures[0].time(clock)
+            times += [number(ms), ratio(ms / ours if ms and ours else None)]
+        times += [number(own.least_ms), number(own.millijoules)]
         result = own.result if own.is_sound else f"WRONG: {own.result}"
         rows.append([f"  {own.who}", own.how, *times, result])
     return table(rows)
@@ -29,24 +48,25 @@ def details(race: Race) -> str:
 
 def summary(results: Results) -> str:
     """stencl against the roofline and the best peer."""
-    rows = [
-        ["case", "size", "ms", "copy", "of roofline", "best peer", "ms", "speed-up"]
-    ]
-    gains: dict[str, list[float]] = {}
+    times = ["wall ms", "kernel ms", "copy", "of roofline"]
+    rows = [["case", "size", *times, "best peer", "wall ms", "speed-up", "of kernels"]]
+    groups: dict[tuple[str, str], list[Race]] = {}
     for race in results.races:
-        if ours := race.figures[0].ms:
-            share, best = f"{results.roofline_ms(race) / ours:.0%}", ["", "", ""]
+        if (ours := race.figures[0]).ms:
+            share, best = f"{results.roofline_ms(race) / ours.ms:.0%}", ["", ""]
             for peer, ms in list(race.peers().items())[:1]:
-                best = [peer, number(ms), f"{ms / ours:.2f}"]
-                gains.setdefault(race.size, []).append(ms / ours)
-            times = [number(ours), number(race.copy_ms)]
-            rows.append([race.case, race.size, *times, share, *best])
-    means = (
-        f"{statistics.geometric_mean(own):.2f} ({size})" for size, own in gains.items()
-    )
+                best = [peer, number(ms)]
+                groups.setdefault((race.group, race.size), []).append(race)
+            times = [number(ours.wall_ms), number(ours.ms), number(race.copy_ms), share]
+            gains = [ratio(race.speed_up(clock)) for clock in CLOCKS]
+            rows.append([race.case, race.size, *times, *best, *gains])
+    means = [["geometric means", "size", "cases", "speed-up", "of kernels"]]
+    for key, races in groups.items():
+        gains = [ratio(mean(own.speed_up(clock) for own in races)) for clock in CLOCKS]
+        means.append([*key, str(len(races)), *gains])
     lines = [
         table(rows),
-        f"geometric mean of the speed-ups: {', '.join(means) or 'none'}",
+        table(means),
         f"float instructions a second: {1e3 * results.instructions_per_ms:.3g}",
         ", ".join(f"{name} {version}" for name, version in results.versions.items()),
         ", ".join({race.device for race in results.races if race.device}),

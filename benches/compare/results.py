@@ -3,21 +3,30 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Literal
 
 STENCL = "stencl"
+Clock = Literal["wall", "kernel"]
+CLOCKS: tuple[Clock, ...] = "wall", "kernel"
 
 
 @dataclass
 class Figure:
-    """One entry's. `ms` is the median, and missing if it failed."""
+    """One entry's. The times are medians, and missing if it failed."""
 
     who: str
     how: str
     result: str = ""
     is_sound: bool = True
+    # Of its kernels, or on a CPU of a single run.
     ms: float | None = None
+    # Of a frame among many, by the wall clock.
+    wall_ms: float | None = None
     least_ms: float | None = None
     millijoules: float | None = None
+
+    def time(self, clock: Clock) -> float | None:
+        return (self.wall_ms if clock == "wall" else self.ms) if self.is_sound else None
 
 
 @dataclass
@@ -27,19 +36,26 @@ class Race:
     case: str
     size: str
     shape: list[int]
+    group: str = ""
     device: str = ""
     copy_ms: float = 0.0
     instructions: int = 0
     figures: list[Figure] = field(default_factory=list)
 
-    def peers(self) -> dict[str, float]:
+    def peers(self, clock: Clock = "wall") -> dict[str, float]:
         """Each peer's best time, from the fastest peer on."""
-        times = [(f.ms, f.who) for f in self.figures if f.ms and f.is_sound]
+        times = [(ms, f.who) for f in self.figures if (ms := f.time(clock))]
         best: dict[str, float] = {}
         for ms, who in sorted(times):
             if who != STENCL:
                 best.setdefault(who, ms)
         return best
+
+    def speed_up(self, clock: Clock, peer: str | None = None) -> float | None:
+        """Over one peer, or over the fastest by that clock."""
+        ours, theirs = self.figures[0].time(clock), self.peers(clock)
+        best = theirs.get(peer) if peer else min(theirs.values(), default=None)
+        return best / ours if best and ours else None
 
 
 @dataclass

@@ -2,28 +2,31 @@
 
 import multiprocessing
 import os
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from . import meters
-from .cases import CASES
 from .contender import Contender
-from .race import Options, prepare
+from .job import Case
+from .race import Options, contenders_for, prepare
 from .results import Figure, Race
 
 
-def work(name: str, options: Options, pipe: Connection) -> None:
-    case = next(case for case in CASES if case.name == name)
-    with (
-        TemporaryDirectory() as folder,
-        closing(Contender(options.program, options.device, Path(folder))) as ours,
-    ):
+def work(case: Case, options: Options, pipe: Connection) -> None:
+    with TemporaryDirectory() as folder, ExitStack() as stack:
+        start, place = time.monotonic(), (options.program, options.device, Path(folder))
+        count = contenders_for(case, options)
+        ours = [stack.enter_context(closing(Contender(*place))) for _ in range(count)]
         heats = prepare(case, options, ours)
-        if options.is_gpu and options.peers:
+        if options.is_gpu and any(heat.entries for heat in heats):
             meters.start_profiler()
+        seconds = time.monotonic() - start
+        print(f"{case.name} is ready after {seconds:.0f} s", file=sys.stderr)
         pipe.send("ready")
         pipe.recv()
         pipe.send([heat.measure() for heat in heats])
@@ -31,16 +34,17 @@ def work(name: str, options: Options, pipe: Connection) -> None:
         pipe.recv()
 
 
-def run(names: list[str], options: Options) -> Iterator[Race]:
-    context, cores = multiprocessing.get_context("spawn"), os.cpu_count() or 1
-    for first in range(0, len(names), cores):
+def run(cases: list[Case], options: Options) -> Iterator[Race]:
+    """The workers are forks, so that the peers are imported once. None may have started CUDA."""
+    context, cores = multiprocessing.get_context("fork"), os.cpu_count() or 1
+    for first in range(0, len(cases), cores):
         workers = []
-        for name in names[first : first + cores]:
+        for case in cases[first : first + cores]:
             pipe, far_end = context.Pipe()
-            process = context.Process(target=work, args=(name, options, far_end))
+            process = context.Process(target=work, args=(case, options, far_end))
             process.start()
             far_end.close()
-            workers.append((name, process, pipe))
+            workers.append((case.name, process, pipe))
         for _, _, pipe in workers:
             with suppress(EOFError):
                 pipe.recv()

@@ -15,7 +15,7 @@ use stencl::host::{Device, DeviceKind, Program, TaskResult, Timer};
 use stencl::{Bindings, Design, Frame, Interface, Scalar, ScalarType, Size, Target};
 
 #[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 enum Request {
     /// Writes the inputs that a design makes up for itself.
     Sample(Job),
@@ -23,6 +23,8 @@ enum Request {
     Load(Job),
     /// The kernel times of a job, by its place among those loaded.
     Time { job: usize, runs: usize },
+    /// The mean time of so many frames of a job, by the wall clock.
+    BackToBack { job: usize, frames: usize },
     /// The times of a copy of so many bytes.
     Copy { read: usize, written: usize, runs: usize },
 }
@@ -62,6 +64,7 @@ fn main() -> TaskResult {
 fn answer(request: Request, device: &Device, timers: &mut Vec<Timer>) -> TaskResult<Value> {
     let times = match request {
         Request::Time { job, runs } => timers[job].time(runs)?,
+        Request::BackToBack { job, frames } => vec![timers[job].back_to_back(frames)?],
         Request::Copy { read, written, runs } => device.time_copy(read, written, runs)?,
         Request::Sample(job) => return job.sample(),
         Request::Load(job) => {

@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from ctypes import byref, c_double, c_int, c_size_t, c_void_p
+from ctypes import byref, c_double, c_float, c_int, c_size_t, c_void_p
 from ctypes.util import find_library
 from functools import cache
 from pathlib import Path
@@ -11,10 +11,12 @@ from typing import Any
 import cupy
 import numpy as np
 
+from ..formulas import BINOMIAL7
 from ..job import Entries, Entry, Job
 from .cupy import wait
 
 REPLICATE, MASK_3X3, NORM_L1, RGGB, LINEAR, SOBEL = 2, 200, 1, 1, 2, 0
+MASK_7X7 = 400
 
 
 class Pair(ctypes.Structure):
@@ -66,15 +68,15 @@ def context() -> Context:
 
 def entry(part: str, name: str, result: Any, *arguments: Any, **notes: Any) -> Entry:
     """An image among `arguments` stands for its address and its rows' bytes."""
-    function, stream = library(part)[f"nppi{name}_Ctx"], context()
+    function, words = library(part)[f"nppi{name}_Ctx"], []
+    for own in (*arguments, context()):
+        is_array = isinstance(own, cupy.ndarray)
+        words.append(c_void_p(own.data.ptr) if is_array else own)
+        words += [own.strides[0]] if is_array and own.ndim > 1 else []
 
-    def run() -> Any:
-        words = []
-        for own in arguments:
-            is_array = isinstance(own, cupy.ndarray)
-            words.append(c_void_p(own.data.ptr) if is_array else own)
-            words += [own.strides[0]] if is_array and own.ndim > 1 else []
-        if status := function(*words, stream):
+    # The words have only the arrays' addresses.
+    def run(_: object = arguments) -> Any:
+        if status := function(*words):
             raise RuntimeError(f"nppi{name} gave status {status}")
         return result
 
@@ -87,17 +89,75 @@ def source(job: Job) -> tuple[Any, Pair]:
     return cupy.asarray(next(iter(job.inputs.values()))), Pair(*job.shape[::-1])
 
 
-def filtered(job: Job, name: str, *arguments: Any, margin: int = 0) -> Entry:
+def scratch(name: str, *arguments: Any, after: tuple[Any, ...] = ()) -> Any:
+    """The memory that a filter asks for."""
+    length = c_size_t()
+    if status := library("nppif")[f"nppi{name}"](*arguments, byref(length), *after):
+        raise RuntimeError(f"nppi{name} gave status {status}")
+    return cupy.empty(max(length.value, 1), np.uint8)
+
+
+def filtered(
+    job: Job, name: str, *arguments: Any, part: str = "nppif", **notes: Any
+) -> Entry:
+    """A filter whose border repeats the edge."""
     src, size = source(job)
-    dst = cupy.empty_like(src)
+    dst, element = cupy.empty_like(src), "32f" if src.dtype.kind == "f" else "8u"
     words = src, size, Pair(), dst, size, *arguments, REPLICATE
-    return entry("nppif", f"{name}_32f_C1R", dst, *words, margin=margin)
+    channels = (*src.shape, 1)[2]
+    return entry(part, f"{name}_{element}_C{channels}R", dst, *words, **notes)
+
+
+def window(side: int) -> tuple[Pair, Pair]:
+    """Its size and its centre."""
+    return Pair(side, side), Pair(side // 2, side // 2)
 
 
 def convolved(job: Job, mask: Any, margin: int) -> Entry:
-    side, taps = len(mask), cupy.asarray(mask.ravel())
-    window = Pair(side, side), Pair(side // 2, side // 2)
-    return filtered(job, "FilterBorder", taps, *window, margin=margin)
+    taps = cupy.asarray(mask.ravel())
+    return filtered(job, "FilterBorder", taps, *window(len(mask)), margin=margin)
+
+
+def mean15(job: Job) -> list[Entry]:
+    src, size = source(job)
+    dst, room = (
+        cupy.empty_like(src),
+        scratch("FilterBoxBorderAdvancedGetDeviceBufferSize", size, 1),
+    )
+    words = src, size, Pair(), dst, size, *window(15), REPLICATE, room
+    return [
+        filtered(job, "FilterBoxBorder", *window(15), levels=1),
+        entry("nppif", "FilterBoxBorderAdvanced_8u_C1R", dst, *words, levels=1),
+    ]
+
+
+def erode13(job: Job) -> list[Entry]:
+    mask = cupy.ones(13 * 13, np.uint8)
+    return [
+        filtered(job, "FilterMinBorder", *window(13)),
+        filtered(job, "ErodeBorder", mask, *window(13), part="nppim"),
+    ]
+
+
+def binomial7(job: Job) -> list[Entry]:
+    taps = cupy.asarray(BINOMIAL7, np.int32)
+    mask, shares = cupy.outer(taps, taps).ravel(), taps.astype(np.float32) / 64
+    return [
+        filtered(job, "FilterGaussAdvancedBorder", 7, shares, levels=2),
+        filtered(job, "FilterGaussBorder", MASK_7X7, differs="another bell"),
+        filtered(job, "FilterBorder", mask, *window(7), 4096, levels=1),
+    ]
+
+
+def median5(job: Job) -> list[Entry]:
+    name, sides = "FilterMedianBorderGetBufferSize_8u_C1R_Ctx", Pair(*job.shape[::-1])
+    room = scratch(name, sides, Pair(5, 5), after=(REPLICATE, context()))
+    return [filtered(job, "FilterMedianBorder", *window(5), room)]
+
+
+def bilateral7(job: Job) -> list[Entry]:
+    variances = c_float(0.1**2), c_float(2.0**2)
+    return [filtered(job, "FilterBilateralGaussBorder", 3, 1, *variances)]
 
 
 def gaussian5(job: Job) -> list[Entry]:
@@ -129,14 +189,6 @@ def demosaic(job: Job) -> list[Entry]:
     ]
 
 
-def scratch(name: str, size: Pair) -> Any:
-    """The memory that a filter asks for."""
-    length = c_size_t()
-    if status := library("nppif")[f"nppi{name}GetBufferSize"](size, byref(length)):
-        raise RuntimeError(f"nppi{name}GetBufferSize gave status {status}")
-    return cupy.empty(length.value, np.uint8)
-
-
 def integral(job: Job) -> list[Entry]:
     """Its result starts with a row and a column of zeros."""
     src, size = source(job)
@@ -147,7 +199,15 @@ def integral(job: Job) -> list[Entry]:
 def distance(job: Job) -> list[Entry]:
     src, size = source(job)
     dst, unused = cupy.empty(job.shape, np.uint16), (None, 0) * 3
-    words = src, 0, 0, *unused, dst, size, scratch("DistanceTransformPBA", size)
+    words = (
+        src,
+        0,
+        0,
+        *unused,
+        dst,
+        size,
+        scratch("DistanceTransformPBAGetBufferSize", size),
+    )
     name = "DistanceTransformPBA_8u16u_C1R"
     return [entry("nppif", name, dst, *words, differs="Euclidean")]
 
@@ -176,7 +236,7 @@ def remap(job: Job) -> list[Entry]:
 
 def canny(job: Job) -> list[Entry]:
     src, size = source(job)
-    dst, room = cupy.empty_like(src), scratch("FilterCannyBorder", size)
+    dst, room = cupy.empty_like(src), scratch("FilterCannyBorderGetBufferSize", size)
     levels = (int(job.case.arguments[name]) for name in ("low", "high"))
     words = src, size, Pair(), dst, size, SOBEL, MASK_3X3, *levels, NORM_L1, REPLICATE
     why = "it follows an edge for one pixel"
@@ -185,6 +245,6 @@ def canny(job: Job) -> list[Entry]:
 
 
 FILTERS = gaussian5, sobel, conv2d, demosaic
-ENTRIES: Entries = {
-    own.__name__: own for own in (*FILTERS, integral, distance, resize, remap, canny)
-}
+EVERYDAY = mean15, erode13, binomial7, median5, bilateral7
+WHOLE = integral, distance, resize, remap, canny
+ENTRIES: Entries = {own.__name__: own for own in (*FILTERS, *EVERYDAY, *WHOLE)}

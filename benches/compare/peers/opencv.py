@@ -1,12 +1,13 @@
 """OpenCV's filters, into arrays that are allocated beforehand."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 
-from ..formulas import AMBIENT, chip_cell
+from ..formulas import AMBIENT, BINOMIAL7, chip_cell
 from ..job import Array, Entries, Entry, Job
 
 CLAMP: dict[str, Any] = {"borderType": cv2.BORDER_REPLICATE}
@@ -130,7 +131,41 @@ def canny(job: Job) -> list[Entry]:
     return [Entry("Canny", lambda: cv2.Canny(src, low, high, dst), lambda x: x // 255)]
 
 
+def filtered(
+    job: Job, function: Any, *before: Any, **after: Any
+) -> Callable[[], Array]:
+    src = job.inputs["src"]
+    return partial(function, src, *before, dst=np.empty_like(src), **after)
+
+
+def mean15(job: Job) -> list[Entry]:
+    return [Entry("blur", filtered(job, cv2.blur, (15, 15), **CLAMP), levels=1)]
+
+
+def erode13(job: Job) -> list[Entry]:
+    return [Entry("erode", filtered(job, cv2.erode, np.ones((13, 13), np.uint8)))]
+
+
+def binomial7(job: Job) -> list[Entry]:
+    taps, why = np.array(BINOMIAL7, np.float32) / 64, "a wider bell"
+    same = filtered(job, cv2.sepFilter2D, -1, taps, taps, **CLAMP)
+    usual = filtered(job, cv2.GaussianBlur, (7, 7), 0, **CLAMP)
+    return [
+        Entry("sepFilter2D", same, levels=1),
+        Entry("GaussianBlur", usual, differs=why),
+    ]
+
+
+def median5(job: Job) -> list[Entry]:
+    return [Entry("medianBlur", filtered(job, cv2.medianBlur, 5))]
+
+
+def bilateral7(job: Job) -> list[Entry]:
+    run = filtered(job, cv2.bilateralFilter, 7, 0.1, 2.0, **CLAMP)
+    return [Entry("bilateralFilter", run)]
+
+
 FILTERS = gaussian5, sobel, harris, conv2d, demosaic, hotspot
-ENTRIES: Entries = {
-    own.__name__: own for own in (*FILTERS, integral, distance, resize, remap, canny)
-}
+EVERYDAY = mean15, erode13, binomial7, median5, bilateral7
+WHOLE = integral, distance, resize, remap, canny
+ENTRIES: Entries = {own.__name__: own for own in (*FILTERS, *EVERYDAY, *WHOLE)}

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+import torch._inductor.compile_fx
 import torch._inductor.config
 from torch.nn import functional
 

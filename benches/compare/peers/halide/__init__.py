@@ -1,0 +1,1 @@
+"""Halide as a peer. Only `gpu` and `library` do without the package `halide`."""
