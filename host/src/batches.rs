@@ -7,7 +7,7 @@ use std::sync::Arc;
 use stencl_manifest::AlignedBytes;
 
 use crate::Error;
-use crate::cl::{Event, Events, Extent, Memory, Queue, Texture};
+use crate::cl::{Event, Events, Extent, Memory, Part, Queue, Texture, Transfer};
 
 /// A buffer, and how it is divided.
 pub(crate) struct Batches {
@@ -61,7 +61,9 @@ impl Batch<'_> {
         let end = end.next_multiple_of(AlignedBytes::ALIGNMENT).min(feed.from.len());
         let start = sent.replace(end);
         // SAFETY: the caller answers for the bytes.
-        unsafe { feed.queue.write(&feed.from[start..end], feed.to, start, &[]) }
+        unsafe {
+            feed.queue.copy([Transfer::up(&feed.from[start..end], feed.to, Part::At(start))], &[])
+        }
     }
 
     /// Fills its texture, if it has one, for the next kernel on `queue`.

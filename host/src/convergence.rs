@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use stencl_manifest::Round;
 
-use crate::cl::{Commands, Event, HostMemory, Memory, Queue};
+use crate::cl::{Commands, Event, HostMemory, Memory, Part, Queue, Transfer};
 use crate::{Device, Error};
 
 /// A round that takes longer is slow. Waiting for a GPU leaves it idle for a tenth of this.
@@ -53,8 +53,9 @@ impl Convergence {
     ) -> Result<bool, Error> {
         let mut has_ended = self.answer()?;
         if !has_ended {
+            let copy = Transfer::down(memory, Part::At(0), &mut self.flag);
             // SAFETY: `flag` is not touched until the read has been waited for or dropped.
-            let read = |_: &[&Event]| unsafe { queue.read(memory, &mut self.flag, after) };
+            let read = |_: &[&Event]| unsafe { queue.copy([copy], after) };
             self.reading = Some(Commands::start(&[], read)?);
             has_ended = self.is_slow && self.answer()?;
         }

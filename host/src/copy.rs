@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use stencl_manifest::AlignedBytes;
 
-use crate::cl::{Memory, Queue, Range};
+use crate::cl::{Memory, Part, Queue, Range, Transfer};
 use crate::launch::Launch;
 use crate::module::Module;
 use crate::rounds::{Call, Value};
@@ -48,7 +48,7 @@ impl Device {
         let [from, to] =
             [Memory::new(self, bytes, None)?, Memory::new(self, bytes, None)?].map(Arc::new);
         // Zeros would flatter a device that compresses its memory.
-        Queue::new(self, false)?.upload(&noise(bytes)?, &from, 0)?;
+        Queue::new(self, false)?.transfer(Transfer::up(&noise(bytes)?, &from, Part::At(0)))?;
 
         let module = Module::from_source(self, "copy", include_str!("copy.cl"), &[])?;
         let mut trials = Vec::new();

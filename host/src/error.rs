@@ -1,5 +1,7 @@
 //! What can go wrong, in one line.
 
+use std::time::Duration;
+
 use opencl3::error_codes::ClError;
 use stencl_manifest::{BindingError, ManifestError};
 
@@ -61,6 +63,13 @@ impl Error {
 
     pub(crate) fn io(path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
         Self::new(ErrorKind::Io, format!("cannot read {}: {cause}", path.display()))
+    }
+
+    pub(crate) fn timed_out(step: &str, device: impl std::fmt::Display, limit: Duration) -> Self {
+        Self::new(
+            ErrorKind::TimedOut,
+            format!("`{step}` did not finish on {device} within {limit:?}"),
+        )
     }
 
     pub(crate) fn no_host_memory(bytes: usize) -> Self {

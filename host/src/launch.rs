@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{iter, mem};
+use std::{iter, mem, slice};
 
 use opencl3::kernel::{Kernel, set_kernel_arg};
 use stencl_manifest::{Visit, Walk};
@@ -21,8 +21,22 @@ use crate::{Device, Error};
 pub(crate) struct Launch {
     module: Arc<Module>,
     rounds: Rounds,
-    /// Each buffer once, however many rounds take it, with whether it is written.
+    /// The module's channels, and then each buffer once, however many rounds take it, with whether it is written.
     uses: Vec<(Arc<Fence>, bool)>,
+}
+
+/// The queues that a launch goes on.
+#[derive(Clone, Copy)]
+pub(crate) enum Route<'a> {
+    /// Its module's, where it also follows all that use the module's channels.
+    Shared { is_timed: bool },
+    /// The caller's, for kernels that each run by themselves. If it `is_alone`, only that queue uses its
+    /// buffers. No event then ends it, and the caller has to wait for a later command there.
+    Own { queue: &'a Queue, is_alone: bool },
+}
+
+impl Route<'_> {
+    const UNTIMED: Self = Self::Shared { is_timed: false };
 }
 
 impl Launch {
@@ -63,11 +77,15 @@ impl Launch {
 
     /// Enqueues it all, to follow the commands that use its buffers or its program's channels.
     pub fn start(&self, is_timed: bool) -> Result<Commands, Error> {
-        // SAFETY: there is no feed.
-        unsafe { self.start_fed(is_timed, None) }
+        self.start_on(Route::Shared { is_timed })
     }
 
-    /// The same, with each batch of an input uploaded just ahead of the first call that takes it.
+    pub fn start_on(&self, route: Route<'_>) -> Result<Commands, Error> {
+        // SAFETY: there is no feed.
+        Ok(unsafe { self.follow(&mut self.rounds.walk(), 1, false, route, None) }?.0)
+    }
+
+    /// As [`Self::start`], with each batch of an input uploaded just ahead of the first call that takes it.
     ///
     /// # Safety
     /// As [`Batch::upload`](crate::batches::Batch::upload), until the commands are waited for or dropped.
@@ -77,7 +95,9 @@ impl Launch {
         feed: Option<&Feed<'_>>,
     ) -> Result<Commands, Error> {
         // SAFETY: the caller answers for the feed.
-        let started = unsafe { self.follow(&mut self.rounds.walk(), 1, false, is_timed, feed) };
+        let started = unsafe {
+            self.follow(&mut self.rounds.walk(), 1, false, Route::Shared { is_timed }, feed)
+        };
         // Nothing else waits for the upload of a pass that is only half enqueued.
         Ok(started.inspect_err(|_| feed.iter().for_each(|feed| feed.queue.drain()))?.0)
     }
@@ -87,7 +107,7 @@ impl Launch {
         let mut walk = Some(self.rounds.walk());
         iter::from_fn(move || {
             // SAFETY: there is no feed.
-            let started = unsafe { self.follow(walk.as_mut()?, 1, true, false, None) };
+            let started = unsafe { self.follow(walk.as_mut()?, 1, true, Route::UNTIMED, None) };
             walk.take_if(|_| !matches!(started, Ok((_, Some(_)))));
             Some(started)
         })
@@ -102,18 +122,27 @@ impl Launch {
         walk: &mut Walk<'a>,
         mut runs: usize,
         pauses: bool,
-        is_timed: bool,
+        route: Route<'_>,
         feed: Option<&Feed<'_>>,
     ) -> Result<(Commands, Option<&'a str>), Error> {
         let (device, mut locked) =
             (&self.module.device, self.module.queues.lock().expect("no launch panics"));
         let Queues { by_timing, flags } = &mut *locked;
-        let queues = &mut by_timing[usize::from(is_timed)];
-        let widest = self.rounds.passes.iter().map(|pass| pass.calls.len()).max().unwrap_or(0);
-        while queues.len() < widest.max(1) {
-            queues.push(Queue::new(device, is_timed)?);
-        }
-        let mut chain = Chain::new(Commands::after(&self.uses, is_timed), queues, feed);
+        let (queues, uses, is_timed) = match route {
+            Route::Shared { is_timed } => {
+                let queues = &mut by_timing[usize::from(is_timed)];
+                let widest = self.rounds.passes.iter().map(|pass| pass.calls.len()).max();
+                while queues.len() < widest.unwrap_or(0).max(1) {
+                    queues.push(Queue::new(device, is_timed)?);
+                }
+                (&queues[..], &self.uses[..], is_timed)
+            }
+            Route::Own { queue, is_alone } => {
+                (slice::from_ref(queue), if is_alone { &[][..] } else { &self.uses[1..] }, false)
+            }
+        };
+        let mut chain = Chain::new(Commands::after(uses, is_timed), queues, feed);
+        let failure = Draining(queues);
         let mut state = None;
         while runs > 0 {
             let Some(visit) = walk.next() else {
@@ -146,10 +175,12 @@ impl Launch {
                 }
             }
         }
+        chain.is_open = matches!(route, Route::Own { is_alone: true, .. });
         chain.add(None)?;
+        mem::forget(failure);
         // No fence knows of a read that is still under way.
         flags.values_mut().for_each(Convergence::forget);
-        Ok((chain.commands.sealed(&self.uses), state))
+        Ok((chain.commands.sealed(uses), state))
     }
 
     /// Whether the gaps between its kernels are a part of its work, as those between waves are, or the
@@ -177,8 +208,19 @@ impl Launch {
         self.start(false)?.wait()?;
         let start = Instant::now();
         // SAFETY: there is no feed.
-        unsafe { self.follow(&mut self.rounds.walk(), runs, false, false, None) }?.0.wait()?;
+        unsafe { self.follow(&mut self.rounds.walk(), runs, false, Route::UNTIMED, None) }?
+            .0
+            .wait()?;
         Ok(start.elapsed().div_f64(runs.max(1) as f64))
+    }
+}
+
+/// Waits for its queues when it is dropped. After a failure, no event stands for their last commands.
+struct Draining<'a>(&'a [Queue]);
+
+impl Drop for Draining<'_> {
+    fn drop(&mut self) {
+        self.0.iter().filter(|queue| queue.spares_events).for_each(Queue::drain);
     }
 }
 
@@ -195,12 +237,23 @@ struct Chain<'a> {
     /// Whether the queue orders that after the one before.
     follows: bool,
     enqueued: usize,
+    /// Whether the queue orders the last turn before what its caller enqueues next.
+    is_open: bool,
 }
 
 impl<'a> Chain<'a> {
     /// Only [`Launch::follow`] makes one, and its caller answers for the `feed`.
     fn new(commands: Commands, queues: &'a [Queue], feed: Option<&'a Feed<'a>>) -> Self {
-        Self { commands, queues, feed, sent: Cell::new(0), held: None, follows: false, enqueued: 0 }
+        Self {
+            commands,
+            queues,
+            feed,
+            sent: Cell::new(0),
+            held: None,
+            follows: false,
+            enqueued: 0,
+            is_open: false,
+        }
     }
 
     /// Takes the `next` turn. With none, all that it has taken is sent, and ends with an event.
@@ -209,7 +262,7 @@ impl<'a> Chain<'a> {
         self.enqueued += 1;
         // A chain ends with each backlog, so that there is an event to wait for.
         let leads = turn.is_plain()
-            && self.held.as_ref().is_some_and(Turn::is_plain)
+            && self.held.as_ref().map_or(self.is_open, Turn::is_plain)
             && !self.enqueued.is_multiple_of(Commands::BACKLOG);
         let follows = mem::replace(&mut self.follows, leads);
         self.commands.push(|after| {

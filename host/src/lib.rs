@@ -18,6 +18,7 @@ mod binary;
 mod builds;
 mod cache;
 mod calls;
+mod carried;
 mod cl;
 mod control;
 mod controller;
@@ -30,6 +31,7 @@ mod embed;
 mod error;
 mod history;
 mod io_files;
+mod job;
 mod kernel;
 mod launch;
 mod loaded;
@@ -46,6 +48,7 @@ mod rounds;
 mod stream;
 mod transfers;
 mod vendor;
+mod workspace;
 
 pub use builds::{Build, read_manifest};
 pub use cache::Cache;
@@ -63,8 +66,8 @@ pub use loaded::{Call, Loaded};
 pub use once::Timer;
 pub use program::Program;
 pub use stencl_manifest::{
-    Argument, Bindings, Buffer, Element, Frame, Manifest, ManifestError, ParseError, Role, Scalar,
-    ScalarType, Size, StreamPort, Target, Tlast,
+    Argument, Bindings, Buffer, Element, Frame, FrameView, Manifest, ManifestError, ParseError,
+    Role, Scalar, ScalarType, Size, StreamPort, Target, Tlast,
 };
 pub use stream::{Inputs, Outputs, Stream};
 pub use vendor::Mode;

@@ -5,7 +5,8 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use stencl_manifest::{
-    Bank, Buffer, Kernel, Layout, Manifest, Role, Run, Scalar, ScalarType, Shape, Size,
+    Access, Bank, Buffer, Kernel, Layout, Manifest, Parameter, Role, Run, Scalar, ScalarType,
+    Shape, Size,
 };
 
 use crate::binary::{Binary, Saved, memories};
@@ -15,6 +16,7 @@ use crate::error::bail;
 use crate::io_files::IoFiles;
 use crate::launch::{Launch, check_work_group};
 use crate::module::{Entry, Module};
+use crate::workspace::Shelf;
 use crate::{Device, DeviceKind, Error};
 
 /// A generated design, built for one device. Clones are cheap.
@@ -27,6 +29,7 @@ pub struct Program {
     memories: Arc<BTreeMap<String, u32>>,
     /// What stands for its stream ports, if it has any and they are emulated.
     io_files: Option<Arc<Mutex<IoFiles>>>,
+    shelf: Arc<Shelf>,
 }
 
 impl Program {
@@ -77,7 +80,14 @@ impl Program {
             .map(entry)
             .collect::<Result<_, Error>>()?;
         let (manifest, entries) = (Arc::new(manifest.clone()), Arc::new(entries));
-        Ok(Self { manifest, module, entries, memories: Arc::default(), io_files: None })
+        Ok(Self {
+            manifest,
+            module,
+            entries,
+            memories: Arc::default(),
+            io_files: None,
+            shelf: Arc::default(),
+        })
     }
 
     /// The device that it was built for.
@@ -103,6 +113,11 @@ impl Program {
             image: &image,
         }
         .to_bytes())
+    }
+
+    /// Where its runs leave their buffers.
+    pub(crate) fn shelf(&self) -> &Shelf {
+        &self.shelf
     }
 
     /// The manifest's buffers that go to the device.
@@ -144,6 +159,22 @@ impl Program {
             || carried.any(|image| [&image.initial, &image.before, &image.after].contains(&name))
             || passes.iter().flat_map(|pass| &pass.batch).any(|batch| batch.buffer == *name)
             || passes.iter().any(|pass| pass.takes(name))
+    }
+
+    /// Whether any kernel may write `buffer`.
+    pub(crate) fn writes(&self, buffer: &Buffer) -> bool {
+        self.manifest.kernels().flat_map(|kernel| &kernel.parameters).any(|parameter| {
+            matches!(parameter, Parameter::Buffer { name, access }
+                if *name == buffer.name && *access != Access::Read)
+        })
+    }
+
+    /// Whether each kernel runs by itself, with no channel to another, on a GPU or a CPU. Launches on
+    /// different buffers then need not take turns.
+    pub(crate) fn has_only_lone_kernels(&self) -> bool {
+        self.device().is_gpu_or_cpu()
+            && !self.manifest.target.is_fpga()
+            && self.manifest.passes.iter().all(|pass| pass.kernels.len() == 1)
     }
 
     /// How one of the manifest's buffers lies on the device.

@@ -2,6 +2,9 @@
 
 use std::ops::{Deref, DerefMut};
 
+/// The widest vector of OpenCL. A CPU's kernels can work in memory that starts on a multiple of it.
+const START: usize = 128;
+
 /// Bytes that start on a multiple of [`Self::ALIGNMENT`].
 ///
 /// They lie within a slightly longer allocation, since the system gives plain zeros without touching
@@ -17,13 +20,13 @@ impl AlignedBytes {
 
     /// So many zeros, if there is memory for them.
     pub fn try_zeroed(length: usize) -> Option<Self> {
-        let storage = bytemuck::try_zeroed_vec(length.checked_add(Self::ALIGNMENT)?).ok()?;
+        let storage = bytemuck::try_zeroed_vec(length.checked_add(START)?).ok()?;
         Some(Self::within(storage, length))
     }
 
     fn within(mut storage: Vec<u8>, length: usize) -> Self {
         let address = storage.as_ptr().addr();
-        let start = address.next_multiple_of(Self::ALIGNMENT) - address;
+        let start = address.next_multiple_of(START) - address;
         storage.truncate(start + length);
         Self { storage, start }
     }
@@ -45,7 +48,7 @@ impl DerefMut for AlignedBytes {
 
 impl Clone for AlignedBytes {
     fn clone(&self) -> Self {
-        let mut copy = Self::within(vec![0; self.len() + Self::ALIGNMENT], self.len());
+        let mut copy = Self::within(vec![0; self.len() + START], self.len());
         copy.copy_from_slice(self);
         copy
     }

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use crate::{
-    Argument, BindingError, Buffer, Extent, Frame, Role, Scalar, ScalarType, Size, Values,
+    Argument, BindingError, Buffer, Extent, Frame, FrameView, Role, Scalar, ScalarType, Size,
+    Values,
 };
 
 /// Frames for a design's input ports and values for its run-time arguments, by name.
 #[derive(Clone, Debug, Default)]
 pub struct Bindings<'a> {
-    frames: BTreeMap<String, &'a Frame>,
+    frames: BTreeMap<String, FrameView<'a>>,
     arguments: BTreeMap<String, Scalar>,
     ignores_reports: bool,
 }
@@ -22,7 +23,7 @@ pub struct Bound<'a> {
     /// The size of the frame: that of every input image that declares no other.
     pub size: Size,
     /// One frame for each input port.
-    pub frames: Vec<&'a Frame>,
+    pub frames: Vec<FrameView<'a>>,
     /// One value for each argument, defaults filled in.
     pub arguments: Vec<Scalar>,
     ignores_reports: bool,
@@ -36,8 +37,14 @@ impl<'a> Bindings<'a> {
 
     /// Gives `frame` to the input port `name`.
     #[must_use]
-    pub fn input(mut self, name: &str, frame: &'a Frame) -> Self {
-        self.frames.insert(name.to_owned(), frame);
+    pub fn input(self, name: &str, frame: &'a Frame) -> Self {
+        self.view(name, frame.into())
+    }
+
+    /// The same for pixels in any memory, which are not copied.
+    #[must_use]
+    pub fn view(mut self, name: &str, view: FrameView<'a>) -> Self {
+        self.frames.insert(name.to_owned(), view);
         self
     }
 
@@ -65,13 +72,13 @@ impl<'a> Bindings<'a> {
         let mut ports = Buffer::ports(buffers);
         ports.retain(|port| port.role == Role::Input);
         let slots = ports.iter().map(|port| (port.name.as_str(), port.element, None));
-        let frames = fill("input", slots.collect(), &self.frames, Frame::element)?;
+        let frames = fill("input", slots.collect(), &self.frames, FrameView::element)?;
 
         let sizes: Vec<_> = ports.iter().zip(frames.iter().map(|frame| frame.size())).collect();
         let (size, arguments) = self.measure(&sizes, arguments)?;
         for (port, frame) in ports.iter().zip(&frames) {
             let expected = port.size(size, &arguments);
-            port.check_frame(frame, expected).map_err(|error| match error {
+            port.check_frame(*frame, expected).map_err(|error| match error {
                 BindingError::WrongSize { found, .. } => port.misfit(&sizes, expected, found),
                 other => other,
             })?;
@@ -92,7 +99,8 @@ impl<'a> Bindings<'a> {
         let slots = arguments.iter().map(|a| (a.name.as_str(), a.ty, a.default_value()));
         let values = fill("argument", slots.collect(), &self.arguments, Scalar::ty)?;
         for (argument, &value) in arguments.iter().zip(&values) {
-            check_range("argument", &argument.name, argument.values, [value])?;
+            let refused = Some(value).filter(|&value| !argument.values.admits(value));
+            refuse("argument", &argument.name, argument.values, refused)?;
         }
         Ok(values)
     }
@@ -105,21 +113,36 @@ impl<'a> Bound<'a> {
         buffers: &[Buffer],
         mut read: impl FnMut(usize) -> Result<Frame, E>,
     ) -> Result<Vec<(String, Frame)>, E> {
+        self.check_reports(buffers, &mut read)?;
+        Buffer::outputs(buffers, read)
+    }
+
+    /// Refuses a run for what `read` finds in one of the reports among `buffers`.
+    pub fn check_reports<E: From<BindingError>>(
+        &self,
+        buffers: &[Buffer],
+        mut read: impl FnMut(usize) -> Result<Frame, E>,
+    ) -> Result<(), E> {
         for (position, buffer) in buffers.iter().enumerate().filter(|_| !self.ignores_reports) {
             if let Some(total) = &buffer.overflow_of {
                 total.check(read(position)?.pixels().expect("a report is in `i64`"))?;
             }
         }
-        Buffer::outputs(buffers, read)
+        Ok(())
+    }
+
+    /// The whole port that the input buffer at `position` among `buffers` belongs to.
+    pub fn port(&self, buffers: &[Buffer], position: usize) -> FrameView<'a> {
+        let ports = buffers[..=position].chunk_by(|a, b| a.port() == b.port());
+        self.frames[ports.filter(|planes| planes[0].role == Role::Input).count() - 1]
     }
 
     /// What the input buffer at `position` among `buffers` holds: a port's frame, or a plane of it.
     pub fn input(&self, buffers: &[Buffer], position: usize) -> Cow<'a, Frame> {
         let (buffer, earlier) = (&buffers[position], &buffers[..position]);
-        let ports = Buffer::ports(&buffers[..=position]);
-        let frame = self.frames[ports.iter().filter(|port| port.role == Role::Input).count() - 1];
+        let frame = self.port(buffers, position);
         match buffer.plane_of {
-            None => Cow::Borrowed(frame),
+            None => frame.to_frame(),
             Some(_) => {
                 let planes = earlier.iter().filter(|plane| plane.port() == buffer.port());
                 Cow::Owned(frame.plane(planes.count() as u32))
@@ -129,6 +152,17 @@ impl<'a> Bound<'a> {
 }
 
 impl Buffer {
+    /// The error for a `name` that none of the `known` has.
+    #[doc(hidden)]
+    pub fn unknown<'p>(
+        kind: &'static str,
+        name: &str,
+        known: impl Iterator<Item = &'p Self>,
+    ) -> BindingError {
+        let known: Vec<_> = known.map(|port| format!("`{}`", port.name)).collect();
+        BindingError::Unknown { kind, name: name.to_owned(), known: known.join(", ") }
+    }
+
     /// Refuses a frame's `size` and `arguments` with which any of `buffers` is past the limits, or is
     /// too small for its crops.
     #[doc(hidden)]
@@ -159,7 +193,7 @@ impl Buffer {
 
     /// Refuses a `frame` that this input port cannot take where it has the size `expected`.
     #[doc(hidden)]
-    pub fn check_frame(&self, frame: &Frame, expected: Size) -> Result<(), BindingError> {
+    pub fn check_frame(&self, frame: FrameView<'_>, expected: Size) -> Result<(), BindingError> {
         let (kind, name, found) = ("input", self.name.clone(), frame.size());
         // A table of one row may come as a column.
         let is_upright = self.extent.fixed().is_some_and(|table| {
@@ -179,31 +213,26 @@ impl Buffer {
                 found: frame.channels(),
             })
         } else if found == expected || is_upright {
-            let elements =
-                (0..found.pixels() * self.channels as usize).map(|at| frame.element_at(at));
-            check_range(kind, &name, self.values, elements)
+            refuse(kind, &name, self.values, frame.first_outside(self.values))
         } else {
             Err(BindingError::WrongSize { name, expected, found })
         }
     }
 }
 
-fn check_range(
+/// The error for what was `found` that `values` do not allow, if anything was.
+fn refuse(
     kind: &'static str,
     name: &str,
     values: Values,
-    given: impl IntoIterator<Item = Scalar>,
+    found: Option<Scalar>,
 ) -> Result<(), BindingError> {
-    if values.finite {
-        let found = given.into_iter().find(|value| !value.to_f64().is_finite());
-        let refuse = |found| Err(BindingError::NotFinite { kind, name: name.to_owned(), found });
-        return found.map_or(Ok(()), refuse);
-    }
-    let Some(range) = values.range else { return Ok(()) };
-    match given.into_iter().find(|&value| !values.allows(value)) {
-        Some(found) => Err(BindingError::OutOfRange { kind, name: name.to_owned(), range, found }),
-        None => Ok(()),
-    }
+    let Some(found) = found else { return Ok(()) };
+    let name = name.to_owned();
+    Err(match values.range.filter(|_| !values.finite) {
+        Some(range) => BindingError::OutOfRange { kind, name, range, found },
+        None => BindingError::NotFinite { kind, name, found },
+    })
 }
 
 /// Picks for each slot (name, type, default) the given value of its name.

@@ -150,6 +150,11 @@ impl Values {
     }
 
     /// Whether `value` may be given.
+    pub(crate) fn admits(self, value: Scalar) -> bool {
+        if self.finite { value.to_f64().is_finite() } else { self.allows(value) }
+    }
+
+    /// Whether `value` is within the range.
     pub fn allows(self, value: Scalar) -> bool {
         self.range.is_none_or(|[min, max]| (min.into()..=max.into()).contains(&value.to_i128()))
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{AlignedBytes, Element, Scalar, ScalarType, Size, with_element};
+use crate::{AlignedBytes, Element, FrameView, Scalar, ScalarType, Size, with_element};
 
 /// Pixels of one element type, row after row and layer after layer with no padding. The channels of
 /// a pixel lie side by side. A table is a small frame, and a list is one row.
@@ -71,10 +71,7 @@ impl Frame {
         let (Self { element, size, .. }, count) = (&planes[0], planes.len());
         let mut frame = Self::zeroed_channels(*element, *size, count as u32);
         for (channel, plane) in planes.iter().enumerate() {
-            with_element!(plane.element, T => {
-                let to = frame.raw_mut::<{ size_of::<T>() }>().chunks_exact_mut(count);
-                to.zip(plane.raw()).for_each(|(pixel, element)| pixel[channel] = *element);
-            });
+            FrameView::from(plane).copy_to_channel(channel, count, frame.bytes_mut());
         }
         frame
     }
@@ -84,18 +81,12 @@ impl Frame {
     /// # Panics
     /// If there is no such channel.
     pub fn plane(&self, channel: u32) -> Self {
-        assert!(channel < self.channels, "channel {channel} of {}", self.channels);
-        let mut plane = Self::zeroed(self.element, self.size);
-        with_element!(self.element, T => {
-            let from = self.raw::<{ size_of::<T>() }>().chunks_exact(self.channels as usize);
-            let to = plane.raw_mut().iter_mut();
-            to.zip(from).for_each(|(element, pixel)| *element = pixel[channel as usize]);
-        });
-        plane
+        FrameView::from(self).plane(channel)
     }
 
     /// The start of a list.
-    pub(crate) fn first_columns(&self, width: u32) -> Self {
+    #[doc(hidden)]
+    pub fn first_columns(&self, width: u32) -> Self {
         let mut start = Self::zeroed_channels(self.element, Size::new(width, 1), self.channels);
         let length = start.bytes.len();
         start.bytes_mut().copy_from_slice(&self.bytes()[..length]);
@@ -157,14 +148,6 @@ impl Frame {
     /// The pixels as they lie in memory. A `bool` must stay 0 or 1.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.bytes
-    }
-
-    fn raw<const BYTES: usize>(&self) -> &[[u8; BYTES]] {
-        self.bytes().as_chunks().0
-    }
-
-    fn raw_mut<const BYTES: usize>(&mut self) -> &mut [[u8; BYTES]] {
-        self.bytes_mut().as_chunks_mut().0
     }
 }
 

@@ -65,6 +65,11 @@ impl Layout {
         elements.saturating_add(self.spare).saturating_mul(self.element.bytes())
     }
 
+    /// The size on the host.
+    pub fn tight_bytes(&self) -> usize {
+        self.extent.into_iter().fold(self.element.bytes(), usize::saturating_mul)
+    }
+
     /// Whether it has no padding.
     pub fn is_tight(&self) -> bool {
         self.padded == self.extent

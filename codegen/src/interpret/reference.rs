@@ -83,7 +83,7 @@ pub(super) fn input_plane<'a>(graph: &Graph, bound: &Bound<'a>, input: ImageId) 
     match port.images.iter().position(|&channel| channel == input).filter(|_| port.images.len() > 1)
     {
         Some(channel) => Cow::Owned(bound.frames[at].plane(channel as u32)),
-        None => Cow::Borrowed(bound.frames[at]),
+        None => bound.frames[at].to_frame(),
     }
 }
 

@@ -9,7 +9,7 @@ use opencl3::types::{CL_BLOCKING, cl_mem};
 use super::memory::allocate;
 use super::{Queue, Reservation, check_allocation};
 use crate::error::Doing;
-use crate::{Device, DeviceKind, Error};
+use crate::{Device, Error};
 
 /// XRT copies from host memory that is less aligned; Intel's DMA needs less.
 const PAGE: usize = 4096;
@@ -43,8 +43,7 @@ impl HostMemory {
         let (_reservation, whole) =
             (Reservation::on_host(device, bytes)?, bytes.saturating_add(PAGE));
         // On an FPGA a buffer from the runtime would also take room in one of the card's banks.
-        let pins = matches!(device.kind(), DeviceKind::Gpu | DeviceKind::Cpu)
-            && check_allocation(device, whole).is_ok();
+        let pins = device.is_gpu_or_cpu() && check_allocation(device, whole).is_ok();
         let (base, backing) = if pins { Self::pinned(device, whole)? } else { Self::heap(whole)? };
         let start = base.wrapping_add(base.addr().next_multiple_of(PAGE) - base.addr());
         // SAFETY: `start` is less than a page into an allocation of `bytes` and one page more.

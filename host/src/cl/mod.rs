@@ -1,6 +1,7 @@
 //! OpenCL's buffers, queues and events.
 
 mod commands;
+mod copies;
 mod event;
 mod host_memory;
 mod memory;
@@ -9,11 +10,12 @@ mod range;
 mod reservation;
 mod texture;
 
-pub(crate) use commands::{Commands, Events, Fence, Span};
+pub(crate) use commands::{Commands, Events, Fence};
+pub(crate) use copies::{Part, Transfer, Way};
 pub(crate) use event::Event;
 pub(crate) use host_memory::HostMemory;
 pub(crate) use memory::{Memory, check_allocation};
-pub(crate) use queue::{Queue, Read};
+pub(crate) use queue::Queue;
 pub(crate) use range::{Extent, Range, extent};
 pub(crate) use reservation::Reservation;
 pub(crate) use texture::Texture;

@@ -40,11 +40,14 @@ impl DeviceStep {
         start: impl FnOnce() -> Result<(Commands, Then), Error> + Send + 'static,
     ) {
         let Self { name, lane, effort, on_host, on_device } = self;
-        let (scheduler, timer) =
-            (&engine.scheduler, engine.timer.clone().map(|timer| (timer, name.clone())));
+        let scheduler = &engine.scheduler;
+        let tracer = engine.pools.is_timed.then(|| (scheduler.clone(), name.clone()));
         let end = move |(commands, then): (Commands, Then)| {
-            match timer {
-                Some((timer, name)) => timer.record(lane, &name, &commands.wait_timed()?),
+            match tracer {
+                Some((tracer, name)) => {
+                    let span = commands.wait_timed()?;
+                    tracer.record(&name, span.start, span.busy);
+                }
                 None => commands.wait()?,
             }
             then();

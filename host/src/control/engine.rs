@@ -4,7 +4,6 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::options::Options;
 use super::scheduler::Scheduler;
-use super::timer::Timer;
 use crate::pool::Pools;
 use crate::{Device, Error};
 
@@ -13,16 +12,14 @@ pub(crate) struct Engine {
     pub pools: Arc<Pools>,
     pub scheduler: Arc<Scheduler>,
     order: Mutex<()>,
-    pub timer: Option<Arc<Timer>>,
 }
 
 impl Engine {
     pub fn new(device: &Device, options: &Options) -> Arc<Self> {
-        let is_timed = options.times_launches || options.trace.is_some();
+        let is_timed = options.trace.is_some();
         let (pools, scheduler) =
             (Arc::new(Pools::new(device, is_timed)), Scheduler::new(device, options));
-        let timer = is_timed.then(|| Arc::new(Timer::new(&scheduler)));
-        Arc::new(Self { pools, scheduler, order: Mutex::default(), timer })
+        Arc::new(Self { pools, scheduler, order: Mutex::default() })
     }
 
     /// Makes what follows one point in program order, whichever threads call.

@@ -19,10 +19,8 @@ pub enum Policy {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) policy: Policy,
-    pub(super) time_limit: Option<Duration>,
-    pub(super) trace: Option<Trace>,
-    /// A stream over several devices needs their speeds.
-    pub(crate) times_launches: bool,
+    pub(crate) time_limit: Option<Duration>,
+    pub(crate) trace: Option<Trace>,
 }
 
 impl Options {

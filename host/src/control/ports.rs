@@ -51,7 +51,7 @@ impl<'a> Ports<'a> {
         if let Some(name) =
             self.tiles.keys().find(|name| ports(manifest).all(|(port, _)| port.name != **name))
         {
-            return Err(unknown_port(name, ports(manifest).map(|(port, _)| port)));
+            return Err(Buffer::unknown(kind, name, ports(manifest).map(|(port, _)| port)));
         }
         let mut stores = Vec::new();
         for (port, _) in ports(manifest) {
@@ -117,14 +117,6 @@ impl std::fmt::Debug for Ports<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Ports").field(&self.tiles.keys()).finish()
     }
-}
-
-pub(crate) fn unknown_port<'p>(
-    name: &str,
-    known: impl Iterator<Item = &'p Buffer>,
-) -> BindingError {
-    let known: Vec<_> = known.map(|port| format!("`{}`", port.name)).collect();
-    BindingError::Unknown { kind: "port", name: name.to_owned(), known: known.join(", ") }
 }
 
 /// The buffers that the host fills or reads, in order.

@@ -35,6 +35,10 @@ pub(crate) enum Lane {
 impl Lane {
     const NAMES: [&str; 5] = ["enqueue", "upload", "kernels", "download", "host tasks"];
 
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
     fn threads(self) -> usize {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
@@ -179,7 +183,7 @@ impl Scheduler {
     /// Puts a step on this thread's track of the trace, if there is one.
     pub fn record(&self, name: &str, start: Instant, time: Duration) {
         if let Some(track) = &self.track {
-            track.record(name, start, time);
+            track.record(None, name, start, time);
         }
     }
 
@@ -219,8 +223,7 @@ impl Scheduler {
         let overdue: Vec<_> =
             state.running.extract_if(|_, (.., start)| start.elapsed() > limit).collect();
         for (id, (lane, name, _)) in overdue {
-            let message = format!("`{name}` did not finish on {} within {limit:?}", self.device);
-            let error = Error::new(ErrorKind::TimedOut, message);
+            let error = Error::timed_out(&name, &self.device, limit);
             let lane = &mut state.lanes[lane as usize];
             lane.stuck = Some(error.clone());
             for queued in std::mem::take(&mut lane.ready) {
@@ -247,8 +250,7 @@ impl Scheduler {
         } else if *threads < lane.threads() {
             *threads += 1;
             let scheduler = self.clone();
-            let thread =
-                thread::Builder::new().name(format!("{} {threads}", Lane::NAMES[lane as usize]));
+            let thread = thread::Builder::new().name(format!("{} {threads}", lane.name()));
             thread.spawn(move || scheduler.serve(lane)).expect("the system can start a thread");
         }
     }
@@ -311,15 +313,12 @@ impl Scheduler {
         outcome
     }
 
-    /// Runs a step's code, and turns a panic into a failure.
+    /// Runs a step's code, which may not call this scheduler.
     fn guarded<T>(&self, name: &str, work: impl FnOnce() -> T) -> Result<T, Error> {
         let outer = STEP_OF.replace(self);
-        // What a panic leaves half-written is never seen: every later step on it is cancelled.
-        let outcome = catch_unwind(AssertUnwindSafe(work));
+        let outcome = guarded(name, work);
         STEP_OF.set(outer);
-        outcome.map_err(|panic| {
-            Error::new(ErrorKind::Task, format!("`{name}` panicked: {}", panic_message(&*panic)))
-        })
+        outcome
     }
 
     fn finish_job(self: &Arc<Self>, state: &mut State, id: StepId, result: Result<(), Error>) {
@@ -341,6 +340,14 @@ impl State {
     fn cancellation(&self, id: StepId, lane: Lane) -> Option<Error> {
         self.graph.inherited(id).or_else(|| self.lanes[lane as usize].stuck.clone())
     }
+}
+
+/// Runs a caller's code, and turns a panic into a failure.
+pub(crate) fn guarded<T>(name: &str, work: impl FnOnce() -> T) -> Result<T, Error> {
+    // What a panic leaves half-written is never seen: every later step on it is cancelled.
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        Error::new(ErrorKind::Task, format!("`{name}` panicked: {}", panic_message(&*panic)))
+    })
 }
 
 pub(crate) fn panic_message(panic: &dyn Any) -> &str {

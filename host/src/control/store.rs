@@ -12,7 +12,7 @@ use crate::Error;
 use crate::cl::{Extent, HostMemory, Memory, check_allocation};
 use crate::error::bail;
 use crate::pool::Lease;
-use crate::transfers;
+use crate::transfers::{self, Unpack};
 
 /// The graph already keeps steps apart; the lock proves that to the compiler, for the host's own.
 pub(crate) type HostBlock = Arc<RwLock<Lease<HostMemory>>>;
@@ -127,23 +127,10 @@ impl Store {
         }
     }
 
-    /// Starts the downloads that `stores` need as one step, since a step costs more than a small copy.
-    pub(crate) fn download_all<'a>(
-        engine: &Engine,
-        stores: impl Iterator<Item = &'a Self>,
-    ) -> Result<(), Error> {
-        // Nothing may fail once a copy counts as up to date.
-        let with_copy = |store: &'a Self| Ok((store, store.host_copy(&mut store.lock())?));
-        let stores = stores.map(with_copy).collect::<Result<Vec<_>, Error>>()?;
-        let needed = stores.iter().filter_map(|(store, to)| store.download(&mut store.lock(), to));
-        Download::add_all(needed.collect(), engine);
-        Ok(())
-    }
-
     fn host(&self, copies: &mut Copies, role: Role) -> Result<(Cell, HostBlock), Error> {
         let copy = self.host_copy(copies)?;
         if role.reads() {
-            Download::add_all(Vec::from_iter(self.download(copies, &copy)), &self.engine);
+            self.download(copies, &copy).into_iter().for_each(|it| it.add(&self.engine));
         }
         Ok(copy)
     }
@@ -169,7 +156,7 @@ impl Store {
     }
 
     fn bytes(&self) -> usize {
-        Layout::new(self.element, self.extent, [1; 3], None).bytes()
+        Layout::new(self.element, self.extent, [1; 3], None).tight_bytes()
     }
 
     fn lock(&self) -> MutexGuard<'_, Copies> {
@@ -178,36 +165,27 @@ impl Store {
 }
 
 impl Download {
-    fn add_all(all: Vec<Self>, engine: &Engine) {
-        if all.is_empty() {
-            return;
-        }
-        let (pools, all) = (engine.pools.clone(), Arc::new(all));
+    fn add(self, engine: &Engine) {
+        let (Self { name, layout, from, to }, pools) = (self, engine.pools.clone());
         let step = DeviceStep {
-            name: format!(
-                "download {}",
-                Vec::from_iter(all.iter().map(|download| &*download.name)).join(", ")
-            ),
+            name: format!("download {name}"),
             lane: Lane::Download,
             effort: Effort::Quick,
-            on_host: all.iter().map(|download| (download.to.0, Role::Out)).collect(),
-            on_device: all.iter().map(|download| (download.from.0, Role::In)).collect(),
+            on_host: vec![(to.0, Role::Out)],
+            on_device: vec![(from.0, Role::In)],
         };
         step.add(engine, move || {
-            let mut blocks: Vec<_> =
-                all.iter().map(|download| download.to.1.write().expect(UNSEEN)).collect();
-            let parts = all.iter().zip(&mut blocks);
-            let parts = parts
-                .map(|(download, block)| (download.layout, &***download.from.1, &mut block[..]));
-            // SAFETY: the commands keep the blocks, and the step keeps all others from their cells.
-            // It also drops the commands before the closure that owns `unpacks`.
-            let (commands, unpacks) = unsafe { transfers::start_downloads(&pools, parts) }?;
-            drop(blocks);
-            Ok((commands.keeping(all.clone()), move || {
-                for (download, unpack) in all.iter().zip(unpacks) {
-                    unpack.complete(&mut download.to.1.write().expect(UNSEEN));
-                }
-            }))
+            let ((_, memory), (_, block)) = (from, to);
+            let mut bytes = block.write().expect(UNSEEN);
+            // SAFETY: the commands keep the block, and the step keeps all others from its cell.
+            // It also drops the commands before the closure that owns `unpack`.
+            let (commands, unpack) = unsafe {
+                let (transfer, unpack) = Unpack::plan(layout, &pools, &memory, &mut bytes)?;
+                (pools.downloads()?.start(vec![transfer])?, unpack)
+            };
+            drop(bytes);
+            let commands = commands.keeping((block.clone(), memory));
+            Ok((commands, move || unpack.complete(&mut block.write().expect(UNSEEN))))
         });
     }
 }

@@ -22,7 +22,14 @@ struct Timeline {
     events: u64,
     processes: u32,
     /// Each track's number, and the end of its last event.
-    threads: HashMap<(u32, ThreadId), (usize, Instant)>,
+    threads: HashMap<(u32, Row), (usize, Instant)>,
+}
+
+/// What a track is for.
+#[derive(PartialEq, Eq, Hash)]
+enum Row {
+    Thread(ThreadId),
+    Lane(&'static str),
 }
 
 impl Trace {
@@ -75,15 +82,18 @@ pub(crate) struct Track {
 }
 
 impl Track {
+    /// Puts a step on the track of a `lane`, or else on that of this thread.
+    ///
     /// Events of one track must not overlap, so a small drift between clocks delays the later one.
-    pub fn record(&self, name: &str, start: Instant, time: Duration) {
+    pub fn record(&self, lane: Option<&'static str>, name: &str, start: Instant, time: Duration) {
         let (thread, pid, mut timeline) = (thread::current(), self.pid, self.trace.lock());
         let next = timeline.threads.len() + 1;
-        let (tid, free) = timeline.threads.entry((pid, thread.id())).or_insert((next, start));
+        let row = lane.map_or(Row::Thread(thread.id()), Row::Lane);
+        let (tid, free) = timeline.threads.entry((pid, row)).or_insert((next, start));
         let (tid, start) = (*tid, start.max(*free));
         *free = start + time;
         if tid == next {
-            let args = json!({"name": thread.name().unwrap_or("caller")});
+            let args = json!({"name": lane.or(thread.name()).unwrap_or("caller")});
             timeline.write(
                 &json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": args}),
             );

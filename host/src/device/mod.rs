@@ -85,6 +85,11 @@ impl Device {
         self.kind() == DeviceKind::Cpu || self.kind().is_emulator()
     }
 
+    /// Whether its runtime has all of OpenCL's commands, and orders them at little cost.
+    pub(crate) fn is_gpu_or_cpu(&self) -> bool {
+        matches!(self.kind(), DeviceKind::Gpu | DeviceKind::Cpu)
+    }
+
     /// What is particular to its runtime.
     pub(crate) fn vendor(&self) -> &'static Vendor {
         self.0.vendor

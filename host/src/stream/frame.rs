@@ -3,7 +3,6 @@
 use stencl_manifest::{BindingError, Bindings, Buffer, Element, Frame, Scalar, Size};
 
 use crate::Error;
-use crate::control::{Claims, Reading, Role, Store, Uses, Writing, unknown_port};
 use crate::elements::{elements, elements_mut};
 use crate::error::bail;
 
@@ -17,7 +16,7 @@ struct Planes<'a, T> {
 impl<T> Planes<'_, T> {
     fn find(&self, name: &str, plane: usize) -> Result<(usize, &Buffer), Error> {
         let found = self.ports.iter().position(|port| port.name == name);
-        let port = found.ok_or_else(|| unknown_port(name, self.ports.iter()))?;
+        let port = found.ok_or_else(|| Buffer::unknown("port", name, self.ports.iter()))?;
         self.size(plane)?;
         Ok((plane * self.ports.len() + port, &self.ports[port]))
     }
@@ -36,7 +35,8 @@ impl<T> Planes<'_, T> {
     /// The buffers that make up the port `name`, and then its count if it is a list.
     fn buffers(&self, name: &str) -> Result<Vec<Buffer>, Error> {
         let parts = || self.ports.iter().filter(|buffer| buffer.port() == name);
-        let first = parts().next().ok_or_else(|| unknown_port(name, self.ports.iter()))?;
+        let first =
+            parts().next().ok_or_else(|| Buffer::unknown("port", name, self.ports.iter()))?;
         let count = self.ports.iter().filter(|buffer| first.count.as_ref() == Some(&buffer.name));
         Ok(parts().chain(count).cloned().collect())
     }
@@ -91,7 +91,7 @@ impl<'a> Inputs<'a> {
     /// Copies `frame` to one plane of an input port, however its channels lie on the device.
     pub fn frame(&mut self, port: &str, plane: usize, frame: &Frame) -> Result<(), Error> {
         let (buffers, size) = (self.planes.buffers(port)?, self.planes.size(plane)?);
-        Buffer::ports(&buffers)[0].check_frame(frame, buffers[0].extent.at(size))?;
+        Buffer::ports(&buffers)[0].check_frame(frame.into(), buffers[0].extent.at(size))?;
         for (channel, buffer) in (0..).zip(&buffers) {
             let part = buffer.plane_of.is_some().then(|| frame.plane(channel));
             self.bytes(&buffer.name, plane)?
@@ -127,7 +127,8 @@ impl<'a> Outputs<'a> {
         self.index
     }
 
-    /// One plane of an output port, row after row with no padding.
+    /// One plane of an output port, row after row with no padding. Of a list, only as many entries
+    /// as its count says are this frame's.
     pub fn pixels<T: Element>(&self, port: &str, plane: usize) -> Result<&'a [T], Error> {
         Ok(elements(self.planes.planes[self.planes.find_typed::<T>(port, plane)?]))
     }
@@ -171,27 +172,5 @@ impl<'a> Outputs<'a> {
             }
         }
         Ok(())
-    }
-}
-
-/// A tile's bytes, to be overwritten.
-pub(super) struct Fill<'a>(pub &'a Store);
-
-/// A tile's bytes, to be read.
-pub(super) struct Drain<'a>(pub &'a Store);
-
-impl<'a> Uses<'a> for Fill<'a> {
-    type Held = Writing<u8>;
-
-    fn claim(self, claims: &mut Claims<'a>) -> Result<Self::Held, Error> {
-        claims.on_host(self.0, Role::Out).map(Writing::new)
-    }
-}
-
-impl<'a> Uses<'a> for Drain<'a> {
-    type Held = Reading<u8>;
-
-    fn claim(self, claims: &mut Claims<'a>) -> Result<Self::Held, Error> {
-        claims.on_host(self.0, Role::In).map(Reading::new)
     }
 }

@@ -1,6 +1,9 @@
 //! Frames through a design: read, upload, compute, download and write, all at once.
 
 mod frame;
+mod lists;
+mod monitor;
+mod plane;
 mod slot;
 mod slot_pool;
 
@@ -9,15 +12,16 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 use std::{fmt, thread};
 
-use stencl_manifest::{Buffer, Carry, Manifest, Size};
+use stencl_manifest::Size;
 
 pub use frame::{Inputs, Outputs};
-use slot::Slot;
+use monitor::Monitor;
+use slot::{Common, Slot};
 use slot_pool::SlotPool;
 
-use crate::control::{Store, same_interface};
+use crate::control::same_interface;
 use crate::error::bail;
-use crate::{Controller, Error, Options, Policy, Program, TaskResult};
+use crate::{Device, Error, Options, Policy, Program, TaskResult};
 
 /// How long a stream that has failed waits for its reader, which may be blocked on a pipe.
 const READER_GRACE: Duration = Duration::from_millis(250);
@@ -27,8 +31,7 @@ const READER_GRACE: Duration = Duration::from_millis(250);
 /// A frame has one or more planes, such as Y, U and V, and the design runs on each by itself.
 pub struct Stream {
     policy: Policy,
-    /// Dropped, and so waited for, when the stream ends.
-    controllers: Vec<Controller>,
+    devices: Vec<Device>,
     /// For each device.
     slots: Vec<Vec<Slot>>,
 }
@@ -64,31 +67,18 @@ impl Stream {
                 "each frame of {first:?} needs the one before, so devices cannot share them"
             );
         }
-        let mut options = options.clone();
-        options.times_launches = !others.is_empty();
-        let (policy, options) = (options.policy, &options);
-        let count = if policy == Policy::Synchronous { 1 } else { in_flight };
-        let controllers: Vec<_> =
-            programs.iter().map(|program| Controller::new(program.device(), options)).collect();
-        let slots_of = |device: usize| {
-            let (program, engine) = (&programs[device], &controllers[device].engine);
-            let Manifest { feedback, buffers, .. } = program.manifest();
-            let tile = |buffer: &Buffer, size| {
-                let extent = program.layout(buffer, size, &[]).extent;
-                Store::new(engine, buffer.name.clone(), buffer.element, extent)
-            };
-            let histories = planes
-                .iter()
-                .map(|&size| Carry::new(feedback, buffers, |buffer| tile(buffer, size)));
-            let histories: Arc<[_]> = histories.collect::<Result<_, _>>()?;
-            (0..count)
-                .map(|_| Slot::new(device, program, engine, planes, histories.clone()))
-                .collect()
+        let count = if options.policy == Policy::Synchronous { 1 } else { in_flight };
+        let slots_of = |(device, program): (usize, &Program)| {
+            let monitor = Monitor::new(program.device(), options, !others.is_empty());
+            let common = Arc::new(Common::new(program, planes, count, monitor)?);
+            (0..count).map(|_| Slot::new(device, &common)).collect()
         };
-        let slots: Vec<Vec<_>> = (0..programs.len()).map(slots_of).collect::<Result<_, _>>()?;
+        let slots = programs.iter().enumerate().map(slots_of);
+        let mut slots: Vec<Vec<_>> = slots.collect::<Result<_, Error>>()?;
         // Only now is any memory touched, so a stream that does not fit is refused quickly.
-        slots.iter().flatten().try_for_each(Slot::pin)?;
-        Ok(Self { policy, controllers, slots })
+        slots.iter_mut().flatten().try_for_each(Slot::pin)?;
+        let devices = programs.iter().map(|program| program.device().clone()).collect();
+        Ok(Self { policy: options.policy, devices, slots })
     }
 
     /// Calls `read` for each frame until it returns `false`, and `write` for each result, in order.
@@ -124,14 +114,13 @@ impl Stream {
         prepare: impl Fn(&Slot) -> Result<T, Error> + Sync,
         mut write: impl FnMut(&Slot, T) -> Result<(), Error>,
     ) -> Result<u64, Error> {
-        let Self { policy, controllers, slots } = self;
+        let Self { policy, slots, .. } = self;
         let (pool, mut written) = (SlotPool::new(slots), 0);
         let mut write = |slot: &Slot, made| write(slot, made).map(|()| written += 1);
         let outcome = match policy {
             Policy::Synchronous => one_by_one(pool, read, |slot| write(slot, prepare(slot)?)),
             Policy::Asynchronous => overlapped(pool, threads, read, prepare, write),
         };
-        drop(controllers);
         let plural = if written == 1 { "" } else { "s" };
         outcome
             .map(|()| written)
@@ -141,7 +130,7 @@ impl Stream {
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Stream").field(&self.controllers).finish()
+        f.debug_tuple("Stream").field(&self.devices).finish()
     }
 }
 
@@ -155,7 +144,8 @@ fn one_by_one(
         if !slot.read(index, &mut read)? {
             break;
         }
-        slot.launch()?;
+        let mut slot = slot.launch()?;
+        slot.finish()?;
         write(&slot)?;
         pool.put(slot);
     }
@@ -184,7 +174,9 @@ fn overlapped<T: Send>(
 
     let outcome = thread::scope(|scope| {
         let prepared = |message: Message| {
-            message?.map(|slot| prepare(&slot).map(|made| (slot, made))).transpose()
+            let Some(mut slot) = message? else { return Ok(None) };
+            slot.finish()?;
+            prepare(&slot).map(|made| Some((slot, made)))
         };
         let (to_lanes, lanes): (Vec<_>, Vec<_>) = (0..threads.max(1)).map(|_| channel()).unzip();
         scope.spawn(move || launch_each(&filled, &to_lanes));
@@ -241,8 +233,7 @@ fn feed(
 /// Deals the frames out to `lanes` in turn.
 fn launch_each(filled: &Receiver<Message>, lanes: &[Sender<Message>]) {
     for (message, lane) in filled.iter().zip(lanes.iter().cycle()) {
-        let message =
-            message.and_then(|slot| slot.map(|slot| slot.launch().map(|()| slot)).transpose());
+        let message = message.and_then(|slot| slot.map(Slot::launch).transpose());
         let is_last = !matches!(message, Ok(Some(_)));
         if lane.send(message).is_err() || is_last {
             return;

@@ -1,96 +1,135 @@
-//! The memory of one frame in flight, and the three things that are done with it.
+//! One frame in flight, and the things that are done with it.
+//!
+//! Each slot has a queue of its own. On a GPU or a CPU all of a frame's commands go there, so they need
+//! no events between them, and the device overlaps the commands of different frames.
 
-use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex};
 
-use stencl_manifest::{Bindings, Buffer, Carry, Feedback, Size};
+use stencl_manifest::{Bindings, Buffer, Carry, Manifest, Size};
 
-use super::frame::{Drain, Fill, Inputs, Outputs};
-use crate::control::{Engine, Role, Store, access, ports};
+use super::frame::{Inputs, Outputs};
+use super::lists::List;
+use super::monitor::{Monitor, Step};
+use super::plane::{Place, Plane, Run, ports_with, scratch_of};
+use crate::carried::Kept;
+use crate::cl::{Commands, Queue, Transfer};
+use crate::control::{Lane, Role, ports};
 use crate::error::bail;
-use crate::{Error, ErrorKind, Ports, Program, TaskResult};
+use crate::launch::Route;
+use crate::pool::Pools;
+use crate::transfers::{self, Unpack};
+use crate::workspace::Memories;
+use crate::{Error, ErrorKind, Program, TaskResult};
+
+/// A GPU gives each slot scratch of its own if that takes at most one in so many of its bytes.
+const GPU_SHARE: u64 = 4;
+/// A CPU does if all of it may stay in its caches.
+const CPU_BYTES: u64 = 4 << 20;
+
+/// What the slots on one device have in common.
+pub(super) struct Common {
+    program: Program,
+    design: Arc<str>,
+    pub monitor: Monitor,
+    pools: Pools,
+    sizes: Vec<Size>,
+    inputs: Vec<Buffer>,
+    /// What a writer sees: the output ports, and then the input ports.
+    shown: Vec<Buffer>,
+    /// What each frame leaves on the device for the next, for each plane.
+    histories: Vec<Carry<Kept>>,
+    /// For each plane, unless every slot has its own, with which the kernels of different frames overlap.
+    scratch: Option<Vec<Arc<Mutex<Memories>>>>,
+    /// Whether a frame's commands all go on its slot's queue.
+    is_in_line: bool,
+}
 
 pub(super) struct Slot {
     /// Which of the stream's programs it is for.
     pub device: usize,
-    program: Program,
-    engine: Arc<Engine>,
-    planes: Vec<Size>,
-    /// What each frame leaves on the device for the next, for each plane. All slots share it.
-    histories: Arc<[Carry<Store>]>,
-    inputs: Side,
-    outputs: Side,
-    /// What a writer sees: the output ports, and then the input ports.
-    shown: Vec<Buffer>,
+    queue: Queue,
+    /// Dropped, and so waited for, before all that they use.
+    steps: Vec<Step>,
+    runs: Vec<Run>,
+    /// For each output of each plane.
+    unpacks: Vec<Unpack>,
+    planes: Vec<Plane>,
+    lists: Vec<List>,
+    pub common: Arc<Common>,
     index: u64,
     arguments: Bindings<'static>,
+    /// Under a time limit, where it says which step it starts.
+    announce: Option<Sender<Arc<str>>>,
 }
 
-/// The ports of one direction, and a tile for each plane of each: plane 0 of every port first.
-struct Side {
-    ports: Vec<Buffer>,
-    tiles: Vec<Store>,
+impl Common {
+    /// For so many `slots` with planes of these `sizes`.
+    pub fn new(
+        program: &Program,
+        sizes: &[Size],
+        slots: usize,
+        monitor: Monitor,
+    ) -> Result<Self, Error> {
+        let (device, manifest @ Manifest { feedback, buffers, .. }) =
+            (program.device(), program.manifest());
+        if let Some((port, _)) = ports(manifest).find(|(port, _)| port.extent.is_array()) {
+            bail!(Unsupported, "a stream carries frames, and `{}` is an array", port.name);
+        }
+        sizes.iter().try_for_each(|&size| program.check_size(size, &[]))?;
+        let is_in_line =
+            program.has_only_lone_kernels() && !monitor.is_timed && monitor.time_limit.is_none();
+        let layouts = sizes.iter().flat_map(|&size| scratch_of(program, size));
+        let scratch: u64 = layouts.map(|(_, layout)| layout.bytes() as u64).sum();
+        let room = match device.is_the_host() {
+            true => CPU_BYTES,
+            false => device.memory_bytes().unwrap_or(0) / GPU_SHARE,
+        };
+        let is_shared = !is_in_line || scratch.saturating_mul(slots as u64) > room;
+        let history = |_| Carry::new(feedback, buffers, |_| Ok::<_, Error>(Kept::default()));
+        let inputs = ports_with(program, Role::In);
+        Ok(Self {
+            program: program.clone(),
+            design: manifest.design.as_str().into(),
+            pools: Pools::new(device, monitor.is_timed),
+            monitor,
+            sizes: sizes.to_vec(),
+            shown: [&ports_with(program, Role::Out)[..], &inputs].concat(),
+            inputs,
+            histories: sizes.iter().map(history).collect::<Result<_, _>>()?,
+            scratch: is_shared.then(|| sizes.iter().map(|_| Arc::default()).collect()),
+            is_in_line,
+        })
+    }
 }
 
 impl Slot {
-    /// Takes its device memory.
-    pub fn new(
-        device: usize,
-        program: &Program,
-        engine: &Arc<Engine>,
-        planes: &[Size],
-        histories: Arc<[Carry<Store>]>,
-    ) -> Result<Self, Error> {
-        if let Some((port, _)) = ports(program.manifest()).find(|(port, _)| port.extent.is_array())
-        {
-            bail!(Unsupported, "a stream carries frames, and `{}` is an array", port.name);
-        }
-        let side = |wanted| {
-            let ports: Vec<_> = ports(program.manifest())
-                .filter(|port| port.1 == wanted)
-                .filter(|port| !Feedback::is_end(&program.manifest().feedback, port.0))
-                .map(|port| port.0.clone())
-                .collect();
-            let mut tiles = Vec::new();
-            for (plane, &size) in planes.iter().enumerate() {
-                program.check_size(size, &[])?;
-                for port in &ports {
-                    let layout = program.layout(port, size, &[]);
-                    let tile = Store::new(
-                        engine,
-                        format!("{} {plane}", port.name),
-                        port.element,
-                        layout.extent,
-                    )?;
-                    tile.allocate(layout)?;
-                    tiles.push(tile);
-                }
-            }
-            Ok::<_, Error>(Side { ports, tiles })
+    /// Takes the device memory of its ports.
+    pub fn new(device: usize, common: &Arc<Common>) -> Result<Self, Error> {
+        let Common { program, sizes, scratch, shown, monitor, .. } = &**common;
+        let plane = |(number, &size): (usize, &Size)| {
+            let scratch = scratch.as_ref().map_or_else(Arc::default, |all| all[number].clone());
+            Plane::new(program, (number, size), scratch)
         };
-        let (inputs, outputs) = (side(Role::In)?, side(Role::Out)?);
-        let (program, engine, planes) = (program.clone(), engine.clone(), planes.to_vec());
         Ok(Self {
             device,
-            program,
-            engine,
-            planes,
-            histories,
-            shown: [&outputs.ports[..], &inputs.ports].concat(),
-            inputs,
-            outputs,
+            planes: sizes.iter().enumerate().map(plane).collect::<Result<_, _>>()?,
+            queue: Queue::new(program.device(), monitor.is_timed)?,
+            steps: Vec::new(),
+            runs: Vec::new(),
+            unpacks: Vec::new(),
+            lists: List::all(shown, sizes.len()),
+            common: common.clone(),
             index: 0,
             arguments: Bindings::new(),
+            announce: None,
         })
     }
 
-    /// Takes its host memory.
-    pub fn pin(&self) -> Result<(), Error> {
-        let mut tiles = self.inputs.tiles.iter().chain(&self.outputs.tiles);
-        tiles.try_for_each(|tile| tile.on_host(Role::Out).map(drop))
-    }
-
-    pub fn engine(&self) -> &Arc<Engine> {
-        &self.engine
+    /// Takes the rest of its memory.
+    pub fn pin(&mut self) -> Result<(), Error> {
+        let Common { program, pools, .. } = &*self.common;
+        self.planes.iter_mut().try_for_each(|plane| plane.pin(program, pools))
     }
 
     /// Lets `read` fill it with frame `index`, and says whether there was one.
@@ -99,57 +138,152 @@ impl Slot {
         index: u64,
         read: impl FnOnce(&mut Inputs) -> TaskResult<bool>,
     ) -> Result<bool, Error> {
-        let Side { ports, tiles } = &self.inputs;
-        let outcome =
-            access(&self.engine, "read", tiles.iter().map(Fill).collect::<Vec<_>>(), |planes| {
-                let mut inputs = Inputs::new(ports, &self.planes, planes, index);
-                read(&mut inputs).map(|more| (more, inputs.arguments))
-            });
-        let (more, arguments) = outcome?.map_err(failure)?;
-        (self.index, self.arguments) = (index, arguments);
+        let Common { inputs, sizes, monitor, .. } = &*self.common;
+        let places = self.planes.iter_mut().flat_map(|plane| &mut plane.inputs);
+        let mut frame = Inputs::new(inputs, sizes, places.map(|it| &mut **it).collect(), index);
+        let more = monitor.perform("read", || read(&mut frame))?.map_err(failure)?;
+        (self.index, self.arguments) = (index, frame.arguments);
         Ok(more)
     }
 
-    /// Starts the design on each plane, and the download of its results.
-    pub fn launch(&self) -> Result<(), Error> {
-        for (plane, history) in self.histories.iter().enumerate() {
-            history.run_frame(|turns| {
-                let carried = turns
-                    .iter()
-                    .flat_map(|turn| [(turn.input, turn.read), (turn.output, turn.written)]);
-                let tiles = self.both(plane).chain(carried).collect();
-                Ports { tiles, arguments: self.arguments.clone() }.run(&self.engine, &self.program)
+    /// Starts the frame's uploads, kernels and downloads. Under a time limit it also waits for each.
+    pub fn launch(mut self) -> Result<Self, Error> {
+        let common = self.common.clone();
+        let Some(limit) = common.monitor.time_limit else { return self.start().map(|()| self) };
+        common.monitor.within(limit, move |announce| {
+            self.announce = Some(announce);
+            self.start()?;
+            self.finish()?;
+            self.announce = None;
+            Ok(self)
+        })
+    }
+
+    fn start(&mut self) -> Result<(), Error> {
+        let Self {
+            queue, steps, runs, unpacks, planes, lists, common, arguments, announce, ..
+        } = self;
+        let Common { program, monitor, pools, is_in_line, .. } = &**common;
+        let mut step =
+            |name: &Arc<str>, lane, start: &mut dyn FnMut() -> Result<Commands, Error>| {
+                announce.iter().for_each(|announce| _ = announce.send(name.clone()));
+                let step = Step { name: name.clone(), lane, commands: start()? };
+                match announce {
+                    Some(_) => monitor.wait(step)?,
+                    None => steps.push(step),
+                }
+                Ok::<_, Error>(())
+            };
+
+        // A runtime may place a buffer only once it has been passed, so the launches are made first.
+        for (plane, history) in planes.iter_mut().zip(&common.histories) {
+            let arguments = plane.arguments(program, &common.inputs, arguments)?;
+            history
+                .run_frame(|turns| plane.run(program, &arguments, turns).map(|it| runs.push(it)))?;
+        }
+
+        for place in planes.iter().flat_map(|plane| &plane.inputs) {
+            let (Some(memory), layout) = (&place.memory, &place.layout) else { continue };
+            let transfer = |part| Transfer::up(place, memory, part);
+            // SAFETY: nobody gets at a place until the slot has finished, or is dropped and has waited.
+            unsafe {
+                match transfers::part(layout, program.device()) {
+                    Some(part) if *is_in_line => queue.copy_unobserved(&transfer(part))?,
+                    part => step(&place.name, Lane::Upload, &mut || match part {
+                        Some(part) => pools.uploads()?.start(vec![transfer(part)]),
+                        None => transfers::start_upload(layout, pools, place, memory),
+                    })?,
+                }
+            }
+        }
+
+        let is_followed = !planes[0].outputs.is_empty();
+        let is_alone =
+            is_followed && common.scratch.is_none() && program.manifest().feedback.is_empty();
+        let route = match is_in_line {
+            true => Route::Own { queue, is_alone },
+            false => Route::Shared { is_timed: monitor.is_timed },
+        };
+        for Run { launch, starts } in &*runs {
+            step(&common.design, Lane::Kernels, &mut || {
+                starts.iter().try_for_each(|(start, layout, to)| start.fill(pools, layout, to))?;
+                launch.start_on(route)
             })?;
-            let _order = self.engine.order()?;
-            Store::download_all(&self.engine, self.outputs.plane(plane).map(|(_, tile)| tile))?;
+        }
+
+        let mut downloads = Vec::new();
+        for (number, plane) in planes.iter_mut().enumerate() {
+            for (port, place) in plane.outputs.iter_mut().enumerate() {
+                let list = lists.iter().find(|list| (list.plane, list.port) == (number, port));
+                let (name, bytes) = (place.name.clone(), list.map(List::expected_bytes));
+                // SAFETY: as for the uploads, and the slot keeps what has to outlive the transfer.
+                let (transfer, unpack) = unsafe { place.download(pools, bytes) }?;
+                downloads.push((name, transfer));
+                unpacks.push(unpack);
+            }
+        }
+        let together = if *is_in_line { downloads.len() } else { 1 };
+        let queue = if *is_in_line { queue } else { pools.downloads()? };
+        while let Some((name, _)) = downloads.first() {
+            // SAFETY: as above.
+            step(&name.clone(), Lane::Download, &mut || unsafe {
+                queue.start(downloads.drain(..together).map(|(_, transfer)| transfer).collect())
+            })?;
         }
         Ok(())
     }
 
-    /// Waits for the results, and shows them to the task `name`.
+    /// Waits for the results.
+    pub fn finish(&mut self) -> Result<(), Error> {
+        let Common { monitor, pools, .. } = &*self.common;
+        self.steps.drain(..).try_for_each(|step| monitor.wait(step))?;
+        if self.runs.drain(..).count() == 0 {
+            return Ok(());
+        }
+        let places = self.planes.iter_mut().flat_map(|plane| &mut plane.outputs);
+        places.zip(self.unpacks.drain(..)).for_each(|(place, unpack)| unpack.complete(place));
+        let planes = &mut self.planes;
+        self.lists.iter_mut().try_for_each(|list| list.complete(&mut planes[list.plane], pools))
+    }
+
+    /// Shows the finished results to the task `name`.
     pub fn show<T>(
         &self,
         name: &str,
         task: impl FnOnce(&Outputs) -> TaskResult<T>,
     ) -> Result<T, Error> {
-        let tiles = (0..self.planes.len()).flat_map(|plane| self.both(plane));
-        let uses: Vec<_> = tiles.map(|(_, tile)| Drain(tile)).collect();
-        access(&self.engine, name, uses, |planes| {
-            let outputs = Outputs::new(&self.shown, &self.planes, planes, self.index);
-            outputs.check()?;
-            task(&outputs).map_err(failure)
-        })?
-    }
-
-    fn both(&self, plane: usize) -> impl Iterator<Item = (&str, &Store)> {
-        self.outputs.plane(plane).chain(self.inputs.plane(plane))
+        let Common { shown, sizes, monitor, .. } = &*self.common;
+        let places = self.planes.iter().flat_map(|it| it.outputs.iter().chain(&it.inputs));
+        let outputs = Outputs::new(shown, sizes, places.map(|it| &**it).collect(), self.index);
+        outputs.check()?;
+        monitor.perform(name, || task(&outputs))?.map_err(failure)
     }
 }
 
-impl Side {
-    fn plane(&self, plane: usize) -> impl Iterator<Item = (&str, &Store)> {
-        let names = self.ports.iter().map(|port| port.name.as_str());
-        names.zip(&self.tiles[plane * self.ports.len()..])
+/// After a failure, no event stands for the last commands on its queue.
+impl Drop for Slot {
+    fn drop(&mut self) {
+        if !self.runs.is_empty() && self.common.is_in_line {
+            self.queue.drain();
+        }
+    }
+}
+
+impl Place {
+    /// The download of all of it, or of only its first `bytes`.
+    ///
+    /// # Safety
+    /// As [`Unpack::plan`].
+    unsafe fn download(
+        &mut self,
+        pools: &Pools,
+        bytes: Option<usize>,
+    ) -> Result<(Transfer<'_>, Unpack), Error> {
+        let length = bytes.unwrap_or(self.len());
+        let to = &raw mut self[..length];
+        let Some(from) = &self.memory else { bail!(Unsupported, "a stream has no stream ports") };
+        // SAFETY: the bytes are borrowed with the place, and the caller answers for the rest.
+        unsafe { Unpack::plan(self.layout, pools, from, &mut *to) }
     }
 }
 

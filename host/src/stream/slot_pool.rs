@@ -3,14 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::slot::Slot;
-use crate::control::Engine;
+use super::slot::{Common, Slot};
 
 pub(super) struct SlotPool(Vec<DeviceSlots>);
 
 /// One device's slots.
 struct DeviceSlots {
-    engine: Arc<Engine>,
+    common: Arc<Common>,
     free: Vec<Slot>,
     in_flight: u32,
 }
@@ -18,14 +17,14 @@ struct DeviceSlots {
 impl SlotPool {
     pub fn new(slots: Vec<Vec<Slot>>) -> Self {
         let of_device =
-            |free: Vec<Slot>| DeviceSlots { engine: free[0].engine().clone(), free, in_flight: 0 };
+            |free: Vec<Slot>| DeviceSlots { common: free[0].common.clone(), free, in_flight: 0 };
         Self(slots.into_iter().map(of_device).collect())
     }
 
     /// A slot on the device that would finish first, if it has one. Waiting for that device is
     /// better than using a much slower one, since results leave in order.
     pub fn take(&mut self) -> Option<Slot> {
-        let speed = |slots: &DeviceSlots| slots.engine.timer.as_ref()?.mean_launch();
+        let speed = |slots: &DeviceSlots| slots.common.monitor.mean_launch();
         let slots = self.0.iter_mut().min_by_key(|slots| backlog(speed(slots), slots.in_flight))?;
         let slot = slots.free.pop()?;
         slots.in_flight += 1;

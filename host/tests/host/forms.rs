@@ -145,7 +145,7 @@ fn a_streams_image_never_leaves_the_device() {
         stream.run(read, |_| Ok(())).unwrap();
     });
     let of_image = transfers(&events).into_iter().filter(|name| name.contains("_sums"));
-    assert_eq!(Vec::from_iter(of_image), ["upload previous_sums"]);
+    assert_eq!(Vec::from_iter(of_image), [""; 0]);
 }
 
 #[test]

@@ -1,0 +1,62 @@
+//! Fetches only the used part of a list.
+//!
+//! The host learns a list's count together with its entries, so it asks for a few more than the slot's
+//! last frame had. Only a frame that has more still costs a second transfer.
+
+use stencl_manifest::{AlignedBytes, Buffer};
+
+use super::plane::Plane;
+use crate::Error;
+use crate::cl::{Part, Transfer};
+use crate::elements::elements;
+use crate::pool::Pools;
+
+/// The least that is fetched, which takes no longer than a byte does.
+const LEAST_BYTES: usize = 4096;
+
+/// One list of one plane.
+pub(super) struct List {
+    pub plane: usize,
+    /// Its position among the outputs, and that of its count.
+    pub port: usize,
+    count: usize,
+    entry_bytes: usize,
+    capacity_bytes: usize,
+    /// What the last frame had.
+    found_bytes: usize,
+}
+
+impl List {
+    /// The lists among the outputs that `ports` start with, for each of so many `planes`.
+    pub fn all(ports: &[Buffer], planes: usize) -> Vec<Self> {
+        let list = |plane, port: usize| {
+            let Buffer { count, channels, element, extent, .. } = &ports[port];
+            let count = ports.iter().position(|other| count.as_ref() == Some(&other.name))?;
+            let entry_bytes = *channels as usize * element.bytes();
+            let capacity_bytes = extent.columns.at(1) as usize * entry_bytes;
+            Some(Self { plane, port, count, entry_bytes, capacity_bytes, found_bytes: 0 })
+        };
+        let of_plane = |plane| (0..ports.len()).filter_map(move |port| list(plane, port));
+        (0..planes).flat_map(of_plane).collect()
+    }
+
+    /// What to fetch of the next frame. It ends where DMA can start.
+    pub fn expected_bytes(&self) -> usize {
+        let bytes = self.found_bytes + self.found_bytes / 4 + LEAST_BYTES;
+        bytes.next_multiple_of(AlignedBytes::ALIGNMENT).min(self.capacity_bytes)
+    }
+
+    /// Fetches the entries that were not expected.
+    pub fn complete(&mut self, plane: &mut Plane, pools: &Pools) -> Result<(), Error> {
+        let (fetched, found) =
+            (self.expected_bytes(), elements::<u32>(&plane.outputs[self.count])[0]);
+        self.found_bytes = (found as usize * self.entry_bytes).min(self.capacity_bytes);
+        let place = &mut plane.outputs[self.port];
+        if let Some(memory) = place.memory.clone().filter(|_| self.found_bytes > fetched) {
+            let (layout, rest) = (place.layout, &mut place[fetched..self.found_bytes]);
+            pools.downloads()?.transfer(Transfer::down(&memory, Part::At(fetched), rest))?;
+            layout.mend_bools(rest);
+        }
+        Ok(())
+    }
+}
