@@ -15,16 +15,16 @@ pub enum Notice<'a> {
     Note(&'a str),
     /// Something that is allowed, but unwise.
     Warning(&'a str),
-    /// How far a stream or a sweep has come.
+    /// How far a compile, a stream or a sweep has come.
     Progress {
-        /// What is counted: `frames` or `points`.
+        /// What is counted: `parts compiled`, `frames` or `points`.
         unit: &'static str,
         /// How many are finished.
         done: u64,
         /// How many there are, if that is known.
         total: Option<u64>,
     },
-    /// That stream or sweep has ended, whether or not it has succeeded.
+    /// That compile, stream or sweep has ended, whether or not it has succeeded.
     Ended,
 }
 
@@ -91,8 +91,12 @@ impl Progress {
     }
 
     pub(crate) fn set_total(&mut self, total: u64) {
+        self.set(self.done, total);
+    }
+
+    pub(crate) fn set(&mut self, done: u64, total: u64) {
         self.total = Some(total);
-        self.set_done(self.done);
+        self.set_done(done);
     }
 
     pub(crate) fn set_done(&mut self, done: u64) {

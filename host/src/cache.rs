@@ -38,12 +38,23 @@ impl Cache {
         manifest: &Manifest,
         source: &str,
     ) -> Result<Program, Error> {
+        self.program_with_progress(device, manifest, source, |_, _| ())
+    }
+
+    /// The same for [`Program::from_source_with_progress`]. With no compile, `progress` hears nothing.
+    pub fn program_with_progress(
+        &self,
+        device: &Device,
+        manifest: &Manifest,
+        source: &str,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<Program, Error> {
         let Manifest { design, build_options, .. } = manifest;
-        let build = || Module::from_source(device, design, source, build_options);
         // An included file could change unseen, and an emulator's stream ports are files of this run.
         if source.contains("#include") || !manifest.streams.is_empty() {
-            return Program::from_source(device, manifest, source);
+            return Program::from_source_with_progress(device, manifest, source, progress);
         }
+        let mut build = || Module::of_design(device, manifest, source, &mut progress);
         let (runtime, recipe) = (device.runtime(), recipe(source, build_options));
         let path = self.path(&runtime, &recipe);
         let fetch = || -> Option<Arc<Module>> {
@@ -51,13 +62,12 @@ impl Cache {
             let saved = Saved::parse(&bytes)
                 .ok()
                 .filter(|saved| saved.runtime == runtime && saved.recipe == recipe)?;
-            Module::from_binary(device, design, saved.image, build_options).ok()
+            Module::from_binaries(device, design, &saved.images, build_options).ok()
         };
         let store = |module: &Arc<Module>| {
-            if let Ok(image) = module.binary() {
-                let saved =
-                    Saved { runtime: runtime.clone(), recipe: recipe.clone(), image: &image };
-                _ = self.store(&path, &saved.to_bytes());
+            if let Ok(images) = module.binaries() {
+                let saved = Saved::new(runtime.clone(), recipe.clone(), &images);
+                _ = self.store(&path, &saved.into_bytes());
             }
         };
         Program::new(device, manifest, source, || {

@@ -39,6 +39,7 @@ mod module;
 #[cfg(test)]
 mod mutants;
 mod once;
+mod parts;
 mod pool;
 #[cfg(target_os = "linux")]
 #[doc(hidden)]

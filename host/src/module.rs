@@ -23,7 +23,8 @@ const EXACT_DIVISION: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
 /// A built OpenCL program.
 pub(crate) struct Module {
     pub device: Device,
-    raw: RawProgram,
+    /// One, or one for each part of its source.
+    programs: Vec<RawProgram>,
     /// Every launch counts as writing this, because two at once would mix their data.
     pub channels: Arc<Fence>,
     /// They are locked while a launch is enqueued.
@@ -47,6 +48,12 @@ pub(crate) struct Entry {
 }
 
 impl Module {
+    /// A module of these `programs`, which have no kernel in common.
+    pub fn new(device: &Device, programs: Vec<RawProgram>) -> Arc<Self> {
+        let (channels, queues) = Default::default();
+        Arc::new(Self { device: device.clone(), programs, channels, queues })
+    }
+
     /// Compiles `source`, which messages call `name`.
     pub fn from_source(
         device: &Device,
@@ -54,119 +61,30 @@ impl Module {
         source: &str,
         options: &[String],
     ) -> Result<Arc<Self>, Error> {
-        if source.is_empty() || source.contains('\0') {
-            bail!(Build, "`{name}` does not build: its source is empty or is not text");
-        }
-        if device.kind() == DeviceKind::Fpga {
-            bail!(
-                Unsupported,
-                "{device} cannot compile `{name}`: an FPGA needs a binary that was built for it"
-            );
-        }
-        let raw = RawProgram::create_from_source(device.context()?, source);
-        Self::build(
-            device,
-            name,
-            raw.doing(format_args!("to take the source of `{name}`"))?,
-            options,
-        )
+        Ok(Self::new(device, vec![compile(device, name, source, options)?]))
     }
 
-    /// Loads a binary whose container has been checked. On an FPGA this configures the device.
-    pub fn from_binary(
-        device: &Device,
-        name: &str,
-        image: &[u8],
-        options: &[String],
-    ) -> Result<Arc<Self>, Error> {
-        let (context, files) = (device.context()?, device.vendor().binaries.as_ref());
-        // SAFETY: the device is the context's own, and there is one binary for it, which is
-        // trusted like any linked code.
-        let raw = match unsafe {
-            RawProgram::create_from_binary(context, &[device.raw().id()], &[image])
-        } {
-            Err(ClError(CL_OUT_OF_RESOURCES))
-                if let Some(Binaries { extension, is_exclusive: true, .. }) = files =>
-            {
-                bail!(
-                    Binary,
-                    "{device} cannot load `{name}` while a program from another .{extension} is in use"
-                )
-            }
-            Err(ClError(CL_INVALID_BINARY)) => {
-                let why = files.and_then(|files| files.why_invalid);
-                bail!(
-                    Binary,
-                    "{device} rejects `{name}`: {}",
-                    why.unwrap_or("it is for another board or release")
-                )
-            }
-            other => other.doing(format_args!("to load `{name}`"))?,
-        };
-        // Options are for a compiler, and an FPGA's has run already.
-        Self::build(
-            device,
-            name,
-            raw,
-            if device.kind() == DeviceKind::Fpga { &[] } else { options },
-        )
-    }
-
-    /// Intel's runtime needs this step for a binary too.
-    fn build(
-        device: &Device,
-        name: &str,
-        raw: RawProgram,
-        options: &[String],
-    ) -> Result<Arc<Self>, Error> {
-        let Ok(options) = CString::new(supported_options(device, options)) else {
-            bail!(Build, "`{name}` does not build: its options are not text");
-        };
-        let id = device.raw().id();
-        // opencl3's own `build` goes on to a query that OpenCL 1.0 runtimes lack.
-        // SAFETY: cl3 calls this function safe, but it takes raw handles. `raw` keeps the program
-        // alive, the device is its context's own, and there is no callback to read the null.
-        let built = compiling(|| build_program(raw.get(), &[id], &options, None, ptr::null_mut()));
-        if let Err(status) = built {
-            let log = (device.vendor().compiler_fault)().or_else(|| raw.get_build_log(id).ok());
-            return Err(Error::build(
-                name,
-                device.name(),
-                ClError(status),
-                log.unwrap_or_default(),
-            ));
-        }
-        Ok(Arc::new(Self {
-            device: device.clone(),
-            raw,
-            channels: Arc::default(),
-            queues: Mutex::default(),
-        }))
-    }
-
-    /// What the runtime would take in place of the source.
-    pub fn binary(&self) -> Result<Vec<u8>, Error> {
-        let mut images =
-            compiling(|| self.raw.get_binaries()).doing("to give the program's binary")?;
-        match images.pop() {
+    /// What the runtime would take in place of each program's source.
+    pub fn binaries(&self) -> Result<Vec<Vec<u8>>, Error> {
+        let image = |raw: &RawProgram| match compiling(|| raw.get_binaries())
+            .doing("to give the program's binary")?
+            .pop()
+        {
             Some(image) if !image.is_empty() => Ok(image),
             _ => bail!(Unsupported, "{} does not give out binaries", self.device),
-        }
+        };
+        self.programs.iter().map(image).collect()
     }
 
     /// The kernel called `name`, if it takes that many parameters and fits the device.
     pub fn entry(&self, name: &str, parameters: usize) -> Result<Arc<Entry>, Error> {
         let device = &self.device;
-        let created = match name.contains('\0') {
-            true => Err(ClError(CL_INVALID_KERNEL_NAME)),
-            false => opencl3::kernel::Kernel::create(&self.raw, name),
-        };
-        let raw = match created {
-            Err(ClError(CL_INVALID_KERNEL_NAME)) => {
-                bail!(Mismatch, "the program has no kernel `{name}`")
-            }
-            other => other.doing(format_args!("to create kernel `{name}`"))?,
-        };
+        let programs = self.programs.iter().filter(|_| !name.contains('\0'));
+        let created = programs
+            .map(|program| opencl3::kernel::Kernel::create(program, name))
+            .find(|created| !matches!(created, Err(ClError(CL_INVALID_KERNEL_NAME))));
+        let Some(created) = created else { bail!(Mismatch, "the program has no kernel `{name}`") };
+        let raw = created.doing(format_args!("to create kernel `{name}`"))?;
         if let Ok(found) = raw.num_args()
             && found as usize != parameters
         {
@@ -188,6 +106,83 @@ impl Module {
         }
         Ok(Arc::new(Entry { name: name.to_owned(), raw: Mutex::new(raw) }))
     }
+}
+
+/// Compiles `source`, which messages call `name`.
+pub(crate) fn compile(
+    device: &Device,
+    name: &str,
+    source: &str,
+    options: &[String],
+) -> Result<RawProgram, Error> {
+    if source.is_empty() || source.contains('\0') {
+        bail!(Build, "`{name}` does not build: its source is empty or is not text");
+    }
+    if device.kind() == DeviceKind::Fpga {
+        bail!(
+            Unsupported,
+            "{device} cannot compile `{name}`: an FPGA needs a binary that was built for it"
+        );
+    }
+    let raw = RawProgram::create_from_source(device.context()?, source);
+    build(device, name, raw.doing(format_args!("to take the source of `{name}`"))?, options)
+}
+
+/// Loads a binary whose container has been checked. On an FPGA this configures the device.
+pub(crate) fn load(
+    device: &Device,
+    name: &str,
+    image: &[u8],
+    options: &[String],
+) -> Result<RawProgram, Error> {
+    let (context, files) = (device.context()?, device.vendor().binaries.as_ref());
+    // SAFETY: the device is the context's own, and there is one binary for it, which is
+    // trusted like any linked code.
+    let raw = match unsafe {
+        RawProgram::create_from_binary(context, &[device.raw().id()], &[image])
+    } {
+        Err(ClError(CL_OUT_OF_RESOURCES))
+            if let Some(Binaries { extension, is_exclusive: true, .. }) = files =>
+        {
+            bail!(
+                Binary,
+                "{device} cannot load `{name}` while a program from another .{extension} is in use"
+            )
+        }
+        Err(ClError(CL_INVALID_BINARY)) => {
+            let why = files.and_then(|files| files.why_invalid);
+            bail!(
+                Binary,
+                "{device} rejects `{name}`: {}",
+                why.unwrap_or("it is for another board or release")
+            )
+        }
+        other => other.doing(format_args!("to load `{name}`"))?,
+    };
+    // Options are for a compiler, and an FPGA's has run already.
+    build(device, name, raw, if device.kind() == DeviceKind::Fpga { &[] } else { options })
+}
+
+/// Intel's runtime needs this step for a binary too.
+fn build(
+    device: &Device,
+    name: &str,
+    raw: RawProgram,
+    options: &[String],
+) -> Result<RawProgram, Error> {
+    let Ok(options) = CString::new(supported_options(device, options)) else {
+        bail!(Build, "`{name}` does not build: its options are not text");
+    };
+    let id = device.raw().id();
+    // opencl3's own `build` goes on to a query that OpenCL 1.0 runtimes lack.
+    // SAFETY: cl3 calls this function safe, but it takes raw handles. `raw` keeps the program
+    // alive, the device is its context's own, and there is no callback to read the null.
+    let built = compiling(|| build_program(raw.get(), &[id], &options, None, ptr::null_mut()));
+    if let Err(status) = built {
+        let log = (device.vendor().compiler_fault)().or_else(|| raw.get_build_log(id).ok());
+        return Err(Error::build(name, device.name(), ClError(status), log.unwrap_or_default()));
+    }
+    Ok(raw)
 }
 
 /// Runs a runtime's compiler. PoCL lets C++'s `bad_alloc` escape with its locks held, so releasing

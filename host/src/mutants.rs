@@ -46,8 +46,9 @@ fn an_xclbin_survives_mutants() {
 #[test]
 fn a_saved_binary_survives_mutants() {
     let manifest = amplify(Target::Cpu);
-    let saved = Saved { runtime: "a CPU".into(), recipe: manifest.to_json(), image: b"image" };
-    binary_survives(&saved.to_bytes(), manifest);
+    let saved =
+        Saved { runtime: "a CPU".into(), recipe: manifest.to_json(), images: vec![b"ima", b"ge"] };
+    binary_survives(&saved.into_bytes(), manifest);
 }
 
 /// The claims are the file's length, and the number, the place and the size of its sections.

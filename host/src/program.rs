@@ -35,14 +35,24 @@ pub struct Program {
 impl Program {
     /// Compiles the `source` that `manifest` describes.
     pub fn from_source(device: &Device, manifest: &Manifest, source: &str) -> Result<Self, Error> {
-        let Manifest { design, build_options, .. } = manifest;
+        Self::from_source_with_progress(device, manifest, source, |_, _| ())
+    }
+
+    /// The same, where `progress` hears on this thread how many parts of the source are compiled, and
+    /// of how many: at the start, and after each.
+    pub fn from_source_with_progress(
+        device: &Device,
+        manifest: &Manifest,
+        source: &str,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<Self, Error> {
         let is_emulated =
             !manifest.streams.is_empty() && device.kind() == DeviceKind::IntelEmulator;
         let mut files = None;
         let program = Self::new(device, manifest, source, || {
             files = is_emulated.then(|| IoFiles::new(manifest)).transpose()?;
             let definitions = files.as_ref().map(IoFiles::definitions).unwrap_or_default();
-            Module::from_source(device, design, &(definitions + source), build_options)
+            Module::of_design(device, manifest, &(definitions + source), &mut progress)
         })?;
         Ok(Self { io_files: files.map(|files| Arc::new(Mutex::new(files))), ..program })
     }
@@ -57,7 +67,7 @@ impl Program {
         binary.check_manifest(manifest)?;
         let Manifest { design, build_options, .. } = manifest;
         let program = Self::new(device, manifest, "", || {
-            Module::from_binary(device, design, binary.container.image, build_options)
+            Module::from_binaries(device, design, &binary.images, build_options)
         })?;
         Ok(Self { memories: Arc::new(memories(&binary.container, manifest)), ..program })
     }
@@ -103,16 +113,11 @@ impl Program {
     /// The built program, for [`Self::from_binary`]: an `.aocx` on Intel's emulator, and on a GPU
     /// or a CPU a file that only the same device and driver can load.
     pub fn binary(&self) -> Result<Vec<u8>, Error> {
-        let image = self.module.binary()?;
+        let mut images = self.module.binaries()?;
         if self.device().kind() == DeviceKind::Fpga || self.device().kind().is_emulator() {
-            return Ok(image);
+            return Ok(images.swap_remove(0));
         }
-        Ok(Saved {
-            runtime: self.device().runtime(),
-            recipe: self.manifest.to_json(),
-            image: &image,
-        }
-        .to_bytes())
+        Ok(Saved::new(self.device().runtime(), self.manifest.to_json(), &images).into_bytes())
     }
 
     /// Where its runs leave their buffers.

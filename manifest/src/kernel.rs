@@ -53,6 +53,9 @@ pub struct Kernel {
     pub shape: Shape,
     /// Its parameters, in order.
     pub parameters: Vec<Parameter>,
+    /// A value of the macro [`Self::PART`] with which the source still has this kernel, and few others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<u32>,
 }
 
 /// How a kernel is launched.
@@ -201,6 +204,9 @@ impl Pass {
 }
 
 impl Kernel {
+    /// The macro that chooses one part of a source.
+    pub const PART: &str = "PART";
+
     /// Whether the host starts it. An autorun kernel starts by itself.
     pub fn is_enqueued(&self) -> bool {
         self.shape != Shape::Autorun
@@ -208,6 +214,6 @@ impl Kernel {
 
     /// A kernel with these parameters, in order.
     pub fn new(name: &str, shape: Shape, parameters: Vec<Parameter>) -> Self {
-        Self { name: name.to_owned(), shape, parameters }
+        Self { name: name.to_owned(), shape, parameters, part: None }
     }
 }

@@ -81,13 +81,19 @@ pub(super) fn speak_directly(stderr: File) {
 /// It shows only on a terminal, and is gone before the report or an error is printed.
 fn progress_bar(unit: &str, total: Option<u64>) -> ProgressBar {
     let template = match total {
+        // Parts differ too much in size for a rate.
+        Some(_) if unit == "parts compiled" => "{spinner} {pos}/{len} UNIT, {elapsed}",
         Some(_) => "{wide_bar} {pos}/{len} UNIT, {per_sec:0}, {eta} left",
         None => "{spinner} {pos} UNIT, {per_sec:0}, {elapsed}",
     };
     let style = ProgressStyle::with_template(&template.replace("UNIT", unit));
-    ProgressBar::with_draw_target(total, terminal())
+    let bar = ProgressBar::with_draw_target(total, terminal())
         .with_style(style.expect("the template is well formed"))
-        .with_finish(ProgressFinish::AndClear)
+        .with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(std::time::Duration::from_millis(200));
+    }
+    bar
 }
 
 fn terminal() -> ProgressDrawTarget {

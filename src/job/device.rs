@@ -10,6 +10,7 @@ use stencl_manifest::Target;
 use super::backend::{BUILT_IN, Backend, CSIM, REFERENCE, SIMULATOR, VERILATOR};
 use crate::csim::Csim;
 use crate::failure::{Failure, Result};
+use crate::notice::Progress;
 use crate::verilator::Verilated;
 use crate::{cache, notice, text};
 
@@ -118,9 +119,14 @@ impl DeviceChoice {
         let target = self.target.unwrap_or(target_for(device, self.preferred));
         check_compiles(target, device)?;
         let Generated { manifest, source, .. } = generate(design, target)?;
+        let mut bar = None;
+        let progress = |done: usize, all: usize| {
+            let bar = bar.get_or_insert_with(|| Progress::new("parts compiled", None));
+            bar.set(done as u64, all as u64);
+        };
         Ok(match cache {
-            Some(cache) => cache.program(device, &manifest, &source)?,
-            None => Program::from_source(device, &manifest, &source)?,
+            Some(cache) => cache.program_with_progress(device, &manifest, &source, progress)?,
+            None => Program::from_source_with_progress(device, &manifest, &source, progress)?,
         })
     }
 

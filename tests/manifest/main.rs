@@ -8,3 +8,4 @@ mod support;
 mod fields;
 mod forms;
 mod own_host;
+mod parts;

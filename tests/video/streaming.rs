@@ -59,12 +59,12 @@ fn the_progress_bar_shows_on_a_terminal_and_nowhere_else() {
     let shown = scratch.script(&format!(
         "write('a.y4m', y4m(noise(40)))
 ours, theirs = os.openpty()
-os.environ['TERM'] = 'xterm'
+os.environ.update(TERM='xterm', STENCL_CACHE='')
 assert start('{line}', stderr=theirs).wait() == 0
 os.write(theirs, b'.')
 print(os.read(ours, 1 << 16).decode(errors='replace'))"
     ));
-    assert_has(&shown, &["/40 frames"]);
+    assert_has(&shown, &["0/1 parts compiled", "/40 frames"]);
     assert_eq!(scratch.stencl(line).succeeds().stderr, "");
 }
 

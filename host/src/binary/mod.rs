@@ -18,6 +18,8 @@ use crate::{Device, Error};
 /// A binary whose container is whole.
 pub(crate) struct Binary<'a> {
     pub container: Container<'a>,
+    /// What the runtime loads: the container's image, and those of any further parts.
+    pub images: Vec<&'a [u8]>,
     origin: Origin,
 }
 
@@ -46,17 +48,22 @@ impl<'a> Binary<'a> {
         if let Some((vendor, files)) =
             vendor::with_binaries().find(|(_, files)| bytes.starts_with(files.magic))
         {
-            Ok(Self { container: (files.parse)(bytes)?, origin: Origin::Vendor(vendor, files) })
+            let container = (files.parse)(bytes)?;
+            Ok(Self {
+                images: vec![container.image],
+                container,
+                origin: Origin::Vendor(vendor, files),
+            })
         } else if bytes.starts_with(saved::MAGIC) {
-            let Saved { runtime, recipe, image } = Saved::parse(bytes)?;
+            let Saved { runtime, recipe, images } = Saved::parse(bytes)?;
             let container = Container {
-                image,
+                image: images[0],
                 mode: Mode::Hardware,
                 kernels: None,
                 names: &[],
                 wires: Vec::new(),
             };
-            Ok(Self { container, origin: Origin::Saved { runtime, manifest: recipe } })
+            Ok(Self { container, images, origin: Origin::Saved { runtime, manifest: recipe } })
         } else {
             let known: Vec<_> = vendor::with_binaries()
                 .map(|(_, files)| format!("an .{}", files.extension))

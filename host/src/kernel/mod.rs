@@ -72,7 +72,7 @@ impl<'a> Version<'a> {
             Code::Binary(bytes) => {
                 let binary = Binary::parse(bytes)?;
                 binary.check_device(device)?;
-                Module::from_binary(device, name, binary.container.image, &[])
+                Module::from_binaries(device, name, &binary.images, &[])
             }
         }
     }

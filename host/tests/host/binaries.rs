@@ -48,8 +48,8 @@ fn a_cpu_binary_reloads_only_whole_and_with_its_own_manifest() {
     assert!(refusal(&emulator(), &grid(), &binary).contains("was saved from"));
     *binary.last_mut().unwrap() ^= 1;
     assert!(refusal(&cpu(), &grid(), &binary).contains("checksum is wrong"));
-    binary[7] = 2;
-    assert!(refusal(&cpu(), &grid(), &binary).contains("has format 2"));
+    binary[7] = 3;
+    assert!(refusal(&cpu(), &grid(), &binary).contains("has format 3"));
 }
 
 #[test]

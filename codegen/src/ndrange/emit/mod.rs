@@ -60,6 +60,7 @@ pub fn write(
             Launch::Bins(stage) => bins::write(context, *stage, buffers, &mut file),
             Launch::Lists(stages) => list::write(context, stages, buffers, &mut file),
         }
+        file.end_part();
     }
     first_passes.push(file.manifest.passes.len());
     for iteration in graph.iterations() {

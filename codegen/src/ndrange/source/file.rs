@@ -4,6 +4,7 @@ use serde::Serialize;
 use stencl_manifest::{Kernel, Manifest, Pass};
 
 use super::helpers::{Definitions, Helpers};
+use super::parts::{self, Part};
 use crate::ir::{Extent, Graph};
 use crate::opencl::{Language, Names, Preamble, render};
 
@@ -16,7 +17,9 @@ pub struct SourceFile<'a> {
     /// The names at file scope.
     pub names: Names<'static>,
     pub helpers: Helpers,
+    /// The sources of the part that is being written.
     kernels: Vec<String>,
+    parts: Vec<Part>,
 }
 
 /// What comes before the kernels.
@@ -33,7 +36,16 @@ impl<'a> SourceFile<'a> {
     pub fn new(graph: &Graph, manifest: &'a mut Manifest) -> (Self, Preamble) {
         let mut names = Names::reserving(&format!("{TEMPLATE_WORDS} {}", Helpers::NAMES));
         let preamble = Preamble::new(graph, (manifest, Language::OpenCl), &mut names);
-        (Self { manifest, names, helpers: Helpers::default(), kernels: Vec::new() }, preamble)
+        (
+            Self {
+                manifest,
+                names,
+                helpers: Helpers::default(),
+                kernels: Vec::new(),
+                parts: Vec::new(),
+            },
+            preamble,
+        )
     }
 
     /// Adds the source of `kernels`, which run one after another over `extent`.
@@ -48,10 +60,17 @@ impl<'a> SourceFile<'a> {
         self.manifest.passes.extend(passes);
     }
 
+    /// Ends a part of the source: nothing that is added later uses what has been added so far.
+    pub fn end_part(&mut self) {
+        let passes =
+            self.parts.last().map_or(0, |part| part.passes.end)..self.manifest.passes.len();
+        self.parts.push(Part { source: std::mem::take(&mut self.kernels).join("\n"), passes });
+    }
+
     pub fn finish(self, preamble: &Preamble) -> String {
         let (definitions, row_alignment) =
             (self.helpers.definitions(), self.manifest.row_alignment);
         let head = render("ndrange/file.cl.tera", &Head { preamble, definitions, row_alignment });
-        head + "\n" + &self.kernels.join("\n")
+        head + "\n" + &parts::join(&self.parts, self.manifest)
     }
 }

@@ -3,6 +3,7 @@
 mod file;
 mod formula;
 mod helpers;
+mod parts;
 
 pub use file::SourceFile;
 pub use formula::Formula;
