@@ -36,7 +36,7 @@ fn random_pipelines_give_the_same_bits_after_every_pass() {
     let divided = check(&shares::design(), Target::Cpu, Size::new(64, 64), &mut Rng::with_seed(0));
     let mut changes: Vec<_> = divided.into_iter().map(u32::from).collect();
     // These pipelines have no scan and no resize; those of the suite `forms` do.
-    for target in [Target::Cpu, Target::VitisHls] {
+    for target in [Target::Cpu, Target::Gpu, Target::VitisHls] {
         let changed = check(&swept::design(), target, Size::new(9, 6), &mut Rng::with_seed(0));
         changes.iter_mut().zip(changed).for_each(|(count, changed)| *count += u32::from(changed));
     }
@@ -81,7 +81,7 @@ fn swept(src: Image<u8>) -> (Image<u32>, Image<u32>) {
     let src = src.resize([12, 7], Filter::Bilinear);
     let [a, b] =
         scan(Order::Raster, [0u32; 2], |[a, b]| [add_behind(src, a, -1), add_above(src, b)]);
-    (a + b, scan(Order::Reverse, 0u32, |done| add_behind(src, done, 1)))
+    (a + b, scan(Order::Reverse, 0u32, |done| add_behind(!src, done, 1)))
 }
 
 #[test]

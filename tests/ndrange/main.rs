@@ -10,6 +10,7 @@ mod pairs;
 mod plans;
 mod random_pipelines;
 mod scans;
+mod serial;
 mod slides;
 #[path = "../support/mod.rs"]
 mod support;

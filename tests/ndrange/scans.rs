@@ -232,7 +232,7 @@ fn what_wraps_negates_or_rounds_is_no_prefix_scan() {
 fn recurrences_that_do_not_meet_need_no_wavefront() {
     let design = two_ways::design();
     let generated = design.generate(Target::Gpu).unwrap();
-    assert_eq!(generated.source.matches("follows one line").count(), 2, "{}", generated.source);
+    assert_eq!(generated.source.matches("one line").count(), 2, "{}", generated.source);
     agree_at(&design, &generated, &SIZES);
 }
 

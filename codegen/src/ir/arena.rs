@@ -1,7 +1,7 @@
 //! Typed indices, by which the parts of a graph refer to each other.
 
 /// Where `item` is among `items`, to which it is added if need be.
-pub(super) fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+pub(crate) fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
     items.iter().position(|known| *known == item).unwrap_or_else(|| {
         items.push(item);
         items.len() - 1

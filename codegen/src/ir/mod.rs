@@ -14,7 +14,7 @@ mod primitive;
 mod tiles;
 
 pub(crate) use arena::handle;
-use arena::position_or_push;
+pub(crate) use arena::position_or_push;
 pub use arena::{ArgumentId, ImageId, StageId};
 pub use arithmetic::{Arithmetic, Numbers};
 pub use body::{
@@ -23,7 +23,7 @@ pub use body::{
 };
 pub use border::{Border, Borders, Reach};
 pub use build::{
-    Call, Draft, GraphBuilder, Inlined, MAX_STAGES, OPEN_EXTENT, Rebuild, Step, Unrolling,
+    Call, Draft, GraphBuilder, Inlined, Joined, MAX_STAGES, OPEN_EXTENT, Rebuild, Step, Unrolling,
 };
 pub use graph::{
     Argument, Carried, Caution, Content, Graph, ImageInfo, Input, Iteration, MadeUp, Placement,

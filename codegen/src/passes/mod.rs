@@ -28,6 +28,7 @@ pub const ALL: &[GraphPass] = &[
     GraphPass { name: "time-steps", run: time_steps::run },
     GraphPass { name: "scans", run: ndrange::scans::run },
     GraphPass { name: "gathers", run: ndrange::gathers::run },
+    GraphPass { name: "channels", run: ndrange::channels::run },
     GraphPass { name: "mirrors", run: fpga::mirrors::run },
     GraphPass { name: "scalers", run: fpga::scalers::run },
     GraphPass { name: "frame-size", run: frame_size::run },

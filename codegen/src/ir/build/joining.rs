@@ -11,11 +11,13 @@ use crate::keys::Settings;
 
 /// The stages so far, as one.
 #[derive(Default)]
-pub(super) struct Joined {
-    pub(super) body: BodyBuilder,
+pub struct Joined {
+    /// What they compute.
+    pub body: BodyBuilder,
     /// The value that stands for each image's bare pixel.
-    pub(super) values: FxHashMap<ImageId, Value>,
-    pub(super) tables: Vec<ImageId>,
+    pub values: FxHashMap<ImageId, Value>,
+    /// The tables that the body's entries refer to.
+    pub tables: Vec<ImageId>,
     pub(super) declared: Settings,
     pub(super) overflows: Places,
     /// The number of the first of those places that overflows, or 0.
@@ -40,7 +42,7 @@ pub(super) fn leading_to<'a>(
 
 impl Joined {
     /// Appends a map. `read` gives each tap that is not among the values, or refuses it.
-    pub(super) fn append(
+    pub fn append(
         &mut self,
         (call, images): &(Call, Vec<ImageId>),
         mut read: impl FnMut(&mut BodyBuilder, (ImageId, Borders, i32), Tap) -> Option<Value>,

@@ -19,5 +19,6 @@ pub use builder::{GraphBuilder, MAX_STAGES};
 pub use call::Call;
 pub use draft::Draft;
 pub use inlining::Inlined;
+pub use joining::Joined;
 pub use rebuild::{Rebuild, Step, Unrolling};
 pub use scans::OPEN_EXTENT;

@@ -1,9 +1,11 @@
 //! Writes the kernels of a plan: one module for each strategy fills its template.
 
 mod accumulator;
+mod attached;
 mod binder;
 mod bins;
 mod block;
+mod bound;
 mod direct;
 mod kernel;
 mod list;
@@ -57,7 +59,7 @@ pub fn write(
                 engine.write(context, placements.collect(), &preamble, &mut file);
             }
             Launch::Scan(plan) => scan::write(context, plan, buffers, &preamble, &mut file),
-            Launch::Bins(stage) => bins::write(context, *stage, buffers, &mut file),
+            Launch::Bins(stages) => bins::write(context, stages, buffers, &preamble, &mut file),
             Launch::Lists(stages) => list::write(context, stages, buffers, &mut file),
         }
         file.end_part();

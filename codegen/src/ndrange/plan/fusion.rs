@@ -3,6 +3,7 @@
 
 use stencl_manifest::Target;
 
+use super::attached::Attached;
 use super::batches::batched;
 use super::cpu;
 use super::fused::{Fused, MAX_BUFFERS, MAX_STAGES};
@@ -29,6 +30,7 @@ pub fn fuse(context: &Context<'_>) -> Result<Vec<Launch>, Error> {
     let mut launches = Vec::new();
     for run in ids.chunk_by(|&a, &b| graph.iteration_of(a) == graph.iteration_of(b)) {
         let mut sequence = Sequence { context, launches: Vec::new() };
+        let mut bins = Attached::to_bins(context, run);
         for &id in run {
             if let Some(engine) = &graph[id].engine {
                 sequence.launches.push(Launch::Engine(Planned::new(context, id, engine)?));
@@ -37,9 +39,11 @@ pub fn fuse(context: &Context<'_>) -> Result<Vec<Launch>, Error> {
             check_keys(context, &graph[id])?;
             match graph[id].kind().gives {
                 _ if graph[id].is_on_table() => sequence.add_table_stage(id),
+                _ if bins.iter().any(|bins| bins.maps.contains(&id)) => {}
                 Gives::List => sequence.add_list(id),
                 Gives::Scanned(_) => sequence.add_scan(id)?,
-                Gives::Binned(_) => sequence.launches.push(Launch::Bins(id)),
+                Gives::Binned(_) => sequence.launches.push(Launch::Bins(bins.remove(0))),
+                _ if sequence.attach_to_scan(id) => {}
                 _ => sequence.add_image_stage(id)?,
             }
         }
@@ -86,6 +90,14 @@ impl Sequence<'_> {
         refuse_shapes(self.context, stage, scan.rows().is_some() || is_part)?;
         self.launches.push(Launch::Scan(scan));
         Ok(())
+    }
+
+    /// Whether the scan that gives a stage its last input can compute that stage too, and now does.
+    fn attach_to_scan(&mut self, id: StageId) -> bool {
+        match self.latest_source(id).map(|source| &mut self.launches[source]) {
+            Some(Launch::Scan(scan)) => scan.stages.follow_with(self.context, id),
+            _ => false,
+        }
     }
 
     /// The last launch that computes something that a stage reads.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::attached::Attached;
 use super::fused::Fused;
 use super::group::Group;
 use super::scan::Scan;
@@ -22,7 +23,7 @@ pub enum Launch {
     Engine(Planned),
     Scan(Scan),
     /// The sums of an image's cells.
-    Bins(StageId),
+    Bins(Attached),
 }
 
 /// The positions of an iteration's launches.
@@ -56,7 +57,7 @@ impl Launch {
             Self::Tables(kernel) => kernel.stages.clone(),
             Self::Lists(stages) => stages.clone(),
             Self::Engine(engine) => vec![engine.stage],
-            Self::Scan(Scan { stage, .. }) | Self::Bins(stage) => vec![*stage],
+            Self::Scan(Scan { stages, .. }) | Self::Bins(stages) => stages.stages().collect(),
         }
     }
 
@@ -67,9 +68,7 @@ impl Launch {
             Self::Tables(_) => Vec::new(),
             Self::Lists(stages) => stages.iter().flat_map(|&id| graph[id].sources()).collect(),
             Self::Engine(engine) => graph[engine.stage].tables.clone(),
-            Self::Scan(Scan { stage, .. }) | Self::Bins(stage) => {
-                graph[*stage].inputs.iter().map(|input| input.image).collect()
-            }
+            Self::Scan(Scan { stages, .. }) | Self::Bins(stages) => stages.reads(graph).collect(),
         }
     }
 
@@ -81,6 +80,7 @@ impl Launch {
                 [&outputs[..], sparse, summaries].concat()
             }
             Self::Tables(kernel) => kernel.written().collect(),
+            Self::Scan(Scan { stages, .. }) | Self::Bins(stages) => stages.writes(graph).collect(),
             _ => self.stages().into_iter().flat_map(|id| graph[id].results.clone()).collect(),
         }
     }

@@ -1,5 +1,6 @@
 //! Decides what is launched: which stages share a kernel, its shape, and the buffers between kernels.
 
+mod attached;
 mod batches;
 mod buffers;
 mod cpu;
@@ -16,14 +17,15 @@ mod stagger;
 mod summary;
 mod tiling;
 
+pub use attached::Attached;
 pub use buffers::Buffers;
 pub use fused::Fused;
 pub use fusion::fuse;
 pub use group::{Member, Stack, View};
 pub use launch::{Launch, span};
-pub use scan::{Form, Scan, WHOLE, Walk, back};
+pub use scan::{Form, Phase, Scan, WHOLE, Walk, back};
 pub use settings::describe;
-pub use shape::{GPU_ACCESS_BYTES, Shape};
+pub use shape::{GPU_ACCESS_BYTES, LOCAL_BYTES, Shape};
 pub use stagger::Stagger;
 pub use summary::Summary;
-pub use tiling::Tiling;
+pub use tiling::{Tiling, longer};

@@ -1,13 +1,17 @@
 //! Finds the parallelism of a scan in its taps.
 
+use std::rc::Rc;
+
+use serde::Serialize;
 use stencl_manifest::{Size, Target};
 
+use super::attached::Attached;
 use super::shape::{GPU_ACCESS_BYTES, LOCAL_BYTES};
 use super::tiling::{Back, Tiling};
 use crate::Error;
 use crate::ir::{Axis, Order, Stage, StageId, Tap};
 use crate::ndrange::context::Context;
-use crate::ndrange::rewrites::{Prefix, Recurrence};
+use crate::ndrange::rewrites::{Bitwise, Prefix, Recurrence};
 use crate::opencl::MAX_LANES;
 
 /// A side of a tile that spans any image.
@@ -18,6 +22,14 @@ const RUN_REGISTERS: u32 = 96;
 /// The rows in a band of a wavefront. A CPU's launch costs as much as some 50,000 pixels.
 const GPU_BAND: u32 = 64;
 const CPU_BAND: u32 = 128;
+/// The work-items that move a tile of lines, and the operations that one of its lines may have.
+const MOVERS: u32 = 256;
+const STAGED_OPERATIONS: usize = 96;
+/// So many lines keep a GPU's memory busy with a work-item each.
+const MANY_LINES: u32 = 1 << 15;
+/// The rows whose flags share a word, and the most work-items that have such a band each.
+const WORD_ROWS: u32 = u32::BITS;
+const WORD_BANDS: u32 = 256;
 /// The pixels of a layer that one core sweeps in vectors sooner than several do in waves.
 const ONE_TILE: u32 = 1 << 22;
 /// A CPU's tiles of independent rows, and of independent columns.
@@ -27,7 +39,7 @@ const CPU_COLUMNS: [u32; 2] = [512, WHOLE];
 /// A scan, as kernels that run one after the other.
 #[derive(Debug)]
 pub struct Scan {
-    pub stage: StageId,
+    pub stages: Attached,
     pub walks: Vec<Walk>,
 }
 
@@ -46,12 +58,26 @@ pub enum Form {
     /// A GPU's work-item follows a row, or a column that moves by `slope` with each row, and keeps the
     /// last results in registers.
     Lines { axis: Axis, slope: i32 },
+    /// The same for `lines` rows or columns, which the whole work-group moves through local memory in
+    /// tiles of so many `steps`.
+    Staged { axis: Axis, lines: u32, steps: u32 },
+    /// A GPU's work-item has a band of rows in the bits of a word, each `skew` columns behind the last.
+    Words { bitwise: Rc<Bitwise>, skew: u32, phase: Phase },
     /// A GPU's work-items share each line. One that is `in_place` folds the results of the walk before.
     Prefix { prefix: Prefix, in_place: bool },
     /// A GPU's work-items have a row of a tile each, and keep the results of so many `steps` in local memory.
     Wavefront { steps: u32 },
     /// A CPU's work-item goes through a tile row by row.
     Sweep { prefix: Option<Prefix> },
+}
+
+/// The kernels of a scan on words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Pack,
+    Sweep,
+    Unpack,
 }
 
 struct Planner<'a> {
@@ -88,7 +114,9 @@ impl Scan {
             Target::Gpu => planner.on_gpu()?,
             _ => vec![planner.sweep()],
         };
-        Ok(Self { stage: id, walks })
+        let is_staged = matches!(walks[0].form, Form::Staged { .. });
+        let reads_back = !is_staged || planner.taps.len() < planner.backs.len();
+        Ok(Self { stages: Attached::new(id, reads_back), walks })
     }
 
     /// The rows in a band, if it runs as a wavefront.
@@ -102,6 +130,7 @@ impl Scan {
         let first = &self.walks[0];
         match first.form {
             Form::Lines { axis: Axis::Y, .. } | Form::Wavefront { .. } => 1,
+            Form::Staged { .. } | Form::Words { .. } => 1,
             _ => first.run,
         }
     }
@@ -122,7 +151,7 @@ impl Planner<'_> {
             let only = recurrence.filter(|_| self.taps.len() == 1);
             return Ok(vec![match only.and_then(|only| only.along(axis, first)) {
                 Some(prefix) => self.prefix(prefix, false),
-                None => self.lines(axis, slope, WHOLE),
+                None => self.staged(axis, slope).unwrap_or_else(|| self.lines(axis, slope, WHOLE)),
             }]);
         }
         // Both factors would have to take their turns at each layer.
@@ -130,7 +159,10 @@ impl Planner<'_> {
         let taps: Vec<_> = self.taps.iter().map(|&(tap, _)| tap).collect();
         Ok(match flat.and_then(|flat| flat.factors(&taps)) {
             Some([rows, columns]) => vec![self.prefix(rows, false), self.prefix(columns, true)],
-            None => vec![self.wavefront()?],
+            None => match self.words() {
+                Some(walks) => walks,
+                None => vec![self.wavefront()?],
+            },
         })
     }
 
@@ -149,6 +181,71 @@ impl Planner<'_> {
             if axis == Axis::X { ([1, 32], [length, 32]) } else { ([64, 1], [64, length]) };
         let tiling = Tiling::apart(tile, &self.backs);
         Walk { form: Form::Lines { axis, slope }, tiling, work_group, run: self.run() }
+    }
+
+    /// A line goes no faster than its chain of operations, so the work-item that follows it should never
+    /// wait for global memory. Few lines to a work-group spread a frame over the whole device.
+    fn staged(&self, axis: Axis, slope: i32) -> Option<Walk> {
+        let (Context { graph, schedule, .. }, stage) = (self.context, self.stage);
+        let count = schedule
+            .size
+            .map(|frame| stage.extent.at(frame))
+            .map(|size| size.layers * if axis == Axis::X { size.height } else { size.width });
+        let are_many = count.map_or(stage.extent.is_volume(), |count| count >= MANY_LINES);
+        let loaded = stage.body.taps().filter(|tap| self.taps.iter().all(|(own, _)| own != tap));
+        let images = loaded.map(|tap| stage.inputs[tap.input].image).chain(stage.results.clone());
+        let bytes: Vec<_> = images.map(|image| graph[image].ty.bytes() as u32).collect();
+        // Columns side by side have to fill the 32 bytes that a GPU's memory moves at once.
+        let lines = match axis {
+            _ if are_many => 32,
+            Axis::X => 8,
+            _ => (32 / bytes.iter().min()?).max(8),
+        };
+        let fits = |steps: &u32| {
+            let line: u32 = bytes.iter().map(|bytes| steps * bytes + GPU_ACCESS_BYTES).sum();
+            lines * line <= LOCAL_BYTES && lines * steps <= 8 * MOVERS
+        };
+        let steps = [128, 64, 32].into_iter().find(fits)?;
+        let suits = slope == 0
+            && (axis == Axis::X || !are_many)
+            && stage.body.operation_count() <= STAGED_OPERATIONS;
+        let tile = if axis == Axis::X { [WHOLE, lines] } else { [lines, WHOLE] };
+        suits.then(|| Walk {
+            form: Form::Staged { axis, lines, steps },
+            tiling: Tiling::apart(tile, &self.backs),
+            work_group: [MOVERS, 1],
+            run: self.run(),
+        })
+    }
+
+    /// A wavefront of flags takes a step in 32 rows with one operation, so one work-group can do a
+    /// whole frame, and needs no launch for each wave.
+    fn words(&self) -> Option<Vec<Walk>> {
+        let (stage, size) = (self.stage, self.context.schedule.size);
+        let bitwise =
+            Bitwise::of(stage).filter(|_| self.rows.is_none() && !stage.extent.is_volume())?;
+        let skew = Tiling::wavefront([WORD_ROWS; 2], &self.backs, true).skew;
+        // The words of two runs are in registers, for each flag and each result.
+        let planes = (bitwise.idle.len() + stage.results.len()) as u32;
+        let run = 1 << (RUN_REGISTERS / planes).clamp(1, WORD_ROWS).ilog2();
+        let is_near =
+            |&[left, up, _]: &Back| up < WORD_ROWS as i32 && left + skew as i32 * up <= run as i32;
+        let needed =
+            size.map_or(WORD_BANDS, |frame| stage.extent.at(frame).height.div_ceil(WORD_ROWS));
+        let room = LOCAL_BYTES / (4 * run * stage.results.len() as u32);
+        let bands = needed.next_multiple_of(32).min(WORD_BANDS).min(room / 32 * 32);
+        let bitwise = Rc::new(bitwise);
+        let walk = |phase| {
+            let (work_group, tiling) = match phase {
+                Phase::Sweep => ([bands, 1], Tiling::stacked(bands * WORD_ROWS)),
+                // The work-items to spare take the columns by which a band leans.
+                _ => ([128, 1], Tiling::apart([96, WORD_ROWS], &[])),
+            };
+            let form = Form::Words { bitwise: Rc::clone(&bitwise), skew, phase };
+            Walk { form, tiling, work_group, run }
+        };
+        let suits = run >= 8 && self.backs.iter().all(is_near);
+        suits.then(|| [Phase::Pack, Phase::Sweep, Phase::Unpack].map(walk).into())
     }
 
     fn prefix(&self, prefix: Prefix, in_place: bool) -> Walk {

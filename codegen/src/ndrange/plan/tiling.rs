@@ -22,6 +22,11 @@ impl Tiling {
         Self { tile, skew: 0, weight: [0, 0, backs.iter().any(|back| back[2] > 0).into()] }
     }
 
+    /// Whole bands of so many `rows`, each of which is a wave.
+    pub fn stacked(rows: u32) -> Self {
+        Self { tile: [Size::MAX_SIDE, rows], skew: 0, weight: [0, 1, 0] }
+    }
+
     /// Tiles that follow each other. If the rows of one are computed `together`, each stays a column
     /// behind all that it reads.
     pub fn wavefront(tile: [u32; 2], backs: &[Back], together: bool) -> Self {
@@ -60,7 +65,7 @@ fn ahead(back: i32) -> u32 {
 }
 
 /// A side that is at least `extra` longer.
-fn longer(side: Side, extra: u32) -> Side {
+pub fn longer(side: Side, extra: u32) -> Side {
     match side {
         _ if extra == 0 => side,
         Side::Scaled { offset, divisor, factor } if side.at(1) < side.at(Size::MAX_SIDE) => {

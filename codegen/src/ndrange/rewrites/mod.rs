@@ -1,6 +1,7 @@
 //! Rewrites of one body for a device or for a kernel's shape. None changes a result.
 
 mod addresses;
+mod bitwise;
 mod chain;
 mod columns;
 mod interior;
@@ -11,6 +12,7 @@ mod vectors;
 mod widen;
 
 pub use addresses::{addressed, is_row_alignment};
+pub use bitwise::Bitwise;
 pub use columns::by_columns;
 pub use interior::Interior;
 pub use prefix::{Prefix, Recurrence};

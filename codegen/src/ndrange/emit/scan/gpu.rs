@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use super::kernel::{Head, ScanKernel, Totals, variables};
+use super::kernel::{Head, ScanKernel, Totals};
 use super::run::Run;
 use crate::ir::{Axis, Order, Tap};
+use crate::ndrange::emit::bound::variables;
 use crate::ndrange::plan::{WHOLE, Walk, back};
 use crate::ndrange::rewrites::Prefix;
 use crate::ndrange::source::Helper;
@@ -12,7 +13,7 @@ use crate::opencl::{Code, Names, literal, offset, render, storage_type};
 
 /// What holds the last of one result.
 #[derive(Serialize)]
-struct Recent {
+pub(super) struct Recent {
     name: String,
     ty: String,
     /// The result's position.
@@ -154,7 +155,7 @@ pub(super) fn wavefront(kernel: &ScanKernel<'_>, walk: &Walk, steps: u32) -> Str
 }
 
 /// One for each result that is read back within its layer, and the names of all results' variables.
-fn recents(
+pub(super) fn recents(
     kernel: &ScanKernel<'_>,
     axis: Axis,
     names: &mut Names<'_>,
@@ -177,7 +178,7 @@ fn recents(
     (recents, values.collect())
 }
 
-fn recent_of<'a>(kernel: &ScanKernel<'_>, recents: &'a [Recent], tap: Tap) -> &'a str {
+pub(super) fn recent_of<'a>(kernel: &ScanKernel<'_>, recents: &'a [Recent], tap: Tap) -> &'a str {
     let (image, results) = (kernel.stage.inputs[tap.input].image, &kernel.stage.results);
     &recents.iter().find(|recent| results[recent.result] == image).expect("it is read back").name
 }

@@ -3,8 +3,9 @@
 
 use serde::Serialize;
 
-use super::kernel::{Read, ScanKernel, name_of, variables};
+use super::kernel::ScanKernel;
 use crate::ir::{Axis, ImageId, Tap};
+use crate::ndrange::emit::bound::{Read, name_of, variables};
 use crate::ndrange::emit::place::{Place, term};
 use crate::ndrange::emit::vectors::Access;
 use crate::ndrange::plan::GPU_ACCESS_BYTES;

@@ -3,8 +3,9 @@
 
 use serde::Serialize;
 
-use super::kernel::{Head, Read, ScanKernel, Totals, name_of};
+use super::kernel::{Head, ScanKernel, Totals};
 use crate::ir::{Axis, Order, Tap};
+use crate::ndrange::emit::bound::{Read, name_of};
 use crate::ndrange::emit::place::{at, term};
 use crate::ndrange::plan::{WHOLE, Walk, back};
 use crate::ndrange::rewrites::Prefix;

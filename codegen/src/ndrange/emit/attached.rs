@@ -1,0 +1,73 @@
+//! The maps that a scan's or a `sum_into`'s kernel computes for the pixel at (`x`, `y`).
+
+use serde::Serialize;
+use stencl_manifest::Access;
+
+use super::binder::Binder;
+use super::bound::{BoundStage, Read, Surroundings, name_of};
+use crate::ir::{ImageId, Tap};
+use crate::ndrange::plan::Attached;
+use crate::opencl::{Code, Names, storage_type};
+use crate::schedule::Math;
+
+pub(super) struct Maps<'a>(Vec<BoundStage<'a>>);
+
+/// One of them, as the templates spell it.
+#[derive(Serialize)]
+pub(super) struct Block {
+    contracts: bool,
+    reads: Vec<Read>,
+    code: Code,
+    /// The type and the variable of each result.
+    results: Vec<[String; 2]>,
+}
+
+/// The expression of each pixel that the kernel has computed.
+pub(super) type Known = Vec<(ImageId, String)>;
+
+impl<'a> Maps<'a> {
+    pub(super) fn new(
+        around: Surroundings<'a>,
+        binder: &mut Binder<'_>,
+        stages: &Attached,
+    ) -> Self {
+        let graph = around.0.graph;
+        let access = |image| (!stages.gives(graph, image)).then_some(Access::Read);
+        let bind = |&id| BoundStage::new(around, binder, (&graph[id], true), access);
+        Self(stages.maps.iter().map(bind).collect())
+    }
+
+    /// Prints them, and adds their results to what is `known`.
+    pub(super) fn print(&self, known: &mut Known, names: &mut Names<'_>) -> Vec<Block> {
+        let print = |map: &BoundStage<'_>| {
+            let (graph, stage) = (map.context.graph, map.stage);
+            let results: Vec<_> = stage
+                .results
+                .iter()
+                .map(|&image| {
+                    let name = names.fresh(&format!("{}_pixel", graph[image].name));
+                    known.push((image, name.clone()));
+                    [storage_type(graph[image].ty, 1), name]
+                })
+                .collect();
+            let computed = |tap: Tap| pixel_of(known, stage.inputs[tap.input].image);
+            let mut names = names.scope();
+            let loaded = stage.body.taps().filter(|&tap| computed(tap).is_none());
+            let reads: Vec<_> =
+                loaded.map(|tap| map.read(tap, 1, map.pixel(tap, None), &mut names)).collect();
+            let tap = |tap| computed(tap).unwrap_or_else(|| name_of(&reads, tap).to_owned());
+            let code = map.print(&stage.body, 1, &tap, &names);
+            Block {
+                contracts: map.context.schedule.math(stage) == Math::Fast,
+                reads,
+                code,
+                results,
+            }
+        };
+        self.0.iter().map(print).collect()
+    }
+}
+
+pub(super) fn pixel_of(known: &Known, image: ImageId) -> Option<String> {
+    known.iter().find(|(own, _)| *own == image).map(|(_, pixel)| pixel.clone())
+}
