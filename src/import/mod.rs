@@ -132,7 +132,8 @@ fn read_text(path: &Path) -> Result<String, FileError> {
             file if file.len() > MAX_MEGABYTES << 20 => {
                 Err(format!("it is too large for a report: over {MAX_MEGABYTES} MiB").into())
             }
-            _ => Ok(plain_text(&fs::read(path)?)),
+            // A report that was copied from a web page or a mail has spaces that do not break.
+            _ => Ok(plain_text(&fs::read(path)?).replace('\u{a0}', " ")),
         }
     };
     read().map_err(|fault| FileError::new(path, fault))

@@ -104,7 +104,10 @@ fn value(ty: ScalarType, cell: &str) -> Result<Scalar, Fault> {
             Err(format!("{cell} is too large for {ty}").into())
         }
         Ok(parsed) => Ok(parsed),
-        Err(_) if cell.is_empty() => Err("a cell is empty; write a number or nan in it".into()),
+        Err(_) if cell.is_empty() => {
+            let or_nan = if ty.is_float() { " or nan" } else { "" };
+            Err(format!("a cell is empty; write a number{or_nan} in it").into())
+        }
         Err(error) => Ok(whole_number(ty, cell).ok_or(error)?),
     }
 }

@@ -23,6 +23,8 @@ pub(super) struct Table<'a> {
     heading: Vec<&'a str>,
     /// Whether the first column only numbers the rows.
     has_index: bool,
+    /// The positions of the columns that hold words, such as labels or remarks.
+    words: Vec<usize>,
 }
 
 impl<'a> Table<'a> {
@@ -36,10 +38,12 @@ impl<'a> Table<'a> {
         let stated = rows.first().and_then(|line| stated_separator(line.text));
         rows.drain(..usize::from(stated.is_some()));
         let separator = stated.unwrap_or_else(|| separator_of(&rows));
-        let mut table = Self { separator, rows, heading: Vec::new(), has_index: false };
+        let (heading, words) = (Vec::new(), Vec::new());
+        let mut table = Self { separator, rows, heading, has_index: false, words };
         table.drop_empty_rows(losses);
         table.drop_labels()?;
         table.has_index = table.find_index(losses);
+        table.words = table.find_words(losses);
         Ok(table)
     }
 
@@ -67,19 +71,19 @@ impl<'a> Table<'a> {
         mut take: impl FnMut(&str) -> Result<(), Fault>,
     ) -> Result<usize, Fault> {
         let (columns, has_decimal_commas) =
-            (self.cells(&self.rows[0]).count(), self.has_decimal_commas()?);
+            (self.numbers(&self.rows[0]).count(), self.has_decimal_commas()?);
         for line @ Line { number, text } in &self.rows {
             if self.separator == '\t' && text.starts_with('\t') {
                 return Err(format!("line {number} starts with a tab, which may be an empty cell or an indent; fill it or delete it").into());
             }
-            let found = self.cells(line).count();
+            let found = self.numbers(line).count();
             if found != columns {
                 return Err(format!(
                     "line {number} has {found} numbers, and the first has {columns}"
                 )
                 .into());
             }
-            for cell in self.cells(line).skip(self.has_index.into()) {
+            for cell in self.numbers(line).skip(self.has_index.into()) {
                 let mut cell = Cow::from(cell);
                 if cell.contains('−') {
                     cell = cell.replace('−', "-").into();
@@ -95,6 +99,12 @@ impl<'a> Table<'a> {
 
     fn cells(&self, line: &Line<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
         cells(line.text, self.separator)
+    }
+
+    /// A row's cells, but for those in columns of words.
+    fn numbers(&self, line: &Line<'a>) -> impl Iterator<Item = &'a str> {
+        let cells = self.cells(line).enumerate();
+        cells.filter(|(at, _)| !self.words.contains(at)).map(|(_, cell)| cell)
     }
 
     fn drop_empty_rows(&mut self, losses: &mut Losses) {
@@ -192,6 +202,31 @@ impl<'a> Table<'a> {
         is_nameless || is_rodinias
     }
 
+    /// The columns under a heading that hold no number at all. With one row, a word may be a slip.
+    fn find_words(&self, losses: &mut Losses) -> Vec<usize> {
+        if self.separator == ' ' || self.rows.len() < 2 {
+            return Vec::new();
+        }
+        let first = self.rows[0];
+        let is_words = |&column: &usize| {
+            let cells = || self.rows.iter().filter_map(move |line| self.cells(line).nth(column));
+            // Empty cells at a line's end leave only their separators.
+            let is_blank =
+                cells().next().is_none() && first.text.matches(self.separator).count() >= column;
+            cells().all(|cell| cell.is_empty() || is_name(cell))
+                && (is_blank || cells().any(is_name))
+        };
+        let words: Vec<_> = (0..self.heading.len()).filter(is_words).collect();
+        let mut numbered = usize::from(self.has_index)..self.cells(&first).count();
+        if numbered.all(|column| words.contains(&column)) {
+            return Vec::new();
+        }
+        for column in &words {
+            losses.push(format!("column {} holds no numbers, and was left out", column + 1));
+        }
+        words
+    }
+
     /// Whether the first cells of `rows` count from 0 or from 1.
     fn counts(&self, rows: &[Line<'a>]) -> bool {
         let is = |(line, at): (&Line<'a>, u32)| {
@@ -203,7 +238,7 @@ impl<'a> Table<'a> {
     /// Whether commas within cells are decimal points. In `1,500` alone, one may set off thousands.
     fn has_decimal_commas(&self) -> Result<bool, Fault> {
         let cells =
-            || self.rows.iter().flat_map(|line| self.cells(line).map(|cell| (line.number, cell)));
+            || self.rows.iter().flat_map(|line| self.numbers(line).map(|cell| (line.number, cell)));
         let groups = |cell| {
             decimal_comma(cell).is_some_and(|(whole, rest)| {
                 whole.len() <= 3 && !whole.starts_with('0') && rest.len() == 3

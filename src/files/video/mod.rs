@@ -1,7 +1,7 @@
 //! Files that hold many frames: Y4M and raw video, and numbered pictures.
 //!
-//! The `y4m` crate does not serve: it lacks 9, 14 and 16 bits, allocates the frame that a header
-//! claims, and reads only into that, where a stream reads straight into pinned memory.
+//! No crate for Y4M serves. `y4m` 0.8 lacks 9, 14 and 16 bits and grey of 10, and `y4m-codec` 0.1 lacks
+//! grey of 14. Both read only into a frame of their own, where a stream reads straight into pinned memory.
 
 mod choice;
 mod colour;

@@ -36,11 +36,15 @@ fn a_table_is_the_same_however_it_is_saved() {
 #[test]
 fn a_doubtful_row_or_column_is_mentioned() {
     let scratch = Scratch::new();
-    let cases: [(&str, &[&str], &str); 4] = [
+    let cases: [(&str, &[&str], &str); 8] = [
         ("0   5\n1   6\n2   7\n3   8\n", &[], "5,6\n7,8\n"),
         ("0,5\n1,6\n2,7\n", &["counts the lines"], "0,5\n1,6\n2,7\n"),
         ("a b\n\"1\" 5 6\n\"2\" 7 8\n\"3\" 9 9\n", &[], "5,6\n7,8\n9,9\n"),
         ("1,2\n,\n4,5\n", &["empty cells", "line 2"], "1,2\n4,5\n"),
+        ("a,b,state\n1,2,checked\n4,5,\n", &["column 3", "left out"], "1,2\n4,5\n"),
+        (",a,b\ntop,1,2\nbottom,4,5\n", &["column 1", "left out"], "1,2\n4,5\n"),
+        (";a;by;b\n0;1,0;J. Doe;2\n1;4;Roe;5\n", &["column 3", "left out"], "1,2\n4,5\n"),
+        ("a,b,c\n1,2,\n4,5,\n", &["column 3", "left out"], "1,2\n4,5\n"),
     ];
     for (contents, words, read) in cases {
         scratch.write("a.txt", contents);
@@ -93,6 +97,10 @@ fn a_cell_that_is_no_value_of_the_port_is_named() {
         ("f32", "#N/A,2,3\n4,5,6\n", &["line 1", "#N/A"]),
         ("f32", "7;1,500\n2,250;3\n", &["line 1", "\"1,500\"", "thousands"]),
         ("f32", "1,2,3\n4,1e39,6\n", &["line 2", "1e39 is too large for f32"]),
+        ("u8", "a,b\n1,2\n4,five\n", &["line 3", "five"]),
+        ("u8", "a,b\n1,NA\n4,NA\n", &["line 2", "NA"]),
+        ("u8", "a,b\n1,two\n", &["line 2", "two"]),
+        ("u8", "1,,3\n4,5,6\n", &["line 1", "write a number in it"]),
         ("u8", "1,2.5\n", &["2.5", "u8"]),
         ("u8", "1,256.0\n", &["256.0", "u8"]),
         ("bool", "1,2\n", &["\"2\"", "bool"]),
