@@ -82,7 +82,6 @@ impl Design {
         let describe = |port: &Buffer| {
             let fields = describe(py, &port.name, port.element, port.values)?;
             fields.set_item("channels", port.channels)?;
-            fields.set_item("fields", &port.fields)?;
             fields.set_item("is_complex", port.values.complex)?;
             Ok(fields)
         };

@@ -32,8 +32,6 @@ class Port(Argument):
     """An input or an output."""
 
     channels: int
-    fields: list[str]
-    """The names of its channels, if they have any."""
     is_complex: bool
     """Whether its two channels are a real and an imaginary part."""
 
