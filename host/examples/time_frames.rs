@@ -10,6 +10,8 @@ use std::{env, io};
 use stencl_host::{Call, Element, Loaded, ScalarType, Size, TaskResult};
 
 const SIZE: Size = Size::new(1920, 1080);
+/// A CPU copies nothing that starts on a multiple of this, so the cost of a call shows most.
+const ALIGNMENT: usize = 128;
 
 fn main() -> TaskResult {
     let [_, manifest, device] = &env::args().collect::<Vec<_>>()[..] else {
@@ -23,8 +25,9 @@ fn main() -> TaskResult {
 }
 
 fn serve<T: Element + From<u8>>(mut design: Loaded) -> TaskResult {
-    let src: Vec<T> = (0..SIZE.pixels()).map(|at| T::from((at % 251) as u8)).collect();
-    let mut dst = src.clone();
+    let mut src = vec![T::default(); SIZE.pixels() + ALIGNMENT];
+    let (mut dst, src) = (src.clone(), aligned(&mut src));
+    src.iter_mut().zip((0..251).cycle()).for_each(|(pixel, level)| *pixel = T::from(level));
     for line in io::stdin().lines() {
         let line = line?;
         let (way, frames) = line.split_once(' ').ok_or("give a way and a number of frames")?;
@@ -32,12 +35,17 @@ fn serve<T: Element + From<u8>>(mut design: Loaded) -> TaskResult {
         for _ in 0..frames.parse()? {
             let start = Instant::now();
             if way == "new" {
-                dst = vec![T::default(); SIZE.pixels()];
+                dst = vec![T::default(); dst.len()];
             }
-            design.run(Call::new().input("src", &src, SIZE).output("dst", &mut dst))?;
+            design.run(Call::new().input("src", src, SIZE).output("dst", aligned(&mut dst)))?;
             times.push(start.elapsed().as_secs_f64().to_string());
         }
         println!("{}", times.join(" "));
     }
     Ok(())
+}
+
+fn aligned<T>(memory: &mut [T]) -> &mut [T] {
+    let start = memory.as_ptr().align_offset(ALIGNMENT);
+    &mut memory[start..][..SIZE.pixels()]
 }

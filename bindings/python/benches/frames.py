@@ -31,8 +31,10 @@ def timed(call: Callable[[], object]) -> list[float]:
 def compare(program: str, device: str, manifest: str) -> None:
     design = stencl.load(manifest, device)
     ramp = np.arange(1080 * 1920).reshape(1080, 1920) % 251
-    src = ramp.astype(design.inputs["src"].dtype)
-    outputs = {"dst": src.copy()}
+    # The package's own results are aligned as the Rust program's memory is.
+    zeros = np.zeros_like(ramp, design.inputs["src"].dtype)
+    src, outputs = design(src=zeros)["dst"], design(src=zeros)
+    src[...] = ramp
     ways = {
         "new": lambda: design(src=src),
         "into": lambda: design.into(outputs, src=src),

@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
-use stencl_manifest::{Buffer, Frame, Size};
+use stencl_manifest::{Buffer, FrameView, Role, Size};
 
 pub use call::Call;
+use call::Input;
 use interface::Interface;
 
 use crate::{Error, History, Program};
@@ -68,23 +69,15 @@ impl Loaded {
     /// After an error, those slices may hold anything.
     pub fn run(&mut self, call: Call) -> Result<BTreeMap<String, Size>, Error> {
         call.check(&self.interface, &self.output_sizes(&call)?)?;
-        let frames = call.inputs.iter().map(|input| {
-            let port = self.interface.port(crate::Role::Input, input.name)?;
-            let mut frame = Frame::try_zeroed(input.element, input.size, port.channels)
-                .ok_or_else(|| Error::no_host_memory(input.bytes.len()))?;
-            frame.bytes_mut().copy_from_slice(input.bytes);
-            Ok((input.name, frame))
-        });
-        let frames: Vec<_> = frames.collect::<Result<_, Error>>()?;
-        let bindings =
-            frames.iter().fold(call.arguments, |all, (name, frame)| all.input(name, frame));
-        let results = self.history.run(&bindings)?;
-        let fill = |output: call::Output| {
-            let (name, frame) = results.iter().find(|(name, _)| name == output.name)?;
-            output.bytes[..frame.bytes().len()].copy_from_slice(frame.bytes());
-            Some((name.clone(), frame.size()))
-        };
-        Ok(call.outputs.into_iter().filter_map(fill).collect())
+        let mut bindings = call.arguments;
+        for Input { name, element, size, bytes } in call.inputs {
+            let channels = self.interface.port(Role::Input, name)?.channels;
+            let view = FrameView::new(element, size, channels, bytes);
+            bindings = bindings.view(name, view.expect("the slice has been checked"));
+        }
+        let mut outputs = Vec::from_iter(call.outputs.into_iter().map(|to| (to.name, to.bytes)));
+        let sizes = self.history.run_into(&bindings, &mut outputs)?;
+        Ok(outputs.iter().map(|&(name, _)| name.to_owned()).zip(sizes).collect())
     }
 }
 

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+# A CPU's kernels write straight into memory that starts on a multiple of this.
+_ALIGNMENT = 128
+
 
 @dataclass(frozen=True)
 class Argument:
@@ -67,7 +70,7 @@ def room(port: Port, shape: tuple[int, ...], given: Array | None) -> Array:
     """Where the device writes an output: the array that was `given` for it, if it can."""
     stored = _pair(port) if port.is_complex else port.dtype
     if given is None:
-        return np.empty(shape, stored)
+        return _empty(shape, stored)
     if not isinstance(given, np.ndarray):
         raise TypeError(
             f"the output `{port.name}` takes a NumPy array, but was given {type(given).__name__}"
@@ -86,7 +89,7 @@ def room(port: Port, shape: tuple[int, ...], given: Array | None) -> Array:
         raise ValueError(f"the array for the output `{port.name}` is read-only")
     if flags.c_contiguous and given.dtype == stored:
         return given
-    return np.empty(shape, stored)
+    return _empty(shape, stored)
 
 
 def result(
@@ -105,6 +108,11 @@ def result(
         return written if entries is None else written.copy()
     given[...] = written
     return given
+
+
+def _empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    memory = np.empty(math.prod(shape) * dtype.itemsize + _ALIGNMENT, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _ALIGNMENT)
 
 
 def _pair(port: Port) -> np.dtype[Any]:
