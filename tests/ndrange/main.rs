@@ -6,6 +6,7 @@ mod features;
 mod forms;
 mod helpers;
 mod oclgrind;
+mod packing;
 mod pairs;
 mod plans;
 mod random_pipelines;
@@ -14,3 +15,4 @@ mod serial;
 mod slides;
 #[path = "../support/mod.rs"]
 mod support;
+mod thinning;

@@ -199,3 +199,45 @@ fn a_key_without_effect_is_refused_with_a_hint() {
     let on_table = refusal(designs::hotspot::design(), &[("flat_cell.rows", "2")]);
     assert_has(&on_table, &["`rows` changes nothing in `flat_cell`", "stage on images"]);
 }
+
+#[stencil]
+fn fade(src: Window<f32, 1>) -> f32 {
+    (-0.01 * src.at(-1, 1).abs().min(50.0)).exp() + src.at(0, -1).clamp(-1.0, 1.0).exp2()
+}
+
+#[pipeline(math = fast)]
+fn faded(src: Image<f32>) -> Image<f32> {
+    fade(src)
+}
+
+/// A loop of one turn is a block, in which the pragma for contraction still has to come first.
+#[test]
+fn fast_math_builds_with_one_column_and_one_row() {
+    for strategy in ["slide", "local", "direct", "block"] {
+        let keys = [("strategy", strategy), ("vector", "1"), ("rows", "1")];
+        let design = keys.iter().try_fold(faded::design(), |it, (key, value)| it.set(key, value));
+        check(&design.unwrap(), Target::Gpu, Size::new(37, 5));
+    }
+}
+
+#[stencil]
+fn graded(src: u8, curve: [u16; 40]) -> u16 {
+    curve[src as usize / 7] + curve[3]
+}
+
+#[pipeline]
+fn grade(src: Image<u8>) -> Image<u16> {
+    graded(src, std::array::from_fn(|level| (level * level) as u16))
+}
+
+#[test]
+fn a_gpu_looks_pixels_up_in_local_memory() {
+    for strategy in ["slide", "direct"] {
+        let design = grade::design().set("strategy", strategy).unwrap();
+        assert_has(
+            &design.generate(Target::Gpu).unwrap().source,
+            &["__local ushort local_graded_table[40];"],
+        );
+        check(&design, Target::Gpu, Size::new(300, 37));
+    }
+}

@@ -1,8 +1,10 @@
 //! The forms that `slide` takes for long chains, large windows and volumes.
 
 use fastrand::Rng;
+use stencl::prelude::*;
 use stencl::{Design, Generated, Size, Target, designs};
 
+use crate::forms::agree_at;
 use crate::random_pipelines::check;
 use crate::support::agreement::{assert_agrees, build};
 use crate::support::assert_has;
@@ -107,5 +109,42 @@ fn the_built_in_designs_take_them_by_default() {
         assert_has(&generated.source, &[form.word]);
         let grids = generated.manifest.kernels().filter(|kernel| kernel.name == design.name());
         assert_eq!(grids.count(), 1, "{} is one kernel on images", design.name());
+    }
+}
+
+macro_rules! discs {
+    ($($name:ident $border:expr),*) => {$(
+        #[stencil(border = $border)]
+        fn $name(src: Window<i32, 12>) -> i32 {
+            let mut most = i32::MIN;
+            for dy in -12..=12 {
+                for dx in -12..=12 {
+                    if dx * dx + dy * dy <= 150 {
+                        most = most.max(src.at(dx, dy));
+                    }
+                }
+            }
+            most
+        }
+    )*};
+}
+discs!(clamped clamp, mirrored mirror, padded constant(7));
+
+#[pipeline]
+fn disc(src: Image<i32>, #[default(0)] border: usize) -> Image<i32> {
+    match border {
+        0 => clamped(src),
+        1 => mirrored(src),
+        _ => padded(src),
+    }
+}
+
+#[test]
+fn a_stage_is_staggered_behind_one_that_folds_rows() {
+    for border in 0..3 {
+        let design = disc::design().set("border", border).unwrap().set("vector", 2).unwrap();
+        let generated = design.generate(Target::Gpu).unwrap();
+        assert_has(&generated.source, &["_rows, ", STAGGERED.word]);
+        agree_at(&design, &generated, &[Size::new(3, 2), Size::new(140, 30)]);
     }
 }

@@ -4,10 +4,14 @@ use stencl_manifest::Target;
 
 use super::rewrites::Interior;
 use crate::ir::{Body, Extent, Graph, Range, Stage, StageId};
-use crate::schedule::{Layout, Schedule};
+use crate::schedule::{Layout, Schedule, Settings};
 
 /// Operations that a GPU does in the time that it takes to start a kernel, about 5 µs.
 const GPU_LAUNCH: f64 = 1.2e8;
+
+/// Operations that a GPU and a CPU's core do in the time that they move one byte of global memory.
+const GPU_OPERATIONS_PER_BYTE: f64 = 8.0;
+const CPU_OPERATIONS_PER_BYTE: f64 = 4.0;
 
 /// What every decision starts from.
 pub struct Context<'a> {
@@ -39,6 +43,22 @@ impl<'a> Context<'a> {
     /// What a stage computes for most pixels.
     pub fn usual_body(&self, stage: StageId) -> &Body {
         self.interior(stage).map_or(&self.graph[stage].body, |interior| &interior.body)
+    }
+
+    pub fn operations_per_byte(&self) -> f64 {
+        if self.target == Target::Gpu { GPU_OPERATIONS_PER_BYTE } else { CPU_OPERATIONS_PER_BYTE }
+    }
+
+    /// The keys for a stage on images. A `vector` that a pipeline's attribute has without a `strategy` is
+    /// there for an FPGA's pixels per cycle, and says nothing of a device's registers.
+    pub fn settings(&self, stage: &Stage) -> Settings {
+        let (schedule, settings) = (self.schedule, self.schedule.for_stage(stage));
+        let vector = schedule.requested_for(stage).or(&stage.declared).vector;
+        if schedule.declared.strategy.is_some() {
+            settings
+        } else {
+            Settings { vector, ..settings }
+        }
     }
 
     /// Each pixel's share of starting a kernel, in operations, where the size is known.

@@ -22,12 +22,15 @@ pub struct Preamble {
     table_names: Vec<Vec<String>>,
 }
 
+/// A constant table at file scope.
 #[derive(Clone, Debug, Serialize)]
-struct TableDefinition {
+pub struct TableDefinition {
     #[serde(skip)]
     table: Table,
-    name: String,
-    ty: String,
+    /// Its identifier.
+    pub name: String,
+    /// The type in which its entries are stored.
+    pub ty: String,
     length: usize,
     lines: Vec<String>,
 }
@@ -73,9 +76,12 @@ impl Preamble {
 
     /// The same for a body that is made from one of the graph's, and may have lost some of its tables.
     pub fn tables_of(&self, body: &Body) -> Vec<String> {
-        let definition = |table: &Table| self.tables.iter().find(|known| known.table == *table);
-        let name = |table| definition(table).expect("it is one of the graph's").name.clone();
-        body.tables().iter().map(name).collect()
+        body.tables().iter().map(|table| self.definition(table).name.clone()).collect()
+    }
+
+    /// How one of the graph's tables is declared.
+    pub fn definition(&self, table: &Table) -> &TableDefinition {
+        self.tables.iter().find(|known| known.table == *table).expect("it is one of the graph's")
     }
 }
 

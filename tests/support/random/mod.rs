@@ -4,6 +4,7 @@ mod body;
 mod data;
 mod folds;
 mod forms;
+mod narrow;
 mod pipeline;
 
 #[allow(unused_imports, reason = "each test program uses only some of them")]
@@ -11,6 +12,8 @@ pub use data::{bindings, fitting, frame, inputs, scalar};
 use fastrand::Rng;
 #[allow(unused_imports, reason = "as above")]
 pub use folds::{folds, folds_with};
+#[allow(unused_imports, reason = "as above")]
+pub use narrow::narrow;
 use stencl::Design;
 use stencl::ScalarType::{self, *};
 

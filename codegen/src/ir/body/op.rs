@@ -72,6 +72,8 @@ pub enum Unary {
     RoundTiesEven,
     Exp,
     Exp2,
+    /// Of an `f32`: as `Exp2`, but 0 in place of a subnormal number.
+    FlushedExp2,
     Ln,
     Log2,
     Log10,
@@ -112,6 +114,12 @@ pub enum Binary {
     Powf,
     Atan2,
     Hypot,
+    /// Of `u32`s that each pack two `u16`s: the lesser of the low halves, and of the high ones.
+    MinHalves,
+    /// The same for the greater.
+    MaxHalves,
+    /// The high half of the first, and above that the low half of the second.
+    InnerHalves,
 }
 
 /// Comparisons. Only `Ne` holds when an operand is NaN.
@@ -178,7 +186,7 @@ impl Op {
         use Unary::*;
         match self {
             Self::Unary(op, _) => {
-                matches!(op, Exp | Exp2 | Ln | Log2 | Log10 | Cbrt)
+                matches!(op, Exp | Exp2 | FlushedExp2 | Ln | Log2 | Log10 | Cbrt)
                     || matches!(op, Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh)
             }
             Self::Binary(op, ..) => matches!(op, Binary::Powf | Binary::Atan2 | Binary::Hypot),
@@ -208,7 +216,7 @@ impl Binary {
     /// Whether swapping the operands keeps the result.
     pub fn is_commutative(self) -> bool {
         use Binary::*;
-        matches!(self, Add | Mul | And | Or | Xor | Min | Max)
+        matches!(self, Add | Mul | And | Or | Xor | Min | Max | MinHalves | MaxHalves)
     }
 }
 

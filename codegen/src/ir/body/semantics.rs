@@ -98,6 +98,12 @@ fn compare<T: Element>(op: Compare, a: &[u64], b: &[u64], out: &mut [u64]) {
     }
 }
 
+fn by_halves<T: Element>(words: [T; 2], function: fn([u16; 2], [u16; 2]) -> [u16; 2]) -> T {
+    let [a, b] = words.map(|word| [0, 16].map(|places| (word.to_raw() >> places) as u16));
+    let [low, high] = function(a, b).map(u64::from);
+    T::from_raw(low | high << 16)
+}
+
 trait Operations {
     fn unary(op: Unary, a: &[u64], out: &mut [u64]);
     fn binary(op: Binary, a: &[u64], b: &[u64], out: &mut [u64]);
@@ -168,6 +174,9 @@ arithmetic! { u8, u16, u32, u64, i8, i16, i32, i64 =>
         Shr: |a, b| a.wrapping_shr(b.to_raw() as u32),
         Min: Ord::min,
         Max: Ord::max,
+        MinHalves: |a, b| by_halves([a, b], |[a, b], [c, d]| [a.min(c), b.min(d)]),
+        MaxHalves: |a, b| by_halves([a, b], |[a, b], [c, d]| [a.max(c), b.max(d)]),
+        InnerHalves: |a, b| by_halves([a, b], |[_, low], [high, _]| [low, high]),
     }
     { std::convert::identity }
 }
@@ -184,6 +193,7 @@ arithmetic! { f32, f64 =>
         RoundTiesEven: Self::round_ties_even,
         Exp: Self::exp,
         Exp2: Self::exp2,
+        FlushedExp2: |a| if a.exp2().is_subnormal() { 0.0 } else { a.exp2() },
         Ln: Self::ln,
         Log2: Self::log2,
         Log10: Self::log10,

@@ -104,15 +104,26 @@ impl<'a> Binder<'a> {
 
     pub(super) fn source(&mut self, view: &View) -> Option<Place> {
         let place = view.is_loaded.then(|| self.place(view.image, Access::Read))?;
-        let extent = self.context.graph[view.image].extent;
-        let mut side = |axis, name| self.side(axis, extent, &format!("{}_{name}", place.pointer));
-        let sides = view.resampling.map(|_| [side(Axis::X, "width"), side(Axis::Y, "height")]);
-        self.helpers.need_if(sides.is_some(), Helper::Padded);
+        let sides = view.resampling.map(|_| self.sides(view.image, &place));
         let place = Place { sides, resampling: view.resampling, ..place };
         Some(match view.layer {
             0 => place,
             layer => place.at_layer(layer, view.border.along(Axis::Z), self.helpers),
         })
+    }
+
+    /// Where an image is stored. One that is thinned has sides of its own.
+    pub(super) fn destination(&mut self, image: ImageId) -> Place {
+        let (place, graph) = (self.place(image, Access::Write), self.context.graph);
+        let is_thinned = graph[image].extent != self.extent;
+        Place { sides: is_thinned.then(|| self.sides(image, &place)), ..place }
+    }
+
+    fn sides(&mut self, image: ImageId, place: &Place) -> [String; 2] {
+        let extent = self.context.graph[image].extent;
+        self.helpers.need(Helper::Padded);
+        [(Axis::X, "width"), (Axis::Y, "height")]
+            .map(|(axis, name)| self.side(axis, extent, &format!("{}_{name}", place.pointer)))
     }
 
     /// A side of another image: a number if the size is baked in, and else a variable.

@@ -9,7 +9,7 @@ use super::signature::Signature;
 use crate::ir::{Body, ImageId, Node, Op, Reach, Tap, Unary, Value};
 use crate::ndrange::context::Context;
 use crate::ndrange::plan::{Fused, Member, View};
-use crate::ndrange::rewrites::{addressed, cheaper, widened};
+use crate::ndrange::rewrites::{addressed, cheaper, widened, with_fast_exponentials};
 use crate::ndrange::source::{Helper, Helpers};
 use crate::opencl::{
     Code, Expression, Leaves, MAX_LANES, Names, Preamble, comment, literal, offset,
@@ -61,7 +61,7 @@ pub(super) struct ViewInfo {
 #[derive(Debug, Default, Serialize)]
 pub(super) struct Computation {
     name: String,
-    contracts: bool,
+    pub(super) contracts: bool,
     code: Option<Code>,
     /// The simpler code for a tile that is at no edge.
     interior: Option<Code>,
@@ -80,7 +80,7 @@ pub(super) struct Outcome {
     /// How many columns right of the first it lies.
     pub(super) shift: u32,
     /// The positions of its views.
-    views: Vec<usize>,
+    pub(super) views: Vec<usize>,
     /// The pixel in global memory, if it leaves the kernel.
     element: Option<String>,
 }
@@ -198,27 +198,47 @@ impl FusedKernel<'_> {
         site: Site<'_>,
         names: &Names<'_>,
     ) -> Computation {
+        let (graph, count) = (self.context.graph, body.results().len());
+        let images = &graph[member.id].results;
+        let slot = |position: usize| {
+            let image = images[position % images.len()];
+            (
+                image,
+                (position / images.len()) as u32 * site.lanes,
+                storage_type(graph[image].ty, site.lanes),
+            )
+        };
+        self.compute_into(member, (body, interior), (0..count).map(slot), site, names)
+    }
+
+    /// The same for bodies whose results are `slots`: each of an image, at a shift, and in a type.
+    pub(super) fn compute_into(
+        &self,
+        member: &Member,
+        (body, interior): (&Body, Option<&Body>),
+        slots: impl Iterator<Item = (ImageId, u32, String)>,
+        site: Site<'_>,
+        names: &Names<'_>,
+    ) -> Computation {
         let Context { graph, schedule, .. } = self.context;
         let (stage, mut scope) = (&graph[member.id], names.scope());
         let name = comment(&stage.name);
         if stage.is_sink() {
             return Computation { name, take: Some(self.take(member, site)), ..Default::default() };
         }
-        let outcome = |position: usize| {
-            let (image, shift) = (
-                stage.results[position % stage.results.len()],
-                (position / stage.results.len()) as u32 * site.lanes,
-            );
+        let outcome = |(image, shift, ty): (ImageId, u32, String)| {
             let views: Vec<_> = self.fused.group.views_of(image).map(|(view, _)| view).collect();
             let place = self.whole(image);
-            let uses = views.len() + place.map_or(0, |place| place.channels as usize);
+            let thinned =
+                self.fused.group.thinned.iter().filter(|thinning| thinning.source == image);
+            let uses =
+                views.len() + place.map_or(0, |place| place.channels as usize) + thinned.count();
             let variable = (uses > 1 || interior.is_some())
                 .then(|| scope.fresh(&format!("{}_pixel", graph[image].name)));
-            let (ty, value) = (storage_type(graph[image].ty, site.lanes), String::new());
             let element = place.map(|place| place.element(site.x, &term("y")));
-            Outcome { variable, ty, value, shift, views, element }
+            Outcome { variable, ty, value: String::new(), shift, views, element }
         };
-        let mut results: Vec<_> = (0..body.results().len()).map(outcome).collect();
+        let mut results: Vec<_> = slots.map(outcome).collect();
 
         let code = self.print(member, body, site, &scope);
         for (result, expression) in results.iter_mut().zip(&code.results) {
@@ -247,6 +267,10 @@ impl FusedKernel<'_> {
         let entries = tables.iter().map(|table| table.name().to_owned());
         let body =
             &addressed((graph, body), self.signature.row_alignment, |table| tables[table].channel);
+        let is_fast = self.context.schedule.math(stage) == Math::Fast;
+        let has_own = is_fast && self.context.target == Target::Gpu && site.lanes == 1;
+        let fast = has_own.then(|| with_fast_exponentials(body));
+        let body = fast.as_ref().unwrap_or(body);
         let gather = |table: usize| {
             let info = &graph[stage.tables[table]];
             let pays = site.lanes == MAX_LANES && info.ty.bits() <= 32;
@@ -254,10 +278,14 @@ impl FusedKernel<'_> {
             self.helpers.need(Helper::Padded);
             Some([self.helpers.gather(info.ty), length.clone()])
         };
+        let nearest = |name: String| {
+            let copy = self.signature.copies.iter().find(|copy| copy.original == name);
+            copy.map_or(name, |copy| copy.name.clone())
+        };
         let leaves = Leaves {
             tap: site.tap,
             arguments: &self.signature.arguments,
-            tables: &self.preamble.tables_of(body),
+            tables: &self.preamble.tables_of(body).into_iter().map(nearest).collect::<Vec<_>>(),
             entries: &entries.collect::<Vec<_>>(),
             coordinates: [
                 &site.x.to_string(),
@@ -272,6 +300,9 @@ impl FusedKernel<'_> {
         };
         self.helpers.need_if(site.lanes > 1 && body.nodes().any(rounds), Helper::Rounding);
         self.helpers.need_if(code.converts, Helper::Convert);
+        body.nodes()
+            .filter_map(|(_, node)| Helper::of(node.op))
+            .for_each(|it| self.helpers.need(it));
         code
     }
 

@@ -82,7 +82,7 @@ fn write_fused(
     preamble: &Preamble,
     file: &mut SourceFile<'_>,
 ) {
-    let signature = &Signature::new(context, fused, hint, buffers, file);
+    let signature = &Signature::new(context, fused, hint, (buffers, preamble), file);
     let side = SideKernel { context, fused, of: &signature.name, all: &signature.accumulators };
     side.write_clear(file);
     let SourceFile { names, helpers, .. } = file;

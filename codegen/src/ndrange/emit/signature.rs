@@ -1,17 +1,17 @@
 //! What a fused kernel is whatever its strategy: its name, parameters and tile.
 
 use serde::Serialize;
-use stencl_manifest::{self as manifest, Access, Parameter};
+use stencl_manifest::{self as manifest, Parameter};
 
 use super::accumulator::Accumulator;
 use super::binder::{Binder, Table};
 use super::place::Place;
 use crate::ir::{Axis, ImageId, Reach};
 use crate::ndrange::context::Context;
-use crate::ndrange::plan::{Buffers, Fused};
+use crate::ndrange::plan::{Buffers, Fused, copied};
 use crate::ndrange::source::SourceFile;
 use crate::opencl::parameters::Parameters;
-use crate::opencl::{Names, comment, offset};
+use crate::opencl::{Names, Preamble, comment, offset};
 use crate::schedule::Strategy;
 
 #[derive(Debug, Serialize)]
@@ -43,6 +43,7 @@ pub(super) struct Signature {
     #[serde(skip)]
     stored: Vec<(ImageId, Place)>,
     tables: Vec<Table>,
+    pub(super) copies: Vec<TableCopy>,
     #[serde(skip)]
     pub(super) row_alignment: u32,
     /// For each of the graph's arguments, its variable if this kernel takes it.
@@ -50,12 +51,21 @@ pub(super) struct Signature {
     pub(super) arguments: Vec<String>,
 }
 
+/// A constant table in local memory.
+#[derive(Debug, Serialize)]
+pub(super) struct TableCopy {
+    pub(super) name: String,
+    pub(super) original: String,
+    ty: String,
+    length: usize,
+}
+
 impl Signature {
     pub(super) fn new(
         context: &Context<'_>,
         fused: &Fused,
         hint: &str,
-        buffers: &Buffers<'_>,
+        (buffers, preamble): (&Buffers<'_>, &Preamble),
         file: &mut SourceFile<'_>,
     ) -> Self {
         let (graph, Fused { group, shape, .. }) = (context.graph, fused);
@@ -66,16 +76,23 @@ impl Signature {
         let sources = group.views.iter().map(|view| binder.source(view)).collect();
         let tables = group.tables.iter().map(|&table| binder.table(table)).collect();
         let stored = group.outputs.iter().chain(&group.sparse);
-        let stored = stored.map(|&image| (image, binder.place(image, Access::Write))).collect();
+        let stored = stored.map(|&image| (image, binder.destination(image))).collect();
         for accumulator in &mut accumulators {
             accumulator.bind(graph, &mut binder.parameters, &mut binder.scope);
         }
         let arguments = binder.arguments(group.arguments.iter().copied());
         let baked = binder.sizes();
+        let copies = copied(context, fused).into_iter().map(|table| {
+            let definition = preamble.definition(table);
+            let (original, ty) = (definition.name.clone(), definition.ty.clone());
+            let name = binder.scope.fresh(&format!("local_{original}"));
+            TableCopy { name, original, ty, length: table.entries.len() }
+        });
+        let copies = copies.collect();
 
         Self {
             name,
-            stages: group.stages.iter().map(|member| comment(&graph[member.id].name)).collect(),
+            stages: group.ids().into_iter().map(|id| comment(&graph[id].name)).collect(),
             parameters: binder.parameters,
             baked,
             is_volume: group.extent.is_volume(),
@@ -91,6 +108,7 @@ impl Signature {
             sources,
             stored,
             tables,
+            copies,
             row_alignment: file.manifest.row_alignment,
             arguments,
         }
@@ -126,7 +144,8 @@ impl Signature {
     }
 
     fn variables(&self) -> impl Iterator<Item = &String> {
-        self.parameters.names.iter().chain(self.tables.iter().flat_map(|table| &table.copy))
+        let tables = self.tables.iter().flat_map(|table| &table.copy);
+        self.parameters.names.iter().chain(tables).chain(self.copies.iter().map(|copy| &copy.name))
     }
 }
 

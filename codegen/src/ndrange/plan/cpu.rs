@@ -2,27 +2,11 @@
 
 use super::group::Group;
 use super::shape::Shape;
-use crate::ir::{Body, Stage};
+use crate::ir::Body;
 use crate::ndrange::context::Context;
-use crate::schedule::Settings;
 
-/// Operations that a core does in the time that it moves one byte of global memory.
-pub(super) const OPERATIONS_PER_BYTE: f64 = 4.0;
 /// A CPU overlaps the vectors of a row by itself, unless each is a chain of more operations.
 const LONG_CHAIN: u32 = 16;
-
-/// The keys for a stage. A `vector` that a pipeline's attribute has without a `strategy` is there for
-/// an FPGA's pixels per cycle, and would fill only a part of a register.
-pub(super) fn settings(context: &Context<'_>, stage: &Stage) -> Settings {
-    let (schedule, settings) = (context.schedule, context.schedule.for_stage(stage));
-    match schedule.declared.strategy {
-        Some(_) => settings,
-        None => Settings {
-            vector: schedule.requested_for(stage).or(&stage.declared).vector,
-            ..settings
-        },
-    }
-}
 
 /// The blocks from the widest to the narrowest. `shape` takes the default vector and rows.
 pub(super) fn blocks(

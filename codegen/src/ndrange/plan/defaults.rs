@@ -5,7 +5,7 @@ use stencl_manifest::Target;
 use super::cpu;
 use super::group::Group;
 use super::shape::{Fit, GPU_ACCESS_BYTES, Shape};
-use super::stagger::Stagger;
+use super::stagger::staggered;
 use crate::ndrange::context::Context;
 use crate::schedule::{Settings, Strategy};
 
@@ -17,6 +17,10 @@ const EXCHANGE_GAIN: f64 = 0.85;
 const LAYERS: u32 = 16;
 /// Work-items that keep a large GPU busy.
 const ENOUGH_ITEMS: usize = 1 << 16;
+/// The warps that such a GPU has to run at once to issue an instruction in every cycle.
+const WARP_SLOTS: f64 = 2640.0;
+/// Arithmetic that takes less than this share of the time of a kernel's traffic hides behind that.
+const LIGHT_LOAD: f64 = 0.75;
 
 struct Chooser<'a> {
     context: &'a Context<'a>,
@@ -33,7 +37,9 @@ pub fn choose(context: &Context<'_>, group: &Group, settings: &Settings) -> Resu
     };
     let chooser = Chooser { context, group, settings };
     let (mut poor, mut refusal) = (None, String::new());
-    for shape in strategies.into_iter().flat_map(|strategy| chooser.candidates(strategy)) {
+    let candidates = strategies.into_iter().flat_map(|strategy| chooser.candidates(strategy));
+    for shape in candidates.filter(|shape| group.thinned.iter().all(|it| shape.can_thin(it.steps)))
+    {
         match shape.fit(context, group) {
             Fit::Good => return Ok(shape),
             Fit::Poor => poor = Some(shape),
@@ -73,7 +79,15 @@ impl Chooser<'_> {
                 let vectors = [full, full / 2, full / 4].map(|vector| vector.max(1));
                 let taller = if self.tests_sides() { 1 } else { (4 / widest).clamp(1, 2) };
                 let plain = vectors.map(|v| self.with_rows(shape(v, 1, [WARP, 4]), rows * taller));
-                plain.into_iter().flat_map(|plain| self.slides(plain)).collect()
+                let staggered = staggered(context, group).map(|_| plain).into_iter().flatten();
+                let staggered = staggered.map(|plain| [2, 1].map(|by| self.staggered(plain, by)));
+                let mut shapes = plain.map(|plain| self.slides(plain)).to_vec();
+                // Several stages hold more than partial results, so those are their last resort.
+                match group.stages.len() {
+                    1 => shapes.iter_mut().zip(staggered).for_each(|(own, more)| own.extend(more)),
+                    _ => shapes.push(staggered.flatten().collect()),
+                }
+                shapes.concat()
             }
         }
     }
@@ -111,8 +125,7 @@ impl Chooser<'_> {
             shared => [plain].into_iter().chain(shared).collect(),
         };
         let solid = [4, 2].into_iter().filter_map(|rows| self.through_layers(flat[0], rows));
-        let staggered = [2, 1].into_iter().filter_map(|factor| self.staggered(plain, factor));
-        solid.chain(flat.clone()).chain(staggered).collect()
+        solid.chain(flat.clone()).collect()
     }
 
     /// The slide in which no work-item computes another's columns.
@@ -123,7 +136,8 @@ impl Chooser<'_> {
         let mut exchanged = group.views.iter().filter(|v| !v.is_loaded && v.reach.across() > 0);
         let is_possible = WARP.is_multiple_of(across)
             && (1..=across / 4).contains(&apron)
-            && exchanged.all(|view| context.graph[view.image].ty.bits() <= 32);
+            && exchanged
+                .all(|view| view.held.is_packed || context.graph[view.image].ty.bits() <= 32);
         // Here the rows between two strips are what is computed twice.
         let tallest = if context.schedule.size.is_some() { 64 } else { 32 };
         let rows = (4 * group.lead()).next_power_of_two().clamp(plain.rows.min(32), tallest);
@@ -141,21 +155,36 @@ impl Chooser<'_> {
     }
 
     /// With `factor` times the columns, each entry of a table serves more pixels.
-    fn staggered(&self, plain: Shape, factor: u32) -> Option<Shape> {
+    fn staggered(&self, plain: Shape, factor: u32) -> Shape {
         let vector = self.settings.vector.unwrap_or(factor * plain.vector);
         let shape = Shape { vector, columns: vector, is_staggered: true, ..plain };
-        Stagger::of(self.context, self.group).map(|_| self.with_rows(shape, 32))
+        self.with_rows(shape, (2 * self.group.lead()).next_power_of_two().max(32))
     }
 
-    /// Gives a slide `rows`, or fewer where a size that is baked in would leave a GPU idle.
+    /// Gives a slide `rows`, or as many as suit a size that is baked in.
     fn with_rows(&self, shape: Shape, rows: u32) -> Shape {
-        let mut shape = Shape { rows, ..shape };
-        let only_gathers = self.group.lead() == 0 && !self.group.gathered.is_empty();
-        let fewest = if only_gathers { 2 } else { 8 };
-        while shape.rows > fewest && self.is_short_of_items(shape) {
-            shape.rows /= 2;
+        let Self { context, group, .. } = *self;
+        let of = |rows| Shape { rows, ..shape };
+        let load = |rows| of(rows).operations(context, group) / group.traffic(context);
+        let mut rows = match self.balanced_rows(shape) {
+            Some(balanced) if load(rows) > 1.0 => balanced,
+            balanced => rows.min(balanced.unwrap_or(rows)),
+        };
+        // What waits for memory gains more from issuing all its loads at once than it loses by its halo.
+        while rows > 4 && !of(rows).is_unrolled(context, group) && load(rows / 2) < LIGHT_LOAD {
+            rows /= 2;
         }
-        Shape { rows: self.settings.rows.unwrap_or(shape.rows), ..shape }
+        of(self.settings.rows.unwrap_or(rows))
+    }
+
+    /// Short strips repeat their lead, and with tall ones the GPU idles while the last few finish. The
+    /// sum of those two losses is least at the geometric mean of the lead and a slot's share of rows.
+    fn balanced_rows(&self, shape: Shape) -> Option<u32> {
+        let size = self.group.extent.at(self.context.schedule.size?);
+        let warps = size.width.div_ceil(shape.tile()[0]) * shape.work_group[0].div_ceil(WARP);
+        let share = f64::from(warps) * f64::from(size.height) * f64::from(size.layers) / WARP_SLOTS;
+        let rows = (f64::from(self.group.lead().max(1)) * share).sqrt();
+        Some(1 << rows.log2().round().clamp(1.0, 6.0) as u32)
     }
 
     fn is_short_of_items(&self, shape: Shape) -> bool {

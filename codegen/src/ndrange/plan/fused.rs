@@ -2,9 +2,11 @@
 
 use stencl_manifest::Target;
 
-use super::group::Group;
-use super::shape::Shape;
-use super::{cpu, defaults};
+use super::defaults;
+use super::group::{Group, Thinning};
+use super::packing::packed;
+use super::shape::{Fit, Shape};
+use super::stagger::staggered;
 use crate::ir::{Extent, ImageId, StageId, tile_grid};
 use crate::ndrange::context::Context;
 use crate::schedule::Settings;
@@ -13,8 +15,8 @@ use crate::schedule::Settings;
 pub(super) const MAX_STAGES: usize = 32;
 pub(super) const MAX_BUFFERS: usize = 32;
 
-/// Operations that a device does in the time that it moves one byte of global memory.
-const GPU_OPERATIONS_PER_BYTE: f64 = 8.0;
+/// How much slower arithmetic is on values that do not fit the registers.
+const SPILLING: f64 = 4.0;
 
 /// One kernel's stages and shape.
 #[derive(Clone, Debug)]
@@ -32,20 +34,33 @@ impl Fused {
         settings: Settings,
     ) -> Result<Self, String> {
         let group = Group::new(context.graph, ids);
-        let shape = defaults::choose(context, &group, &settings)?;
+        let plain = Self::shaped(context, group.clone(), &settings)?;
+        if context.target != Target::Gpu {
+            return Ok(plain);
+        }
+        let packed =
+            packed(context, &group).and_then(|it| Self::shaped(context, it, &settings).ok());
+        let pays = |packed: &Self| packed.cost(context) < plain.cost(context);
+        Ok(packed.filter(|packed| packed.shape.can_pack() && pays(packed)).unwrap_or(plain))
+    }
+
+    fn shaped(context: &Context<'_>, group: Group, settings: &Settings) -> Result<Self, String> {
+        let shape = defaults::choose(context, &group, settings)?;
         let group = match shape {
+            Shape { is_staggered: true, .. } => staggered(context, &group).expect("it was chosen"),
             Shape { apron: 0, .. } => group,
             // A compiler moves no load up across the test that a work-item owns its columns.
             Shape { layers: 1, .. } => group.exchanging().prefetching(),
             _ => group.exchanging(),
         };
-        Ok(Self { group, shape, settings })
+        Ok(Self { group, shape, settings: settings.clone() })
     }
 
     /// The same kernel with one more stage, if that is possible.
     pub(super) fn with(&self, context: &Context<'_>, next: StageId) -> Option<Self> {
-        let ids: Vec<_> = self.group.stages.iter().map(|member| member.id).chain([next]).collect();
-        (context.graph[next].extent == self.group.extent).then(|| self.of(context, &ids))?
+        let is_like = context.graph[next].extent == self.group.extent;
+        let ids = [self.group.ids(), vec![next]].concat();
+        (is_like || Thinning::of(context.graph, next).is_some()).then(|| self.of(context, &ids))?
     }
 
     /// Whether stages can move between the two.
@@ -55,10 +70,27 @@ impl Fused {
 
     /// A kernel of these stages with the same keys, if that is possible.
     pub fn of(&self, context: &Context<'_>, ids: &[StageId]) -> Option<Self> {
-        if ids.len() > MAX_STAGES {
+        let graph = context.graph;
+        let is_thinning = |id: StageId| {
+            let source =
+                Thinning::of(graph, id).and_then(|thinning| graph[thinning.source].producer);
+            source.is_some_and(|source| ids.contains(&source))
+        };
+        let members: Vec<_> = ids.iter().filter(|&&id| !is_thinning(id)).collect();
+        if members.len() > MAX_STAGES
+            || members.iter().any(|&&id| graph[id].extent != self.group.extent)
+        {
             return None;
         }
         let both = Self::new(context, ids, self.settings.clone()).ok()?;
+        let is_stored = |thinning: &Thinning| {
+            let mut readers = graph[thinning.result].consumers.iter();
+            graph.placement(thinning.result, context.layout).channels == 1
+                && readers.all(|reader| !ids.contains(reader))
+        };
+        if !both.group.thinned.iter().all(is_stored) {
+            return None;
+        }
         let Group { inputs, outputs, sparse, summaries, tables, views, .. } = &both.group;
         let buffers = [inputs, outputs, sparse, summaries, tables].map(Vec::len);
         let is_computed_here =
@@ -78,17 +110,10 @@ impl Fused {
     /// The time for one pixel, in operations: its traffic plus its arithmetic, halos included.
     pub fn cost(&self, context: &Context<'_>) -> f64 {
         let Self { group, shape, .. } = self;
-        let images = group.inputs.iter().chain(&group.outputs).chain(&group.gathered);
-        let bytes: usize = images.map(|&image| context.graph[image].ty.bytes()).sum();
-        let per_byte = match context.target {
-            Target::Gpu => GPU_OPERATIONS_PER_BYTE,
-            _ => cpu::OPERATIONS_PER_BYTE,
-        };
+        let is_cramped = context.target == Target::Gpu && shape.fit(context, group) != Fit::Good;
+        let operations = shape.operations(context, group) * if is_cramped { SPILLING } else { 1.0 };
         let launch = context.launch_cost(group.extent);
-        bytes as f64 * per_byte
-            + shape.operations(context, group)
-            + shape.reads(context, group)
-            + launch
+        group.traffic(context) + operations + shape.reads(context, group) + launch
     }
 
     /// The image that its grid covers: one layer for each that work-items start at.

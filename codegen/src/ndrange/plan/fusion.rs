@@ -1,11 +1,8 @@
 //! Cuts a graph into launches. A stage joins an earlier kernel while that saves more memory traffic
 //! than the wider halo costs in repeated arithmetic.
 
-use stencl_manifest::Target;
-
 use super::attached::Attached;
 use super::batches::batched;
-use super::cpu;
 use super::fused::{Fused, MAX_BUFFERS, MAX_STAGES};
 use super::launch::Launch;
 use super::recut::recut;
@@ -140,11 +137,8 @@ impl Sequence<'_> {
     }
 
     fn add_image_stage(&mut self, id: StageId) -> Result<(), Error> {
-        let Context { graph, schedule, target, .. } = self.context;
-        let settings = Shape::keys_of(&match target {
-            Target::Cpu => cpu::settings(self.context, &graph[id]),
-            _ => schedule.for_stage(&graph[id]),
-        });
+        let Context { graph, schedule, .. } = self.context;
+        let settings = Shape::keys_of(&self.context.settings(&graph[id]));
         let alone = Fused::new(self.context, &[id], settings)
             .map_err(|why| Error::setting(format!("stage `{}` {why}", graph[id].name)))?;
         // A pattern has no attribute, so it follows its source's unless it has keys of its own.
@@ -156,7 +150,9 @@ impl Sequence<'_> {
             if let Launch::Images(fused) = &mut self.launches[position]
                 && (follows || fused.settings == alone.settings)
                 && let Some(both) = fused.with(self.context, id)
-                && both.beats(self.context, [fused, &alone])
+                // A downsampling only spares stores.
+                && (both.group.thinned.len() > fused.group.thinned.len()
+                    || both.beats(self.context, [fused, &alone]))
             {
                 **fused = both;
                 return Ok(());

@@ -1,9 +1,11 @@
 //! The stages of one kernel, and how far beyond its tile each must be computed.
 
 use crate::ir::{
-    ArgumentId, Axis, Border, Borders, Extent, Graph, ImageId, Input, Reach, Resampling, Stage,
-    StageId,
+    ArgumentId, Axis, Border, Borders, Extent, Graph, ImageId, Input, Reach, Resampling, Scale,
+    Stage, StageId,
 };
+use crate::ndrange::context::Context;
+use crate::ndrange::rewrites::Held;
 
 /// Stages on images of one size that share a kernel.
 #[derive(Clone, Debug)]
@@ -19,6 +21,10 @@ pub struct Group {
     /// The images written to global memory: whole, or only where a list keeps the pixel.
     pub outputs: Vec<ImageId>,
     pub sparse: Vec<ImageId>,
+    /// Those of the whole ones that are stored from words of two pixels.
+    pub packed_outputs: Vec<ImageId>,
+    /// The downsamplings of its images, which it does as it stores them.
+    pub thinned: Vec<Thinning>,
     /// The results of its reductions and histograms.
     pub summaries: Vec<ImageId>,
     pub arguments: Vec<ArgumentId>,
@@ -32,6 +38,19 @@ pub struct Member {
     pub halo: Reach,
     /// For each of its inputs, the position among the group's views.
     pub views: Vec<usize>,
+    /// If it computes two pixels at once, the operations for each.
+    pub packed_operations: Option<f64>,
+    /// Whether it reads only the newest row of each view, and keeps partial results.
+    pub is_staggered: bool,
+}
+
+/// A stage that keeps one of so many columns and rows of a member's result.
+#[derive(Clone, Copy, Debug)]
+pub struct Thinning {
+    pub id: StageId,
+    pub source: ImageId,
+    pub result: ImageId,
+    pub steps: [u32; 2],
 }
 
 /// A layer of an image, extended beyond the frame by one set of borders. Every strategy keeps a part of
@@ -52,6 +71,11 @@ pub struct View {
     pub depth: u32,
     /// Whether it comes from global memory and not from a member.
     pub is_loaded: bool,
+    /// The rule by which a slide loads rows above and below the frame. If nothing reads those, any
+    /// serves, so it is one that a later stage can inherit.
+    pub row_rule: Border,
+    /// Whether two pixels share a register.
+    pub held: Held,
 }
 
 /// The loaded views of several layers of one image.
@@ -65,15 +89,29 @@ pub struct Stack {
 }
 
 impl Group {
-    pub fn new(graph: &Graph, ids: &[StageId]) -> Self {
+    pub fn new(graph: &Graph, whole: &[StageId]) -> Self {
+        let thinned = whole.iter().filter_map(|&id| Thinning::of(graph, id));
+        let is_made_here =
+            |image: ImageId| graph[image].producer.is_some_and(|id| whole.contains(&id));
+        let thinned: Vec<_> = thinned.filter(|thinning| is_made_here(thinning.source)).collect();
+        let ids =
+            whole.iter().copied().filter(|&id| thinned.iter().all(|thinning| thinning.id != id));
+        let ids = &ids.collect::<Vec<_>>();
         let mut views = distinct_views(graph, ids);
-        let stages = members(graph, ids, &mut views);
+        let mut stages: Vec<_> = ids.iter().map(|&id| Member::new(graph, id, &views)).collect();
+        widen(graph, &mut stages, &mut views);
+        let made = views.iter().filter(|view| !view.is_loaded && view.reach.along() > 0);
+        let wanted = made.map(|view| view.rules()[1]).next().filter(|rule| rule.folds());
+        for view in &mut views {
+            let is_free = view.reach.along() == 0 && view.halo.along() > 0;
+            view.row_rule = wanted.filter(|_| is_free).unwrap_or(view.rules()[1]);
+        }
         let all = || ids.iter().map(|&id| &graph[id]);
         let lists = || all().filter(|stage| stage.is_list());
         let is_whole = |&image: &ImageId| {
             graph[image].is_output
                 || graph.is_carried(image)
-                || !graph[image].consumers.iter().all(|stage| ids.contains(stage))
+                || !graph[image].consumers.iter().all(|stage| whole.contains(stage))
                 || lists().any(|list| list.sources().last() == Some(image))
         };
         let is_field =
@@ -87,7 +125,12 @@ impl Group {
             inputs: sorted(views.iter().filter(|view| view.is_loaded).map(|view| view.image)),
             gathered: tables.iter().copied().filter(|&t| graph[t].extent.follows_frame()).collect(),
             tables,
-            outputs,
+            outputs: outputs
+                .into_iter()
+                .chain(thinned.iter().map(|thinning| thinning.result))
+                .collect(),
+            thinned,
+            packed_outputs: Vec::new(),
             sparse: inner.into_iter().filter(is_field).collect(),
             summaries: summing_up.map(|stage| stage.results[0]).collect(),
             arguments: sorted(all().flat_map(|stage| stage.body.arguments())),
@@ -96,13 +139,81 @@ impl Group {
         }
     }
 
+    /// Its stages, in order.
+    pub fn ids(&self) -> Vec<StageId> {
+        let thinned = self.thinned.iter().map(|thinning| thinning.id);
+        sorted(self.stages.iter().map(|member| member.id).chain(thinned))
+    }
+
+    /// The time that it takes to load and store what belongs to one pixel, in operations.
+    pub fn traffic(&self, context: &Context<'_>) -> f64 {
+        let parts = |scale| if let Scale::Up(parts) = scale { parts } else { 1 };
+        let bytes = |&image: &ImageId| {
+            let thinned = self.thinned.iter().find(|thinning| thinning.result == image);
+            let enlarged = self
+                .views_of(image)
+                .map(|(_, view)| view.resampling.map_or([1; 2], |how| how.axes.map(parts)));
+            let [across, down] = thinned.map(|it| it.steps).or(enlarged.min()).unwrap_or([1; 2]);
+            context.graph[image].ty.bytes() as f64 / f64::from(across * down)
+        };
+        let images = self.inputs.iter().chain(&self.outputs).chain(&self.gathered);
+        images.map(bytes).sum::<f64>() * context.operations_per_byte()
+    }
+
+    pub fn is_packed(&self) -> bool {
+        self.views.iter().any(|view| view.held.is_packed)
+    }
+
+    /// How each input of `member` is held.
+    pub fn held_by(&self, member: &Member) -> Vec<Held> {
+        member.views.iter().map(|&position| self.views[position].held).collect()
+    }
+
+    /// The same with the halos and depths that suit its packed and staggered members.
+    pub fn widened(mut self, graph: &Graph) -> Self {
+        widen(graph, &mut self.stages, &mut self.views);
+        self
+    }
+
+    /// Whether a slide has to copy rows of `view` to make its border above and below the frame.
+    pub fn repeats_rows(&self, graph: &Graph, view: &View) -> bool {
+        let is_copied = view.reach.along() > 0 && view.rules()[1].constant().is_none();
+        is_copied && !view.is_loaded && !self.inherits_rows(graph, view)
+    }
+
+    /// A slide loads the rows that a border names. Stages that stay within a row hand that border on.
+    fn inherits_rows(&self, graph: &Graph, view: &View) -> bool {
+        let rule = view.rules()[1];
+        let mut is_sound = vec![false; self.views.len()];
+        for (position, own) in self.views.iter().enumerate() {
+            is_sound[position] = own.is_loaded && own.row_rule == rule;
+        }
+        for member in &self.stages {
+            let stage = &graph[member.id];
+            let inherits = member.views.iter().all(|&position| is_sound[position])
+                && stage.inputs.iter().all(|input| !input.looks_along(Axis::Y))
+                && stage.body.coordinates().all(|axis| axis != Axis::Y);
+            if stage.results.contains(&view.image) {
+                return inherits;
+            }
+            for (position, own) in self.views.iter().enumerate() {
+                if stage.results.contains(&own.image) {
+                    is_sound[position] =
+                        inherits && (own.reach.along() == 0 || own.rules()[1] == rule);
+                }
+            }
+        }
+        false
+    }
+
     /// The same where each work-item computes its own columns alone, and borrows the rest.
     pub fn exchanging(mut self) -> Self {
         for member in &mut self.stages {
             member.halo = Reach { left: 0, right: 0, ..member.halo };
         }
         for view in &mut self.views {
-            view.halo = Reach { left: view.reach.left, right: view.reach.right, ..view.halo };
+            let halo = Reach { left: view.reach.left, right: view.reach.right, ..view.halo };
+            view.halo = in_words(halo, view.held.is_packed);
         }
         self
     }
@@ -168,6 +279,43 @@ impl Group {
     }
 }
 
+impl Member {
+    fn new(graph: &Graph, id: StageId, views: &[View]) -> Self {
+        let stage = &graph[id];
+        let view_of = |input| views.iter().position(|view| view.serves(stage, input));
+        let views = stage.inputs.iter().map(|input| view_of(input).expect("a view for each"));
+        Self {
+            id,
+            halo: Reach::default(),
+            views: views.collect(),
+            packed_operations: None,
+            is_staggered: false,
+        }
+    }
+
+    pub fn is_packed(&self) -> bool {
+        self.packed_operations.is_some()
+    }
+}
+
+impl Thinning {
+    /// None unless the stage `id` only downsamples one image.
+    pub fn of(graph: &Graph, id: StageId) -> Option<Self> {
+        let stage = &graph[id];
+        let how = stage.resampling().filter(|how| how.shift == [0; 2])?;
+        let [across, down] = how.axes.map(|scale| match scale {
+            Scale::Same => Some(1),
+            Scale::Down(step) => Some(step),
+            _ => None,
+        });
+        let (&[Input { image: source, .. }], &[result]) = (&stage.inputs[..], &stage.results[..])
+        else {
+            return None;
+        };
+        Some(Self { id, source, result, steps: [across?, down?] })
+    }
+}
+
 impl Stack {
     pub fn planes(&self) -> u32 {
         self.whole.layer.abs_diff(self.lowest) + 1
@@ -202,34 +350,37 @@ impl View {
 }
 
 /// Goes from the last stage to the first, and widens each view to what its readers need.
-fn members(graph: &Graph, ids: &[StageId], views: &mut [View]) -> Vec<Member> {
-    let mut stages: Vec<Member> = Vec::new();
+fn widen(graph: &Graph, stages: &mut [Member], views: &mut [View]) {
     // For each view, the highest row that is read, relative to the tile's current row.
     let mut highest = vec![i64::MAX; views.len()];
-    for &id in ids.iter().rev() {
-        let stage = &graph[id];
+    for member in stages.iter_mut().rev() {
+        let stage = &graph[member.id];
         let mut written: Vec<_> =
             views.iter_mut().filter(|view| stage.results.contains(&view.image)).collect();
         let halo = written.iter().fold(Reach::default(), |halo, view| halo.union(view.halo));
+        let halo = in_words(halo, member.is_packed());
         written.iter_mut().for_each(|view| view.halo = halo);
+        member.halo = halo;
 
-        let read = stage.inputs.iter().map(|input| {
-            let position =
-                views.iter().position(|view| view.serves(stage, input)).expect("a view for each");
+        for (input, &position) in stage.inputs.iter().zip(&member.views) {
             let (view, footprint) = (&mut views[position], input.footprint());
             view.reach = view.reach.union(footprint);
-            view.halo = view.halo.union(halo.then(footprint));
-            highest[position] =
-                highest[position].min(i64::from(halo.down) - i64::from(footprint.up));
-            position
-        });
-        stages.push(Member { id, halo, views: read.collect() });
+            view.halo = in_words(view.halo.union(halo.then(footprint)), view.held.is_packed);
+            if !member.is_staggered {
+                let top = i64::from(halo.down) - i64::from(footprint.up);
+                highest[position] = highest[position].min(top);
+            }
+        }
     }
     for (view, highest) in views.iter_mut().zip(highest) {
-        view.depth = (i64::from(view.halo.down) - highest + 1) as u32;
+        view.depth = (i64::from(view.halo.down) - highest).max(0) as u32 + 1;
     }
-    stages.reverse();
-    stages
+}
+
+fn in_words(halo: Reach, is_packed: bool) -> Reach {
+    let [left, right] =
+        [halo.left, halo.right].map(|side| side.next_multiple_of(1 + u32::from(is_packed)));
+    Reach { left, right, ..halo }
 }
 
 fn distinct_views(graph: &Graph, ids: &[StageId]) -> Vec<View> {
@@ -250,6 +401,8 @@ fn distinct_views(graph: &Graph, ids: &[StageId]) -> Vec<View> {
                 halo: Reach::default(),
                 depth: 1,
                 is_loaded: graph[input.image].producer.is_none_or(|stage| !ids.contains(&stage)),
+                row_rule: Border::Clamp,
+                held: Held::default(),
             });
         }
     }

@@ -53,7 +53,7 @@ impl Launch {
 
     pub fn stages(&self) -> Vec<StageId> {
         match self {
-            Self::Images(fused) => fused.group.stages.iter().map(|member| member.id).collect(),
+            Self::Images(fused) => fused.group.ids(),
             Self::Tables(kernel) => kernel.stages.clone(),
             Self::Lists(stages) => stages.clone(),
             Self::Engine(engine) => vec![engine.stage],

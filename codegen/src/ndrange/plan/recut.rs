@@ -44,8 +44,7 @@ fn best_cut(context: &Context<'_>, kernels: &[&Fused]) -> Option<Vec<Fused>> {
     if kernels.iter().any(|kernel| !kernel.is_like(model)) {
         return None;
     }
-    let members = kernels.iter().flat_map(|kernel| &kernel.group.stages);
-    let ids: Vec<StageId> = members.map(|member| member.id).collect();
+    let ids: Vec<StageId> = kernels.iter().flat_map(|kernel| kernel.group.ids()).collect();
     // A list's own launch follows the kernel that stores its fields.
     let is_list = |id: &StageId| context.graph[*id].is_list();
     let end = ids.iter().position(is_list).unwrap_or(ids.len());

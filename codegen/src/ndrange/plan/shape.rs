@@ -2,8 +2,8 @@
 
 use stencl_manifest::Target;
 
-use super::group::{Group, View};
-use super::stagger::Stagger;
+use super::group::{Group, Member, View};
+use super::stagger::{Stagger, staggered};
 use super::summary::Summary;
 use crate::ir::{Op, Reach};
 use crate::ndrange::context::Context;
@@ -16,6 +16,8 @@ pub const GPU_ACCESS_BYTES: u32 = 16;
 /// enough others running to hide memory's latency. One that is bound by arithmetic needs fewer others.
 const GOOD_REGISTERS: u32 = 112;
 const BUSY_REGISTERS: u32 = 176;
+/// The same where many of them are alive only for a part of each step, or in some steps.
+const FLEETING_REGISTERS: u32 = 208;
 /// Past this the unrolled windows take a compiler minutes.
 const MAX_REGISTERS: u32 = 4096;
 /// The operations that a slide's loop over rows may unroll to.
@@ -84,11 +86,7 @@ impl Shape {
     /// Whether what `group` holds fits registers, local memory or a CPU's caches.
     pub fn fit(self, context: &Context<'_>, group: &Group) -> Fit {
         let graph = context.graph;
-        let exchanging = if self.apron > 0 { self.vector * self.items() * 4 } else { 0 };
-        let summaries = group.summaries.iter().map(|&result| Summary::of(graph, result));
-        let held: u64 = summaries.map(|summary| summary.bytes(self.items(), self.tile())).sum();
-        let (shared, private) = if self.items() == 1 { (0, held) } else { (held, 0) };
-        let local = shared + u64::from(exchanging);
+        let [local, private] = self.reserved_bytes(context, group);
         let [columns, rows] = self.unshared_tile();
         let row_bytes = |view: &View| {
             u64::from(columns + view.halo.across()) * graph[view.image].ty.bytes() as u64
@@ -104,8 +102,11 @@ impl Shape {
             }
             Strategy::Direct => Fit::Impossible("it keeps no rows of earlier stages"),
             Strategy::Slide => {
-                let is_busy = self.apron > 0 || self.is_staggered;
-                let good = if is_busy { BUSY_REGISTERS } else { GOOD_REGISTERS };
+                let good = match self.apron {
+                    _ if self.is_staggered || !group.thinned.is_empty() => FLEETING_REGISTERS,
+                    0 => GOOD_REGISTERS,
+                    _ => BUSY_REGISTERS,
+                };
                 let why = "its windows do not fit registers; lower `vector`, or use `local`";
                 rate(self.registers(context, group), good, MAX_REGISTERS, why)
             }
@@ -135,16 +136,29 @@ impl Shape {
         }
     }
 
+    /// The local and the private memory of its reductions, histograms and exchanges.
+    pub(super) fn reserved_bytes(self, context: &Context<'_>, group: &Group) -> [u64; 2] {
+        let exchanging = u64::from(if self.apron > 0 { self.vector * self.items() * 4 } else { 0 });
+        let summaries = group.summaries.iter().map(|&result| Summary::of(context.graph, result));
+        let held: u64 = summaries.map(|summary| summary.bytes(self.items(), self.tile())).sum();
+        if self.items() == 1 { [exchanging, held] } else { [exchanging + held, 0] }
+    }
+
     /// The 32-bit registers that a slide holds from step to step.
     fn registers(self, context: &Context<'_>, group: &Group) -> u64 {
         let row = |view: &View| {
             let across = if self.apron > 0 { view.reach.across() } else { view.halo.across() };
-            u64::from(self.vector + across)
-                * context.graph[view.image].ty.bytes().div_ceil(4) as u64
+            let pixels = u64::from(self.vector + across);
+            match view.held.is_packed {
+                true => pixels.div_ceil(2),
+                false => pixels * context.graph[view.image].ty.bytes().div_ceil(4) as u64,
+            }
         };
-        if let Some(stagger) = self.is_staggered.then(|| Stagger::of(context, group)).flatten() {
-            let rows: u64 = group.views.iter().map(row).sum();
-            return rows + stagger.registers() * u64::from(self.vector);
+        if let Some(group) = self.is_staggered.then(|| staggered(context, group)).flatten() {
+            let rows: u64 = group.views.iter().map(|view| u64::from(view.depth) * row(view)).sum();
+            let members = group.stages.iter().filter(|member| member.is_staggered);
+            let partial = members.map(|member| Stagger::of(context, &group, member).registers());
+            return rows + partial.sum::<u64>() * u64::from(self.vector);
         }
         let stacks = if self.layers > 1 { group.stacks() } else { Vec::new() };
         let planes = stacks.iter().map(|stack| {
@@ -162,13 +176,15 @@ impl Shape {
         let [columns, rows] = self.unshared_tile().map(f64::from);
         let with_apron = f64::from(self.work_group[0] * self.columns) / f64::from(self.tile()[0]);
         let computing = group.stages.iter().map(|member| {
-            context.usual_body(member.id).operation_count() as f64
+            operations(context, member)
                 * (1.0 + f64::from(self.extra_columns(member.halo)) / columns)
                 * (1.0 + f64::from(member.halo.along()) / rows)
         });
         let exchanged = group.views.iter().filter(|view| self.apron > 0 && !view.is_loaded);
-        let exchanging =
-            exchanged.map(|view| EXCHANGE_OPERATIONS * f64::from(view.reach.across()) / columns);
+        let exchanging = exchanged.map(|view| {
+            let words = view.reach.across().div_ceil(1 + u32::from(view.held.is_packed));
+            EXCHANGE_OPERATIONS * f64::from(words) / columns
+        });
         computing.chain(exchanging).sum::<f64>() * with_apron
     }
 
@@ -209,7 +225,10 @@ impl Shape {
     pub fn unrolled_steps(self, context: &Context<'_>, group: &Group) -> u32 {
         let per_step = group.stages.iter().map(|member| {
             let columns = self.vector + self.extra_columns(member.halo);
-            context.usual_body(member.id).nodes().len() * columns as usize
+            let nodes = context.usual_body(member.id).nodes();
+            let size: usize =
+                nodes.map(|(_, node)| if node.op.is_transcendental() { 8 } else { 1 }).sum();
+            size * columns as usize / (1 + usize::from(member.is_packed()))
         });
         (UNROLL_BUDGET / per_step.sum::<usize>()).max(1) as u32
     }
@@ -217,6 +236,16 @@ impl Shape {
     /// Whether all of them may be.
     pub fn is_unrolled(self, context: &Context<'_>, group: &Group) -> bool {
         self.rows + group.lead() <= self.unrolled_steps(context, group)
+    }
+
+    /// Whether it can hold two pixels in a register, and move them as whole words.
+    pub fn can_pack(self) -> bool {
+        self.strategy == Strategy::Slide && self.vector.is_multiple_of(4) && self.layers == 1
+    }
+
+    /// Whether it can store one of so many columns and rows.
+    pub fn can_thin(self, [across, _]: [u32; 2]) -> bool {
+        self.strategy == Strategy::Slide && self.vector.is_multiple_of(across)
     }
 
     /// The work-items in a work-group.
@@ -238,6 +267,13 @@ impl Shape {
     pub fn lanes(self) -> u32 {
         (1 << self.vector.trailing_zeros()).min(MAX_LANES)
     }
+}
+
+/// Those of a member for one pixel.
+fn operations(context: &Context<'_>, member: &Member) -> f64 {
+    member
+        .packed_operations
+        .unwrap_or_else(|| context.usual_body(member.id).operation_count() as f64)
 }
 
 fn rate(size: u64, good: u32, most: u32, why: &'static str) -> Fit {

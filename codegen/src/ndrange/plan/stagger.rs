@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::group::Group;
+use super::group::{Group, Member};
 use crate::ir::{Body, BodyBuilder, Node, Op, ScalarType, Value};
 use crate::ndrange::context::Context;
 
@@ -20,14 +20,26 @@ pub struct Stagger<'a> {
     inputs: usize,
 }
 
+/// The same stages with each staggered that can be, if one can. Such a stage has one body, is
+/// computed only inside the tile, and finds the border in the rows as they arrive.
+pub(super) fn staggered(context: &Context<'_>, group: &Group) -> Option<Group> {
+    let (graph, mut new) = (context.graph, group.clone());
+    for member in &mut new.stages {
+        let stage = &graph[member.id];
+        let mut views = member.views.iter().map(|&position| &group.views[position]);
+        member.is_staggered = stage.is_map()
+            && context.interior(member.id).is_none()
+            && member.halo.is_point()
+            && stage.inputs.iter().any(|input| input.reach.along() > 0)
+            && views.all(|view| !group.repeats_rows(graph, view));
+    }
+    let is_possible = !group.is_packed() && new.stages.iter().any(|member| member.is_staggered);
+    is_possible.then(|| new.widened(graph))
+}
+
 impl<'a> Stagger<'a> {
-    /// None unless the kernel is one stage with one body.
-    pub fn of(context: &Context<'a>, group: &Group) -> Option<Self> {
-        let [member] = &group.stages[..] else { return None };
-        let (stage, lead) = (&context.graph[member.id], group.lead());
-        if !stage.is_map() || context.interior(member.id).is_some() || lead == 0 {
-            return None;
-        }
+    pub fn of(context: &Context<'a>, group: &Group, member: &Member) -> Self {
+        let stage = &context.graph[member.id];
         let body = &stage.body;
         let mut phases: Vec<Option<u32>> = Vec::new();
         // For each value, the last phase that reads it.
@@ -46,12 +58,18 @@ impl<'a> Stagger<'a> {
         }
         body.results().iter().for_each(|result| needed[result.index()] = 0);
 
+        let lead = phases.iter().flatten().copied().max().unwrap_or(0);
         let mut carried = vec![Vec::new(); lead as usize];
         for (value, _) in body.nodes() {
             let waits = needed[value.index()]..phases[value.index()].unwrap_or(0);
             waits.for_each(|phase| carried[phase as usize].push(value));
         }
-        Some(Self { body, phases, carried, inputs: stage.inputs.len() })
+        Self { body, phases, carried, inputs: stage.inputs.len() }
+    }
+
+    /// The first phase.
+    pub fn lead(&self) -> usize {
+        self.carried.len()
     }
 
     /// The 32-bit registers that each column carries from step to step.

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::Formula;
-use crate::ir::{Border, ScalarType, Weights};
+use crate::ir::{Binary, Border, Op, ScalarType, Unary, Weights};
 use crate::opencl::{Code, Expression, storage_type};
 
 /// Each is named after its function or its macro.
@@ -18,12 +18,18 @@ pub enum Helper {
     ClampIndex,
     Confine,
     Convert,
+    FlushedExp2,
     HasPair,
     HasVector,
+    InnerHalves,
     Load,
     LoadGlobal,
+    MaxHalves,
+    MinHalves,
     MirrorIndex,
     Padded,
+    Permute,
+    Pick,
     Prefetch,
     ReflectIndex,
     Rounding,
@@ -31,6 +37,19 @@ pub enum Helper {
     Stream,
     UnfoldedPosition,
     WrapIndex,
+}
+
+impl Helper {
+    /// The one that an operation is printed as a call of.
+    pub fn of(op: Op) -> Option<Self> {
+        match op {
+            Op::Binary(Binary::InnerHalves, ..) => Some(Self::InnerHalves),
+            Op::Binary(Binary::MaxHalves, ..) => Some(Self::MaxHalves),
+            Op::Binary(Binary::MinHalves, ..) => Some(Self::MinHalves),
+            Op::Unary(Unary::FlushedExp2, _) => Some(Self::FlushedExp2),
+            _ => None,
+        }
+    }
 }
 
 /// The borders that have a function, which is called after the rule.
@@ -63,6 +82,7 @@ impl Helpers {
     pub(super) const NAMES: &str = "add_atomically borrow clamp_index confine gather_char \
                                     gather_float gather_int gather_short gather_uchar gather_uint \
                                     gather_ushort gather_words has_pair has_vector mirror_index \
+                                    flushed_exp2 inner_halves max_halves min_halves permute pick \
                                     offer padded reflect_index unfolded_position wrap_index";
 
     pub fn need(&self, helper: Helper) {

@@ -194,6 +194,9 @@ fn binary_function(op: Binary, ty: ScalarType) -> Option<&'static str> {
         (Binary::Powf, _) => "pow",
         (Binary::Atan2, _) => "atan2",
         (Binary::Hypot, _) => "hypot",
+        (Binary::MinHalves, _) => "min_halves",
+        (Binary::MaxHalves, _) => "max_halves",
+        (Binary::InnerHalves, _) => "inner_halves",
         _ => return None,
     })
 }
@@ -211,6 +214,7 @@ fn unary_function(op: Unary) -> &'static str {
         Unary::RoundTiesEven => "rint",
         Unary::Exp => "exp",
         Unary::Exp2 => "exp2",
+        Unary::FlushedExp2 => "flushed_exp2",
         Unary::Ln => "log",
         Unary::Log2 => "log2",
         Unary::Log10 => "log10",

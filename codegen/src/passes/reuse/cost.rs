@@ -18,6 +18,9 @@ const MOST_OF_THE_INSTRUCTIONS: f64 = 0.7;
 /// It has to save so many of them too. A shorter body waits for memory anyway.
 const LEAST_GAIN: f64 = 16.0;
 
+/// The rows of one column that a GPU's registers hold.
+const MOST_ROWS: u32 = 128;
+
 /// The most lanes that share one body, and the most nodes that they may have before they do.
 const MOST_LANES: u32 = 8;
 const MOST_NODES: usize = 2048;
@@ -51,6 +54,14 @@ impl Costs<'_> {
             None if self.spends_memory => after < before,
             None => after <= (MOST_OF_THE_INSTRUCTIONS * before).min(before - LEAST_GAIN),
         }
+    }
+
+    /// Whether the windows of a part on others fit. If not, a GPU keeps partial results in their
+    /// place, which it can only do for a stage that follows the rows as they arrive.
+    pub(super) fn holds_windows(&self, part: &Part) -> bool {
+        let is_made = |input: &usize| matches!(part.windows[*input].source, Source::Part { .. });
+        let rows = reaches(part).into_iter().filter(|(input, _)| is_made(input));
+        self.target != Target::Gpu || rows.map(|(_, reach)| reach.along()).sum::<u32>() <= MOST_ROWS
     }
 
     pub(super) fn of(&self, part: &Part) -> f64 {

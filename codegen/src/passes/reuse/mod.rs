@@ -193,7 +193,8 @@ impl<'a> Search<'a> {
 
     fn cascaded(&self, part: Part) -> Plan {
         let analysis = Analysis::new(&part, self.costs.regroups_floats);
-        let ways = (0..2).flat_map(|axis| cascade::WAYS.map(|way| (axis, way)));
+        let axes = (0..2).filter(|_| self.costs.holds_windows(&part));
+        let ways = axes.flat_map(|axis| cascade::WAYS.map(|way| (axis, way)));
         let plans = ways.filter_map(|(axis, way)| {
             let [inner, outer] = cascade::split(&analysis, axis, way, self.next_id())?;
             Some(join(self.cascaded(inner), self.regrouped(outer)))

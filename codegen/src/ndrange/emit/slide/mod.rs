@@ -4,14 +4,19 @@
 //! At step `t` the tile's row `t` is finished, and each view runs ahead by its halo below. In a
 //! volume the work-item does that for layer after layer, and keeps its patch of the last ones.
 
-mod access;
+mod load;
+mod step;
+mod store;
 mod window;
+
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use self::access::Store;
+use self::load::Ahead;
+use self::step::Step;
 use self::window::{Planes, Window};
-use super::kernel::{Computation, FusedKernel, Site, before};
+use super::kernel::{FusedKernel, Site, before};
 use super::place::column_of_i;
 use super::signature::Signature;
 use crate::ir::{Reach, Tap};
@@ -29,6 +34,7 @@ pub(super) struct Plan<'a> {
     function: String,
     spans: Vec<Span>,
     views: Vec<Timed<Window>>,
+    prefetches: Vec<Timed<Ahead>>,
     stages: Vec<Timed<Step>>,
     /// The arrays that phases hand to each other, each as its type and its name.
     carried: Vec<(String, String)>,
@@ -57,20 +63,11 @@ struct Timed<T> {
     row: String,
 }
 
-#[derive(Serialize)]
-struct Step {
-    #[serde(flatten)]
-    computation: Computation,
-    columns: u32,
-    /// The tests that row `y` is the work-item's own and in the frame.
-    owns: String,
-    stores: Vec<Store>,
-}
-
 /// A phase of a staggered stage, other than the last.
 #[derive(Serialize)]
 struct Phase {
     end: i64,
+    contracts: bool,
     code: Code,
     arrays: Vec<String>,
 }
@@ -85,14 +82,14 @@ pub(super) fn plan<'a>(kernel: &'a FusedKernel<'_>, file: &mut Names<'_>) -> Pla
         (stack, planes)
     });
     let stacks: Vec<_> = stacks.collect();
-    let views = group.views.iter().enumerate();
-    let views =
-        views.map(|(at, view)| timed(view.halo, Window::new(kernel, at, &stacks, &mut names)));
+    let windows = (0..group.views.len()).map(|at| Window::new(kernel, at, &stacks, &mut names));
+    let windows: Vec<_> = windows.collect();
     let mut plan = Plan {
         signature,
         function,
         spans: spans(kernel),
-        views: views.collect(),
+        views: Vec::new(),
+        prefetches: prefetches(kernel),
         stages: Vec::new(),
         carried: Vec::new(),
         phases: Vec::new(),
@@ -102,91 +99,81 @@ pub(super) fn plan<'a>(kernel: &'a FusedKernel<'_>, file: &mut Names<'_>) -> Pla
         ),
         stacks: stacks.into_iter().map(|(_, planes)| planes).collect(),
     };
-    match Stagger::of(kernel.context, group).filter(|_| shape.is_staggered) {
-        Some(stagger) => plan.add_phases(kernel, &stagger, &mut names),
-        None => group.stages.iter().for_each(|member| plan.add_stage(kernel, member, &names)),
+    // The arrays of phases are named first, so that no stage's variable hides one.
+    let carried = group.stages.iter().map(|member| Carried::of(kernel, member, &mut names));
+    for (member, carried) in group.stages.iter().zip(carried.collect::<Vec<_>>()) {
+        let step = match carried {
+            Some(carried) => plan.add_phases(kernel, member, (&windows, carried), &names),
+            None => Step::new(kernel, member, &windows, &names),
+        };
+        plan.stages.push(timed(member.halo, step));
     }
+    plan.views = group.views.iter().zip(windows).map(|(view, it)| timed(view.halo, it)).collect();
     plan
 }
 
-impl Plan<'_> {
-    fn add_stage(&mut self, kernel: &FusedKernel<'_>, member: &Member, names: &Names<'_>) {
-        let tap = |tap: Tap| {
-            let position = member.views[tap.input];
-            let window = &self.views[position].work;
-            let ahead = kernel.fused.group.views[position].halo.down - member.halo.down;
-            let row = i64::from(window.newest) - i64::from(ahead) + i64::from(tap.dy);
-            let column = i64::from(window.margin - member.halo.left) + i64::from(tap.dx);
-            format!("{}[{row}][{}]", window.view.name, offset("i", column))
-        };
-        let x = column_of_i(-i64::from(member.halo.left));
-        let site = Site { lanes: 1, x: &x, tap: &tap };
-        let step = Step::new(kernel, member, names, |names| kernel.compute(member, site, names));
-        self.stages.push(step);
-    }
+/// A staggered stage, and the arrays that each of its phases is handed.
+struct Carried<'a> {
+    stagger: Stagger<'a>,
+    arrays: Vec<Vec<(String, String)>>,
+}
 
-    /// The last phase comes first, so that each array is read before it is written again.
-    fn add_phases(
-        &mut self,
-        kernel: &FusedKernel<'_>,
-        stagger: &Stagger<'_>,
-        names: &mut Names<'_>,
-    ) {
-        let (group, rows) = (&kernel.fused.group, i64::from(kernel.fused.shape.rows));
-        let member = &group.stages[0];
+impl<'a> Carried<'a> {
+    fn of(kernel: &FusedKernel<'a>, member: &Member, names: &mut Names<'_>) -> Option<Self> {
+        let stagger = member
+            .is_staggered
+            .then(|| Stagger::of(kernel.context, &kernel.fused.group, member))?;
         let hint = format!("{}_partial", kernel.context.graph[member.id].name);
-        let mut handed_on = Vec::new();
-        for phase in 0..=group.lead() as usize {
-            let received =
-                stagger.received(phase).map(|ty| (storage_type(ty, 1), names.fresh(&hint)));
-            let received: Vec<_> = received.collect();
-            let tap = |tap: Tap| match member.views.get(tap.input) {
-                Some(&position) => {
-                    let window = &self.views[position].work;
-                    let column = i64::from(window.margin) + i64::from(tap.dx);
-                    format!("{}[0][{}]", window.view.name, offset("i", column))
-                }
-                None => format!("{}[i]", received[tap.input - member.views.len()].1),
-            };
-            let (site, body) =
-                (Site { lanes: 1, x: &column_of_i(0), tap: &tap }, stagger.body(phase));
-            let arrays = received.iter().map(|(_, name)| name.clone()).collect();
-            let (arrays, ahead) = (std::mem::replace(&mut handed_on, arrays), phase as i64);
-            if phase == 0 {
-                let compute =
-                    |names: &Names<'_>| kernel.compute_as(member, &body, None, site, names);
-                self.stages.push(Step::new(kernel, member, names, compute));
-            } else if !arrays.is_empty() {
-                let code = kernel.print(member, &body, site, names);
-                let work = Phase { end: rows - ahead, code, arrays };
-                self.phases.push(Timed { work, start: -ahead, row: offset("y0 + t", ahead) });
-            }
-            self.carried.extend(received);
-        }
+        let received = |phase| {
+            stagger.received(phase).map(|ty| (storage_type(ty, 1), names.fresh(&hint))).collect()
+        };
+        Some(Self { arrays: (0..=stagger.lead()).map(received).collect(), stagger })
     }
 }
 
-impl Step {
-    fn new(
+impl Plan<'_> {
+    /// Gives the last phase, which comes first, so that each array is read before it is written again.
+    fn add_phases(
+        &mut self,
         kernel: &FusedKernel<'_>,
         member: &Member,
+        (windows, Carried { stagger, arrays }): (&[Window], Carried<'_>),
         names: &Names<'_>,
-        compute: impl FnOnce(&Names<'_>) -> Computation,
-    ) -> Timed<Self> {
-        let (shape, mut names) = (kernel.fused.shape, names.scope());
-        let tests = [
-            (shape.apron > 0).then(|| "owns_columns".to_owned()),
-            (member.halo.along() > 0).then(|| format!("y >= y0 && y < y0 + {}", shape.rows)),
-            Some("(!edge || y < height)".to_owned()),
-        ];
-        let step = Self {
-            stores: Store::all(kernel, member, &mut names),
-            computation: compute(&names),
-            columns: shape.vector + member.halo.across(),
-            owns: tests.into_iter().flatten().collect::<Vec<_>>().join(" && "),
+    ) -> Step {
+        let tap = |phase: usize, tap: Tap| match member.views.get(tap.input) {
+            Some(&position) => windows[position].register(0, tap.dx.into()),
+            None => format!("{}[i]", arrays[phase][tap.input - member.views.len()].1),
         };
-        timed(member.halo, step)
+        let (x, rows) = (&column_of_i(0), i64::from(kernel.fused.shape.rows));
+        let last = Step::around(kernel, member, windows, names, |names| {
+            let site = Site { lanes: 1, x, tap: &|at| tap(0, at) };
+            kernel.compute_as(member, &stagger.body(0), None, site, names)
+        });
+        for phase in (1..arrays.len()).filter(|&phase| !arrays[phase - 1].is_empty()) {
+            let (site, ahead) = (Site { lanes: 1, x, tap: &|at| tap(phase, at) }, phase as i64);
+            let work = Phase {
+                end: rows - ahead,
+                contracts: last.computation.contracts,
+                code: kernel.print(member, &stagger.body(phase), site, names),
+                arrays: arrays[phase - 1].iter().map(|(_, name)| name.clone()).collect(),
+            };
+            self.phases.push(Timed { work, start: -ahead, row: offset("y0 + t", ahead) });
+        }
+        self.carried.extend(arrays.into_iter().flatten());
+        last
     }
+}
+
+/// One for each layer of a buffer, whose channels lie together. They follow all loads, since a compiler
+/// merges no two loads across one.
+fn prefetches(kernel: &FusedKernel<'_>) -> Vec<Timed<Ahead>> {
+    let (views, mut seen) = (kernel.fused.group.views.iter(), BTreeSet::new());
+    let loaded = views.zip(&kernel.signature.sources).filter_map(|(view, source)| {
+        let source =
+            source.as_ref().filter(|source| seen.insert((source.plane(), view.halo.down)))?;
+        Some(timed(view.halo, Ahead::new(kernel, source)?))
+    });
+    loaded.collect()
 }
 
 fn timed<T>(halo: Reach, work: T) -> Timed<T> {
