@@ -1,5 +1,6 @@
 //! The `gpu` and `cpu` targets against the reference, and the shape of what they generate.
 
+mod blocks;
 #[path = "../support/features.rs"]
 mod feature_designs;
 mod features;
@@ -7,7 +8,6 @@ mod forms;
 mod helpers;
 mod oclgrind;
 mod packing;
-mod pairs;
 mod plans;
 mod random_pipelines;
 mod scans;
@@ -16,3 +16,4 @@ mod slides;
 #[path = "../support/mod.rs"]
 mod support;
 mod thinning;
+mod wide_vectors;

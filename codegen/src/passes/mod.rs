@@ -11,6 +11,7 @@ mod reuse;
 mod time_steps;
 
 pub use self::goal::{Chip, Goal};
+pub(crate) use self::reuse::sharing_folds;
 use crate::Error;
 use crate::ir::Graph;
 

@@ -12,7 +12,7 @@ use crate::keys::Strategy;
 const FUSED_STEPS: u32 = 4;
 /// A step of more operations than this is bound by them, and gains nothing.
 const CHEAP_STEP: usize = 200;
-/// A slide on a GPU still waits for memory after four steps of at most this many operations.
+/// A CPU, or a slide on a GPU, still waits for memory after four steps of at most this many operations.
 const LIGHT_STEP: usize = 20;
 const LIGHT_STEPS: u32 = 6;
 /// A longer chain between stream ports is so large that it is built only if `unroll` asks for it.
@@ -70,6 +70,7 @@ impl Schedule {
         let default = match operations {
             _ if !stages().all(fuses) => 1,
             ..=LIGHT_STEP if target == Target::Gpu && stages().all(slides) => LIGHT_STEPS,
+            ..=LIGHT_STEP if target == Target::Cpu => LIGHT_STEPS,
             ..=CHEAP_STEP => FUSED_STEPS,
             _ => 1,
         };

@@ -136,6 +136,21 @@ impl BodyBuilder {
         new
     }
 
+    /// The same for the pixel that lies `dx` columns to the right and `dy` rows below.
+    pub fn copy_shifted(&mut self, body: &Body, old: Value, op: Op, [dx, dy]: [i32; 2]) -> Value {
+        match op {
+            Op::Tap(tap) => {
+                self.copy(body, old, Op::Tap(Tap { dx: tap.dx + dx, dy: tap.dy + dy, ..tap }))
+            }
+            Op::Coordinate(axis) => {
+                let own = self.copy(body, old, op);
+                let distance = self.constant([dx, dy, 0][axis as usize]);
+                self.binary(Binary::Add, own, distance)
+            }
+            op => self.copy(body, old, op),
+        }
+    }
+
     /// Starts an iteration of the marked loop here, or ends the last.
     pub fn mark(&mut self) {
         self.mark_at(self.body.nodes.len());

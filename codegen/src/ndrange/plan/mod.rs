@@ -3,7 +3,7 @@
 mod attached;
 mod batches;
 mod buffers;
-mod cpu;
+pub mod cpu;
 mod defaults;
 mod fused;
 mod fusion;

@@ -6,10 +6,12 @@ mod chain;
 mod columns;
 mod exponentials;
 mod interior;
+mod jam;
 mod packing;
 mod prefix;
 mod shifts;
 mod sums;
+mod transcendentals;
 mod vectors;
 mod widen;
 
@@ -18,9 +20,11 @@ pub use bitwise::Bitwise;
 pub use columns::by_columns;
 pub use exponentials::with_fast_exponentials;
 pub use interior::Interior;
+pub use jam::{jammed, turn_cost};
 pub use packing::{HALF, Held, Packed, Part};
 pub use prefix::{Prefix, Recurrence};
-pub use vectors::{is_narrow, narrowed, side_by_side, with_fixed_phases};
+pub use transcendentals::with_own_exponentials;
+pub use vectors::{narrowed, side_by_side, widest_lanes, with_fixed_phases};
 pub use widen::widened;
 
 use crate::ir::Body;

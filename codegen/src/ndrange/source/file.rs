@@ -9,7 +9,7 @@ use crate::ir::{Extent, Graph};
 use crate::opencl::{Language, Names, Preamble, render};
 
 /// The variables that the templates of fused kernels use.
-const TEMPLATE_WORDS: &str = "width height layers pitch edge x y z x0 y0 z0 x1 y1 i j d t row line \
+const TEMPLATE_WORDS: &str = "width height layers pitch edge x y z x0 y0 z0 t0 j0 j1 x1 y1 i j d t row line \
                               first last pixels item exchange words owns_columns inner_end is_large";
 
 pub struct SourceFile<'a> {

@@ -19,14 +19,15 @@ pub enum Helper {
     Confine,
     Convert,
     FlushedExp2,
-    HasPair,
     HasVector,
+    InterleaveColours,
     InnerHalves,
     Load,
     LoadGlobal,
     MaxHalves,
     MinHalves,
     MirrorIndex,
+    Outline,
     Padded,
     Permute,
     Pick,
@@ -36,6 +37,7 @@ pub enum Helper {
     Shifted,
     Stream,
     UnfoldedPosition,
+    WideVectors,
     WrapIndex,
 }
 
@@ -81,7 +83,7 @@ impl Helpers {
     /// The identifiers of all helpers that a user's name could be.
     pub(super) const NAMES: &str = "add_atomically borrow clamp_index confine gather_char \
                                     gather_float gather_int gather_short gather_uchar gather_uint \
-                                    gather_ushort gather_words has_pair has_vector mirror_index \
+                                    gather_ushort gather_words has_vector interleave_colours mirror_index \
                                     flushed_exp2 inner_halves max_halves min_halves permute pick \
                                     offer padded reflect_index unfolded_position wrap_index";
 

@@ -1,12 +1,12 @@
 //! What a part costs on the target: area on an FPGA, and instructions on a GPU or a CPU.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use stencl_manifest::Target;
 
 use super::part::{Part, Source, Window};
 use super::split::Analysis;
 use super::{lanes, running};
-use crate::ir::{Binary, Border, Op, Range, Ranges, Reach, Sharing};
+use crate::ir::{Binary, Body, Border, Op, Range, Ranges, Reach, Sharing, Tap};
 use crate::passes::Chip;
 
 /// A line of one bit takes a ninth of a block RAM, of which a chip has one for some 300 LUTs.
@@ -15,6 +15,7 @@ const LUTS_FOR_A_LINE: f64 = 35.0;
 const LUTS_FOR_A_STAGE: f64 = 60.0;
 /// A split has to leave a GPU or a CPU at most this share of the instructions, since those are only counted roughly.
 const MOST_OF_THE_INSTRUCTIONS: f64 = 0.7;
+const MOST_ON_A_CPU: f64 = 0.85;
 /// It has to save so many of them too. A shorter body waits for memory anyway.
 const LEAST_GAIN: f64 = 16.0;
 
@@ -52,6 +53,9 @@ impl Costs<'_> {
         match self.chip {
             Some(_) => after <= before,
             None if self.spends_memory => after < before,
+            None if self.target == Target::Cpu => {
+                after <= (MOST_ON_A_CPU * before).min(before - LEAST_GAIN / 2.0)
+            }
             None => after <= (MOST_OF_THE_INSTRUCTIONS * before).min(before - LEAST_GAIN),
         }
     }
@@ -145,10 +149,12 @@ impl Costs<'_> {
 
     fn instructions(&self, part: &Part, reaches: &Reaches) -> f64 {
         let is_gpu = self.target == Target::Gpu;
+        let loads = loads_on_a_cpu(&part.body);
         let operation = |op: Op| match op {
             Op::Const(_) | Op::Argument(_) | Op::Cast(_) | Op::Bitcast(_) => 0.0,
             // A GPU keeps its window in registers, and a CPU loads each tap.
             Op::Tap(_) if is_gpu => 0.25,
+            Op::Tap(tap) => loads(tap),
             Op::Binary(Binary::Div | Binary::Rem, ..) => 4.0,
             _ if op.is_transcendental() => 8.0,
             _ => 1.0,
@@ -177,6 +183,18 @@ impl Costs<'_> {
             + 24.0 * wrapped as f64
             + halos
             + stores
+    }
+}
+
+/// What each tap costs a CPU. One beside the pixel's column straddles two cache lines. A body that does
+/// little with each is computed for four rows at once, which share their loads and their partial folds.
+fn loads_on_a_cpu(body: &Body) -> impl Fn(Tap) -> f64 {
+    let taps: FxHashSet<_> = body.taps().collect();
+    let is_light = body.operation_count() <= 4 * taps.len();
+    move |tap| {
+        let alone = if tap.dx == 0 { 1.0 } else { 2.0 };
+        let is_shared = is_light && taps.contains(&Tap { dy: tap.dy - 1, ..tap });
+        if is_shared { alone / 4.0 - 0.5 } else { alone }
     }
 }
 

@@ -6,15 +6,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::fold::{Fold, Folds};
-use crate::ir::{Axis, Binary, Body, BodyBuilder, Op, Tap, Value};
+use crate::ir::{Body, BodyBuilder, Ranges, Value};
 
 /// The terms of one lane, each with the bits of its weight.
 type Terms = BTreeSet<(Value, u64)>;
 
 /// The body of [`Sharing::Lanes`](crate::ir::Sharing::Lanes).
 pub(super) fn side_by_side(body: &Body, folds: &Folds, lanes: u32) -> Body {
+    shifted(body, folds, &Vec::from_iter((0..lanes as i32).map(|lane| [lane, 0])))
+}
+
+/// The results of `body` for the pixel at each of `shifts` in turn, which are a lane each.
+pub fn sharing_folds(body: &Body, regroups_floats: bool, shifts: &[[i32; 2]]) -> Body {
+    shifted(body, &Folds::new(body, &Ranges::of(body), regroups_floats), shifts)
+}
+
+fn shifted(body: &Body, folds: &Folds, shifts: &[[i32; 2]]) -> Body {
     let (mut builder, mut copies) = (BodyBuilder::default(), Vec::<Vec<Value>>::new());
-    let lanes = 0..lanes as usize;
+    let lanes = 0..shifts.len();
     for (value, node) in body.nodes() {
         let terms = |fold: &Fold<Value>, lane: usize| {
             // Two terms are never one value in the same lane, unless the builder has found them equal.
@@ -33,18 +42,10 @@ pub(super) fn side_by_side(body: &Body, folds: &Folds, lanes: u32) -> Body {
                 each.windows(2).any(|pair| pair[0].intersection(&pair[1]).nth(1).is_some());
             overlap.then(|| halved(&mut builder, fold, each, None))
         });
-        let mut copy =
-            |lane: usize| match node.op.map_operands(|operand| copies[operand.index()][lane]) {
-                Op::Tap(tap) => {
-                    builder.copy(body, value, Op::Tap(Tap { dx: tap.dx + lane as i32, ..tap }))
-                }
-                op @ Op::Coordinate(Axis::X) => {
-                    let [first, offset] =
-                        [builder.copy(body, value, op), builder.number(node.ty, lane as i128)];
-                    builder.binary(Binary::Add, first, offset)
-                }
-                op => builder.copy(body, value, op),
-            };
+        let mut copy = |lane: usize| {
+            let op = node.op.map_operands(|operand| copies[operand.index()][lane]);
+            builder.copy_shifted(body, value, op, shifts[lane])
+        };
         let each = shared.unwrap_or_else(|| lanes.clone().map(&mut copy).collect());
         copies.push(each);
     }

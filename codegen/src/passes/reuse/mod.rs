@@ -27,6 +27,7 @@ use std::cell::Cell;
 use rustc_hash::FxHashMap;
 
 use self::cost::Costs;
+pub use self::lanes::sharing_folds;
 use self::part::{Part, Source, Window};
 use self::split::Analysis;
 use super::Goal;

@@ -1,75 +1,86 @@
-//! `strategy=block`: a work-item owns a block of rows, and computes each stage a row at a time with
+//! `strategy=block`: a work-item owns a block of rows, and computes each stage a few rows at a time with
 //! explicit vectors. The last rows of each view stay in a ring of private buffers, with the border
 //! written into their margins, so the loops over vectors have no border code at all.
 
 mod columns;
+mod load;
+mod nest;
 mod ring;
 mod traffic;
-
-use std::collections::BTreeMap;
+mod turn;
 
 use serde::Serialize;
 use stencl_manifest::Target;
 
 use self::columns::Columns;
+use self::load::Load;
+use self::nest::Nest;
 use self::ring::{Line, Region, Ring};
-use self::traffic::{Interleaver, Store, prefetches};
+use self::traffic::{Exit, is_large, prefetches};
+use self::turn::{Rows, Turn};
 use super::accumulator::{Accumulator, Kind, PLAIN_TERMS};
-use super::kernel::{Computation, FusedKernel, Site, before};
-use super::place::column_of_i;
+use super::kernel::{FusedKernel, before};
 use super::signature::{Signature, lacks_steps};
-use crate::ir::{Binary, Body, Reach, ScalarType, Stage, Tap};
-use crate::ndrange::context::Context;
-use crate::ndrange::plan::Member;
-use crate::ndrange::rewrites::{
-    Interior, cheaper, is_narrow, narrowed, side_by_side, with_fixed_phases,
-};
+use crate::ir::{Reach, Tap};
+use crate::ndrange::plan::{Member, cpu};
+use crate::ndrange::rewrites::Interior;
 use crate::ndrange::source::Helper;
-use crate::opencl::{Code, MAX_LANES, Names, combination_of_vectors, storage_type};
-
-/// The pixels of 4 bytes from which an image and its source overflow a usual last cache.
-const LARGE_FRAME: u32 = 1 << 22;
+use crate::opencl::{
+    Code, MAX_LANES, Names, combination_of_vectors, comment, offset, storage_type,
+};
 
 #[derive(Serialize)]
 pub(super) struct Plan<'a> {
     signature: &'a Signature,
-    /// The value of `t`, the block's row being finished, when the first row is loaded.
+    /// The value of `t`, the first of the block's rows being finished, when the first row is loaded.
     first_row: String,
+    /// The rows by which `t` goes on.
+    step: u32,
     views: Vec<Ring>,
-    stages: Vec<Step>,
+    bands: Vec<Band>,
+    /// On a CPU, the function that holds all the loops.
+    function: Option<String>,
     /// The test that a frame would not stay in the caches, if anything may be stored past them.
     is_large: Option<String>,
 }
 
+/// Loops whose turns have equally many rows, after the loads that they are the first to need.
 #[derive(Serialize)]
-struct Step {
-    #[serde(flatten)]
-    turn: Turn,
-    columns: Option<Columns>,
-    inner: Option<InnerLoop>,
-    /// Two turns of the usual body at once, in vectors of twice OpenCL's most lanes.
-    pair: Option<Turn>,
-    #[serde(flatten)]
-    region: Region,
-    /// The columns in a turn of its loop.
-    stride: u32,
-    /// The rows that it reads.
-    lines: Vec<Line>,
-    interleavers: Vec<Interleaver>,
-    /// For a reduction, the loop over whole vectors that leaves only the rest to its scalar code.
-    fold: Option<Fold>,
-    /// The positions of its results' views, and of those that hold a constant outside the frame.
-    views: Vec<usize>,
-    constant_views: Vec<usize>,
+struct Band {
+    rows: u32,
+    loads: Vec<Load>,
+    loops: Vec<Loop>,
 }
 
-/// What a stage does with the vector at `i`.
+/// A nest as the template writes it.
 #[derive(Serialize)]
-struct Turn {
+struct Loop {
+    names: Vec<String>,
     #[serde(flatten)]
-    computation: Computation,
-    stores: Vec<Store>,
-    /// The addresses that it calls into the cache for the next row.
+    region: Region,
+    /// The rows in a turn.
+    rows: u32,
+    columns: Option<Columns>,
+    /// The rows that it reads and writes.
+    lines: Vec<Line>,
+    exits: Vec<Exit>,
+    /// On OpenCL's vectors, and on wider ones if its numbers are narrow.
+    form: Form,
+    wide: Option<Form>,
+    /// For a reduction, the loop over whole vectors that leaves only the rest to its scalar code.
+    fold: Option<Fold>,
+    /// The positions of the views that it writes.
+    views: Vec<usize>,
+}
+
+/// A loop on vectors of one length.
+#[derive(Serialize)]
+struct Form {
+    /// The columns in a turn.
+    stride: u32,
+    turn: Turn,
+    inner: Option<InnerLoop>,
+    /// The addresses that a turn calls into the cache for later rows.
     prefetches: Vec<String>,
 }
 
@@ -77,7 +88,7 @@ struct Turn {
 #[derive(Serialize)]
 struct InnerLoop {
     turn: Turn,
-    /// The tests, any of which says that it holds nowhere in the row.
+    /// The tests, any of which says that it holds nowhere in the rows.
     edge_tests: Vec<String>,
     /// The columns before the first at which such a vector may start, and after the last.
     left: u32,
@@ -94,173 +105,115 @@ struct Fold {
     code: Code,
 }
 
-#[derive(Clone, Copy)]
 struct Planner<'a> {
     kernel: &'a FusedKernel<'a>,
+    nests: &'a [Nest<'a>],
     rings: &'a [Ring],
-    /// The schedule's vector, and the OpenCL vectors that it is made of.
-    vector: u32,
-    lanes: u32,
-}
-
-/// The rows that a stage reads, by view and by distance down, and those that it interleaves.
-struct Rows {
-    lines: BTreeMap<(usize, i32), Option<Line>>,
-    interleavers: Vec<Interleaver>,
-    columns: Option<Columns>,
+    step: u32,
 }
 
 pub(super) fn plan<'a>(kernel: &'a FusedKernel<'_>, file: &mut Names<'_>) -> Plan<'a> {
-    let (group, shape, signature) = (&kernel.fused.group, kernel.fused.shape, kernel.signature);
+    let FusedKernel { context, fused, signature, helpers, .. } = *kernel;
+    let hint = format!("{}_block", signature.name);
+    let function = (context.target == Target::Cpu).then(|| signature.function_name(&hint, file));
     let mut names = signature.scope(file);
-    let views: Vec<_> =
-        (0..group.views.len()).map(|at| Ring::new(kernel, at, &mut names)).collect();
-    let planner = Planner { kernel, rings: &views, vector: shape.vector, lanes: shape.lanes() };
+    let nests = &Nest::all(kernel, cpu::most_rows_at_once(context, &fused.group, fused.shape));
+    let step = nests.iter().map(|nest| nest.rows).max().unwrap_or(1);
+    let ring = |at| Ring::new(kernel, (at, nests), step, &mut names);
+    let views: Vec<_> = (0..fused.group.views.len()).map(ring).collect();
+    let planner = Planner { kernel, nests, rings: &views, step };
     let columns: Vec<_> =
-        group.stages.iter().map(|member| Columns::of(kernel, member, &mut names)).collect();
-    let stages = group.stages.iter().zip(columns);
-    let stages: Vec<_> = stages.map(|(member, own)| planner.step(member, own, &names)).collect();
-    let streams = stages.iter().flat_map(|step| &step.turn.stores).any(|store| store.streams);
-    kernel.helpers.need_if(streams, Helper::Stream);
-    kernel.helpers.need_if(stages.iter().any(|step| step.pair.is_some()), Helper::HasPair);
-    let layers = if group.extent.is_volume() { " * layers" } else { "" };
-    let is_large = streams.then(|| format!("pitch * height{layers} >= {LARGE_FRAME}"));
-    Plan { signature, first_row: before("y0", group.lead()), views, stages, is_large }
+        nests.iter().map(|nest| Columns::of(kernel, &nest.members[0], &mut names)).collect();
+    let loops: Vec<_> =
+        nests.iter().zip(columns).map(|(nest, own)| planner.of(nest, own, &names)).collect();
+    let streams = loops.iter().flat_map(|each| &each.exits).any(|exit| exit.streams);
+    helpers.need_if(streams, Helper::Stream);
+    helpers.need_if(loops.iter().any(|each| each.wide.is_some()), Helper::WideVectors);
+    helpers.need_if(function.is_some(), Helper::Outline);
+    let mut loops = loops.into_iter();
+    let is_copied = |&at: &usize| fused.group.views[at].is_loaded && views[at].is_held();
+    let mut unloaded: Vec<_> = (0..views.len()).filter(is_copied).collect();
+    let band = |nests: &[Nest<'_>]| {
+        let members = || nests.iter().flat_map(|nest| nest.members);
+        let is_read = |at: &mut usize| members().any(|member| member.views.contains(at));
+        let loads = Load::all(kernel, &Vec::from_iter(unloaded.extract_if(.., is_read)));
+        Band { rows: nests[0].rows, loads, loops: loops.by_ref().take(nests.len()).collect() }
+    };
+    let bands = Nest::bands(nests).map(band).collect();
+    let first_row = before("y0", fused.group.lead().next_multiple_of(step));
+    Plan {
+        signature,
+        first_row,
+        step,
+        views,
+        bands,
+        function,
+        is_large: streams.then(|| is_large(kernel)),
+    }
 }
 
 impl Planner<'_> {
-    fn step(&self, member: &Member, columns: Option<Columns>, names: &Names<'_>) -> Step {
-        let (kernel, mut names) = (self.kernel, names.scope());
-        let (group, graph) = (&kernel.fused.group, kernel.context.graph);
-        let stage = &graph[member.id];
-        let (lines, interleavers) = (
-            self.lines(member, &mut names),
-            Interleaver::all(kernel, member, self.lanes, &mut names),
-        );
-        let rows = Rows { lines, interleavers, columns };
+    fn of(&self, nest: &Nest<'_>, columns: Option<Columns>, names: &Names<'_>) -> Loop {
+        let (kernel, first, mut names) = (self.kernel, &nest.members[0], names.scope());
+        let graph = kernel.context.graph;
+        let rows = Rows::new(kernel, (nest, self.rings), columns, &mut names);
         let mut accumulators = kernel.signature.accumulators.iter();
-        let (lanes, fold) = match accumulators.find(|one| one.result == stage.results[0]) {
-            None => (self.lanes, None),
-            Some(Accumulator { kind: Kind::Reduction { operation, .. }, result, .. })
-                if self.lanes > 1 =>
-            {
-                let vector = self.read(member, &rows, Tap { input: 0, dx: 0, dy: 0 });
-                (1, Some(self.fold(*operation, graph[*result].ty, &vector, &names)))
-            }
-            Some(_) => (1, None),
+        let (lanes, fold) = match accumulators.find(|one| one.result == graph[first.id].results[0])
+        {
+            None => (nest.lanes.min(MAX_LANES), None),
+            Some(accumulator) => (1, self.fold(accumulator, &rows, &names)),
         };
-        let turn = |body: &Body| {
-            Self { lanes, ..*self }.turn(member, &self.adapt(stage, body), &rows, &names)
-        };
-        let interior = kernel.context.interior(member.id);
-        let written: Vec<_> =
-            stage.results.iter().flat_map(|&image| group.views_of(image)).collect();
-        let constant = written.iter().filter(|(_, view)| view.rules()[1].constant().is_some());
-        Step {
-            turn: turn(rows.columns.as_ref().map_or(&stage.body, |columns| &columns.rest)),
-            inner: interior.map(|interior| self.inner_loop(interior, turn(&interior.body))),
-            pair: self.pair(member, &rows, &names),
-            region: Region::new(kernel, member.halo),
-            stride: if stage.is_sink() { lanes } else { self.vector },
-            lines: rows.lines.into_values().flatten().collect(),
-            interleavers: rows.interleavers,
+        let form = self.form(&rows, lanes, &names);
+        let wide = (nest.lanes > MAX_LANES).then(|| self.form(&rows, nest.lanes, &names));
+        Loop {
+            names: nest.members.iter().map(|member| comment(&graph[member.id].name)).collect(),
+            region: Region::new(kernel, first.halo, (nest.rows, self.step)),
+            rows: nest.rows,
+            views: rows.written.keys().filter(|(_, dy)| *dy == 0).map(|&(at, _)| at).collect(),
             columns: rows.columns,
+            lines: rows.read.into_values().chain(rows.written.into_values()).collect(),
+            exits: rows.exits,
+            form,
+            wide,
             fold,
-            views: written.iter().map(|&(position, _)| position).collect(),
-            constant_views: constant.map(|&(position, _)| position).collect(),
         }
     }
 
-    fn turn(&self, member: &Member, body: &Body, rows: &Rows, names: &Names<'_>) -> Turn {
-        let site = Site {
-            lanes: self.lanes,
-            x: &column_of_i(0),
-            tap: &|tap| self.read(member, rows, tap),
+    fn form(&self, rows: &Rows<'_>, lanes: u32, names: &Names<'_>) -> Form {
+        let (kernel, nest) = (self.kernel, rows.nest);
+        let stride = lanes * nest.copies;
+        let whole = |member: &Member| match &rows.columns {
+            Some(columns) => &columns.rest,
+            None => &kernel.context.graph[member.id].body,
         };
-        let computation = self.kernel.compute_as(member, body, None, site, names);
-        let stores = Store::all(self.kernel, member, &computation, &rows.interleavers);
-        let prefetches = match self.lanes {
-            1 => Vec::new(),
-            _ => prefetches(self.kernel, member, self.vector, &rows.interleavers),
-        };
-        Turn { stores, computation, prefetches }
+        let inner = nest.interior(kernel).map(|interior| {
+            let turn = rows.turn(lanes, |_| &interior.body, names);
+            self.inner_loop(interior, turn, [stride, nest.rows])
+        });
+        let prefetches = prefetches(kernel, (nest, self.nests), [stride, self.step], &rows.exits);
+        Form { stride, turn: rows.turn(lanes, whole, names), inner, prefetches }
     }
 
-    /// Sixteen lanes of 16 bits fill only half of a CPU's widest register.
-    fn pair(&self, member: &Member, rows: &Rows, names: &Names<'_>) -> Option<Turn> {
-        let FusedKernel { context, fused, .. } = self.kernel;
-        let (stage, shape) = (&context.graph[member.id], fused.shape);
-        // What leaves the kernel from a halo is stored or not by single vectors.
-        let stores_in_part = !member.halo.is_point() && !self.kernel.stores(member).is_empty();
-        let has_room = self.lanes == MAX_LANES && shape.columns > shape.vector;
-        if context.target != Target::Cpu || !has_room || stage.is_sink() || stores_in_part {
-            return None;
-        }
-        let pair = Self { vector: 2 * self.vector, lanes: 2 * self.lanes, ..*self };
-        let body = pair.adapt(stage, context.usual_body(member.id));
-        is_narrow(&body).then(|| pair.turn(member, &body, rows, names))
-    }
-
-    fn read(&self, member: &Member, rows: &Rows, tap: Tap) -> String {
-        match member.views.get(tap.input) {
-            Some(&at) => {
-                let line = rows.lines[&(at, tap.dy)].as_ref();
-                self.rings[at].read(line, tap.dx, self.lanes, self.kernel.helpers)
-            }
-            None => {
-                let value = rows.columns.as_ref().and_then(|columns| columns.read(tap));
-                value.unwrap_or_else(|| lane_numbers(self.lanes))
-            }
-        }
-    }
-
-    /// A stage's body for one of the schedule's vectors.
-    fn adapt(&self, stage: &Stage, body: &Body) -> Body {
-        let Context { graph, target, .. } = self.kernel.context;
-        let mut body =
-            with_fixed_phases(graph, stage, &cheaper(body), self.kernel.fused.shape.lanes());
-        // A GPU's registers hold one lane each, and a gather gives whole words.
-        if *target == Target::Cpu && self.lanes > 1 && !self.kernel.fused.group.gathers_in(stage) {
-            body = narrowed(&body, |tap| self.kernel.context.range(stage, tap.input));
-        }
-        side_by_side(&body, self.vector / self.lanes, self.lanes)
-    }
-
-    fn lines(
-        &self,
-        member: &Member,
-        names: &mut Names<'_>,
-    ) -> BTreeMap<(usize, i32), Option<Line>> {
-        let (kernel, mut lines) = (self.kernel, BTreeMap::new());
-        for tap in kernel.context.graph[member.id].body.taps() {
-            let at = member.views[tap.input];
-            let line = || self.rings[at].line(kernel, &kernel.fused.group.views[at], tap.dy, names);
-            lines.entry((at, tap.dy)).or_insert_with(line);
-        }
-        lines
-    }
-
-    fn inner_loop(&self, interior: &Interior, turn: Turn) -> InnerLoop {
+    fn inner_loop(&self, interior: &Interior, turn: Turn, [stride, rows]: [u32; 2]) -> InnerLoop {
         let FusedKernel { context, signature, .. } = self.kernel;
         let Reach { left, right, up, down } = interior.margin;
         let tests = [
             (up > 0).then(|| format!("y < {up}")),
-            (down > 0).then(|| format!("y + {down} >= height")),
+            (down > 0).then(|| format!("{} >= height", offset("y", down + rows - 1))),
             lacks_steps(context, &signature.arguments, interior.steps),
         ];
         let edge_tests = tests.into_iter().flatten().collect();
-        InnerLoop { turn, edge_tests, left, right: (right > 0).then(|| self.vector + right - 1) }
+        InnerLoop { turn, edge_tests, left, right: (right > 0).then(|| stride + right - 1) }
     }
 
-    fn fold(&self, op: Binary, ty: ScalarType, vector: &str, names: &Names<'_>) -> Fold {
-        let lanes = self.lanes;
-        let code = combination_of_vectors(op, (ty, lanes), ["pixels", vector], names);
+    fn fold(&self, accumulator: &Accumulator, rows: &Rows<'_>, names: &Names<'_>) -> Option<Fold> {
+        let (lanes, ty) = (rows.nest.lanes, self.kernel.context.graph[accumulator.result].ty);
+        let (Kind::Reduction { operation, .. }, 2..) = (&accumulator.kind, lanes) else {
+            return None;
+        };
+        let vector = rows.tap(&rows.nest.members[0], Tap { input: 0, dx: 0, dy: 0 }, lanes);
+        let code = combination_of_vectors(*operation, (ty, lanes), ["pixels", &vector], names);
         self.kernel.helpers.need_if(code.converts, Helper::Convert);
-        Fold { lanes, ty: storage_type(ty, lanes), run: PLAIN_TERMS * lanes, code }
+        Some(Fold { lanes, ty: storage_type(ty, lanes), run: PLAIN_TERMS * lanes, code })
     }
-}
-
-fn lane_numbers(lanes: u32) -> String {
-    let numbers: Vec<_> = (0..lanes).map(|lane| lane.to_string()).collect();
-    format!("(({})({}))", storage_type(ScalarType::U8, lanes), numbers.join(", "))
 }

@@ -1,14 +1,16 @@
-//! The last rows of a view in a block's private memory, and how they come from global memory.
+//! The last rows of a view in a block's private memory.
 
 use serde::Serialize;
 use stencl_manifest::Target;
 
-use crate::ir::{Border, Reach, ScalarType};
+use super::nest::{Nest, granule};
+use crate::ir::{Reach, ScalarType};
 use crate::ndrange::emit::kernel::{FusedKernel, ViewInfo, before};
-use crate::ndrange::emit::place::{Place, at, column_of_i, term};
+use crate::ndrange::emit::place::{at, term};
 use crate::ndrange::plan::View;
+use crate::ndrange::plan::cpu::CACHE_LINE;
 use crate::ndrange::source::{Helper, Helpers};
-use crate::opencl::{Names, offset, storage_type};
+use crate::opencl::{MAX_LANES, Names, offset, storage_type};
 
 #[derive(Serialize)]
 pub(super) struct Ring {
@@ -16,25 +18,36 @@ pub(super) struct Ring {
     view: ViewInfo,
     #[serde(flatten)]
     region: Region,
-    /// Its rows and their length; none for a view that is read in place.
-    size: Option<[u32; 2]>,
-    vector_type: String,
+    /// None for a view that is read in global memory, or that only passes through registers.
+    size: Option<Size>,
+    /// The bytes at whose multiples its rows start.
+    alignment: u32,
     #[serde(skip)]
     element: ScalarType,
     /// Whether a vector is 16 lanes that fill a CPU's cache line.
     #[serde(skip)]
     fills_lines: bool,
-    /// A variable for the row being written, and the address that its column 0 would have.
+    /// A variable for the row being finished, and where the rows `y` and `y + d` have the block's first column.
     line: String,
-    address: String,
-    load: Option<Load>,
+    addresses: [String; 2],
 }
 
-/// The part of the frame that a stage or a view covers for one block.
+#[derive(Clone, Copy, Serialize)]
+struct Size {
+    rows: u32,
+    length: u32,
+    /// The columns before the block's first.
+    margin: u32,
+    /// A multiple of the rows that makes no row of the block negative.
+    lift: u32,
+}
+
+/// The part of the frame that a loop or a view covers for one block.
 #[derive(Serialize)]
 pub(super) struct Region {
-    /// Its row of the frame while the block's row `t` is being finished, and its first.
+    /// Its first row of the frame while the block's row `t` is being finished.
     row: String,
+    /// The first row at which a turn reaches what is needed, unless all do.
     first_row: Option<String>,
     /// Its columns, and the first of them rounded down to a whole vector.
     first_column: String,
@@ -45,116 +58,144 @@ pub(super) struct Region {
     has_rows: bool,
 }
 
-/// A pointer to a row that a stage reads.
+/// A pointer to the block's first column in a row.
 #[derive(Serialize)]
 pub(super) struct Line {
     name: String,
     ty: String,
     address: String,
-}
-
-#[derive(Serialize)]
-struct Load {
-    /// The address of row `y`.
-    line: String,
-    lanes: u32,
-    /// The view's vector among those at `pixels`; none to copy a pixel at a time.
-    vector: Option<String>,
-    /// The position in the line of pixel `x`, and of the one that the border has there.
-    column: String,
-    border_column: Option<String>,
+    #[serde(skip)]
+    is_global: bool,
 }
 
 impl Ring {
-    /// The ring of the view at `position`.
-    pub(super) fn new(kernel: &FusedKernel<'_>, position: usize, names: &mut Names<'_>) -> Self {
+    /// The ring of the view at `position`, in a block that finishes `step` rows at a time. One that is
+    /// written and read within a band takes only the rows of its turns.
+    pub(super) fn new(
+        kernel: &FusedKernel<'_>,
+        (position, nests): (usize, &[Nest<'_>]),
+        step: u32,
+        names: &mut Names<'_>,
+    ) -> Self {
         let (view, shape) = (&kernel.fused.group.views[position], kernel.fused.shape);
-        let name = names.fresh(&kernel.view_hint(view, "rows"));
-        let length =
-            margin(kernel, view.halo.left) + shape.columns + margin(kernel, view.halo.right);
-        let source = kernel.signature.sources[position].as_ref();
-        let is_held = !(view.is_read_in_place() && source.is_some_and(Place::is_plain));
-        let element = kernel.context.graph[view.image].ty;
-        let vector_type = storage_type(element, shape.lanes());
+        let (name, source) = (kernel.view_hint(view, "rows"), &kernel.signature.sources[position]);
+        let (name, element) = (names.fresh(&name), kernel.context.graph[view.image].ty);
+        let reads = |nest: &&Nest<'_>| nest.members.iter().any(|it| it.views.contains(&position));
+        let is_held = match source {
+            Some(source) => !(source.is_plain() && has_no_margins(kernel, view)),
+            None => nests.iter().filter(reads).any(|nest| !nest.computes(kernel, view.image)),
+        };
+        let uses = |nest: &Nest<'_>| reads(&nest) || nest.computes(kernel, view.image);
+        let bands: Vec<_> = Nest::bands(nests).filter(|band| band.iter().any(uses)).collect();
+        let own_step = if bands.len() == 1 { bands[0][0].rows } else { step };
+        let size = is_held.then(|| {
+            let [margin, after] = [view.halo.left, view.halo.right].map(|n| margin(kernel, n));
+            let rows = view.depth + own_step - 1;
+            let lift = (view.halo.up + step - 1).next_multiple_of(rows);
+            Size { rows, length: margin + shape.columns + after, margin, lift }
+        });
         if view.reach.across() > 0 {
             kernel.helpers.need_index(view.rules()[0]);
         }
-        let load = |source| Load::new(view, source, &vector_type, shape.lanes(), kernel.helpers);
+        let address = |row| size.map(|size| size.address(&name, row)).unwrap_or_default();
         Self {
-            address: address(kernel, view, &name, "y"),
+            addresses: ["y", "y + d"].map(address),
             view: kernel.view_info(position, name),
-            region: Region::new(kernel, view.halo),
-            size: is_held.then_some([view.depth, length]),
-            line: names.fresh(&kernel.view_hint(view, "line")),
-            load: source.filter(|_| is_held).map(load),
-            vector_type,
+            region: Region::new(kernel, view.halo, (1, step)),
+            size,
+            alignment: element.bytes() as u32 * granule(kernel),
+            line: names.fresh(&kernel.view_hint(view, "row")),
             element,
-            fills_lines: fills_lines(kernel, element),
+            fills_lines: kernel.context.target == Target::Cpu
+                && shape.lanes() == MAX_LANES
+                && element.bytes() as u32 * MAX_LANES == CACHE_LINE,
         }
     }
 
-    /// The row of its `view` that is `dy` below `y`, unless that is read in place.
-    pub(super) fn line(
+    pub(super) fn is_held(&self) -> bool {
+        self.size.is_some()
+    }
+
+    /// The row of its `view` that a tap `dy` below `y` reads, in a turn of so many `rows`.
+    pub(super) fn line_to_read(
+        &self,
+        kernel: &FusedKernel<'_>,
+        view: &View,
+        (dy, rows): (i32, u32),
+        names: &mut Names<'_>,
+    ) -> Line {
+        let name = names.fresh(&kernel.view_hint(view, &Line::hint(dy, "level")));
+        let (ty, rule) = (format!("const {}", storage_type(self.element, 1)), view.rules()[1]);
+        let inside = || match (dy, rows) {
+            (0, 1) => term("y"),
+            _ => kernel.helpers.index(rule, at("y", dy), "height"),
+        };
+        let Some(size) = self.size else {
+            let source = self.view.source.as_ref().expect("what is not held is loaded");
+            return Line::global(name, &ty, format!("{} + x0", source.line(&inside())));
+        };
+        // A stage's rows outside the frame are never read: they are other rows, or else a
+        // constant that is written out as loaded rows are.
+        let row = match rule.constant().is_none() && view.reach.along() > 0 && !view.is_loaded {
+            true => inside().to_string(),
+            false => offset("y", dy),
+        };
+        Line { name, ty, address: size.address(&self.view.name, &row), is_global: false }
+    }
+
+    /// Where the row `dy` below `y` goes.
+    pub(super) fn line_to_write(
         &self,
         kernel: &FusedKernel<'_>,
         view: &View,
         dy: i32,
         names: &mut Names<'_>,
-    ) -> Option<Line> {
-        // A stage's rows outside the frame are never computed: they are other rows, or else a
-        // constant that is written out as loaded rows are.
-        let row = match view.rules()[1] {
-            rule if rule.constant().is_none() && dy != 0 && !view.is_loaded => {
-                kernel.helpers.index(rule, at("y", dy), "height").to_string()
-            }
-            _ => offset("y", dy),
-        };
-        let hint = match dy {
-            0 => "level".to_owned(),
-            ..0 => format!("up{}", -dy),
-            _ => format!("down{dy}"),
-        };
-        self.size.map(|_| Line {
-            name: names.fresh(&kernel.view_hint(view, &hint)),
+    ) -> Line {
+        Line {
+            name: names.fresh(&kernel.view_hint(view, &Line::hint(dy, "line"))),
             ty: storage_type(self.element, 1),
-            address: address(kernel, view, &self.view.name, &row),
-        })
+            address: self.size.expect("it is held").address(&self.view.name, &offset("y", dy)),
+            is_global: false,
+        }
     }
 
-    /// The `lanes` pixels from `dx` right of `i`: in `line`, or in place.
-    pub(super) fn read(
-        &self,
-        line: Option<&Line>,
-        dx: i32,
-        lanes: u32,
-        helpers: &Helpers,
-    ) -> String {
+    /// The `lanes` pixels of `line` from `dx` right of `i`.
+    pub(super) fn read(&self, line: &Line, dx: i32, lanes: u32, helpers: &Helpers) -> String {
         let (ty, column) = (storage_type(self.element, lanes), offset("i", dx));
-        match (line, &self.view.source) {
-            (Some(line), _) if lanes == 1 => format!("{}[{column}]", line.name),
-            (Some(line), _) if self.fills_lines && dx % 16 != 0 => {
-                let (start, lane) = (offset("i", dx.div_euclid(16) * 16), dx.rem_euclid(16));
-                helpers.need(Helper::Shifted);
-                format!("SHIFTED({ty}, {} + {start}, {lane})", line.name)
-            }
-            (Some(line), _) => {
-                helpers.need(Helper::Load);
-                format!("LOAD({ty}, {} + {column})", line.name)
-            }
-            (None, Some(source)) if lanes == 1 => source.element(&column_of_i(dx), &term("y")),
-            (None, Some(source)) => {
-                format!("(*(__global const {ty} *)({} + x0 + {column}))", source.line(&term("y")))
-            }
-            (None, None) => unreachable!("a view that is read in place is loaded"),
+        if lanes == 1 {
+            format!("{}[{column}]", line.name)
+        } else if line.is_global {
+            format!("(*{})", line.at(&format!("const {ty}"), &column))
+        } else if self.fills_lines && dx % 16 != 0 {
+            let (start, lane) = (offset("i", dx.div_euclid(16) * 16), dx.rem_euclid(16));
+            helpers.need(Helper::Shifted);
+            format!("SHIFTED({ty}, {} + {start}, {lane})", line.name)
+        } else {
+            helpers.need(Helper::Load);
+            format!("LOAD({ty}, {} + {column})", line.name)
         }
     }
 }
 
+impl Size {
+    /// Where the block's first column of `row` lies in `ring`.
+    fn address(self, ring: &str, row: &str) -> String {
+        let slot = match self.rows {
+            1 => "0".to_owned(),
+            rows => format!("({}) % {rows}", offset(row, self.lift)),
+        };
+        format!("&{ring}[{slot}][{}]", self.margin)
+    }
+}
+
 impl Region {
-    pub(super) fn new(kernel: &FusedKernel<'_>, halo: Reach) -> Self {
+    /// For turns of `rows`, in a block that finishes `step` rows at a time.
+    pub(super) fn new(kernel: &FusedKernel<'_>, halo: Reach, (rows, step): (u32, u32)) -> Self {
+        let (reach, lead) = (halo.along() + rows - 1, kernel.fused.group.lead());
         Self {
             row: offset("t", halo.down),
-            first_row: (halo.along() < kernel.fused.group.lead()).then(|| before("y0", halo.up)),
+            first_row: (reach < lead.next_multiple_of(step))
+                .then(|| before("y0", halo.up + rows - 1)),
             first_column: before("x0", halo.left),
             end_column: offset("x1", halo.right),
             first_vector: before("x0", halo.left.next_multiple_of(kernel.fused.shape.vector)),
@@ -165,46 +206,34 @@ impl Region {
     }
 }
 
-impl Load {
-    fn new(view: &View, source: &Place, vector_type: &str, lanes: u32, helpers: &Helpers) -> Self {
-        let [across, along] = view.rules();
-        let inside = |rule, position: &str, side| match rule {
-            Border::Constant(_) => term(position),
-            border => helpers.index(border, term(position), side),
-        };
-        let elements = (0..lanes).map(|lane| lane * source.channels + source.channel);
-        let elements = elements.map(|n| format!("pixels[{}].s{:x}", n / lanes, n % lanes));
-        let vector = match source.channels.min(lanes) {
-            1 => format!("pixels[{}]", source.channel),
-            _ => format!("({vector_type})({})", elements.collect::<Vec<_>>().join(", ")),
-        };
-        Self {
-            line: source.line(&inside(along, "y", "height")),
-            lanes,
-            vector: source.keeps_columns().then_some(vector),
-            column: source.column(&term("x")),
-            border_column: (view.reach.across() > 0)
-                .then(|| source.column(&inside(across, "x", "width"))),
+impl Line {
+    pub(super) fn global(name: String, ty: &str, address: String) -> Self {
+        Self { name, ty: format!("__global {ty}"), address, is_global: true }
+    }
+
+    /// What to call the row `dy` below `y`, which itself is `own`.
+    pub(super) fn hint(dy: i32, own: &str) -> String {
+        match dy {
+            0 => own.to_owned(),
+            ..0 => format!("up{}", -dy),
+            _ => format!("down{dy}"),
         }
+    }
+
+    /// A pointer to the vector of type `ty` at `column`.
+    pub(super) fn at(&self, ty: &str, column: &str) -> String {
+        let space = if self.is_global { "__global " } else { "" };
+        format!("({space}{ty} *)({} + {column})", self.name)
     }
 }
 
-/// Whether a vector of `ty` is 16 lanes that fill a CPU's cache line.
-pub(super) fn fills_lines(kernel: &FusedKernel<'_>, ty: ScalarType) -> bool {
-    kernel.context.target == Target::Cpu && kernel.fused.shape.lanes() == 16 && ty.bytes() == 4
+/// Whether all that is read of a loaded view lies in the frame's own rows. A GPU would load those again.
+fn has_no_margins(kernel: &FusedKernel<'_>, view: &View) -> bool {
+    let is_columns = view.reach.across() == 0 && view.rules()[1].constant().is_none();
+    view.is_read_in_place() || (is_columns && kernel.context.target == Target::Cpu)
 }
 
 /// A stage computes whole vectors, so its spare lanes read up to a vector beyond the halo.
 fn margin(kernel: &FusedKernel<'_>, halo: u32) -> u32 {
-    let shape = kernel.fused.shape;
-    (halo + shape.vector - 1).next_multiple_of(shape.lanes())
-}
-
-/// Where the block's first column of `row` lies in a ring.
-fn address(kernel: &FusedKernel<'_>, view: &View, ring: &str, row: &str) -> String {
-    let slot = match view.depth {
-        1 => "0".to_owned(),
-        depth => format!("({}) % {depth}", offset(row, view.halo.up.next_multiple_of(depth))),
-    };
-    format!("&{ring}[{slot}][{}]", margin(kernel, view.halo.left))
+    (halo + kernel.fused.shape.vector - 1).next_multiple_of(granule(kernel))
 }

@@ -1,139 +1,193 @@
-//! What a stage of a block stores to global memory, and what it calls from there into the cache.
+//! What a loop of a block stores to global memory, and what it calls from there into the cache.
 
 use std::cmp::Reverse;
 
 use serde::Serialize;
 use stencl_manifest::Target;
 
-use super::ring::fills_lines;
-use crate::ir::{Op, ScalarType};
-use crate::ndrange::emit::kernel::{Computation, FusedKernel};
-use crate::ndrange::emit::place::{Place, column_of_i, term};
-use crate::ndrange::plan::Member;
+use super::nest::{Nest, granule};
+use super::ring::Line;
+use crate::ir::{ImageId, Op, ScalarType};
+use crate::ndrange::emit::kernel::FusedKernel;
+use crate::ndrange::emit::place::{Place, at, column_of_i, term};
+use crate::ndrange::plan::cpu::CACHE_LINE;
 use crate::ndrange::source::Helper;
-use crate::opencl::{Names, offset, storage_type};
+use crate::opencl::{MAX_LANES, Names, offset, storage_type};
 
-const CACHE_LINE: u32 = 64;
+/// The bytes that a kernel reads and writes, from which they overflow a usual last cache.
+const LARGE_TRAFFIC: u32 = 20 << 20;
+/// The same where no kernel reads its results. They need not stay, so they only push its sources out.
+const LARGE_FINAL_TRAFFIC: u32 = 12 << 20;
+
+/// A buffer that a loop stores to.
+#[derive(Serialize)]
+pub(super) struct Exit {
+    /// The rows of a turn. One that lies below the block stands for the block's last.
+    lines: Vec<Line>,
+    interleaver: Option<Interleaver>,
+    /// The image in each channel.
+    #[serde(skip)]
+    images: Vec<ImageId>,
+    #[serde(skip)]
+    element: ScalarType,
+    #[serde(skip)]
+    pub(super) streams: bool,
+}
+
+/// The rows of each channel of an output. A compiler interleaves those in a loop over pixels with half
+/// the instructions that it finds for shuffles of vectors.
+#[derive(Serialize)]
+struct Interleaver {
+    name: String,
+    ty: String,
+    alignment: u32,
+    channels: u32,
+    /// Whether it has three channels of bytes, in whole cache lines.
+    is_colour: bool,
+    /// The address of the output's row `y + d`.
+    line: String,
+    #[serde(skip)]
+    place: Place,
+}
 
 /// A vector of an image that leaves the kernel.
 #[derive(Serialize)]
 pub(super) struct Store {
-    ty: String,
     address: String,
     value: String,
-    pub(super) streams: bool,
+    streams: bool,
+    #[serde(skip)]
+    row: i32,
 }
 
-/// A row of each channel of an output. A compiler interleaves those in a loop over pixels with half
-/// the instructions that it finds for shuffles of vectors.
-#[derive(Serialize)]
-pub(super) struct Interleaver {
-    name: String,
-    ty: String,
-    vector_type: String,
-    channels: u32,
-    /// The output's parameter, and the address of its row `y`.
-    #[serde(skip)]
-    pointer: String,
-    line: String,
-    #[serde(skip)]
-    element: ScalarType,
-}
-
-impl Interleaver {
-    /// One for each buffer of several channels that a member stores.
+impl Exit {
+    /// One for each buffer that the members of `nest` store.
     pub(super) fn all(
         kernel: &FusedKernel<'_>,
-        member: &Member,
-        lanes: u32,
+        nest: &Nest<'_>,
         names: &mut Names<'_>,
     ) -> Vec<Self> {
         let graph = kernel.context.graph;
-        let stores = kernel.stores(member).into_iter().filter(|(place, _)| place.channels > 1);
-        let interleavers = stores.map(|(place, results)| {
-            let ty = graph[graph[member.id].results[results[0]]].ty;
-            Self {
-                name: names.fresh(&format!("{}_channels", place.pointer)),
-                ty: storage_type(ty, 1),
-                vector_type: storage_type(ty, lanes),
-                channels: place.channels,
-                pointer: place.pointer.clone(),
-                line: place.line(&term("y")),
-                element: ty,
-            }
+        let stores = nest.members.iter().flat_map(|member| {
+            let image = |&result: &usize| graph[member.id].results[result];
+            let stores = kernel.stores(member).into_iter();
+            stores
+                .map(move |(place, results)| (place, results.iter().map(image).collect::<Vec<_>>()))
         });
-        interleavers.collect()
+        let exit = |(place, images): (&Place, Vec<ImageId>)| {
+            let element = graph[images[0]].ty;
+            let (ty, bytes) = (storage_type(element, 1), element.bytes() as u32);
+            let interleaver = (place.channels > 1).then(|| Interleaver {
+                name: names.fresh(&format!("{}_channels", place.pointer)),
+                ty: ty.clone(),
+                alignment: bytes * granule(kernel),
+                channels: place.channels,
+                is_colour: kernel.context.target == Target::Cpu
+                    && (place.channels, bytes, granule(kernel)) == (3, 1, CACHE_LINE),
+                line: place.line(&term("y").infix("+", term("d"))),
+                place: place.clone(),
+            });
+            let is_colour = interleaver.as_ref().is_some_and(|rows| rows.is_colour);
+            [Helper::WideVectors, Helper::InterleaveColours]
+                .into_iter()
+                .for_each(|helper| kernel.helpers.need_if(is_colour, helper));
+            let line = |dy: u32| {
+                let row = if dy == 0 { "y".to_owned() } else { format!("min(y + {dy}, y1 - 1)") };
+                let name =
+                    names.fresh(&format!("{}_{}", place.pointer, Line::hint(dy as i32, "line")));
+                Line::global(name, &ty, format!("{} + x0", place.line(&term(&row))))
+            };
+            let rows = if interleaver.is_some() { 0 } else { nest.rows };
+            // Stores past the caches have to fill whole lines at once.
+            let fills_lines = nest.lanes >= MAX_LANES && 2 * bytes * nest.lanes >= CACHE_LINE;
+            let streams = kernel.context.target == Target::Cpu && rows > 0 && fills_lines;
+            Self { lines: (0..rows).map(line).collect(), interleaver, images, element, streams }
+        };
+        stores.map(exit).collect()
+    }
+
+    pub(super) fn takes(&self, image: ImageId) -> bool {
+        self.images.contains(&image)
+    }
+
+    /// The store of the vector of `image` that lies so far beside the turn's first.
+    pub(super) fn store(
+        &self,
+        image: ImageId,
+        [dx, row]: [i32; 2],
+        lanes: u32,
+        value: &str,
+    ) -> Store {
+        let (ty, column) = (storage_type(self.element, lanes), offset("i", dx));
+        let address = match &self.interleaver {
+            Some(Interleaver { name, .. }) => {
+                let channel =
+                    self.images.iter().position(|&own| own == image).expect("it takes it");
+                format!("({ty} *)({name}[{row}][{channel}] + {column})")
+            }
+            None => self.lines[row as usize].at(&ty, &column),
+        };
+        Store { address, value: value.to_owned(), streams: self.streams, row }
     }
 }
 
 impl Store {
-    /// Those of one turn of a member's loop.
-    pub(super) fn all(
-        kernel: &FusedKernel<'_>,
-        member: &Member,
-        computation: &Computation,
-        interleavers: &[Interleaver],
-    ) -> Vec<Self> {
-        let graph = kernel.context.graph;
-        let (mut stores, buffers) = (Vec::new(), kernel.stores(member));
-        for vector in computation.results.chunk_by(|a, b| a.shift == b.shift) {
-            let column = offset("i", vector[0].shift);
-            for (place, results) in &buffers {
-                let interleaver =
-                    interleavers.iter().find(|interleaver| interleaver.pointer == place.pointer);
-                stores.extend(results.iter().enumerate().map(|(channel, &result)| {
-                    let (ty, value) = (&vector[result].ty, vector[result].value.clone());
-                    let (ty, row) = match interleaver {
-                        Some(interleaver) => {
-                            (ty.clone(), format!("{}[{channel}]", interleaver.name))
-                        }
-                        None => {
-                            (format!("__global {ty}"), format!("{} + x0", place.line(&term("y"))))
-                        }
-                    };
-                    let image = graph[member.id].results[result];
-                    let streams = interleaver.is_none() && fills_lines(kernel, graph[image].ty);
-                    Self { ty, address: format!("{row} + {column}"), value, streams }
-                }));
-            }
-        }
-        stores
+    /// From the bottom up, so that the block's last row replaces those that stood in its place.
+    pub(super) fn order(stores: &mut [Self]) {
+        stores.sort_by_key(|store| Reverse(store.row));
     }
 }
 
-/// Memory would be idle while rows are computed. So the maps take turns to call in the next
-/// row of a view each, and each calls in the rows that it is about to interleave.
+/// The test that a kernel's frames would not stay in the caches.
+pub(super) fn is_large(kernel: &FusedKernel<'_>) -> String {
+    let (graph, group) = (kernel.context.graph, &kernel.fused.group);
+    let images = group.inputs.iter().chain(&group.outputs);
+    let bytes: u32 = images.map(|&image| graph[image].ty.bytes() as u32).sum();
+    let is_final = |&image: &ImageId| graph[image].consumers.is_empty() && !graph.is_carried(image);
+    let most = if group.outputs.iter().all(is_final) { LARGE_FINAL_TRAFFIC } else { LARGE_TRAFFIC };
+    let layers = if group.extent.is_volume() { " * layers" } else { "" };
+    format!("pitch * height{layers} >= {}", most / bytes)
+}
+
+/// Memory would be idle while rows are computed. So the loops take turns to call in the next `step` rows
+/// of a view each, and each calls in the rows that it is about to interleave. A turn has `stride` columns.
 pub(super) fn prefetches(
     kernel: &FusedKernel<'_>,
-    member: &Member,
-    vector: u32,
-    interleavers: &[Interleaver],
+    (nest, all): (&Nest<'_>, &[Nest<'_>]),
+    [stride, step]: [u32; 2],
+    exits: &[Exit],
 ) -> Vec<String> {
     let FusedKernel { context, fused, signature, helpers, .. } = kernel;
-    if context.target != Target::Cpu {
+    if context.target != Target::Cpu || fused.shape.lanes() == 1 {
         return Vec::new();
     }
-    let maps = fused.group.stages.iter().filter(|other| !context.graph[other.id].is_sink());
-    let mut maps: Vec<_> = maps.map(|other| other.id).collect();
+    let mut maps: Vec<_> =
+        all.iter().filter(|other| !context.graph[other.members[0].id].is_sink()).collect();
     let is_work = |op: Op| !op.is_leaf() && !matches!(op, Op::Cast(_));
-    maps.sort_by_cached_key(|&id| {
-        Reverse(context.usual_body(id).nodes().filter(|(_, node)| is_work(node.op)).count())
+    maps.sort_by_cached_key(|other| {
+        let nodes = other.members.iter().flat_map(|member| context.usual_body(member.id).nodes());
+        Reverse(nodes.filter(|(_, node)| is_work(node.op)).count() * 64 / other.lanes as usize)
     });
-    let lines = |line: String, channels: u32, ty: ScalarType| {
-        let starts = (0..vector * channels).step_by(CACHE_LINE as usize / ty.bytes());
-        let first = Place::elements(&column_of_i(0), channels);
-        starts.map(move |start| format!("{line} + {}", offset(&first, start)))
+    let lines = |place: &Place, ty: ScalarType, below: u32| {
+        let starts = (0..stride * place.channels).step_by(CACHE_LINE as usize / ty.bytes());
+        let first = Place::elements(&column_of_i(0), place.channels);
+        let rows = (below..below + nest.rows).map(|dy| place.line(&at("y", dy)));
+        let of_row = |row| {
+            starts.clone().map(|n| format!("{row} + {}", offset(&first, n))).collect::<Vec<_>>()
+        };
+        rows.flat_map(of_row).collect::<Vec<_>>()
     };
     let loaded = fused.group.views.iter().zip(&signature.sources).filter_map(|(view, source)| {
         let source =
             source.as_ref().filter(|place| place.resampling.is_none() && place.channel == 0)?;
-        let row = format!("min({}, height - 1)", offset("t", view.halo.down + 1));
-        Some(lines(source.line(&term(&row)), source.channels, context.graph[view.image].ty))
+        let below = (view.halo.down + step).saturating_sub(nest.members[0].halo.down);
+        Some(lines(source, context.graph[view.image].ty, below))
     });
-    let assigned = loaded.zip(maps.iter().cycle()).filter(|(_, id)| **id == member.id);
-    let interleaved =
-        interleavers.iter().flat_map(|rows| lines(rows.line.clone(), rows.channels, rows.element));
-    let addresses: Vec<_> = assigned.flat_map(|(lines, _)| lines).chain(interleaved).collect();
+    let assigned = loaded.zip(maps.iter().cycle()).filter(|(_, other)| std::ptr::eq(**other, nest));
+    let interleaved = exits.iter().filter_map(|exit| {
+        exit.interleaver.as_ref().map(|interleaver| lines(&interleaver.place, exit.element, 0))
+    });
+    let addresses: Vec<_> = assigned.map(|(lines, _)| lines).chain(interleaved).flatten().collect();
     helpers.need_if(!addresses.is_empty(), Helper::Prefetch);
     addresses
 }

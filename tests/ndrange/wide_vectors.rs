@@ -1,4 +1,4 @@
-//! Stages of at most 16 bits, which `cpu` runs on pairs of OpenCL's widest vectors.
+//! Stages of at most 16 bits, which `cpu` runs on vectors of 32 and 64 lanes.
 
 use fastrand::Rng;
 use stencl::prelude::*;
@@ -39,23 +39,50 @@ fn edge_aware(src: Image<u8>) -> Image<u8> {
     mean_inside(src, src.x(), src.width())
 }
 
-fn check(design: Design, stages: usize) {
+#[stencil(border = reflect)]
+fn only_bytes(src: Window<u8, 1>) -> (u8, bool) {
+    let (left, right) = (src.at(-1, 1), src.at(1, -1));
+    let mixed = (left * right) / 7 + (left >> (right & 7)) - (src.at(0, 1) as i8).abs() as u8;
+    (if left < right { mixed.min(left) } else { !mixed.max(right) }, mixed == left)
+}
+
+#[pipeline]
+fn narrowest(src: Image<u8>) -> (Image<u8>, Image<bool>) {
+    only_bytes(src)
+}
+
+fn check(design: Design, loops: usize) {
     let mut generated = design.generate(Target::Cpu).unwrap();
-    assert_eq!(generated.source.matches("#ifdef PAIRS").count(), stages, "{}", generated.source);
-    // They are right on any processor, if not faster.
-    generated.source = generated.source.replace("defined(__AVX512BW__)", "1");
-    let (program, mut rng) = (build(&generated), Rng::with_seed(0));
-    for width in [1, 16, 17, 33, 50, 64, 65, 131, 4096 + 49] {
-        let inputs = random::inputs(&mut rng, &design, Size::new(width, 7));
-        assert_agrees(&design, &program, &random::bindings(&inputs), design.name());
+    assert_eq!(
+        generated.source.matches("#ifdef WIDE_VECTORS").count(),
+        loops,
+        "{}",
+        generated.source
+    );
+    // They are right on any processor, if not faster, and so is what stands in for them.
+    let source = generated.source.clone();
+    for has_them in ["1", "0"] {
+        generated.source = source.replace("(defined(__AVX2__) || defined(__ARM_NEON))", has_them);
+        assert_ne!(generated.source, source);
+        let (program, mut rng) = (build(&generated), Rng::with_seed(0));
+        for width in [1, 16, 17, 33, 50, 64, 65, 131, 4096 + 49] {
+            let inputs = random::inputs(&mut rng, &design, Size::new(width, 7));
+            assert_agrees(&design, &program, &random::bindings(&inputs), design.name());
+        }
     }
 }
 
 #[test]
 fn each_operation_agrees_in_a_chain() {
-    for vector in [16, 48] {
+    for vector in [32, 64] {
         check(narrow::design().set("vector", vector).unwrap(), 2);
     }
+}
+
+#[test]
+fn bytes_alone_get_64_lanes() {
+    assert!(narrowest::design().generate(Target::Cpu).unwrap().source.contains("LOAD(uchar64"));
+    check(narrowest::design(), 1);
 }
 
 #[test]
@@ -78,6 +105,6 @@ fn wide_values_and_gpus_get_none() {
     let wide = designs::demosaic::design().set("raw", "u16").unwrap().generate(Target::Cpu);
     let on_gpu = narrow::design().set("strategy", "block").unwrap().set("vector", 16).unwrap();
     for generated in [wide, on_gpu.generate(Target::Gpu)] {
-        assert!(!generated.unwrap().source.contains("PAIRS"));
+        assert!(!generated.unwrap().source.contains("WIDE_VECTORS"));
     }
 }

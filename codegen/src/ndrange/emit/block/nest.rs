@@ -1,0 +1,210 @@
+//! Which stages of a block share a loop over a row, and how many rows and lanes one turn of it takes.
+
+use stencl_manifest::Target;
+
+use crate::ir::{Body, ImageId, Input};
+use crate::ndrange::emit::kernel::FusedKernel;
+use crate::ndrange::plan::{Member, cpu};
+use crate::ndrange::rewrites::{
+    Interior, jammed, narrowed, side_by_side, turn_cost, widest_lanes, with_fixed_phases,
+    with_own_exponentials,
+};
+use crate::opencl::MAX_LANES;
+use crate::schedule::Math;
+
+/// The operations and taps that the rows of a turn may have together, for the sake of the compiler's time.
+const MOST_NODES: usize = 3000;
+/// Twice the rows have to leave at most this share of the cost.
+const MOST_OF_THE_COST: f64 = 0.96;
+/// The chains of float operations that keep a core busy.
+const CHAINS: u32 = 8;
+/// A stage of no more operations costs less than its loads and stores, at any number of lanes.
+const FEW_OPERATIONS: usize = 8;
+/// A body that is simpler inside the frame gets a loop if it saves more operations.
+const LEAST_SAVING: usize = 2;
+
+/// Stages that run in one loop. Each reads only the bare pixels of those before it, from registers.
+pub(super) struct Nest<'a> {
+    pub(super) members: &'a [Member],
+    /// The rows in a turn.
+    pub(super) rows: u32,
+    /// The lanes of its vectors where the compiler has any number of them.
+    pub(super) lanes: u32,
+    /// The vectors side by side in a turn.
+    pub(super) copies: u32,
+}
+
+impl<'a> Nest<'a> {
+    /// Those of a kernel, with up to `most_rows` in a turn.
+    pub(super) fn all(kernel: &FusedKernel<'a>, most_rows: u32) -> Vec<Self> {
+        let (members, mut nests) = (&kernel.fused.group.stages, Vec::<Self>::new());
+        for (at, member) in members.iter().enumerate() {
+            let lanes = lanes(kernel, member);
+            match nests.last_mut().filter(|last| last.takes(kernel, member, lanes)) {
+                Some(last) => {
+                    last.members = &members[at - last.members.len()..=at];
+                    last.lanes = last.lanes.min(lanes);
+                }
+                None => nests.push(Self { members: &members[at..=at], rows: 1, lanes, copies: 1 }),
+            }
+        }
+        for nest in &mut nests {
+            nest.rows = nest.best_rows(kernel, most_rows);
+            nest.copies = nest.best_copies(kernel);
+        }
+        nests
+    }
+
+    /// The runs of nests whose turns have equally many rows. Each of those goes through a block's step by
+    /// itself, so that it reads a row while that is still in the first cache.
+    pub(super) fn bands<'n>(nests: &'n [Self]) -> impl Iterator<Item = &'n [Self]> {
+        nests.chunk_by(|a, b| a.rows == b.rows)
+    }
+
+    /// Whether one of its stages computes `image`.
+    pub(super) fn computes(&self, kernel: &FusedKernel<'_>, image: ImageId) -> bool {
+        self.members.iter().any(|member| kernel.context.graph[image].producer == Some(member.id))
+    }
+
+    /// The simpler body of its stage, if that has a loop of its own.
+    pub(super) fn interior<'k>(&self, kernel: &FusedKernel<'k>) -> Option<&'k Interior> {
+        interior(kernel, &self.members[0])
+    }
+
+    /// A member's `body` for one turn on vectors of `lanes`. Its results come by vector, and in that by row.
+    pub(super) fn turn(
+        &self,
+        kernel: &FusedKernel<'_>,
+        (member, body): (&Member, &Body),
+        lanes: u32,
+    ) -> Body {
+        let body = adapted(kernel, member, body, self.rows);
+        let is_vector_unit = kernel.context.target == Target::Cpu && lanes > 1;
+        let body = if is_vector_unit { with_own_exponentials(&body) } else { body };
+        side_by_side(&body, self.copies, lanes)
+    }
+
+    fn takes(&self, kernel: &FusedKernel<'_>, next: &Member, lanes: u32) -> bool {
+        let graph = kernel.context.graph;
+        let is_plain = |member: &Member| {
+            let stage = &graph[member.id];
+            !stage.is_sink()
+                && !kernel.fused.group.gathers_in(stage)
+                && interior(kernel, member).is_none()
+        };
+        let (own, others): (Vec<&Input>, Vec<_>) =
+            graph[next.id].inputs.iter().partition(|input| self.computes(kernel, input.image));
+        let is_light = |members: &[Member]| {
+            let each = members.iter().map(|member| graph[member.id].body.operation_count());
+            each.sum::<usize>() <= FEW_OPERATIONS
+        };
+        let lanes_suit = match lanes.cmp(&self.lanes) {
+            std::cmp::Ordering::Less => is_light(self.members),
+            std::cmp::Ordering::Equal => true,
+            std::cmp::Ordering::Greater => is_light(std::slice::from_ref(next)),
+        };
+        is_plain(&self.members[0])
+            && is_plain(next)
+            && next.halo == self.members[0].halo
+            && own.iter().all(|input| input.is_pixel())
+            && (!own.is_empty() || others.iter().all(|input| input.reach.is_point()))
+            && lanes_suit
+    }
+
+    fn best_rows(&self, kernel: &FusedKernel<'_>, most: u32) -> u32 {
+        let FusedKernel { context, fused, .. } = kernel;
+        // What leaves the kernel from a halo is stored or not by single vectors.
+        let is_single = |member: &Member| {
+            let stage = &context.graph[member.id];
+            stage.is_sink()
+                || fused.group.gathers_in(stage)
+                || (!member.halo.is_point() && !kernel.stores(member).is_empty())
+        };
+        let stages = || self.members.iter().map(|member| &context.graph[member.id]);
+        let looks_down = stages().flat_map(|stage| &stage.inputs).any(|it| it.reach.along() > 0);
+        if !looks_down || self.members.iter().any(is_single) {
+            return 1;
+        }
+        let nodes: usize =
+            stages().map(|stage| stage.body.operation_count() + stage.body.taps().count()).sum();
+        let cost = |rows: u32| {
+            let each = self.members.iter().map(|member| {
+                turn_cost(&adapted(kernel, member, usual_body(kernel, member), rows))
+            });
+            each.sum::<f64>() / f64::from(rows)
+        };
+        let (mut rows, mut least) = (1, cost(1));
+        while 2 * rows <= most
+            && 2 * rows as usize * nodes <= MOST_NODES
+            && let doubled = cost(2 * rows)
+            && doubled <= MOST_OF_THE_COST * least
+        {
+            (rows, least) = (2 * rows, doubled);
+        }
+        rows
+    }
+
+    fn best_copies(&self, kernel: &FusedKernel<'_>) -> u32 {
+        let FusedKernel { context, fused, .. } = kernel;
+        let vector = fused.shape.vector;
+        let has_chain = |member: &Member| cpu::is_long_chain(context.usual_body(member.id));
+        let mut copies = match context.target {
+            _ if context.graph[self.members[0].id].is_sink() => 1,
+            Target::Cpu if !self.members.iter().any(has_chain) => {
+                let asked = vector / cpu::full_lanes(context, &fused.group).min(granule(kernel));
+                let waits = |member: &Member| cpu::has_functions(context.usual_body(member.id));
+                let has_room = (vector / self.lanes).is_multiple_of(2);
+                if asked == 1 && has_room && self.members.iter().any(waits) { 2 } else { asked }
+            }
+            _ => vector / self.lanes,
+        };
+        while self.rows > 1 && copies * self.rows > CHAINS && copies % 2 == 0 {
+            copies /= 2;
+        }
+        copies
+    }
+}
+
+/// The power of two at whose multiples all vectors of a kernel start.
+pub(super) fn granule(kernel: &FusedKernel<'_>) -> u32 {
+    1 << kernel.fused.shape.vector.trailing_zeros()
+}
+
+/// As many as fill a CPU's cache line.
+fn lanes(kernel: &FusedKernel<'_>, member: &Member) -> u32 {
+    let FusedKernel { context, fused, .. } = kernel;
+    let (stage, lanes) = (&context.graph[member.id], fused.shape.lanes());
+    if context.target != Target::Cpu || lanes < MAX_LANES || stage.is_sink() {
+        return lanes;
+    }
+    let of = |body| widest_lanes(&adapted(kernel, member, body, 1));
+    let has_wide_edges = interior(kernel, member).is_none() || of(&stage.body).is_some();
+    let widest = of(usual_body(kernel, member)).filter(|_| has_wide_edges).unwrap_or(lanes);
+    widest.min(cpu::full_lanes(context, &fused.group)).min(granule(kernel))
+}
+
+fn interior<'k>(kernel: &FusedKernel<'k>, member: &Member) -> Option<&'k Interior> {
+    let whole = kernel.context.graph[member.id].body.operation_count();
+    let pays = |interior: &&Interior| {
+        interior.margin.across() > 0 || interior.body.operation_count() + LEAST_SAVING < whole
+    };
+    kernel.context.interior(member.id).filter(pays)
+}
+
+fn usual_body<'k>(kernel: &FusedKernel<'k>, member: &Member) -> &'k Body {
+    interior(kernel, member).map_or(&kernel.context.graph[member.id].body, |inner| &inner.body)
+}
+
+/// A member's `body` for one vector in each of so many rows.
+fn adapted(kernel: &FusedKernel<'_>, member: &Member, body: &Body, rows: u32) -> Body {
+    let FusedKernel { context, fused, .. } = kernel;
+    let (stage, shape) = (&context.graph[member.id], fused.shape);
+    let body = jammed(body, rows, context.schedule.math(stage) == Math::Fast);
+    let first_row = shape.rows.is_multiple_of(rows).then_some((member.halo.down, rows));
+    let body = with_fixed_phases(context.graph, stage, &body, (shape.lanes(), first_row));
+    // A GPU's registers hold one lane each, and a gather gives whole words.
+    match context.target == Target::Cpu && shape.lanes() > 1 && !fused.group.gathers_in(stage) {
+        true => narrowed(&body, |tap| context.range(stage, tap.input)),
+        false => body,
+    }
+}
