@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use stencl::designs::akaze;
 use stencl::host::{Device, Inputs, Options, Outputs, Program, Stream, TaskResult};
-use stencl::{Size, Target};
+use stencl::{Bindings, Frame, Size, Target};
 
 const SIZE: Size = Size::new(1920, 1080);
 const ROUNDS: usize = 5;
 
 fn main() -> TaskResult {
+    stencl::host::compile_in_helpers();
     let arguments: Vec<_> = std::env::args().filter(|word| word != "--bench").collect();
     let [_, picture, device, frames, in_flight, settings @ ..] = &arguments[..] else {
         return Err("give PICTURE gpu|cpu FRAMES IN_FLIGHT [KEY=VALUE]…".into());
@@ -31,6 +32,13 @@ fn main() -> TaskResult {
     let tiled =
         |at| picture[(at % SIZE.width % picture.width(), at / SIZE.width % picture.height())][0];
     let pixels: Vec<_> = (0..SIZE.width * SIZE.height).map(tiled).collect();
+    let src = Frame::from_pixels(SIZE, &pixels);
+    let timer = programs[0].timer(&Bindings::new().input("src", &src))?;
+    let fastest = timer.time(21)?.into_iter().min().unwrap_or_default();
+    let [alone, queued] = [fastest, timer.back_to_back(100)?].map(|time| 1.0 / time.as_secs_f64());
+    println!("the kernels alone: {alone:.1} frames/s by their own time, {queued:.1} back to back");
+    drop(timer);
+
     let (mut rates, mut found) = (Vec::new(), 0);
     for _ in 0..ROUNDS {
         let pixels = pixels.clone();

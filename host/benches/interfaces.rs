@@ -20,6 +20,7 @@ type Frames = Vec<(String, Frame)>;
 type Action<'a> = Box<dyn Fn() -> Result<(), Error> + 'a>;
 
 fn main() -> TaskResult {
+    compile_in_helpers();
     let arguments: Vec<_> = env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let [device, sizes, paths @ ..] = &arguments[..] else {
         return Err("give DEVICE SIZE[,SIZE]… MANIFEST…".into());
@@ -33,8 +34,10 @@ fn main() -> TaskResult {
     for path in paths {
         let manifest = read_manifest(path)?;
         let source = fs::read_to_string(Path::new(path).with_file_name(&manifest.source))?;
+        let start = Instant::now();
         let program = Program::from_source(&device, &manifest, &source)?;
-        for size in sizes.split(',') {
+        eprintln!("`{}` was built in {:.2?}", manifest.design, start.elapsed());
+        for size in sizes.split_terminator(',') {
             let times = measure(&program, size.parse()?)?;
             let cells = times.map(|seconds| format!("{:.3}", seconds * 1e3)).join(" | ");
             println!("| `{}` | {size} | {cells} |", manifest.design);

@@ -23,12 +23,19 @@ const EXTENSION: &str = "program";
 #[derive(Clone, Debug)]
 pub struct Cache {
     folder: PathBuf,
+    is_only_for_speed: bool,
 }
 
 impl Cache {
     /// A cache in `folder`, which is made when it is first needed.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into() }
+        Self { folder: folder.into(), is_only_for_speed: false }
+    }
+
+    /// The same, but left out for a runtime that is faster without it, as PoCL is.
+    #[must_use]
+    pub fn only_where_faster(self) -> Self {
+        Self { is_only_for_speed: true, ..self }
     }
 
     /// [`Program::from_source`], without the compile if the same was built before.
@@ -51,7 +58,8 @@ impl Cache {
     ) -> Result<Program, Error> {
         let Manifest { design, build_options, .. } = manifest;
         // An included file could change unseen, and an emulator's stream ports are files of this run.
-        if source.contains("#include") || !manifest.streams.is_empty() {
+        let cannot = source.contains("#include") || !manifest.streams.is_empty();
+        if cannot || (self.is_only_for_speed && device.vendor().has_better_cache) {
             return Program::from_source_with_progress(device, manifest, source, progress);
         }
         let mut build = || Module::of_design(device, manifest, source, &mut progress);

@@ -12,7 +12,7 @@ use crate::error::bail;
 use crate::io_files::IoFiles;
 use crate::launch::Launch;
 use crate::workspace::Workspace;
-use crate::{Error, ErrorKind, Program, transfers};
+use crate::{Error, ErrorKind, Program, pages, transfers};
 
 /// Output ports by name, each with room for its pixels.
 pub(crate) type Places<'n, 'b> = [(&'n str, &'b mut [u8])];
@@ -96,6 +96,8 @@ impl<'a> Given<'a> {
         let (ports, blank) = (self.outputs(), |port: &Buffer| self.blank(port));
         let frames = ports.iter().map(blank).collect::<Result<Vec<_>, _>>();
         let mut frames = frames.map_err(|error| self.does_not_fit(error))?;
+        let images = ports.iter().zip(&mut frames).filter(|(port, _)| port.count.is_none());
+        images.for_each(|(_, frame)| pages::prefer_huge(frame.bytes_mut()));
         let names = ports.iter().map(|port| &*port.name);
         let sizes = run(&mut Vec::from_iter(names.zip(frames.iter_mut().map(Frame::bytes_mut))))?;
         let cut = |((port, frame), size): ((Buffer, Frame), Size)| match port.count {

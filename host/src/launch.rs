@@ -329,7 +329,7 @@ fn enqueue(
     holds: bool,
 ) -> Result<Events, Error> {
     let purpose = format_args!("to run kernel `{}`", call.entry.name);
-    if holds && after.is_empty() && queue.spares_events {
+    if holds && queue.spares_events && !after.iter().any(|event| queue.must_name(event)) {
         // SAFETY: the arguments are set, and the kernel stays locked.
         unsafe { queue.run_unobserved(kernel, &call.range) }.doing(purpose)?;
         return Ok(Events::new());
@@ -337,7 +337,7 @@ fn enqueue(
     // SAFETY: as above.
     let event = unsafe { queue.run(kernel, &call.range, after) };
     let purpose = purpose.to_string().into();
-    if holds { Queue::hold(event, purpose) } else { queue.submit(event, purpose) }
+    if holds { queue.hold(event, purpose) } else { queue.submit(event, purpose) }
 }
 
 /// Refuses a work-group that is larger than the device's, in all or along one axis.

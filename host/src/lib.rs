@@ -24,11 +24,13 @@ mod control;
 mod controller;
 mod convergence;
 mod copy;
+mod cores;
 mod device;
 mod device_kind;
 mod elements;
 mod embed;
 mod error;
+mod helpers;
 mod history;
 mod io_files;
 mod job;
@@ -39,6 +41,7 @@ mod module;
 #[cfg(test)]
 mod mutants;
 mod once;
+mod pages;
 mod parts;
 mod pool;
 #[cfg(target_os = "linux")]
@@ -46,6 +49,7 @@ mod pool;
 pub mod process;
 mod program;
 mod rounds;
+mod staging;
 mod stream;
 mod transfers;
 mod vendor;
@@ -59,6 +63,7 @@ pub use device::{Device, devices, runtime_faults};
 pub use device_kind::DeviceKind;
 pub use embed::{embedded, embedded_binary, rust_module};
 pub use error::{Error, ErrorKind};
+pub use helpers::compile_in_helpers;
 pub use history::History;
 pub use kernel::{Arguments, Kernel, Shape, Signature, Version};
 #[doc(hidden)]

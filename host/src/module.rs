@@ -64,16 +64,20 @@ impl Module {
         Ok(Self::new(device, vec![compile(device, name, source, options)?]))
     }
 
-    /// What the runtime would take in place of each program's source.
+    /// Loads a binary for each of its programs.
+    pub fn from_binaries(
+        device: &Device,
+        name: &str,
+        images: &[&[u8]],
+        options: &[String],
+    ) -> Result<Arc<Self>, Error> {
+        let programs = images.iter().map(|image| load(device, name, image, options));
+        Ok(Self::new(device, programs.collect::<Result<_, _>>()?))
+    }
+
+    /// The reverse.
     pub fn binaries(&self) -> Result<Vec<Vec<u8>>, Error> {
-        let image = |raw: &RawProgram| match compiling(|| raw.get_binaries())
-            .doing("to give the program's binary")?
-            .pop()
-        {
-            Some(image) if !image.is_empty() => Ok(image),
-            _ => bail!(Unsupported, "{} does not give out binaries", self.device),
-        };
-        self.programs.iter().map(image).collect()
+        self.programs.iter().map(|program| binary(&self.device, program)).collect()
     }
 
     /// The kernel called `name`, if it takes that many parameters and fits the device.
@@ -183,6 +187,14 @@ fn build(
         return Err(Error::build(name, device.name(), ClError(status), log.unwrap_or_default()));
     }
     Ok(raw)
+}
+
+/// What the runtime would take in place of a program's source.
+pub(crate) fn binary(device: &Device, program: &RawProgram) -> Result<Vec<u8>, Error> {
+    match compiling(|| program.get_binaries()).doing("to give the program's binary")?.pop() {
+        Some(image) if !image.is_empty() => Ok(image),
+        _ => bail!(Unsupported, "{device} does not give out binaries"),
+    }
 }
 
 /// Runs a runtime's compiler. PoCL lets C++'s `bad_alloc` escape with its locks held, so releasing

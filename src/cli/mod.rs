@@ -35,6 +35,13 @@ pub fn command_line(designs: Vec<Design>) -> ExitCode {
     notice::listen(report::show);
     let outcome = match CommandLine::try_parse() {
         Ok(CommandLine { command }) => {
+            // A sweep compiles many points at once already.
+            if matches!(
+                command,
+                Command::Run(_) | Command::Verify(_) | Command::Bench(_) | Command::Demo(_)
+            ) {
+                stencl_host::compile_in_helpers();
+            }
             // These only wait for a vendor's compiler, whose words are its own.
             #[cfg(target_os = "linux")]
             if !matches!(command, Command::Build(_) | Command::BuildJob(_))

@@ -203,5 +203,6 @@ pub(super) fn board_target(design: &Design) -> Option<Target> {
 
 /// The cache of OpenCL programs, unless the user wants none.
 pub(crate) fn user_cache() -> Option<Cache> {
-    cache::folder().map(Cache::new)
+    let cache = Cache::new(cache::folder()?);
+    Some(if cache::is_named() { cache } else { cache.only_where_faster() })
 }

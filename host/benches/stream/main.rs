@@ -2,6 +2,7 @@
 //!
 //! `cargo bench -p stencl-host --bench stream -- MANIFEST DEVICE FOLDER [FRAMES] [ROUNDS]`, with the
 //! manifest of a design from `u8` to `u8` in one kernel, `gpu` or `cpu`, and a folder for two videos.
+//! With `-` for that folder it times only the stream with no I/O.
 
 #![expect(unsafe_code, reason = "the baseline calls OpenCL by hand")]
 
@@ -52,6 +53,9 @@ fn main() -> TaskResult {
     let bench =
         Bench { context: by_hand::open(device)?, device: device.clone(), manifest, source, frames };
 
+    if folder == "-" {
+        return bench.compare("no I/O", (None, None), rounds);
+    }
     let folder = tempfile::tempdir_in(folder)?;
     let [from, to] = ["in.yuv", "out.yuv"].map(|name| folder.path().join(name));
     let mut video = vec![0; FRAME_BYTES * frames.min(FRAMES_ON_DISK)];

@@ -7,7 +7,7 @@ use opencl3::event::Event as RawEvent;
 use opencl3::types::{CL_NON_BLOCKING, cl_event};
 use stencl_manifest::Layout;
 
-use super::queue::{checked, handles, list};
+use super::queue::{checked, list};
 use super::{Commands, Event, Events, Memory, Queue};
 use crate::Error;
 use crate::error::Doing;
@@ -106,7 +106,7 @@ impl Queue {
         transfers: impl IntoIterator<Item = Transfer<'a>>,
         after: &[&Event],
     ) -> Result<Events, Error> {
-        let (mut transfers, mut after) = (transfers.into_iter().peekable(), handles(after));
+        let (mut transfers, mut after) = (transfers.into_iter().peekable(), self.handles(after));
         let mut events = Events::new();
         while let Some(transfer) = transfers.next() {
             let is_observed = !self.spares_events || transfers.peek().is_none();

@@ -6,11 +6,15 @@ use std::ops::Deref;
 use opencl3::event::{Event as RawEvent, release_event};
 
 /// A command that has been enqueued.
-pub(crate) struct Event(ManuallyDrop<RawEvent>);
+pub(crate) struct Event {
+    raw: ManuallyDrop<RawEvent>,
+    /// The address of its queue.
+    pub(super) queue: usize,
+}
 
 impl Event {
-    pub(super) fn new(raw: RawEvent) -> Self {
-        Self(ManuallyDrop::new(raw))
+    pub(super) fn new(raw: RawEvent, queue: usize) -> Self {
+        Self { raw: ManuallyDrop::new(raw), queue }
     }
 }
 
@@ -18,7 +22,7 @@ impl Deref for Event {
     type Target = RawEvent;
 
     fn deref(&self) -> &RawEvent {
-        &self.0
+        &self.raw
     }
 }
 

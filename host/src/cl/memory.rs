@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
+use std::ops::Range;
 use std::ptr;
 use std::sync::{Arc, OnceLock};
 
@@ -14,7 +15,7 @@ use stencl_manifest::{AlignedBytes, Bank};
 use super::Fence;
 use super::Reservation;
 use crate::error::{Doing, bail};
-use crate::{Device, DeviceKind, Error};
+use crate::{Device, DeviceKind, Error, pages};
 
 /// A buffer in a device's memory.
 pub(crate) struct Memory {
@@ -60,6 +61,7 @@ impl Memory {
         let reservation = reserve(device, bytes)?;
         let heap = AlignedBytes::try_zeroed(bytes).ok_or_else(|| Error::no_host_memory(bytes))?;
         let mut heap = Box::new(heap);
+        pages::prefer_huge(&mut heap);
         let own: *mut [u8] = &raw mut **heap;
         // SAFETY: the pointer is to so many bytes, which live until the runtime has done with them.
         let buffer = unsafe { create(device, bytes, CL_MEM_USE_HOST_PTR, own.cast()) }?;
@@ -84,6 +86,15 @@ impl Memory {
         (device.kind() == DeviceKind::Cpu
             && device.raw().mem_base_addr_align().is_ok_and(is_aligned))
         .then(make)
+    }
+
+    /// A buffer that is these `bytes` of this one. Their fences know nothing of each other.
+    pub fn part(&self, bytes: Range<usize>) -> Result<Self, Error> {
+        // SAFETY: OpenCL checks the range, and keeps the whole for as long as the part.
+        let buffer =
+            unsafe { self.buffer.create_sub_buffer(CL_MEM_READ_WRITE, bytes.start, bytes.len()) };
+        let buffer = buffer.doing("to divide a buffer")?;
+        Ok(Self::of(&self.device, buffer, Reservation::on_device(&self.device, 0)?))
     }
 
     fn of(device: &Device, buffer: Buffer<u8>, _reservation: Reservation) -> Self {

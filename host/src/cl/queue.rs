@@ -45,7 +45,7 @@ impl Queue {
         range: &Range,
         after: &[&Event],
     ) -> opencl3::Result<RawEvent> {
-        let ((global, local), after) = (sizes(range), handles(after));
+        let ((global, local), after) = (sizes(range), self.handles(after));
         // SAFETY: each size has three entries or is null, and the caller answers for the arguments.
         unsafe {
             self.raw.enqueue_nd_range_kernel(kernel.get(), 3, ptr::null(), global, local, &after)
@@ -98,19 +98,20 @@ impl Queue {
     ) -> Result<Events, Error> {
         static ORIGIN: Extent = [0; 3];
         let (from, mut to) = (from.alias(), ManuallyDrop::new(Image::new(to.handle())));
-        let (origin, region, after) = (ORIGIN.as_ptr(), region.as_ptr(), handles(after));
+        let (origin, region, after) = (ORIGIN.as_ptr(), region.as_ptr(), self.handles(after));
         // SAFETY: both arrays have three entries, and OpenCL checks them against both sizes.
         let event = unsafe {
             self.raw.enqueue_copy_buffer_to_image(&from, &mut to, offset, origin, region, &after)
         };
-        Self::hold(event, "to copy a batch to an image".into())
+        self.hold(event, "to copy a batch to an image".into())
     }
 
-    /// Fills the first so many `bytes` of a buffer with zeros, on the device.
-    pub fn clear(&self, to: &Memory, bytes: usize) -> Result<(), Error> {
+    /// Starts to fill the first so many `bytes` of a buffer with zeros, on the device.
+    pub fn clear(&self, to: &Memory, bytes: usize) -> Result<Commands, Error> {
         // A wider pattern is faster.
         let zeros = &[0u8; 16][..1 << bytes.trailing_zeros().min(4)];
         let enqueue = |after: &[&Event]| {
+            let after = self.handles(after);
             // SAFETY: OpenCL copies the pattern, and checks the buffer's size.
             let event = unsafe {
                 cl3::command_queue::enqueue_fill_buffer(
@@ -121,12 +122,22 @@ impl Queue {
                     0,
                     bytes,
                     after.len() as u32,
-                    list(&handles(after)),
+                    list(&after),
                 )
             };
             self.submit(event.map(RawEvent::new).map_err(Into::into), "to clear a buffer".into())
         };
-        Commands::start(&[(to.fence.clone(), true)], enqueue)?.wait()
+        Commands::start(&[(to.fence.clone(), true)], enqueue)
+    }
+
+    /// Whether a command on this queue has to name `event` to follow it.
+    pub fn must_name(&self, event: &Event) -> bool {
+        !self.spares_events || event.queue != self.raw.get().addr()
+    }
+
+    /// Those of `events` that it has to name.
+    pub(super) fn handles(&self, events: &[&Event]) -> Vec<cl_event> {
+        events.iter().filter(|event| self.must_name(event)).map(|event| event.get()).collect()
     }
 
     /// Waits until all its commands have ended, well or not.
@@ -140,15 +151,19 @@ impl Queue {
         event: opencl3::Result<RawEvent>,
         purpose: Arc<str>,
     ) -> Result<Events, Error> {
-        Self::hold(event, purpose).inspect(|_| {
+        self.hold(event, purpose).inspect(|_| {
             // If this fails, so does the wait, which must happen either way.
             _ = self.raw.flush();
         })
     }
 
     /// The same for a command that only the next one on its queue waits for, which will send both.
-    pub fn hold(event: opencl3::Result<RawEvent>, purpose: Arc<str>) -> Result<Events, Error> {
-        Ok(vec![(Event::new(event.doing(&purpose)?), purpose)])
+    pub fn hold(
+        &self,
+        event: opencl3::Result<RawEvent>,
+        purpose: Arc<str>,
+    ) -> Result<Events, Error> {
+        Ok(vec![(Event::new(event.doing(&purpose)?, self.raw.get().addr()), purpose)])
     }
 }
 
@@ -163,10 +178,6 @@ pub(super) fn checked(status: Option<cl_int>) -> opencl3::Result<()> {
 /// The global and the local size, which is null if the runtime is to choose.
 fn sizes(Range { global, local }: &Range) -> (*const usize, *const usize) {
     (global.as_ptr(), local.as_ref().map_or(ptr::null(), |local| local.as_ptr()))
-}
-
-pub(super) fn handles(events: &[&Event]) -> Vec<cl_event> {
-    events.iter().map(|event| event.get()).collect()
 }
 
 /// OpenCL wants a null for a list of no events.

@@ -6,13 +6,14 @@
 use std::any::Any;
 use std::collections::{BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 use std::{ptr, thread};
 
 use super::graph::{Cell, Graph, Role, StepId};
 use super::trace::Track;
 use super::{Options, Policy};
+use crate::cores::cores;
 use crate::error::bail;
 use crate::{Device, Error, ErrorKind};
 
@@ -40,10 +41,8 @@ impl Lane {
     }
 
     fn threads(self) -> usize {
-        static CORES: LazyLock<usize> =
-            LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
         // Tasks may block on I/O, so there are a few even on one core.
-        if self == Self::Host { (*CORES).max(4) } else { 1 }
+        if self == Self::Host { cores().max(4) } else { 1 }
     }
 }
 

@@ -12,6 +12,7 @@ use crate::Error;
 use crate::cl::{Extent, HostMemory, Memory, check_allocation};
 use crate::error::bail;
 use crate::pool::Lease;
+use crate::staging::part;
 use crate::transfers::{self, Unpack};
 
 /// The graph already keeps steps apart; the lock proves that to the compiler, for the host's own.
@@ -104,7 +105,11 @@ impl Store {
             let step = DeviceStep {
                 name,
                 lane: Lane::Upload,
-                effort: if layout.is_tight() { Effort::Quick } else { Effort::Padding },
+                effort: if part(&layout, &pools.device).is_some() {
+                    Effort::Quick
+                } else {
+                    Effort::Padding
+                },
                 on_host,
                 on_device,
             };

@@ -5,7 +5,7 @@
 
 use stencl_manifest::{AlignedBytes, Buffer};
 
-use super::plane::Plane;
+use super::side::Side;
 use crate::Error;
 use crate::cl::{Part, Transfer};
 use crate::elements::elements;
@@ -16,9 +16,8 @@ const LEAST_BYTES: usize = 4096;
 
 /// One list of one plane.
 pub(super) struct List {
-    pub plane: usize,
-    /// Its position among the outputs, and that of its count.
-    pub port: usize,
+    /// Its position among the places of the outputs, and that of its count.
+    pub place: usize,
     count: usize,
     entry_bytes: usize,
     capacity_bytes: usize,
@@ -27,14 +26,15 @@ pub(super) struct List {
 }
 
 impl List {
-    /// The lists among the outputs that `ports` start with, for each of so many `planes`.
+    /// The lists among the output `ports`, for each of so many `planes`.
     pub fn all(ports: &[Buffer], planes: usize) -> Vec<Self> {
-        let list = |plane, port: usize| {
+        let list = |plane: usize, port: usize| {
             let Buffer { count, channels, element, extent, .. } = &ports[port];
             let count = ports.iter().position(|other| count.as_ref() == Some(&other.name))?;
             let entry_bytes = *channels as usize * element.bytes();
             let capacity_bytes = extent.columns.at(1) as usize * entry_bytes;
-            Some(Self { plane, port, count, entry_bytes, capacity_bytes, found_bytes: 0 })
+            let [place, count] = [port, count].map(|port| plane * ports.len() + port);
+            Some(Self { place, count, entry_bytes, capacity_bytes, found_bytes: 0 })
         };
         let of_plane = |plane| (0..ports.len()).filter_map(move |port| list(plane, port));
         (0..planes).flat_map(of_plane).collect()
@@ -47,13 +47,13 @@ impl List {
     }
 
     /// Fetches the entries that were not expected.
-    pub fn complete(&mut self, plane: &mut Plane, pools: &Pools) -> Result<(), Error> {
+    pub fn complete(&mut self, outputs: &mut Side, pools: &Pools) -> Result<(), Error> {
         let (fetched, found) =
-            (self.expected_bytes(), elements::<u32>(&plane.outputs[self.count])[0]);
+            (self.expected_bytes(), elements::<u32>(outputs.bytes(self.count))[0]);
         self.found_bytes = (found as usize * self.entry_bytes).min(self.capacity_bytes);
-        let place = &mut plane.outputs[self.port];
-        if let Some(memory) = place.memory.clone().filter(|_| self.found_bytes > fetched) {
-            let (layout, rest) = (place.layout, &mut place[fetched..self.found_bytes]);
+        let block = &mut outputs.blocks[outputs.places[self.place].block];
+        if let Some(memory) = block.memory.clone().filter(|_| self.found_bytes > fetched) {
+            let (layout, rest) = (block.layout, &mut block[fetched..self.found_bytes]);
             pools.downloads()?.transfer(Transfer::down(&memory, Part::At(fetched), rest))?;
             layout.mend_bools(rest);
         }

@@ -4,6 +4,7 @@ mod frame;
 mod lists;
 mod monitor;
 mod plane;
+mod side;
 mod slot;
 mod slot_pool;
 

@@ -1,15 +1,14 @@
-//! One plane of one frame in flight: its ports' memory, and the launches that are prepared on that.
+//! The launches that are prepared for one plane of one frame in flight.
 
-use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
 use stencl_manifest::{Bindings, Buffer, Feedback, Layout, Scalar, Size, Turn};
 
 use crate::carried::{self, Kept, Start};
-use crate::cl::{HostMemory, Memory};
+use crate::cl::Memory;
 use crate::control::{Role, ports};
 use crate::launch::Launch;
-use crate::pool::{Lease, Pools};
+use crate::pool::Pools;
 use crate::workspace::Memories;
 use crate::{Error, Program, transfers};
 
@@ -22,9 +21,8 @@ pub(super) fn ports_with(program: &Program, role: Role) -> Vec<Buffer> {
 
 pub(super) struct Plane {
     size: Size,
-    /// One for each of [`ports_with`] that role.
-    pub inputs: Vec<Place>,
-    pub outputs: Vec<Place>,
+    /// The buffers of its ports, by name.
+    ports: Vec<(String, Arc<Memory>)>,
     /// Other slots may have the same.
     scratch: Arc<Mutex<Memories>>,
     /// The last two, since what frames leave for each other takes turns between two places.
@@ -44,51 +42,18 @@ pub(super) struct Run {
     pub starts: Vec<(Start, Layout, Arc<Memory>)>,
 }
 
-/// One port's bytes on the host, and its buffer if any kernel takes it.
-pub(super) struct Place {
-    port: String,
-    /// What a trace calls its transfer.
-    pub name: Arc<str>,
-    pub layout: Layout,
-    pub memory: Option<Arc<Memory>>,
-    /// With none, the host works in the buffer itself.
-    pinned: Option<Lease<HostMemory>>,
-}
-
 impl Plane {
-    /// Takes the device memory of the ports of the plane with this `number`.
     pub fn new(
-        program: &Program,
-        (number, size): (usize, Size),
+        size: Size,
+        ports: Vec<(String, Arc<Memory>)>,
         scratch: Arc<Mutex<Memories>>,
-    ) -> Result<Self, Error> {
-        program.check_size(size, &[])?;
-        let side = |role, verb| {
-            let place = |port: Buffer| {
-                let layout = program.layout(&port, size, &[]);
-                let new = || Memory::new(program.device(), layout.bytes(), layout.bank);
-                let memory = program.needs(&port).then(new).transpose()?.map(Arc::new);
-                let name = format!("{verb} {} {number}", port.name).into();
-                Ok(Place { port: port.name, name, layout, memory, pinned: None })
-            };
-            ports_with(program, role).into_iter().map(place).collect::<Result<_, Error>>()
-        };
-        let (inputs, outputs) = (side(Role::In, "upload")?, side(Role::Out, "download")?);
-        Ok(Self { size, inputs, outputs, scratch, prepared: Vec::new() })
+    ) -> Self {
+        Self { size, ports, scratch, prepared: Vec::new() }
     }
 
-    /// Takes its host memory. A GPU allocates a buffer only when it is first used, so each is cleared now.
-    pub fn pin(&mut self, program: &Program, pools: &Pools) -> Result<(), Error> {
+    /// Takes its scratch, and clears that so that a GPU allocates it now.
+    pub fn take_scratch(&self, program: &Program, pools: &Pools) -> Result<(), Error> {
         let can_clear = program.device().is_gpu_or_cpu();
-        for Place { layout, memory, pinned, .. } in self.inputs.iter_mut().chain(&mut self.outputs)
-        {
-            if !layout.is_tight() || memory.as_ref().and_then(|memory| memory.heap()).is_none() {
-                *pinned = Some(pools.host(layout.tight_bytes())?);
-            }
-            if let Some(memory) = memory.as_ref().filter(|_| can_clear) {
-                transfers::clear(layout, pools, memory)?;
-            }
-        }
         let mut scratch = self.scratch.lock().expect("no launch panics");
         for (position, layout) in scratch_of(program, self.size).filter(|_| can_clear) {
             if let (memory, true) = scratch.get(program.device(), position, layout)? {
@@ -138,15 +103,16 @@ impl Plane {
         program.check_size(self.size, arguments)?;
         let (mut scratch, mut ends) =
             (self.scratch.lock().expect("no launch panics"), carried.iter());
-        let memory = |(position, buffer): (usize, &Buffer)| {
-            let mut places = self.inputs.iter().chain(&self.outputs);
-            match places.find(|place| place.port == buffer.name) {
-                Some(place) => Ok(place.memory.clone().expect("a kernel takes it")),
-                None if is_end(&buffer) => Ok(ends.next().expect("each was placed").clone()),
-                None => {
-                    let layout = program.layout(buffer, self.size, arguments);
-                    Ok(scratch.get(program.device(), position, layout)?.0)
-                }
+        let memory = |(position, buffer): (usize, &Buffer)| match self
+            .ports
+            .iter()
+            .find(|(name, _)| *name == buffer.name)
+        {
+            Some((_, memory)) => Ok(memory.clone()),
+            None if is_end(&buffer) => Ok(ends.next().expect("each was placed").clone()),
+            None => {
+                let layout = program.layout(buffer, self.size, arguments);
+                Ok(scratch.get(program.device(), position, layout)?.0)
             }
         };
         let memories = program.buffers().enumerate().map(memory);
@@ -168,34 +134,4 @@ pub(super) fn scratch_of(program: &Program, size: Size) -> impl Iterator<Item = 
     };
     let own = program.buffers().enumerate().filter(move |(_, buffer)| is_own(buffer));
     own.map(move |(position, buffer)| (position, program.layout(buffer, size, &[])))
-}
-
-impl Place {
-    fn heap(&self) -> *mut [u8] {
-        let heap = self.memory.as_ref().and_then(|memory| memory.heap());
-        heap.expect("a place that is not pinned is on the heap")
-    }
-}
-
-/// Its slot lets nobody at the bytes while any of its commands is under way.
-impl Deref for Place {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match &self.pinned {
-            Some(pinned) => pinned,
-            // SAFETY: `memory` keeps the heap allocated, and is no other place's.
-            None => unsafe { &*self.heap() },
-        }
-    }
-}
-
-impl DerefMut for Place {
-    fn deref_mut(&mut self) -> &mut [u8] {
-        match self.pinned {
-            Some(ref mut pinned) => pinned,
-            // SAFETY: as for `deref`.
-            None => unsafe { &mut *self.heap() },
-        }
-    }
 }

@@ -11,13 +11,15 @@ use stencl_manifest::{Bindings, Buffer, Carry, Manifest, Size};
 use super::frame::{Inputs, Outputs};
 use super::lists::List;
 use super::monitor::{Monitor, Step};
-use super::plane::{Place, Plane, Run, ports_with, scratch_of};
+use super::plane::{Plane, Run, ports_with, scratch_of};
+use super::side::Side;
 use crate::carried::Kept;
 use crate::cl::{Commands, Queue, Transfer};
 use crate::control::{Lane, Role, ports};
 use crate::error::bail;
 use crate::launch::Route;
 use crate::pool::Pools;
+use crate::staging::part;
 use crate::transfers::{self, Unpack};
 use crate::workspace::Memories;
 use crate::{Error, ErrorKind, Program, TaskResult};
@@ -35,6 +37,7 @@ pub(super) struct Common {
     pools: Pools,
     sizes: Vec<Size>,
     inputs: Vec<Buffer>,
+    outputs: Vec<Buffer>,
     /// What a writer sees: the output ports, and then the input ports.
     shown: Vec<Buffer>,
     /// What each frame leaves on the device for the next, for each plane.
@@ -52,9 +55,11 @@ pub(super) struct Slot {
     /// Dropped, and so waited for, before all that they use.
     steps: Vec<Step>,
     runs: Vec<Run>,
-    /// For each output of each plane.
+    /// For each block of the outputs.
     unpacks: Vec<Unpack>,
     planes: Vec<Plane>,
+    inputs: Side,
+    outputs: Side,
     lists: Vec<List>,
     pub common: Arc<Common>,
     index: u64,
@@ -87,14 +92,15 @@ impl Common {
         };
         let is_shared = !is_in_line || scratch.saturating_mul(slots as u64) > room;
         let history = |_| Carry::new(feedback, buffers, |_| Ok::<_, Error>(Kept::default()));
-        let inputs = ports_with(program, Role::In);
+        let [inputs, outputs] = [Role::In, Role::Out].map(|role| ports_with(program, role));
         Ok(Self {
             program: program.clone(),
             design: manifest.design.as_str().into(),
             pools: Pools::new(device, monitor.is_timed),
             monitor,
             sizes: sizes.to_vec(),
-            shown: [&ports_with(program, Role::Out)[..], &inputs].concat(),
+            shown: [&outputs[..], &inputs].concat(),
+            outputs,
             inputs,
             histories: sizes.iter().map(history).collect::<Result<_, _>>()?,
             scratch: is_shared.then(|| sizes.iter().map(|_| Arc::default()).collect()),
@@ -106,19 +112,28 @@ impl Common {
 impl Slot {
     /// Takes the device memory of its ports.
     pub fn new(device: usize, common: &Arc<Common>) -> Result<Self, Error> {
-        let Common { program, sizes, scratch, shown, monitor, .. } = &**common;
+        let Common { program, sizes, scratch, monitor, is_in_line, .. } = &**common;
+        let inputs = Side::new(program, ("upload", &common.inputs), sizes, *is_in_line)?;
+        let outputs = Side::new(program, ("download", &common.outputs), sizes, *is_in_line)?;
         let plane = |(number, &size): (usize, &Size)| {
+            let sides = [(&common.inputs, &inputs), (&common.outputs, &outputs)].into_iter();
+            let ports =
+                sides.flat_map(|(ports, it)| ports.iter().zip(&it.places[number * ports.len()..]));
+            let ports =
+                ports.filter_map(|(port, it)| Some((port.name.clone(), it.memory.clone()?)));
             let scratch = scratch.as_ref().map_or_else(Arc::default, |all| all[number].clone());
-            Plane::new(program, (number, size), scratch)
+            Plane::new(size, ports.collect(), scratch)
         };
         Ok(Self {
             device,
-            planes: sizes.iter().enumerate().map(plane).collect::<Result<_, _>>()?,
+            planes: sizes.iter().enumerate().map(plane).collect(),
+            inputs,
+            outputs,
             queue: Queue::new(program.device(), monitor.is_timed)?,
             steps: Vec::new(),
             runs: Vec::new(),
             unpacks: Vec::new(),
-            lists: List::all(shown, sizes.len()),
+            lists: List::all(&common.outputs, sizes.len()),
             common: common.clone(),
             index: 0,
             arguments: Bindings::new(),
@@ -129,7 +144,9 @@ impl Slot {
     /// Takes the rest of its memory.
     pub fn pin(&mut self) -> Result<(), Error> {
         let Common { program, pools, .. } = &*self.common;
-        self.planes.iter_mut().try_for_each(|plane| plane.pin(program, pools))
+        self.inputs.pin(pools)?;
+        self.outputs.pin(pools)?;
+        self.planes.iter().try_for_each(|plane| plane.take_scratch(program, pools))
     }
 
     /// Lets `read` fill it with frame `index`, and says whether there was one.
@@ -139,8 +156,7 @@ impl Slot {
         read: impl FnOnce(&mut Inputs) -> TaskResult<bool>,
     ) -> Result<bool, Error> {
         let Common { inputs, sizes, monitor, .. } = &*self.common;
-        let places = self.planes.iter_mut().flat_map(|plane| &mut plane.inputs);
-        let mut frame = Inputs::new(inputs, sizes, places.map(|it| &mut **it).collect(), index);
+        let mut frame = Inputs::new(inputs, sizes, self.inputs.all_mut(), index);
         let more = monitor.perform("read", || read(&mut frame))?.map_err(failure)?;
         (self.index, self.arguments) = (index, frame.arguments);
         Ok(more)
@@ -160,9 +176,8 @@ impl Slot {
     }
 
     fn start(&mut self) -> Result<(), Error> {
-        let Self {
-            queue, steps, runs, unpacks, planes, lists, common, arguments, announce, ..
-        } = self;
+        let Self { queue, steps, runs, unpacks, planes, common, arguments, announce, .. } = self;
+        let (inputs, outputs, lists) = (&self.inputs, &mut self.outputs, &self.lists);
         let Common { program, monitor, pools, is_in_line, .. } = &**common;
         let mut step =
             |name: &Arc<str>, lane, start: &mut dyn FnMut() -> Result<Commands, Error>| {
@@ -182,22 +197,22 @@ impl Slot {
                 .run_frame(|turns| plane.run(program, &arguments, turns).map(|it| runs.push(it)))?;
         }
 
-        for place in planes.iter().flat_map(|plane| &plane.inputs) {
-            let (Some(memory), layout) = (&place.memory, &place.layout) else { continue };
-            let transfer = |part| Transfer::up(place, memory, part);
-            // SAFETY: nobody gets at a place until the slot has finished, or is dropped and has waited.
+        for block in &inputs.blocks {
+            let (Some(memory), layout) = (&block.memory, &block.layout) else { continue };
+            let transfer = |part| Transfer::up(block, memory, part);
+            // SAFETY: nobody gets at a block until the slot has finished, or is dropped and has waited.
             unsafe {
-                match transfers::part(layout, program.device()) {
+                match part(layout, program.device()) {
                     Some(part) if *is_in_line => queue.copy_unobserved(&transfer(part))?,
-                    part => step(&place.name, Lane::Upload, &mut || match part {
+                    part => step(&block.name, Lane::Upload, &mut || match part {
                         Some(part) => pools.uploads()?.start(vec![transfer(part)]),
-                        None => transfers::start_upload(layout, pools, place, memory),
+                        None => transfers::start_upload(layout, pools, block, memory),
                     })?,
                 }
             }
         }
 
-        let is_followed = !planes[0].outputs.is_empty();
+        let is_followed = !outputs.blocks.is_empty();
         let is_alone =
             is_followed && common.scratch.is_none() && program.manifest().feedback.is_empty();
         let route = match is_in_line {
@@ -212,15 +227,13 @@ impl Slot {
         }
 
         let mut downloads = Vec::new();
-        for (number, plane) in planes.iter_mut().enumerate() {
-            for (port, place) in plane.outputs.iter_mut().enumerate() {
-                let list = lists.iter().find(|list| (list.plane, list.port) == (number, port));
-                let (name, bytes) = (place.name.clone(), list.map(List::expected_bytes));
-                // SAFETY: as for the uploads, and the slot keeps what has to outlive the transfer.
-                let (transfer, unpack) = unsafe { place.download(pools, bytes) }?;
-                downloads.push((name, transfer));
-                unpacks.push(unpack);
-            }
+        for (number, block) in outputs.blocks.iter_mut().enumerate() {
+            let list = lists.iter().find(|list| outputs.places[list.place].block == number);
+            let (name, bytes) = (block.name.clone(), list.map(List::expected_bytes));
+            // SAFETY: as for the uploads, and the slot keeps what has to outlive the transfer.
+            let (transfer, unpack) = unsafe { block.download(pools, bytes) }?;
+            downloads.push((name, transfer));
+            unpacks.push(unpack);
         }
         let together = if *is_in_line { downloads.len() } else { 1 };
         let queue = if *is_in_line { queue } else { pools.downloads()? };
@@ -240,10 +253,9 @@ impl Slot {
         if self.runs.drain(..).count() == 0 {
             return Ok(());
         }
-        let places = self.planes.iter_mut().flat_map(|plane| &mut plane.outputs);
-        places.zip(self.unpacks.drain(..)).for_each(|(place, unpack)| unpack.complete(place));
-        let planes = &mut self.planes;
-        self.lists.iter_mut().try_for_each(|list| list.complete(&mut planes[list.plane], pools))
+        let blocks = self.outputs.blocks.iter_mut();
+        blocks.zip(self.unpacks.drain(..)).for_each(|(block, unpack)| unpack.complete(block));
+        self.lists.iter_mut().try_for_each(|list| list.complete(&mut self.outputs, pools))
     }
 
     /// Shows the finished results to the task `name`.
@@ -252,9 +264,13 @@ impl Slot {
         name: &str,
         task: impl FnOnce(&Outputs) -> TaskResult<T>,
     ) -> Result<T, Error> {
-        let Common { shown, sizes, monitor, .. } = &*self.common;
-        let places = self.planes.iter().flat_map(|it| it.outputs.iter().chain(&it.inputs));
-        let outputs = Outputs::new(shown, sizes, places.map(|it| &**it).collect(), self.index);
+        let Common { shown, sizes, monitor, inputs, outputs, .. } = &*self.common;
+        let sides = [(&self.outputs, outputs.len()), (&self.inputs, inputs.len())];
+        let planes = (0..sizes.len()).flat_map(|plane| sides.map(|side| (plane, side)));
+        let places = planes.flat_map(|(plane, (side, ports))| {
+            (0..ports).map(move |port| side.bytes(plane * ports + port))
+        });
+        let outputs = Outputs::new(shown, sizes, places.collect(), self.index);
         outputs.check()?;
         monitor.perform(name, || task(&outputs))?.map_err(failure)
     }
@@ -266,24 +282,6 @@ impl Drop for Slot {
         if !self.runs.is_empty() && self.common.is_in_line {
             self.queue.drain();
         }
-    }
-}
-
-impl Place {
-    /// The download of all of it, or of only its first `bytes`.
-    ///
-    /// # Safety
-    /// As [`Unpack::plan`].
-    unsafe fn download(
-        &mut self,
-        pools: &Pools,
-        bytes: Option<usize>,
-    ) -> Result<(Transfer<'_>, Unpack), Error> {
-        let length = bytes.unwrap_or(self.len());
-        let to = &raw mut self[..length];
-        let Some(from) = &self.memory else { bail!(Unsupported, "a stream has no stream ports") };
-        // SAFETY: the bytes are borrowed with the place, and the caller answers for the rest.
-        unsafe { Unpack::plan(self.layout, pools, from, &mut *to) }
     }
 }
 

@@ -10,6 +10,7 @@ mod forms;
 mod kernels;
 mod loaded;
 mod manifests;
+mod memory;
 mod no_op;
 mod programs;
 mod random_graphs;

@@ -53,7 +53,7 @@ record! { result;
     clEnqueueNDRangeKernel(queue: Word, kernel: Word, axes: u32, offset: Word, global: Word, local: Word, waits: u32, after: Word, event: Word) -> i32
         => "run" [kernel];
     clEnqueueWriteBuffer(queue: Word, buffer: Word, blocks: u32, offset: Word, bytes: Word, host: Word, waits: u32, after: Word, event: Word) -> i32
-        => "write" [buffer, offset, host];
+        => "write" [buffer, offset, host, bytes];
     clEnqueueReadBuffer(queue: Word, buffer: Word, blocks: u32, offset: Word, bytes: Word, host: Word, waits: u32, after: Word, event: Word) -> i32
-        => "read" [buffer, offset, host];
+        => "read" [buffer, offset, host, bytes];
 }

@@ -81,9 +81,14 @@ pub fn assert_migrations_come_first() -> (usize, usize) {
 pub fn assert_transfers_are_aligned() -> BTreeSet<usize> {
     let transfers = calls().into_iter().filter(|(call, _)| call == "write" || call == "read");
     let offset = |(call, words): (String, Vec<usize>)| {
-        let [_, offset, host] = words[..] else { panic!("{words:?}") };
+        let [_, offset, host, _] = words[..] else { panic!("{words:?}") };
         assert_eq!([offset % 64, host % 64], [0, 0], "{call} at {offset}");
         offset
     };
     transfers.map(offset).collect()
+}
+
+/// The bytes that have been read from buffers.
+pub fn bytes_read() -> usize {
+    calls().iter().filter(|(call, _)| call == "read").map(|(_, words)| words[3]).sum()
 }
