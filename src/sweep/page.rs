@@ -8,7 +8,11 @@ use super::table::Table;
 
 const PAGE: &str = include_str!("page/report.html");
 const STYLE: &str = include_str!("page/report.css");
-const SCRIPT: &str = concat!(include_str!("page/plots.js"), include_str!("page/report.js"));
+const SCRIPT: &str = concat!(
+    include_str!("page/words.js"),
+    include_str!("page/plots.js"),
+    include_str!("page/report.js")
+);
 
 #[derive(Serialize)]
 struct Data<'a> {

@@ -65,6 +65,22 @@ fn the_page_shows_the_goal_and_what_meets_it() {
 }
 
 #[test]
+fn the_page_gives_the_command_for_the_best_point_and_for_one_that_is_clicked() {
+    let scratch = Scratch::new();
+    let study = "--board u200 --size 64x48 --set compute_units=2 --vary vector=1,4 burst=8";
+    let line = format!("sweep sobel {study} --goal 60 --out s --json");
+    let (report, page) = (scratch.stencl(&line).succeeds().json(), visit(&scratch));
+    assert_eq!(page["rings"], 1);
+    assert_eq!(page["withLastValue"], json!([points(&report)[1]["id"]]));
+
+    let generate = |line: &str| scratch.stencl(&format!("{line} --json")).succeeds().json();
+    assert_eq!(generate(page["command"].as_str().unwrap())["settings"]["vector"], "1");
+    generate("gen sobel --schedule s/best.toml --out best");
+    assert_eq!(scratch.text("kernels/sobel.cpp"), scratch.text("best/sobel.cpp"));
+    assert_eq!(generate(page["clicked"].as_str().unwrap())["settings"]["vector"], "4");
+}
+
+#[test]
 fn points_with_stream_ports_are_under_no_roof() {
     for (interfaces, roofs) in [("memory,stream", 2), ("stream", 0)] {
         let scratch = Scratch::new();

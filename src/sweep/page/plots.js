@@ -69,7 +69,8 @@ function frame(x, y, labels) {
 
 /**
  * Plots `marks`, each {x, y, kind, label}. The axes also take in the `span`'s marks, which are not
- * drawn. `underlay` gets the two scales, and gives what goes beneath the marks.
+ * drawn. `underlay` gets the two scales, and gives what goes beneath the marks. A mark that
+ * `isChosen` gets a ring, and a click on one calls its `choose`.
  */
 // deno-lint-ignore no-unused-vars
 function scatter(marks, labels, { span = [], isLog = false, underlay = () => [] }) {
@@ -85,10 +86,14 @@ function scatter(marks, labels, { span = [], isLog = false, underlay = () => [] 
     const spots = new Map(own.map((mark) => [[x.at(mark.x), y.at(mark.y)].map(Math.round).join(), mark]));
     return [...spots.values()].map((mark) => {
       const title = `${mark.label}\n${labels[0]} ${number(mark.x)}\n${labels[1]} ${number(mark.y)}`;
-      const circle = { class: kind, cx: x.at(mark.x), cy: y.at(mark.y), r: kind === "front" ? 4.5 : 3 };
-      return svg("circle", circle, svg("title", {}, title));
+      const circle = { class: kind, cx: x.at(mark.x), cy: y.at(mark.y), r: kind === "front" ? 5 : 3.5 };
+      const dot = svg("circle", circle, svg("title", {}, title));
+      dot.addEventListener("click", mark.choose);
+      return dot;
     });
   });
+  const rings = drawable.filter((mark) => mark.isChosen)
+    .map((mark) => svg("circle", { class: "chosen", cx: x.at(mark.x), cy: y.at(mark.y), r: 9 }));
   const attributes = { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": labels.join(" and ") };
-  return svg("svg", attributes, frame(x, y, labels), underlay(x, y), dots);
+  return svg("svg", attributes, frame(x, y, labels), underlay(x, y), dots, rings);
 }

@@ -14,8 +14,16 @@
     cells: texts(all("#points td")),
     strays: all("img, b").length + all("script").length - 3,
     first: listed()[0],
+    command: texts(all("#chosen code"))[0],
+    rings: all("#pareto circle.chosen").length,
   };
   all("#points th button").find((button) => button.textContent === "cycles").click();
   seen.byCycles = listed();
+  const firstKey = all("#values select")[0];
+  firstKey.selectedIndex = firstKey.length - 1;
+  firstKey.dispatchEvent(new Event("change"));
+  seen.withLastValue = listed();
+  all("#points tbody td")[0].click();
+  seen.clicked = texts(all("#chosen code"))[0];
   document.body.textContent = JSON.stringify(seen);
 }
