@@ -107,9 +107,6 @@ pub use stencl_codegen::trace as __private;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
-#[doc = include_str!("../docs/tutorial.md")]
-#[doc = include_str!("../docs/command-line.md")]
-#[doc = include_str!("../docs/library.md")]
 #[doc = include_str!("../docs/language.md")]
 #[doc = include_str!("../docs/patterns.md")]
 #[doc = include_str!("../docs/geometry.md")]

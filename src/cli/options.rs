@@ -33,15 +33,15 @@ pub(super) fn each<T, V>(pairs: Vec<Pair<V>>, builder: T, method: impl Fn(T, &st
 /// A design and its settings.
 #[derive(clap::Args)]
 pub(super) struct DesignOptions {
-    /// The design, as `list` names it
+    /// The design's name, as `list` shows it
     pub design: String,
-    /// Set a design parameter, a schedule key, or STAGE.KEY for one stage
+    /// Set a design parameter or a schedule key, as in vector=8. STAGE.KEY sets it for one stage. Repeat the option for each setting
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<Pair>,
-    /// The FPGA card: one that `boards` lists, or a .toml file
+    /// The FPGA board: a name that `boards` lists, or a .toml file
     #[arg(long)]
     pub board: Option<String>,
-    /// Take settings, board, target and size from this file, such as a sweep's best.toml; options win over it
+    /// Take the settings, board, target and size from this file, such as a sweep's best.toml. Other options override it
     #[arg(long, value_name = "FILE")]
     pub schedule: Option<PathBuf>,
 }
@@ -67,10 +67,11 @@ impl DesignOptions {
 
 #[derive(clap::Args)]
 pub(super) struct DeviceOptions {
-    /// reference, sim, csim, verilator, gpu, cpu, intel-emu, fpga, or part of a device's name [default: the best present]
+    /// Where to run: gpu, cpu, fpga, or part of a device's name; or else reference (the interpreter), sim (the FPGA
+    /// simulator), csim (the HLS C++), verilator or intel-emu [default: a GPU, or else a CPU, or else reference]
     #[arg(long)]
     device: Option<String>,
-    /// Run this target's source [default: the one that suits the device]
+    /// The kind of source to run, such as gpu or vitis-hls [default: the one that suits the device]
     #[arg(long)]
     target: Option<Target>,
 }
@@ -88,16 +89,16 @@ pub(super) struct JobOptions {
     design: DesignOptions,
     #[command(flatten)]
     device: DeviceOptions,
-    /// Run this .aocx or .xclbin, or the one in this folder that fits the device and --set
+    /// Run this .aocx or .xclbin. Given a folder, find the one in it that fits the device and --set
     #[arg(long, value_name = "FILE", conflicts_with = "target")]
     binary: Option<PathBuf>,
     /// The binary's manifest [default: the one beside it that fits]
     #[arg(long, value_name = "FILE", requires = "binary")]
     manifest: Option<PathBuf>,
-    /// Choose the profiling build in the folder
+    /// Choose the build with performance counters from the folder of --binary
     #[arg(long, requires = "binary", conflicts_with = "manifest")]
     profiling: bool,
-    /// With the device verilator, write every signal into this .vcd file
+    /// With --device verilator, write every signal into this .vcd file
     #[arg(long, value_name = "FILE", conflicts_with = "binary")]
     waveform: Option<PathBuf>,
 }
@@ -113,7 +114,7 @@ impl JobOptions {
 
 #[derive(clap::Args)]
 pub(super) struct ArgumentOptions {
-    /// Give a run-time argument
+    /// Give a run-time argument. Repeat the option for each argument
     #[arg(long, value_name = "NAME=VALUE")]
     arg: Vec<Pair>,
 }

@@ -1,9 +1,7 @@
-//! What a new user does: `new`, the tutorial and completions.
+//! What a new user does: `new`, `demo` and completions.
 
-use std::os::unix::fs::symlink;
-use std::{env, fs};
+use std::fs;
 
-use crate::outside::program;
 use crate::support::outside::build_outside;
 use crate::support::{Scratch, assert_has, in_repository, run};
 
@@ -30,7 +28,7 @@ fn a_new_crate_builds_and_does_what_new_suggests() {
     assert_eq!(suggested.len(), 4);
     suggested.into_iter().for_each(|line| drop(starter(line).succeeds()));
     assert!(
-        scratch.path("kernels/sharpen.cl").exists() && scratch.path("study/best.toml").exists()
+        scratch.path("kernels/sharpen.cpp").exists() && scratch.path("study/best.toml").exists()
     );
     scratch.python(
         "from PIL import Image; from scipy.ndimage import correlate
@@ -50,37 +48,6 @@ fn new_replaces_nothing() {
     scratch.stencl("new .").fails(1, &["main.rs", "exists"]);
     assert_eq!([scratch.read(".gitignore"), scratch.read("src/main.rs")], [b"precious"; 2]);
     assert_eq!(scratch.names(), [".gitignore", "src"]);
-}
-
-#[test]
-fn every_command_of_the_tutorial_works() {
-    let scratch = Scratch::new();
-    symlink(in_repository("tests/vendor/reports/intel"), scratch.path("intel")).unwrap();
-    let path = format!("{}:{}", in_repository("tests/vendor/bin").display(), env!("PATH"));
-    let lines = commands(include_str!("../../docs/tutorial.md"));
-    assert!(lines.len() > 10);
-    for line in lines {
-        let mut command = scratch.command(program("tutorial"), line);
-        // The stand-in for `aoc` makes no binary that runs, so the emulator compiles for itself.
-        if !line.contains("--mode emulation") {
-            command.env("PATH", &path).env("ROOT", scratch.path(""));
-        }
-        run(&mut command).succeeds();
-    }
-    let results = String::from_utf8(scratch.read("study/results.csv")).unwrap();
-    let verified = |row: &&str| row.contains(",ok,") && row.contains("emulated");
-    assert_eq!(results.lines().filter(verified).count(), 2, "{results}");
-    let calls = String::from_utf8(scratch.read("calls")).unwrap();
-    assert_eq!(["report", "hardware"].map(|mode| calls.matches(mode).count()), [2, 2]);
-    scratch.python(
-        "from PIL import Image; from scipy.ndimage import maximum_filter, minimum_filter
-image, ring = np.array(Image.open('stencl-demo/landscape.png'), int), [[1, 1, 1], [1, 0, 1], [1, 1, 1]]
-for name, margin in [('clean.png', 4), ('fpga.png', 8)]:
-    for _ in range(2):
-        low, high = (own(image, footprint=ring, mode='mirror') for own in (minimum_filter, maximum_filter))
-        image = image.clip(low - margin, high + margin)
-    assert (np.array(Image.open(name)) == image).all()",
-    );
 }
 
 #[test]

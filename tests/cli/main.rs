@@ -11,7 +11,6 @@ mod formats;
 mod forms;
 mod library;
 mod limits;
-mod manual;
 mod mistakes;
 
 mod outside;

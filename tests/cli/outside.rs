@@ -15,7 +15,6 @@ pub fn program(name: &str) -> PathBuf {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     let programs = [
         ("outside-example", listing(include_str!("../../README.md"))),
-        ("outside-tutorial", listing(include_str!("../../docs/tutorial.md"))),
         ("outside-limits", include_str!("outside/limits.rs")),
         ("outside-designs", include_str!("outside/designs.rs")),
     ];

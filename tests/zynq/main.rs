@@ -9,34 +9,22 @@ mod forms;
 mod plans;
 mod program;
 
-use std::env;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::symlink;
 use std::process::Command;
+use std::{env, fs};
 
 use serde_json::Value;
 use stencl::Design;
 use support::{Outcome, Scratch, in_repository, run};
-
-/// Each is a tool and its script. An IP is only the settings of its component.
-const TOOLS: [(&str, &str); 3] = [
-    ("v++", "mkdir -p \"$7/hls/syn/report\""),
-    (
-        "vitis-run",
-        "test \"$7\" = --package && mkdir -p \"$6/hls/impl/ip\" && cp \"$4\" \"$6/hls/impl/ip/config\"",
-    ),
-    ("vivado", "exec tclsh \"$STAND_INS/vivado.tcl\" \"$@\""),
-];
 
 impl Scratch {
     /// A folder in which the stand-ins are on the path.
     fn with_tools() -> Self {
         let scratch = Self::new();
         fs::create_dir(scratch.path("tools")).unwrap();
-        for (tool, script) in TOOLS {
-            let name = format!("tools/{tool}");
-            scratch.write(&name, format!("#!/bin/sh\n{script}\n"));
-            fs::set_permissions(scratch.path(&name), Permissions::from_mode(0o755)).unwrap();
+        for tool in ["v++", "vitis-run", "vivado"] {
+            let stand_in = in_repository("tests/zynq/stand_ins/bin").join(tool);
+            symlink(stand_in, scratch.path("tools").join(tool)).unwrap();
         }
         scratch
     }

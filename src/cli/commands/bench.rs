@@ -12,7 +12,7 @@ use crate::failure::Result;
 pub(in crate::cli) struct Bench {
     #[command(flatten)]
     job: JobOptions,
-    /// The size of the random data [default: the binary's or the schedule's, or else 4096x4096, or 256x256x256 with layers; less with a #[shape]]
+    /// The frame size to time [default: the binary's or the schedule's, or else a large one such as 4096x4096]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     /// How many runs to time, after one to warm up [default: 21, or 5 with an iterate_until]

@@ -17,7 +17,7 @@ use crate::sweep::Journal;
 #[derive(clap::Args)]
 #[command(
     override_usage = "stencl build [OPTIONS] <DESIGN> --out <DIR>\n       stencl build [OPTIONS] <SWEEP>",
-    mut_arg("design", |design| design.help("The design, as `list` names it, or a sweep's folder"))
+    mut_arg("design", |design| design.help("The design's name, or the folder of a sweep"))
 )]
 pub(in crate::cli) struct Build {
     #[command(flatten)]
@@ -25,13 +25,13 @@ pub(in crate::cli) struct Build {
     /// The FPGA target [default: the schedule's, or the board's, or else aoc]
     #[arg(long)]
     target: Option<Target>,
-    /// The folder to generate a design into and to build in; it is made if need be
+    /// The folder in which a design is generated and built. It is made if it does not exist
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// What to build [default: hardware, or report for verilog; for a sweep, report and then hardware for the survivors]
+    /// What to build [default: hardware, or report for verilog; for a sweep, report, and then hardware for the points that pass]
     #[arg(long, value_enum)]
     mode: Option<Goal>,
-    /// Bake one frame size into the kernels [default: the schedule's, or else any size, given at run time]
+    /// Build kernels for this frame size only [default: the schedule's, or else any size, given at run time]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     #[command(flatten)]
@@ -53,7 +53,7 @@ struct BatchOptions {
     /// How many jobs run at once [default: one for every eight cores; on Slurm, any number]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
-    /// For each job, such as 90min or 18h [default: 12h for a bitstream, or else 1h]
+    /// The longest that each job may take, such as 90min or 18h [default: 12h for a bitstream, or else 1h]
     #[arg(long, value_name = "TIME", value_parser = time_limit)]
     time_limit: Option<Duration>,
     /// Submit the jobs to Slurm as arrays
@@ -98,9 +98,9 @@ impl Build {
             None if !Journal::is_in(folder) => Err(Failure::usage(format!(
                 "{name:?} is not the folder of a sweep; to build a design, give --out DIR"
             ))),
-            None if sets_design => {
-                Err(Failure::usage("a sweep has its own --set, --board, --target and --size"))
-            }
+            None if sets_design => Err(Failure::usage(
+                "a sweep has its own --set, --board, --target and --size, so leave those out",
+            )),
             None => {
                 let BatchOptions { best, point, jobs, time_limit, slurm, sbatch, detach } =
                     self.batch;

@@ -17,16 +17,16 @@ pub(in crate::cli) struct Calibrate {
     /// The size of the frame that was timed [default: the schedule's]
     #[arg(long, value_name = "WxH", required_unless_present = "schedule")]
     size: Option<Size>,
-    /// The kernels' time on the board, as `bench` gives it
+    /// The time in milliseconds that `bench` measured on the board
     #[arg(long, value_parser = positive)]
     ms: f64,
-    /// The clock that the build reached [default: the one that it aimed for]
+    /// The clock in MHz that the build reached [default: the one that it aimed for]
     #[arg(long, value_parser = positive)]
     mhz: Option<f64>,
     /// The FPGA target [default: the schedule's, or the board's]
     #[arg(long)]
     target: Option<Target>,
-    /// The board's new .toml file
+    /// The .toml file to write the corrected board to
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     #[command(flatten)]

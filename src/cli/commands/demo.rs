@@ -17,7 +17,7 @@ use crate::{notice, ports, text};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Demo {
-    /// A picture of your own [default: one that is drawn for you]
+    /// The picture to run the design on [default: one that stencl draws]
     picture: Option<PathBuf>,
     /// The folder to write into
     #[arg(long, value_name = "DIR", default_value = "stencl-demo")]

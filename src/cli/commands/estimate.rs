@@ -12,7 +12,7 @@ use crate::failure::Result;
 pub(in crate::cli) struct Estimation {
     #[command(flatten)]
     design: DesignOptions,
-    /// The size of the frame, which is baked in as `gen --size` does [default: the schedule's]
+    /// The frame size. The kernels are for this size only, as with `gen --size` [default: the schedule's]
     #[arg(long, value_name = "WxH", required_unless_present = "schedule")]
     size: Option<Size>,
     /// The FPGA target [default: the schedule's, or the board's]

@@ -17,12 +17,12 @@ use crate::text;
 pub(in crate::cli) struct Gen {
     #[command(flatten)]
     design: DesignOptions,
-    #[arg(long, help = format!("What to write the source for: {} [default: the schedule's, or the board's]", text::list(Target::ALL)))]
+    #[arg(long, help = format!("The kind of source to write: {} [default: the schedule's, or the board's]", text::list(Target::ALL)))]
     target: Option<Target>,
-    /// The folder to write into; it is made if need be
+    /// The folder to write into. It is made if it does not exist
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Bake one frame size into the kernels [default: the schedule's, or else any size, given at run time]
+    /// Write kernels for this frame size only [default: the schedule's, or else any size, given at run time]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     #[command(flatten)]

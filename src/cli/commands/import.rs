@@ -11,7 +11,7 @@ use crate::{builds, import};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Import {
-    /// The reports of one build, or its folder; or a sweep's folder, for all its points' builds
+    /// The report files of one build, or its folder. Given a sweep's folder, read the builds of all its points
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Give the figures to a point of the sweep in this folder

@@ -29,14 +29,14 @@ pub(in crate::cli) struct List {
     /// Also print the optimised intermediate representation
     #[arg(long)]
     ir: bool,
-    /// Print it as it is after this pass of the compiler; `lowering` gives an FPGA's kernel IR
+    /// Print the IR as it is after this pass of the compiler. `lowering` gives an FPGA's kernels
     #[arg(long, value_name = "PASS", requires_all = ["ir", "design", "target"],
         value_parser = PossibleValuesParser::new(passes::ALL.iter().map(|pass| pass.name).chain([Design::LOWERING])))]
     after: Option<String>,
-    /// The target that the passes work towards
+    /// The target for --after
     #[arg(long, requires = "after")]
     target: Option<Target>,
-    /// The frame size that they bake in
+    /// The frame size for --after
     #[arg(long, value_name = "WxH", requires = "after")]
     size: Option<Size>,
     #[command(flatten)]

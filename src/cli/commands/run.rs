@@ -46,7 +46,7 @@ struct StreamOptions {
     /// The layout of the videos that are written [default: by the file's name, or the input's]
     #[arg(long, value_name = "FORMAT")]
     out_pixel_format: Option<PixelFormat>,
-    /// How YUV stands for RGB [default: bt709 for HD sizes and above, and bt601 below]
+    /// The matrix that converts between YUV and RGB [default: bt709 for HD sizes and above, and bt601 below]
     #[arg(long, value_enum, ignore_case = true)]
     matrix: Option<Matrix>,
     /// The levels of black and white in YUV [default: the input's, or limited]
@@ -58,7 +58,7 @@ struct StreamOptions {
     /// Whether reading, transfers, kernels and writing overlap
     #[arg(long, value_enum, default_value_t = PolicyName::Async)]
     policy: PolicyName,
-    /// The most frames in flight on each device
+    /// How many frames each device may work on at once
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..=64))]
     in_flight: u8,
     /// Share the frames with this device too
@@ -67,7 +67,7 @@ struct StreamOptions {
     /// Fail when one launch or transfer takes longer
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time_limit: Option<Duration>,
-    /// Write a timeline that Perfetto opens
+    /// Write a timeline of all transfers and kernels, which Perfetto can open
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
 }

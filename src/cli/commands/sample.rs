@@ -18,10 +18,10 @@ pub(in crate::cli) struct Sample {
     /// The size of the frame that the inputs are for
     #[arg(long, value_name = "WxH")]
     size: Size,
-    /// Write an input port to this file, which for some formats holds other ports too
+    /// Write this input port to this file. A .rctd file holds several ports
     #[arg(long = "out", value_name = "PORT=FILE", num_args = 1.., required = true)]
     outputs: Vec<Pair<PathBuf>>,
-    /// The seed of what is random in them
+    /// The seed for the random parts of the data
     #[arg(long, default_value_t = 0)]
     seed: u64,
     #[command(flatten)]

@@ -18,16 +18,16 @@ use crate::sweep::{Figure, Sweep, Workers};
 pub(in crate::cli) struct Sweeping {
     #[command(flatten)]
     design: DesignOptions,
-    /// Time the points on this device; an FPGA or an emulator times the builds in DIR
+    /// Time the points on this device, instead of estimating them for --board. On an FPGA or an emulator, run the binaries that `build` has made in DIR
     #[arg(long, conflicts_with_all = ["board", "resident"])]
     device: Option<String>,
-    /// A key and its values, as in burst=4,16 or bits=8..12 or vector=1..64:x2 [default: the usual keys]
+    /// A key and the values to try: a list (burst=4,16), a range (bits=8..12), or doublings (vector=1..64:x2) [default: the usual keys of the target]
     #[arg(long, value_name = "KEY=A,B,C", num_args = 1.., value_parser = axis)]
     vary: Vec<Pair>,
     /// The size of the frame [default: the schedule's]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
-    /// The folder of the results; a sweep that is there goes on where it stopped
+    /// The folder for the results. If it holds a sweep, that goes on where it stopped
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The target [default: the board's, or the one that suits the device]
@@ -36,22 +36,22 @@ pub(in crate::cli) struct Sweeping {
     /// Leave out the link to the host, for frames that stay on the card
     #[arg(long)]
     resident: bool,
-    /// Pick the smallest point that meets this: 60 for frames/s, or a bound such as max_error=2
+    /// Choose the smallest point that meets this goal, instead of the fastest: 60 for 60 frames/s, or a bound such as max_error=2
     #[arg(long, value_name = "[FIGURE=]BOUND", num_args = 1.., allow_negative_numbers = true, value_parser = goal)]
     goal: Vec<(Figure, f64)>,
-    /// The most of a resource, or of all, in percent [default: luts=70 flip_flops=50 block_rams=80 dsps=80]
+    /// The percentage of one resource of the board, or of all, that a point may take [default: luts=70 flip_flops=50 block_rams=80 dsps=80]
     #[arg(long, value_name = "[RESOURCE=]PERCENT", num_args = 1.., allow_negative_numbers = true, conflicts_with = "device", value_parser = cap)]
     cap: Vec<(Option<Figure>, f64)>,
     /// Search for this long instead of timing every point [default: 60 without --vary]
     #[arg(long, value_name = "SECONDS", requires = "device", conflicts_with = "board", value_parser = seconds)]
     budget: Option<Duration>,
-    /// Start the search here [default: at the default schedule]
+    /// Start the search with this setting [default: at the default schedule]
     #[arg(long, value_name = "KEY=VALUE", requires = "device", conflicts_with = "board")]
     start: Vec<Pair>,
-    /// Give errors against the design with this parameter [default: the last values of those that vary]
+    /// Measure each point's error against the design with this parameter [default: the last values of those that vary]
     #[arg(long, value_name = "KEY=VALUE")]
     against: Vec<Pair>,
-    /// Find errors on this file [default: random data]
+    /// Read an input port from this file when measuring errors [default: random data]
     #[arg(long = "in", value_name = "PORT=FILE", num_args = 1..)]
     inputs: Vec<Pair<PathBuf>>,
     #[command(flatten)]

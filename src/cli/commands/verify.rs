@@ -15,16 +15,16 @@ use crate::verify::{self, Data};
 pub(in crate::cli) struct Verify {
     #[command(flatten)]
     job: JobOptions,
-    /// Compare on this file [default: made-up data]
+    /// Read an input port from this file [default: test data that stencl makes up]
     #[arg(long = "in", value_name = "PORT=FILE", num_args = 1.., conflicts_with_all = ["seed", "data"])]
     inputs: Vec<Pair<PathBuf>>,
-    /// The size of the made-up data or of text files [default: several, from 1x1 up]
+    /// The size of the test data, or of a text file. Repeat the option for more sizes [default: several, from 1x1 up]
     #[arg(long, value_name = "WxH")]
     size: Vec<Size>,
-    /// The kinds of made-up data [default: all]
+    /// The kinds of test data to try [default: all]
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     data: Vec<Data>,
-    /// The seed of the made-up data
+    /// The seed of the test data
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// Also say where an integer or a fixed-point number first overflows

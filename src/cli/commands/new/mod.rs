@@ -17,13 +17,16 @@ const TAKEN_NAMES: [&str; 5] = ["build", "deps", "examples", "incremental", "ste
 const FIRST_STEPS: [(&str, &str); 4] = [
     ("demo", "run src/main.rs's design on a picture"),
     ("verify sharpen", "compare a device with the reference"),
-    ("gen sharpen --target aoc --out kernels", "write OpenCL for an FPGA"),
-    ("sweep sharpen --board u200 --size 1920x1080 --out study", "find its best schedule"),
+    ("gen sharpen --board kv260 --out kernels", "write a project for an FPGA board"),
+    (
+        "sweep sharpen --board u200 --size 1920x1080 --out study",
+        "find its fastest settings for a board",
+    ),
 ];
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct New {
-    /// The crate's folder; it is made if need be
+    /// The crate's folder. It is made if it does not exist
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     #[command(flatten)]

@@ -19,16 +19,19 @@ fn has_heading(page: &Path, anchor: &str) -> bool {
     headings.iter().any(|own| own.replace(' ', "-").chars().filter(is_kept).eq(anchor.chars()))
 }
 
+pub fn leads_somewhere(page: &Path, link: &str) -> bool {
+    let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+    let target = if file.is_empty() { page.to_owned() } else { page.with_file_name(file) };
+    target.exists() && (anchor.is_empty() || has_heading(&target, anchor))
+}
+
 #[test]
 fn every_link_leads_to_a_file_or_a_heading() {
     let docs = fs::read_dir(in_repository("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = docs.filter(|path| path.extension().is_some_and(|own| own == "md"));
     for page in pages.chain(["README.md", "CHANGELOG.md"].map(in_repository)) {
         for link in found(r"\]\(([^\s):]+)\)", &fs::read_to_string(&page).unwrap()) {
-            let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
-            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            let is_sound = target.exists() && (anchor.is_empty() || has_heading(&target, anchor));
-            assert!(is_sound, "{}: {link}", page.display());
+            assert!(leads_somewhere(&page, &link), "{}: {link}", page.display());
         }
     }
 }
