@@ -240,6 +240,7 @@ class Mistakes(Case):
         self.refuses(FileNotFoundError, "blur.json", stencl.load, "blur.json")
         self.refuses(stencl.Error, 'no device "abacus"', stencl.load, blur, "abacus")
         self.refuses(stencl.Error, "holds no binary", stencl.load, "kernels")
+        self.refuses(stencl.Error, blur, stencl.load, "kernels/gaussian5.cl")
         Path("broken").mkdir()
         manifest = Path(shutil.copy(blur, "broken"))
         self.refuses(OSError, "gaussian5.cl", stencl.load, manifest)

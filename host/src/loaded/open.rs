@@ -10,8 +10,13 @@ use crate::{Build, Device, DeviceKind, Error, ErrorKind, Program, read_manifest}
 
 pub(super) fn program(path: &Path, selector: Option<&str>) -> Result<Program, Error> {
     fs::metadata(path).map_err(|error| Error::io(path, error))?;
-    if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) {
-        return of_manifest(path, selector);
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("json") => return of_manifest(path, selector),
+        Some("cl" | "cpp") => {
+            let manifest = path.with_extension("json");
+            bail!(Binary, "{} is source; give its manifest, {}", path.display(), manifest.display())
+        }
+        _ => {}
     }
     let load = |device: &Device| Build::find(path, device, |_| true)?.load(device);
     if let Some(selector) = selector {
