@@ -176,9 +176,9 @@ class Memory(Case):
 
     def test_an_output_may_overlap_an_input(self):
         # On a CPU, a kernel works in the caller's own memory if that is aligned this well.
-        spare = noise(66 * 256)
-        both = spare[-spare.ctypes.data % 128 // 4 :][: 65 * 256].reshape(65, 256)
-        for dst in [both[:64], both[1:]]:
+        spare = noise(81 * 256)
+        both = spare[-spare.ctypes.data % 128 // 4 :][: 80 * 256].reshape(80, 256)
+        for dst in [both[:64], both[16:]]:
             expected = blurred(both[:64])
             design("gaussian5").into({"dst": dst}, src=both[:64])
             assert_array_equal(dst, expected)
