@@ -1,6 +1,7 @@
 //! How a command ends when it fails: one line and an exit status.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
@@ -48,8 +49,32 @@ pub(super) fn of_usage(error: &clap::Error) -> Failure {
     let parts = text.trim_start_matches("error: ").split("\n\n").map(str::trim);
     let mut parts: Vec<_> = parts.take_while(|part| !is_summary(part)).collect();
     let stray = error.get(ContextKind::InvalidArg).map(ToString::to_string);
-    if error.kind() == ErrorKind::UnknownArgument && stray.is_some_and(|word| word.contains('=')) {
-        parts.push("tip: each NAME=VALUE needs its own option, as in --set a=1 --set b=2");
-    }
+    parts.extend(stray.and_then(|word| tip(error.kind(), &word)));
     Failure::Usage(parts.join("; "))
+}
+
+/// What the user may have meant by the argument that clap complains of.
+fn tip(kind: ErrorKind, argument: &str) -> Option<&'static str> {
+    match kind {
+        ErrorKind::UnknownArgument if argument.contains('=') => {
+            Some("tip: each NAME=VALUE needs its own option, as in --set a=1 --set b=2")
+        }
+        ErrorKind::ValueValidation if argument.contains("PORT=FILE") => {
+            Some("tip: each file needs its port, as in --in src=a.png --out dst=b.png")
+        }
+        _ => None,
+    }
+}
+
+/// Adds to the failure to find a design, where the user may mean one of the crate in this folder.
+pub(super) fn of_design(failure: Failure) -> Failure {
+    let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    match failure {
+        Failure::Usage(text) if program.ends_with("stencl") && Path::new("Cargo.toml").exists() => {
+            Failure::Usage(
+                text + "; for this crate's own designs, write `cargo run --` for `stencl`",
+            )
+        }
+        other => other,
+    }
 }

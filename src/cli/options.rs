@@ -7,6 +7,7 @@ use std::time::Duration;
 use stencl_codegen::Design;
 use stencl_manifest::{Size, Target};
 
+use super::failure::of_design;
 use crate::failure::Result;
 use crate::job::Job;
 use crate::settings::Pair;
@@ -54,7 +55,7 @@ impl DesignOptions {
         size: Option<Size>,
         target: Option<Target>,
     ) -> Result<Job> {
-        Ok(self.configure(Job::named(designs, &self.design)?, size, target))
+        Ok(self.configure(Job::named(designs, &self.design).map_err(of_design)?, size, target))
     }
 
     pub(super) fn configure(&self, job: Job, size: Option<Size>, target: Option<Target>) -> Job {

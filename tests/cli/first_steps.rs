@@ -39,6 +39,17 @@ assert (dst == (3 * src - 2 * soft).clip(0, 255)).all()",
 }
 
 #[test]
+fn a_newcomers_mistakes_get_the_way_out() {
+    let scratch = Scratch::new();
+    scratch.stencl("run sobel --in a.png --out dst=b.png").fails(2, &["--in src=a.png"]);
+    assert!(!scratch.stencl("verify sharpen").stderr.contains("cargo"));
+    scratch.stencl("new .").succeeds();
+    for line in ["verify sharpen", "sweep sharpen --board u50 --size 8x8 --out study"] {
+        scratch.stencl(line).fails(2, &["no design \"sharpen\"", "`cargo run --`"]);
+    }
+}
+
+#[test]
 fn new_replaces_nothing() {
     let scratch = Scratch::new();
     scratch.write(".gitignore", "precious");

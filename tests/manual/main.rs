@@ -97,7 +97,9 @@ fn every_other_page_can_be_followed() {
 fn the_examples_in_the_help_work() {
     let scratch = Scratch::new();
     let help = |line: &str| {
-        run(&mut scratch.command(env!("CARGO_BIN_EXE_stencl"), line)).succeeds().stdout
+        run(scratch.command(env!("CARGO_BIN_EXE_stencl"), line).env("COLUMNS", "100"))
+            .succeeds()
+            .stdout
     };
     let overview = help("--help");
     let commands = overview.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());

@@ -7,6 +7,7 @@ use std::time::Duration;
 use stencl_codegen::Design;
 use stencl_manifest::{Size, Target};
 
+use crate::cli::failure::of_design;
 use crate::cli::options::{ArgumentOptions, DesignOptions, each, seconds};
 use crate::cli::report::ReportOptions;
 use crate::failure::Result;
@@ -24,13 +25,13 @@ pub(in crate::cli) struct Sweeping {
     /// A key and the values to try: a list (burst=4,16), a range (bits=8..12), or doublings (vector=1..64:x2) [default: the usual keys of the target]
     #[arg(long, value_name = "KEY=A,B,C", num_args = 1.., value_parser = axis)]
     vary: Vec<Pair>,
-    /// The size of the frame [default: the schedule's]
+    /// The frame size to estimate or time [default: the schedule's]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     /// The folder for the results. If it holds a sweep, that goes on where it stopped
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// The target [default: the board's, or the one that suits the device]
+    /// The kind of source, such as verilog [default: the board's, or the one that suits the device]
     #[arg(long)]
     target: Option<Target>,
     /// Leave out the link to the host, for frames that stay on the card
@@ -74,7 +75,8 @@ pub(in crate::cli) struct Sweeping {
 
 impl Sweeping {
     pub(super) fn run(self, designs: &[Design]) -> Result {
-        let job = Workers::register(designs.to_vec()).job(&self.design.design)?;
+        let job =
+            Workers::register(designs.to_vec()).job(&self.design.design).map_err(of_design)?;
         let job = self.arguments.give(self.design.configure(job, self.size, self.target));
         let job = self.device.into_iter().fold(job, Job::device);
 
