@@ -189,16 +189,20 @@ impl Scalar {
     }
 
     /// The value of an integer or a `bool`; a float is truncated.
+    #[inline]
     pub fn to_i128(self) -> i128 {
         with_element!(self.ty, T => T::from_raw(self.raw) as i128)
     }
 
     /// The nearest `f64`.
+    #[inline]
     pub fn to_f64(self) -> f64 {
         match self.ty {
             ScalarType::F32 => f32::from_raw(self.raw).into(),
             ScalarType::F64 => f64::from_raw(self.raw),
-            _ => self.to_i128() as f64,
+            ScalarType::U64 => self.raw as f64,
+            // From 128 bits it would take a call.
+            _ => self.to_i128() as i64 as f64,
         }
     }
 

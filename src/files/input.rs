@@ -58,10 +58,7 @@ pub(crate) fn read_from(
 pub(super) fn stored_type(path: &Path) -> Option<ScalarType> {
     npy::stored_type(&start_of(path)?).or_else(|| {
         check_picture_size(path).ok()?;
-        let any = Wanted { ty: ScalarType::U8, channels: 1, has_layers: false };
-        Some(
-            picture::decode(&fs::read(path).ok()?, any, &mut Losses::new()).ok()?.samples.element(),
-        )
+        picture::sample_type(&fs::read(path).ok()?)
     })
 }
 

@@ -1,5 +1,7 @@
 //! Between a picture's levels and a port's values.
 
+use std::ops::Range;
+
 use stencl_manifest::{Element, Frame, Scalar, ScalarType, Size, with_element};
 
 use super::{Fault, Losses, frame_of, mapped};
@@ -7,6 +9,12 @@ use super::{Fault, Losses, frame_of, mapped};
 /// The weights of red, green and blue in ITU-R BT.601, in thousandths so that greys stay exact.
 const LUMA: [f64; 3] = [299.0, 587.0, 114.0];
 pub(super) const WAS_CMYK: &str = "CMYK was turned to RGB, without a colour profile";
+
+/// So many pixels are converted at a time.
+const RUN: usize = 1024;
+
+/// Appends the elements of a run of pixels, as numbers.
+type Numbers<'a> = dyn Fn(Range<usize>, &mut Vec<f64>) + 'a;
 
 /// What a picture file holds.
 pub(super) struct Picture {
@@ -68,14 +76,20 @@ impl Picture {
         }
         let values = with_element!(sample, T => levels::<T>(&self, channels as usize, losses));
         if port == ScalarType::Bool {
-            return self.mask(values.collect(), channels, losses);
+            let mut all = Vec::new();
+            values(0..size.pixels(), &mut all);
+            return self.mask(all, channels, losses);
         }
-        let values =
-            values.map(|value| if are_numbers { value } else { value * port_white / self.white });
+        let values = |pixels, run: &mut Vec<f64>| {
+            values(pixels, run);
+            if !are_numbers {
+                run.iter_mut().for_each(|value| *value = *value * port_white / self.white);
+            }
+        };
         let (frame, changes) = quantise(
             size,
             channels,
-            values,
+            &values,
             port,
             if are_numbers { ends(port) } else { shades(port) },
         );
@@ -163,8 +177,12 @@ impl Picture {
         }
         let scale = if port.is_integer() { 1.0 } else { white };
         let (samples, changes) = with_element!(port, T => {
-            let values = pixels::<T>(frame).iter().map(|&value| scaled(value, scale));
-            quantise(frame.size(), frame.channels(), values, level, [0, white as i128])
+            let (all, channels) = (pixels::<T>(frame), frame.channels() as usize);
+            let values = |Range { start, end }, run: &mut Vec<f64>| {
+                let elements = all[start * channels..end * channels].iter();
+                run.extend(elements.map(|&value| scaled(value, scale)));
+            };
+            quantise(frame.size(), frame.channels(), &values, level, [0, white as i128])
         });
         if let Some(value) = changes.first_clipped.filter(|_| port.is_integer()) {
             return Err(format!(
@@ -227,17 +245,18 @@ fn levels<'a, T: Element>(
     &Picture { samples: ref picture, white }: &'a Picture,
     channels: usize,
     losses: &mut Losses,
-) -> Box<dyn Iterator<Item = f64> + 'a> {
-    let each = || pixels::<T>(picture).chunks_exact(picture.channels() as usize);
+) -> Box<Numbers<'a>> {
+    let (all, stored) = (pixels::<T>(picture), picture.channels() as usize);
+    let each = || all.chunks_exact(stored);
     let is_colour = |pixel: &[T]| matches!(pixel, [r, g, b, ..] if r != g || g != b);
     let alpha = move |pixel: &[T]| match *pixel {
         [_, alpha] | [_, _, _, alpha] => real(alpha),
         _ => white,
     };
-    if channels == 1 && each().any(is_colour) {
+    if channels == 1 && stored > 2 && each().any(is_colour) {
         losses.push("colour was turned to grey".to_owned());
     }
-    if channels < 4 && each().any(|pixel| alpha(pixel) < white) {
+    if channels < 4 && stored % 2 == 0 && each().any(|pixel| alpha(pixel) < white) {
         losses.push("transparency was ignored".to_owned());
     }
     let luma = |pixel: &[T]| pixel.iter().zip(LUMA).map(|(&c, w)| real(c) * w).sum::<f64>() / 1e3;
@@ -247,7 +266,14 @@ fn levels<'a, T: Element>(
         _ if channels == 1 => luma(pixel),
         _ => real(pixel[channel]),
     };
-    Box::new(each().flat_map(move |pixel| (0..channels).map(move |channel| level(pixel, channel))))
+    Box::new(move |Range { start, end }, run| {
+        let elements = &all[start * stored..end * stored];
+        match elements.chunks_exact(stored) {
+            _ if stored == channels => run.extend(elements.iter().map(|&sample| real(sample))),
+            each if channels == 1 => run.extend(each.map(|pixel| level(pixel, 0))),
+            each => each.for_each(|pixel| run.extend((0..channels).map(|at| level(pixel, at)))),
+        }
+    })
 }
 
 /// How many values did not survive a conversion.
@@ -278,22 +304,34 @@ impl Changes {
 fn quantise(
     size: Size,
     channels: u32,
-    values: impl Iterator<Item = f64>,
+    values: &Numbers<'_>,
     ty: ScalarType,
     [min, max]: [i128; 2],
 ) -> (Frame, Changes) {
     let (mut changes, range) = (Changes::default(), min as f64..=max as f64);
-    let nearest = |value: f64| {
-        let scalar = match ty {
-            ScalarType::F64 => value.into(),
-            ScalarType::F32 => (value as f32).into(),
-            _ => Scalar::from_raw(ty, (value.round() as i128).clamp(min, max) as u64),
-        };
-        let is_clipped = !ty.is_float() && !range.contains(&value.round());
-        changes.first_clipped = changes.first_clipped.or(is_clipped.then_some(value));
-        changes.count(scalar.to_f64() != value && !value.is_nan(), is_clipped);
-        scalar
-    };
-    let frame = frame_of(ty, size, channels, values.map(nearest));
+    let (mut frame, mut run) = (Frame::zeroed_channels(ty, size, channels), Vec::new());
+    with_element!(ty, T => {
+        let all = frame.pixels_mut::<T>().expect("the type is the frame's own");
+        for (start, elements) in (0..).step_by(RUN).zip(all.chunks_mut(RUN * channels as usize)) {
+            run.clear();
+            values(start..start + elements.len() / channels as usize, &mut run);
+            for (element, &value) in elements.iter_mut().zip(&run) {
+                let (raw, is_clipped) = match T::TYPE {
+                    ScalarType::F64 => (value.to_bits(), false),
+                    ScalarType::F32 => ((value as f32).to_bits().into(), false),
+                    _ => match value.round() {
+                        // Only the widest types need 128 bits, which are slow.
+                        whole if range.contains(&whole) && whole < i64::MAX as f64 => {
+                            (whole as i64 as u64, false)
+                        }
+                        whole => ((whole as i128).clamp(min, max) as u64, !range.contains(&whole)),
+                    },
+                };
+                *element = T::from_raw(raw);
+                changes.first_clipped = changes.first_clipped.or(is_clipped.then_some(value));
+                changes.count(real(*element) != value && !value.is_nan(), is_clipped);
+            }
+        }
+    });
     (frame, changes)
 }

@@ -43,8 +43,16 @@ fn read_array(header: NpyHeader, data: &[u8], port: &Buffer) -> Result<Frame, Fa
     };
     let room = data.len() / element.bytes() / port.channels as usize;
     let size = claimed_for(port.extent, sides(header.shape(), port)?, room)?;
+    let is_native = header.dtype() == with_element!(element, T => T::default_dtype());
     let file = NpyFile::with_header(header, data);
     let mut frame = Frame::zeroed_channels(element, size, port.channels);
+    // Only a `bool` has bytes that are no value.
+    if let Some(data) = data.get(..frame.bytes().len())
+        && (is_native && file.order() == Order::C && element != ScalarType::Bool)
+    {
+        frame.bytes_mut().copy_from_slice(data);
+        return Ok(frame);
+    }
     with_element!(element, T => {
         let elements = frame.pixels_mut::<T>().expect("the type is the frame's own");
         in_row_order(file, |at, value| elements[at] = value)?
@@ -154,27 +162,21 @@ fn numpy_name(dtype: &DType) -> String {
 
 pub(super) fn encode(frame: &Frame, port: &Buffer) -> Result<Vec<u8>, Fault> {
     let shape = port.shape(frame.size());
-    match (frame.element(), port.values.complex) {
-        (ScalarType::F32, true) => write(complex::<f32>(frame), &shape),
-        (ScalarType::F64, true) => write(complex::<f64>(frame), &shape),
-        (ty, _) => with_element!(ty, T => {
-            write(frame.pixels::<T>().ok_or("a bool is neither 0 nor 1")?.iter().copied(), &shape)
-        }),
+    if frame.element() == ScalarType::Bool && frame.pixels::<bool>().is_none() {
+        return Err("a bool is neither 0 nor 1".into());
     }
+    let mut file = match (frame.element(), port.values.complex) {
+        (ScalarType::F32, true) => header_of::<Complex<f32>>(&shape),
+        (ScalarType::F64, true) => header_of::<Complex<f64>>(&shape),
+        (ty, _) => with_element!(ty, T => header_of::<T>(&shape)),
+    }?;
+    file.extend_from_slice(frame.bytes());
+    Ok(file)
 }
 
-fn complex<T: Element>(frame: &Frame) -> impl Iterator<Item = Complex<T>> {
-    frame.pixels::<T>().unwrap_or_default().as_chunks().0.iter().map(|&[re, im]| Complex { re, im })
-}
-
-fn write<T: AutoSerialize>(
-    values: impl Iterator<Item = T>,
-    shape: &[u64],
-) -> Result<Vec<u8>, Fault> {
+/// It states this machine's byte order, so the values follow as they lie in memory.
+fn header_of<T: AutoSerialize>(shape: &[u64]) -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::new();
-    let options = WriteOptions::<T>::new().default_dtype().shape(shape);
-    let mut writer = options.writer(&mut bytes).begin_nd()?;
-    writer.extend(values)?;
-    writer.finish()?;
+    drop(WriteOptions::<T>::new().default_dtype().shape(shape).writer(&mut bytes).begin_nd()?);
     Ok(bytes)
 }

@@ -30,6 +30,21 @@ pub(super) fn decode(bytes: &[u8], wanted: Wanted, losses: &mut Losses) -> Resul
     Ok(Picture { samples: upright(&picture.samples, orientation), ..picture })
 }
 
+/// The type of a picture's samples, by its header where that is enough.
+pub(super) fn sample_type(bytes: &[u8]) -> Option<ScalarType> {
+    let format = format_of(bytes)?;
+    if format == ImageFormat::Tiff {
+        let any = Wanted { ty: ScalarType::U8, channels: 1, has_layers: false };
+        return Some(decode(bytes, any, &mut Losses::new()).ok()?.samples.element());
+    }
+    let decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder().ok()?;
+    Some(sample_of(decoder.color_type()))
+}
+
+fn sample_of(colour: ColorType) -> ScalarType {
+    if colour.bytes_per_pixel() > colour.channel_count() { ScalarType::U16 } else { ScalarType::U8 }
+}
+
 fn decode_as(
     format: ImageFormat,
     bytes: &[u8],
@@ -58,8 +73,7 @@ fn decode_as(
     let (colour, orientation) = (decoder.color_type(), decoder.orientation()?);
     let mut samples = untouched(decoder.total_bytes().try_into()?)?;
     decoder.read_image(&mut samples)?;
-    let is_deep = colour.bytes_per_pixel() > colour.channel_count();
-    let sample = if is_deep { ScalarType::U16 } else { ScalarType::U8 };
+    let sample = sample_of(colour);
     Ok((from_bytes(sample, size, colour.channel_count().into(), &samples).into(), orientation))
 }
 

@@ -48,8 +48,15 @@ impl Runner {
         outputs: [&str; N],
     ) -> Result<[Frame; N]> {
         self.check_names(inputs, &outputs)?;
-        let results = self.results(inputs, &outputs)?;
-        Ok(outputs.map(|name| ports::named(&results, name).clone()))
+        let mut results = self.results(inputs, &outputs)?;
+        Ok(std::array::from_fn(|at| {
+            let found = results.iter().position(|(port, _)| port == outputs[at]);
+            let found = found.expect("the ports were checked");
+            match outputs[at + 1..].contains(&outputs[at]) {
+                true => results[found].1.clone(),
+                false => results.swap_remove(found).1,
+            }
+        }))
     }
 
     /// All outputs of the kernels, and then those of the `wanted` that the host makes.

@@ -112,8 +112,8 @@ impl Queue {
             let is_observed = !self.spares_events || transfers.peek().is_none();
             let mut event = ptr::null_mut();
             let place = if is_observed { &raw mut event } else { ptr::null_mut() };
-            // SAFETY: the caller answers for the bytes, and the last transfer ends after all others.
             let enqueued = Self::make_resident(transfer.memory).and_then(|()| {
+                // SAFETY: the caller answers for the bytes, and the last transfer ends after all others.
                 unsafe { transfer.enqueue(self, &after, place) }.doing(transfer.purpose())
             });
             // Nothing else waits for the transfers before one that is refused.
