@@ -18,7 +18,7 @@ const FIXED_NAMES: &str = "width height layers depth items first_view source_wid
 /// The names that a macro joins, which no template spells out.
 const COMPOSED_NAMES: [&str; 2] = ["rounded_column", "rounded_row"];
 /// What the templates number by channel.
-const NUMBERED_STEMS: [&str; 6] = ["carried", "sample", "sum", "sums", "tile", "total"];
+const NUMBERED_STEMS: [&str; 7] = ["carried", "lines", "sample", "sum", "sums", "tile", "total"];
 
 /// Where an engine's kernels are written.
 pub(super) struct Site<'a> {
@@ -45,6 +45,8 @@ pub(super) struct Plane {
     pub ty: String,
     pub open: String,
     pub close: String,
+    /// The elements from one pixel to the next.
+    pub stride: u32,
 }
 
 impl<'a> Site<'a> {
@@ -94,7 +96,7 @@ impl Draft<'_> {
             (_, 0) => (format!("{pointer}[{channels} * "), "]".to_owned()),
             _ => (format!("{pointer}[{channels} * "), format!(" + {channel}]")),
         };
-        Plane { pointer, ty: storage_type(ty, 1), open, close }
+        Plane { pointer, ty: storage_type(ty, 1), open, close, stride: channels }
     }
 
     pub(super) fn planes(&mut self, images: &[ImageId], access: Access) -> Vec<Plane> {

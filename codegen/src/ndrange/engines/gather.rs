@@ -8,6 +8,8 @@ use super::writer::{STRIDING, Template, Writer};
 use crate::Error;
 use crate::interpret::engines::ROUNDER;
 use crate::ir::{Axis, Extent, Gather, Graph, Port, ScalarType, tile_grid};
+use crate::ndrange::rewrites::Reciprocals;
+use crate::ndrange::source::Helper;
 use crate::opencl::values;
 use crate::planning::scratch;
 use crate::schedule::{Sampler, Settings, WorkGroup};
@@ -15,9 +17,14 @@ use crate::schedule::{Sampler, Settings, WorkGroup};
 pub(super) const VIEWS: Template = Template { role: "views", words: "view word" };
 pub(super) const GATHER: Template = Template {
     role: "gather",
-    words: "all_inside at base column column_at corner first i is_inside left pitch row row_at \
-            sampling source_pitch top view word x y z",
+    words: "at base column column_at columns corner divisor farthest first fixed i is_exact \
+            is_inside left nearest part pitch quick_reciprocal reciprocal row row_at rows sampling \
+            source_pitch top view word x y z",
 };
+/// The pixels of a run that are located and sampled together.
+const MOST_AT_ONCE: u32 = 4;
+/// The sums of a GPU's work-item in a volume. What a view gives for a whole run is worked out once.
+const GPU_SUMS: u32 = 8;
 /// A longer run would not stay in registers.
 const LONGEST_RUN: u32 = 32;
 
@@ -26,6 +33,7 @@ pub(super) struct Form {
     work_group: [u32; 2],
     /// Along the layers of a volume, and down the rows of a flat frame.
     run: u32,
+    part: u32,
     batch: u32,
     uses_image: bool,
 }
@@ -33,14 +41,21 @@ pub(super) struct Form {
 impl Form {
     pub(super) fn new(
         graph: &Graph,
-        gather: &Gather,
+        (gather, is_volume): (&Gather, bool),
         keys: &Settings,
         is_gpu: bool,
     ) -> Result<Self, Error> {
-        let (work_group, run) = if is_gpu { ([8, 32], 4) } else { ([64, 1], 4) };
+        let sums = gather.term.results().len() as u32;
+        let (work_group, run) = match (is_gpu, is_volume) {
+            (true, true) => ([8, 16], (GPU_SUMS / sums.next_power_of_two()).max(MOST_AT_ONCE)),
+            (true, false) => ([8, 32], MOST_AT_ONCE),
+            (false, _) => ([64, 1], MOST_AT_ONCE),
+        };
+        let run = keys.rows.unwrap_or(run);
         let form = Self {
             work_group: keys.work_group.map_or(work_group, |size| size.0),
-            run: keys.rows.unwrap_or(run),
+            run,
+            part: (2..=MOST_AT_ONCE).rfind(|part| run.is_multiple_of(*part)).unwrap_or(1),
             batch: keys.batch.unwrap_or(16),
             uses_image: keys.sampler == Some(Sampler::Image),
         };
@@ -106,15 +121,29 @@ impl Form {
         }
         let sums = draft.planes(&stage.results, Access::Update);
         let carried_types = result_types(&gather.locate).split_off(2);
-        let [samples, carried, totals] =
-            [("sample", channels), ("carried", carried_types.len()), ("sum", sums.len())]
-                .map(|(stem, count)| numbered(stem, count, |at| format!("{at}[i]")));
-        let inputs = numbered("word[", words, |at| format!("{}].s{}", at / 4, at % 4));
-        let locate = draft.block(
-            &gather.locate,
-            &inputs,
-            &[vec!["column_at".to_owned(), "row_at".to_owned()], carried.clone()].concat(),
-        );
+        let [samples, carried] = [("sample", channels), ("carried", carried_types.len())]
+            .map(|(stem, count)| numbered(stem, count, |at| format!("{at}[i]")));
+        let totals = numbered("sum", sums.len(), |at| format!("{at}[part + i]"));
+        // A word that all views share is read once, so that what follows from it leaves their loop.
+        let prelude = &gather.prelude.body;
+        let is_fixed = |&word: &_| prelude.yielding(&[word]).taps().next().is_none();
+        let inputs = prelude.results().iter().enumerate().map(|(at, word)| {
+            format!("{}[{}].s{}", if is_fixed(word) { "fixed" } else { "word" }, at / 4, at % 4)
+        });
+        let (inputs, has_fixed): (Vec<_>, _) =
+            (inputs.collect(), prelude.results().iter().any(is_fixed));
+        let targets = [vec!["column_at".to_owned(), "row_at".to_owned()], carried.clone()].concat();
+        let locate = draft.block(&gather.locate, &inputs, &targets);
+        // With `math=fast` a division has no branch anyway.
+        let apart =
+            Reciprocals::of(&gather.locate, words).filter(|_| !site.contracts && !self.uses_image);
+        let reciprocals = apart.as_ref().map_or(0, |apart| apart.divisors.results().len());
+        writer.file.helpers.need_if(reciprocals > 0, Helper::QuickReciprocal);
+        let [divide, locate_quickly] = apart.map_or([String::new(), locate.clone()], |apart| {
+            let divide = draft.block(&apart.divisors, &inputs, &elements("divisor", reciprocals));
+            let inputs = [inputs, elements("reciprocal", reciprocals)].concat();
+            [divide, draft.block(&apart.rest, &inputs, &targets)]
+        });
         let add = gather.term.accumulating(channels + carried.len(), site.contracts);
         let add = draft.block(&add, &[samples, carried, totals.clone()].concat(), &totals);
         draft.sides(source, &["source_width", "source_height", "source_layers"]);
@@ -130,6 +159,10 @@ impl Form {
             sums,
             carried_types,
             locate,
+            reciprocals,
+            divide,
+            locate_quickly,
+            has_fixed,
             add,
             quads,
             channels,

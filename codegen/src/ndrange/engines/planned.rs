@@ -31,9 +31,12 @@ impl Planned {
         let (graph, is_gpu) = (context.graph, context.target == Target::Gpu);
         let keys = context.schedule.for_engine(graph, &graph[stage]);
         let form = match engine {
-            Engine::Gather(engine) => {
-                Form::Gather(gather::Form::new(graph, engine, &keys, is_gpu)?)
-            }
+            Engine::Gather(engine) => Form::Gather(gather::Form::new(
+                graph,
+                (engine, graph[stage].extent.is_volume()),
+                &keys,
+                is_gpu,
+            )?),
             Engine::Contraction(engine) => {
                 Form::Contraction(contraction::Form::new(graph, engine, &keys, is_gpu)?)
             }
@@ -93,9 +96,8 @@ mod tests {
             pieces.collect::<Vec<_>>().join(by)
         };
         let mut code = without(template, ["{{", "}}"], "0");
-        for skipped in
-            [["{%", "%}"], ["{#", "#}"], ["//", "\n"], ["#pragma", "\n"], ["__attribute__", "\n"]]
-        {
+        let lines = ["//", "#", "__attribute__", "__asm__"].map(|start| [start, "\n"]);
+        for skipped in [["{%", "%}"], ["{#", "#}"]].into_iter().chain(lines) {
             code = without(&code, skipped, " ");
         }
         let paths = code.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c));

@@ -20,13 +20,13 @@ pub(super) const UNFOLD: Template = Template {
 };
 pub(super) const PLACE: Template = Template {
     role: "place",
-    words: "at first_row left_out parity plane reach shift_across shift_down unfolded_position word",
+    words: "at count_in first_row left_out parity plane reach shift_across shift_down unfolded_position word",
 };
 pub(super) const DIVIDE: Template = Template {
     role: "divide",
     words: "corner count counts first lane needed next_entry next_share row share start tile",
 };
-pub(super) const SORT: Template = Template { role: "sort", words: "at" };
+pub(super) const SORT: Template = Template { role: "sort", words: "at count_in" };
 pub(super) const SCATTER: Template = Template {
     role: "scatter",
     words: "above add_atomically at beside column covered dx dy entry found from i item job jobs lane left \
@@ -140,6 +140,7 @@ impl Form {
         let (&skipped, results) = graph[id].results.split_last().expect("it counts");
         writer.file.manifest.buffers.extend(self.buffers(graph, id, scatter));
         let (striding, helpers) = ((STRIDING, frame), &writer.file.helpers);
+        helpers.need(Helper::Count);
         helpers.need_if(scatter.weights.is_some(), Helper::UnfoldedPosition);
         helpers.need_if(results.iter().any(|&sum| graph[sum].ty.is_float()), Helper::AddAtomically);
 

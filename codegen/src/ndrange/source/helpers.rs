@@ -18,6 +18,7 @@ pub enum Helper {
     ClampIndex,
     Confine,
     Convert,
+    Count,
     FlushedExp2,
     HasVector,
     InterleaveColours,
@@ -32,6 +33,7 @@ pub enum Helper {
     Permute,
     Pick,
     Prefetch,
+    QuickReciprocal,
     ReflectIndex,
     Rounding,
     Shifted,
@@ -81,7 +83,8 @@ pub(super) struct Definitions {
 
 impl Helpers {
     /// The identifiers of all helpers that a user's name could be.
-    pub(super) const NAMES: &str = "add_atomically borrow clamp_index confine gather_char \
+    pub(super) const NAMES: &str = "add_atomically count_in quick_reciprocal \
+                                    borrow clamp_index confine gather_char \
                                     gather_float gather_int gather_short gather_uchar gather_uint \
                                     gather_ushort gather_words has_vector interleave_colours mirror_index \
                                     flushed_exp2 inner_halves max_halves min_halves permute pick \
