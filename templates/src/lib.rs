@@ -73,6 +73,7 @@ pub const ALL: &[(&str, &str)] = embed![
     "ndrange/scans/prefix.cl.tera",
     "ndrange/scans/staged.cl.tera",
     "ndrange/scans/sweep.cl.tera",
+    "ndrange/scans/tiled.cl.tera",
     "ndrange/scans/wavefront.cl.tera",
     "ndrange/scans/words.cl.tera",
     "ndrange/sinks.cl.tera",

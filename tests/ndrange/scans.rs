@@ -191,6 +191,16 @@ fn a_wavefront_with_its_default_tiles() {
 }
 
 #[test]
+fn a_wavefront_whose_tiles_do_not_fit_local_memory() {
+    for design in both_orders(flat::design()) {
+        let design = design.set("mix_4.rows", 128).unwrap();
+        let generated = design.generate(Target::Gpu).unwrap();
+        assert_has(&generated.source, &["A work-item has one row of it"]);
+        agree_at(&design, &generated, &[Size::new(300, 140)]);
+    }
+}
+
+#[test]
 fn volumes() {
     let sizes = [Size::new(1, 1), Size::new(3, 2).with_layers(3), Size::new(70, 19).with_layers(4)];
     for design in both_orders(solid::design()) {

@@ -85,20 +85,31 @@ fn spot(src: u8, x: i32, y: i32) -> [f32; 3] {
     [x as f32 / 8.0, y as f32 / 3.0, src as f32 / 40.0]
 }
 
+#[stencil(border = (clamp, clamp, mirror))]
+fn soften(grid: Window<f32, 0, 0, 2>, x: i32) -> f32 {
+    grid.at3(0, 0, -2) + 3.0 * grid.at3(0, 0, 1) + x as f32
+}
+
+#[stencil(border = constant(7))]
+fn rise(grid: Window<u32, 0, 0, 1>) -> u32 {
+    grid.at3(0, 0, 1) - 2 * grid.at3(0, 0, -1)
+}
+
 #[pipeline(outputs(sliced, sums))]
 fn votes(src: Image<u8>, #[default(6)] layers: u32) -> (Image<f32>, Volume<u32>) {
     let ((value, noise, layer), at) = (vote(src), spot(src, src.x(), src.y()));
-    let sliced = value.sum_into::<f32>([8, 3], layer, layers).sample(at, Filter::Bilinear);
-    (sliced, noise.sum_into([8, 3], layer, layers))
+    let grid = value.sum_into::<f32>([8, 3], layer, layers);
+    let sliced = soften(grid, grid.x()).sample(at, Filter::Bilinear);
+    (sliced, rise(noise.sum_into::<u32>([8, 3], layer, layers)))
 }
 
 #[test]
-fn bins_of_one_layer_are_one_kernel_that_computes_its_own_terms() {
+fn bins_of_one_layer_are_one_kernel_with_the_maps_before_and_along_the_layers() {
     // So many layers do not fit local memory.
-    for layers in [6, 300] {
+    for (layers, kernels) in [(6, 2), (300, 3)] {
         let design = votes::design().set("layers", layers).unwrap();
         let heads = check(&design, &[Size::new(1, 1), Size::new(277, 10)]);
-        assert_eq!(heads.len(), 2, "{heads:#?}");
+        assert_eq!(heads.len(), kernels, "{heads:#?}");
     }
 }
 

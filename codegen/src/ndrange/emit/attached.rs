@@ -5,7 +5,7 @@ use stencl_manifest::Access;
 
 use super::binder::Binder;
 use super::bound::{BoundStage, Read, Surroundings, name_of};
-use crate::ir::{ImageId, Tap};
+use crate::ir::{ImageId, StageId, Tap};
 use crate::ndrange::plan::Attached;
 use crate::opencl::{Code, Names, storage_type};
 use crate::schedule::Math;
@@ -22,19 +22,20 @@ pub(super) struct Block {
     results: Vec<[String; 2]>,
 }
 
-/// The expression of each pixel that the kernel has computed.
-pub(super) type Known = Vec<(ImageId, String)>;
+/// The expression of each pixel that the kernel has computed, before and behind its layer if it has others too.
+pub(super) type Known = Vec<(ImageId, String, Option<String>)>;
 
 impl<'a> Maps<'a> {
     pub(super) fn new(
         around: Surroundings<'a>,
         binder: &mut Binder<'_>,
         stages: &Attached,
+        maps: &[StageId],
     ) -> Self {
         let graph = around.0.graph;
         let access = |image| (!stages.gives(graph, image)).then_some(Access::Read);
         let bind = |&id| BoundStage::new(around, binder, (&graph[id], true), access);
-        Self(stages.maps.iter().map(bind).collect())
+        Self(maps.iter().map(bind).collect())
     }
 
     /// Prints them, and adds their results to what is `known`.
@@ -46,16 +47,28 @@ impl<'a> Maps<'a> {
                 .iter()
                 .map(|&image| {
                     let name = names.fresh(&format!("{}_pixel", graph[image].name));
-                    known.push((image, name.clone()));
+                    known.push((image, name.clone(), None));
                     [storage_type(graph[image].ty, 1), name]
                 })
                 .collect();
-            let computed = |tap: Tap| pixel_of(known, stage.inputs[tap.input].image);
+            let entry =
+                |tap: Tap| known.iter().find(|known| known.0 == stage.inputs[tap.input].image);
             let mut names = names.scope();
-            let loaded = stage.body.taps().filter(|&tap| computed(tap).is_none());
-            let reads: Vec<_> =
-                loaded.map(|tap| map.read(tap, 1, map.pixel(tap, None), &mut names)).collect();
-            let tap = |tap| computed(tap).unwrap_or_else(|| name_of(&reads, tap).to_owned());
+            let reads = stage.body.taps().filter_map(|tap| {
+                let value = match entry(tap) {
+                    None => map.pixel(tap, None),
+                    Some((_, open, Some(close))) => {
+                        map.in_layer(tap, |z| format!("{open}{z}{close}"))
+                    }
+                    Some(_) => return None,
+                };
+                Some(map.read(tap, 1, value, &mut names))
+            });
+            let reads: Vec<_> = reads.collect();
+            let tap = |tap| match entry(tap) {
+                Some((_, pixel, None)) => pixel.clone(),
+                _ => name_of(&reads, tap).to_owned(),
+            };
             let code = map.print(&stage.body, 1, &tap, &names);
             Block {
                 contracts: map.context.schedule.math(stage) == Math::Fast,
@@ -69,5 +82,6 @@ impl<'a> Maps<'a> {
 }
 
 pub(super) fn pixel_of(known: &Known, image: ImageId) -> Option<String> {
-    known.iter().find(|(own, _)| *own == image).map(|(_, pixel)| pixel.clone())
+    let (_, open, close) = known.iter().find(|known| known.0 == image)?;
+    Some(close.as_ref().map_or_else(|| open.clone(), |close| format!("{open}z{close}")))
 }

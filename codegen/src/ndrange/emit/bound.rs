@@ -101,6 +101,18 @@ impl<'a> BoundStage<'a> {
         let x = self.inside("x", tap.dx, Some(rule(Axis::X)), "width");
         let y = self.inside("y", tap.dy, Some(rule(Axis::Y)), "height");
         let element = self.place(tap.input, Some(rule(Axis::Z))).element(&x, &y);
+        self.guarded(tap, element, needed)
+    }
+
+    /// A tap in the pixel's column and row, where `element` gives the pixel in a layer.
+    pub(super) fn in_layer(&self, tap: Tap, element: impl Fn(Expression) -> String) -> String {
+        let input = &self.stage.inputs[tap.input];
+        let z = self.inside("z", input.layer, Some(input.border.along(Axis::Z)), "layers");
+        self.guarded(tap, element(z), None)
+    }
+
+    fn guarded(&self, tap: Tap, element: String, needed: Option<String>) -> String {
+        let rule = |axis| self.stage.inputs[tap.input].border.along(axis);
         let constant = Axis::ALL.into_iter().filter(|&axis| rule(axis).constant().is_some());
         let tests: Vec<_> = needed.into_iter().chain(self.tests(tap, constant)).collect();
         match tests.is_empty() {

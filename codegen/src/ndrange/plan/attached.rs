@@ -4,7 +4,7 @@
 use stencl_manifest::Target;
 
 use super::shape::Shape;
-use crate::ir::{Gives, Graph, ImageId, StageId};
+use crate::ir::{Graph, ImageId, Input, StageId};
 use crate::ndrange::context::Context;
 use crate::schedule::Settings;
 
@@ -16,41 +16,47 @@ const MOST_OPERATIONS: usize = 64;
 #[derive(Debug)]
 pub struct Attached {
     pub stage: StageId,
-    /// In the order in which they run.
-    pub maps: Vec<StageId>,
-    /// Whether the kernel reads the stage's results back from memory, and so takes no map.
+    /// The maps of its inputs and those of its results, each in the order in which they run.
+    pub before: Vec<StageId>,
+    pub after: Vec<StageId>,
+    /// Whether the kernel works on the stage's results in global memory, and so takes no map of them.
     keeps_all: bool,
 }
 
 impl Attached {
     pub(super) fn new(stage: StageId, keeps_all: bool) -> Self {
-        Self { stage, maps: Vec::new(), keeps_all }
+        Self { stage, before: Vec::new(), after: Vec::new(), keeps_all }
     }
 
-    /// Each `sum_into` of a run of stages, with the maps that serve only it.
-    pub(super) fn to_bins(context: &Context<'_>, run: &[StageId]) -> Vec<Self> {
-        let graph = context.graph;
-        let bins = run.iter().filter(|&&id| matches!(graph[id].kind().gives, Gives::Binned(_)));
-        let attach = |&stage: &StageId| {
-            let mut all = Self::new(stage, false);
-            for &id in run.iter().rev().filter(|&&id| id < stage) {
-                let is_inner = |&image: &ImageId| {
-                    !all.is_needed_elsewhere(graph, image)
-                        && all.stages().all(|reader| reads_bare(graph, reader, image))
-                };
-                if all.has_room(context, id) && graph[id].results.iter().all(is_inner) {
-                    all.maps.insert(0, id);
-                }
+    /// The same with those maps among `run` that serve only the stage.
+    pub(super) fn with_inputs(mut self, context: &Context<'_>, run: &[StageId]) -> Self {
+        let (graph, stage) = (context.graph, self.stage);
+        for &id in run.iter().rev().filter(|&&id| id < stage) {
+            let is_inner = |&image: &ImageId| {
+                !self.is_needed_elsewhere(graph, image)
+                    && self.stages().all(|reader| reads_only(graph, reader, image, Input::is_pixel))
+            };
+            if graph[id].results.iter().all(is_inner) && fits(context, &self.before, id) {
+                self.before.insert(0, id);
             }
-            all
-        };
-        bins.map(attach).collect()
+        }
+        self
     }
 
-    /// Takes in the map `id` of the results so far, unless the kernel would then store more.
+    /// Takes in the map `id` of the results so far, unless the kernel would then store more. A work-item
+    /// that adds up a cell has all its layers, and knows of no other image of that size.
     pub(super) fn follow_with(&mut self, context: &Context<'_>, id: StageId) -> bool {
-        let graph = context.graph;
-        if !self.has_room(context, id) || !self.results(graph).all(|own| reads_bare(graph, id, own))
+        let (graph, own) = (context.graph, &context.graph[self.stage].results);
+        let is_scan = graph[self.stage].scan().is_some();
+        let is_at_hand = |image| match !is_scan && own.contains(&image) {
+            true => reads_only(graph, id, image, |input| input.reach.is_point()),
+            false => reads_only(graph, id, image, Input::is_pixel),
+        };
+        if self.keeps_all
+            || graph[id].extent != graph[own[0]].extent
+            || !fits(context, &self.after, id)
+            || !self.results(graph).all(is_at_hand)
+            || !(is_scan || graph[id].inputs.iter().all(|input| self.gives(graph, input.image)))
         {
             return false;
         }
@@ -59,30 +65,15 @@ impl Attached {
             scratch.map(|image| graph[image].ty.bytes()).sum()
         };
         let before = scratch_bytes(self);
-        self.maps.push(id);
+        self.after.push(id);
         let pays = scratch_bytes(self) <= before;
-        self.maps.truncate(self.maps.len() - usize::from(!pays));
+        self.after.truncate(self.after.len() - usize::from(!pays));
         pays
     }
 
-    fn has_room(&self, context: &Context<'_>, id: StageId) -> bool {
-        let (graph, stage) = (context.graph, &context.graph[id]);
-        let bodies = || self.maps.iter().chain([&id]).map(|&map| &graph[map].body);
-        let has_own_keys = context.schedule.stages.contains_key(&stage.family)
-            || Shape::keys_of(&stage.declared) != Settings::default();
-        context.target == Target::Gpu
-            && !self.keeps_all
-            && stage.is_map()
-            && stage.extent == graph[self.stage].extent
-            && !has_own_keys
-            && stage.tables.iter().all(|&table| graph[table].extent.fixed().is_some())
-            && bodies().map(|body| body.taps().count()).sum::<usize>() <= MOST_TAPS
-            && bodies().map(|body| body.operation_count()).sum::<usize>() <= MOST_OPERATIONS
-    }
-
-    /// The stage, and then the maps.
+    /// In the order in which they run.
     pub fn stages(&self) -> impl Iterator<Item = StageId> {
-        [self.stage].into_iter().chain(self.maps.iter().copied())
+        self.before.iter().chain([&self.stage]).chain(&self.after).copied()
     }
 
     fn results(&self, graph: &Graph) -> impl Iterator<Item = ImageId> {
@@ -110,14 +101,30 @@ impl Attached {
 
     /// Those that it stores.
     pub fn writes(&self, graph: &Graph) -> impl Iterator<Item = ImageId> {
-        let is_stored = |&image: &ImageId| self.keeps_all || self.is_needed_elsewhere(graph, image);
+        let is_kept = |image: &ImageId| self.keeps_all && graph[self.stage].results.contains(image);
+        let is_stored =
+            move |image: &ImageId| is_kept(image) || self.is_needed_elsewhere(graph, *image);
         self.results(graph).filter(is_stored)
     }
 }
 
-/// Whether a stage reads no more of `image` than the pixel that it computes.
-fn reads_bare(graph: &Graph, reader: StageId, image: ImageId) -> bool {
+/// Whether `id` is a map that a kernel can compute beside these `maps`.
+fn fits(context: &Context<'_>, maps: &[StageId], id: StageId) -> bool {
+    let (graph, stage) = (context.graph, &context.graph[id]);
+    let bodies = || maps.iter().chain([&id]).map(|&map| &graph[map].body);
+    let has_own_keys = context.schedule.stages.contains_key(&stage.family)
+        || Shape::keys_of(&stage.declared) != Settings::default();
+    context.target == Target::Gpu
+        && stage.is_map()
+        && !has_own_keys
+        && stage.tables.iter().all(|&table| graph[table].extent.fixed().is_some())
+        && bodies().map(|body| body.taps().count()).sum::<usize>() <= MOST_TAPS
+        && bodies().map(|body| body.operation_count()).sum::<usize>() <= MOST_OPERATIONS
+}
+
+/// Whether a stage reads `image` through nothing but windows that pass `test`.
+fn reads_only(graph: &Graph, reader: StageId, image: ImageId, test: fn(&Input) -> bool) -> bool {
     let stage = &graph[reader];
-    stage.inputs.iter().all(|input| input.image != image || input.is_pixel())
+    stage.inputs.iter().all(|input| input.image != image || test(input))
         && !stage.tables.contains(&image)
 }

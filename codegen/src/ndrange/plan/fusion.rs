@@ -1,8 +1,8 @@
 //! Cuts a graph into launches. A stage joins an earlier kernel while that saves more memory traffic
 //! than the wider halo costs in repeated arithmetic.
 
-use super::attached::Attached;
 use super::batches::batched;
+use super::bins::Bins;
 use super::fused::{Fused, MAX_BUFFERS, MAX_STAGES};
 use super::launch::Launch;
 use super::recut::recut;
@@ -27,7 +27,7 @@ pub fn fuse(context: &Context<'_>) -> Result<Vec<Launch>, Error> {
     let mut launches = Vec::new();
     for run in ids.chunk_by(|&a, &b| graph.iteration_of(a) == graph.iteration_of(b)) {
         let mut sequence = Sequence { context, launches: Vec::new() };
-        let mut bins = Attached::to_bins(context, run);
+        let mut bins = Bins::all(context, run);
         for &id in run {
             if let Some(engine) = &graph[id].engine {
                 sequence.launches.push(Launch::Engine(Planned::new(context, id, engine)?));
@@ -36,11 +36,11 @@ pub fn fuse(context: &Context<'_>) -> Result<Vec<Launch>, Error> {
             check_keys(context, &graph[id])?;
             match graph[id].kind().gives {
                 _ if graph[id].is_on_table() => sequence.add_table_stage(id),
-                _ if bins.iter().any(|bins| bins.maps.contains(&id)) => {}
+                _ if bins.iter().any(|bins| bins.stages.before.contains(&id)) => {}
                 Gives::List => sequence.add_list(id),
                 Gives::Scanned(_) => sequence.add_scan(id)?,
                 Gives::Binned(_) => sequence.launches.push(Launch::Bins(bins.remove(0))),
-                _ if sequence.attach_to_scan(id) => {}
+                _ if sequence.attach(id) => {}
                 _ => sequence.add_image_stage(id)?,
             }
         }
@@ -89,10 +89,12 @@ impl Sequence<'_> {
         Ok(())
     }
 
-    /// Whether the scan that gives a stage its last input can compute that stage too, and now does.
-    fn attach_to_scan(&mut self, id: StageId) -> bool {
+    /// Whether the scan or the `sum_into` that gives a stage its last input can compute that stage too, and now does.
+    fn attach(&mut self, id: StageId) -> bool {
         match self.latest_source(id).map(|source| &mut self.launches[source]) {
-            Some(Launch::Scan(scan)) => scan.stages.follow_with(self.context, id),
+            Some(Launch::Scan(Scan { stages, .. }) | Launch::Bins(Bins { stages, .. })) => {
+                stages.follow_with(self.context, id)
+            }
             _ => false,
         }
     }

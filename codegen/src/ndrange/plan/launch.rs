@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::attached::Attached;
+use super::bins::Bins;
 use super::fused::Fused;
 use super::group::Group;
 use super::scan::Scan;
@@ -23,7 +23,7 @@ pub enum Launch {
     Engine(Planned),
     Scan(Scan),
     /// The sums of an image's cells.
-    Bins(Attached),
+    Bins(Bins),
 }
 
 /// The positions of an iteration's launches.
@@ -57,7 +57,9 @@ impl Launch {
             Self::Tables(kernel) => kernel.stages.clone(),
             Self::Lists(stages) => stages.clone(),
             Self::Engine(engine) => vec![engine.stage],
-            Self::Scan(Scan { stages, .. }) | Self::Bins(stages) => stages.stages().collect(),
+            Self::Scan(Scan { stages, .. }) | Self::Bins(Bins { stages, .. }) => {
+                stages.stages().collect()
+            }
         }
     }
 
@@ -68,7 +70,9 @@ impl Launch {
             Self::Tables(_) => Vec::new(),
             Self::Lists(stages) => stages.iter().flat_map(|&id| graph[id].sources()).collect(),
             Self::Engine(engine) => graph[engine.stage].tables.clone(),
-            Self::Scan(Scan { stages, .. }) | Self::Bins(stages) => stages.reads(graph).collect(),
+            Self::Scan(Scan { stages, .. }) | Self::Bins(Bins { stages, .. }) => {
+                stages.reads(graph).collect()
+            }
         }
     }
 
@@ -80,7 +84,9 @@ impl Launch {
                 [&outputs[..], sparse, summaries].concat()
             }
             Self::Tables(kernel) => kernel.written().collect(),
-            Self::Scan(Scan { stages, .. }) | Self::Bins(stages) => stages.writes(graph).collect(),
+            Self::Scan(Scan { stages, .. }) | Self::Bins(Bins { stages, .. }) => {
+                stages.writes(graph).collect()
+            }
             _ => self.stages().into_iter().flat_map(|id| graph[id].results.clone()).collect(),
         }
     }

@@ -2,6 +2,7 @@
 
 mod attached;
 mod batches;
+mod bins;
 mod buffers;
 pub mod cpu;
 mod defaults;
@@ -20,6 +21,7 @@ mod summary;
 mod tiling;
 
 pub use attached::Attached;
+pub use bins::Bins;
 pub use buffers::Buffers;
 pub use fused::Fused;
 pub use fusion::fuse;
@@ -27,9 +29,9 @@ pub use group::{Member, Stack, Thinning, View};
 pub use launch::{Launch, span};
 pub use lookups::copied;
 pub use packing::parts;
-pub use scan::{Form, Phase, Scan, WHOLE, Walk, back};
+pub use scan::{Form, Phase, Scan, WHOLE, Walk, back, tile_pitch};
 pub use settings::describe;
-pub use shape::{GPU_ACCESS_BYTES, LOCAL_BYTES, Shape};
+pub use shape::{GPU_ACCESS_BYTES, Shape};
 pub use stagger::Stagger;
 pub use summary::Summary;
 pub use tiling::{Tiling, longer};

@@ -67,6 +67,9 @@ pub enum Form {
     Prefix { prefix: Prefix, in_place: bool },
     /// A GPU's work-items have a row of a tile each, and keep the results of so many `steps` in local memory.
     Wavefront { steps: u32 },
+    /// The same with all of a tile in local memory, and with the earlier results in its `margin` of steps
+    /// and rows. The whole work-group moves it.
+    Tiled { margin: [u32; 2] },
     /// A CPU's work-item goes through a tile row by row.
     Sweep { prefix: Option<Prefix> },
 }
@@ -96,6 +99,12 @@ struct Planner<'a> {
 pub fn back(stage: &Stage, tap: Tap) -> Back {
     let sign = if stage.scan() == Some(Order::Raster) { -1 } else { 1 };
     [tap.dx, tap.dy, stage.inputs[tap.input].layer].map(|distance| sign * distance)
+}
+
+/// The elements in a row of a wavefront's tile. An odd number of words puts each row in another bank.
+pub fn tile_pitch(steps: u32, bytes: u32) -> u32 {
+    let per_word = (4 / bytes).max(1);
+    (steps.div_ceil(per_word) | 1) * per_word
 }
 
 impl Scan {
@@ -130,7 +139,7 @@ impl Scan {
         let first = &self.walks[0];
         match first.form {
             Form::Lines { axis: Axis::Y, .. } | Form::Wavefront { .. } => 1,
-            Form::Staged { .. } | Form::Words { .. } => 1,
+            Form::Staged { .. } | Form::Words { .. } | Form::Tiled { .. } => 1,
             _ => first.run,
         }
     }
@@ -161,7 +170,7 @@ impl Planner<'_> {
             Some([rows, columns]) => vec![self.prefix(rows, false), self.prefix(columns, true)],
             None => match self.words() {
                 Some(walks) => walks,
-                None => vec![self.wavefront()?],
+                None => vec![self.tiled().map_or_else(|| self.wavefront(), Ok)?],
             },
         })
     }
@@ -183,18 +192,24 @@ impl Planner<'_> {
         Walk { form: Form::Lines { axis, slope }, tiling, work_group, run: self.run() }
     }
 
+    /// The bytes of each tap that is not on the layer's own results, and of each result.
+    fn bytes_in_tiles(&self) -> Vec<u32> {
+        let (graph, stage) = (self.context.graph, self.stage);
+        let loaded = stage.body.taps().filter(|tap| self.taps.iter().all(|(own, _)| own != tap));
+        let images = loaded.map(|tap| stage.inputs[tap.input].image).chain(stage.results.clone());
+        images.map(|image| graph[image].ty.bytes() as u32).collect()
+    }
+
     /// A line goes no faster than its chain of operations, so the work-item that follows it should never
     /// wait for global memory. Few lines to a work-group spread a frame over the whole device.
     fn staged(&self, axis: Axis, slope: i32) -> Option<Walk> {
-        let (Context { graph, schedule, .. }, stage) = (self.context, self.stage);
+        let (schedule, stage) = (self.context.schedule, self.stage);
         let count = schedule
             .size
             .map(|frame| stage.extent.at(frame))
             .map(|size| size.layers * if axis == Axis::X { size.height } else { size.width });
         let are_many = count.map_or(stage.extent.is_volume(), |count| count >= MANY_LINES);
-        let loaded = stage.body.taps().filter(|tap| self.taps.iter().all(|(own, _)| own != tap));
-        let images = loaded.map(|tap| stage.inputs[tap.input].image).chain(stage.results.clone());
-        let bytes: Vec<_> = images.map(|image| graph[image].ty.bytes() as u32).collect();
+        let bytes = self.bytes_in_tiles();
         // Columns side by side have to fill the 32 bytes that a GPU's memory moves at once.
         let lines = match axis {
             _ if are_many => 32,
@@ -256,6 +271,29 @@ impl Planner<'_> {
         };
         let tiling = Tiling::apart(tile, &self.backs);
         Walk { form: Form::Prefix { prefix, in_place }, tiling, work_group, run }
+    }
+
+    /// Work-items with a row each would load and store in as many cache lines at every step.
+    fn tiled(&self) -> Option<Walk> {
+        let (bytes, rows) = (self.bytes_in_tiles(), self.rows.unwrap_or(GPU_BAND));
+        let halved = self.rows.is_none().then_some([[rows, rows / 2], [rows / 2; 2]]);
+        let tiles = [2, 1].map(|times| [(times * rows).next_multiple_of(32), rows]);
+        tiles.into_iter().chain(halved.into_iter().flatten()).find_map(|tile @ [steps, rows]| {
+            let tiling = Tiling::wavefront(tile, &self.backs, true);
+            let backs =
+                self.taps.iter().map(|&(_, [left, up, _])| [left + tiling.skew as i32 * up, up]);
+            let margin =
+                backs.fold([0; 2], |most, back| [0, 1].map(|at| most[at].max(back[at] as u32)));
+            let row: u32 =
+                bytes.iter().map(|&bytes| tile_pitch(steps + margin[0], bytes) * bytes).sum();
+            let fits = rows <= MOVERS && row * (rows + margin[1]) <= LOCAL_BYTES;
+            fits.then_some(Walk {
+                form: Form::Tiled { margin },
+                tiling,
+                work_group: [1, MOVERS],
+                run: 1,
+            })
+        })
     }
 
     fn wavefront(&self) -> Result<Walk, Error> {

@@ -29,7 +29,7 @@ const READ_OPERATIONS_PER_BYTE: f64 = 2.0;
 /// What it costs a block to start a stage's row, in columns.
 const ROW_START_COLUMNS: u32 = 64;
 /// The local memory that OpenCL 1.2 promises.
-pub const LOCAL_BYTES: u32 = 32 << 10;
+pub(super) const LOCAL_BYTES: u32 = 32 << 10;
 /// Row buffers that stay in a CPU core's own caches, and the most that go on its stack.
 const GOOD_BUFFER_BYTES: u32 = 256 << 10;
 const MAX_BUFFER_BYTES: u32 = 1 << 20;

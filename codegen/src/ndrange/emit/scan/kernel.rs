@@ -92,7 +92,7 @@ impl<'a> ScanKernel<'a> {
             false => computes.then_some(Access::Read),
         };
         let bound = BoundStage::new(around, &mut binder, (stage, computes), access);
-        let maps = Maps::new(around, &mut binder, stages);
+        let maps = Maps::new(around, &mut binder, stages, &stages.after);
         let stored = stages.writes(graph).filter(|_| stores);
         let results =
             stored.map(|image| binder.place(image, own.unwrap_or(Access::Write))).collect();

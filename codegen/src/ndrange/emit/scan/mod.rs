@@ -5,6 +5,7 @@ mod kernel;
 mod run;
 mod staged;
 mod sweep;
+mod tiled;
 mod words;
 
 use stencl_manifest::Shape;
@@ -32,6 +33,7 @@ pub(super) fn write(
             Form::Prefix { in_place: true, .. } => "columns",
             Form::Words { phase: Phase::Pack, .. } => "pack",
             Form::Staged { .. } => "lines",
+            Form::Tiled { .. } => "tiles",
             Form::Words { phase: Phase::Sweep, .. } => "words",
             Form::Words { phase: Phase::Unpack, .. } => "unpack",
             _ => "",
@@ -52,6 +54,7 @@ pub(super) fn write(
                 words::write(&kernel, bitwise, packing, *phase)
             }
             Form::Prefix { prefix, in_place } => gpu::prefix(&kernel, walk, prefix, *in_place),
+            Form::Tiled { margin } => tiled::write(&kernel, walk, *margin),
             Form::Wavefront { steps } => gpu::wavefront(&kernel, walk, *steps),
             Form::Sweep { prefix } => sweep::write(&kernel, walk, prefix.as_ref()),
         };

@@ -75,7 +75,8 @@ pub(super) fn write(
     let code = kernel.print(&stage.body, 1, &tap, &names);
 
     let in_tiles = results.iter().map(|(tile, _)| format!("{}[line][step]", tile.name));
-    let mut known: Known = stage.results.iter().copied().zip(in_tiles).collect();
+    let mut known: Known =
+        stage.results.iter().zip(in_tiles).map(|(&image, pixel)| (image, pixel, None)).collect();
     let maps = kernel.maps.print(&mut known, &mut names);
     let stores = stages.writes(graph).zip(&kernel.results).map(|(image, place)| {
         [place.element(&term("x"), &term("y")), pixel_of(&known, image).expect("it is computed")]

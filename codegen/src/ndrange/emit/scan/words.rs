@@ -112,7 +112,7 @@ pub(super) fn write(
         let step = term("i").offset((oldest - age(tap)).into());
         match back(stage, tap)[1] as u32 {
             0 => format!("{own}[{step}]"),
-            up => format!("({own}[{step}] << {up} | {above}[{step}] >> {})", BITS - up),
+            up => format!("(uint)(upsample({own}[{step}], {above}[{step}]) >> {})", BITS - up),
         }
     };
     let loaded = bitwise.flags.taps().filter(|_| phase == Phase::Pack);
