@@ -45,7 +45,7 @@ pub const EXCEPTIONS: &[Exception] = &[
         "build sobel",
         NotRun(IsTestedBy("tests/verilog/builds.rs", "sobel --board ulx3s")),
     ),
-    on("verilog", "import core", NotRun(IsTestedBy("tests/verilog/builds.rs", "import "))),
+    on("verilog", "import core", NotRun(IsTestedBy("tests/verilog/builds.rs", "import {folder}"))),
     // The page only imagines this design.
     on("video", "run tint", NotRun(IsTestedBy("tests/video/colour.rs", ".nv12"))),
     // PoCL stands in for a GPU, `cat` for ffmpeg, and a folder for a board.
@@ -161,7 +161,7 @@ impl Reason {
                 )
             }
             RunsTestsOrBenchmarks => names_what_exists(line),
-            Installs => has("scripts/test-install", "install"),
+            Installs => has("scripts/test-install", "cargo install"),
             IsTestedBy(file, words) => has(file, words),
         }
     }
