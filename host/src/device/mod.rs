@@ -4,6 +4,7 @@ mod drivers;
 mod handle;
 mod platforms;
 mod select;
+mod variable;
 
 use std::fmt;
 use std::sync::Arc;

@@ -13,6 +13,7 @@ use opencl3::platform::get_platforms;
 
 use super::drivers::{Drivers, cause};
 use super::handle::Handle;
+use super::variable::keeping;
 use crate::Error;
 use crate::error::{Doing, bail};
 use crate::vendor::{self, pocl};
@@ -53,7 +54,8 @@ impl Installation {
         let drivers = Drivers::registered();
         drivers.check()?;
         check_named_loader()?;
-        let platforms = match get_platforms() {
+        // Khronos's loader cuts this short, which would hide all drivers but the first from a child.
+        let platforms = match keeping(c"OCL_ICD_FILENAMES", get_platforms) {
             Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
             Err(ClError(DLOPEN_FUNCTION_NOT_AVAILABLE)) => bail!(
                 Runtime,

@@ -9,6 +9,7 @@ mod failures;
 mod forms;
 mod kernels;
 mod loaded;
+mod loader;
 mod manifests;
 mod memory;
 mod no_op;
