@@ -40,6 +40,8 @@ fn random_pipelines_give_the_same_bits_after_every_pass() {
         let changed = check(&swept::design(), target, Size::new(9, 6), &mut Rng::with_seed(0));
         changes.iter_mut().zip(changed).for_each(|(count, changed)| *count += u32::from(changed));
     }
+    let changed = check(&scaled::design(), Target::Gpu, Size::new(5, 4), &mut Rng::with_seed(0));
+    changes.iter_mut().zip(changed).for_each(|(count, changed)| *count += u32::from(changed));
     // A chain between stream ports does not take every count of steps.
     let targets: Vec<_> =
         Target::ALL.iter().copied().filter(|target| !target.only_streams()).collect();
@@ -64,6 +66,16 @@ fn share(total: u8, among: u8) -> u8 {
 #[pipeline]
 fn shares(totals: Image<u8>, among: Image<u8>) -> Image<u8> {
     share(totals, among)
+}
+
+#[stencil]
+fn times(src: f32, gain: f32) -> f32 {
+    src * gain
+}
+
+#[pipeline]
+fn scaled(src: Image<f32>, #[default(0.3)] sigma: Arg<f32>) -> Image<f32> {
+    times(src, 1.0 / (sigma * sigma))
 }
 
 #[stencil]

@@ -148,3 +148,28 @@ fn a_stage_is_staggered_behind_one_that_folds_rows() {
         agree_at(&design, &generated, &[Size::new(3, 2), Size::new(140, 30)]);
     }
 }
+
+#[stencil]
+fn far_rows(src: Window<i32, 1, 10>) -> i32 {
+    src.iter().fold(0i32, |all, pixel| all.wrapping_mul(3) ^ pixel)
+}
+
+#[stencil]
+fn across(src: Window<i32, 1, 0>) -> i32 {
+    src.at(-1, 0).wrapping_sub(src.at(1, 0))
+}
+
+#[pipeline]
+fn tall(src: Image<i32>) -> (Image<i32>, Arg<i32>) {
+    let result = across(far_rows(src));
+    (result, result.max())
+}
+
+#[test]
+fn a_larger_frame_gets_taller_strips() {
+    let design = tall::design().set("work_group", "8").unwrap().set("vector", 1).unwrap();
+    let generated = design.generate(Target::Gpu).unwrap();
+    // With 21 rows of lead, and tiles of 6 columns.
+    assert_has(&generated.source, &["all_rows < 16091 ? 8 : all_rows < 64365 ? 16 : "]);
+    agree_at(&design, &generated, &[5000, 5400, 21_500].map(|rows| Size::new(13, rows)));
+}

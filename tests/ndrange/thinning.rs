@@ -59,3 +59,27 @@ fn a_factor_that_does_not_divide_the_vector_takes_a_kernel_of_its_own() {
 fn nothing_is_stored_past_a_side_that_is_rounded_down() {
     has_no_finding(&[small_tiles(smaller::design())], &[Size::new(35, 7)]);
 }
+
+#[stencil]
+fn shades(src: u8) -> [u8; 5] {
+    std::array::from_fn(|shade| src.wrapping_mul(2 * shade as u8 + 1))
+}
+
+#[stencil]
+fn blend(src: u8, shades: [u8; 5]) -> u8 {
+    shades[src as usize % 5]
+}
+
+#[pipeline]
+fn coarse(src: Image<u8>) -> Image<u8> {
+    blend(src, shades(src).map(|shade| soften(shade).downsample(2, 2).upsample_like(src)))
+}
+
+#[test]
+fn the_small_images_between_two_kernels_share_a_buffer() {
+    let size = Size::new(301, 43);
+    let design = coarse::design().with_size(size);
+    let generated = design.generate(Target::Gpu).unwrap();
+    assert_eq!((kernels(&design), generated.manifest.buffers.len()), (2, 3));
+    agree_at(&design, &generated, &[size]);
+}

@@ -34,6 +34,7 @@ pub const ALL: &[GraphPass] = &[
     GraphPass { name: "scalers", run: fpga::scalers::run },
     GraphPass { name: "frame-size", run: frame_size::run },
     GraphPass { name: "reuse", run: reuse::run },
+    GraphPass { name: "scalars", run: ndrange::scalars::run },
     GraphPass { name: "datapath", run: datapath::run },
     GraphPass { name: "chains", run: fpga::chains::run },
 ];

@@ -114,6 +114,16 @@ impl Body {
         self.nodes.iter().filter(|node| !node.op.is_leaf()).count()
     }
 
+    /// The operations whose result differs from pixel to pixel. A compiler does the others only once.
+    pub fn varying(&self) -> impl Iterator<Item = Op> + '_ {
+        let mut varies = Vec::with_capacity(self.nodes.len());
+        self.nodes.iter().filter_map(move |&Node { op, .. }| {
+            let follows = op.operands().any(|operand: Value| varies[operand.index()]);
+            varies.push(follows || matches!(op, Op::Tap(_) | Op::Coordinate(_)));
+            follows.then_some(op)
+        })
+    }
+
     /// Whether any value's type passes `test`.
     pub fn has_type(&self, test: impl Fn(ScalarType) -> bool) -> bool {
         self.nodes.iter().any(|node| test(node.ty))

@@ -21,6 +21,9 @@ pub(super) struct Table {
     pub(super) pointer: String,
     /// The private array that holds it, if it has one entry.
     pub(super) copy: Option<String>,
+    /// If many entries are read at constant indices, their number and a pointer that tells a compiler of the
+    /// buffer's alignment, so that one load brings several entries.
+    aligned: Option<(usize, String)>,
     /// For an image, its position among the elements of a pixel, and their number.
     #[serde(skip)]
     pub(super) channel: [u32; 2],
@@ -42,8 +45,14 @@ pub(super) struct Binder<'a> {
 
 impl Table {
     /// The name by which the stages reach it.
-    pub(super) fn name(&self) -> &str {
-        self.copy.as_ref().unwrap_or(&self.pointer)
+    pub(super) fn name(&self) -> String {
+        let aligned = self.aligned.as_ref().map(|(_, pointer)| format!("{pointer}->at"));
+        self.copy.clone().or(aligned).unwrap_or_else(|| self.pointer.clone())
+    }
+
+    /// The variables that it has beside its parameter.
+    pub(super) fn variables(&self) -> impl Iterator<Item = &String> {
+        self.copy.iter().chain(self.aligned.iter().map(|(_, pointer)| pointer))
     }
 }
 
@@ -62,7 +71,12 @@ impl<'a> Binder<'a> {
     pub(super) fn place(&mut self, image: ImageId, access: Access) -> Place {
         let Context { graph, layout, .. } = self.context;
         let (info, placement) = (&graph[image], self.buffers.placement(image));
-        let hint = graph.placement(image, *layout).buffer;
+        let own = graph.placement(image, *layout).buffer;
+        let hint = &if self.buffers.layer(image).is_some() {
+            format!("{}_stack", placement.buffer)
+        } else {
+            own.to_owned()
+        };
         Place {
             pointer: self.parameters.buffer(
                 placement.buffer,
@@ -73,7 +87,11 @@ impl<'a> Binder<'a> {
             channel: placement.channel,
             channels: placement.channels,
             presence: None,
-            layer: info.extent.is_volume().then(|| "z".to_owned()),
+            layer: self
+                .buffers
+                .layer(image)
+                .map(|layer| layer.to_string())
+                .or(info.extent.is_volume().then(|| "z".to_owned())),
             sides: None,
             resampling: None,
         }
@@ -98,8 +116,22 @@ impl<'a> Binder<'a> {
             ty: storage_type(info.ty, 1),
             pointer,
             copy,
+            aligned: None,
             channel: [channel, channels],
         }
+    }
+
+    /// The same for a table of which a kernel reads many entries at constant indices.
+    pub(super) fn aligned_table(&mut self, image: ImageId) -> Table {
+        let table = self.table(image);
+        let size = self.context.graph[image].extent.fixed().filter(|_| table.copy.is_none());
+        let pointer = |size: manifest::Size| {
+            (
+                size.pixels() * table.channel[1] as usize,
+                self.scope.fresh(&format!("{}_entries", table.pointer)),
+            )
+        };
+        Table { aligned: size.map(pointer), ..table }
     }
 
     pub(super) fn source(&mut self, view: &View) -> Option<Place> {

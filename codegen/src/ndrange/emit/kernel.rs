@@ -9,7 +9,7 @@ use super::signature::Signature;
 use crate::ir::{Body, ImageId, Node, Op, Reach, Tap, Unary, Value};
 use crate::ndrange::context::Context;
 use crate::ndrange::plan::{Fused, Member, View};
-use crate::ndrange::rewrites::{addressed, cheaper, widened, with_fast_exponentials};
+use crate::ndrange::rewrites::{addressed, cheaper, widened, with_hardware_exponentials};
 use crate::ndrange::source::{Helper, Helpers};
 use crate::opencl::{
     Code, Expression, Leaves, MAX_LANES, Names, Preamble, comment, literal, offset,
@@ -162,7 +162,7 @@ impl FusedKernel<'_> {
         let mut stores: Vec<(&Place, Vec<usize>)> = Vec::new();
         for (position, &image) in self.context.graph[member.id].results.iter().enumerate() {
             let Some(place) = self.whole(image) else { continue };
-            let known = stores.iter().position(|(known, _)| known.pointer == place.pointer);
+            let known = stores.iter().position(|(known, _)| known.plane() == place.plane());
             let store = known.unwrap_or_else(|| {
                 stores.push((place, vec![0; place.channels as usize]));
                 stores.len() - 1
@@ -264,13 +264,13 @@ impl FusedKernel<'_> {
         let graph = self.context.graph;
         let stage = &graph[member.id];
         let tables: Vec<_> = stage.tables.iter().map(|&own| self.signature.table(own)).collect();
-        let entries = tables.iter().map(|table| table.name().to_owned());
+        let entries = tables.iter().map(|table| table.name());
         let body =
             &addressed((graph, body), self.signature.row_alignment, |table| tables[table].channel);
-        let is_fast = self.context.schedule.math(stage) == Math::Fast;
-        let has_own = is_fast && self.context.target == Target::Gpu && site.lanes == 1;
-        let fast = has_own.then(|| with_fast_exponentials(body));
-        let body = fast.as_ref().unwrap_or(body);
+        let is_gpu = self.context.target == Target::Gpu && site.lanes == 1;
+        let own =
+            is_gpu.then(|| with_hardware_exponentials(body, self.context.schedule.math(stage)));
+        let body = own.as_ref().unwrap_or(body);
         let gather = |table: usize| {
             let info = &graph[stage.tables[table]];
             let pays = site.lanes == MAX_LANES && info.ty.bits() <= 32;

@@ -8,7 +8,7 @@ use super::binder::{Binder, Table};
 use super::place::Place;
 use crate::ir::{Axis, ImageId, Reach};
 use crate::ndrange::context::Context;
-use crate::ndrange::plan::{Buffers, Fused, copied};
+use crate::ndrange::plan::{Buffers, Fused, Shape, copied};
 use crate::ndrange::source::SourceFile;
 use crate::opencl::parameters::Parameters;
 use crate::opencl::{Names, Preamble, comment, offset};
@@ -28,7 +28,11 @@ pub(super) struct Signature {
     items: u32,
     /// What one work-item computes.
     columns: u32,
-    rows: u32,
+    rows: String,
+    /// If those are chosen as it runs, the expression for them.
+    chosen_rows: Option<String>,
+    /// The rows of a work-group.
+    band: String,
     layers: u32,
     tile: [u32; 2],
     /// The work-items at each end of a row of them that only serve the others.
@@ -74,7 +78,8 @@ impl Signature {
 
         let mut binder = Binder::new(context, group.extent, buffers, file);
         let sources = group.views.iter().map(|view| binder.source(view)).collect();
-        let tables = group.tables.iter().map(|&table| binder.table(table)).collect();
+        let table = if shape.is_staggered { Binder::aligned_table } else { Binder::table };
+        let tables = group.tables.iter().map(|&image| table(&mut binder, image)).collect();
         let stored = group.outputs.iter().chain(&group.sparse);
         let stored = stored.map(|&image| (image, binder.destination(image))).collect();
         for accumulator in &mut accumulators {
@@ -99,7 +104,9 @@ impl Signature {
             work_group: shape.work_group,
             items: shape.items(),
             columns: shape.columns,
-            rows: shape.rows,
+            rows: rows_plus(*shape, 1, 0),
+            chosen_rows: chosen_rows(fused),
+            band: rows_plus(*shape, shape.work_group[1], 0),
             layers: shape.layers,
             tile: shape.tile(),
             apron: shape.apron,
@@ -144,7 +151,7 @@ impl Signature {
     }
 
     fn variables(&self) -> impl Iterator<Item = &String> {
-        let tables = self.tables.iter().flat_map(|table| &table.copy);
+        let tables = self.tables.iter().flat_map(Table::variables);
         self.parameters.names.iter().chain(tables).chain(self.copies.iter().map(|copy| &copy.name))
     }
 }
@@ -160,6 +167,23 @@ pub(super) fn lacks_steps(
     (steps > 0).then(|| format!("{left} < {steps}"))
 }
 
+/// So many `times` a work-item's rows, and some `more`.
+pub(super) fn rows_plus(shape: Shape, times: u32, more: i64) -> String {
+    match (shape.fewest_rows, times) {
+        (None, _) => (i64::from(times * shape.rows) + more).to_string(),
+        (_, 1) => offset("strip_height", more),
+        _ => offset(&format!("{times} * strip_height"), more),
+    }
+}
+
+fn chosen_rows(Fused { group, shape, .. }: &Fused) -> Option<String> {
+    let all = std::iter::successors(Some(shape.fewest_rows?), |rows| Some(2 * rows));
+    let shorter = all.take_while(|&rows| rows < shape.rows);
+    let choices =
+        shorter.map(|rows| format!("all_rows < {} ? {rows} : ", shape.outgrowing(group, rows)));
+    Some(choices.collect::<String>() + &shape.rows.to_string())
+}
+
 fn edge_tests(context: &Context<'_>, fused: &Fused, arguments: &[String]) -> Vec<String> {
     let Fused { group, shape, .. } = fused;
     let (mut margin, mut steps) = (group.halo(), 0);
@@ -170,7 +194,7 @@ fn edge_tests(context: &Context<'_>, fused: &Fused, arguments: &[String]) -> Vec
         }
     }
     let apron = Reach::to((shape.apron * shape.vector) as i32, 0).symmetric();
-    let (Reach { left, right, up, down }, [columns, rows]) = (margin.then(apron), shape.tile());
+    let (Reach { left, right, up, down }, [columns, _]) = (margin.then(apron), shape.tile());
     let constant =
         group.views.iter().filter(|view| view.border.along(Axis::Z).constant().is_some());
     let (below, above) =
@@ -181,7 +205,7 @@ fn edge_tests(context: &Context<'_>, fused: &Fused, arguments: &[String]) -> Vec
         (left > 0).then(|| format!("{x} < {left}")),
         (up > 0).then(|| format!("{y} < {up}")),
         Some(format!("{x} + {} > width", columns + right)),
-        Some(format!("{y} + {} > height", rows + down)),
+        Some(format!("{y} + {} > height", rows_plus(*shape, shape.work_group[1], down.into()))),
         (below < 0).then(|| format!("{z} < {}", -below)),
         (above > 0).then(|| format!("{} > layers", offset(z, shape.layers as i32 + above))),
         lacks_steps(context, arguments, steps),

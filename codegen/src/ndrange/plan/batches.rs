@@ -4,8 +4,8 @@ use super::launch::Launch;
 use crate::ir::StageId;
 use crate::ndrange::context::Context;
 
-/// The cost of a launch for each pixel, in operations, from which lists share their kernels.
-const COSTLY_LAUNCH: f64 = 24.0;
+/// The cost of a launch for each pixel, in operations, from which it pays to spare launches and their buffers.
+pub(super) const COSTLY_LAUNCH: f64 = 24.0;
 /// The fields of a batch's lists are all in memory at once, and each is a parameter.
 const BATCH_FIELDS: usize = 40;
 

@@ -4,21 +4,24 @@ use stencl_manifest::Target;
 
 use super::cpu;
 use super::group::Group;
-use super::shape::{Fit, GPU_ACCESS_BYTES, Shape};
+use super::shape::{Fit, GPU_ACCESS_BYTES, Shape, WARP};
 use super::stagger::staggered;
+use super::unrolling::Unrolling;
 use crate::ndrange::context::Context;
 use crate::schedule::{Settings, Strategy};
 
-/// The work-items that NVIDIA runs in step, which can read each other's registers.
-const WARP: u32 = 32;
 /// Other GPUs exchange through local memory, so it has to save a good part of the arithmetic.
 const EXCHANGE_GAIN: f64 = 0.85;
 /// The layers that a slide goes through, if they are not too few to share out.
 const LAYERS: u32 = 16;
+/// The shortest strips that a kernel chooses for itself. The grid is made for these.
+const FEWEST_ROWS: u32 = 8;
 /// Work-items that keep a large GPU busy.
 const ENOUGH_ITEMS: usize = 1 << 16;
-/// The warps that such a GPU has to run at once to issue an instruction in every cycle.
-const WARP_SLOTS: f64 = 2640.0;
+/// The share of the cost that a narrower vector may have at most, since its accesses are narrower too.
+const NARROWER_GAIN: f64 = 0.9;
+/// How much slower a loop is that outgrows the instruction cache.
+const MISSING_CODE: f64 = 1.3;
 /// Arithmetic that takes less than this share of the time of a kernel's traffic hides behind that.
 const LIGHT_LOAD: f64 = 0.75;
 
@@ -38,8 +41,7 @@ pub fn choose(context: &Context<'_>, group: &Group, settings: &Settings) -> Resu
     let chooser = Chooser { context, group, settings };
     let (mut poor, mut refusal) = (None, String::new());
     let candidates = strategies.into_iter().flat_map(|strategy| chooser.candidates(strategy));
-    for shape in candidates.filter(|shape| group.thinned.iter().all(|it| shape.can_thin(it.steps)))
-    {
+    for shape in candidates.filter(|shape| chooser.can_store(shape)) {
         match shape.fit(context, group) {
             Fit::Good => return Ok(shape),
             Fit::Poor => poor = Some(shape),
@@ -87,7 +89,7 @@ impl Chooser<'_> {
                     1 => shapes.iter_mut().zip(staggered).for_each(|(own, more)| own.extend(more)),
                     _ => shapes.push(staggered.flatten().collect()),
                 }
-                shapes.concat()
+                self.best_slide(&shapes).map_or_else(|| shapes.concat(), |best| vec![best])
             }
         }
     }
@@ -100,6 +102,7 @@ impl Chooser<'_> {
             vector,
             columns: vector,
             rows: self.settings.rows.unwrap_or(rows),
+            fewest_rows: None,
             layers: 1,
             work_group: self.settings.work_group.map_or(work_group, |size| size.0),
             apron: 0,
@@ -139,18 +142,18 @@ impl Chooser<'_> {
             && exchanged
                 .all(|view| view.held.is_packed || context.graph[view.image].ty.bits() <= 32);
         // Here the rows between two strips are what is computed twice.
-        let tallest = if context.schedule.size.is_some() { 64 } else { 32 };
-        let rows = (4 * group.lead()).next_power_of_two().clamp(plain.rows.min(32), tallest);
+        let rows = (4 * group.lead()).next_power_of_two().clamp(plain.rows.min(32), 64);
         is_possible.then(|| self.with_rows(Shape { apron, ..plain }, rows))
     }
 
     /// The slide that keeps planes. Those are registers only if its loop over rows is unrolled.
     fn through_layers(&self, flat: Shape, rows: u32) -> Option<Shape> {
-        let mut shape = Shape { rows: self.settings.rows.unwrap_or(rows), layers: LAYERS, ..flat };
+        let rows = self.settings.rows.unwrap_or(rows);
+        let mut shape = Shape { rows, fewest_rows: None, layers: LAYERS, ..flat };
         while shape.layers > 1 && self.is_short_of_items(shape) {
             shape.layers /= 2;
         }
-        let is_unrolled = shape.is_unrolled(self.context, self.group);
+        let is_unrolled = self.is_unrolled(shape);
         (is_unrolled && shape.layers > 1 && !self.group.stacks().is_empty()).then_some(shape)
     }
 
@@ -164,27 +167,65 @@ impl Chooser<'_> {
     /// Gives a slide `rows`, or as many as suit a size that is baked in.
     fn with_rows(&self, shape: Shape, rows: u32) -> Shape {
         let Self { context, group, .. } = *self;
-        let of = |rows| Shape { rows, ..shape };
+        let of = |rows| Shape { rows, fewest_rows: None, ..shape };
         let load = |rows| of(rows).operations(context, group) / group.traffic(context);
         let mut rows = match self.balanced_rows(shape) {
             Some(balanced) if load(rows) > 1.0 => balanced,
             balanced => rows.min(balanced.unwrap_or(rows)),
         };
         // What waits for memory gains more from issuing all its loads at once than it loses by its halo.
-        while rows > 4 && !of(rows).is_unrolled(context, group) && load(rows / 2) < LIGHT_LOAD {
+        while rows > group.lead().max(4) && !self.is_unrolled(of(rows)) && load(rows / 2) < LIGHT_LOAD {
             rows /= 2;
         }
-        of(self.settings.rows.unwrap_or(rows))
+        let is_open = context.schedule.size.is_none() && self.settings.rows.is_none();
+        let adapts = is_open && rows > FEWEST_ROWS && !self.is_unrolled(of(rows));
+        Shape {
+            fewest_rows: adapts.then_some(FEWEST_ROWS),
+            ..of(self.settings.rows.unwrap_or(rows))
+        }
     }
 
     /// Short strips repeat their lead, and with tall ones the GPU idles while the last few finish. The
     /// sum of those two losses is least at the geometric mean of the lead and a slot's share of rows.
     fn balanced_rows(&self, shape: Shape) -> Option<u32> {
-        let size = self.group.extent.at(self.context.schedule.size?);
-        let warps = size.width.div_ceil(shape.tile()[0]) * shape.work_group[0].div_ceil(WARP);
-        let share = f64::from(warps) * f64::from(size.height) * f64::from(size.layers) / WARP_SLOTS;
+        let share = shape.rows_for_a_slot(self.context, self.group)?;
         let rows = (f64::from(self.group.lead().max(1)) * share).sqrt();
         Some(1 << rows.log2().round().clamp(1.0, 6.0) as u32)
+    }
+
+    fn is_unrolled(&self, shape: Shape) -> bool {
+        Unrolling::of(self.context, self.group, shape).steady.is_none()
+    }
+
+    /// The best of a slide's `forms` for each vector, from the widest down. A narrower one has to keep
+    /// its loop in the cache where the other cannot, or a small frame has to make it cheaper.
+    fn best_slide(&self, forms: &[Vec<Shape>]) -> Option<Shape> {
+        let Self { context, group, .. } = *self;
+        let is_good =
+            |shape: &&Shape| self.can_store(shape) && shape.fit(context, group) == Fit::Good;
+        let mut good = forms.iter().filter_map(|forms| forms.iter().find(is_good).copied());
+        let widest = good.next()?;
+        if widest.is_staggered || widest.layers > 1 {
+            return Some(widest);
+        }
+        let good =
+            good.filter(|shape| !shape.is_staggered && (shape.can_pack() || !group.is_packed()));
+        let cost = |shape: Shape| {
+            let misses =
+                if Unrolling::overflows(context, group, shape) { MISSING_CODE } else { 1.0 };
+            group.traffic(context)
+                + misses * shape.work(context, group) * shape.idleness(context, group)
+        };
+        Some(good.fold(
+            widest,
+            |best, next| {
+                if cost(next) < NARROWER_GAIN * cost(best) { next } else { best }
+            },
+        ))
+    }
+
+    fn can_store(&self, shape: &Shape) -> bool {
+        self.group.thinned.iter().all(|thinning| shape.can_thin(thinning.steps))
     }
 
     fn is_short_of_items(&self, shape: Shape) -> bool {

@@ -111,9 +111,8 @@ impl Fused {
     pub fn cost(&self, context: &Context<'_>) -> f64 {
         let Self { group, shape, .. } = self;
         let is_cramped = context.target == Target::Gpu && shape.fit(context, group) != Fit::Good;
-        let operations = shape.operations(context, group) * if is_cramped { SPILLING } else { 1.0 };
-        let launch = context.launch_cost(group.extent);
-        group.traffic(context) + operations + shape.reads(context, group) + launch
+        let work = shape.work(context, group) * if is_cramped { SPILLING } else { 1.0 };
+        group.traffic(context) + work + context.launch_cost(group.extent)
     }
 
     /// The image that its grid covers: one layer for each that work-items start at.

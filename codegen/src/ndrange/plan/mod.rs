@@ -19,6 +19,7 @@ mod shape;
 mod stagger;
 mod summary;
 mod tiling;
+mod unrolling;
 
 pub use attached::Attached;
 pub use bins::Bins;
@@ -31,7 +32,8 @@ pub use lookups::copied;
 pub use packing::parts;
 pub use scan::{Form, Phase, Scan, WHOLE, Walk, back, tile_pitch};
 pub use settings::describe;
-pub use shape::{GPU_ACCESS_BYTES, Shape};
+pub use shape::{GPU_ACCESS_BYTES, Shape, fixed_entries};
 pub use stagger::Stagger;
 pub use summary::Summary;
 pub use tiling::{Tiling, longer};
+pub use unrolling::Unrolling;

@@ -87,5 +87,5 @@ pub fn parts(context: &Context<'_>, group: &Group, member: &Member) -> Vec<(usiz
 
 /// For one pixel.
 fn operations(body: &Body) -> f64 {
-    body.operation_count() as f64 / 2.0
+    body.varying().count() as f64 / 2.0
 }

@@ -12,6 +12,10 @@ use crate::schedule::{Settings, Strategy, WorkGroup};
 
 /// The widest load or store of a GPU.
 pub const GPU_ACCESS_BYTES: u32 = 16;
+/// The work-items that NVIDIA runs in step, which can read each other's registers.
+pub(super) const WARP: u32 = 32;
+/// The warps that a large GPU has to run at once to issue an instruction in every cycle.
+const WARP_SLOTS: f64 = 2640.0;
 /// 32-bit registers of windows that leave a GPU work-item room to compute without spilling, and
 /// enough others running to hide memory's latency. One that is bound by arithmetic needs fewer others.
 const GOOD_REGISTERS: u32 = 112;
@@ -20,8 +24,6 @@ const BUSY_REGISTERS: u32 = 176;
 const FLEETING_REGISTERS: u32 = 208;
 /// Past this the unrolled windows take a compiler minutes.
 const MAX_REGISTERS: u32 = 4096;
-/// The operations that a slide's loop over rows may unroll to.
-const UNROLL_BUDGET: usize = 8000;
 /// What it costs to take a pixel from another work-item, in operations.
 const EXCHANGE_OPERATIONS: f64 = 2.0;
 /// The same for each byte that is read from a cache or local memory.
@@ -46,6 +48,8 @@ pub struct Shape {
     /// Columns per work-item: `vector`, or many vectors for a block on a CPU.
     pub columns: u32,
     pub rows: u32,
+    /// What a slide takes instead on a small frame, if it only learns the size as it runs.
+    pub fewest_rows: Option<u32>,
     /// The layers that a work-item goes through.
     pub layers: u32,
     pub work_group: [u32; 2],
@@ -188,8 +192,13 @@ impl Shape {
         computing.chain(exchanging).sum::<f64>() * with_apron
     }
 
+    /// The time of all but traffic for one pixel, in operations.
+    pub fn work(self, context: &Context<'_>, group: &Group) -> f64 {
+        self.operations(context, group) + self.reads(context, group)
+    }
+
     /// What a GPU's reads from its cache or local memory cost for one pixel, in operations.
-    pub fn reads(self, context: &Context<'_>, group: &Group) -> f64 {
+    fn reads(self, context: &Context<'_>, group: &Group) -> f64 {
         let [columns, rows] = self.unshared_tile().map(f64::from);
         let repeats = |halo: Reach| {
             (1.0 + f64::from(halo.across()) / columns) * (1.0 + f64::from(halo.along()) / rows)
@@ -210,7 +219,7 @@ impl Shape {
     }
 
     /// The columns beside its own that a work-item spends on a stage with this halo.
-    fn extra_columns(self, halo: Reach) -> u32 {
+    pub(super) fn extra_columns(self, halo: Reach) -> u32 {
         let in_vectors = |side: u32| side.next_multiple_of(self.vector);
         match self.strategy {
             Strategy::Block if self.columns > self.vector => {
@@ -221,21 +230,17 @@ impl Shape {
         }
     }
 
-    /// The most steps of a slide that may be unrolled; at least 1.
-    pub fn unrolled_steps(self, context: &Context<'_>, group: &Group) -> u32 {
-        let per_step = group.stages.iter().map(|member| {
-            let columns = self.vector + self.extra_columns(member.halo);
-            let nodes = context.usual_body(member.id).nodes();
-            let size: usize =
-                nodes.map(|(_, node)| if node.op.is_transcendental() { 8 } else { 1 }).sum();
-            size * columns as usize / (1 + usize::from(member.is_packed()))
-        });
-        (UNROLL_BUDGET / per_step.sum::<usize>()).max(1) as u32
+    /// How much longer a slide takes for want of other warps to run while each waits, and at the end.
+    pub(super) fn idleness(self, context: &Context<'_>, group: &Group) -> f64 {
+        self.rows_for_a_slot(context, group).map_or(1.0, |share| 1.0 + f64::from(self.rows) / share)
     }
 
-    /// Whether all of them may be.
-    pub fn is_unrolled(self, context: &Context<'_>, group: &Group) -> bool {
-        self.rows + group.lead() <= self.unrolled_steps(context, group)
+    /// The rows of a warp's width that each of a large GPU's slots has to do, if the size is known.
+    pub(super) fn rows_for_a_slot(self, context: &Context<'_>, group: &Group) -> Option<f64> {
+        let size =
+            group.extent.at(context.schedule.size.filter(|_| context.target == Target::Gpu)?);
+        let warps = size.width.div_ceil(self.tile()[0]) * self.work_group[0].div_ceil(WARP);
+        Some(f64::from(warps) * f64::from(size.height) * f64::from(size.layers) / WARP_SLOTS)
     }
 
     /// Whether it can hold two pixels in a register, and move them as whole words.
@@ -253,9 +258,16 @@ impl Shape {
         self.work_group[0] * self.work_group[1]
     }
 
-    /// Columns and rows that one work-group computes.
+    /// The rows of all columns of work-groups from which strips of twice so many `rows` are faster.
+    pub fn outgrowing(self, group: &Group, rows: u32) -> u64 {
+        let warps = self.work_group[0].div_ceil(WARP);
+        2 * u64::from(rows).pow(2) * WARP_SLOTS as u64 / u64::from(group.lead().max(1) * warps)
+    }
+
+    /// Columns and rows that one work-group computes. With more rows than the fewest, the last have none.
     pub fn tile(self) -> [u32; 2] {
-        [self.columns * (self.work_group[0] - 2 * self.apron), self.rows * self.work_group[1]]
+        let rows = self.fewest_rows.unwrap_or(self.rows);
+        [self.columns * (self.work_group[0] - 2 * self.apron), rows * self.work_group[1]]
     }
 
     /// The tile around which a halo is computed again: a work-item's, unless they share memory.
@@ -273,7 +285,7 @@ impl Shape {
 fn operations(context: &Context<'_>, member: &Member) -> f64 {
     member
         .packed_operations
-        .unwrap_or_else(|| context.usual_body(member.id).operation_count() as f64)
+        .unwrap_or_else(|| context.usual_body(member.id).varying().count() as f64)
 }
 
 fn rate(size: u64, good: u32, most: u32, why: &'static str) -> Fit {
@@ -285,7 +297,7 @@ fn rate(size: u64, good: u32, most: u32, why: &'static str) -> Fit {
 }
 
 /// The entries of run-time tables at constant indices, which a compiler keeps in registers.
-fn fixed_entries(context: &Context<'_>, group: &Group) -> u64 {
+pub fn fixed_entries(context: &Context<'_>, group: &Group) -> u64 {
     let mut entries = std::collections::BTreeSet::new();
     for member in &group.stages {
         let (tables, body) = (&context.graph[member.id].tables, context.usual_body(member.id));

@@ -9,10 +9,11 @@ use rustc_hash::FxHashMap;
 use super::group::{Group, Member};
 use crate::ir::{Body, BodyBuilder, Node, Op, ScalarType, Value};
 use crate::ndrange::context::Context;
+use crate::ndrange::rewrites::in_row_order;
 
 /// The phases of a stage. Phase `p` works `p` steps before its row of results is finished.
-pub struct Stagger<'a> {
-    body: &'a Body,
+pub struct Stagger {
+    body: Body,
     /// The phase of each value; none for one that needs no pixel, which any phase can compute.
     phases: Vec<Option<u32>>,
     /// For each phase but the last, which is 0, the values that it hands to the next.
@@ -37,10 +38,10 @@ pub(super) fn staggered(context: &Context<'_>, group: &Group) -> Option<Group> {
     is_possible.then(|| new.widened(graph))
 }
 
-impl<'a> Stagger<'a> {
-    pub fn of(context: &Context<'a>, group: &Group, member: &Member) -> Self {
+impl Stagger {
+    pub fn of(context: &Context<'_>, group: &Group, member: &Member) -> Self {
         let stage = &context.graph[member.id];
-        let body = &stage.body;
+        let body = in_row_order(&stage.body);
         let mut phases: Vec<Option<u32>> = Vec::new();
         // For each value, the last phase that reads it.
         let mut needed = vec![u32::MAX; body.nodes().len()];
@@ -93,7 +94,7 @@ impl<'a> Stagger<'a> {
         for (value, Node { op, .. }) in self.body.nodes() {
             if self.phases[value.index()].is_none_or(|due| due as usize == phase) {
                 let op = op.map_operands(|operand| moved[&operand]);
-                moved.insert(value, builder.copy(self.body, value, op));
+                moved.insert(value, builder.copy(&self.body, value, op));
             }
         }
         let results = phase.checked_sub(1).map_or(self.body.results(), |next| &self.carried[next]);

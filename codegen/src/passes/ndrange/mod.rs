@@ -3,4 +3,5 @@
 pub(super) mod channels;
 pub(super) mod gathers;
 mod reads;
+pub(super) mod scalars;
 pub(super) mod scans;

@@ -5,8 +5,9 @@ use serde::Serialize;
 use crate::ir::{Border, Reach, ScalarType};
 use crate::ndrange::emit::kernel::FusedKernel;
 use crate::ndrange::emit::place::{Place, term};
+use crate::ndrange::emit::signature::rows_plus;
 use crate::ndrange::emit::vectors::Access;
-use crate::ndrange::plan::{GPU_ACCESS_BYTES, View};
+use crate::ndrange::plan::{GPU_ACCESS_BYTES, Unrolling, View};
 use crate::ndrange::source::Helper;
 use crate::opencl::offset;
 
@@ -32,7 +33,7 @@ pub(super) struct Load {
 #[derive(Serialize)]
 pub(super) struct Ahead {
     /// The step from which the strip has no such row.
-    end: i64,
+    end: String,
     address: String,
 }
 
@@ -82,13 +83,14 @@ impl Ahead {
     /// Only for a loop that stays rolled, since an unrolled one issues its loads early by itself.
     pub(super) fn new(kernel: &FusedKernel<'_>, source: &Place) -> Option<Self> {
         let (group, shape) = (&kernel.fused.group, kernel.fused.shape);
-        let rows = ROWS_AHEAD;
-        let is_rolled = shape.is_staggered || !shape.is_unrolled(kernel.context, group);
+        // A staggered step takes longer.
+        let rows = ROWS_AHEAD - u32::from(shape.is_staggered);
+        let is_rolled = Unrolling::of(kernel.context, group, shape).steady.is_some();
         let line = source.line(&term(&format!("confine(edge, y + {rows}, height - 1)")));
         let address = format!("{line} + {}", source.column(&term("confine(edge, x0, pitch - 1)")));
         let is_useful = is_rolled && shape.layers == 1 && source.keeps_columns();
         kernel.helpers.need_if(is_useful, Helper::Prefetch);
-        is_useful.then(|| Self { end: i64::from(shape.rows) - i64::from(rows), address })
+        is_useful.then(|| Self { end: rows_plus(shape, 1, -i64::from(rows)), address })
     }
 }
 

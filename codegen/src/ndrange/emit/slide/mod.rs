@@ -18,14 +18,15 @@ use self::step::Step;
 use self::window::{Planes, Window};
 use super::kernel::{FusedKernel, Site, before};
 use super::place::column_of_i;
-use super::signature::Signature;
+use super::signature::{Signature, rows_plus};
 use crate::ir::{Reach, Tap};
-use crate::ndrange::plan::{Member, Stagger};
+use crate::ndrange::plan::{Fused, Member, Stagger, Unrolling, fixed_entries};
 use crate::opencl::{Code, Names, offset, storage_type};
 
-/// The steps in a turn of a loop that is too long to unroll whole. It is even, so that the parity
-/// of each row is a constant.
-const STEADY_STEPS: u32 = 4;
+/// Those of a run-time table that fit the registers beside partial results.
+const MOST_KEPT_ENTRIES: u64 = 64;
+/// What it costs to skip a phase.
+const TEST_OPERATIONS: u32 = 2;
 
 #[derive(Serialize)]
 pub(super) struct Plan<'a> {
@@ -66,7 +67,8 @@ struct Timed<T> {
 /// A phase of a staggered stage, other than the last.
 #[derive(Serialize)]
 struct Phase {
-    end: i64,
+    /// The step from which it is idle, unless it works in all.
+    end: Option<String>,
     contracts: bool,
     code: Code,
     arrays: Vec<String>,
@@ -113,13 +115,13 @@ pub(super) fn plan<'a>(kernel: &'a FusedKernel<'_>, file: &mut Names<'_>) -> Pla
 }
 
 /// A staggered stage, and the arrays that each of its phases is handed.
-struct Carried<'a> {
-    stagger: Stagger<'a>,
+struct Carried {
+    stagger: Stagger,
     arrays: Vec<Vec<(String, String)>>,
 }
 
-impl<'a> Carried<'a> {
-    fn of(kernel: &FusedKernel<'a>, member: &Member, names: &mut Names<'_>) -> Option<Self> {
+impl Carried {
+    fn of(kernel: &FusedKernel<'_>, member: &Member, names: &mut Names<'_>) -> Option<Self> {
         let stagger = member
             .is_staggered
             .then(|| Stagger::of(kernel.context, &kernel.fused.group, member))?;
@@ -137,22 +139,23 @@ impl Plan<'_> {
         &mut self,
         kernel: &FusedKernel<'_>,
         member: &Member,
-        (windows, Carried { stagger, arrays }): (&[Window], Carried<'_>),
+        (windows, Carried { stagger, arrays }): (&[Window], Carried),
         names: &Names<'_>,
     ) -> Step {
         let tap = |phase: usize, tap: Tap| match member.views.get(tap.input) {
             Some(&position) => windows[position].register(0, tap.dx.into()),
             None => format!("{}[i]", arrays[phase][tap.input - member.views.len()].1),
         };
-        let (x, rows) = (&column_of_i(0), i64::from(kernel.fused.shape.rows));
+        let (x, shape) = (&column_of_i(0), kernel.fused.shape);
         let last = Step::around(kernel, member, windows, names, |names| {
             let site = Site { lanes: 1, x, tap: &|at| tap(0, at) };
             kernel.compute_as(member, &stagger.body(0), None, site, names)
         });
+        let has_tests = has_tests(kernel, member, &stagger);
         for phase in (1..arrays.len()).filter(|&phase| !arrays[phase - 1].is_empty()) {
             let (site, ahead) = (Site { lanes: 1, x, tap: &|at| tap(phase, at) }, phase as i64);
             let work = Phase {
-                end: rows - ahead,
+                end: has_tests.then(|| rows_plus(shape, 1, -ahead)),
                 contracts: last.computation.contracts,
                 code: kernel.print(member, &stagger.body(phase), site, names),
                 arrays: arrays[phase - 1].iter().map(|(_, name)| name.clone()).collect(),
@@ -162,6 +165,15 @@ impl Plan<'_> {
         self.carried.extend(arrays.into_iter().flatten());
         last
     }
+}
+
+/// Whether the phases of a stage skip the rows beyond the strip. A test may cost more than it saves, and
+/// without any a compiler keeps a small table in registers.
+fn has_tests(kernel: &FusedKernel<'_>, member: &Member, stagger: &Stagger) -> bool {
+    let (Fused { group, shape, .. }, lead) = (kernel.fused, stagger.lead() as u32);
+    let of_a_row = kernel.context.usual_body(member.id).varying().count() as u32 * shape.vector;
+    let is_kept = (1..=MOST_KEPT_ENTRIES).contains(&fixed_entries(kernel.context, group));
+    of_a_row > TEST_OPERATIONS * (shape.rows + lead) && !(is_kept && 4 * lead <= shape.rows)
 }
 
 /// One for each layer of a buffer, whose channels lie together. They follow all loads, since a compiler
@@ -184,16 +196,15 @@ fn timed<T>(halo: Reach, work: T) -> Timed<T> {
 /// the latency of memory. A long one is cut where the last stage starts, so that the rest has no tests.
 fn spans(kernel: &FusedKernel<'_>) -> Vec<Span> {
     let (group, shape) = (&kernel.fused.group, kernel.fused.shape);
-    let (lead, most) = (group.lead(), shape.unrolled_steps(kernel.context, group));
-    let (start, end) = (-i64::from(lead), i64::from(shape.rows));
-    if shape.is_staggered {
-        return vec![Span { start, end, unroll: Some(1) }];
+    let (start, end) = (-i64::from(group.lead()), i64::from(shape.rows));
+    let Unrolling { lead, steady } = Unrolling::of(kernel.context, group, shape);
+    match steady {
+        _ if shape.is_staggered => vec![Span { start, end, unroll: Some(1) }],
+        None => vec![Span { start, end, unroll: None }],
+        Some(_) => {
+            let spans =
+                [Span { start, end: 0, unroll: lead }, Span { start: 0, end, unroll: steady }];
+            spans.into_iter().filter(|span| span.start < span.end).collect()
+        }
     }
-    if shape.is_unrolled(kernel.context, group) {
-        return vec![Span { start, end, unroll: None }];
-    }
-    // On average, half of the stages are at work before the first row is finished.
-    let first = Span { start, end: 0, unroll: (lead > 2 * most).then_some(1) };
-    let steady = Span { start: 0, end, unroll: Some(1 << most.min(STEADY_STEPS).ilog2()) };
-    [first, steady].into_iter().filter(|span| span.start < span.end).collect()
 }

@@ -7,6 +7,7 @@ use super::window::Window;
 use crate::ir::{Body, Tap};
 use crate::ndrange::emit::kernel::{Computation, FusedKernel, Site};
 use crate::ndrange::emit::place::column_of_i;
+use crate::ndrange::emit::signature::rows_plus;
 use crate::ndrange::plan::{Member, parts};
 use crate::ndrange::rewrites::{Packed, Part, cheaper, widened};
 use crate::opencl::{Names, storage_type};
@@ -100,7 +101,8 @@ impl Step {
         }
         let tests = [
             (shape.apron > 0).then(|| "owns_columns".to_owned()),
-            (member.halo.along() > 0).then(|| format!("y >= y0 && y < y0 + {}", shape.rows)),
+            (member.halo.along() > 0)
+                .then(|| format!("y >= y0 && y < y0 + {}", rows_plus(shape, 1, 0))),
             Some("(!edge || y < height)".to_owned()),
         ];
         let views = results.iter().flat_map(|&image| group.views_of(image));

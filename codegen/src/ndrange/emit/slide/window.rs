@@ -25,8 +25,6 @@ pub(super) struct Window {
     registers: u32,
     /// Whether the rows above and below the frame have to be copied from others.
     repeats_rows: bool,
-    /// The lowest of those that go above.
-    last_repeated: u32,
     /// The columns left of the work-item's own, and the position of the first in the frame.
     margin: u32,
     origin: String,
@@ -116,11 +114,6 @@ impl Window {
                 1,
             ),
             registers: columns / (1 + u32::from(is_packed)),
-            last_repeated: if view.rules()[1].folds() {
-                view.reach.down.max(view.reach.up)
-            } else {
-                0
-            },
             repeats_rows: group.repeats_rows(graph, view),
             view: kernel.describe(view, source, name),
             depth,
