@@ -38,6 +38,10 @@ pub fn literal(constant: Scalar) -> String {
         ScalarType::I32 if constant.get() == Some(i32::MIN) => "INT_MIN".to_owned(),
         ScalarType::I64 if constant.get() == Some(i64::MIN) => "LONG_MIN".to_owned(),
         ScalarType::I64 => format!("{constant}L"),
+        // The same number in both halves is for two packed pixels.
+        ScalarType::U32 if constant.raw() > 0 && constant.raw().is_multiple_of(0x1_0001) => {
+            format!("{:#010x}u", constant.raw())
+        }
         ScalarType::U32 => format!("{constant}u"),
         ScalarType::U64 => format!("{constant}UL"),
         _ => constant.to_string(),

@@ -174,7 +174,10 @@ impl Chooser<'_> {
             balanced => rows.min(balanced.unwrap_or(rows)),
         };
         // What waits for memory gains more from issuing all its loads at once than it loses by its halo.
-        while rows > group.lead().max(4) && !self.is_unrolled(of(rows)) && load(rows / 2) < LIGHT_LOAD {
+        while rows > group.lead().max(4)
+            && !self.is_unrolled(of(rows))
+            && load(rows / 2) < LIGHT_LOAD
+        {
             rows /= 2;
         }
         let is_open = context.schedule.size.is_none() && self.settings.rows.is_none();
