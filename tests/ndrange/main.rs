@@ -6,11 +6,13 @@ mod feature_designs;
 mod features;
 mod forms;
 mod helpers;
+mod marches;
 mod oclgrind;
 mod packing;
 mod plans;
 mod random_pipelines;
 mod scans;
+mod searches;
 mod serial;
 mod slides;
 #[path = "../support/mod.rs"]

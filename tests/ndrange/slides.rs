@@ -103,7 +103,8 @@ fn no_form_has_a_finding_under_oclgrind() {
 #[test]
 fn the_built_in_designs_take_them_by_default() {
     let large = designs::conv2d::design().set("radius", 7).unwrap();
-    let designs = [designs::hotspot::design(), large, designs::hotspot3d::design()];
+    let one_step = designs::hotspot3d::design().set("unroll", 1).unwrap();
+    let designs = [designs::hotspot::design(), large, one_step];
     for (design, form) in designs.iter().zip([EXCHANGING, STAGGERED, THROUGH_LAYERS]) {
         let generated = design.generate(Target::Gpu).unwrap();
         assert_has(&generated.source, &[form.word]);

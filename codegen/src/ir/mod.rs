@@ -11,6 +11,7 @@ mod build;
 mod graph;
 mod kinds;
 mod primitive;
+mod search;
 mod tiles;
 
 pub(crate) use arena::handle;
@@ -34,5 +35,6 @@ pub use kinds::{
     Pattern, Prelude, Reduction, Resampling, Scale, Scatter, Weights,
 };
 pub use primitive::{Float, Integer, Pixel, Primitive};
+pub use search::{Read, Search, SumWindow, Trials};
 pub use stencl_manifest::{Axis, Extent, Scalar, ScalarType};
 pub use tiles::tile_grid;

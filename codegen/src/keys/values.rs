@@ -40,6 +40,8 @@ words! {
         Local = "local",
         /// A work-item slides down a vector of columns with every stage's rows in registers.
         Slide = "slide",
+        /// A work-group takes a tile through layer after layer, with every stage's planes in registers.
+        March = "march",
     }
 }
 

@@ -4,6 +4,7 @@ pub mod board;
 
 mod check;
 mod requests;
+mod searches;
 mod steps;
 
 pub use board::Board;

@@ -139,6 +139,19 @@ impl Graph {
         all.any(|carried| [carried.initial, carried.before, carried.after].contains(&image))
     }
 
+    /// Whether `stage` is a map on images that reads none at computed places.
+    pub fn is_plain_map(&self, stage: &Stage) -> bool {
+        let gathers = stage.tables.iter().any(|&table| self[table].extent.follows_frame());
+        stage.is_map() && !stage.is_on_table() && !gathers
+    }
+
+    /// Whether `image` is needed by anything but these `stages`.
+    pub fn is_read_beyond(&self, image: ImageId, stages: &[StageId]) -> bool {
+        self[image].is_output
+            || self.is_carried(image)
+            || !self[image].consumers.iter().all(|stage| stages.contains(stage))
+    }
+
     /// An unrolled `iteration` as a manifest has it, where `passes` run its stages.
     pub fn launch(&self, iteration: &Iteration, passes: Range<usize>) -> manifest::Iteration {
         let name = |image: ImageId| self[image].name.clone();

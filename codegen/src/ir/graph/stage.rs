@@ -102,6 +102,12 @@ impl Stage {
         self.pattern.is_map()
     }
 
+    /// Whether all of these stages' windows that look along `axis` wrap there.
+    pub fn all_wrap(stages: &[&Self], axis: Axis) -> bool {
+        let mut inputs = stages.iter().flat_map(|stage| &stage.inputs);
+        inputs.all(|input| input.wraps(axis) || !input.looks_along(axis))
+    }
+
     /// Whether its results are those, as a scan's are too.
     pub fn computes(&self) -> bool {
         self.is_map() || self.scan().is_some()

@@ -10,8 +10,11 @@ mod direct;
 mod kernel;
 mod list;
 mod local;
+mod march;
+mod pixel;
 mod place;
 mod scan;
+mod search;
 mod signature;
 mod slide;
 mod tables;
@@ -50,6 +53,8 @@ pub fn write(
                 };
                 write_fused(context, fused, &hint, buffers, &preamble, &mut file);
             }
+            Launch::March(plan) => march::write(context, plan, buffers, &preamble, &mut file),
+            Launch::Search(plan) => search::write(context, plan, buffers, &preamble, &mut file),
             Launch::Tables(kernel) => {
                 let (source, launch) = tables::print(kernel, graph, &preamble, &mut file.names);
                 file.add(source, [launch], Extent::FRAME);
@@ -92,6 +97,7 @@ fn write_fused(
         Strategy::Block => render("ndrange/block.cl.tera", &block::plan(kernel, names)),
         Strategy::Local => render("ndrange/local.cl.tera", &local::plan(kernel, names)),
         Strategy::Slide => render("ndrange/slide.cl.tera", &slide::plan(kernel, names)),
+        Strategy::March => unreachable!("a march is a launch of its own"),
     };
     file.add(source, [signature.launch()], fused.grid());
     side.write_finish(file);

@@ -33,7 +33,8 @@ struct Chooser<'a> {
 
 /// The best shape for `group`, or why `settings` allow none.
 pub fn choose(context: &Context<'_>, group: &Group, settings: &Settings) -> Result<Shape, String> {
-    let strategies = match (settings.strategy, context.target) {
+    // A march takes the place of kernels that have been planned without it.
+    let strategies = match (settings.strategy.filter(|&it| it != Strategy::March), context.target) {
         (Some(strategy), _) => vec![strategy],
         (None, Target::Gpu) => vec![Strategy::Slide, Strategy::Local, Strategy::Direct],
         (None, _) => vec![Strategy::Block, Strategy::Direct],
@@ -64,6 +65,7 @@ impl Chooser<'_> {
         let full = (GPU_ACCESS_BYTES / widest).min(if gathers { 4 } else { 8 });
         let shape = |vector, rows, work_group| self.shape(strategy, vector, rows, work_group);
         match (strategy, context.target) {
+            (Strategy::March, _) => Vec::new(),
             (Strategy::Direct, _) => vec![Shape { rows: 1, ..shape(1, 1, [128, 2]) }],
             (Strategy::Block, Target::Gpu) => vec![shape(full, 8, [32, 4])],
             (Strategy::Block, _) => cpu::blocks(context, group, |v, rows| shape(v, rows, [1, 1])),

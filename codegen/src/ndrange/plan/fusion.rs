@@ -4,9 +4,12 @@
 use super::batches::batched;
 use super::bins::Bins;
 use super::fused::{Fused, MAX_BUFFERS, MAX_STAGES};
+use super::handover::handed_over;
 use super::launch::Launch;
+use super::marching::marched;
 use super::recut::recut;
 use super::scan::Scan;
+use super::search::SearchKernel;
 use super::shape::Shape;
 use crate::Error;
 use crate::ir::{Gives, Stage, StageId};
@@ -24,6 +27,8 @@ struct Sequence<'a> {
 pub fn fuse(context: &Context<'_>) -> Result<Vec<Launch>, Error> {
     let graph = context.graph;
     let ids: Vec<_> = graph.stages().map(|(id, _)| id).collect();
+    let searches = context.schedule.searches(graph, context.target).into_iter();
+    let searches: Vec<_> = searches.filter_map(|it| SearchKernel::new(context, it)).collect();
     let mut launches = Vec::new();
     for run in ids.chunk_by(|&a, &b| graph.iteration_of(a) == graph.iteration_of(b)) {
         let mut sequence = Sequence { context, launches: Vec::new() };
@@ -31,6 +36,11 @@ pub fn fuse(context: &Context<'_>) -> Result<Vec<Launch>, Error> {
         for &id in run {
             if let Some(engine) = &graph[id].engine {
                 sequence.launches.push(Launch::Engine(Planned::new(context, id, engine)?));
+                continue;
+            }
+            if let Some(kernel) = searches.iter().find(|it| it.search.stages.contains(&id)) {
+                let launch = || Launch::Search(Box::new(kernel.clone()));
+                sequence.launches.extend((id == kernel.search.last()).then(launch));
                 continue;
             }
             check_keys(context, &graph[id])?;
@@ -44,9 +54,9 @@ pub fn fuse(context: &Context<'_>) -> Result<Vec<Launch>, Error> {
                 _ => sequence.add_image_stage(id)?,
             }
         }
-        launches.extend(batched(context, recut(context, sequence.launches)));
+        launches.extend(batched(context, marched(context, recut(context, sequence.launches))?));
     }
-    Ok(launches)
+    Ok(handed_over(graph, launches))
 }
 
 fn check_keys(context: &Context<'_>, stage: &Stage) -> Result<(), Error> {

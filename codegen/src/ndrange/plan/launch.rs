@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::bins::Bins;
 use super::fused::Fused;
 use super::group::Group;
+use super::march::March;
 use super::scan::Scan;
+use super::search::SearchKernel;
 use crate::ir::{Graph, ImageId, Iteration, StageId};
 use crate::ndrange::engines::Planned;
 use crate::planning::TableKernel;
@@ -17,6 +19,8 @@ const LIST_WORD: u32 = 8;
 #[derive(Debug)]
 pub enum Launch {
     Images(Box<Fused>),
+    March(Box<March>),
+    Search(Box<SearchKernel>),
     Tables(TableKernel),
     /// The counting and scattering of compactions of one extent.
     Lists(Vec<StageId>),
@@ -37,7 +41,8 @@ impl Launch {
     pub fn alignment(&self) -> u32 {
         match self {
             Self::Images(fused) => fused.shape.vector,
-            Self::Tables(_) | Self::Bins(_) => 1,
+            Self::March(march) => march.patch[0],
+            Self::Tables(_) | Self::Bins(_) | Self::Search(_) => 1,
             Self::Scan(scan) => scan.alignment(),
             Self::Lists(_) => LIST_WORD,
             Self::Engine(engine) => engine.alignment(),
@@ -54,6 +59,8 @@ impl Launch {
     pub fn stages(&self) -> Vec<StageId> {
         match self {
             Self::Images(fused) => fused.group.ids(),
+            Self::March(march) => march.group.ids(),
+            Self::Search(kernel) => kernel.search.stages.clone(),
             Self::Tables(kernel) => kernel.stages.clone(),
             Self::Lists(stages) => stages.clone(),
             Self::Engine(engine) => vec![engine.stage],
@@ -67,6 +74,8 @@ impl Launch {
     pub fn reads(&self, graph: &Graph) -> Vec<ImageId> {
         match self {
             Self::Images(fused) => [&fused.group.inputs[..], &fused.group.tables].concat(),
+            Self::March(march) => [&march.group.inputs[..], &march.group.tables].concat(),
+            Self::Search(kernel) => kernel.reads(),
             Self::Tables(_) => Vec::new(),
             Self::Lists(stages) => stages.iter().flat_map(|&id| graph[id].sources()).collect(),
             Self::Engine(engine) => graph[engine.stage].tables.clone(),
@@ -83,6 +92,8 @@ impl Launch {
                 let Group { outputs, sparse, summaries, .. } = &fused.group;
                 [&outputs[..], sparse, summaries].concat()
             }
+            Self::March(march) => march.writes(),
+            Self::Search(kernel) => kernel.search.results.clone(),
             Self::Tables(kernel) => kernel.written().collect(),
             Self::Scan(Scan { stages, .. }) | Self::Bins(Bins { stages, .. }) => {
                 stages.writes(graph).collect()

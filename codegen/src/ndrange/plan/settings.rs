@@ -22,6 +22,8 @@ pub fn describe(
     for launch in launches {
         let shape = match launch {
             Launch::Images(fused) => fused.shape.settings(),
+            Launch::March(march) => march.settings(),
+            Launch::Search(kernel) => kernel.settings(),
             Launch::Engine(engine) => engine.settings(),
             Launch::Scan(scan) => Settings { rows: scan.rows(), ..Settings::default() },
             _ => Settings::default(),

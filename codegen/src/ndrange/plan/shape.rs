@@ -31,7 +31,7 @@ const READ_OPERATIONS_PER_BYTE: f64 = 2.0;
 /// What it costs a block to start a stage's row, in columns.
 const ROW_START_COLUMNS: u32 = 64;
 /// The local memory that OpenCL 1.2 promises.
-pub(super) const LOCAL_BYTES: u32 = 32 << 10;
+pub const LOCAL_BYTES: u32 = 32 << 10;
 /// Row buffers that stay in a CPU core's own caches, and the most that go on its stack.
 const GOOD_BUFFER_BYTES: u32 = 256 << 10;
 const MAX_BUFFER_BYTES: u32 = 1 << 20;
@@ -105,7 +105,7 @@ impl Shape {
                 Fit::Good
             }
             Strategy::Direct => Fit::Impossible("it keeps no rows of earlier stages"),
-            Strategy::Slide => {
+            Strategy::Slide | Strategy::March => {
                 let good = match self.apron {
                     _ if self.is_staggered || !group.thinned.is_empty() => FLEETING_REGISTERS,
                     0 => GOOD_REGISTERS,

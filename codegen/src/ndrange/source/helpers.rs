@@ -25,6 +25,7 @@ pub enum Helper {
     InnerHalves,
     Load,
     LoadGlobal,
+    LoadOnce,
     MaxHalves,
     MinHalves,
     MirrorIndex,
@@ -38,6 +39,7 @@ pub enum Helper {
     Rounding,
     Shifted,
     Stream,
+    TilePlace,
     UnfoldedPosition,
     WideVectors,
     WrapIndex,
@@ -88,7 +90,8 @@ impl Helpers {
                                     gather_float gather_int gather_short gather_uchar gather_uint \
                                     gather_ushort gather_words has_vector interleave_colours mirror_index \
                                     flushed_exp2 inner_halves max_halves min_halves permute pick \
-                                    offer padded reflect_index unfolded_position wrap_index";
+                                    offer padded reflect_index tile_place unfolded_position \
+                                    load_once wrap_index";
 
     pub fn need(&self, helper: Helper) {
         self.needed.borrow_mut().insert(helper);

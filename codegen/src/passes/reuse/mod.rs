@@ -66,13 +66,15 @@ pub(super) fn run(graph: Graph, goal: &Goal<'_>) -> Result<Graph, Error> {
 fn split_stages(graph: Graph, goal: &Goal<'_>) -> Result<Graph, Error> {
     let (ranges, lanes) = (graph.ranges(), lanes(&graph, goal));
     let mut room = MAX_STAGES.saturating_sub(graph.stages().len());
+    let searches = goal.schedule.searches(&graph, goal.target);
+    let is_free = |(id, _): &(_, &Stage)| searches.iter().all(|it| !it.stages.contains(id));
     let plan = |(_, stage): (_, &Stage)| {
         let (search, written) = Search::new(&graph, stage, &ranges, (goal, lanes))?;
         let parts = search.best(written)?;
         room = room.checked_sub(parts.len() - 1)?;
         Some((stage.name.clone(), parts))
     };
-    let mut plans: FxHashMap<_, _> = graph.stages().filter_map(plan).collect();
+    let mut plans: FxHashMap<_, _> = graph.stages().filter(is_free).filter_map(plan).collect();
     if plans.is_empty() {
         return Ok(graph);
     }
