@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -36,6 +37,10 @@ def parse() -> argparse.Namespace:
         }.items():
             action = argparse.BooleanOptionalAction
             run.add_argument(option, action=action, default=True, help=text)
+        text = "how many cases compile side by side, and share the device's memory"
+        run.add_argument(
+            "--at-once", type=int, default=os.cpu_count() or 1, metavar="N", help=text
+        )
         run.add_argument(
             "--save", type=Path, metavar="JSON", help="for `tables` and `chart`"
         )
@@ -88,7 +93,7 @@ def main() -> int:
     versions = peers.versions(options.device, options.peers)
     results = Results(versions, instructions_per_ms(options), [])
     cases = [case for case in cases if case.sizes(options.is_gpu).keys() & given.sizes]
-    for race in workers.run(cases, options):
+    for race in workers.run(cases, options, given.at_once):
         print(report.details(race), flush=True)
         results.races.append(race)
         if given.save:

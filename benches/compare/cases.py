@@ -84,6 +84,22 @@ def fluid(random: Random, shape: Shape) -> dict[str, Array]:
     return {"src": cells}
 
 
+def noisy_pair(random: Random, shape: Shape) -> dict[str, Array]:
+    one = tiled("camera", shape)
+    return {"one": one, "other": one ^ random.integers(0, 16, shape, np.uint8)}
+
+
+def blurred(random: Random, shape: Shape) -> dict[str, Array]:
+    seen = lit("camera")(random, shape)["src"]
+    return {"guess": np.full_like(seen, 0.5), "seen": seen}
+
+
+def green_screen(_: Random, shape: Shape) -> dict[str, Array]:
+    """The astronaut's orange suit is made green."""
+    front = tiled("astronaut", shape)
+    return {"front": front.take([1, 0, 2], -1), "back": tiled("coffee", shape)}
+
+
 def shadows(random: Random, shape: Shape) -> dict[str, Array]:
     """The photograph's dark parts are 0."""
     return {"mask": (photograph(random, shape)["src"] > 60) * np.uint8(255)}
@@ -104,6 +120,10 @@ def two_thirds(shape: Shape) -> dict[str, int]:
 def whole(design: str, inputs: Inputs) -> Case:
     """A function that the libraries have whole."""
     return Case(design, design, inputs, large=((8192, 8192),) * 2, frames=SMALLEST)
+
+
+def held_out(design: str, inputs: Inputs, **more: Any) -> Case:
+    return Case(design, design, inputs, frames=SMALLEST, **more)
 
 
 def everyday(design: str, inputs: Inputs, **more: Any) -> Case:
@@ -173,16 +193,11 @@ GROUPS = {
         ),
     ],
     "Held-out pipelines": [
-        Case("outline", "outline", octets("src")),
-        Case("guided", "guided", floats),
-        Case(
-            "phases",
-            "phases",
-            floats,
-            arguments={"steps": 60},
-            instructions=60 * 12,
-            tolerance=1e-4,
-        ),
+        held_out("ssim", noisy_pair, tolerance=2e-3),
+        held_out("kuwahara", photograph),
+        held_out("deconvolve", blurred, arguments={"steps": 12}, tolerance=1e-4),
+        held_out("vessels", lit("camera"), tolerance=1e-3),
+        held_out("chroma_key", green_screen, with_channels=("front", "back")),
     ],
     APPS: [
         colour_app("nl_means", tolerance=1e-4),

@@ -1,7 +1,7 @@
 """The designs as array expressions, for the libraries that compile those."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,11 @@ LUMA = 0.299, 0.587, 0.114
 BELL = [math.exp(-(far**2) / 4.5) / (math.sqrt(math.tau) * 1.5) for far in range(4)]
 # How far each column of `max_filter`'s disc reaches.
 DISC = {dx: math.isqrt(689 - dx * dx) + 1 for dx in range(-26, 27)}
+SSIM_HALF = [math.exp(-(far**2) / 4.5) for far in range(6)]
+SSIM_BELL = [tap / (2 * sum(SSIM_HALF) - 1) for tap in SSIM_HALF]
+# Where `kuwahara`'s four squares start, and the taps of `deconvolve`.
+CORNERS = (-3, -3), (0, -3), (-3, 0), (0, 0)
+LENS = [(dx, dy) for dy in range(-2, 3) for dx in range(-2, 3) if abs(dx * dy) < 4]
 Taps = Callable[..., Any]
 
 
@@ -23,7 +28,7 @@ Taps = Callable[..., Any]
 class Library:
     """What array libraries spell differently."""
 
-    # Has `where`, `clip`, `stack`, `minimum`, `maximum` and the element types.
+    # Has `where`, `clip`, `stack`, `minimum`, `maximum`, `sqrt`, `exp` and the element types.
     module: Any
     # Each takes an array and a radius.
     pad_edge: Callable[[Any, int], Any]
@@ -194,59 +199,129 @@ def hotspot3d(lib: Library, job: Job) -> Formula:
     return Formula(function, int(job.case.arguments["steps"]))
 
 
-def outline(lib: Library, _: Job) -> Formula:
-    xp, square = lib.module, [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
-
-    def function(src: Any) -> Any:
-        at = window(lib.pad_edge, lib.cast(src, xp.int16), 1)
-        total = sum([at(dx, dy) * (4 >> abs(dx) + abs(dy)) for dx, dy in square])
-        at = window(lib.pad_edge, lib.cast((total + 8) >> 4, xp.uint8), 1)
-        least = most = at(0, 0)
-        for tap in square:
-            least, most = xp.minimum(least, at(*tap)), xp.maximum(most, at(*tap))
-        return most - least
-
-    return Formula(function)
+def symmetric(at: Callable[[int], Any], taps: Iterable[Any]) -> Any:
+    """A filter along a line, by its taps from the centre outwards."""
+    first, *rest = taps
+    pairs = [tap * (at(-far) + at(far)) for far, tap in enumerate(rest, 1)]
+    return sum(pairs, first * at(0))
 
 
-def guided(lib: Library, _: Job) -> Formula:
+def similarity(a: Any, b: Any, squares: Any, product: Any, number: Any = float) -> Any:
+    """Of two means, the mean of both squares' sum, and the mean product."""
+    dark, flat = number(6.5025), number(58.5225)
+    cross, own = a * b, a * a + b * b
+    return (
+        (2 * cross + dark)
+        * (2 * (product - cross) + flat)
+        / ((own + dark) * (squares - own + flat))
+    )
+
+
+def ssim(lib: Library, _: Job) -> Formula:
     def blur(image: Any) -> Any:
-        for dx, dy in (1, 0), (0, 1):
-            at = window(lib.pad_edge, image, 2)
-            image = 0.2 * sum([at(d * dx, d * dy) for d in range(-2, 3)])
-        return image
+        down = window(lib.pad_mirror, image, 5)
+        across = window(
+            lib.pad_mirror, symmetric(lambda far: down(0, far), SSIM_BELL), 5
+        )
+        return symmetric(lambda far: across(far, 0), SSIM_BELL)
 
-    def function(src: Any) -> Any:
-        mean = blur(src)
-        variance = blur(src * src) - mean * mean
-        slope = variance / (variance + 0.01)
-        return blur(slope) * src + blur(mean - slope * mean)
+    def function(one: Any, other: Any) -> Any:
+        a, b = (lib.cast(own, lib.module.float32) for own in (one, other))
+        return similarity(blur(a), blur(b), blur(a * a + b * b), blur(a * b))
 
     return Formula(function)
 
 
-def phases(lib: Library, job: Job) -> Formula:
-    def function(own: Any) -> Any:
-        at = window(lib.pad_edge, own, 1)
-        around = at(-1, 0) + at(1, 0) + at(0, -1) + at(0, 1)
-        return own + 0.1 * (around - 4 * own) + 0.2 * own * (1 - own) * (own - 0.5)
+def calmest(corners: list[tuple[Any, Any]], where: Any) -> Any:
+    """Of values with their variances, the first that has the least."""
+    best, least = corners[0]
+    for value, variance in corners[1:]:
+        is_less = variance < least
+        best, least = where(is_less, value, best), where(is_less, variance, least)
+    return best
+
+
+def kuwahara(lib: Library, job: Job) -> Formula:
+    xp, (rows, columns) = lib.module, job.shape
+
+    def boxes(image: Any) -> Any:
+        image = sum([image[d : d + rows + 3] for d in range(4)])
+        return sum([image[:, d : d + columns + 3] for d in range(4)])
+
+    def function(src: Any) -> Any:
+        padded = lib.pad_edge(lib.cast(src, xp.int32), 3)
+        sums = boxes(padded)
+        variances = 16 * boxes(padded * padded) - sums * sums
+        parts = [
+            (slice(3 + dy, 3 + dy + rows), slice(3 + dx, 3 + dx + columns))
+            for dx, dy in CORNERS
+        ]
+        best = calmest([(sums[own], variances[own]) for own in parts], xp.where)
+        return lib.cast((best + 8) >> 4, xp.uint8)
+
+    return Formula(function)
+
+
+def deconvolve(lib: Library, job: Job) -> Formula:
+    def defocus(image: Any) -> Any:
+        at = window(lib.pad_mirror, image, 2)
+        return sum([at(dx, dy) for dx, dy in LENS]) / 21
+
+    def function(guess: Any, seen: Any) -> Any:
+        return guess * defocus(seen / defocus(guess))
 
     return Formula(function, int(job.case.arguments["steps"]))
 
 
-FORMULAS = {
-    formula.__name__: formula
-    for formula in (
-        gaussian5,
-        sobel,
-        unsharp,
-        harris,
-        conv2d,
-        demosaic,
-        hotspot,
-        hotspot3d,
-        outline,
-        guided,
-        phases,
-    )
-}
+def tube(at: Taps, variance: int, sqrt: Any, above_0: Any, exp: Any) -> Any:
+    """Frangi's measure at one scale."""
+    xx, yy = at(-1, 0) + at(1, 0) - 2 * at(0, 0), at(0, -1) + at(0, 1) - 2 * at(0, 0)
+    xy = (at(-1, -1) + at(1, 1) - at(1, -1) - at(-1, 1)) / 4
+    mean, spread = (xx + yy) / 2, sqrt((xx - yy) * (xx - yy) / 4 + xy * xy)
+    low, high = mean - spread, above_0(mean + spread)
+    strength = variance * variance * (low * low + high * high)
+    return exp(-2 * (low / high) * (low / high)) * (1 - exp(-200 * strength))
+
+
+def vessels(lib: Library, _: Job) -> Formula:
+    xp = lib.module
+
+    def smooth(image: Any) -> Any:
+        for dx, dy in (1, 0), (0, 1):
+            at = window(lib.pad_mirror, image, 2)
+            image = binomial(*[at(d * dx, d * dy) for d in range(-2, 3)])
+        return image
+
+    def measure(image: Any, variance: int) -> Any:
+        at = window(lib.pad_mirror, image, 1)
+        return tube(at, variance, xp.sqrt, lambda high: xp.clip(high, 1e-6), xp.exp)
+
+    def function(src: Any) -> Any:
+        fine = smooth(src)
+        return xp.maximum(measure(fine, 1), measure(smooth(smooth(fine)), 3))
+
+    return Formula(function)
+
+
+def chroma_key(lib: Library, _: Job) -> Formula:
+    xp, square = lib.module, [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
+
+    def function(front: Any, back: Any) -> Any:
+        red, green, blue = [lib.cast(front[..., at], xp.int32) for at in range(3)]
+        most = xp.maximum(red, blue)
+        matte = lib.cast(xp.clip(255 - 4 * (green - most), 0, 255), xp.uint8)
+        at = window(lib.pad_mirror, matte, 1)
+        for tap in square:
+            matte = xp.minimum(matte, at(*tap))
+        at = window(lib.pad_mirror, lib.cast(matte, xp.int32), 1)
+        soft: Any = sum([at(dx, dy) * (4 >> abs(dx) + abs(dy)) for dx, dy in square])
+        share = ((soft + 8) >> 4)[..., None]
+        front = xp.stack([red, xp.minimum(green, most), blue], -1)
+        return lib.cast((share * front + (255 - share) * back + 127) // 255, xp.uint8)
+
+    return Formula(function)
+
+
+BUILT_IN = gaussian5, sobel, unsharp, harris, conv2d, demosaic, hotspot, hotspot3d
+HELD_OUT = ssim, kuwahara, deconvolve, vessels, chroma_key
+FORMULAS = {formula.__name__: formula for formula in (*BUILT_IN, *HELD_OUT)}

@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 
 from .job import Entry
@@ -97,6 +98,11 @@ def joules(counter: Callable[[], float], batch: Callable[[], int]) -> float | No
     if len(moves) < 3 or moves[-1][0] < moves[1][0]:
         return None
     return (moves[-1][0] - moves[1][0]) / (moves[-1][1] - moves[1][1])
+
+
+def import_profiler() -> None:
+    """With what it would import on its first use, which takes seconds."""
+    import_module("torch._inductor.compile_fx")
 
 
 def start_profiler() -> None:

@@ -55,7 +55,7 @@ class Runner:
     series: list[float] = field(default_factory=list)
 
     def take_turn(self, rounds: int, series: int) -> None:
-        first = (self.seconds or self.time(1))[0]
+        first = self.series[0] if self.series else self.back_to_back(1)
         runs = min(RUNS, max(3, int(SECONDS / first)))
         if len(self.seconds) < runs:
             self.seconds += self.time(math.ceil(runs / rounds))

@@ -1,7 +1,6 @@
 """A process for each case. They compile side by side, and then take turns to measure."""
 
 import multiprocessing
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -34,12 +33,14 @@ def work(case: Case, options: Options, pipe: Connection) -> None:
         pipe.recv()
 
 
-def run(cases: list[Case], options: Options) -> Iterator[Race]:
+def run(cases: list[Case], options: Options, at_once: int) -> Iterator[Race]:
     """The workers are forks, so that the peers are imported once. None may have started CUDA."""
-    context, cores = multiprocessing.get_context("fork"), os.cpu_count() or 1
-    for first in range(0, len(cases), cores):
+    context = multiprocessing.get_context("fork")
+    if options.is_gpu and options.peers:
+        meters.import_profiler()
+    for first in range(0, len(cases), at_once):
         workers = []
-        for case in cases[first : first + cores]:
+        for case in cases[first : first + at_once]:
             pipe, far_end = context.Pipe()
             process = context.Process(target=work, args=(case, options, far_end))
             process.start()

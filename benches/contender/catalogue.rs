@@ -46,9 +46,11 @@ pub fn designs() -> Vec<Design> {
         integral::integral::design(),
         forms::resize::design(),
         forms::remap::design(),
-        held_out::outline::design(),
-        held_out::guided::design(),
-        held_out::phases::design(),
+        held_out::ssim::design(),
+        held_out::kuwahara::design(),
+        held_out::deconvolve::design(),
+        held_out::vessels::design(),
+        held_out::chroma_key::design(),
         yardstick::multiply_adds::design(),
     ];
     stencl::designs::all().into_iter().chain(own).collect()

@@ -1,78 +1,137 @@
-//! Pipelines that the generator was not tuned on.
+//! Pipelines that the generator was not tuned on. Those in floats have `math = fast`, as their
+//! compiled peers do.
 
 use stencl::prelude::*;
 
-#[stencil(border = clamp)]
-fn soften(src: Window<u8, 1>) -> u8 {
-    let mut sum = 8u16;
-    for dy in -1..=1i32 {
-        for dx in -1..=1i32 {
-            sum += (src.at(dx, dy) as u16) << (2 - dx.abs() - dy.abs());
+#[stencil(border = mirror)]
+fn similarity(one: Window<u8, 5>, other: Window<u8, 5>, bell: [f32; 6]) -> f32 {
+    let [mut a, mut b, mut aa, mut bb, mut ab] = [0.0f32; 5];
+    for dy in -5..=5i32 {
+        for dx in -5..=5i32 {
+            let weight = bell[dx.unsigned_abs() as usize] * bell[dy.unsigned_abs() as usize];
+            let (p, q) = (one.at(dx, dy) as f32, other.at(dx, dy) as f32);
+            (a, b) = (a + weight * p, b + weight * q);
+            (aa, bb, ab) = (aa + weight * (p * p), bb + weight * (q * q), ab + weight * (p * q));
         }
     }
-    (sum >> 4) as u8
+    let alike = (2.0 * a * b + 6.5025) * (2.0 * (ab - a * b) + 58.5225);
+    alike / ((a * a + b * b + 6.5025) * (aa - a * a + bb - b * b + 58.5225))
 }
 
-#[stencil(border = clamp)]
-fn spread(src: Window<u8, 1>) -> u8 {
-    let (mut least, mut most) = (255, 0);
-    for dy in -1..=1 {
-        for dx in -1..=1 {
-            (least, most) = (src.at(dx, dy).min(least), src.at(dx, dy).max(most));
+/// The structural similarity of two pictures at each pixel, in a Gaussian window of 11×11.
+#[pipeline(math = fast)]
+pub fn ssim(one: Image<u8>, other: Image<u8>) -> Image<f32> {
+    let bell = |far: i32| (-(far * far) as f32 / 4.5).exp();
+    let total: f32 = (-5..=5).map(bell).sum();
+    similarity(one, other, [0, 1, 2, 3, 4, 5].map(|far| bell(far) / total))
+}
+
+#[stencil]
+fn calmest(src: Window<u8, 3>) -> u8 {
+    let (mut best, mut least) = (0, u32::MAX);
+    for (left, top) in [(-3, -3), (0, -3), (-3, 0), (0, 0)] {
+        let (mut sum, mut squares) = (0, 0);
+        for dy in top..top + 4 {
+            for dx in left..left + 4 {
+                let pixel = src.at(dx, dy) as u32;
+                (sum, squares) = (sum + pixel, squares + pixel * pixel);
+            }
+        }
+        let variance = 16 * squares - sum * sum;
+        if variance < least {
+            (best, least) = (sum, variance);
         }
     }
-    most - least
+    ((best + 8) / 16) as u8
 }
 
-/// In integers: the morphological gradient of a blurred picture.
+/// Kuwahara's filter: the mean of that 4×4 corner of the window which varies least.
 #[pipeline]
-pub fn outline(src: Image<u8>) -> Image<u8> {
-    spread(soften(src))
+pub fn kuwahara(src: Image<u8>) -> Image<u8> {
+    calmest(src)
 }
 
-#[stencil(border = clamp)]
-fn mean(src: Window<f32, 2>, [dx, dy]: [i32; 2]) -> f32 {
-    let mut sum = src.at(-2 * dx, -2 * dy);
-    for distance in -1..=2 {
-        sum += src.at(distance * dx, distance * dy);
+/// A lens out of focus: the mean of 5×5 pixels without the corners.
+#[stencil(border = mirror)]
+fn defocus(src: Window<f32, 2>) -> f32 {
+    let mut sum = 0.0;
+    for dy in -2..=2 {
+        for dx in -2..=2 {
+            if dx * dx + dy * dy < 8 {
+                sum += src.at(dx, dy);
+            }
+        }
     }
-    sum * 0.2
+    sum / 21.0
+}
+
+/// Richardson and Lucy's deconvolution of what was `seen`, from a first `guess`.
+#[pipeline(math = fast)]
+pub fn deconvolve(
+    guess: Image<f32>,
+    seen: Image<f32>,
+    #[default(12)] steps: Arg<u32>,
+) -> Image<f32> {
+    iterate(steps, guess, |guess| guess * defocus(seen / defocus(guess)))
+}
+
+#[stencil(border = mirror)]
+fn smooth(src: Window<f32, 2>) -> f32 {
+    const TAPS: [f32; 5] = [1.0, 4.0, 6.0, 4.0, 1.0];
+    let mut sum = 0.0;
+    for dy in -2..=2 {
+        for dx in -2..=2 {
+            sum += TAPS[(dx + 2) as usize] * TAPS[(dy + 2) as usize] * src.at(dx, dy);
+        }
+    }
+    sum / 256.0
+}
+
+/// High where one eigenvalue of the Hessian is large and positive, and the other is small.
+#[stencil(border = mirror)]
+fn tube(src: Window<f32, 1>, variance: f32) -> f32 {
+    let xx = src.at(-1, 0) + src.at(1, 0) - 2.0 * src.at(0, 0);
+    let yy = src.at(0, -1) + src.at(0, 1) - 2.0 * src.at(0, 0);
+    let xy = (src.at(-1, -1) + src.at(1, 1) - src.at(1, -1) - src.at(-1, 1)) / 4.0;
+    let (mean, spread) = ((xx + yy) / 2.0, ((xx - yy) * (xx - yy) / 4.0 + xy * xy).sqrt());
+    let (low, high) = (mean - spread, (mean + spread).max(1e-6));
+    let strength = variance * variance * (low * low + high * high);
+    (-2.0 * (low / high) * (low / high)).exp() * (1.0 - (-200.0 * strength).exp())
+}
+
+/// Frangi's measure of dark vessels, at two scales.
+#[pipeline(math = fast)]
+pub fn vessels(src: Image<f32>) -> Image<f32> {
+    let fine = smooth(src);
+    tube(fine, 1.0).maximum(tube(smooth(smooth(fine)), 3.0))
 }
 
 #[stencil]
-fn square(src: f32) -> f32 {
-    src * src
+fn opacity([red, green, blue]: [u8; 3]) -> u8 {
+    255 - green.saturating_sub(red.max(blue)).saturating_mul(4)
+}
+
+#[stencil(border = mirror)]
+fn choke(matte: Window<u8, 1>) -> u8 {
+    matte.iter().fold(u8::MAX, |least, own| least.min(own))
+}
+
+#[stencil(border = mirror)]
+fn feather(matte: Window<u8, 1>) -> u8 {
+    let row = |dy| matte.at(-1, dy) as u16 + 2 * matte.at(0, dy) as u16 + matte.at(1, dy) as u16;
+    ((row(-1) + 2 * row(0) + row(1) + 8) / 16) as u8
 }
 
 #[stencil]
-fn fit(mean: f32, mean_square: f32) -> (f32, f32) {
-    let variance = mean_square - mean * mean;
-    let slope = variance / (variance + 0.01);
-    (slope, mean - slope * mean)
+fn over([red, green, blue]: [u8; 3], back: [u8; 3], matte: u8) -> [u8; 3] {
+    let (front, share) = ([red, green.min(red.max(blue)), blue], matte as u16);
+    std::array::from_fn(|at| {
+        ((share * front[at] as u16 + (255 - share) * back[at] as u16 + 127) / 255) as u8
+    })
 }
 
-#[stencil]
-fn line(src: f32, slope: f32, offset: f32) -> f32 {
-    slope * src + offset
-}
-
-/// Eleven stages: a guided filter of radius 2, with the picture as its own guide.
+/// Replaces a green screen, through a matte that is shrunk and softened, and removes green spill.
 #[pipeline]
-pub fn guided(src: Image<f32>) -> Image<f32> {
-    let blur = |image| mean(mean(image, [1, 0]), [0, 1]);
-    let (slope, offset) = fit(blur(src), blur(square(src)));
-    line(src, blur(slope), blur(offset))
-}
-
-#[stencil(border = clamp)]
-fn separate(src: Window<f32, 1>) -> f32 {
-    let own = src.at(0, 0);
-    let around = src.at(-1, 0) + src.at(1, 0) + src.at(0, -1) + src.at(0, 1);
-    own + 0.1 * (around - 4.0 * own) + 0.2 * own * (1.0 - own) * (own - 0.5)
-}
-
-/// Iterated: the Allen-Cahn equation of two phases that separate.
-#[pipeline]
-pub fn phases(src: Image<f32>, steps: Arg<u32>) -> Image<f32> {
-    iterate(steps, src, separate)
+pub fn chroma_key(front: Image<[u8; 3]>, back: Image<[u8; 3]>) -> Image<[u8; 3]> {
+    over(front, back, feather(choke(opacity(front)))).into()
 }

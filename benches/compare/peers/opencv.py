@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..formulas import AMBIENT, BINOMIAL7, chip_cell
+from ..formulas import AMBIENT, BINOMIAL7, LENS, chip_cell
 from ..job import Array, Entries, Entry, Job
 
 CLAMP: dict[str, Any] = {"borderType": cv2.BORDER_REPLICATE}
@@ -165,7 +165,45 @@ def bilateral7(job: Job) -> list[Entry]:
     return [Entry("bilateralFilter", run)]
 
 
-FILTERS = gaussian5, sobel, harris, conv2d, demosaic, hotspot
+def ssim(job: Job) -> list[Entry]:
+    """OpenCV's own `QualitySSIM` does these steps and more, and allocates for each."""
+    a, b, squares, product, spare = like(job, np.float32, 5)
+
+    def run() -> Array:
+        a[...], b[...] = job.inputs.values()
+        cv2.accumulateSquare(b, cv2.multiply(a, a, squares))
+        cv2.multiply(a, b, product)
+        for image in a, b, squares, product:
+            cv2.GaussianBlur(image, (11, 11), 1.5, image)
+        cross = cv2.multiply(a, b, spare)
+        own = cv2.accumulateSquare(b, cv2.multiply(a, a, a))
+        cv2.addWeighted(product, 2, cross, -2, 58.5225, product)
+        cv2.addWeighted(squares, 1, own, -1, 58.5225, squares)
+        cv2.multiply(
+            product, cv2.addWeighted(cross, 1, cross, 1, 6.5025, cross), product
+        )
+        cv2.multiply(squares, cv2.addWeighted(own, 1, own, 0, 6.5025, own), squares)
+        return cv2.divide(product, squares, spare)
+
+    return [Entry("GaussianBlur, arithmetic", run)]
+
+
+def deconvolve(job: Job) -> list[Entry]:
+    lens, [ratio, gain, dst] = np.zeros((5, 5), np.float32), like(job, np.float32, 3)
+    for dx, dy in LENS:
+        lens[2 + dy, 2 + dx] = 1 / 21
+
+    def run() -> Array:
+        guess, seen = job.inputs.values()
+        for _ in range(int(job.case.arguments["steps"])):
+            cv2.divide(seen, cv2.filter2D(guess, -1, lens, ratio), ratio)
+            guess = cv2.multiply(guess, cv2.filter2D(ratio, -1, lens, gain), dst)
+        return guess
+
+    return [Entry("filter2D, arithmetic", run)]
+
+
+FILTERS = gaussian5, sobel, harris, conv2d, demosaic, hotspot, ssim, deconvolve
 EVERYDAY = mean15, erode13, binomial7, median5, bilateral7
 WHOLE = integral, distance, resize, remap, canny
 ENTRIES: Entries = {own.__name__: own for own in (*FILTERS, *EVERYDAY, *WHOLE)}

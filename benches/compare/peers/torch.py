@@ -3,7 +3,6 @@
 from typing import Any
 
 import torch
-import torch._inductor.compile_fx
 import torch._inductor.config
 from torch.nn import functional
 

@@ -30,7 +30,7 @@ def compile_one(job: Job, tiling: Tiling, stem: str) -> Compiled:
     output.compile_to_object(
         str(objects), list(own.parameters.values()), "pipeline", target
     )
-    shape = [3, *job.shape][-output.dimensions() :]
+    shape = [3, *own.output_shape()][-output.dimensions() :]
     facts = own.calls, own.margin, program.levels
     return Compiled(link(objects), str(tiling), element(output).name, shape, *facts)
 

@@ -58,14 +58,13 @@ def max_filter(own: Pipeline) -> Any:
 
 def unsharp_rgb(own: Pipeline) -> Any:
     def blur(at: Callable[[int], Any]) -> Any:
-        first, *rest = map(f32, formulas.BELL)
-        pairs = (tap * (at(-far) + at(far)) for far, tap in enumerate(rest, 1))
-        return first * at(0) + total(pairs)
+        return formulas.symmetric(at, map(f32, formulas.BELL))
 
-    [grey] = own.buffered(luma([p() for p in own.padded("src")]))
+    src = own.padded("src")
+    [grey] = own.buffered(luma([p() for p in src]))
     [down] = own.private(blur(lambda far: grey(0, far)))
     gain = (2 * grey() - blur(lambda far: down(far, 0))) / grey()
-    return own.output(*(gain * p() for p in Stack(own.parameters["src"], 3)))
+    return own.output(*(gain * p() for p in src))
 
 
 def harris_rgb(own: Pipeline) -> Any:

@@ -44,7 +44,7 @@ def version() -> str:
     return path.read_text()
 
 
-def entry(compiled: Compiled, inputs: list[Buffer]) -> Entry:
+def entry(compiled: Compiled, inputs: list[Buffer], rows: int) -> Entry:
     bind, element = (
         load(folder() / compiled.file, REGISTERS),
         np.dtype(compiled.element),
@@ -67,14 +67,19 @@ def entry(compiled: Compiled, inputs: list[Buffer]) -> Entry:
         result.wait()
 
     return Entry(
-        compiled.how, run, Buffer.to_numpy, wait, compiled.margin, compiled.levels
+        compiled.how,
+        run,
+        lambda result: result.to_numpy()[:rows],
+        wait,
+        compiled.margin,
+        compiled.levels,
     )
 
 
 def schedules(job: Job) -> list[Entry]:
     listed = json.loads(index(job.case.design, job.case.name, job.shape).read_text())
     inputs = [Buffer(folder(), planar(own)) for own in job.inputs.values()]
-    return [entry(Compiled(**own), inputs) for own in listed]
+    return [entry(Compiled(**own), inputs, job.shape[0]) for own in listed]
 
 
 ENTRIES: Entries = {own.name: schedules for own in folder().glob("*/") if own.is_dir()}

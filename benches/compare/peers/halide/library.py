@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 from collections.abc import Callable, Sequence
 from ctypes import c_int32, c_uint8, c_uint16, c_uint64, c_void_p
 from functools import cache
@@ -31,9 +32,19 @@ class Header(ctypes.Structure):
     )
 
 
+def report(_: object, message: bytes) -> None:
+    print(message.decode(), file=sys.stderr)
+
+
+# Halide's own handler ends the process.
+HANDLER = ctypes.CFUNCTYPE(None, c_void_p, ctypes.c_char_p)(report)
+
+
 @cache
 def runtime(folder: Path) -> ctypes.CDLL:
-    return ctypes.CDLL(str(folder / "runtime.so"), ctypes.RTLD_GLOBAL)
+    library = ctypes.CDLL(str(folder / "runtime.so"), ctypes.RTLD_GLOBAL)
+    library.halide_set_error_handler(HANDLER)
+    return library
 
 
 def check(status: int) -> None:

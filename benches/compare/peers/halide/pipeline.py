@@ -120,11 +120,15 @@ class Pipeline:
 
     def output(self, *values: Any) -> Any:
         image = self.joined(*values)
-        sides = self.job.shape[::-1]
+        sides = self.output_shape()[::-1]
         image.bound(x, 0, sides[0]).bound(y, 0, sides[1])
         fix_layout(image.output_buffer(), [*sides, len(values)][: image.dimensions()])
         self.lay_out(image, 1, is_output=True)
         return image
+
+    def output_shape(self) -> Shape:
+        """It may have spare rows."""
+        return self.job.shape
 
     def buffered(self, *values: Any) -> list[Plane]:
         """In a CPU's line buffer, or a GPU's shared memory."""

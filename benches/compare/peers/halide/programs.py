@@ -1,10 +1,10 @@
 """Each design's program, and the schedules that are tried for it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from . import apps, filters
+from . import apps, filters, held_out
 from .pipeline import Pipeline
 from .tiles import Tiling
 
@@ -23,76 +23,54 @@ class Program:
     levels: int = 0
 
 
-T = Tiling
-SMALL = [
-    T((32, 4), (4, 4), False),
-    T((32, 8), (4, 2), False),
-    T((32, 4), (4, 8), False),
-]
-BYTES = [
-    T((32, 4), (4, 4), False),
-    T((16, 8), (8, 2), False),
-    T((32, 4), (4, 8), False),
-]
+def registers(pixels: tuple[int, int], fused: int = 1) -> Tiling:
+    return Tiling((32, 4), pixels, shares=False, fused=fused)
+
+
+SQUARE, TALL, NARROW = registers((4, 4)), registers((4, 8)), registers((2, 4))
+SHARED, SHARED_NARROW = Tiling((32, 8), (4, 4)), Tiling((32, 8), (2, 4))
+STAGED = Tiling((16, 8), (4, 4), stages_input=True)
 PROGRAMS = {
     program.write.__name__: program
     for program in (
-        Program(filters.gaussian5, STRIPS, SMALL),
-        Program(filters.sobel, STRIPS, BYTES),
-        Program(filters.unsharp, STRIPS, BYTES),
-        Program(filters.harris, STRIPS, SMALL),
-        Program(
-            filters.conv2d,
-            STRIPS,
-            [T((32, 4), (4, 4), False), T((32, 8), (4, 2), True, True)],
-        ),
-        Program(filters.demosaic, STRIPS, BYTES[:2]),
+        Program(filters.gaussian5, STRIPS, [SQUARE, TALL]),
+        Program(filters.sobel, STRIPS, [SQUARE, TALL]),
+        Program(filters.unsharp, STRIPS, [SQUARE, TALL]),
+        Program(filters.harris, STRIPS, [SQUARE, TALL, NARROW]),
+        Program(filters.conv2d, STRIPS, [SQUARE, STAGED]),
+        Program(filters.demosaic, STRIPS, [SQUARE, registers((8, 2))]),
         Program(
             filters.hotspot,
             [(120, True, 4), (120, True, 8)],
             [
-                T((32, 8), (2, 4), True, False, 4),
-                T((16, 8), (4, 4), True, False, 4),
-                T((32, 4), (4, 4), False, False, 2),
+                replace(SHARED, fused=4),
+                replace(SHARED_NARROW, fused=4),
+                registers((4, 4), 2),
             ],
         ),
         Program(
-            apps.nl_means,
-            PLAIN,
-            [T((32, 4), (1, 4)), T((16, 8), (2, 2)), T((32, 8), (1, 2))],
+            held_out.ssim,
+            STRIPS,
+            [Tiling((32, 4), (4, 4)), Tiling((32, 4), (2, 8)), SHARED_NARROW],
         ),
-        Program(apps.max_filter, PLAIN, [T((32, 8), (1, 1)), T((32, 8), (1, 2))]),
+        Program(held_out.kuwahara, STRIPS, [SHARED, SQUARE]),
         Program(
-            apps.unsharp_rgb,
-            PLAIN,
-            [T((32, 8), (2, 2)), T((16, 16), (4, 2)), T((32, 8), (4, 1))],
+            held_out.deconvolve,
+            [(120, True, 1), (120, True, 3)],
+            [SHARED_NARROW, replace(SHARED_NARROW, fused=2)],
         ),
+        Program(held_out.vessels, STRIPS, [SHARED_NARROW]),
+        Program(held_out.chroma_key, STRIPS, [SQUARE]),
+        Program(apps.nl_means, PLAIN, [Tiling((16, 8), (2, 2))]),
+        Program(apps.max_filter, PLAIN, [Tiling((32, 4), (1, 4))]),
+        Program(apps.unsharp_rgb, PLAIN, [SQUARE]),
+        Program(apps.harris_rgb, PLAIN, [NARROW]),
         Program(
-            apps.harris_rgb,
-            PLAIN,
-            [T((32, 8), (2, 2)), T((16, 8), (4, 4)), T((32, 4), (4, 4), False)],
+            apps.stencil_chain, [(120, False, 8)], [SQUARE, replace(SHARED, fused=4)]
         ),
-        Program(
-            apps.stencil_chain,
-            [(120, False, 8)],
-            [
-                T((32, 8), (2, 4), fused=4),
-                T((16, 8), (4, 4), fused=4),
-                T((32, 4), (4, 4)),
-            ],
-        ),
-        Program(apps.iir_blur, PLAIN, [T((32, 1), (1, 1))]),
-        Program(apps.bilateral_grid, PLAIN, [T((32, 4), (4, 1)), T((32, 4), (1, 4))]),
-        Program(
-            apps.local_laplacian,
-            PLAIN,
-            [T((16, 8), (2, 2)), T((16, 8), (1, 1))],
-            levels=64,
-        ),
-        Program(
-            apps.camera_pipe,
-            PLAIN,
-            [T((32, 8), (2, 2)), T((16, 16), (4, 2)), T((16, 16), (2, 2))],
-        ),
+        Program(apps.iir_blur, PLAIN, [Tiling((32, 1), (1, 1))]),
+        Program(apps.bilateral_grid, PLAIN, [Tiling((32, 4), (4, 1))]),
+        Program(apps.local_laplacian, PLAIN, [Tiling((16, 8), (2, 2))], levels=64),
+        Program(apps.camera_pipe, PLAIN, [SQUARE, Tiling((16, 8), (4, 4))]),
     )
 }

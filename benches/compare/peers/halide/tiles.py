@@ -6,7 +6,7 @@ from typing import Any
 
 import halide as hl
 
-from ...job import Job
+from ...job import Job, Shape
 from .pipeline import Pipeline, Plane, func, planes, x, y
 
 TARGET = "x86-64-linux-avx2-cuda-cuda_capability_86-no_asserts-no_bounds_query"
@@ -75,6 +75,14 @@ class Tiles(Pipeline):
     def before_storing(self, *values: Any) -> list[Plane]:
         return self.private(*values)
 
+    def output_shape(self) -> Shape:
+        """Whole tiles, so that no kernel has a tail. Their width must divide the frame's."""
+        (rows, columns), high = (
+            self.job.shape,
+            self.tiling.threads[1] * self.tiling.pixels[1],
+        )
+        return -(-rows // high) * high, columns
+
     def edge(self, plane: Plane, reach: int) -> Plane:
         """A clamped index would take an intermediate out of the registers."""
         self.margin = max(self.margin, reach)
@@ -83,8 +91,7 @@ class Tiles(Pipeline):
     def lay_out(self, image: Any, scale: int, is_output: bool = False) -> None:
         # A small image needs every thread that it can get.
         across, down = self.tiling.pixels if scale == 1 else (1, 1)
-        tails, (wide, high) = hl.TailStrategy, self.tiling.threads
-        tail = tails.ShiftInwards if is_output else tails.RoundUp
+        tail, (wide, high) = hl.TailStrategy.RoundUp, self.tiling.threads
         if is_output:
             image.output_buffer().set_host_alignment(16)
         else:
