@@ -1,5 +1,6 @@
 //! The built-in designs agree with SciPy, NumPy and colour-demosaicing on real photographs, through the `stencl` program.
 
+mod benchmark;
 mod examples;
 mod pipelines;
 #[path = "../support/mod.rs"]
