@@ -5,7 +5,7 @@ use fastrand::Rng;
 use crate::random_pipelines::scheduled;
 use crate::support::random::{self, Feature, Limits, seeds};
 
-const FUNCTIONS: &str = "borrow clamp_index confine interleave_colours inner_halves max_halves min_halves permute pick has_vector mirror_index offer padded \
+const FUNCTIONS: &str = "bits_of flags_of borrow clamp_index confine interleave_colours inner_halves max_halves min_halves permute pick has_vector mirror_index offer padded \
                          reflect_index wrap_index";
 const MACROS: &str = "CONVERT LOAD LOAD_GLOBAL PREFETCH SHIFTED STREAM";
 

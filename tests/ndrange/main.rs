@@ -1,6 +1,7 @@
 //! The `gpu` and `cpu` targets against the reference, and the shape of what they generate.
 
 mod blocks;
+mod cpu_scans;
 #[path = "../support/features.rs"]
 mod feature_designs;
 mod features;

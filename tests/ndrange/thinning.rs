@@ -1,4 +1,4 @@
-//! A slide stores only the pixels that a downsampling keeps.
+//! A slide or a block stores only the pixels that a downsampling keeps.
 
 use stencl::prelude::*;
 use stencl::{Design, Size, Target};
@@ -46,6 +46,23 @@ fn downsamplings_share_the_kernel_of_their_source() {
     for design in [smaller::design(), small_tiles(smaller::design())] {
         assert_eq!(kernels(&design), 1);
         agree_at(&design, &design.generate(Target::Gpu).unwrap(), &sizes);
+    }
+}
+
+#[test]
+fn a_block_thins_by_any_factor_and_skips_the_rows_that_nothing_keeps() {
+    let sizes = [(1, 1), (3, 2), (64, 9), (103, 29), (4096 + 7, 4)].map(|(w, h)| Size::new(w, h));
+    for (design, thinned, skips) in [(smaller::design(), 4, false), (thirds::design(), 1, true)] {
+        let design = design.set("rows", 5).unwrap();
+        let generated = design.generate(Target::Cpu).unwrap();
+        assert_eq!(
+            generated.source.matches("[d][0][j * ").count(),
+            thinned,
+            "{}",
+            generated.source
+        );
+        assert_eq!(generated.source.contains("if (y % 3 == 0)"), skips);
+        agree_at(&design, &generated, &sizes);
     }
 }
 

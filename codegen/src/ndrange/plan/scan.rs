@@ -35,6 +35,8 @@ const ONE_TILE: u32 = 1 << 22;
 /// A CPU's tiles of independent rows, and of independent columns.
 const CPU_ROWS: [u32; 2] = [WHOLE, 16];
 const CPU_COLUMNS: [u32; 2] = [512, WHOLE];
+/// The last results of its rows that a CPU keeps in registers.
+const RECENT_COLUMNS: i32 = 8;
 
 /// A scan, as kernels that run one after the other.
 #[derive(Debug)]
@@ -72,6 +74,10 @@ pub enum Form {
     Tiled { margin: [u32; 2] },
     /// A CPU's work-item goes through a tile row by row.
     Sweep { prefix: Option<Prefix> },
+    /// The lanes of a CPU's vector follow a row each.
+    Rows,
+    /// A CPU's work-item has a row of flags in the bits of words.
+    Carries { bitwise: Bitwise },
 }
 
 /// The kernels of a scan on words.
@@ -321,6 +327,32 @@ impl Planner<'_> {
         })
     }
 
+    /// Whether all else that it reads is bare pixels, and its own results are a constant outside.
+    fn reads_only_pixels(&self) -> bool {
+        self.stage.inputs.iter().all(|input| match self.stage.feeds_back(input) {
+            true => input.layer == 0 && input.border.constant().is_some(),
+            false => input.is_pixel(),
+        })
+    }
+
+    fn stays_in_rows(&self) -> bool {
+        let is_near = |&[left, up, _]: &Back| up == 0 && left <= RECENT_COLUMNS;
+        !self.backs.is_empty() && self.backs.iter().all(is_near) && self.reads_only_pixels()
+    }
+
+    /// One core takes flags so much faster in words that a wavefront of vectors does not catch up.
+    fn carries(&self) -> Option<Walk> {
+        let is_near = |&[left, up, _]: &Back| up <= 1 && left.unsigned_abs() < u32::BITS;
+        let suits = self.rows.is_none()
+            && self.stage.results.len() == 1
+            && self.backs.iter().all(is_near)
+            && [0, 1].into_iter().all(|axis| self.backs.iter().any(|back| back[axis] != 0))
+            && self.reads_only_pixels();
+        let form = Form::Carries { bitwise: Bitwise::of(self.stage).filter(|_| suits)? };
+        let tiling = Tiling::apart([WHOLE; 2], &self.backs);
+        Some(Walk { form, tiling, work_group: [1, 1], run: u32::BITS })
+    }
+
     fn sweep(&self) -> Walk {
         let in_row: Vec<_> = self.taps.iter().filter(|(_, back)| back[1] == 0).collect();
         let prefix = match (&in_row[..], &self.recurrence) {
@@ -331,6 +363,13 @@ impl Planner<'_> {
         let is_apart = |&image| graph.placement(image, *layout).channels == 1;
         let has_vectors =
             (in_row.is_empty() || prefix.is_some()) && self.stage.results.iter().all(is_apart);
+        if let Some(walk) = self.carries().filter(|_| has_vectors) {
+            return walk;
+        }
+        if prefix.is_none() && self.stays_in_rows() {
+            let tiling = Tiling::apart(CPU_ROWS, &self.backs);
+            return Walk { form: Form::Rows, tiling, work_group: [1, 1], run: MAX_LANES };
+        }
         let size = schedule.size.map(|frame| self.stage.extent.at(frame));
         let is_small = size.is_some_and(|size| size.width * size.height <= ONE_TILE);
         let tiling = if in_row.len() == self.taps.len() {

@@ -250,7 +250,8 @@ impl Shape {
 
     /// Whether it can store one of so many columns and rows.
     pub fn can_thin(self, [across, _]: [u32; 2]) -> bool {
-        self.strategy == Strategy::Slide && self.vector.is_multiple_of(across)
+        let is_whole = self.vector.is_multiple_of(across);
+        self.strategy == Strategy::Block || (self.strategy == Strategy::Slide && is_whole)
     }
 
     /// The work-items in a work-group.

@@ -14,6 +14,7 @@ use crate::opencl::{Code, Expression, storage_type};
 #[serde(rename_all = "snake_case")]
 pub enum Helper {
     AddAtomically,
+    Bits,
     Borrow,
     ClampIndex,
     Confine,
@@ -85,7 +86,7 @@ pub(super) struct Definitions {
 
 impl Helpers {
     /// The identifiers of all helpers that a user's name could be.
-    pub(super) const NAMES: &str = "add_atomically count_in quick_reciprocal \
+    pub(super) const NAMES: &str = "add_atomically bits_of count_in flags_of quick_reciprocal \
                                     borrow clamp_index confine gather_char \
                                     gather_float gather_int gather_short gather_uchar gather_uint \
                                     gather_ushort gather_words has_vector interleave_colours mirror_index \

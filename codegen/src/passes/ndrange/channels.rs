@@ -17,7 +17,9 @@ const MOST_RESULTS: usize = 4;
 const MOST_OPERATIONS: usize = 16;
 
 pub(in crate::passes) fn run(graph: Graph, goal: &Goal<'_>) -> Result<Graph, Error> {
-    if goal.target != Target::Gpu || !graph.stages().any(|(_, stage)| is_serial(stage)) {
+    if !matches!(goal.target, Target::Gpu | Target::Cpu)
+        || !graph.stages().any(|(_, stage)| is_serial(stage))
+    {
         return Ok(graph);
     }
     let scope = Scope { graph: &graph, goal };

@@ -12,7 +12,7 @@ use crate::ndrange::plan::cpu::CACHE_LINE;
 use crate::opencl::{MAX_LANES, offset, storage_type};
 
 /// A compiler finds no shuffles for a loop that skips more elements.
-const MOST_CHANNELS: u32 = 8;
+pub(super) const MOST_CHANNELS: u32 = 8;
 
 /// The copy of a row of one view, or of views of all channels of a buffer.
 #[derive(Serialize)]

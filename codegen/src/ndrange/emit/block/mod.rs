@@ -21,7 +21,7 @@ use self::turn::{Rows, Turn};
 use super::accumulator::{Accumulator, Kind, PLAIN_TERMS};
 use super::kernel::{FusedKernel, before};
 use super::signature::{Signature, lacks_steps};
-use crate::ir::{Reach, Tap};
+use crate::ir::{Binary, Reach, ScalarType, Tap};
 use crate::ndrange::plan::{Member, cpu};
 use crate::ndrange::rewrites::Interior;
 use crate::ndrange::source::Helper;
@@ -58,8 +58,9 @@ struct Loop {
     names: Vec<String>,
     #[serde(flatten)]
     region: Region,
-    /// The rows in a turn.
+    /// The rows in a turn, and the distance between those that it computes at all.
     rows: u32,
+    period: u32,
     columns: Option<Columns>,
     /// The rows that it reads and writes.
     lines: Vec<Line>,
@@ -169,6 +170,7 @@ impl Planner<'_> {
             names: nest.members.iter().map(|member| comment(&graph[member.id].name)).collect(),
             region: Region::new(kernel, first.halo, (nest.rows, self.step)),
             rows: nest.rows,
+            period: nest.period(kernel),
             views: rows.written.keys().filter(|(_, dy)| *dy == 0).map(|&(at, _)| at).collect(),
             columns: rows.columns,
             lines: rows.read.into_values().chain(rows.written.into_values()).collect(),
@@ -212,7 +214,13 @@ impl Planner<'_> {
             return None;
         };
         let vector = rows.tap(&rows.nest.members[0], Tap { input: 0, dx: 0, dy: 0 }, lanes);
-        let code = combination_of_vectors(*operation, (ty, lanes), ["pixels", &vector], names);
+        // Flags are bytes in memory, and need not become masks to be compared.
+        let (op, ty) = match (ty, *operation) {
+            (ScalarType::Bool, Binary::Or | Binary::Max) => (Binary::Max, ScalarType::U8),
+            (ScalarType::Bool, Binary::And | Binary::Min) => (Binary::Min, ScalarType::U8),
+            (ty, op) => (op, ty),
+        };
+        let code = combination_of_vectors(op, (ty, lanes), ["pixels", &vector], names);
         self.kernel.helpers.need_if(code.converts, Helper::Convert);
         Some(Fold { lanes, ty: storage_type(ty, lanes), run: PLAIN_TERMS * lanes, code })
     }

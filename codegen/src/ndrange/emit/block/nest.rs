@@ -2,9 +2,9 @@
 
 use stencl_manifest::Target;
 
-use crate::ir::{Body, ImageId, Input};
+use crate::ir::{Body, ImageId, Input, StageId};
 use crate::ndrange::emit::kernel::FusedKernel;
-use crate::ndrange::plan::{Member, cpu};
+use crate::ndrange::plan::{Member, Thinning, cpu};
 use crate::ndrange::rewrites::{
     Interior, jammed, narrowed, side_by_side, turn_cost, widest_lanes, with_fixed_phases,
     with_own_exponentials,
@@ -57,13 +57,36 @@ impl<'a> Nest<'a> {
 
     /// The runs of nests whose turns have equally many rows. Each of those goes through a block's step by
     /// itself, so that it reads a row while that is still in the first cache.
-    pub(super) fn bands<'n>(nests: &'n [Self]) -> impl Iterator<Item = &'n [Self]> {
+    pub(super) fn bands(nests: &[Self]) -> impl Iterator<Item = &[Self]> {
         nests.chunk_by(|a, b| a.rows == b.rows)
     }
 
     /// Whether one of its stages computes `image`.
     pub(super) fn computes(&self, kernel: &FusedKernel<'_>, image: ImageId) -> bool {
         self.members.iter().any(|member| kernel.context.graph[image].producer == Some(member.id))
+    }
+
+    /// The downsamplings of its images.
+    pub(super) fn thinnings<'k>(
+        &self,
+        kernel: &FusedKernel<'k>,
+    ) -> impl Iterator<Item = &'k Thinning> {
+        kernel.fused.group.thinned.iter().filter(move |it| self.computes(kernel, it.source))
+    }
+
+    /// It computes the rows at multiples of this, since nothing but downsamplings reads the others.
+    pub(super) fn period(&self, kernel: &FusedKernel<'_>) -> u32 {
+        let (graph, group) = (kernel.context.graph, &kernel.fused.group);
+        let is_inner = |id: &StageId| self.members.iter().any(|member| member.id == *id);
+        let is_thinning = |id: &StageId| group.thinned.iter().any(|thinning| thinning.id == *id);
+        let mut images = self.members.iter().flat_map(|member| &graph[member.id].results);
+        let only_thinned = images.all(|image| {
+            !group.outputs.contains(image)
+                && graph[*image].consumers.iter().all(|id| is_inner(id) || is_thinning(id))
+        });
+        let steps = || self.thinnings(kernel).map(|thinning| thinning.steps[1]);
+        let least = steps().min().filter(|&least| steps().all(|step| step % least == 0));
+        least.filter(|_| only_thinned).unwrap_or(1)
     }
 
     /// The simpler body of its stage, if that has a loop of its own.
@@ -116,13 +139,13 @@ impl<'a> Nest<'a> {
         // What leaves the kernel from a halo is stored or not by single vectors.
         let is_single = |member: &Member| {
             let stage = &context.graph[member.id];
-            stage.is_sink()
-                || fused.group.gathers_in(stage)
-                || (!member.halo.is_point() && !kernel.stores(member).is_empty())
+            let stores =
+                !kernel.stores(member).is_empty() || self.thinnings(kernel).next().is_some();
+            stage.is_sink() || fused.group.gathers_in(stage) || (stores && !member.halo.is_point())
         };
         let stages = || self.members.iter().map(|member| &context.graph[member.id]);
         let looks_down = stages().flat_map(|stage| &stage.inputs).any(|it| it.reach.along() > 0);
-        if !looks_down || self.members.iter().any(is_single) {
+        if !looks_down || self.period(kernel) > 1 || self.members.iter().any(is_single) {
             return 1;
         }
         let nodes: usize =

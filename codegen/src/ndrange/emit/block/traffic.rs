@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 use stencl_manifest::Target;
 
+use super::load::MOST_CHANNELS;
 use super::nest::{Nest, granule};
 use super::ring::Line;
 use crate::ir::{ImageId, Op, ScalarType};
@@ -34,7 +35,7 @@ pub(super) struct Exit {
     pub(super) streams: bool,
 }
 
-/// The rows of each channel of an output. A compiler interleaves those in a loop over pixels with half
+/// The rows of each channel of an output, or those that a downsampling picks from. A compiler interleaves those in a loop over pixels with half
 /// the instructions that it finds for shuffles of vectors.
 #[derive(Serialize)]
 struct Interleaver {
@@ -44,7 +45,11 @@ struct Interleaver {
     channels: u32,
     /// Whether it has three channels of bytes, in whole cache lines.
     is_colour: bool,
-    /// The address of the output's row `y + d`.
+    /// Whether it has so many channels that a CPU's compiler would scatter its vectors.
+    is_scalar: bool,
+    /// For a downsampling, the steps between the columns and the rows that it keeps, and its sides.
+    thinning: Option<([u32; 2], [String; 2])>,
+    /// The address of the output's row for `y + d`.
     line: String,
     #[serde(skip)]
     place: Place,
@@ -74,17 +79,29 @@ impl Exit {
             stores
                 .map(move |(place, results)| (place, results.iter().map(image).collect::<Vec<_>>()))
         });
-        let exit = |(place, images): (&Place, Vec<ImageId>)| {
+        let thinned = nest.thinnings(kernel).map(|thinning| {
+            let place = kernel.signature.destination(thinning.result).expect("it is stored");
+            (place, vec![thinning.source], Some(thinning.steps))
+        });
+        let exit = |(place, images, steps): (&Place, Vec<ImageId>, Option<[u32; 2]>)| {
+            let row = match steps {
+                Some([_, down]) if down > 1 => {
+                    term("y").infix("+", term("d")).infix("/", term(&down.to_string()))
+                }
+                _ => term("y").infix("+", term("d")),
+            };
             let element = graph[images[0]].ty;
             let (ty, bytes) = (storage_type(element, 1), element.bytes() as u32);
-            let interleaver = (place.channels > 1).then(|| Interleaver {
+            let interleaver = (place.channels > 1 || steps.is_some()).then(|| Interleaver {
+                thinning: steps.zip(place.sides.clone()),
                 name: names.fresh(&format!("{}_channels", place.pointer)),
                 ty: ty.clone(),
                 alignment: bytes * granule(kernel),
                 channels: place.channels,
+                is_scalar: kernel.context.target == Target::Cpu && place.channels > MOST_CHANNELS,
                 is_colour: kernel.context.target == Target::Cpu
                     && (place.channels, bytes, granule(kernel)) == (3, 1, CACHE_LINE),
-                line: place.line(&term("y").infix("+", term("d"))),
+                line: place.line(&row),
                 place: place.clone(),
             });
             let is_colour = interleaver.as_ref().is_some_and(|rows| rows.is_colour);
@@ -103,7 +120,7 @@ impl Exit {
             let streams = kernel.context.target == Target::Cpu && rows > 0 && fills_lines;
             Self { lines: (0..rows).map(line).collect(), interleaver, images, element, streams }
         };
-        stores.map(exit).collect()
+        stores.map(|(place, images)| (place, images, None)).chain(thinned).map(exit).collect()
     }
 
     pub(super) fn takes(&self, image: ImageId) -> bool {
@@ -185,7 +202,8 @@ pub(super) fn prefetches(
     });
     let assigned = loaded.zip(maps.iter().cycle()).filter(|(_, other)| std::ptr::eq(**other, nest));
     let interleaved = exits.iter().filter_map(|exit| {
-        exit.interleaver.as_ref().map(|interleaver| lines(&interleaver.place, exit.element, 0))
+        let whole = exit.interleaver.as_ref().filter(|rows| rows.thinning.is_none());
+        whole.map(|interleaver| lines(&interleaver.place, exit.element, 0))
     });
     let addresses: Vec<_> = assigned.map(|(lines, _)| lines).chain(interleaved).flatten().collect();
     helpers.need_if(!addresses.is_empty(), Helper::Prefetch);

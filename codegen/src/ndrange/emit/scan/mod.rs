@@ -1,7 +1,9 @@
 //! Writes the kernels of a scan.
 
+mod carries;
 mod gpu;
 mod kernel;
+mod rows;
 mod run;
 mod staged;
 mod sweep;
@@ -56,6 +58,8 @@ pub(super) fn write(
             Form::Prefix { prefix, in_place } => gpu::prefix(&kernel, walk, prefix, *in_place),
             Form::Tiled { margin } => tiled::write(&kernel, walk, *margin),
             Form::Wavefront { steps } => gpu::wavefront(&kernel, walk, *steps),
+            Form::Rows => rows::write(&kernel),
+            Form::Carries { bitwise } => carries::write(&kernel, bitwise),
             Form::Sweep { prefix } => sweep::write(&kernel, walk, prefix.as_ref()),
         };
 

@@ -4,13 +4,14 @@
 use serde::Serialize;
 
 use super::kernel::{Head, ScanKernel, Totals};
-use crate::ir::{Axis, Order, Tap};
+use crate::ir::{Axis, ImageId, Order, Tap};
 use crate::ndrange::emit::bound::{Read, name_of};
-use crate::ndrange::emit::place::{at, term};
+use crate::ndrange::emit::place::{Place, at, term};
+use crate::ndrange::plan::cpu::CACHE_LINE;
 use crate::ndrange::plan::{WHOLE, Walk, back};
 use crate::ndrange::rewrites::Prefix;
 use crate::ndrange::source::Helper;
-use crate::opencl::{Code, render, storage_type};
+use crate::opencl::{Code, Expression, MAX_LANES, offset, render, storage_type};
 
 #[derive(Serialize)]
 struct Plan<'a> {
@@ -102,31 +103,55 @@ pub(super) fn write(kernel: &ScanKernel<'_>, walk: &Walk, prefix: Option<&Prefix
 
 /// A tile's rows are too short for a processor to learn where they lead.
 fn prefetches(kernel: &ScanKernel<'_>, walk: &Walk) -> Vec<String> {
-    let (stage, is_raster) = (kernel.stage, kernel.stage.scan() == Some(Order::Raster));
+    let is_raster = kernel.stage.scan() == Some(Order::Raster);
     if walk.run == 1 || walk.tiling.tile[0] == WHOLE {
         return Vec::new();
     }
     let next = term(if is_raster { "min(y + 1, height - 1)" } else { "max(y - 1, 0)" });
-    let inputs = stage.inputs.iter().enumerate().filter(|(_, input)| input.layer == 0);
-    let read =
-        inputs.filter(|(_, input)| !stage.feeds_back(input)).map(|(at, _)| kernel.place(at, None));
-    let places = read.chain(kernel.results.iter().cloned()).filter(|place| place.channel == 0);
-    kernel.helpers.need(Helper::Prefetch);
-    places.map(|place| format!("&{}", place.element(&term("x"), &next))).collect()
+    lines_at(kernel, [&term("x"), &next])
+}
+
+/// The address of each cache line that a vector at a position loads or stores in the scan's layer.
+pub(super) fn lines_at(kernel: &ScanKernel<'_>, [x, y]: [&Expression; 2]) -> Vec<String> {
+    let (stage, graph) = (kernel.stage, kernel.context.graph);
+    let inputs = stage.inputs.iter().enumerate();
+    let read = inputs.filter(|(_, input)| input.layer == 0 && !stage.feeds_back(input));
+    let read = read.map(|(at, input)| (kernel.place(at, None), input.image));
+    let written = kernel.results.iter().cloned().zip(stage.results.iter().copied());
+    let lines = |(place, image): (Place, ImageId)| {
+        let starts =
+            (0..MAX_LANES * place.channels).step_by(CACHE_LINE as usize / graph[image].ty.bytes());
+        starts.map(move |start| offset(&format!("&{}", place.element(x, y)), start))
+    };
+    let lines: Vec<_> =
+        read.chain(written).filter(|(place, _)| place.channel == 0).flat_map(lines).collect();
+    kernel.helpers.need_if(!lines.is_empty(), Helper::Prefetch);
+    lines
 }
 
 /// The `lanes` of a tap that all lie inside.
-fn vector(kernel: &ScanKernel<'_>, tap: Tap, lanes: u32) -> String {
+pub(super) fn vector(kernel: &ScanKernel<'_>, tap: Tap, lanes: u32) -> String {
     let place = kernel.place(tap.input, None);
     let ty = storage_type(kernel.context.graph[kernel.stage.inputs[tap.input].image].ty, lanes);
-    let lane = |lane: u32| place.element(&at("x", tap.dx + lane as i32), &at("y", tap.dy));
+    let first = place.element(&at("x", tap.dx), &at("y", tap.dy));
     match lanes {
-        1 => lane(0),
+        1 => first,
         _ if place.is_plain() => {
             kernel.helpers.need(Helper::LoadGlobal);
-            format!("LOAD_GLOBAL({ty}, &{})", lane(0))
+            format!("LOAD_GLOBAL({ty}, &{first})")
         }
-        _ => format!("({ty})({})", (0..lanes).map(lane).collect::<Vec<_>>().join(", ")),
+        _ => {
+            // A compiler finds shuffles for the lanes of whole vectors, and none for single elements.
+            kernel.helpers.need(Helper::LoadGlobal);
+            let pixel =
+                Place { channel: 0, ..place.clone() }.element(&at("x", tap.dx), &at("y", tap.dy));
+            let lane = |lane: u32| {
+                let element = lane * place.channels + place.channel;
+                let start = offset(&format!("&{pixel}"), element / lanes * lanes);
+                format!("LOAD_GLOBAL({ty}, {start}).s{:x}", element % lanes)
+            };
+            format!("({ty})({})", (0..lanes).map(lane).collect::<Vec<_>>().join(", "))
+        }
     }
 }
 
