@@ -56,6 +56,7 @@ pub const ALL: &[(&str, &str)] = embed![
     "ndrange/engines/common.cl.tera",
     "ndrange/engines/contract.cl.tera",
     "ndrange/engines/divide.cl.tera",
+    "ndrange/engines/footprints.cl.tera",
     "ndrange/engines/gather.cl.tera",
     "ndrange/engines/place.cl.tera",
     "ndrange/engines/scatter.cl.tera",

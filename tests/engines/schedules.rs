@@ -101,6 +101,9 @@ fn contractions() {
 fn scatters_on_gpus_and_cpus() {
     check(&stamps::design(), Target::Gpu, "", CROWDS);
     check(&stamps::design(), Target::Cpu, "tile=12x10 work_group=3 rows=5", CROWDS);
+    check(&stamps::design(), Target::Cpu, "", CROWDS);
+    check(&stamps::design(), Target::Cpu, "tile=16x8", CROWDS);
+    check(&gridding::design(), Target::Cpu, "", &[("70x70", "count=500")]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::ir::{
     Tap,
 };
 use crate::opencl::parameters::Parameters;
-use crate::opencl::{Leaves, Names, Preamble, print_body, storage_type};
+use crate::opencl::{Leaves, MAX_LANES, Names, Preamble, print_body, storage_type};
 
 /// The parameters whose names are fixed. A kernel may have one that its template does not spell out.
 const FIXED_NAMES: &str = "width height layers depth items first_view source_width source_height \
@@ -139,7 +139,17 @@ impl Draft<'_> {
 
     /// A block that sets `targets` to the results of `body`. Its coordinates are `x`, `y` and `z`.
     pub(super) fn block(&mut self, body: &Body, inputs: &[String], targets: &[String]) -> String {
-        self.print(body, inputs, targets, &[], self.site.contracts)
+        self.print((body, 1), inputs, targets, &[], self.site.contracts).0
+    }
+
+    /// The same on vectors of 16 lanes, and whether it needs the macro `CONVERT`.
+    pub(super) fn vector_block(
+        &mut self,
+        body: &Body,
+        inputs: &[String],
+        targets: &[String],
+    ) -> (String, bool) {
+        self.print((body, MAX_LANES), inputs, targets, &[], self.site.contracts)
     }
 
     /// The block that sets `targets` to the words of the view or the item at the variable `position`.
@@ -158,17 +168,17 @@ impl Draft<'_> {
             .into_iter()
             .map(|table| table.pointer)
             .collect();
-        self.print(&prelude.body, &inputs, targets, &tables, false)
+        self.print((&prelude.body, 1), &inputs, targets, &tables, false).0
     }
 
     fn print(
         &mut self,
-        body: &Body,
+        (body, lanes): (&Body, u32),
         inputs: &[String],
         targets: &[String],
         entries: &[String],
         contracts: bool,
-    ) -> String {
+    ) -> (String, bool) {
         let Site { graph, preamble, .. } = *self.site;
         let body = body.yielding(&body.results()[..targets.len()]);
         let mut arguments = vec![String::new(); graph.arguments().len()];
@@ -183,7 +193,7 @@ impl Draft<'_> {
             coordinates: ["x", "y", "z"],
         };
 
-        let code = print_body(&body, 1, &leaves, &self.names);
+        let code = print_body(&body, lanes, &leaves, &self.names);
         let stores = targets
             .iter()
             .zip(&code.results)
@@ -196,7 +206,7 @@ impl Draft<'_> {
             .chain(stores)
             .collect::<Vec<_>>()
             .join("\n");
-        if is_bare { lines } else { format!("{{\n{lines}\n}}") }
+        (if is_bare { lines } else { format!("{{\n{lines}\n}}") }, code.converts)
     }
 }
 

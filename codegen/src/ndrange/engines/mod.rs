@@ -2,6 +2,7 @@
 
 mod contraction;
 mod draft;
+mod footprints;
 mod gather;
 mod planned;
 mod scatter;

@@ -109,7 +109,12 @@ mod tests {
     #[test]
     fn no_name_of_a_users_can_be_one_of_a_templates() {
         use scatter::{CLEAR, DIVIDE, PLACE, SCATTER, SORT, UNFOLD};
-        let others = [contraction::CONTRACT, gather::VIEWS, gather::GATHER];
+        let others = [
+            contraction::CONTRACT,
+            gather::VIEWS,
+            gather::GATHER,
+            super::super::footprints::FOOTPRINTS,
+        ];
         for template in [CLEAR, DIVIDE, PLACE, SCATTER, SORT, UNFOLD].into_iter().chain(others) {
             let files = [template.file(), "ndrange/engines/common.cl.tera".to_owned()];
             let texts =

@@ -5,6 +5,7 @@ use serde::Serialize;
 use stencl_manifest::{Access, Axis, Buffer, Shape, Side, Spare};
 
 use super::draft::{elements, numbered, term_inputs};
+use super::footprints;
 use super::writer::{STRIDING, Template, Writer};
 use crate::Error;
 use crate::ir::{Extent, Field, Graph, Scatter, StageId};
@@ -64,6 +65,8 @@ pub(super) struct Form {
     quads: usize,
     /// Work-groups that take shares until none is left.
     groups: u32,
+    /// Whether a CPU takes whole footprints in vectors, and has no parts.
+    has_vectors: bool,
 }
 
 impl Form {
@@ -100,12 +103,18 @@ impl Form {
             reads_dy: scatter.term.taps().any(|tap| tap.input == scatter.table().len() + 1),
             quads: (Field::COUNT + scatter.words()).div_ceil(4),
             groups,
+            has_vectors: !is_gpu
+                && (keys.work_group, keys.rows) == (None, None)
+                && tile.iter().fold(scatter.term.results().len(), |all, &side| all * side as usize)
+                    <= footprints::MOST_SUMS,
         })
     }
 
     pub(super) fn settings(&self) -> Settings {
         let (tile, work_group) = (Some(Sides(self.tile.into())), Some(WorkGroup([self.items, 1])));
-        Settings { tile, work_group, rows: Some(self.rows), ..Settings::default() }
+        let (work_group, rows) =
+            work_group.zip(Some(self.rows)).filter(|_| !self.has_vectors).unzip();
+        Settings { tile, work_group, rows, ..Settings::default() }
     }
 
     fn buffers(&self, graph: &Graph, stage: StageId, scatter: &Scatter) -> Vec<Buffer> {
@@ -203,7 +212,8 @@ impl Form {
         draft.side(items, Axis::X, "items");
         writer.add(SORT, draft, self, values!(), striding);
 
-        let mut draft = writer.draft(SCATTER);
+        let mut draft =
+            writer.draft(if self.has_vectors { footprints::FOOTPRINTS } else { SCATTER });
         for (name, c_type) in [("placed", "uint4"), ("entries", "uint"), ("shares", "uint4")] {
             draft.scratch(name, c_type, Access::Read);
         }
@@ -214,6 +224,9 @@ impl Form {
             draft.scratch("unfolded", weight, Access::Read);
             draft.side(graph[first].extent, Axis::Y, "table_height");
             draft.side(graph[first].extent, Axis::Z, "table_layers");
+        }
+        if self.has_vectors {
+            return footprints::write((scatter, self), (draft, sums), (self.groups, frame), writer);
         }
         let totals = numbered("sum", sums.len(), |at| format!("{at}[i]"));
         let weights = numbered("loaded[i]", channels, |at| {

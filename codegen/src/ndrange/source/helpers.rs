@@ -39,6 +39,7 @@ pub enum Helper {
     ReflectIndex,
     Rounding,
     Shifted,
+    Store,
     Stream,
     TilePlace,
     UnfoldedPosition,
