@@ -1,4 +1,4 @@
-//! A CPU's default blocks, and what they cost.
+//! A CPU's default blocks.
 
 use stencl_manifest::Target;
 

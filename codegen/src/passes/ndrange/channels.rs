@@ -1,4 +1,4 @@
-//! A scan and a `sum_into` keep few of a GPU's work-items busy, and no stage fuses across one. So those
+//! A scan and a `sum_into` keep few work-items busy, and no stage fuses across one. So those
 //! that are alike and independent, as on the channels of an image, become one stage. The other stages
 //! are sorted around them, and a scan computes its cheapest inputs itself.
 
