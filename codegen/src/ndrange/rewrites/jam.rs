@@ -1,6 +1,6 @@
 //! Unroll and jam: one body for several rows, which shares what their windows have in common.
 
-use super::cheaper;
+use super::sums::cheaper;
 use super::vectors::{copied, uniform_values};
 use crate::ir::{Binary, Body, BodyBuilder, Op, Tap, Unary, Value};
 use crate::passes::sharing_folds;

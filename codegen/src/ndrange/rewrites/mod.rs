@@ -29,13 +29,7 @@ pub use packing::{HALF, Held, Packed, Part};
 pub use prefix::{Prefix, Recurrence};
 pub use reciprocals::Reciprocals;
 pub use rows::in_row_order;
+pub use sums::cheaper;
 pub use transcendentals::with_own_exponentials;
 pub use vectors::{narrowed, side_by_side, widest_lanes, with_fixed_phases};
 pub use widen::widened;
-
-use crate::ir::Body;
-
-/// An equal body with less integer arithmetic.
-pub fn cheaper(body: &Body) -> Body {
-    sums::regrouped(&shifts::with_shifts(body))
-}

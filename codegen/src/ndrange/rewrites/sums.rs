@@ -3,7 +3,13 @@
 
 use std::collections::BTreeMap;
 
+use super::shifts::with_shifts;
 use crate::ir::{Binary, Body, BodyBuilder, Op, Scalar, ScalarType, Unary, Value};
+
+/// An equal body with less integer arithmetic.
+pub fn cheaper(body: &Body) -> Body {
+    regrouped(&with_shifts(body))
+}
 
 /// The same results with fewer operations, or else the same body.
 pub fn regrouped(body: &Body) -> Body {
