@@ -53,7 +53,7 @@ def panel(axes: Any, results: Results, peers: list[str]) -> None:
     axes.set_ylim(len(races) - 0.5, -0.5)
     axes.grid(color="0.9")
     axes.set_xlabel("time by the wall clock, as a multiple of stencl's")
-    axes.set_title(textwrap.fill(results.races[0].device, 40), fontsize=9)
+    axes.set_title(textwrap.fill(results.device(), 40), fontsize=9)
     axes.legend(
         loc="upper center",
         bbox_to_anchor=(0.5, -0.45 / (axes.figure.get_figheight() - 1.8)),

@@ -69,7 +69,7 @@ def summary(results: Results) -> str:
         table(means),
         f"float instructions a second: {1e3 * results.instructions_per_ms:.3g}",
         ", ".join(f"{name} {version}" for name, version in results.versions.items()),
-        ", ".join({race.device for race in results.races if race.device}),
+        results.device(),
     ]
     if not any(own.millijoules for race in results.races for own in race.figures):
         lines.append("no energy was measured")

@@ -64,6 +64,9 @@ class Results:
     instructions_per_ms: float
     races: list[Race]
 
+    def device(self) -> str:
+        return next((race.device for race in self.races if race.device), "")
+
     def roofline_ms(self, race: Race) -> float:
         return max(race.copy_ms, race.instructions / self.instructions_per_ms)
 

@@ -104,10 +104,15 @@ def markdown(results: Results) -> str:
         }:
             groups.setdefault(case.group, []).append(sizes)
     versions = ", ".join(f"{name} {own}" for name, own in results.versions.items())
-    parts = [f"## {results.races[0].device}\n\n{versions}\n"]
+    parts = [f"## {results.device()}\n\n{versions}\n"]
     for group, cases in groups.items():
         layout = against_each if group == APPS else against_the_best
         parts.append(f"### {group}\n\n{layout(results, cases)}")
     if others := alternatives(results.races):
         parts.append(f"### Strategies and variants\n\n{others}")
+    for race in results.races:
+        for own in race.figures:
+            if not own.is_sound:
+                entry = f"`{race.case}` {race.size} {own.who} {own.how}"
+                parts.append(f"Left out of the tables: {entry}: {own.result}\n")
     return "\n".join(parts)

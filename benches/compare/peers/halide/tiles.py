@@ -76,11 +76,11 @@ class Tiles(Pipeline):
         return self.private(*values)
 
     def output_shape(self) -> Shape:
-        """Whole tiles, so that no kernel has a tail. Their width must divide the frame's."""
-        (rows, columns), high = (
-            self.job.shape,
-            self.tiling.threads[1] * self.tiling.pixels[1],
-        )
+        """Whole tiles, so that no kernel has a tail."""
+        rows, columns = self.job.shape
+        wide, high = (a * b for a, b in zip(self.tiling.threads, self.tiling.pixels))
+        if columns % wide:
+            raise ValueError(f"tiles of {wide} columns do not fill {columns}")
         return -(-rows // high) * high, columns
 
     def edge(self, plane: Plane, reach: int) -> Plane:
