@@ -180,7 +180,15 @@ fn overlapped<T: Send>(
             prepare(&slot).map(|made| Some((slot, made)))
         };
         let (to_lanes, lanes): (Vec<_>, Vec<_>) = (0..threads.max(1)).map(|_| channel()).unzip();
-        scope.spawn(move || launch_each(&filled, &to_lanes));
+        if threads == 0 {
+            scope.spawn(move || pass_on(&filled, Slot::launch, &to_lanes));
+        } else {
+            // A GPU's runtime spins as it waits, and slows the launcher, so only one thread does that.
+            let (to_wait, launched) = channel();
+            scope.spawn(move || pass_on(&filled, Slot::launch, &[to_wait]));
+            let finish = |mut slot: Slot| slot.finish().map(|()| slot);
+            scope.spawn(move || pass_on(&launched, finish, &to_lanes));
+        }
         let results_of = |lane: Receiver<Message>| -> Box<dyn Iterator<Item = _>> {
             let results = lane.into_iter().map(prepared);
             if threads == 0 {
@@ -231,10 +239,14 @@ fn feed(
     Ok(())
 }
 
-/// Deals the frames out to `lanes` in turn.
-fn launch_each(filled: &Receiver<Message>, lanes: &[Sender<Message>]) {
-    for (message, lane) in filled.iter().zip(lanes.iter().cycle()) {
-        let message = message.and_then(|slot| slot.map(Slot::launch).transpose());
+/// Takes each frame through `step`, and deals them out to `lanes` in turn.
+fn pass_on(
+    from: &Receiver<Message>,
+    step: fn(Slot) -> Result<Slot, Error>,
+    lanes: &[Sender<Message>],
+) {
+    for (message, lane) in from.iter().zip(lanes.iter().cycle()) {
+        let message = message.and_then(|slot| slot.map(step).transpose());
         let is_last = !matches!(message, Ok(Some(_)));
         if lane.send(message).is_err() || is_last {
             return;
