@@ -2,7 +2,8 @@
 //!
 //! The image of flags is cut into equal runs, one for each work-item in row order. One kernel counts
 //! the flags of each work-group. In the next, a work-item starts at the sum of all counts before its
-//! own, and copies the fields of its run's pixels to the list.
+//! own, and copies the fields of its run's pixels to the list. Lists that share these kernels each have
+//! their own work-groups, so that their waits for memory overlap.
 
 use serde::Serialize;
 use stencl_manifest::{Access, Buffer, Role, Shape, Target};
@@ -36,6 +37,9 @@ struct ListKernel {
     #[serde(flatten)]
     parameters: Parameters,
     lists: Vec<List>,
+    /// The flags and the counts of the list that a work-group is for.
+    flags: String,
+    counts: String,
 }
 
 /// One list's parameters. The kernel that counts has only the first two.
@@ -58,7 +62,8 @@ struct Field {
 }
 
 /// The variables of `list.cl.tera`, beside those of every template.
-const TEMPLATE_WORDS: [&str; 4] = ["kept", "share", "slot", "sums"];
+const TEMPLATE_WORDS: [&str; 8] =
+    ["group", "kept", "own", "own_counts", "own_flags", "share", "slot", "sums"];
 
 pub(super) fn write(
     context: &Context<'_>,
@@ -80,12 +85,16 @@ pub(super) fn write(
             let (mut parameters, mut scope) = (Parameters::default(), file.names.scope());
             TEMPLATE_WORDS.iter().for_each(|word| scope.reserve(word));
             let list = |&id| List::new(context, id, scatters, buffers, &mut parameters, &mut scope);
-            let lists = ids.iter().map(list).collect();
+            let lists: Vec<_> = ids.iter().map(list).collect();
+            let [flags, counts] = match &lists[..] {
+                [only] => [&only.flags, &only.counts].map(String::clone),
+                _ => ["own_flags", "own_counts"].map(String::from),
+            };
             parameters.sizes();
-            ListKernel { name, parameters, lists }
+            ListKernel { name, parameters, lists, flags, counts }
         });
 
-    let shape = Shape::Groups { count: groups, items };
+    let shape = Shape::Groups { count: groups * ids.len() as u32, items };
     let launches =
         [&counting, &scattering].map(|kernel| kernel.parameters.launch(&kernel.name, shape));
     let stages = ids.iter().map(|&id| comment(&graph[id].name)).collect();
