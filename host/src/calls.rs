@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use stencl_manifest::{
     self as manifest, Access, Iteration, Kernel, Manifest, Parameter, Passed, Run, Shape, Size,
@@ -11,7 +12,7 @@ use stencl_manifest::{
 use crate::batches::Batches;
 use crate::cl::{Memory, Range, Texture};
 use crate::error::bail;
-use crate::module::Entry;
+use crate::module::{Entry, Module};
 use crate::rounds::{Call, Pass, Rounds, Value};
 use crate::{Device, Error};
 
@@ -21,6 +22,8 @@ pub(crate) struct Calls<'a> {
     pub run: Run<'a>,
     pub entries: &'a BTreeMap<String, Arc<Entry>>,
     pub memories: BTreeMap<String, Arc<Memory>>,
+    /// Where each call gets a kernel of its own, if the run is to be repeated.
+    pub own_from: Option<&'a Module>,
 }
 
 impl<'a> Calls<'a> {
@@ -74,8 +77,11 @@ impl<'a> Calls<'a> {
         };
         let call = |kernel: &'a Kernel| {
             let values = kernel.parameters.iter().map(value).collect::<Result<_, Error>>()?;
-            let entry = self.entries[&kernel.name].clone();
-            Ok(Call { entry, values, range: range(kernel.shape, size) })
+            let own = self.own_from.map(|it| it.entry(&kernel.name, kernel.parameters.len()));
+            let is_fixed = !is_repeated && batches.is_none() && pass.waves.is_none();
+            let is_set = (own.is_some() && is_fixed).then(AtomicBool::default);
+            let entry = own.unwrap_or_else(|| Ok(self.entries[&kernel.name].clone()))?;
+            Ok(Call { entry, values, range: range(kernel.shape, size), is_set })
         };
         let calls = pass
             .kernels

@@ -56,7 +56,8 @@ impl Device {
             let count = Value::Scalar((count as u64).into());
             let values =
                 vec![Value::Memory(from.clone(), false), Value::Memory(to.clone(), true), count];
-            let call = Call { entry: module.entry(kernel, values.len())?, values, range };
+            let call =
+                Call { entry: module.entry(kernel, values.len())?, values, range, is_set: None };
             let launch = Launch::of_call(&module, call)?;
             trials.push((launch.time(TRIAL_RUNS)?.into_iter().min(), launch));
         }

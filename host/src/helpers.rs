@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, thread};
 
 use self::socket::Socket;
+use crate::devices;
 use crate::module::{binary, compile};
-use crate::{Device, devices};
 
 /// It is set in a helper, whose standard input is then a socket to its parent.
 const VARIABLE: &str = "STENCL_COMPILER";
@@ -61,9 +61,9 @@ impl Drop for Helper {
 }
 
 impl Link {
-    /// Waits until the helper has opened `device`.
-    pub fn open(&mut self, device: &Device, options: &[String]) -> io::Result<()> {
-        self.send(&serde_json::to_vec(&(device.runtime(), options))?)?;
+    /// Waits until the helper has opened the device that has this [`runtime`](crate::Device::runtime).
+    pub fn open(&mut self, runtime: &str, options: &[String]) -> io::Result<()> {
+        self.send(&serde_json::to_vec(&(runtime, options))?)?;
         self.receive().map(drop)
     }
 

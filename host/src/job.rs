@@ -224,7 +224,7 @@ impl<'a> Job<'a> {
 
     pub fn launch(&self) -> Result<Launch, Error> {
         let Given { program, bound, .. } = self.given;
-        program.launch(bound.size, &self.memories(), &bound.arguments)
+        program.prepared_launch(bound.size, &self.memories(), &bound.arguments)
     }
 
     fn memories(&self) -> Vec<Arc<Memory>> {

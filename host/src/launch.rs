@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use std::{iter, mem, slice};
 
@@ -296,6 +297,10 @@ fn with_arguments<'a, T>(
     then: impl FnOnce(&Kernel) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let kernel = call.entry.raw.lock().expect("no launch panics");
+    // Such a call is the only one of its turn.
+    if call.is_set.as_ref().is_some_and(|is_set| is_set.load(Relaxed)) {
+        return then(&kernel);
+    }
     let first_layer = turn.batch.as_ref().map_or(0, |batch| batch.layers.start as i32);
     for (index, value) in (0..).zip(&call.values) {
         let bytes: &[u8] = match value {
@@ -316,6 +321,7 @@ fn with_arguments<'a, T>(
         unsafe { set_kernel_arg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast()) }
             .doing(format_args!("to pass parameter {index} of kernel `{}`", call.entry.name))?;
     }
+    call.is_set.iter().for_each(|is_set| is_set.store(true, Relaxed));
     then(&kernel)
 }
 

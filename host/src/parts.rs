@@ -28,6 +28,8 @@ pub(crate) type Progress<'a> = &'a mut dyn FnMut(usize, usize);
 /// A source, and the values of the macro that chooses a part of it.
 struct Parts<'a> {
     device: &'a Device,
+    /// It is asked for beforehand, since every call to the runtime waits while that compiles.
+    runtime: String,
     manifest: &'a Manifest,
     source: &'a str,
     numbers: Vec<u32>,
@@ -67,7 +69,14 @@ impl<'a> Parts<'a> {
     fn new(device: &'a Device, manifest: &'a Manifest, source: &'a str) -> Option<Self> {
         let numbers: BTreeSet<_> = manifest.kernels().map(|it| it.part).collect::<Option<_>>()?;
         let (numbers, taken) = (Vec::from_iter(numbers), AtomicUsize::new(0));
-        (!numbers.is_empty()).then_some(Self { device, manifest, source, numbers, taken })
+        (!numbers.is_empty()).then_some(Self {
+            device,
+            runtime: device.runtime(),
+            manifest,
+            source,
+            numbers,
+            taken,
+        })
     }
 
     /// A program for each part, from this process or from the helper that one of `commands` starts.
@@ -111,7 +120,7 @@ impl<'a> Parts<'a> {
     /// Compiles part after part, through `link` if there is one. What that fails on is compiled here.
     fn serve(&self, mut link: Option<Link>, results: &mpsc::Sender<Result<Compiled, Error>>) {
         let Manifest { design, build_options, .. } = self.manifest;
-        if link.as_mut().is_some_and(|link| link.open(self.device, build_options).is_err()) {
+        if link.as_mut().is_some_and(|link| link.open(&self.runtime, build_options).is_err()) {
             return;
         }
         while let Some(number) = self.numbers.get(self.taken.fetch_add(1, Ordering::Relaxed)) {

@@ -209,17 +209,42 @@ impl Program {
         self.launch_fed(size, memories, arguments)
     }
 
-    /// The same for a caller that feeds any stream ports.
+    /// The same, to be started many times. Lone kernels are made anew, and are given their values only once.
+    pub(crate) fn prepared_launch(
+        &self,
+        size: Size,
+        memories: &[Arc<Memory>],
+        arguments: &[Scalar],
+    ) -> Result<Launch, Error> {
+        self.check_is_in_memory()?;
+        self.launch_with(size, memories, arguments, self.has_only_lone_kernels())
+    }
+
+    /// As [`Self::launch`], for a caller that feeds any stream ports.
     pub(crate) fn launch_fed(
         &self,
         size: Size,
         memories: &[Arc<Memory>],
         arguments: &[Scalar],
     ) -> Result<Launch, Error> {
+        self.launch_with(size, memories, arguments, false)
+    }
+
+    fn launch_with(
+        &self,
+        size: Size,
+        memories: &[Arc<Memory>],
+        arguments: &[Scalar],
+        has_own_kernels: bool,
+    ) -> Result<Launch, Error> {
+        let own_from = has_own_kernels.then_some(&*self.module);
         let names = self.buffers().map(|buffer| buffer.name.clone());
         let memories = names.zip(memories.iter().cloned()).collect();
         let (device, run) = (self.device(), Run::new(&self.manifest, size, arguments));
-        Launch::new(&self.module, Calls { device, run, entries: &self.entries, memories }.rounds()?)
+        Launch::new(
+            &self.module,
+            Calls { device, run, entries: &self.entries, memories, own_from }.rounds()?,
+        )
     }
 }
 

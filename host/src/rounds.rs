@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use stencl_manifest::{Iteration, Scalar, Visit, Walk, Within};
 
@@ -29,6 +30,8 @@ pub(crate) struct Call {
     pub entry: Arc<Entry>,
     pub values: Vec<Value>,
     pub range: Range,
+    /// Whether the kernel has been given its values, if it is this call's alone and they never change.
+    pub is_set: Option<AtomicBool>,
 }
 
 /// Kernels that run at the same time: once for each wave of each batch.

@@ -158,7 +158,12 @@ impl<P> Kernel<P> {
                 Given::Scalar(scalar) => Value::Scalar(*scalar),
             };
             let values = given.iter().map(value).collect();
-            let call = Call { entry: self.entry.clone(), values, range: self.shape.range(grid) };
+            let call = Call {
+                entry: self.entry.clone(),
+                values,
+                range: self.shape.range(grid),
+                is_set: None,
+            };
             Launch::of_call(&self.module, call)
         })
     }

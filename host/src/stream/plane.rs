@@ -117,7 +117,7 @@ impl Plane {
         };
         let memories = program.buffers().enumerate().map(memory);
         let memories = memories.collect::<Result<Vec<_>, Error>>()?;
-        let launch = Arc::new(program.launch(self.size, &memories, arguments)?);
+        let launch = Arc::new(program.prepared_launch(self.size, &memories, arguments)?);
         self.prepared.truncate(1);
         self.prepared.insert(0, Prepared { arguments: raw, carried, launch: launch.clone() });
         Ok(Run { launch, starts })
