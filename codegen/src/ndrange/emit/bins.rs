@@ -14,7 +14,7 @@ use crate::opencl::parameters::Parameters;
 use crate::opencl::{Preamble, combination, comment, render, storage_type};
 
 /// The pixels of a cell that a GPU's work-item asks for at once.
-const UNROLLED_PIXELS: u32 = 32;
+const UNROLLED_PIXELS: u32 = 64;
 
 #[derive(Serialize)]
 struct Plan {

@@ -138,6 +138,7 @@ pub(super) fn print_within(
             .filter(|op| !matches!(op, Op::Entry(table, _) if gather(*table).is_some()));
         repeating.flat_map(Op::operands).for_each(|operand| uses[operand.index()] += 1);
     }
+    let chosen = if lanes == 1 && !is_hardware { chosen_taps(body) } else { Vec::new() };
     // A draft finds the values that get a variable. Their names can then tell them apart.
     let (mut draft, mut declared, mut stand_ins) = (printer(), Vec::new(), StandIns::new(names));
     draft.narrow_factors().for_each(|factor| uses[factor.index()] += 1);
@@ -146,7 +147,7 @@ pub(super) fn print_within(
         let is_declared = label.is_some_and(|label| label.declared);
         let is_shared = uses[value.index()] > 1;
         let is_long = term.expression.width() > width && !body.results().contains(&value);
-        if !node.op.is_leaf() && (is_declared || is_shared || is_long) {
+        if chosen.contains(&value) || !node.op.is_leaf() && (is_declared || is_shared || is_long) {
             term = draft.declare(value, term, &stand_ins.next(label));
             declared.push(value);
         }
@@ -163,6 +164,18 @@ pub(super) fn print_within(
     }
     let results = body.results().iter().map(|&result| printer.stored(result).to_string()).collect();
     Code { statements: printer.statements, results, converts: printer.converts.get() }
+}
+
+/// The taps between which something else chooses. Each is read first, since a compiler that chooses between
+/// their addresses can no longer keep them in registers.
+fn chosen_taps(body: &Body) -> Vec<Value> {
+    let arms = body.nodes().filter_map(|(_, node)| {
+        let Op::Select(condition, a, b) = node.op else { return None };
+        let (Op::Tap(first), Op::Tap(second)) = (body[a].op, body[b].op) else { return None };
+        let is_read = body.yielding(&[condition]).taps().any(|tap| tap == first || tap == second);
+        (!is_read).then_some([a, b])
+    });
+    arms.flatten().collect()
 }
 
 impl Printer<'_> {
