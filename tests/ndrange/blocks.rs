@@ -39,12 +39,12 @@ fn scales(src: Image<i16>) -> (Image<i16>, Image<i16>) {
 }
 
 #[stencil]
-fn powers(x: f32) -> (f32, f32, f32, f32, f32) {
-    (x.exp(), x.exp2(), x.ln(), x.log2(), x.log10())
+fn powers(x: f32) -> [f32; 5] {
+    [x.exp(), x.exp2(), x.ln(), x.log2(), x.log10()]
 }
 
 #[pipeline]
-fn functions(src: Image<f32>) -> (Image<f32>, Image<f32>, Image<f32>, Image<f32>, Image<f32>) {
+fn functions(src: Image<f32>) -> [Image<f32>; 5] {
     powers(src)
 }
 

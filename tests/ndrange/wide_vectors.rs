@@ -42,7 +42,7 @@ fn edge_aware(src: Image<u8>) -> Image<u8> {
 #[stencil(border = reflect)]
 fn only_bytes(src: Window<u8, 1>) -> (u8, bool) {
     let (left, right) = (src.at(-1, 1), src.at(1, -1));
-    let mixed = (left * right) / 7 + (left >> (right & 7)) - (src.at(0, 1) as i8).abs() as u8;
+    let mixed = (left * right) / 7 + (left >> (right & 7)) - ((src.at(0, 1) as i8).abs() + 1) as u8;
     (if left < right { mixed.min(left) } else { !mixed.max(right) }, mixed == left)
 }
 
