@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use stencl::ScalarType::{self, *};
+use stencl::prelude::{Image, Volume, Window, pipeline, stencil};
 use stencl::{Design, Generated, Size, Target};
 use stencl_codegen::ir::{
     Axis, Binary, BodyBuilder, Border, Borders, Call, Compare, Extent, GraphBuilder, Node, Op,
@@ -9,6 +10,7 @@ use stencl_codegen::ir::{
 };
 use stencl_manifest::Values;
 
+use crate::forms::agree_at;
 use crate::support::agreement::build;
 use crate::support::oclgrind::{findings, unoptimised};
 use crate::support::random::{self, pick, seeds};
@@ -213,4 +215,38 @@ fn what_a_loop_would_get_wrong_or_is_not_asked_for_is_left_alone() {
     for rule in [Border::Wrap, Border::Constant(1f32.into())] {
         assert!(!rolls(Recipe { staged: Some(rule.into()), ..recipe() }.design()), "{rule:?}");
     }
+}
+
+#[stencil]
+fn best(left: Window<u8, 1>, right: Window<u8, 10, 1>) -> u32 {
+    let mut least = u32::MAX;
+    for d in 0..9 {
+        let mut sum = 0u32;
+        for y in -1..=1 {
+            for x in -1..=1 {
+                sum += left.at(x, y).abs_diff(right.at(x - d, y)) as u32;
+            }
+        }
+        least = least.min(sum * 16 + d as u32);
+    }
+    least
+}
+
+#[stencil]
+fn unpacked(best: u32) -> (u32, u32) {
+    (best % 16, best / 16)
+}
+
+#[pipeline]
+fn votes(left: Image<u8>, right: Image<u8>) -> Volume<u32> {
+    let (layer, cost) = unpacked(best(left, right));
+    cost.sum_into([4, 4], layer, 9)
+}
+
+#[test]
+fn a_map_between_a_search_and_bins_belongs_to_one_of_them() {
+    let design = votes::design();
+    let generated = design.generate(Target::Gpu).unwrap();
+    assert!(generated.source.contains("; trial++)"));
+    agree_at(&design, &generated, &[Size::new(19, 7)]);
 }

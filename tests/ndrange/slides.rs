@@ -174,3 +174,33 @@ fn a_larger_frame_gets_taller_strips() {
     assert_has(&generated.source, &["all_rows < 16091 ? 8 : all_rows < 64365 ? 16 : "]);
     agree_at(&design, &generated, &[5000, 5400, 21_500].map(|rows| Size::new(13, rows)));
 }
+
+#[stencil(border = mirror)]
+fn in_a_row(src: Window<u32, 1, 0>) -> u32 {
+    (src.at(-1, 0) >> 2) ^ src.at(1, 0)
+}
+
+#[stencil(border = mirror)]
+fn in_a_column(src: Window<u32, 0, 1>) -> u32 {
+    (src.at(0, -1) >> 1) ^ src.at(0, 1)
+}
+
+#[stencil(border = mirror)]
+fn in_depth(own: u32, src: Window<u32, 0, 1, 1>, dy: i32) -> u32 {
+    own ^ (src.at3(0, 0, -1) >> 3) ^ src.at3(0, dy, 1)
+}
+
+#[pipeline]
+fn stacked(src: Volume<u32>, #[default(0)] dy: i32) -> Volume<u32> {
+    in_depth(in_a_column(in_a_row(src)), src, dy)
+}
+
+#[test]
+fn planes_keep_the_border_of_whichever_layer_looks_up_or_down() {
+    for dy in [0, 1] {
+        let design = stacked::design().set("dy", dy).unwrap().set("strategy", "slide").unwrap();
+        let generated = design.generate(Target::Gpu).unwrap();
+        assert_has(&generated.source, &[THROUGH_LAYERS.word]);
+        agree_at(&design, &generated, &[Size::new(9, 7).with_layers(3)]);
+    }
+}

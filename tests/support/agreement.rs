@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use stencl::csim::Csim;
-use stencl::host::{Device, Program};
-use stencl::{Bindings, Design, Frame, Generated};
+use stencl::host::{Device, DeviceKind, Program};
+use stencl::{Bindings, Design, Frame, Generated, Target};
 
 /// The variable that runs the language and pipeline tests on another device than PoCL.
 pub const DEVICE_VARIABLE: &str = "STENCL_TEST_DEVICE";
@@ -18,7 +18,11 @@ pub fn device() -> Device {
 
 pub fn build(generated: &Generated) -> Program {
     let Generated { manifest, source, .. } = generated;
-    Program::from_source(&device(), manifest, source)
+    // A GPU would set a block's row buffers aside for every work-item that it can hold, some 70 GB.
+    let suits =
+        |device: &Device| (device.kind(), manifest.target) != (DeviceKind::Gpu, Target::Cpu);
+    let device = Some(device()).filter(suits).unwrap_or_else(super::pocl);
+    Program::from_source(&device, manifest, source)
         .unwrap_or_else(|error| panic!("{error:?}\n{source}"))
 }
 

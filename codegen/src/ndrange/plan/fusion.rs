@@ -32,7 +32,8 @@ pub fn fuse(context: &Context<'_>) -> Result<Vec<Launch>, Error> {
     let mut launches = Vec::new();
     for run in ids.chunk_by(|&a, &b| graph.iteration_of(a) == graph.iteration_of(b)) {
         let mut sequence = Sequence { context, launches: Vec::new() };
-        let mut bins = Bins::all(context, run);
+        let is_free = |id: &StageId| searches.iter().all(|it| !it.search.stages.contains(id));
+        let mut bins = Bins::all(context, &run.iter().copied().filter(is_free).collect::<Vec<_>>());
         for &id in run {
             if let Some(engine) = &graph[id].engine {
                 sequence.launches.push(Launch::Engine(Planned::new(context, id, engine)?));

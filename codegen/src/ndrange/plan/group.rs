@@ -184,7 +184,8 @@ impl Group {
         let rule = view.rules()[1];
         let mut is_sound = vec![false; self.views.len()];
         for (position, own) in self.views.iter().enumerate() {
-            is_sound[position] = own.is_loaded && own.row_rule == rule;
+            // The layers of a stack are loaded together, by a rule of their own.
+            is_sound[position] = own.is_loaded && own.row_rule == rule && !self.extent.is_volume();
         }
         for member in &self.stages {
             let stage = &graph[member.id];
@@ -246,6 +247,7 @@ impl Group {
             views.push(position);
             (whole.reach, whole.halo) =
                 (whole.reach.union(view.reach), whole.halo.union(view.halo));
+            whole.row_rule = whole.rules()[1];
             (*lowest, whole.layer) = (view.layer.min(*lowest), view.layer.max(whole.layer));
         }
         stacks.retain(|stack| stack.planes() > 1);
