@@ -147,6 +147,7 @@ pub(super) fn write(
     let margins = margins.filter(|(_, x)| !(0..columns as i32).contains(x));
     let sides = |Reach { left, right, up, down }| [left, right, up, down];
     helpers.need(Helper::Borrow);
+    helpers.need(Helper::Afresh);
     search.window.rules.into_iter().flatten().for_each(|rule| helpers.need_index(rule));
     let plan = Plan {
         term: writer.print(&search.term, ["term_x", "term_y"], &[], &name),

@@ -72,7 +72,7 @@ impl March {
                 ([full, 1], [16, 16]),
                 ([1, 1], [16, 16]),
             ],
-            false => &[([2, 1], [128, 1]), ([1, 1], [256, 1])],
+            false => &[([2, 1], [64, 1]), ([1, 1], [128, 1])],
         };
         let shaped = |&([columns, rows], work_group): &([u32; 2], [u32; 2])| {
             let rows = settings.rows.filter(|_| is_volume).unwrap_or(rows);
@@ -224,6 +224,11 @@ impl March {
     /// Whether two exchanges fit local memory, so that each needs only one barrier.
     pub fn alternates(&self, graph: &Graph) -> bool {
         self.chain.exchange_count() > 1 && 2 * self.exchange_bytes(graph) <= LOCAL_BYTES
+    }
+
+    /// Whether a compiler has few registers to spare.
+    pub fn is_crowded(&self, graph: &Graph) -> bool {
+        self.registers(graph) + SPARE_REGISTERS > ITEM_REGISTERS
     }
 
     /// The pixels of a ring's margins, but for their corners.

@@ -14,6 +14,7 @@ use crate::opencl::{Code, Expression, storage_type};
 #[serde(rename_all = "snake_case")]
 pub enum Helper {
     AddAtomically,
+    Afresh,
     Bits,
     Borrow,
     ClampIndex,
@@ -43,6 +44,7 @@ pub enum Helper {
     Stream,
     TilePlace,
     UnfoldedPosition,
+    Unpaired,
     WideVectors,
     WrapIndex,
 }
@@ -93,7 +95,7 @@ impl Helpers {
                                     gather_ushort gather_words has_vector interleave_colours mirror_index \
                                     flushed_exp2 inner_halves max_halves min_halves permute pick \
                                     offer padded reflect_index tile_place unfolded_position \
-                                    load_once wrap_index";
+                                    afresh load_once wrap_index";
 
     pub fn need(&self, helper: Helper) {
         self.needed.borrow_mut().insert(helper);

@@ -53,6 +53,7 @@ impl Exchange {
             });
         }
         kernel.helpers.need(Helper::TilePlace);
+        kernel.helpers.need(Helper::Afresh);
         let side = |axis: usize| Side::new(kernel, axis, ring.rules[axis], margins[axis][0]);
         Self {
             ty: storage_type(kernel.context.graph[ring.image].ty, 1),

@@ -39,7 +39,17 @@ impl MarchKernel<'_> {
     /// Where `rule` moves a position to. A constant gives the nearest.
     pub(super) fn inside(&self, rule: Border, position: Expression, axis: usize) -> Expression {
         let rule = if rule.constant().is_some() { Border::Clamp } else { rule };
-        self.helpers.index(rule, position, self.variables(axis).1)
+        let moved = self.helpers.index(rule, position.clone(), self.variables(axis).1);
+        if axis == 2 && self.has_costly_ends() {
+            term("is_general").conditional(moved, position)
+        } else {
+            moved
+        }
+    }
+
+    /// Whether every step would divide by the frame's side, so that the general code takes the first and the last tiles.
+    pub(super) fn has_costly_ends(&self) -> bool {
+        self.context.schedule.size.is_none() && self.march.chain.wraps(2)
     }
 
     /// The test that `rule` has a constant stand for a position, if it can.

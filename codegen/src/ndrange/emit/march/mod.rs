@@ -21,7 +21,7 @@ use super::place::term;
 use crate::ir::{Body, Border, ImageId, ScalarType, Steps, Tap};
 use crate::ndrange::context::Context;
 use crate::ndrange::plan::{Buffers, Handover, Link, March};
-use crate::ndrange::source::SourceFile;
+use crate::ndrange::source::{Helper, SourceFile};
 use crate::opencl::parameters::Parameters;
 use crate::opencl::{Code, Names, Preamble, comment, offset, render, storage_type};
 use crate::schedule::Math;
@@ -43,6 +43,8 @@ struct Plan {
     rounds: Vec<String>,
     is_volume: bool,
     is_shared: bool,
+    /// Whether it needs nearly all the registers that a work-item can have.
+    is_crowded: bool,
     /// The variable along which it marches, and the frame's side there.
     axis: &'static str,
     side: &'static str,
@@ -133,6 +135,7 @@ pub(super) fn write(
         rounds,
         is_volume: march.is_volume(),
         is_shared: chain.is_shared,
+        is_crowded: march.is_crowded(graph),
         axis,
         side,
         patch: march.patch,
@@ -147,6 +150,7 @@ pub(super) fn write(
         stages: Vec::new(),
     };
     chain.links.iter().for_each(|link| plan.add_step(kernel, &printer, link, &mut names));
+    file.helpers.need_if(plan.is_crowded, Helper::Unpaired);
     plan.tables = printer.tables;
 
     drop(names);

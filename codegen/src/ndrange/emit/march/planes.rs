@@ -39,6 +39,8 @@ struct Load {
     column: Option<String>,
     /// The type of the one vector, if it has 16 bytes that no other work-item reads.
     once: Option<String>,
+    /// The line of the next plane, if that is called into the cache.
+    ahead: Option<String>,
 }
 
 /// How the pixels around a patch come from there, where work-items share nothing.
@@ -126,7 +128,13 @@ impl Load {
             let rule = if ring.rules[axis] == Border::Wrap { Border::Wrap } else { Border::Clamp };
             kernel.inside(rule, kernel.position(axis, 0), axis)
         };
-        let plane = kernel.inside(ring.rules[2], kernel.position(2, ring.newest()), 2);
+        let line = |plane| {
+            kernel.line(
+                source,
+                &|| within(1),
+                kernel.inside(ring.rules[2], kernel.position(2, plane), 2),
+            )
+        };
         let (is_alone, wraps) = (source.channels == 1, ring.rules[0] == Border::Wrap);
         let (ty, columns) = (kernel.context.graph[ring.image].ty, kernel.march.patch[0]);
         // That leaves the cache to the margins.
@@ -134,10 +142,13 @@ impl Load {
             && !kernel.march.chain.is_shared
             && ring.exchanged.is_none()
             && columns * ty.bytes() as u32 == GPU_ACCESS_BYTES;
+        let prefetches = is_alone && ring.early == 0;
+        kernel.helpers.need_if(prefetches, Helper::Prefetch);
         kernel.helpers.need_if(is_once, Helper::LoadOnce);
         Self {
             source: source.pointer.clone(),
-            line: kernel.line(source, &|| within(1), plane),
+            line: line(ring.newest()),
+            ahead: prefetches.then(|| line(ring.newest() + 1)),
             once: is_once.then(|| storage_type(ty, columns)),
             start: if is_alone { patch_start(kernel, ring, 0) } else { String::new() },
             accesses: match is_alone {

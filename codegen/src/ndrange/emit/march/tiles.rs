@@ -41,9 +41,13 @@ impl Tiles {
         if march.is_volume() {
             tiles.add_side(kernel, 1, [up, down], margin.up);
         }
-        let [first, end] = [span.behind, march.planes + span.ahead].map(|rows| rows + margin.up);
-        let is_near = format!("y0 < {first} || y0 + {end} > height");
-        tiles.general_tests.extend((!march.is_volume() && margin.up > 0).then_some(is_near));
+        let (more, (axis, side)) =
+            (if march.is_volume() { 0 } else { margin.up }, kernel.variables(2));
+        let [first, end] = [span.behind, march.planes + span.ahead].map(|planes| planes + more);
+        let is_near = [format!("{axis}0 < {first}"), format!("{axis}0 + {end} > {side}")];
+        tiles
+            .general_tests
+            .extend(is_near.into_iter().filter(|_| more > 0 || kernel.has_costly_ends()));
         tiles.general_tests.extend(lacks_steps(kernel.context, arguments, steps));
         tiles
     }
