@@ -4,12 +4,15 @@
 
 use std::time::Instant;
 
+use rayon::prelude::*;
 use stencl::designs::akaze;
 use stencl::host::{Device, Inputs, Options, Outputs, Program, Stream, TaskResult};
 use stencl::{Bindings, Frame, Size, Target};
 
 const SIZE: Size = Size::new(1920, 1080);
 const ROUNDS: usize = 5;
+/// The threads that copy each frame into the stream. One may take longer than a GPU's kernels do.
+const READERS: [usize; 2] = [1, 4];
 
 fn main() -> TaskResult {
     stencl::host::compile_in_helpers();
@@ -39,24 +42,31 @@ fn main() -> TaskResult {
     println!("the kernels alone: {alone:.1} frames/s by their own time, {queued:.1} back to back");
     drop(timer);
 
-    let (mut rates, mut found) = (Vec::new(), 0);
-    for _ in 0..ROUNDS {
-        let pixels = pixels.clone();
-        let read = move |frame: &mut Inputs| {
-            frame.bytes("src", 0)?.copy_from_slice(&pixels);
-            Ok(frame.index() < frames)
-        };
-        let select =
-            |frame: &Outputs| host.on(|port| Ok(frame.frame(port, 0)?)).output("keypoints");
-        let stream = Stream::new(&programs, &[SIZE], in_flight, &Options::new())?;
-        let start = Instant::now();
-        stream.run_prepared(read, select, |_, keypoints| {
-            found = keypoints.size().width;
-            Ok(())
-        })?;
-        rates.push(frames as f64 / start.elapsed().as_secs_f64());
+    for readers in READERS {
+        let (mut rates, mut found) = (Vec::new(), 0);
+        for _ in 0..ROUNDS {
+            let pixels = pixels.clone();
+            let read = move |frame: &mut Inputs| {
+                let (to, share) = (frame.bytes("src", 0)?, pixels.len().div_ceil(readers));
+                let shares = to.par_chunks_mut(share).zip(pixels.par_chunks(share));
+                shares.for_each(|(to, from)| to.copy_from_slice(from));
+                Ok(frame.index() < frames)
+            };
+            let select =
+                |frame: &Outputs| host.on(|port| Ok(frame.frame(port, 0)?)).output("keypoints");
+            let stream = Stream::new(&programs, &[SIZE], in_flight, &Options::new())?;
+            let start = Instant::now();
+            stream.run_prepared(read, select, |_, keypoints| {
+                found = keypoints.size().width;
+                Ok(())
+            })?;
+            rates.push(frames as f64 / start.elapsed().as_secs_f64());
+        }
+        rates.sort_by(f64::total_cmp);
+        println!(
+            "copied by {readers}: {:.1} frames/s of {rates:.1?}, with {found} keypoints each",
+            rates[ROUNDS / 2]
+        );
     }
-    rates.sort_by(f64::total_cmp);
-    println!("{:.1} frames/s of {rates:.1?}, with {found} keypoints each", rates[ROUNDS / 2]);
     Ok(())
 }
