@@ -41,6 +41,10 @@ def parse() -> argparse.Namespace:
         run.add_argument(
             "--at-once", type=int, default=os.cpu_count() or 1, metavar="N", help=text
         )
+        text = "a case fails if it takes longer to compile"
+        run.add_argument(
+            "--patience", type=int, default=3600, metavar="SECONDS", help=text
+        )
         run.add_argument(
             "--save", type=Path, metavar="JSON", help="for `tables` and `chart`"
         )
@@ -93,7 +97,7 @@ def main() -> int:
     versions = peers.versions(options.device, options.peers)
     results = Results(versions, instructions_per_ms(options), [])
     cases = [case for case in cases if case.sizes(options.is_gpu).keys() & given.sizes]
-    for race in workers.run(cases, options, given.at_once):
+    for race in workers.run(cases, options, given.at_once, given.patience):
         print(report.details(race), flush=True)
         results.races.append(race)
         if given.save:

@@ -294,7 +294,9 @@ def vessels(lib: Library, _: Job) -> Formula:
 
     def measure(image: Any, variance: int) -> Any:
         at = window(lib.pad_mirror, image, 1)
-        return tube(at, variance, xp.sqrt, lambda high: xp.clip(high, 1e-6), xp.exp)
+        return tube(
+            at, variance, xp.sqrt, lambda high: xp.clip(high, 1e-6, None), xp.exp
+        )
 
     def function(src: Any) -> Any:
         fine = smooth(src)

@@ -33,7 +33,9 @@ def work(case: Case, options: Options, pipe: Connection) -> None:
         pipe.recv()
 
 
-def run(cases: list[Case], options: Options, at_once: int) -> Iterator[Race]:
+def run(
+    cases: list[Case], options: Options, at_once: int, patience: int
+) -> Iterator[Race]:
     """The workers are forks, so that the peers are imported once. None may have started CUDA."""
     context = multiprocessing.get_context("fork")
     if options.is_gpu and options.peers:
@@ -46,9 +48,15 @@ def run(cases: list[Case], options: Options, at_once: int) -> Iterator[Race]:
             process.start()
             far_end.close()
             workers.append((case.name, process, pipe))
-        for _, _, pipe in workers:
-            with suppress(EOFError):
-                pipe.recv()
+        end = time.monotonic() + patience
+        for name, process, pipe in workers:
+            if pipe.poll(max(0, end - time.monotonic())):
+                with suppress(EOFError):
+                    pipe.recv()
+            else:
+                print(f"{name} is not ready after {patience} s", file=sys.stderr)
+                process.kill()
+                process.join()
         for name, _, pipe in workers:
             try:
                 pipe.send("measure")

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import sys
 from collections.abc import Callable, Sequence
 from ctypes import c_int32, c_uint8, c_uint16, c_uint64, c_void_p
 from functools import cache
@@ -32,12 +31,11 @@ class Header(ctypes.Structure):
     )
 
 
-def report(_: object, message: bytes) -> None:
-    print(message.decode(), file=sys.stderr)
-
-
-# Halide's own handler ends the process.
-HANDLER = ctypes.CFUNCTYPE(None, c_void_p, ctypes.c_char_p)(report)
+# Halide's own handler ends the process, and a pipeline without asserts returns no status.
+ERRORS: list[bytes] = []
+HANDLER = ctypes.CFUNCTYPE(None, c_void_p, ctypes.c_char_p)(
+    lambda _, message: ERRORS.append(message)
+)
 
 
 @cache
@@ -48,8 +46,10 @@ def runtime(folder: Path) -> ctypes.CDLL:
 
 
 def check(status: int) -> None:
-    if status:
-        raise RuntimeError(f"Halide gave status {status}")
+    if status or ERRORS:
+        message = ERRORS[0].decode() if ERRORS else f"Halide gave status {status}"
+        ERRORS.clear()
+        raise RuntimeError(message)
 
 
 def aligned(shape: Sequence[int], element: np.dtype) -> Array:

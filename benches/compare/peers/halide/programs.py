@@ -36,14 +36,14 @@ PROGRAMS = {
         Program(filters.gaussian5, STRIPS, [SQUARE, TALL]),
         Program(filters.sobel, STRIPS, [SQUARE, TALL]),
         Program(filters.unsharp, STRIPS, [SQUARE, TALL]),
-        Program(filters.harris, STRIPS, [SQUARE, TALL, NARROW]),
+        Program(filters.harris, STRIPS, [SQUARE, NARROW]),
         Program(filters.conv2d, STRIPS, [SQUARE, STAGED]),
-        Program(filters.demosaic, STRIPS, [SQUARE, registers((8, 2))]),
+        Program(filters.demosaic, STRIPS, [SQUARE, TALL]),
         Program(
             filters.hotspot,
             [(120, True, 4), (120, True, 8)],
             [
-                replace(SHARED, fused=4),
+                Tiling((16, 8), (4, 4), fused=4),
                 replace(SHARED_NARROW, fused=4),
                 registers((4, 4), 2),
             ],
@@ -51,13 +51,13 @@ PROGRAMS = {
         Program(
             held_out.ssim,
             STRIPS,
-            [Tiling((32, 4), (4, 4)), Tiling((32, 4), (2, 8)), SHARED_NARROW],
+            [SHARED_NARROW],
         ),
         Program(held_out.kuwahara, STRIPS, [SHARED, SQUARE]),
         Program(
             held_out.deconvolve,
             [(120, True, 1), (120, True, 3)],
-            [SHARED_NARROW, replace(SHARED_NARROW, fused=2)],
+            [SHARED_NARROW],
         ),
         Program(held_out.vessels, STRIPS, [SHARED_NARROW]),
         Program(held_out.chroma_key, STRIPS, [SQUARE]),
@@ -65,12 +65,11 @@ PROGRAMS = {
         Program(apps.max_filter, PLAIN, [Tiling((32, 4), (1, 4))]),
         Program(apps.unsharp_rgb, PLAIN, [SQUARE]),
         Program(apps.harris_rgb, PLAIN, [NARROW]),
-        Program(
-            apps.stencil_chain, [(120, False, 8)], [SQUARE, replace(SHARED, fused=4)]
-        ),
+        Program(apps.stencil_chain, [(120, False, 8)], [SQUARE]),
         Program(apps.iir_blur, PLAIN, [Tiling((32, 1), (1, 1))]),
         Program(apps.bilateral_grid, PLAIN, [Tiling((32, 4), (4, 1))]),
-        Program(apps.local_laplacian, PLAIN, [Tiling((16, 8), (2, 2))], levels=64),
+        # A step of its curve is 37 levels of grey, which is 124 of a pure red.
+        Program(apps.local_laplacian, PLAIN, [Tiling((16, 8), (2, 2))], levels=124),
         Program(apps.camera_pipe, PLAIN, [SQUARE, Tiling((16, 8), (4, 4))]),
     )
 }
