@@ -204,3 +204,22 @@ fn planes_keep_the_border_of_whichever_layer_looks_up_or_down() {
         agree_at(&design, &generated, &[Size::new(9, 7).with_layers(3)]);
     }
 }
+
+#[stencil(border = (mirror, wrap, reflect))]
+fn star(src: Window<u32, 1, 1, 1>) -> u32 {
+    let arms = [[0, 0, -1], [0, 0, 1], [-1, 0, 0], [1, 0, 0], [0, -1, 0], [0, 1, 0]];
+    arms.into_iter().fold(0u32, |all, [dx, dy, dz]| all.wrapping_mul(3) ^ src.at3(dx, dy, dz))
+}
+
+#[pipeline]
+fn seven_points(src: Volume<u32>) -> Volume<u32> {
+    star(src)
+}
+
+#[test]
+fn a_star_keeps_the_border_of_its_middle_layer() {
+    let design = seven_points::design();
+    let generated = design.generate(Target::Gpu).unwrap();
+    assert_has(&generated.source, &[THROUGH_LAYERS.word]);
+    agree_at(&design, &generated, &[Size::new(9, 7).with_layers(3)]);
+}

@@ -109,7 +109,7 @@ impl Group {
         let all = || ids.iter().map(|&id| &graph[id]);
         let lists = || all().filter(|stage| stage.is_list());
         let is_whole = |&image: &ImageId| {
-            graph.is_read_beyond(image, &whole)
+            graph.is_read_beyond(image, whole)
                 || lists().any(|list| list.sources().last() == Some(image))
         };
         let is_field =
