@@ -41,7 +41,7 @@ def parse() -> argparse.Namespace:
         run.add_argument(
             "--at-once", type=int, default=os.cpu_count() or 1, metavar="N", help=text
         )
-        text = "a case fails if it takes longer to compile"
+        text = "a case fails if it takes longer to compile, or to measure"
         run.add_argument(
             "--patience", type=int, default=3600, metavar="SECONDS", help=text
         )

@@ -21,6 +21,8 @@ STRATEGIES = ("direct", "block", "local", "slide")
 RUNS = 21
 # A slow entry gets fewer runs, to take about this long in all.
 SECONDS = 0.25
+# A run that takes longer evens out its own noise, and is timed once by each clock.
+LONG_SECONDS = 1.5
 # A CPU shares its caches and its clock with other work, so the entries take turns.
 CPU_ROUNDS = 7
 # Frames run back to back in series of about this long, and the median series counts.
@@ -57,6 +59,8 @@ class Runner:
     def take_turn(self, rounds: int, series: int) -> None:
         first = self.series[0] if self.series else self.back_to_back(1)
         runs = min(RUNS, max(3, int(SECONDS / first)))
+        if first > LONG_SECONDS:
+            self.seconds, self.series, runs = self.seconds or self.time(1), [first], 1
         if len(self.seconds) < runs:
             self.seconds += self.time(math.ceil(runs / rounds))
             frames = min(MOST_FRAMES, max(2, math.ceil(SERIES_SECONDS / first)))

@@ -71,7 +71,10 @@ class Results:
         return max(race.copy_ms, race.instructions / self.instructions_per_ms)
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self), indent=1) + "\n")
+        """A run that is killed meanwhile leaves the last whole file."""
+        part = path.with_suffix(".part")
+        part.write_text(json.dumps(asdict(self), indent=1) + "\n")
+        part.replace(path)
 
     @staticmethod
     def load(path: Path) -> "Results":

@@ -6,8 +6,10 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from . import meters
 from .contender import Contender
@@ -33,6 +35,15 @@ def work(case: Case, options: Options, pipe: Connection) -> None:
         pipe.recv()
 
 
+def receive(name: str, process: BaseProcess, pipe: Connection, end: float) -> Any:
+    """Kills a worker that has not answered by `end`."""
+    if not pipe.poll(max(0, end - time.monotonic())):
+        print(f"{name} took too long", file=sys.stderr)
+        process.kill()
+        process.join()
+    return pipe.recv()
+
+
 def run(
     cases: list[Case], options: Options, at_once: int, patience: int
 ) -> Iterator[Race]:
@@ -50,17 +61,12 @@ def run(
             workers.append((case.name, process, pipe))
         end = time.monotonic() + patience
         for name, process, pipe in workers:
-            if pipe.poll(max(0, end - time.monotonic())):
-                with suppress(EOFError):
-                    pipe.recv()
-            else:
-                print(f"{name} is not ready after {patience} s", file=sys.stderr)
-                process.kill()
-                process.join()
-        for name, _, pipe in workers:
+            with suppress(EOFError):
+                receive(name, process, pipe, end)
+        for name, process, pipe in workers:
             try:
                 pipe.send("measure")
-                yield from pipe.recv()
+                yield from receive(name, process, pipe, time.monotonic() + patience)
             except (EOFError, OSError):
                 yield Race(name, "", [], figures=[Figure("", "", "failed", False)])
         for _, _, pipe in workers:
