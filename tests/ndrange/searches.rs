@@ -191,7 +191,7 @@ fn random_searches() {
 #[test]
 fn no_search_has_a_finding_under_oclgrind() {
     let found = findings(|| {
-        for seed in seeds(4..6) {
+        for seed in seeds(10..14) {
             let (mut rng, design, generated) = example(seed);
             assert_same_bits(&mut rng, &design, &unoptimised(generated), &[Size::new(9, 3)]);
         }

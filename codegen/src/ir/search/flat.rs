@@ -29,6 +29,8 @@ pub(super) struct Flat {
     /// What taps and entries refer to.
     pub(super) sources: Vec<(ImageId, Borders)>,
     pub(super) tables: Vec<ImageId>,
+    /// The sources that only bare pixels have been read of.
+    bare: Vec<usize>,
     /// The pixel of each result of the stages.
     pub(super) images: FxHashMap<ImageId, Value>,
     pub(super) sums: Vec<(SumWindow, Value)>,
@@ -106,6 +108,21 @@ impl Flat {
         Some(())
     }
 
+    /// The position of an input among the sources. A bare pixel, as at the offset 0, has no border of its own.
+    fn source(&mut self, input: &Input) -> usize {
+        let known = self.sources.iter().position(|&(image, _)| image == input.image);
+        match known {
+            Some(at) if input.is_pixel() => return at,
+            Some(at) if self.bare.contains(&at) => {
+                self.bare.retain(|&other| other != at);
+                self.sources[at].1 = input.border;
+            }
+            None if input.is_pixel() => self.bare.push(self.sources.len()),
+            _ => {}
+        }
+        position_or_push(&mut self.sources, (input.image, input.border))
+    }
+
     /// A value of `stage` whose operands have been `moved`, with its taps this far right and down.
     fn copy(
         &mut self,
@@ -117,11 +134,11 @@ impl Flat {
         let op = match stage.body[value].op.map_operands(|operand| moved[&operand]) {
             Op::Tap(tap) => {
                 let (dx, dy) = (tap.dx + shift[0], tap.dy + shift[1]);
-                let Input { image, border, .. } = stage.inputs[tap.input];
-                if let Some(&pixel) = self.images.get(&image) {
+                let input = &stage.inputs[tap.input];
+                if let Some(&pixel) = self.images.get(&input.image) {
                     return (dx == 0 && dy == 0).then_some(pixel);
                 }
-                Op::Tap(Tap { input: position_or_push(&mut self.sources, (image, border)), dx, dy })
+                Op::Tap(Tap { input: self.source(input), dx, dy })
             }
             Op::Entry(table, index) => {
                 Op::Entry(position_or_push(&mut self.tables, stage.tables[table]), index)
