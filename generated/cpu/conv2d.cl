@@ -22,6 +22,16 @@
 #define SHIFTED(type, address, k) LOAD(type, (address) + k)
 #endif
 
+// PoCL compiles a kernel's own code three times, and a function that it calls once. The second
+// attribute keeps the compiler from halving its vectors.
+#if defined(__clang__) && defined(__x86_64__)
+#define OUTLINE static __attribute__((noinline, min_vector_width(512)))
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define OUTLINE INLINE
+#define SCALAR_LOOP
+#endif
+
 // A frame that is too large for the caches is stored past them, which spares reading it first.
 // The empty statement keeps a compiler from merging the two kinds of store.
 #if defined(__clang__) && defined(__x86_64__)
@@ -40,69 +50,131 @@
 #define PREFETCH(address)
 #endif
 
-// Stages: convolve. A work-group computes 4096 x 64 pixels.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void conv2d(__global const float *restrict src, __global const float *restrict mask,
-        __global float *restrict dst, const int width, const int height, const int pitch)
+OUTLINE void conv2d_block(const int x0, const int y0, __global const float *restrict src,
+        __global const float *restrict mask, __global float *restrict dst, const int width,
+        const int height, const int pitch)
 {
-    const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
-    const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    const bool is_large = pitch * height >= 4194304;
-    float src_rows[3][4128] __attribute__((aligned(sizeof(float16))));
+    const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 1572864;
+    float src_rows[6][4128] __attribute__((aligned(64)));
 
-    for (int t = y0 - 2; t < y1; t++) {
+    for (int t = y0 - 4; t < y1; t += 4) {
         // Load src.
-        {
-            const int y = t + 1;
+        SCALAR_LOOP for (int y = max(t + 1, y0 - 1); y < t + 1 + 4; y++) {
             const int first = max(x0 - 16, 0) - x0, last = min(x1 + 1, width) - x0;
-            float *src_line = &src_rows[(y + 3) % 3][16];
+            float *src_row = &src_rows[(y + 6) % 6][16];
             if (y >= 0 && y < height) {
                 __global const float *line = src + y * pitch;
                 for (int i = first; i < last; i += 16) {
                     __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
-                    *(float16 *)(src_line + i) = pixels[0];
+                    *(float16 *)(src_row + i) = pixels[0];
                 }
-                for (int x = max(x0 - 1, -1); x < 0; x++) {
-                    src_line[x - x0] = 0.0f;
+                SCALAR_LOOP for (int x = max(x0 - 1, -1); x < 0; x++) {
+                    src_row[x - x0] = 0.0f;
                 }
-                for (int x = width; x < min(x1 + 1, width + 1); x++) {
-                    src_line[x - x0] = 0.0f;
+                SCALAR_LOOP for (int x = width; x < min(x1 + 1, width + 1); x++) {
+                    src_row[x - x0] = 0.0f;
                 }
             } else {
                 for (int x = x0 - 1; x < x1 + 1; x++) {
-                    src_line[x - x0] = 0.0f;
+                    src_row[x - x0] = 0.0f;
                 }
             }
         }
 
         // convolve
-        if (t >= y0) {
+        if (t >= y0 - 3) {
             const int y = t;
             const int first = 0, last = x1 - x0;
-            const float *src_up1 = &src_rows[(y - 1 + 3) % 3][16];
-            const float *src_level = &src_rows[(y + 3) % 3][16];
-            const float *src_down1 = &src_rows[(y + 1 + 3) % 3][16];
+            const float *src_up1 = &src_rows[(y - 1 + 6) % 6][16];
+            const float *src_level = &src_rows[(y + 6) % 6][16];
+            const float *src_down1 = &src_rows[(y + 1 + 6) % 6][16];
+            const float *src_down2 = &src_rows[(y + 2 + 6) % 6][16];
+            const float *src_down3 = &src_rows[(y + 3 + 6) % 6][16];
+            const float *src_down4 = &src_rows[(y + 4 + 6) % 6][16];
+            __global float *dst_line = dst + y * pitch + x0;
+            __global float *dst_down1 = dst + min(y + 1, y1 - 1) * pitch + x0;
+            __global float *dst_down2 = dst + min(y + 2, y1 - 1) * pitch + x0;
+            __global float *dst_down3 = dst + min(y + 3, y1 - 1) * pitch + x0;
             for (int i = first; i < last; i += 16) {
-                const float16 sum1 = fma(SHIFTED(float16, src_up1 + i - 16, 15), (float16)(mask[8]),
+                const float16 sum_entry1 = (float16)(mask[0]);
+                const float16 sum_entry2 = (float16)(mask[1]);
+                const float16 sum_entry3 = (float16)(mask[2]);
+                const float16 sum_entry4 = (float16)(mask[3]);
+                const float16 sum_entry5 = (float16)(mask[4]);
+                const float16 sum_entry6 = (float16)(mask[5]);
+                const float16 sum_entry7 = (float16)(mask[6]);
+                const float16 sum_entry8 = (float16)(mask[7]);
+                const float16 sum_entry9 = (float16)(mask[8]);
+                const float16 sum1 = fma(SHIFTED(float16, src_up1 + i - 16, 15), sum_entry9,
                         (float16)(0.0f));
-                const float16 sum2 = fma(LOAD(float16, src_up1 + i), (float16)(mask[7]), sum1);
-                const float16 sum3 = fma(SHIFTED(float16, src_up1 + i, 1), (float16)(mask[6]),
+                const float16 sum2 = fma(SHIFTED(float16, src_up1 + i, 1), sum_entry7,
+                        fma(LOAD(float16, src_up1 + i), sum_entry8, sum1));
+                const float16 sum3 = fma(SHIFTED(float16, src_level + i - 16, 15), sum_entry9,
+                        (float16)(0.0f));
+                const float16 sum4 = fma(SHIFTED(float16, src_level + i - 16, 15), sum_entry6,
                         sum2);
-                const float16 sum4 = fma(SHIFTED(float16, src_level + i - 16, 15),
-                        (float16)(mask[5]), sum3);
-                const float16 sum5 = fma(LOAD(float16, src_level + i), (float16)(mask[4]), sum4);
-                const float16 sum6 = fma(SHIFTED(float16, src_level + i, 1), (float16)(mask[3]),
-                        sum5);
-                const float16 sum7 = fma(SHIFTED(float16, src_down1 + i - 16, 15),
-                        (float16)(mask[2]), sum6);
-                const float16 sum8 = fma(LOAD(float16, src_down1 + i), (float16)(mask[1]), sum7);
-                PREFETCH(src + min(t + 2, height - 1) * pitch + x0 + i);
-                STREAM((__global float16 *)(dst + y * pitch + x0 + i),
-                        fma(SHIFTED(float16, src_down1 + i, 1), (float16)(mask[0]), sum8));
+                const float16 sum5 = fma(LOAD(float16, src_level + i), sum_entry8, sum3);
+                const float16 sum6 = fma(LOAD(float16, src_level + i), sum_entry5, sum4);
+                const float16 sum7 = fma(SHIFTED(float16, src_level + i, 1), sum_entry7, sum5);
+                const float16 sum8 = fma(SHIFTED(float16, src_level + i, 1), sum_entry4, sum6);
+                const float16 sum9 = fma(SHIFTED(float16, src_down1 + i - 16, 15), sum_entry9,
+                        (float16)(0.0f));
+                const float16 sum10 = fma(SHIFTED(float16, src_down1 + i - 16, 15), sum_entry6,
+                        sum7);
+                const float16 sum11 = fma(SHIFTED(float16, src_down1 + i - 16, 15), sum_entry3,
+                        sum8);
+                const float16 sum12 = fma(LOAD(float16, src_down1 + i), sum_entry8, sum9);
+                const float16 sum13 = fma(LOAD(float16, src_down1 + i), sum_entry5, sum10);
+                const float16 sum14 = fma(LOAD(float16, src_down1 + i), sum_entry2, sum11);
+                const float16 sum15 = fma(SHIFTED(float16, src_down1 + i, 1), sum_entry7, sum12);
+                const float16 sum16 = fma(SHIFTED(float16, src_down1 + i, 1), sum_entry4, sum13);
+                const float16 sum17 = fma(SHIFTED(float16, src_down2 + i - 16, 15), sum_entry9,
+                        (float16)(0.0f));
+                const float16 sum18 = fma(SHIFTED(float16, src_down2 + i - 16, 15), sum_entry6,
+                        sum15);
+                const float16 sum19 = fma(SHIFTED(float16, src_down2 + i - 16, 15), sum_entry3,
+                        sum16);
+                const float16 sum20 = fma(LOAD(float16, src_down2 + i), sum_entry8, sum17);
+                const float16 sum21 = fma(LOAD(float16, src_down2 + i), sum_entry5, sum18);
+                const float16 sum22 = fma(LOAD(float16, src_down2 + i), sum_entry2, sum19);
+                const float16 sum23 = fma(SHIFTED(float16, src_down2 + i, 1), sum_entry7, sum20);
+                const float16 sum24 = fma(SHIFTED(float16, src_down2 + i, 1), sum_entry4, sum21);
+                const float16 sum25 = fma(SHIFTED(float16, src_down3 + i - 16, 15), sum_entry6,
+                        sum23);
+                const float16 sum26 = fma(SHIFTED(float16, src_down3 + i - 16, 15), sum_entry3,
+                        sum24);
+                const float16 sum27 = fma(LOAD(float16, src_down3 + i), sum_entry5, sum25);
+                const float16 sum28 = fma(LOAD(float16, src_down3 + i), sum_entry2, sum26);
+                const float16 sum29 = fma(SHIFTED(float16, src_down3 + i, 1), sum_entry4, sum27);
+                const float16 sum30 = fma(SHIFTED(float16, src_down4 + i - 16, 15), sum_entry3,
+                        sum29);
+                const float16 sum31 = fma(LOAD(float16, src_down4 + i), sum_entry2, sum30);
+                STREAM((__global float16 *)(dst_down3 + i),
+                        fma(SHIFTED(float16, src_down4 + i, 1), sum_entry1, sum31));
+                STREAM((__global float16 *)(dst_down2 + i),
+                        fma(SHIFTED(float16, src_down3 + i, 1), sum_entry1, sum28));
+                STREAM((__global float16 *)(dst_down1 + i),
+                        fma(SHIFTED(float16, src_down2 + i, 1), sum_entry1, sum22));
+                STREAM((__global float16 *)(dst_line + i),
+                        fma(SHIFTED(float16, src_down1 + i, 1), sum_entry1, sum14));
+                PREFETCH(src + (y + 5) * pitch + x0 + i);
+                PREFETCH(src + (y + 6) * pitch + x0 + i);
+                PREFETCH(src + (y + 7) * pitch + x0 + i);
+                PREFETCH(src + (y + 8) * pitch + x0 + i);
             }
         }
     }
     #ifdef END_STREAMS
     END_STREAMS;
     #endif
+}
+
+// Stages: convolve. A work-group computes 4096 x 64 pixels.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void conv2d(__global const float *restrict src, __global const float *restrict mask,
+        __global float *restrict dst, const int width, const int height, const int pitch)
+{
+    conv2d_block(get_global_id(0) * 4096, get_global_id(1) * 64, src, mask, dst, width, height,
+            pitch);
 }

@@ -10,6 +10,16 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// PoCL compiles a kernel's own code three times, and a function that it calls once. The second
+// attribute keeps the compiler from halving its vectors.
+#if defined(__clang__) && defined(__x86_64__)
+#define OUTLINE static __attribute__((noinline, min_vector_width(512)))
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define OUTLINE INLINE
+#define SCALAR_LOOP
+#endif
+
 // A frame that is too large for the caches is stored past them, which spares reading it first.
 // The empty statement keeps a compiler from merging the two kinds of store.
 #if defined(__clang__) && defined(__x86_64__)
@@ -28,28 +38,35 @@
 #define PREFETCH(address)
 #endif
 
-// Stages: same. A work-group computes 4096 x 64 pixels.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void copy(__global const float *restrict src, __global float *restrict dst, const int width,
-        const int height, const int pitch)
+OUTLINE void copy_block(const int x0, const int y0, __global const float *restrict src,
+        __global float *restrict dst, const int width, const int height, const int pitch)
 {
-    const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
-    const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    const bool is_large = pitch * height >= 4194304;
+    const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 1572864;
 
     for (int t = y0; t < y1; t++) {
         // same
         {
             const int y = t;
             const int first = 0, last = x1 - x0;
+            __global const float *src_level = src + y * pitch + x0;
+            __global float *dst_line = dst + y * pitch + x0;
             for (int i = first; i < last; i += 16) {
-                PREFETCH(src + min(t + 1, height - 1) * pitch + x0 + i);
-                STREAM((__global float16 *)(dst + y * pitch + x0 + i),
-                        (*(__global const float16 *)(src + y * pitch + x0 + i)));
+                STREAM((__global float16 *)(dst_line + i),
+                        (*(__global const float16 *)(src_level + i)));
+                PREFETCH(src + (y + 1) * pitch + x0 + i);
             }
         }
     }
     #ifdef END_STREAMS
     END_STREAMS;
     #endif
+}
+
+// Stages: same. A work-group computes 4096 x 64 pixels.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void copy(__global const float *restrict src, __global float *restrict dst, const int width,
+        const int height, const int pitch)
+{
+    copy_block(get_global_id(0) * 4096, get_global_id(1) * 64, src, dst, width, height, pitch);
 }

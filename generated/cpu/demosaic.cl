@@ -5,7 +5,7 @@
 //   raw = u8
 //   rows = 64
 //   strategy = block
-//   vector = 16
+//   vector = 64
 //   work_group = 1x1
 
 #define INLINE static inline __attribute__((always_inline))
@@ -20,29 +20,77 @@
 #define CONVERT(type, vector) convert_##type(vector)
 #endif
 
-// OpenCL's vectors end at 16 lanes, and a register of AVX-512 holds 32 of 16 bits.
-#if __clang_major__ >= 14 && defined(__AVX512BW__)
-#define PAIRS
-typedef char char32 __attribute__((ext_vector_type(32), aligned(16)));
+// OpenCL's vectors end at 16 lanes, and a cache line holds 32 of 16 bits or 64 of 8.
+#if __clang_major__ >= 14 && (defined(__AVX2__) || defined(__ARM_NEON))
+#define WIDE_VECTORS
+typedef char char32 __attribute__((ext_vector_type(32)));
 #define as_char32(vector) __builtin_astype(vector, char32)
-typedef uchar uchar32 __attribute__((ext_vector_type(32), aligned(16)));
+typedef uchar uchar32 __attribute__((ext_vector_type(32)));
 #define as_uchar32(vector) __builtin_astype(vector, uchar32)
-typedef short short32 __attribute__((ext_vector_type(32), aligned(16)));
+typedef short short32 __attribute__((ext_vector_type(32)));
 #define as_short32(vector) __builtin_astype(vector, short32)
-typedef ushort ushort32 __attribute__((ext_vector_type(32), aligned(16)));
+typedef ushort ushort32 __attribute__((ext_vector_type(32)));
 #define as_ushort32(vector) __builtin_astype(vector, ushort32)
-typedef int int32 __attribute__((ext_vector_type(32), aligned(16)));
+typedef int int32 __attribute__((ext_vector_type(32)));
 #define as_int32(vector) __builtin_astype(vector, int32)
-typedef uint uint32 __attribute__((ext_vector_type(32), aligned(16)));
+typedef uint uint32 __attribute__((ext_vector_type(32)));
 #define as_uint32(vector) __builtin_astype(vector, uint32)
+typedef char char64 __attribute__((ext_vector_type(64)));
+#define as_char64(vector) __builtin_astype(vector, char64)
+typedef uchar uchar64 __attribute__((ext_vector_type(64)));
+#define as_uchar64(vector) __builtin_astype(vector, uchar64)
+typedef short short64 __attribute__((ext_vector_type(64)));
+#define as_short64(vector) __builtin_astype(vector, short64)
+typedef ushort ushort64 __attribute__((ext_vector_type(64)));
+#define as_ushort64(vector) __builtin_astype(vector, ushort64)
+typedef int int64 __attribute__((ext_vector_type(64)));
+#define as_int64(vector) __builtin_astype(vector, int64)
+typedef uint uint64 __attribute__((ext_vector_type(64)));
+#define as_uint64(vector) __builtin_astype(vector, uint64)
 #define MIN __builtin_elementwise_min
 #define MAX __builtin_elementwise_max
+#endif
 
-// Its attribute keeps the compiler from halving the caller's vectors.
-INLINE __attribute__((min_vector_width(512))) bool has_pair(const int second, const int end)
+#if defined(WIDE_VECTORS) && defined(__AVX512BW__)
+#define INTERLEAVES_COLOURS
+
+// Stores 64 pixels of three bytes. Two of them are three words, and AVX-512 shuffles words at will.
+INLINE __attribute__((min_vector_width(512))) void interleave_colours(__global void *pixels,
+        const void *first, const void *second, const void *third)
 {
-    return second < end;
+    const ushort32 red = *(const ushort32 *)first, green = *(const ushort32 *)second,
+            blue = *(const ushort32 *)third;
+    const ushort32 low = 0xff, eight = 8;
+    const ushort32 front = (red & low) | green << eight, middle = (blue & low) | (red & ~low),
+            back = green >> eight | (blue & ~low);
+    const ushort32 part0 = __builtin_shufflevector(front, middle, 0, 32, 0, 1, 33, 1, 2, 34, 2, 3,
+            35, 3, 4, 36, 4, 5, 37, 5, 6, 38, 6, 7, 39, 7, 8, 40, 8, 9, 41, 9, 10, 42);
+    ((__global ushort32 *)pixels)[0] = __builtin_shufflevector(part0, back, 0, 1, 32, 3, 4, 33, 6,
+            7, 34, 9, 10, 35, 12, 13, 36, 15, 16, 37, 18, 19, 38, 21, 22, 39, 24, 25, 40, 27, 28,
+            41, 30, 31);
+    const ushort32 part1 = __builtin_shufflevector(front, middle, 10, 11, 43, 11, 12, 44, 12, 13,
+            45, 13, 14, 46, 14, 15, 47, 15, 16, 48, 16, 17, 49, 17, 18, 50, 18, 19, 51, 19, 20, 52,
+            20, 21);
+    ((__global ushort32 *)pixels)[1] = __builtin_shufflevector(part1, back, 42, 1, 2, 43, 4, 5, 44,
+            7, 8, 45, 10, 11, 46, 13, 14, 47, 16, 17, 48, 19, 20, 49, 22, 23, 50, 25, 26, 51, 28,
+            29, 52, 31);
+    const ushort32 part2 = __builtin_shufflevector(front, middle, 53, 21, 22, 54, 22, 23, 55, 23,
+            24, 56, 24, 25, 57, 25, 26, 58, 26, 27, 59, 27, 28, 60, 28, 29, 61, 29, 30, 62, 30, 31,
+            63, 31);
+    ((__global ushort32 *)pixels)[2] = __builtin_shufflevector(part2, back, 0, 53, 2, 3, 54, 5, 6,
+            55, 8, 9, 56, 11, 12, 57, 14, 15, 58, 17, 18, 59, 20, 21, 60, 23, 24, 61, 26, 27, 62,
+            29, 30, 63);
 }
+#endif
+
+// PoCL compiles a kernel's own code three times, and a function that it calls once. The second
+// attribute keeps the compiler from halving its vectors.
+#if defined(__clang__) && defined(__x86_64__)
+#define OUTLINE static __attribute__((noinline, min_vector_width(512)))
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define OUTLINE INLINE
+#define SCALAR_LOOP
 #endif
 
 // OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
@@ -64,189 +112,286 @@ INLINE int mirror_index(int i, const int n)
     return min(i, 2 * n - 2 - i);
 }
 
-// Stages: bytes. A work-group computes 4096 x 64 pixels.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, const ushort white,
-        const int width, const int height, const int pitch)
+OUTLINE void demosaic_block(const int x0, const int y0, __global const uchar *restrict raw,
+        __global uchar *restrict rgb, const ushort white, const int width, const int height,
+        const int pitch)
 {
-    const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
-    const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    uchar raw_rows[5][4160] __attribute__((aligned(sizeof(uchar16))));
+    const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    uchar raw_rows[6][4352] __attribute__((aligned(64)));
 
-    for (int t = y0 - 4; t < y1; t++) {
+    for (int t = y0 - 4; t < y1; t += 2) {
         // Load raw.
-        {
-            const int y = t + 2;
-            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 2, width) - x0;
-            uchar *raw_line = &raw_rows[(y + 5) % 5][32];
+        SCALAR_LOOP for (int y = t + 2; y < t + 2 + 2; y++) {
+            const int first = max(x0 - 64, 0) - x0, last = min(x1 + 2, width) - x0;
+            uchar *raw_row = &raw_rows[(y + 6) % 6][128];
             __global const uchar *line = raw + mirror_index(y, height) * pitch;
-            for (int i = first; i < last; i += 16) {
-                __global const uchar16 *pixels = (__global const uchar16 *)(line + x0 + i);
-                *(uchar16 *)(raw_line + i) = pixels[0];
+            for (int i = first; i < last; i += 64) {
+                __global const uint16 *pixels = (__global const uint16 *)(line + x0 + i);
+                *(uint16 *)(raw_row + i) = pixels[0];
             }
-            for (int x = max(x0 - 2, -2); x < 0; x++) {
-                raw_line[x - x0] = line[mirror_index(x, width)];
+            SCALAR_LOOP for (int x = max(x0 - 2, -2); x < 0; x++) {
+                raw_row[x - x0] = line[mirror_index(x, width)];
             }
-            for (int x = width; x < min(x1 + 2, width + 2); x++) {
-                raw_line[x - x0] = line[mirror_index(x, width)];
+            SCALAR_LOOP for (int x = width; x < min(x1 + 2, width + 2); x++) {
+                raw_row[x - x0] = line[mirror_index(x, width)];
             }
         }
 
         // bytes
-        if (t >= y0) {
+        if (t >= y0 - 1) {
             const int y = t;
             const int first = 0, last = x1 - x0;
-            const uchar *raw_up2 = &raw_rows[(y - 2 + 5) % 5][32];
-            const uchar *raw_up1 = &raw_rows[(y - 1 + 5) % 5][32];
-            const uchar *raw_level = &raw_rows[(y + 5) % 5][32];
-            const uchar *raw_down1 = &raw_rows[(y + 1 + 5) % 5][32];
-            const uchar *raw_down2 = &raw_rows[(y + 2 + 5) % 5][32];
-            uchar rgb_channels[3][4096] __attribute__((aligned(sizeof(uchar16))));
-            int i = first;
-            #ifdef PAIRS
-            for (; has_pair(i + 16, last); i += 32) {
+            const uchar *raw_up2 = &raw_rows[(y - 2 + 6) % 6][128];
+            const uchar *raw_up1 = &raw_rows[(y - 1 + 6) % 6][128];
+            const uchar *raw_level = &raw_rows[(y + 6) % 6][128];
+            const uchar *raw_down1 = &raw_rows[(y + 1 + 6) % 6][128];
+            const uchar *raw_down2 = &raw_rows[(y + 2 + 6) % 6][128];
+            const uchar *raw_down3 = &raw_rows[(y + 3 + 6) % 6][128];
+            uchar rgb_channels[2][3][4096] __attribute__((aligned(64)));
+            #ifdef WIDE_VECTORS
+            for (int i = first; i < last; i += 32) {
                 const ushort32 least = MIN((ushort32)(white), (ushort32)(255));
                 const uchar32 in_red_column_masked = ((uchar32)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
                         11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29,
                         30, 31)) & (uchar32)(1);
                 const short32 in_red_column = CONVERT(short32,
                         in_red_column_masked) == (short32)(0);
-                const int32 in_red_row = ((int32)(y) & 1) == 0;
-                const short32 is_green = in_red_column ^ CONVERT(short32, in_red_row);
                 const short32 pixel_centre1 = CONVERT(short32, LOAD(uchar32, raw_level + i));
                 const short32 sum_product1 = (short32)(10) * pixel_centre1;
+                const short32 pixel_down1_a = CONVERT(short32, LOAD(uchar32, raw_down1 + i));
+                const short32 sum_product2 = (short32)(10) * pixel_down1_a;
                 const short32 pixel_down2 = CONVERT(short32, LOAD(uchar32, raw_down2 + i));
                 const short32 sum_partial1 = CONVERT(short32, LOAD(uchar32, raw_up2 + i))
                         + pixel_down2;
+                const short32 pixel_up1 = CONVERT(short32, LOAD(uchar32, raw_up1 + i));
+                const short32 pixel_down3 = CONVERT(short32, LOAD(uchar32, raw_down3 + i));
+                const short32 sum_partial2 = pixel_up1 + pixel_down3;
                 const short32 pixel_left1 = CONVERT(short32, LOAD(uchar32, raw_level + i - 1));
                 const short32 pixel_right1 = CONVERT(short32, LOAD(uchar32, raw_level + i + 1));
-                const short32 sum_partial2 = sum_partial1 + (short32)(8)
-                        * (pixel_left1 + pixel_right1) + sum_product1;
-                const short32 pixel_up1_left1 = CONVERT(short32, LOAD(uchar32, raw_up1 + i - 1));
                 const short32 pixel_down1_left1 = CONVERT(short32,
                         LOAD(uchar32, raw_down1 + i - 1));
-                const short32 sum_partial3 = pixel_up1_left1 + pixel_down1_left1;
-                const short32 pixel_up1_right1 = CONVERT(short32, LOAD(uchar32, raw_up1 + i + 1));
                 const short32 pixel_down1_right1 = CONVERT(short32,
                         LOAD(uchar32, raw_down1 + i + 1));
-                const short32 sum_partial4 = pixel_up1_right1 + pixel_down1_right1;
+                const short32 sum_partial3 = sum_partial1 + (short32)(8)
+                        * (pixel_left1 + pixel_right1) + sum_product1;
+                const short32 sum_partial4 = sum_partial2 + (short32)(8)
+                        * (pixel_down1_left1 + pixel_down1_right1) + sum_product2;
+                const short32 pixel_up1_left1 = CONVERT(short32, LOAD(uchar32, raw_up1 + i - 1));
+                const short32 sum_partial5 = pixel_up1_left1 + pixel_down1_left1;
+                const short32 pixel_down2_left1 = CONVERT(short32,
+                        LOAD(uchar32, raw_down2 + i - 1));
+                const short32 sum_partial6 = pixel_left1 + pixel_down2_left1;
+                const short32 pixel_up1_right1 = CONVERT(short32, LOAD(uchar32, raw_up1 + i + 1));
+                const short32 sum_partial7 = pixel_up1_right1 + pixel_down1_right1;
+                const short32 pixel_down2_right1 = CONVERT(short32,
+                        LOAD(uchar32, raw_down2 + i + 1));
+                const short32 sum_partial8 = pixel_right1 + pixel_down2_right1;
                 const short32 pixel_left2 = CONVERT(short32, LOAD(uchar32, raw_level + i - 2));
+                const short32 pixel_down1_left2 = CONVERT(short32,
+                        LOAD(uchar32, raw_down1 + i - 2));
                 const short32 pixel_right2 = CONVERT(short32, LOAD(uchar32, raw_level + i + 2));
-                const short32 sum_product2 = (short32)(2)
-                        * (pixel_left2 + sum_partial3 + sum_partial4 + pixel_right2);
-                const short32 pixel_down1 = CONVERT(short32, LOAD(uchar32, raw_down1 + i));
-                const short32 sum_partial5 = CONVERT(short32, LOAD(uchar32, raw_up1 + i))
-                        + pixel_down1;
-                const short32 sum_partial6 = pixel_left2 + pixel_right2 + (short32)(8)
-                        * sum_partial5 + sum_product1;
-                const short32 sum = sum_partial6 - (short32)(2)
-                        * (sum_partial3 + sum_partial1 + sum_partial4);
-                const short32 sum_partial7 = (short32)(4)
-                        * (pixel_left1 + sum_partial5 + pixel_right1) + (short32)(8)
+                const short32 pixel_down1_right2 = CONVERT(short32,
+                        LOAD(uchar32, raw_down1 + i + 2));
+                const short32 sum_product3 = (short32)(2)
+                        * (pixel_left2 + sum_partial5 + sum_partial7 + pixel_right2);
+                const short32 sum_product4 = (short32)(2)
+                        * (pixel_down1_left2 + sum_partial6 + sum_partial8 + pixel_down1_right2);
+                const short32 sum_partial9 = pixel_up1 + pixel_down1_a;
+                const short32 sum_partial10 = pixel_centre1 + pixel_down2;
+                const short32 sum_partial11 = pixel_left2 + pixel_right2 + (short32)(8)
+                        * sum_partial9 + sum_product1;
+                const short32 sum_partial12 = pixel_down1_left2 + pixel_down1_right2 + (short32)(8)
+                        * sum_partial10 + sum_product2;
+                const short32 sum1 = sum_partial11 - (short32)(2)
+                        * (sum_partial5 + sum_partial1 + sum_partial7);
+                const short32 sum2 = sum_partial12 - (short32)(2)
+                        * (sum_partial6 + sum_partial2 + sum_partial8);
+                const short32 sum_partial13 = (short32)(4)
+                        * (pixel_left1 + sum_partial9 + pixel_right1) + (short32)(8)
                         * pixel_centre1;
-                const short32 sum_partial8 = pixel_left2 + sum_partial1 + pixel_right2;
-                const short32 sum_partial9 = (short32)(4) * (sum_partial3 + sum_partial4)
+                const short32 sum_partial14 = (short32)(4)
+                        * (pixel_down1_left1 + sum_partial10 + pixel_down1_right1) + (short32)(8)
+                        * pixel_down1_a;
+                const short32 sum_partial15 = pixel_left2 + sum_partial1 + pixel_right2;
+                const short32 sum_partial16 = pixel_down1_left2 + sum_partial2 + pixel_down1_right2;
+                const short32 sum_partial17 = (short32)(4) * (sum_partial5 + sum_partial7)
                         + (short32)(12) * pixel_centre1;
-                const short32 first1 = is_green ? sum_partial2 - sum_product2 : sum_partial7
-                        - (short32)(2) * sum_partial8;
-                const short32 second1 = is_green ? sum : sum_partial9 - (short32)(3) * sum_partial8;
+                const short32 sum_partial18 = (short32)(4) * (sum_partial6 + sum_partial8)
+                        + (short32)(12) * pixel_down1_a;
+                const short32 first1 = in_red_column ? sum_partial13 - (short32)(2) * sum_partial15
+                        : sum_partial3 - sum_product3;
+                const short32 first2 = in_red_column ? sum_partial4 - sum_product4 : sum_partial14
+                        - (short32)(2) * sum_partial16;
+                const short32 second1 = in_red_column ? sum_partial17 - (short32)(3) * sum_partial15
+                        : sum1;
+                const short32 second2 = in_red_column ? sum2 : sum_partial18 - (short32)(3)
+                        * sum_partial16;
                 const ushort32 pixel_centre2 = CONVERT(ushort32, LOAD(uchar32, raw_level + i));
-                const ushort32 own = MIN(pixel_centre2, least);
-                const short32 first_shifted = MAX((short32)(8) + first1,
+                const ushort32 own1 = MIN(pixel_centre2, least);
+                const ushort32 pixel_down1_b = CONVERT(ushort32, LOAD(uchar32, raw_down1 + i));
+                const ushort32 own2 = MIN(pixel_down1_b, least);
+                const short32 first_shifted1 = MAX((short32)(8) + first1,
                         (short32)(0)) >> (short32)(4);
-                const ushort32 first2 = MIN(CONVERT(ushort32, first_shifted), least);
-                const short32 second_shifted = MAX((short32)(8) + second1,
+                const short32 first_shifted2 = MAX((short32)(8) + first2,
                         (short32)(0)) >> (short32)(4);
-                const ushort32 second2 = MIN(CONVERT(ushort32, second_shifted), least);
-                const ushort32 of_row = is_green ? first2 : own;
-                const ushort32 green = is_green ? own : first2;
-                const ushort32 r = CONVERT(short32, in_red_row) ? of_row : second2;
-                const ushort32 b = CONVERT(short32, in_red_row) ? second2 : of_row;
-                const uchar32 rgb0_pixel = CONVERT(uchar32, r);
-                const uchar32 rgb1_pixel = CONVERT(uchar32, green);
-                const uchar32 rgb2_pixel = CONVERT(uchar32, b);
-                PREFETCH(raw + min(t + 3, height - 1) * pitch + x0 + i);
+                const ushort32 first3 = MIN(CONVERT(ushort32, first_shifted1), least);
+                const ushort32 first4 = MIN(CONVERT(ushort32, first_shifted2), least);
+                const short32 second_shifted1 = MAX((short32)(8) + second1,
+                        (short32)(0)) >> (short32)(4);
+                const short32 second_shifted2 = MAX((short32)(8) + second2,
+                        (short32)(0)) >> (short32)(4);
+                const ushort32 second3 = MIN(CONVERT(ushort32, second_shifted1), least);
+                const ushort32 second4 = MIN(CONVERT(ushort32, second_shifted2), least);
+                const ushort32 of_row1 = in_red_column ? own1 : first3;
+                const ushort32 of_row2 = in_red_column ? first4 : own2;
+                const ushort32 green1 = in_red_column ? first3 : own1;
+                const ushort32 green2 = in_red_column ? own2 : first4;
+                *(uchar32 *)(rgb_channels[1][0] + i) = CONVERT(uchar32, second4);
+                *(uchar32 *)(rgb_channels[1][1] + i) = CONVERT(uchar32, green2);
+                *(uchar32 *)(rgb_channels[1][2] + i) = CONVERT(uchar32, of_row2);
+                *(uchar32 *)(rgb_channels[0][0] + i) = CONVERT(uchar32, of_row1);
+                *(uchar32 *)(rgb_channels[0][1] + i) = CONVERT(uchar32, green1);
+                *(uchar32 *)(rgb_channels[0][2] + i) = CONVERT(uchar32, second3);
+                PREFETCH(raw + (y + 4) * pitch + x0 + i);
+                PREFETCH(raw + (y + 5) * pitch + x0 + i);
                 PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
                 PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3 + 64);
-                *(uchar32 *)(rgb_channels[0] + i) = rgb0_pixel;
-                *(uchar32 *)(rgb_channels[1] + i) = rgb1_pixel;
-                *(uchar32 *)(rgb_channels[2] + i) = rgb2_pixel;
+                PREFETCH(rgb + (y + 1) * pitch * 3 + (x0 + i) * 3);
+                PREFETCH(rgb + (y + 1) * pitch * 3 + (x0 + i) * 3 + 64);
             }
-            #endif
-            for (; i < last; i += 16) {
+            #else
+            for (int i = first; i < last; i += 16) {
                 const ushort16 least = min((ushort16)(white), (ushort16)(255));
                 const uchar16 in_red_column_masked = ((uchar16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
                         11, 12, 13, 14, 15)) & (uchar16)(1);
                 const short16 in_red_column = CONVERT(short16,
                         in_red_column_masked) == (short16)(0);
-                const int16 in_red_row = ((int16)(y) & 1) == 0;
-                const short16 is_green = in_red_column ^ CONVERT(short16, in_red_row);
                 const short16 pixel_centre1 = CONVERT(short16, LOAD(uchar16, raw_level + i));
                 const short16 sum_product1 = (short16)(10) * pixel_centre1;
+                const short16 pixel_down1_a = CONVERT(short16, LOAD(uchar16, raw_down1 + i));
+                const short16 sum_product2 = (short16)(10) * pixel_down1_a;
                 const short16 pixel_down2 = CONVERT(short16, LOAD(uchar16, raw_down2 + i));
                 const short16 sum_partial1 = CONVERT(short16, LOAD(uchar16, raw_up2 + i))
                         + pixel_down2;
+                const short16 pixel_up1 = CONVERT(short16, LOAD(uchar16, raw_up1 + i));
+                const short16 pixel_down3 = CONVERT(short16, LOAD(uchar16, raw_down3 + i));
+                const short16 sum_partial2 = pixel_up1 + pixel_down3;
                 const short16 pixel_left1 = CONVERT(short16, LOAD(uchar16, raw_level + i - 1));
                 const short16 pixel_right1 = CONVERT(short16, LOAD(uchar16, raw_level + i + 1));
-                const short16 sum_partial2 = sum_partial1 + (short16)(8)
-                        * (pixel_left1 + pixel_right1) + sum_product1;
-                const short16 pixel_up1_left1 = CONVERT(short16, LOAD(uchar16, raw_up1 + i - 1));
                 const short16 pixel_down1_left1 = CONVERT(short16,
                         LOAD(uchar16, raw_down1 + i - 1));
-                const short16 sum_partial3 = pixel_up1_left1 + pixel_down1_left1;
-                const short16 pixel_up1_right1 = CONVERT(short16, LOAD(uchar16, raw_up1 + i + 1));
                 const short16 pixel_down1_right1 = CONVERT(short16,
                         LOAD(uchar16, raw_down1 + i + 1));
-                const short16 sum_partial4 = pixel_up1_right1 + pixel_down1_right1;
+                const short16 sum_partial3 = sum_partial1 + (short16)(8)
+                        * (pixel_left1 + pixel_right1) + sum_product1;
+                const short16 sum_partial4 = sum_partial2 + (short16)(8)
+                        * (pixel_down1_left1 + pixel_down1_right1) + sum_product2;
+                const short16 pixel_up1_left1 = CONVERT(short16, LOAD(uchar16, raw_up1 + i - 1));
+                const short16 sum_partial5 = pixel_up1_left1 + pixel_down1_left1;
+                const short16 pixel_down2_left1 = CONVERT(short16,
+                        LOAD(uchar16, raw_down2 + i - 1));
+                const short16 sum_partial6 = pixel_left1 + pixel_down2_left1;
+                const short16 pixel_up1_right1 = CONVERT(short16, LOAD(uchar16, raw_up1 + i + 1));
+                const short16 sum_partial7 = pixel_up1_right1 + pixel_down1_right1;
+                const short16 pixel_down2_right1 = CONVERT(short16,
+                        LOAD(uchar16, raw_down2 + i + 1));
+                const short16 sum_partial8 = pixel_right1 + pixel_down2_right1;
                 const short16 pixel_left2 = CONVERT(short16, LOAD(uchar16, raw_level + i - 2));
+                const short16 pixel_down1_left2 = CONVERT(short16,
+                        LOAD(uchar16, raw_down1 + i - 2));
                 const short16 pixel_right2 = CONVERT(short16, LOAD(uchar16, raw_level + i + 2));
-                const short16 sum_product2 = (short16)(2)
-                        * (pixel_left2 + sum_partial3 + sum_partial4 + pixel_right2);
-                const short16 pixel_down1 = CONVERT(short16, LOAD(uchar16, raw_down1 + i));
-                const short16 sum_partial5 = CONVERT(short16, LOAD(uchar16, raw_up1 + i))
-                        + pixel_down1;
-                const short16 sum_partial6 = pixel_left2 + pixel_right2 + (short16)(8)
-                        * sum_partial5 + sum_product1;
-                const short16 sum = sum_partial6 - (short16)(2)
-                        * (sum_partial3 + sum_partial1 + sum_partial4);
-                const short16 sum_partial7 = (short16)(4)
-                        * (pixel_left1 + sum_partial5 + pixel_right1) + (short16)(8)
+                const short16 pixel_down1_right2 = CONVERT(short16,
+                        LOAD(uchar16, raw_down1 + i + 2));
+                const short16 sum_product3 = (short16)(2)
+                        * (pixel_left2 + sum_partial5 + sum_partial7 + pixel_right2);
+                const short16 sum_product4 = (short16)(2)
+                        * (pixel_down1_left2 + sum_partial6 + sum_partial8 + pixel_down1_right2);
+                const short16 sum_partial9 = pixel_up1 + pixel_down1_a;
+                const short16 sum_partial10 = pixel_centre1 + pixel_down2;
+                const short16 sum_partial11 = pixel_left2 + pixel_right2 + (short16)(8)
+                        * sum_partial9 + sum_product1;
+                const short16 sum_partial12 = pixel_down1_left2 + pixel_down1_right2 + (short16)(8)
+                        * sum_partial10 + sum_product2;
+                const short16 sum1 = sum_partial11 - (short16)(2)
+                        * (sum_partial5 + sum_partial1 + sum_partial7);
+                const short16 sum2 = sum_partial12 - (short16)(2)
+                        * (sum_partial6 + sum_partial2 + sum_partial8);
+                const short16 sum_partial13 = (short16)(4)
+                        * (pixel_left1 + sum_partial9 + pixel_right1) + (short16)(8)
                         * pixel_centre1;
-                const short16 sum_partial8 = pixel_left2 + sum_partial1 + pixel_right2;
-                const short16 sum_partial9 = (short16)(4) * (sum_partial3 + sum_partial4)
+                const short16 sum_partial14 = (short16)(4)
+                        * (pixel_down1_left1 + sum_partial10 + pixel_down1_right1) + (short16)(8)
+                        * pixel_down1_a;
+                const short16 sum_partial15 = pixel_left2 + sum_partial1 + pixel_right2;
+                const short16 sum_partial16 = pixel_down1_left2 + sum_partial2 + pixel_down1_right2;
+                const short16 sum_partial17 = (short16)(4) * (sum_partial5 + sum_partial7)
                         + (short16)(12) * pixel_centre1;
-                const short16 first1 = is_green ? sum_partial2 - sum_product2 : sum_partial7
-                        - (short16)(2) * sum_partial8;
-                const short16 second1 = is_green ? sum : sum_partial9 - (short16)(3) * sum_partial8;
+                const short16 sum_partial18 = (short16)(4) * (sum_partial6 + sum_partial8)
+                        + (short16)(12) * pixel_down1_a;
+                const short16 first1 = in_red_column ? sum_partial13 - (short16)(2) * sum_partial15
+                        : sum_partial3 - sum_product3;
+                const short16 first2 = in_red_column ? sum_partial4 - sum_product4 : sum_partial14
+                        - (short16)(2) * sum_partial16;
+                const short16 second1 = in_red_column ? sum_partial17 - (short16)(3) * sum_partial15
+                        : sum1;
+                const short16 second2 = in_red_column ? sum2 : sum_partial18 - (short16)(3)
+                        * sum_partial16;
                 const ushort16 pixel_centre2 = CONVERT(ushort16, LOAD(uchar16, raw_level + i));
-                const ushort16 own = min(pixel_centre2, least);
-                const short16 first_shifted = max((short16)(8) + first1,
+                const ushort16 own1 = min(pixel_centre2, least);
+                const ushort16 pixel_down1_b = CONVERT(ushort16, LOAD(uchar16, raw_down1 + i));
+                const ushort16 own2 = min(pixel_down1_b, least);
+                const short16 first_shifted1 = max((short16)(8) + first1,
                         (short16)(0)) >> (short16)(4);
-                const ushort16 first2 = min(CONVERT(ushort16, first_shifted), least);
-                const short16 second_shifted = max((short16)(8) + second1,
+                const short16 first_shifted2 = max((short16)(8) + first2,
                         (short16)(0)) >> (short16)(4);
-                const ushort16 second2 = min(CONVERT(ushort16, second_shifted), least);
-                const ushort16 of_row = is_green ? first2 : own;
-                const ushort16 green = is_green ? own : first2;
-                const ushort16 r = CONVERT(short16, in_red_row) ? of_row : second2;
-                const ushort16 b = CONVERT(short16, in_red_row) ? second2 : of_row;
-                const uchar16 rgb0_pixel = CONVERT(uchar16, r);
-                const uchar16 rgb1_pixel = CONVERT(uchar16, green);
-                const uchar16 rgb2_pixel = CONVERT(uchar16, b);
-                PREFETCH(raw + min(t + 3, height - 1) * pitch + x0 + i);
+                const ushort16 first3 = min(CONVERT(ushort16, first_shifted1), least);
+                const ushort16 first4 = min(CONVERT(ushort16, first_shifted2), least);
+                const short16 second_shifted1 = max((short16)(8) + second1,
+                        (short16)(0)) >> (short16)(4);
+                const short16 second_shifted2 = max((short16)(8) + second2,
+                        (short16)(0)) >> (short16)(4);
+                const ushort16 second3 = min(CONVERT(ushort16, second_shifted1), least);
+                const ushort16 second4 = min(CONVERT(ushort16, second_shifted2), least);
+                const ushort16 of_row1 = in_red_column ? own1 : first3;
+                const ushort16 of_row2 = in_red_column ? first4 : own2;
+                const ushort16 green1 = in_red_column ? first3 : own1;
+                const ushort16 green2 = in_red_column ? own2 : first4;
+                *(uchar16 *)(rgb_channels[1][0] + i) = CONVERT(uchar16, second4);
+                *(uchar16 *)(rgb_channels[1][1] + i) = CONVERT(uchar16, green2);
+                *(uchar16 *)(rgb_channels[1][2] + i) = CONVERT(uchar16, of_row2);
+                *(uchar16 *)(rgb_channels[0][0] + i) = CONVERT(uchar16, of_row1);
+                *(uchar16 *)(rgb_channels[0][1] + i) = CONVERT(uchar16, green1);
+                *(uchar16 *)(rgb_channels[0][2] + i) = CONVERT(uchar16, second3);
+                PREFETCH(raw + (y + 4) * pitch + x0 + i);
+                PREFETCH(raw + (y + 5) * pitch + x0 + i);
                 PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
-                *(uchar16 *)(rgb_channels[0] + i) = rgb0_pixel;
-                *(uchar16 *)(rgb_channels[1] + i) = rgb1_pixel;
-                *(uchar16 *)(rgb_channels[2] + i) = rgb2_pixel;
+                PREFETCH(rgb + (y + 1) * pitch * 3 + (x0 + i) * 3);
             }
-            {
-                __global uchar *line = rgb + y * pitch * 3 + x0 * 3;
-                for (int i = 0; i < x1 - x0; i++) {
-                    line[i * 3 + 0] = rgb_channels[0][i];
-                    line[i * 3 + 1] = rgb_channels[1][i];
-                    line[i * 3 + 2] = rgb_channels[2][i];
+            #endif
+            for (int d = 0; d < min(2, y1 - y); d++) {
+                __global uchar *line = rgb + (y + d) * pitch * 3 + x0 * 3;
+                #ifdef INTERLEAVES_COLOURS
+                for (int i = 0; i < x1 - x0; i += 64) {
+                    interleave_colours(line + i * 3, rgb_channels[d][0] + i, rgb_channels[d][1] + i,
+                            rgb_channels[d][2] + i);
                 }
+                #else
+                for (int i = 0; i < x1 - x0; i++) {
+                    line[i * 3 + 0] = rgb_channels[d][0][i];
+                    line[i * 3 + 1] = rgb_channels[d][1][i];
+                    line[i * 3 + 2] = rgb_channels[d][2][i];
+                }
+                #endif
             }
         }
     }
+}
+
+// Stages: bytes. A work-group computes 4096 x 64 pixels.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void demosaic(__global const uchar *restrict raw, __global uchar *restrict rgb, const ushort white,
+        const int width, const int height, const int pitch)
+{
+    demosaic_block(get_global_id(0) * 4096, get_global_id(1) * 64, raw, rgb, white, width, height,
+            pitch);
 }

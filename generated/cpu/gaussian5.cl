@@ -21,6 +21,16 @@
 #define SHIFTED(type, address, k) LOAD(type, (address) + k)
 #endif
 
+// PoCL compiles a kernel's own code three times, and a function that it calls once. The second
+// attribute keeps the compiler from halving its vectors.
+#if defined(__clang__) && defined(__x86_64__)
+#define OUTLINE static __attribute__((noinline, min_vector_width(512)))
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define OUTLINE INLINE
+#define SCALAR_LOOP
+#endif
+
 // A frame that is too large for the caches is stored past them, which spares reading it first.
 // The empty statement keeps a compiler from merging the two kinds of store.
 #if defined(__clang__) && defined(__x86_64__)
@@ -45,76 +55,115 @@ INLINE int clamp_index(const int i, const int n)
     return min(max(i, 0), n - 1);
 }
 
-// Stages: across, down. A work-group computes 4096 x 64 pixels.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void gaussian5(__global const float *restrict src, __global float *restrict dst, const int width,
-        const int height, const int pitch)
+OUTLINE void gaussian5_block(const int x0, const int y0, __global const float *restrict src,
+        __global float *restrict dst, const int width, const int height, const int pitch)
 {
-    const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
-    const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    const bool is_large = pitch * height >= 4194304;
-    float src_rows[1][4160] __attribute__((aligned(sizeof(float16))));
-    float across_rows[5][4128] __attribute__((aligned(sizeof(float16))));
+    const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 1572864;
+    float src_rows[1][4160] __attribute__((aligned(64)));
+    float across_rows[8][4128] __attribute__((aligned(64)));
 
-    for (int t = y0 - 4; t < y1; t++) {
-        // Load src.
-        {
-            const int y = t + 2;
-            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 2, width) - x0;
-            float *src_line = &src_rows[0][32];
-            __global const float *line = src + clamp_index(y, height) * pitch;
-            for (int i = first; i < last; i += 16) {
-                __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
-                *(float16 *)(src_line + i) = pixels[0];
-            }
-            for (int x = max(x0 - 2, -2); x < 0; x++) {
-                src_line[x - x0] = line[clamp_index(x, width)];
-            }
-            for (int x = width; x < min(x1 + 2, width + 2); x++) {
-                src_line[x - x0] = line[clamp_index(x, width)];
-            }
-        }
-
-        // across
-        {
-            const int y = t + 2;
-            const int first = 0, last = x1 - x0;
-            float *across_line = &across_rows[(y + 5) % 5][16];
-            if (y >= 0 && y < height) {
-                const float *src_level = &src_rows[0][32];
+    for (int t0 = y0 - 4; t0 < y1; t0 += 4) {
+        SCALAR_LOOP for (int t = t0; t < min(t0 + 4, y1); t++) {
+            // Load src.
+            {
+                const int y = t + 2;
+                const int first = max(x0 - 16, 0) - x0, last = min(x1 + 2, width) - x0;
+                float *src_row = &src_rows[0][32];
+                __global const float *line = src + clamp_index(y, height) * pitch;
                 for (int i = first; i < last; i += 16) {
-                    const float16 partial = SHIFTED(float16, src_level + i - 16, 14)
-                            + SHIFTED(float16, src_level + i, 2);
-                    const float16 sum1 = SHIFTED(float16, src_level + i - 16, 15)
-                            + SHIFTED(float16, src_level + i, 1);
-                    const float16 sum2 = partial + 4.0f * sum1 + 6.0f
-                            * LOAD(float16, src_level + i);
-                    PREFETCH(src + min(t + 3, height - 1) * pitch + x0 + i);
-                    *(float16 *)(across_line + i) = sum2 * 0.0625f;
+                    __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
+                    *(float16 *)(src_row + i) = pixels[0];
+                }
+                SCALAR_LOOP for (int x = max(x0 - 2, -2); x < 0; x++) {
+                    src_row[x - x0] = line[clamp_index(x, width)];
+                }
+                SCALAR_LOOP for (int x = width; x < min(x1 + 2, width + 2); x++) {
+                    src_row[x - x0] = line[clamp_index(x, width)];
+                }
+            }
+
+            // across
+            {
+                const int y = t + 2;
+                const int first = 0, last = x1 - x0;
+                if (y >= 0 && y < height) {
+                    const float *src_level = &src_rows[0][32];
+                    float *across_line = &across_rows[(y + 8) % 8][16];
+                    for (int i = first; i < last; i += 16) {
+                        const float16 partial = SHIFTED(float16, src_level + i - 16, 14)
+                                + SHIFTED(float16, src_level + i, 2);
+                        const float16 sum1 = SHIFTED(float16, src_level + i - 16, 15)
+                                + SHIFTED(float16, src_level + i, 1);
+                        const float16 sum2 = partial + 4.0f * sum1 + 6.0f
+                                * LOAD(float16, src_level + i);
+                        *(float16 *)(across_line + i) = sum2 * 0.0625f;
+                        PREFETCH(src + (y + 4) * pitch + x0 + i);
+                    }
                 }
             }
         }
+        {
+            const int t = t0;
 
-        // down
-        if (t >= y0) {
-            const int y = t;
-            const int first = 0, last = x1 - x0;
-            const float *across_up2 = &across_rows[(clamp_index(y - 2, height) + 5) % 5][16];
-            const float *across_up1 = &across_rows[(clamp_index(y - 1, height) + 5) % 5][16];
-            const float *across_level = &across_rows[(y + 5) % 5][16];
-            const float *across_down1 = &across_rows[(clamp_index(y + 1, height) + 5) % 5][16];
-            const float *across_down2 = &across_rows[(clamp_index(y + 2, height) + 5) % 5][16];
-            for (int i = first; i < last; i += 16) {
-                const float16 partial = LOAD(float16, across_up2 + i)
-                        + LOAD(float16, across_down2 + i);
-                const float16 sum1 = LOAD(float16, across_up1 + i)
-                        + LOAD(float16, across_down1 + i);
-                const float16 sum2 = partial + 4.0f * sum1 + 6.0f * LOAD(float16, across_level + i);
-                STREAM((__global float16 *)(dst + y * pitch + x0 + i), sum2 * 0.0625f);
+            // down
+            if (t >= y0 - 3) {
+                const int y = t;
+                const int first = 0, last = x1 - x0;
+                const float *across_up2 = &across_rows[(clamp_index(y - 2, height) + 8) % 8][16];
+                const float *across_up1 = &across_rows[(clamp_index(y - 1, height) + 8) % 8][16];
+                const float *across_level = &across_rows[(clamp_index(y, height) + 8) % 8][16];
+                const float *across_down1 = &across_rows[(clamp_index(y + 1, height) + 8) % 8][16];
+                const float *across_down2 = &across_rows[(clamp_index(y + 2, height) + 8) % 8][16];
+                const float *across_down3 = &across_rows[(clamp_index(y + 3, height) + 8) % 8][16];
+                const float *across_down4 = &across_rows[(clamp_index(y + 4, height) + 8) % 8][16];
+                const float *across_down5 = &across_rows[(clamp_index(y + 5, height) + 8) % 8][16];
+                __global float *dst_line = dst + y * pitch + x0;
+                __global float *dst_down1 = dst + min(y + 1, y1 - 1) * pitch + x0;
+                __global float *dst_down2 = dst + min(y + 2, y1 - 1) * pitch + x0;
+                __global float *dst_down3 = dst + min(y + 3, y1 - 1) * pitch + x0;
+                for (int i = first; i < last; i += 16) {
+                    const float16 sum1 = LOAD(float16, across_up1 + i)
+                            + LOAD(float16, across_down1 + i);
+                    const float16 partial1 = LOAD(float16, across_up2 + i)
+                            + LOAD(float16, across_down2 + i);
+                    const float16 sum2 = LOAD(float16, across_level + i)
+                            + LOAD(float16, across_down2 + i);
+                    const float16 sum3 = partial1 + 4.0f * sum1 + 6.0f
+                            * LOAD(float16, across_level + i);
+                    const float16 partial2 = LOAD(float16, across_up1 + i)
+                            + LOAD(float16, across_down3 + i);
+                    const float16 sum4 = LOAD(float16, across_down1 + i)
+                            + LOAD(float16, across_down3 + i);
+                    const float16 sum5 = partial2 + 4.0f * sum2 + 6.0f
+                            * LOAD(float16, across_down1 + i);
+                    const float16 partial3 = LOAD(float16, across_level + i)
+                            + LOAD(float16, across_down4 + i);
+                    const float16 sum6 = LOAD(float16, across_down2 + i)
+                            + LOAD(float16, across_down4 + i);
+                    const float16 sum7 = partial3 + 4.0f * sum4 + 6.0f
+                            * LOAD(float16, across_down2 + i);
+                    const float16 partial4 = LOAD(float16, across_down1 + i)
+                            + LOAD(float16, across_down5 + i);
+                    const float16 sum8 = partial4 + 4.0f * sum6 + 6.0f
+                            * LOAD(float16, across_down3 + i);
+                    STREAM((__global float16 *)(dst_down3 + i), sum8 * 0.0625f);
+                    STREAM((__global float16 *)(dst_down2 + i), sum7 * 0.0625f);
+                    STREAM((__global float16 *)(dst_down1 + i), sum5 * 0.0625f);
+                    STREAM((__global float16 *)(dst_line + i), sum3 * 0.0625f);
+                }
             }
         }
     }
     #ifdef END_STREAMS
     END_STREAMS;
     #endif
+}
+
+// Stages: across, down. A work-group computes 4096 x 64 pixels.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void gaussian5(__global const float *restrict src, __global float *restrict dst, const int width,
+        const int height, const int pitch)
+{
+    gaussian5_block(get_global_id(0) * 4096, get_global_id(1) * 64, src, dst, width, height, pitch);
 }

@@ -3,15 +3,11 @@
 //   layout = interleaved
 //   math = exact
 //   max_support = 96
-//   scatter.rows = 8
-//   scatter.work_group = 16x1
+//   rows = 64
 //   strategy = block
-//   sum.rows = 64
-//   sum.work_group = 1x1
 //   tile = 64x64
 //   vector = 16
-//   widen.rows = 64
-//   widen.work_group = 1x1
+//   work_group = 1x1
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
@@ -21,11 +17,23 @@
 // PoCL builds vloadN from narrow pieces; this is one instruction a register.
 #define LOAD(type, address) (((const struct __attribute__((packed)) { type lanes; } *)(address))->lanes)
 
+#define STORE(type, address, value) (((struct __attribute__((packed)) { type lanes; } *)(address))->lanes = (value))
+
 // PoCL builds convert_T from narrow pieces; this is one instruction a register.
 #ifdef __clang__
 #define CONVERT(type, vector) __builtin_convertvector(vector, type)
 #else
 #define CONVERT(type, vector) convert_##type(vector)
+#endif
+
+// PoCL compiles a kernel's own code three times, and a function that it calls once. The second
+// attribute keeps the compiler from halving its vectors.
+#if defined(__clang__) && defined(__x86_64__)
+#define OUTLINE static __attribute__((noinline, min_vector_width(512)))
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define OUTLINE INLINE
+#define SCALAR_LOOP
 #endif
 
 // OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
@@ -46,6 +54,28 @@ INLINE void add_atomically(volatile __global float *sum, const float term)
         old = seen;
         seen = atomic_cmpxchg((volatile __global uint *)sum, old, as_uint(as_float(old) + term));
     }
+    #endif
+}
+
+// Adds 1 to a counter, and gives what it was if that is wanted. On NVIDIA one work-item adds for all in
+// its warp that have the same counter.
+INLINE uint count_in(__global uint *counters, const int at, const bool is_wanted)
+{
+    #ifdef __NV_CL_C_VERSION
+    uint alike, before, first = 0;
+    __asm__ volatile("activemask.b32 %0;" : "=r"(alike));
+    __asm__ volatile("match.any.sync.b32 %0, %1, %0;" : "+r"(alike) : "r"(at));
+    __asm__("mov.u32 %0, %%lanemask_lt;" : "=r"(before));
+    if ((alike & before) == 0) {
+        first = atomic_add(&counters[at], popcount(alike));
+    }
+    if (is_wanted) {
+        __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, %2;"
+        : "+r"(first) : "r"(31 - clz(alike & -alike)), "r"(alike));
+    }
+    return first + popcount(alike & before);
+    #else
+    return atomic_inc(&counters[at]);
     #endif
 }
 
@@ -219,7 +249,7 @@ __kernel void gridding_place(const int width, const int height, __global const f
             for (int across = (place.x - radius) / 64; across <= (place.x + radius) / 64;
                     across++) {
                 const int bucket = band * tiles + down * tiles_across + across;
-                atomic_inc(&buckets[bucket]);
+                count_in(buckets, bucket, false);
             }
         }
     }
@@ -284,209 +314,106 @@ __kernel void gridding_sort(__global const uint4 *restrict placed, __global uint
             for (int across = (place.x - radius) / 64; across <= (place.x + radius) / 64;
                     across++) {
                 const int bucket = band * tiles + down * tiles_across + across;
-                entries[atomic_inc(&buckets[bucket])] = at;
+                entries[count_in(buckets, bucket, true)] = at;
             }
         }
     }
 }
 
-// Stage `scatter`: a job is one share of a tile's items, for 16x8 of its pixels.
-// A work-item keeps one column of those in registers.
-__attribute__((reqd_work_group_size(16, 1, 1)))
-__kernel void gridding_scatter(__global const uint4 *restrict placed,
+// Stage `scatter`: a job is one share of a tile's items. They add to a copy of the tile, whose
+// margins take the lanes that lie beside it.
+__attribute__((reqd_work_group_size(1, 1, 1)))
+__kernel void gridding_footprints(__global const uint4 *restrict placed,
         __global const uint *restrict entries, __global const uint4 *restrict shares,
         __global uint *restrict counters, __global float *restrict grid,
         __global float *restrict scatter2, const int width, const int height,
         __global const float2 *restrict unfolded, const int table_height, const int table_layers)
 {
-    __local uint4 staged[16][3];
-    __local uint found, taken;
-    const int lane = get_local_id(0), pitch = (width + 15) / 16 * 16;
-    const uint jobs = counters[1] * 32;
+    const int pitch = (width + 15) / 16 * 16;
     const uint strip_size = table_layers * (2 * table_height - 1) * 32;
-
-    while (true) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (lane == 0) {
-            taken = atomic_inc(&counters[2]);
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const uint job = taken;
-        if (job >= jobs) {
-            return;
-        }
-        const uint4 share = shares[job / 32];
-        const uint part = job % 32, stop = share.w;
-        const int left = share.x + part % 4 * 16, top = share.y + part / 4 * 8;
-        float sum0[8] = {0};
-        float sum1[8] = {0};
-        float sum2[8] = {0};
-
-        // Each entry is fetched a turn before its item.
-        uint entry = entries[min(share.z + lane, stop - 1)];
-        for (uint next = share.z; next < stop; next += 16) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            if (lane == 0) {
-                found = 0;
-            }
-            barrier(CLK_LOCAL_MEM_FENCE);
-            if (next + lane < stop) {
-                __global const uint4 *from = placed + 3 * entry;
-                entry = entries[min(next + lane + 16, stop - 1)];
-                const int4 place = as_int4(from[0]);
-                uint4 rest[] = { from[1], from[2] };
-                const int beside = left - place.x, above = top - place.y, radius = place.z & 0xffff;
-                if (beside <= radius && beside + 16 > -radius && above <= radius && above
-                        + 8 > -radius) {
-                    // Staged are the first offsets, the radius, and a bit for each covered row.
-                    const uint covered = (2u << min(radius - above, 7))
-                            - (1u << max(-radius - above, 0));
-                    // Weights above the centre and left of it are read from their mirror
-                    // image, which leaves a quarter of them for the cache to hold.
-                    rest[0].y = (above < -4 ? place.w - above : rest[0].y + above) * 32;
-                    __local uint4 *to = staged[atomic_inc(&found)];
-                    to[0] = (uint4)(beside, above, radius, covered);
-                    to[1] = rest[0];
-                    to[2] = rest[1];
-                }
-            }
-            barrier(CLK_LOCAL_MEM_FENCE);
-
-            for (uint slot = 0, slots = found; slot < slots; slot++) {
-                const uint16 item = (uint16)(staged[slot][0], staged[slot][1], staged[slot][2],
-                        (uint4)0);
-                const int dx = item.s0 + lane;
-                if (abs(dx) > item.s2) {
-                    continue;
-                }
-                const uint column = (dx < 0 ? item.s6 : item.s4) + abs(dx);
-                __global const float2 *weights = unfolded
-                        + (column / 32 * strip_size + column % 32 + item.s5);
-                // Each case has code of its own, so that its loads are at constant offsets.
-                if ((int)item.s1 < -4) {
-                    if (item.s3 == (2u << 7) - 1) {
-                        #pragma unroll
-                        for (int run = 0; run < 8; run += 4) {
-                            float2 loaded[8];
-                            #pragma unroll
-                            for (int i = run; i < run + 4; i++) {
-                                loaded[i] = weights[-32 * i];
-                            }
-                            #pragma unroll
-                            for (int i = run; i < run + 4; i++) {
-                                {
-                                    const float real_value = as_float(item.s8);
-                                    const float imaginary_value = as_float(item.s9);
-                                    const float into_real = as_float(item.sa);
-                                    const float into_imaginary = as_float(item.sb);
-                                    sum0[i] = fma(into_real, loaded[i].s1,
-                                            fma(real_value, loaded[i].s0, sum0[i]));
-                                    sum1[i] = fma(into_imaginary, loaded[i].s1,
-                                            fma(imaginary_value, loaded[i].s0, sum1[i]));
-                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
-                                }
-                            }
-                        }
-                    } else {
-                        #pragma unroll
-                        for (int run = 0; run < 8; run += 4) {
-                            if ((item.s3 >> run) % (1 << 4) == 0) {
-                                continue;
-                            }
-                            float2 loaded[8];
-                            #pragma unroll
-                            for (int i = run; i < run + 4; i++) {
-                                loaded[i] = weights[-32 * i];
-                            }
-                            #pragma unroll
-                            for (int i = run; i < run + 4; i++) {
-                                if ((item.s3 >> i & 1) == 0) {
-                                    continue;
-                                }
-                                {
-                                    const float real_value = as_float(item.s8);
-                                    const float imaginary_value = as_float(item.s9);
-                                    const float into_real = as_float(item.sa);
-                                    const float into_imaginary = as_float(item.sb);
-                                    sum0[i] = fma(into_real, loaded[i].s1,
-                                            fma(real_value, loaded[i].s0, sum0[i]));
-                                    sum1[i] = fma(into_imaginary, loaded[i].s1,
-                                            fma(imaginary_value, loaded[i].s0, sum1[i]));
-                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
-                                }
-                            }
-                        }
+    for (uint job = atomic_inc(&counters[2]); job < counters[1]; job = atomic_inc(&counters[2])) {
+        const uint4 share = shares[job];
+        const int left = share.x, top = share.y;
+        float sum0[64][96] = {0};
+        float sum1[64][96] = {0};
+        float sum2[64][96] = {0};
+        for (uint entry = share.z; entry < share.w; entry++) {
+            __global const uint4 *from = placed + 3 * entries[entry];
+            const uint16 item = (uint16)(from[0], from[1], from[2], (uint4)0);
+            const int beside = left - item.s0, above = top - item.s1, radius = item.s2 & 0xffff;
+            const int first = max(-radius, beside), last = min(radius, beside + 63);
+            // Each vector starts where one of the weights does.
+            for (int start = first - (int)((item.s4 + first) % 16); start <= last; start += 16) {
+                const int16 dx = start
+                        + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+                const int16 covered = dx >= first & dx <= last;
+                const uint column = item.s4 + start;
+                for (int dy = max(-radius, above); dy <= min(radius, above + 63); dy++) {
+                    __global const float16 *weights = (__global const float16 *)(unfolded
+                            + (column / 32 * strip_size + column % 32 + (item.s5 + dy) * 32));
+                    const int row = dy - above, at = start - beside + 16;
+                    const float16 carried0 = LOAD(float16, &sum0[row][at]);
+                    float16 total0 = carried0;
+                    const float16 carried1 = LOAD(float16, &sum1[row][at]);
+                    float16 total1 = carried1;
+                    const float16 carried2 = LOAD(float16, &sum2[row][at]);
+                    float16 total2 = carried2;
+                    {
+                        const float16 real_value = as_float16(((uint16)(item.s8)));
+                        const float16 imaginary_value = as_float16(((uint16)(item.s9)));
+                        const float16 into_real = as_float16(((uint16)(item.sa)));
+                        const float16 into_imaginary = as_float16(((uint16)(item.sb)));
+                        const float16 sum_a = fma(real_value,
+                                ((float16)(weights[0].s0, weights[0].s2, weights[0].s4,
+                                weights[0].s6, weights[0].s8, weights[0].sa, weights[0].sc,
+                                weights[0].se, weights[1].s0, weights[1].s2, weights[1].s4,
+                                weights[1].s6, weights[1].s8, weights[1].sa, weights[1].sc,
+                                weights[1].se)), total0);
+                        const float16 sum_b = fma(imaginary_value,
+                                ((float16)(weights[0].s0, weights[0].s2, weights[0].s4,
+                                weights[0].s6, weights[0].s8, weights[0].sa, weights[0].sc,
+                                weights[0].se, weights[1].s0, weights[1].s2, weights[1].s4,
+                                weights[1].s6, weights[1].s8, weights[1].sa, weights[1].sc,
+                                weights[1].se)), total1);
+                        total0 = fma(into_real,
+                                ((float16)(weights[0].s1, weights[0].s3, weights[0].s5,
+                                weights[0].s7, weights[0].s9, weights[0].sb, weights[0].sd,
+                                weights[0].sf, weights[1].s1, weights[1].s3, weights[1].s5,
+                                weights[1].s7, weights[1].s9, weights[1].sb, weights[1].sd,
+                                weights[1].sf)), sum_a);
+                        total1 = fma(into_imaginary,
+                                ((float16)(weights[0].s1, weights[0].s3, weights[0].s5,
+                                weights[0].s7, weights[0].s9, weights[0].sb, weights[0].sd,
+                                weights[0].sf, weights[1].s1, weights[1].s3, weights[1].s5,
+                                weights[1].s7, weights[1].s9, weights[1].sb, weights[1].sd,
+                                weights[1].sf)), sum_b);
+                        total2 = fma(as_float16(((uint16)(item.s7))),
+                                ((float16)(weights[0].s0, weights[0].s2, weights[0].s4,
+                                weights[0].s6, weights[0].s8, weights[0].sa, weights[0].sc,
+                                weights[0].se, weights[1].s0, weights[1].s2, weights[1].s4,
+                                weights[1].s6, weights[1].s8, weights[1].sa, weights[1].sc,
+                                weights[1].se)), total2);
                     }
-                } else {
-                    if (item.s3 == (2u << 7) - 1) {
-                        #pragma unroll
-                        for (int run = 0; run < 8; run += 4) {
-                            float2 loaded[8];
-                            #pragma unroll
-                            for (int i = run; i < run + 4; i++) {
-                                loaded[i] = weights[32 * i];
-                            }
-                            #pragma unroll
-                            for (int i = run; i < run + 4; i++) {
-                                {
-                                    const float real_value = as_float(item.s8);
-                                    const float imaginary_value = as_float(item.s9);
-                                    const float into_real = as_float(item.sa);
-                                    const float into_imaginary = as_float(item.sb);
-                                    sum0[i] = fma(into_real, loaded[i].s1,
-                                            fma(real_value, loaded[i].s0, sum0[i]));
-                                    sum1[i] = fma(into_imaginary, loaded[i].s1,
-                                            fma(imaginary_value, loaded[i].s0, sum1[i]));
-                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
-                                }
-                            }
-                        }
-                    } else {
-                        #pragma unroll
-                        for (int run = 0; run < 8; run += 4) {
-                            if ((item.s3 >> run) % (1 << 4) == 0) {
-                                continue;
-                            }
-                            float2 loaded[8];
-                            #pragma unroll
-                            for (int i = run; i < run + 4; i++) {
-                                loaded[i] = weights[32 * i];
-                            }
-                            #pragma unroll
-                            for (int i = run; i < run + 4; i++) {
-                                if ((item.s3 >> i & 1) == 0) {
-                                    continue;
-                                }
-                                {
-                                    const float real_value = as_float(item.s8);
-                                    const float imaginary_value = as_float(item.s9);
-                                    const float into_real = as_float(item.sa);
-                                    const float into_imaginary = as_float(item.sb);
-                                    sum0[i] = fma(into_real, loaded[i].s1,
-                                            fma(real_value, loaded[i].s0, sum0[i]));
-                                    sum1[i] = fma(into_imaginary, loaded[i].s1,
-                                            fma(imaginary_value, loaded[i].s0, sum1[i]));
-                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
-                                }
-                            }
-                        }
-                    }
+                    STORE(float16, &sum0[row][at], covered ? total0 : carried0);
+                    STORE(float16, &sum1[row][at], covered ? total1 : carried1);
+                    STORE(float16, &sum2[row][at], covered ? total2 : carried2);
                 }
             }
         }
 
         // A pixel beyond the frame lies in no footprint.
-        #pragma unroll
-        for (int i = 0; i < 8; i++) {
-            const int at = (top + i) * pitch + left + lane;
-            if (sum0[i] != 0) {
-                add_atomically(&grid[2 * at], sum0[i]);
-            }
-            if (sum1[i] != 0) {
-                add_atomically(&grid[2 * at + 1], sum1[i]);
-            }
-            if (sum2[i] != 0) {
-                add_atomically(&scatter2[at], sum2[i]);
+        for (int row = 0; row < 64; row++) {
+            for (int i = 0; i < 64; i++) {
+                const int at = (top + row) * pitch + left + i;
+                if (sum0[row][i + 16] != 0) {
+                    add_atomically(&grid[2 * at], sum0[row][i + 16]);
+                }
+                if (sum1[row][i + 16] != 0) {
+                    add_atomically(&grid[2 * at + 1], sum1[row][i + 16]);
+                }
+                if (sum2[row][i + 16] != 0) {
+                    add_atomically(&scatter2[at], sum2[row][i + 16]);
+                }
             }
         }
     }
@@ -507,28 +434,24 @@ INLINE void norm_add(double *sum, const double x)
     sum[1] = fabs(rounding) < HUGE_VAL ? rounding : 0.0;
 }
 
-// Stages: widen, sum. A work-group computes 4096 x 64 pixels.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void gridding(__global const float *restrict scatter2, __global double *restrict norm_parts,
-        const int width, const int height, const int pitch)
+OUTLINE void gridding_block(const int x0, const int y0, __global const float *restrict scatter2,
+        __global double *restrict norm_parts, const int width, const int height, const int pitch,
+        double *norm_so_far)
 {
-    const int item = get_local_id(1) * 1 + get_local_id(0);
-    double norm_so_far[2] = { 0.0 };
-
-    const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
-    const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    double widen_rows[1][4128] __attribute__((aligned(sizeof(double16))));
+    const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    double widen_rows[1][4128] __attribute__((aligned(128)));
 
     for (int t = y0; t < y1; t++) {
         // widen
         {
             const int y = t;
             const int first = 0, last = x1 - x0;
+            __global const float *scatter2_level = scatter2 + y * pitch + x0;
             double *widen_line = &widen_rows[0][16];
             for (int i = first; i < last; i += 16) {
-                PREFETCH(scatter2 + min(t + 1, height - 1) * pitch + x0 + i);
                 *(double16 *)(widen_line + i) = CONVERT(double16,
-                        (*(__global const float16 *)(scatter2 + y * pitch + x0 + i)));
+                        (*(__global const float16 *)(scatter2_level + i)));
+                PREFETCH(scatter2 + (y + 1) * pitch + x0 + i);
             }
         }
 
@@ -556,6 +479,18 @@ void gridding(__global const float *restrict scatter2, __global double *restrict
             }
         }
     }
+}
+
+// Stages: widen, sum. A work-group computes 4096 x 64 pixels.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void gridding(__global const float *restrict scatter2, __global double *restrict norm_parts,
+        const int width, const int height, const int pitch)
+{
+    const int item = get_local_id(1) * 1 + get_local_id(0);
+    double norm_so_far[2] = { 0.0 };
+
+    gridding_block(get_global_id(0) * 4096, get_global_id(1) * 64, scatter2, norm_parts, width,
+            height, pitch, norm_so_far);
 
     if (item == 0) {
         norm_parts[(get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0)

@@ -21,6 +21,16 @@
 #define SHIFTED(type, address, k) LOAD(type, (address) + k)
 #endif
 
+// PoCL compiles a kernel's own code three times, and a function that it calls once. The second
+// attribute keeps the compiler from halving its vectors.
+#if defined(__clang__) && defined(__x86_64__)
+#define OUTLINE static __attribute__((noinline, min_vector_width(512)))
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define OUTLINE INLINE
+#define SCALAR_LOOP
+#endif
+
 // A frame that is too large for the caches is stored past them, which spares reading it first.
 // The empty statement keeps a compiler from merging the two kinds of store.
 #if defined(__clang__) && defined(__x86_64__)
@@ -45,148 +55,354 @@ INLINE int clamp_index(const int i, const int n)
     return min(max(i, 0), n - 1);
 }
 
-// Stages: products, response. A work-group computes 4096 x 64 pixels.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void harris(__global const float *restrict src, __global float *restrict dst, const int width,
-        const int height, const int pitch)
+OUTLINE void harris_block(const int x0, const int y0, __global const float *restrict src,
+        __global float *restrict dst, const int width, const int height, const int pitch)
 {
-    const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
-    const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    const bool is_large = pitch * height >= 4194304;
-    float src_rows[3][4160] __attribute__((aligned(sizeof(float16))));
-    float xx_rows[3][4128] __attribute__((aligned(sizeof(float16))));
-    float yy_rows[3][4128] __attribute__((aligned(sizeof(float16))));
-    float xy_rows[3][4128] __attribute__((aligned(sizeof(float16))));
+    const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 1572864;
+    float src_rows[6][4160] __attribute__((aligned(64)));
+    float xx_rows[6][4128] __attribute__((aligned(64)));
+    float yy_rows[6][4128] __attribute__((aligned(64)));
+    float xy_rows[6][4128] __attribute__((aligned(64)));
 
-    for (int t = y0 - 4; t < y1; t++) {
+    for (int t = y0 - 4; t < y1; t += 4) {
         // Load src.
-        {
-            const int y = t + 2;
+        SCALAR_LOOP for (int y = t + 2; y < t + 2 + 4; y++) {
             const int first = max(x0 - 16, 0) - x0, last = min(x1 + 2, width) - x0;
-            float *src_line = &src_rows[(y + 3) % 3][32];
+            float *src_row = &src_rows[(y + 6) % 6][32];
             __global const float *line = src + clamp_index(y, height) * pitch;
             for (int i = first; i < last; i += 16) {
                 __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
-                *(float16 *)(src_line + i) = pixels[0];
+                *(float16 *)(src_row + i) = pixels[0];
             }
-            for (int x = max(x0 - 2, -1); x < 0; x++) {
-                src_line[x - x0] = line[clamp_index(x, width)];
+            SCALAR_LOOP for (int x = max(x0 - 2, -1); x < 0; x++) {
+                src_row[x - x0] = line[clamp_index(x, width)];
             }
-            for (int x = width; x < min(x1 + 2, width + 1); x++) {
-                src_line[x - x0] = line[clamp_index(x, width)];
+            SCALAR_LOOP for (int x = width; x < min(x1 + 2, width + 1); x++) {
+                src_row[x - x0] = line[clamp_index(x, width)];
             }
         }
 
         // products
-        if (t + 1 >= y0 - 1) {
+        {
             const int y = t + 1;
             const int first = max(x0 - 16, 0) - x0, last = min(x1 + 1, width) - x0;
-            float *xx_line = &xx_rows[(y + 3) % 3][16];
-            float *yy_line = &yy_rows[(y + 3) % 3][16];
-            float *xy_line = &xy_rows[(y + 3) % 3][16];
-            if (y >= 0 && y < height) {
-                const float *src_up1 = &src_rows[(y - 1 + 3) % 3][32];
-                const float *src_level = &src_rows[(y + 3) % 3][32];
-                const float *src_down1 = &src_rows[(y + 1 + 3) % 3][32];
+            if (y > -4 && y < height) {
+                const float *src_up1 = &src_rows[(y - 1 + 6) % 6][32];
+                const float *src_level = &src_rows[(y + 6) % 6][32];
+                const float *src_down1 = &src_rows[(y + 1 + 6) % 6][32];
+                const float *src_down2 = &src_rows[(y + 2 + 6) % 6][32];
+                const float *src_down3 = &src_rows[(y + 3 + 6) % 6][32];
+                const float *src_down4 = &src_rows[(y + 4 + 6) % 6][32];
+                float *xx_line = &xx_rows[(y + 6) % 6][16];
+                float *xx_down1 = &xx_rows[(y + 1 + 6) % 6][16];
+                float *xx_down2 = &xx_rows[(y + 2 + 6) % 6][16];
+                float *xx_down3 = &xx_rows[(y + 3 + 6) % 6][16];
+                float *yy_line = &yy_rows[(y + 6) % 6][16];
+                float *yy_down1 = &yy_rows[(y + 1 + 6) % 6][16];
+                float *yy_down2 = &yy_rows[(y + 2 + 6) % 6][16];
+                float *yy_down3 = &yy_rows[(y + 3 + 6) % 6][16];
+                float *xy_line = &xy_rows[(y + 6) % 6][16];
+                float *xy_down1 = &xy_rows[(y + 1 + 6) % 6][16];
+                float *xy_down2 = &xy_rows[(y + 2 + 6) % 6][16];
+                float *xy_down3 = &xy_rows[(y + 3 + 6) % 6][16];
                 for (int i = first; i < last; i += 16) {
-                    const float16 left_product = 2.0f * SHIFTED(float16, src_level + i - 16, 15);
-                    const float16 left_partial = SHIFTED(float16, src_up1 + i - 16, 15)
-                            + left_product;
-                    const float16 left = left_partial + SHIFTED(float16, src_down1 + i - 16, 15);
-                    const float16 right_partial = SHIFTED(float16, src_up1 + i, 1) + 2.0f
-                            * SHIFTED(float16, src_level + i, 1);
-                    const float16 right = right_partial + SHIFTED(float16, src_down1 + i, 1);
-                    const float16 above_partial = SHIFTED(float16, src_up1 + i - 16, 15) + 2.0f
+                    const float16 above_partial1 = SHIFTED(float16, src_up1 + i - 16, 15) + 2.0f
                             * LOAD(float16, src_up1 + i);
-                    const float16 above = above_partial + SHIFTED(float16, src_up1 + i, 1);
-                    const float16 below_partial = SHIFTED(float16, src_down1 + i - 16, 15) + 2.0f
+                    const float16 above1 = above_partial1 + SHIFTED(float16, src_up1 + i, 1);
+                    const float16 left_product1 = 2.0f * SHIFTED(float16, src_level + i - 16, 15);
+                    const float16 left_partial1 = SHIFTED(float16, src_up1 + i - 16, 15)
+                            + left_product1;
+                    const float16 above_partial2 = SHIFTED(float16, src_level + i - 16, 15) + 2.0f
+                            * LOAD(float16, src_level + i);
+                    const float16 right_partial1 = SHIFTED(float16, src_up1 + i, 1) + 2.0f
+                            * SHIFTED(float16, src_level + i, 1);
+                    const float16 above2 = above_partial2 + SHIFTED(float16, src_level + i, 1);
+                    const float16 left_product2 = 2.0f * SHIFTED(float16, src_down1 + i - 16, 15);
+                    const float16 left_partial2 = SHIFTED(float16, src_level + i - 16, 15)
+                            + left_product2;
+                    const float16 left1 = left_partial1 + SHIFTED(float16, src_down1 + i - 16, 15);
+                    const float16 above_partial3 = SHIFTED(float16, src_down1 + i - 16, 15) + 2.0f
                             * LOAD(float16, src_down1 + i);
-                    const float16 below = below_partial + SHIFTED(float16, src_down1 + i, 1);
-                    const float16 gx = right - left;
-                    const float16 gy = below - above;
-                    const float16 xx = gx * gx;
-                    const float16 yy = gy * gy;
-                    const float16 xy = gx * gy;
-                    *(float16 *)(xx_line + i) = xx;
-                    *(float16 *)(yy_line + i) = yy;
-                    *(float16 *)(xy_line + i) = xy;
+                    const float16 right_partial2 = SHIFTED(float16, src_level + i, 1) + 2.0f
+                            * SHIFTED(float16, src_down1 + i, 1);
+                    const float16 right1 = right_partial1 + SHIFTED(float16, src_down1 + i, 1);
+                    const float16 above3 = above_partial3 + SHIFTED(float16, src_down1 + i, 1);
+                    const float16 gx1 = right1 - left1;
+                    const float16 gy1 = above3 - above1;
+                    const float16 xx1 = gx1 * gx1;
+                    const float16 yy1 = gy1 * gy1;
+                    const float16 xy1 = gx1 * gy1;
+                    const float16 left_product3 = 2.0f * SHIFTED(float16, src_down2 + i - 16, 15);
+                    const float16 left_partial3 = SHIFTED(float16, src_down1 + i - 16, 15)
+                            + left_product3;
+                    const float16 left2 = left_partial2 + SHIFTED(float16, src_down2 + i - 16, 15);
+                    const float16 above_partial4 = SHIFTED(float16, src_down2 + i - 16, 15) + 2.0f
+                            * LOAD(float16, src_down2 + i);
+                    const float16 right_partial3 = SHIFTED(float16, src_down1 + i, 1) + 2.0f
+                            * SHIFTED(float16, src_down2 + i, 1);
+                    const float16 right2 = right_partial2 + SHIFTED(float16, src_down2 + i, 1);
+                    const float16 above4 = above_partial4 + SHIFTED(float16, src_down2 + i, 1);
+                    const float16 gx2 = right2 - left2;
+                    const float16 gy2 = above4 - above2;
+                    const float16 xx2 = gx2 * gx2;
+                    const float16 yy2 = gy2 * gy2;
+                    const float16 xy2 = gx2 * gy2;
+                    const float16 left_product4 = 2.0f * SHIFTED(float16, src_down3 + i - 16, 15);
+                    const float16 left_partial4 = SHIFTED(float16, src_down2 + i - 16, 15)
+                            + left_product4;
+                    const float16 left3 = left_partial3 + SHIFTED(float16, src_down3 + i - 16, 15);
+                    const float16 below_partial1 = SHIFTED(float16, src_down3 + i - 16, 15) + 2.0f
+                            * LOAD(float16, src_down3 + i);
+                    const float16 right_partial4 = SHIFTED(float16, src_down2 + i, 1) + 2.0f
+                            * SHIFTED(float16, src_down3 + i, 1);
+                    const float16 right3 = right_partial3 + SHIFTED(float16, src_down3 + i, 1);
+                    const float16 below1 = below_partial1 + SHIFTED(float16, src_down3 + i, 1);
+                    const float16 gx3 = right3 - left3;
+                    const float16 gy3 = below1 - above3;
+                    const float16 xx3 = gx3 * gx3;
+                    const float16 yy3 = gy3 * gy3;
+                    const float16 xy3 = gx3 * gy3;
+                    const float16 left4 = left_partial4 + SHIFTED(float16, src_down4 + i - 16, 15);
+                    const float16 below_partial2 = SHIFTED(float16, src_down4 + i - 16, 15) + 2.0f
+                            * LOAD(float16, src_down4 + i);
+                    const float16 right4 = right_partial4 + SHIFTED(float16, src_down4 + i, 1);
+                    const float16 below2 = below_partial2 + SHIFTED(float16, src_down4 + i, 1);
+                    const float16 gx4 = right4 - left4;
+                    const float16 gy4 = below2 - above4;
+                    const float16 xx4 = gx4 * gx4;
+                    const float16 yy4 = gy4 * gy4;
+                    const float16 xy4 = gx4 * gy4;
+                    *(float16 *)(xx_line + i) = xx1;
+                    *(float16 *)(yy_line + i) = yy1;
+                    *(float16 *)(xy_line + i) = xy1;
+                    *(float16 *)(xx_down1 + i) = xx2;
+                    *(float16 *)(yy_down1 + i) = yy2;
+                    *(float16 *)(xy_down1 + i) = xy2;
+                    *(float16 *)(xx_down2 + i) = xx3;
+                    *(float16 *)(yy_down2 + i) = yy3;
+                    *(float16 *)(xy_down2 + i) = xy3;
+                    *(float16 *)(xx_down3 + i) = xx4;
+                    *(float16 *)(yy_down3 + i) = yy4;
+                    *(float16 *)(xy_down3 + i) = xy4;
                 }
-                for (int x = max(x0 - 1, -1); x < 0; x++) {
-                    xx_line[x - x0] = xx_line[clamp_index(x, width) - x0];
+            }
+            SCALAR_LOOP for (int d = 0; d < 4; d++) {
+                float *xx_row = &xx_rows[(y + d + 6) % 6][16];
+                SCALAR_LOOP for (int x = max(x0 - 1, -1); x < 0; x++) {
+                    xx_row[x - x0] = xx_row[clamp_index(x, width) - x0];
                 }
-                for (int x = width; x < min(x1 + 1, width + 1); x++) {
-                    xx_line[x - x0] = xx_line[clamp_index(x, width) - x0];
+                SCALAR_LOOP for (int x = width; x < min(x1 + 1, width + 1); x++) {
+                    xx_row[x - x0] = xx_row[clamp_index(x, width) - x0];
                 }
-                for (int x = max(x0 - 1, -1); x < 0; x++) {
-                    yy_line[x - x0] = yy_line[clamp_index(x, width) - x0];
+            }
+            SCALAR_LOOP for (int d = 0; d < 4; d++) {
+                float *yy_row = &yy_rows[(y + d + 6) % 6][16];
+                SCALAR_LOOP for (int x = max(x0 - 1, -1); x < 0; x++) {
+                    yy_row[x - x0] = yy_row[clamp_index(x, width) - x0];
                 }
-                for (int x = width; x < min(x1 + 1, width + 1); x++) {
-                    yy_line[x - x0] = yy_line[clamp_index(x, width) - x0];
+                SCALAR_LOOP for (int x = width; x < min(x1 + 1, width + 1); x++) {
+                    yy_row[x - x0] = yy_row[clamp_index(x, width) - x0];
                 }
-                for (int x = max(x0 - 1, -1); x < 0; x++) {
-                    xy_line[x - x0] = xy_line[clamp_index(x, width) - x0];
+            }
+            SCALAR_LOOP for (int d = 0; d < 4; d++) {
+                float *xy_row = &xy_rows[(y + d + 6) % 6][16];
+                SCALAR_LOOP for (int x = max(x0 - 1, -1); x < 0; x++) {
+                    xy_row[x - x0] = xy_row[clamp_index(x, width) - x0];
                 }
-                for (int x = width; x < min(x1 + 1, width + 1); x++) {
-                    xy_line[x - x0] = xy_line[clamp_index(x, width) - x0];
+                SCALAR_LOOP for (int x = width; x < min(x1 + 1, width + 1); x++) {
+                    xy_row[x - x0] = xy_row[clamp_index(x, width) - x0];
                 }
             }
         }
 
         // response
-        if (t >= y0) {
+        if (t >= y0 - 3) {
             const int y = t;
             const int first = 0, last = x1 - x0;
-            const float *xx_up1 = &xx_rows[(clamp_index(y - 1, height) + 3) % 3][16];
-            const float *xx_level = &xx_rows[(y + 3) % 3][16];
-            const float *xx_down1 = &xx_rows[(clamp_index(y + 1, height) + 3) % 3][16];
-            const float *yy_up1 = &yy_rows[(clamp_index(y - 1, height) + 3) % 3][16];
-            const float *yy_level = &yy_rows[(y + 3) % 3][16];
-            const float *yy_down1 = &yy_rows[(clamp_index(y + 1, height) + 3) % 3][16];
-            const float *xy_up1 = &xy_rows[(clamp_index(y - 1, height) + 3) % 3][16];
-            const float *xy_level = &xy_rows[(y + 3) % 3][16];
-            const float *xy_down1 = &xy_rows[(clamp_index(y + 1, height) + 3) % 3][16];
+            const float *xx_up1 = &xx_rows[(clamp_index(y - 1, height) + 6) % 6][16];
+            const float *xx_level = &xx_rows[(clamp_index(y, height) + 6) % 6][16];
+            const float *xx_down1 = &xx_rows[(clamp_index(y + 1, height) + 6) % 6][16];
+            const float *xx_down2 = &xx_rows[(clamp_index(y + 2, height) + 6) % 6][16];
+            const float *xx_down3 = &xx_rows[(clamp_index(y + 3, height) + 6) % 6][16];
+            const float *xx_down4 = &xx_rows[(clamp_index(y + 4, height) + 6) % 6][16];
+            const float *yy_up1 = &yy_rows[(clamp_index(y - 1, height) + 6) % 6][16];
+            const float *yy_level = &yy_rows[(clamp_index(y, height) + 6) % 6][16];
+            const float *yy_down1 = &yy_rows[(clamp_index(y + 1, height) + 6) % 6][16];
+            const float *yy_down2 = &yy_rows[(clamp_index(y + 2, height) + 6) % 6][16];
+            const float *yy_down3 = &yy_rows[(clamp_index(y + 3, height) + 6) % 6][16];
+            const float *yy_down4 = &yy_rows[(clamp_index(y + 4, height) + 6) % 6][16];
+            const float *xy_up1 = &xy_rows[(clamp_index(y - 1, height) + 6) % 6][16];
+            const float *xy_level = &xy_rows[(clamp_index(y, height) + 6) % 6][16];
+            const float *xy_down1 = &xy_rows[(clamp_index(y + 1, height) + 6) % 6][16];
+            const float *xy_down2 = &xy_rows[(clamp_index(y + 2, height) + 6) % 6][16];
+            const float *xy_down3 = &xy_rows[(clamp_index(y + 3, height) + 6) % 6][16];
+            const float *xy_down4 = &xy_rows[(clamp_index(y + 4, height) + 6) % 6][16];
+            __global float *dst_line = dst + y * pitch + x0;
+            __global float *dst_down1 = dst + min(y + 1, y1 - 1) * pitch + x0;
+            __global float *dst_down2 = dst + min(y + 2, y1 - 1) * pitch + x0;
+            __global float *dst_down3 = dst + min(y + 3, y1 - 1) * pitch + x0;
             for (int i = first; i < last; i += 16) {
                 const float16 sxx_partial1 = SHIFTED(float16, xx_up1 + i - 16, 15)
                         + SHIFTED(float16, xx_level + i - 16, 15);
-                const float16 sxx_partial2 = sxx_partial1 + SHIFTED(float16, xx_down1 + i - 16, 15);
-                const float16 sxx_partial3 = LOAD(float16, xx_up1 + i)
-                        + LOAD(float16, xx_level + i);
-                const float16 sxx_partial4 = SHIFTED(float16, xx_up1 + i, 1)
-                        + SHIFTED(float16, xx_level + i, 1);
-                const float16 sxx_partial5 = sxx_partial2
-                        + (sxx_partial3 + LOAD(float16, xx_down1 + i));
-                const float16 sxx = sxx_partial5
-                        + (sxx_partial4 + SHIFTED(float16, xx_down1 + i, 1));
                 const float16 syy_partial1 = SHIFTED(float16, yy_up1 + i - 16, 15)
                         + SHIFTED(float16, yy_level + i - 16, 15);
-                const float16 syy_partial2 = syy_partial1 + SHIFTED(float16, yy_down1 + i - 16, 15);
-                const float16 syy_partial3 = LOAD(float16, yy_up1 + i)
-                        + LOAD(float16, yy_level + i);
-                const float16 syy_partial4 = SHIFTED(float16, yy_up1 + i, 1)
-                        + SHIFTED(float16, yy_level + i, 1);
-                const float16 syy_partial5 = syy_partial2
-                        + (syy_partial3 + LOAD(float16, yy_down1 + i));
-                const float16 syy = syy_partial5
-                        + (syy_partial4 + SHIFTED(float16, yy_down1 + i, 1));
                 const float16 sxy_partial1 = SHIFTED(float16, xy_up1 + i - 16, 15)
                         + SHIFTED(float16, xy_level + i - 16, 15);
-                const float16 sxy_partial2 = sxy_partial1 + SHIFTED(float16, xy_down1 + i - 16, 15);
-                const float16 sxy_partial3 = LOAD(float16, xy_up1 + i)
+                const float16 sxx_partial2 = SHIFTED(float16, xx_level + i - 16, 15)
+                        + SHIFTED(float16, xx_down1 + i - 16, 15);
+                const float16 sxx_partial3 = sxx_partial1 + SHIFTED(float16, xx_down1 + i - 16, 15);
+                const float16 syy_partial2 = SHIFTED(float16, yy_level + i - 16, 15)
+                        + SHIFTED(float16, yy_down1 + i - 16, 15);
+                const float16 syy_partial3 = syy_partial1 + SHIFTED(float16, yy_down1 + i - 16, 15);
+                const float16 sxy_partial2 = SHIFTED(float16, xy_level + i - 16, 15)
+                        + SHIFTED(float16, xy_down1 + i - 16, 15);
+                const float16 sxy_partial3 = sxy_partial1 + SHIFTED(float16, xy_down1 + i - 16, 15);
+                const float16 sxx_partial4 = SHIFTED(float16, xx_down1 + i - 16, 15)
+                        + SHIFTED(float16, xx_down2 + i - 16, 15);
+                const float16 sxx_partial5 = sxx_partial2 + SHIFTED(float16, xx_down2 + i - 16, 15);
+                const float16 syy_partial4 = SHIFTED(float16, yy_down1 + i - 16, 15)
+                        + SHIFTED(float16, yy_down2 + i - 16, 15);
+                const float16 syy_partial5 = syy_partial2 + SHIFTED(float16, yy_down2 + i - 16, 15);
+                const float16 sxy_partial4 = SHIFTED(float16, xy_down1 + i - 16, 15)
+                        + SHIFTED(float16, xy_down2 + i - 16, 15);
+                const float16 sxy_partial5 = sxy_partial2 + SHIFTED(float16, xy_down2 + i - 16, 15);
+                const float16 sxx_partial6 = SHIFTED(float16, xx_down2 + i - 16, 15)
+                        + SHIFTED(float16, xx_down3 + i - 16, 15);
+                const float16 sxx_partial7 = sxx_partial4 + SHIFTED(float16, xx_down3 + i - 16, 15);
+                const float16 syy_partial6 = SHIFTED(float16, yy_down2 + i - 16, 15)
+                        + SHIFTED(float16, yy_down3 + i - 16, 15);
+                const float16 syy_partial7 = syy_partial4 + SHIFTED(float16, yy_down3 + i - 16, 15);
+                const float16 sxy_partial6 = SHIFTED(float16, xy_down2 + i - 16, 15)
+                        + SHIFTED(float16, xy_down3 + i - 16, 15);
+                const float16 sxy_partial7 = sxy_partial4 + SHIFTED(float16, xy_down3 + i - 16, 15);
+                const float16 sxx_partial8 = sxx_partial6 + SHIFTED(float16, xx_down4 + i - 16, 15);
+                const float16 syy_partial8 = syy_partial6 + SHIFTED(float16, yy_down4 + i - 16, 15);
+                const float16 sxy_partial8 = sxy_partial6 + SHIFTED(float16, xy_down4 + i - 16, 15);
+                const float16 sxx_partial9 = LOAD(float16, xx_up1 + i)
+                        + LOAD(float16, xx_level + i);
+                const float16 syy_partial9 = LOAD(float16, yy_up1 + i)
+                        + LOAD(float16, yy_level + i);
+                const float16 sxy_partial9 = LOAD(float16, xy_up1 + i)
                         + LOAD(float16, xy_level + i);
-                const float16 sxy_partial4 = SHIFTED(float16, xy_up1 + i, 1)
+                const float16 sxx_partial10 = LOAD(float16, xx_level + i)
+                        + LOAD(float16, xx_down1 + i);
+                const float16 sxx_partial11 = sxx_partial3
+                        + (sxx_partial9 + LOAD(float16, xx_down1 + i));
+                const float16 syy_partial10 = LOAD(float16, yy_level + i)
+                        + LOAD(float16, yy_down1 + i);
+                const float16 syy_partial11 = syy_partial3
+                        + (syy_partial9 + LOAD(float16, yy_down1 + i));
+                const float16 sxy_partial10 = LOAD(float16, xy_level + i)
+                        + LOAD(float16, xy_down1 + i);
+                const float16 sxy_partial11 = sxy_partial3
+                        + (sxy_partial9 + LOAD(float16, xy_down1 + i));
+                const float16 sxx_partial12 = LOAD(float16, xx_down1 + i)
+                        + LOAD(float16, xx_down2 + i);
+                const float16 sxx_partial13 = sxx_partial5
+                        + (sxx_partial10 + LOAD(float16, xx_down2 + i));
+                const float16 syy_partial12 = LOAD(float16, yy_down1 + i)
+                        + LOAD(float16, yy_down2 + i);
+                const float16 syy_partial13 = syy_partial5
+                        + (syy_partial10 + LOAD(float16, yy_down2 + i));
+                const float16 sxy_partial12 = LOAD(float16, xy_down1 + i)
+                        + LOAD(float16, xy_down2 + i);
+                const float16 sxy_partial13 = sxy_partial5
+                        + (sxy_partial10 + LOAD(float16, xy_down2 + i));
+                const float16 sxx_partial14 = LOAD(float16, xx_down2 + i)
+                        + LOAD(float16, xx_down3 + i);
+                const float16 sxx_partial15 = sxx_partial7
+                        + (sxx_partial12 + LOAD(float16, xx_down3 + i));
+                const float16 syy_partial14 = LOAD(float16, yy_down2 + i)
+                        + LOAD(float16, yy_down3 + i);
+                const float16 syy_partial15 = syy_partial7
+                        + (syy_partial12 + LOAD(float16, yy_down3 + i));
+                const float16 sxy_partial14 = LOAD(float16, xy_down2 + i)
+                        + LOAD(float16, xy_down3 + i);
+                const float16 sxy_partial15 = sxy_partial7
+                        + (sxy_partial12 + LOAD(float16, xy_down3 + i));
+                const float16 sxx_partial16 = sxx_partial8
+                        + (sxx_partial14 + LOAD(float16, xx_down4 + i));
+                const float16 syy_partial16 = syy_partial8
+                        + (syy_partial14 + LOAD(float16, yy_down4 + i));
+                const float16 sxy_partial16 = sxy_partial8
+                        + (sxy_partial14 + LOAD(float16, xy_down4 + i));
+                const float16 sxx_partial17 = SHIFTED(float16, xx_up1 + i, 1)
+                        + SHIFTED(float16, xx_level + i, 1);
+                const float16 syy_partial17 = SHIFTED(float16, yy_up1 + i, 1)
+                        + SHIFTED(float16, yy_level + i, 1);
+                const float16 sxy_partial17 = SHIFTED(float16, xy_up1 + i, 1)
                         + SHIFTED(float16, xy_level + i, 1);
-                const float16 sxy_partial5 = sxy_partial2
-                        + (sxy_partial3 + LOAD(float16, xy_down1 + i));
-                const float16 sxy = sxy_partial5
-                        + (sxy_partial4 + SHIFTED(float16, xy_down1 + i, 1));
-                const float16 trace = sxx + syy;
-                PREFETCH(src + min(t + 3, height - 1) * pitch + x0 + i);
-                STREAM((__global float16 *)(dst + y * pitch + x0 + i),
-                        sxx * syy - sxy * sxy - 0.04f * (trace * trace));
+                const float16 sxx_partial18 = SHIFTED(float16, xx_level + i, 1)
+                        + SHIFTED(float16, xx_down1 + i, 1);
+                const float16 sxx1 = sxx_partial11
+                        + (sxx_partial17 + SHIFTED(float16, xx_down1 + i, 1));
+                const float16 syy_partial18 = SHIFTED(float16, yy_level + i, 1)
+                        + SHIFTED(float16, yy_down1 + i, 1);
+                const float16 syy1 = syy_partial11
+                        + (syy_partial17 + SHIFTED(float16, yy_down1 + i, 1));
+                const float16 sxy_partial18 = SHIFTED(float16, xy_level + i, 1)
+                        + SHIFTED(float16, xy_down1 + i, 1);
+                const float16 sxy1 = sxy_partial11
+                        + (sxy_partial17 + SHIFTED(float16, xy_down1 + i, 1));
+                const float16 trace1 = sxx1 + syy1;
+                const float16 sxx_partial19 = SHIFTED(float16, xx_down1 + i, 1)
+                        + SHIFTED(float16, xx_down2 + i, 1);
+                const float16 sxx2 = sxx_partial13
+                        + (sxx_partial18 + SHIFTED(float16, xx_down2 + i, 1));
+                const float16 syy_partial19 = SHIFTED(float16, yy_down1 + i, 1)
+                        + SHIFTED(float16, yy_down2 + i, 1);
+                const float16 syy2 = syy_partial13
+                        + (syy_partial18 + SHIFTED(float16, yy_down2 + i, 1));
+                const float16 sxy_partial19 = SHIFTED(float16, xy_down1 + i, 1)
+                        + SHIFTED(float16, xy_down2 + i, 1);
+                const float16 sxy2 = sxy_partial13
+                        + (sxy_partial18 + SHIFTED(float16, xy_down2 + i, 1));
+                const float16 trace2 = sxx2 + syy2;
+                const float16 sxx_partial20 = SHIFTED(float16, xx_down2 + i, 1)
+                        + SHIFTED(float16, xx_down3 + i, 1);
+                const float16 sxx3 = sxx_partial15
+                        + (sxx_partial19 + SHIFTED(float16, xx_down3 + i, 1));
+                const float16 syy_partial20 = SHIFTED(float16, yy_down2 + i, 1)
+                        + SHIFTED(float16, yy_down3 + i, 1);
+                const float16 syy3 = syy_partial15
+                        + (syy_partial19 + SHIFTED(float16, yy_down3 + i, 1));
+                const float16 sxy_partial20 = SHIFTED(float16, xy_down2 + i, 1)
+                        + SHIFTED(float16, xy_down3 + i, 1);
+                const float16 sxy3 = sxy_partial15
+                        + (sxy_partial19 + SHIFTED(float16, xy_down3 + i, 1));
+                const float16 trace3 = sxx3 + syy3;
+                const float16 sxx4 = sxx_partial16
+                        + (sxx_partial20 + SHIFTED(float16, xx_down4 + i, 1));
+                const float16 syy4 = syy_partial16
+                        + (syy_partial20 + SHIFTED(float16, yy_down4 + i, 1));
+                const float16 sxy4 = sxy_partial16
+                        + (sxy_partial20 + SHIFTED(float16, xy_down4 + i, 1));
+                const float16 trace4 = sxx4 + syy4;
+                STREAM((__global float16 *)(dst_down3 + i),
+                        sxx4 * syy4 - sxy4 * sxy4 - 0.04f * (trace4 * trace4));
+                STREAM((__global float16 *)(dst_down2 + i),
+                        sxx3 * syy3 - sxy3 * sxy3 - 0.04f * (trace3 * trace3));
+                STREAM((__global float16 *)(dst_down1 + i),
+                        sxx2 * syy2 - sxy2 * sxy2 - 0.04f * (trace2 * trace2));
+                STREAM((__global float16 *)(dst_line + i),
+                        sxx1 * syy1 - sxy1 * sxy1 - 0.04f * (trace1 * trace1));
+                PREFETCH(src + (y + 6) * pitch + x0 + i);
+                PREFETCH(src + (y + 7) * pitch + x0 + i);
+                PREFETCH(src + (y + 8) * pitch + x0 + i);
+                PREFETCH(src + (y + 9) * pitch + x0 + i);
             }
         }
     }
     #ifdef END_STREAMS
     END_STREAMS;
     #endif
+}
+
+// Stages: products, response. A work-group computes 4096 x 64 pixels.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void harris(__global const float *restrict src, __global float *restrict dst, const int width,
+        const int height, const int pitch)
+{
+    harris_block(get_global_id(0) * 4096, get_global_id(1) * 64, src, dst, width, height, pitch);
 }

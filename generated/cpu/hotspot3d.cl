@@ -22,6 +22,16 @@
 #define SHIFTED(type, address, k) LOAD(type, (address) + k)
 #endif
 
+// PoCL compiles a kernel's own code three times, and a function that it calls once. The second
+// attribute keeps the compiler from halving its vectors.
+#if defined(__clang__) && defined(__x86_64__)
+#define OUTLINE static __attribute__((noinline, min_vector_width(512)))
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define OUTLINE INLINE
+#define SCALAR_LOOP
+#endif
+
 // A frame that is too large for the caches is stored past them, which spares reading it first.
 // The empty statement keeps a compiler from merging the two kinds of store.
 #if defined(__clang__) && defined(__x86_64__)
@@ -106,6 +116,198 @@ __kernel void hotspot3d_solid_cell(__global float *restrict gain, __global float
     }
 }
 
+OUTLINE void hotspot3d_block(const int x0, const int y0, const int z,
+        __global const float *restrict power, __global const float *restrict temp_state,
+        __global const float *restrict gain, __global const float *restrict cx,
+        __global const float *restrict cy, __global const float *restrict cz,
+        __global const float *restrict solid_cell4, __global float *restrict dst,
+        const uint steps_left, const int width, const int height, const int pitch, const int layers)
+{
+    const float gain_value[1] = { *gain };
+    const float cx_value[1] = { *cx };
+    const float cy_value[1] = { *cy };
+    const float cz_value[1] = { *cz };
+    const float solid_cell4_value[1] = { *solid_cell4 };
+    const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height * layers >= 1747626;
+    float temp_state_rows[6][4128] __attribute__((aligned(64)));
+
+    for (int t = y0 - 4; t < y1; t += 4) {
+        // Load temp_state.
+        SCALAR_LOOP for (int y = max(t + 1, y0 - 1); y < t + 1 + 4; y++) {
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 1, width) - x0;
+            float *temp_state_row = &temp_state_rows[(y + 6) % 6][16];
+            __global const float *line = temp_state + (z * height + clamp_index(y, height)) * pitch;
+            for (int i = first; i < last; i += 16) {
+                __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
+                *(float16 *)(temp_state_row + i) = pixels[0];
+            }
+            SCALAR_LOOP for (int x = max(x0 - 1, -1); x < 0; x++) {
+                temp_state_row[x - x0] = line[clamp_index(x, width)];
+            }
+            SCALAR_LOOP for (int x = width; x < min(x1 + 1, width + 1); x++) {
+                temp_state_row[x - x0] = line[clamp_index(x, width)];
+            }
+        }
+
+        // diffuse3d
+        if (t >= y0 - 3) {
+            const int y = t;
+            const int first = 0, last = x1 - x0;
+            __global const float *power_level = power + (z * height + clamp_index(y, height))
+                    * pitch + x0;
+            __global const float *power_down1 = power + (z * height + clamp_index(y + 1, height))
+                    * pitch + x0;
+            __global const float *power_down2 = power + (z * height + clamp_index(y + 2, height))
+                    * pitch + x0;
+            __global const float *power_down3 = power + (z * height + clamp_index(y + 3, height))
+                    * pitch + x0;
+            __global const float *temp_state_below1_level = temp_state
+                    + (clamp_index(z - 1, layers) * height + clamp_index(y, height)) * pitch + x0;
+            __global const float *temp_state_below1_down1 = temp_state
+                    + (clamp_index(z - 1, layers) * height + clamp_index(y + 1, height)) * pitch
+                    + x0;
+            __global const float *temp_state_below1_down2 = temp_state
+                    + (clamp_index(z - 1, layers) * height + clamp_index(y + 2, height)) * pitch
+                    + x0;
+            __global const float *temp_state_below1_down3 = temp_state
+                    + (clamp_index(z - 1, layers) * height + clamp_index(y + 3, height)) * pitch
+                    + x0;
+            const float *temp_state_up1 = &temp_state_rows[(y - 1 + 6) % 6][16];
+            const float *temp_state_level = &temp_state_rows[(y + 6) % 6][16];
+            const float *temp_state_down1 = &temp_state_rows[(y + 1 + 6) % 6][16];
+            const float *temp_state_down2 = &temp_state_rows[(y + 2 + 6) % 6][16];
+            const float *temp_state_down3 = &temp_state_rows[(y + 3 + 6) % 6][16];
+            const float *temp_state_down4 = &temp_state_rows[(y + 4 + 6) % 6][16];
+            __global const float *temp_state_above1_level = temp_state
+                    + (clamp_index(z + 1, layers) * height + clamp_index(y, height)) * pitch + x0;
+            __global const float *temp_state_above1_down1 = temp_state
+                    + (clamp_index(z + 1, layers) * height + clamp_index(y + 1, height)) * pitch
+                    + x0;
+            __global const float *temp_state_above1_down2 = temp_state
+                    + (clamp_index(z + 1, layers) * height + clamp_index(y + 2, height)) * pitch
+                    + x0;
+            __global const float *temp_state_above1_down3 = temp_state
+                    + (clamp_index(z + 1, layers) * height + clamp_index(y + 3, height)) * pitch
+                    + x0;
+            __global float *dst_line = dst + (z * height + y) * pitch + x0;
+            __global float *dst_down1 = dst + (z * height + min(y + 1, y1 - 1)) * pitch + x0;
+            __global float *dst_down2 = dst + (z * height + min(y + 2, y1 - 1)) * pitch + x0;
+            __global float *dst_down3 = dst + (z * height + min(y + 3, y1 - 1)) * pitch + x0;
+            for (int i = first; i < last; i += 16) {
+                const float16 entry1 = (float16)(gain_value[0]);
+                const float16 in_row_entry1 = (float16)(cx_value[0]);
+                const float16 in_layer_entry = (float16)(cy_value[0]);
+                const float16 entry2 = (float16)(cz_value[0]);
+                const float16 in_row_entry2 = (float16)(solid_cell4_value[0]);
+                const float16 product1 = entry2 * 80.0f;
+                const int16 is_higher = (uint16)(steps_left) > 0u;
+                const float16 in_row_product1 = in_row_entry1
+                        * SHIFTED(float16, temp_state_level + i - 16, 15);
+                const float16 in_row_partial1 = in_row_entry2 * LOAD(float16, temp_state_level + i)
+                        + in_row_product1;
+                const float16 product2 = entry2
+                        * (*(__global const float16 *)(temp_state_below1_level + i));
+                const float16 product3 = entry2
+                        * (*(__global const float16 *)(temp_state_above1_level + i));
+                const float16 product4 = entry1 * (*(__global const float16 *)(power_level + i));
+                const float16 in_row_product2 = in_row_entry1
+                        * SHIFTED(float16, temp_state_level + i, 1);
+                const float16 in_row1 = in_row_partial1 + in_row_product2;
+                const float16 in_row_product3 = in_row_entry1
+                        * SHIFTED(float16, temp_state_down1 + i - 16, 15);
+                const float16 in_row_partial2 = in_row_entry2 * LOAD(float16, temp_state_down1 + i)
+                        + in_row_product3;
+                const float16 in_layer_product1 = in_layer_entry
+                        * LOAD(float16, temp_state_down1 + i);
+                const float16 in_layer1 = in_row1 + in_layer_product1 + in_layer_entry
+                        * LOAD(float16, temp_state_up1 + i);
+                const float16 product5 = entry2
+                        * (*(__global const float16 *)(temp_state_below1_down1 + i));
+                const float16 product6 = entry2
+                        * (*(__global const float16 *)(temp_state_above1_down1 + i));
+                const float16 product7 = entry1 * (*(__global const float16 *)(power_down1 + i));
+                const float16 in_row_product4 = in_row_entry1
+                        * SHIFTED(float16, temp_state_down1 + i, 1);
+                const float16 in_row2 = in_row_partial2 + in_row_product4;
+                const float16 in_row_product5 = in_row_entry1
+                        * SHIFTED(float16, temp_state_down2 + i - 16, 15);
+                const float16 in_row_partial3 = in_row_entry2 * LOAD(float16, temp_state_down2 + i)
+                        + in_row_product5;
+                const float16 in_layer_product2 = in_layer_entry
+                        * LOAD(float16, temp_state_down2 + i);
+                const float16 in_layer2 = in_row2 + in_layer_product2 + in_layer_entry
+                        * LOAD(float16, temp_state_level + i);
+                const float16 product8 = entry2
+                        * (*(__global const float16 *)(temp_state_below1_down2 + i));
+                const float16 product9 = entry2
+                        * (*(__global const float16 *)(temp_state_above1_down2 + i));
+                const float16 product10 = entry1 * (*(__global const float16 *)(power_down2 + i));
+                const float16 sum1 = in_layer2 + product5 + product6 + product7 + product1;
+                const float16 in_row_product6 = in_row_entry1
+                        * SHIFTED(float16, temp_state_down2 + i, 1);
+                const float16 in_row3 = in_row_partial3 + in_row_product6;
+                const float16 in_row_product7 = in_row_entry1
+                        * SHIFTED(float16, temp_state_down3 + i - 16, 15);
+                const float16 in_row_partial4 = in_row_entry2 * LOAD(float16, temp_state_down3 + i)
+                        + in_row_product7;
+                const float16 in_layer_partial1 = in_row3 + in_layer_entry
+                        * LOAD(float16, temp_state_down3 + i);
+                const float16 in_layer3 = in_layer_partial1 + in_layer_product1;
+                const float16 product11 = entry2
+                        * (*(__global const float16 *)(temp_state_below1_down3 + i));
+                const float16 product12 = entry2
+                        * (*(__global const float16 *)(temp_state_above1_down3 + i));
+                const float16 product13 = entry1 * (*(__global const float16 *)(power_down3 + i));
+                const float16 sum2 = in_layer3 + product8 + product9 + product10 + product1;
+                const float16 in_row_product8 = in_row_entry1
+                        * SHIFTED(float16, temp_state_down3 + i, 1);
+                const float16 in_row4 = in_row_partial4 + in_row_product8;
+                const float16 in_layer_partial2 = in_row4 + in_layer_entry
+                        * LOAD(float16, temp_state_down4 + i);
+                const float16 in_layer4 = in_layer_partial2 + in_layer_product2;
+                const float16 sum3 = in_layer4 + product11 + product12 + product13 + product1;
+                STREAM((__global float16 *)(dst_down3 + i),
+                        is_higher ? sum3 : LOAD(float16, temp_state_down3 + i));
+                STREAM((__global float16 *)(dst_down2 + i),
+                        is_higher ? sum2 : LOAD(float16, temp_state_down2 + i));
+                STREAM((__global float16 *)(dst_down1 + i),
+                        is_higher ? sum1 : LOAD(float16, temp_state_down1 + i));
+                STREAM((__global float16 *)(dst_line + i),
+                        is_higher ? in_layer1 + product2 + product3 + product4 + product1
+                        : LOAD(float16, temp_state_level + i));
+                PREFETCH(power + (z * height + (y + 4)) * pitch + x0 + i);
+                PREFETCH(power + (z * height + (y + 5)) * pitch + x0 + i);
+                PREFETCH(power + (z * height + (y + 6)) * pitch + x0 + i);
+                PREFETCH(power + (z * height + (y + 7)) * pitch + x0 + i);
+                PREFETCH(temp_state + (clamp_index(z - 1, layers) * height + (y + 4)) * pitch + x0
+                        + i);
+                PREFETCH(temp_state + (clamp_index(z - 1, layers) * height + (y + 5)) * pitch + x0
+                        + i);
+                PREFETCH(temp_state + (clamp_index(z - 1, layers) * height + (y + 6)) * pitch + x0
+                        + i);
+                PREFETCH(temp_state + (clamp_index(z - 1, layers) * height + (y + 7)) * pitch + x0
+                        + i);
+                PREFETCH(temp_state + (z * height + (y + 5)) * pitch + x0 + i);
+                PREFETCH(temp_state + (z * height + (y + 6)) * pitch + x0 + i);
+                PREFETCH(temp_state + (z * height + (y + 7)) * pitch + x0 + i);
+                PREFETCH(temp_state + (z * height + (y + 8)) * pitch + x0 + i);
+                PREFETCH(temp_state + (clamp_index(z + 1, layers) * height + (y + 4)) * pitch + x0
+                        + i);
+                PREFETCH(temp_state + (clamp_index(z + 1, layers) * height + (y + 5)) * pitch + x0
+                        + i);
+                PREFETCH(temp_state + (clamp_index(z + 1, layers) * height + (y + 6)) * pitch + x0
+                        + i);
+                PREFETCH(temp_state + (clamp_index(z + 1, layers) * height + (y + 7)) * pitch + x0
+                        + i);
+            }
+        }
+    }
+    #ifdef END_STREAMS
+    END_STREAMS;
+    #endif
+}
+
 // Stages: diffuse3d. A work-group computes 4096 x 64 pixels.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void hotspot3d(__global const float *restrict power, __global const float *restrict temp_state,
@@ -115,115 +317,6 @@ void hotspot3d(__global const float *restrict power, __global const float *restr
         const uint steps_left, const int width, const int height, const int pitch, const int layers)
 {
     const int z = get_global_id(2);
-    const float gain_value[1] = { *gain };
-    const float cx_value[1] = { *cx };
-    const float cy_value[1] = { *cy };
-    const float cz_value[1] = { *cz };
-    const float solid_cell4_value[1] = { *solid_cell4 };
-    const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
-    const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    const bool is_large = pitch * height * layers >= 4194304;
-    float temp_state_rows[3][4128] __attribute__((aligned(sizeof(float16))));
-
-    for (int t = y0 - 2; t < y1; t++) {
-        // Load temp_state.
-        {
-            const int y = t + 1;
-            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 1, width) - x0;
-            float *temp_state_line = &temp_state_rows[(y + 3) % 3][16];
-            __global const float *line = temp_state + (z * height + clamp_index(y, height)) * pitch;
-            for (int i = first; i < last; i += 16) {
-                __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
-                *(float16 *)(temp_state_line + i) = pixels[0];
-            }
-            for (int x = max(x0 - 1, -1); x < 0; x++) {
-                temp_state_line[x - x0] = line[clamp_index(x, width)];
-            }
-            for (int x = width; x < min(x1 + 1, width + 1); x++) {
-                temp_state_line[x - x0] = line[clamp_index(x, width)];
-            }
-        }
-
-        // diffuse3d
-        if (t >= y0) {
-            const int y = t;
-            const int first = 0, last = x1 - x0;
-            const float *temp_state_up1 = &temp_state_rows[(y - 1 + 3) % 3][16];
-            const float *temp_state_level = &temp_state_rows[(y + 3) % 3][16];
-            const float *temp_state_down1 = &temp_state_rows[(y + 1 + 3) % 3][16];
-            const int inner_end = steps_left < 1 ? first : last;
-            for (int i = first; i < last; i += 16) {
-                for (; i < inner_end; i += 16) {
-                    const float16 in_row_entry = (float16)(cx_value[0]);
-                    const float16 in_layer_entry = (float16)(cy_value[0]);
-                    const float16 entry = (float16)(cz_value[0]);
-                    const float16 in_row_product1 = (float16)(solid_cell4_value[0])
-                            * LOAD(float16, temp_state_level + i);
-                    const float16 in_row_product2 = in_row_entry
-                            * SHIFTED(float16, temp_state_level + i - 16, 15);
-                    const float16 in_row_product3 = in_row_entry
-                            * SHIFTED(float16, temp_state_level + i, 1);
-                    const float16 in_row = in_row_product1 + in_row_product2 + in_row_product3;
-                    const float16 in_layer_partial = in_row + in_layer_entry
-                            * LOAD(float16, temp_state_down1 + i);
-                    const float16 in_layer = in_layer_partial + in_layer_entry
-                            * LOAD(float16, temp_state_up1 + i);
-                    const float16 product1 = entry
-                            * (*(__global const float16 *)(temp_state
-                            + (clamp_index(z - 1, layers) * height + y) * pitch + x0 + i));
-                    const float16 product2 = entry
-                            * (*(__global const float16 *)(temp_state
-                            + (clamp_index(z + 1, layers) * height + y) * pitch + x0 + i));
-                    const float16 product3 = (float16)(gain_value[0])
-                            * (*(__global const float16 *)(power + (z * height + y) * pitch + x0
-                            + i));
-                    PREFETCH(power + (z * height + min(t + 1, height - 1)) * pitch + x0 + i);
-                    PREFETCH(temp_state + (clamp_index(z - 1, layers) * height
-                            + min(t + 1, height - 1)) * pitch + x0 + i);
-                    PREFETCH(temp_state + (z * height + min(t + 2, height - 1)) * pitch + x0 + i);
-                    PREFETCH(temp_state + (clamp_index(z + 1, layers) * height
-                            + min(t + 1, height - 1)) * pitch + x0 + i);
-                    STREAM((__global float16 *)(dst + (z * height + y) * pitch + x0 + i),
-                            in_layer + product1 + product2 + product3 + entry * 80.0f);
-                }
-                if (i < last) {
-                    const float16 in_row_entry = (float16)(cx_value[0]);
-                    const float16 in_layer_entry = (float16)(cy_value[0]);
-                    const float16 entry = (float16)(cz_value[0]);
-                    const float16 in_row_product1 = (float16)(solid_cell4_value[0])
-                            * LOAD(float16, temp_state_level + i);
-                    const float16 in_row_product2 = in_row_entry
-                            * SHIFTED(float16, temp_state_level + i - 16, 15);
-                    const float16 in_row_product3 = in_row_entry
-                            * SHIFTED(float16, temp_state_level + i, 1);
-                    const float16 in_row = in_row_product1 + in_row_product2 + in_row_product3;
-                    const float16 in_layer_partial = in_row + in_layer_entry
-                            * LOAD(float16, temp_state_down1 + i);
-                    const float16 in_layer = in_layer_partial + in_layer_entry
-                            * LOAD(float16, temp_state_up1 + i);
-                    const float16 product1 = entry
-                            * (*(__global const float16 *)(temp_state
-                            + (clamp_index(z - 1, layers) * height + y) * pitch + x0 + i));
-                    const float16 product2 = entry
-                            * (*(__global const float16 *)(temp_state
-                            + (clamp_index(z + 1, layers) * height + y) * pitch + x0 + i));
-                    const float16 product3 = (float16)(gain_value[0])
-                            * (*(__global const float16 *)(power + (z * height + y) * pitch + x0
-                            + i));
-                    const float16 sum = in_layer + product1 + product2 + product3 + entry * 80.0f;
-                    PREFETCH(power + (z * height + min(t + 1, height - 1)) * pitch + x0 + i);
-                    PREFETCH(temp_state + (clamp_index(z - 1, layers) * height
-                            + min(t + 1, height - 1)) * pitch + x0 + i);
-                    PREFETCH(temp_state + (z * height + min(t + 2, height - 1)) * pitch + x0 + i);
-                    PREFETCH(temp_state + (clamp_index(z + 1, layers) * height
-                            + min(t + 1, height - 1)) * pitch + x0 + i);
-                    STREAM((__global float16 *)(dst + (z * height + y) * pitch + x0 + i),
-                            (uint16)(steps_left) > 0u ? sum : LOAD(float16, temp_state_level + i));
-                }
-            }
-        }
-    }
-    #ifdef END_STREAMS
-    END_STREAMS;
-    #endif
+    hotspot3d_block(get_global_id(0) * 4096, get_global_id(1) * 64, z, power, temp_state, gain, cx,
+            cy, cz, solid_cell4, dst, steps_left, width, height, pitch, layers);
 }

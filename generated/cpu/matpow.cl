@@ -13,6 +13,16 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// PoCL compiles a kernel's own code three times, and a function that it calls once. The second
+// attribute keeps the compiler from halving its vectors.
+#if defined(__clang__) && defined(__x86_64__)
+#define OUTLINE static __attribute__((noinline, min_vector_width(512)))
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define OUTLINE INLINE
+#define SCALAR_LOOP
+#endif
+
 // A frame that is too large for the caches is stored past them, which spares reading it first.
 // The empty statement keeps a compiler from merging the two kinds of store.
 #if defined(__clang__) && defined(__x86_64__)
@@ -68,7 +78,15 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
             next_right[i] = a[min(row, depth - 1) * pitch + min(quad, pitch - 1)];
         }
 
-        if (next > 0 && next <= depth) {
+        #ifdef __AMDGCN__
+        // Unrolled, the steps would load so far ahead that they took every register.
+        const bool unrolls = false;
+        const int rolled = min(16, depth + 16 - next);
+        #else
+        const bool unrolls = next <= depth;
+        const int rolled = depth % 16;
+        #endif
+        if (next > 0 && unrolls) {
             #pragma unroll
             for (int k = 0; k < 16; k++) {
                 float of_left[4];
@@ -99,7 +117,7 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
             }
         } else if (next > 0) {
             #pragma unroll 1
-            for (int k = 0; k < depth % 16; k++) {
+            for (int k = 0; k < rolled; k++) {
                 float of_left[4];
                 float of_right[16];
                 {
@@ -159,41 +177,42 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
     }
 }
 
-// Stages: copy. A work-group computes 4096 x 64 pixels.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void matpow(__global const float *restrict a_state, __global const float *restrict contract,
-        __global float *restrict dst, const uint steps_left, const int width, const int height,
-        const int pitch)
+OUTLINE void matpow_block(const int x0, const int y0, __global const float *restrict a_state,
+        __global const float *restrict contract, __global float *restrict dst,
+        const uint steps_left, const int width, const int height, const int pitch)
 {
-    const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
-    const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    const bool is_large = pitch * height >= 4194304;
+    const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 1747626;
 
     for (int t = y0; t < y1; t++) {
         // copy
         {
             const int y = t;
             const int first = 0, last = x1 - x0;
-            const int inner_end = steps_left < 1 ? first : last;
+            __global const float *a_state_level = a_state + y * pitch + x0;
+            __global const float *contract_level = contract + y * pitch + x0;
+            __global float *dst_line = dst + y * pitch + x0;
             for (int i = first; i < last; i += 16) {
-                for (; i < inner_end; i += 16) {
-                    PREFETCH(a_state + min(t + 1, height - 1) * pitch + x0 + i);
-                    PREFETCH(contract + min(t + 1, height - 1) * pitch + x0 + i);
-                    STREAM((__global float16 *)(dst + y * pitch + x0 + i),
-                            (*(__global const float16 *)(contract + y * pitch + x0 + i)));
-                }
-                if (i < last) {
-                    PREFETCH(a_state + min(t + 1, height - 1) * pitch + x0 + i);
-                    PREFETCH(contract + min(t + 1, height - 1) * pitch + x0 + i);
-                    STREAM((__global float16 *)(dst + y * pitch + x0 + i),
-                            (uint16)(steps_left) > 0u
-                            ? (*(__global const float16 *)(contract + y * pitch + x0 + i))
-                            : (*(__global const float16 *)(a_state + y * pitch + x0 + i)));
-                }
+                STREAM((__global float16 *)(dst_line + i),
+                        (uint16)(steps_left) > 0u
+                        ? (*(__global const float16 *)(contract_level + i))
+                        : (*(__global const float16 *)(a_state_level + i)));
+                PREFETCH(a_state + (y + 1) * pitch + x0 + i);
+                PREFETCH(contract + (y + 1) * pitch + x0 + i);
             }
         }
     }
     #ifdef END_STREAMS
     END_STREAMS;
     #endif
+}
+
+// Stages: copy. A work-group computes 4096 x 64 pixels.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void matpow(__global const float *restrict a_state, __global const float *restrict contract,
+        __global float *restrict dst, const uint steps_left, const int width, const int height,
+        const int pitch)
+{
+    matpow_block(get_global_id(0) * 4096, get_global_id(1) * 64, a_state, contract, dst, steps_left,
+            width, height, pitch);
 }

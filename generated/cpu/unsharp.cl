@@ -2,7 +2,7 @@
 //
 //   rows = 64
 //   strategy = block
-//   vector = 8
+//   vector = 64
 //   work_group = 1x1
 
 #define INLINE static inline __attribute__((always_inline))
@@ -15,6 +15,56 @@
 #define CONVERT(type, vector) __builtin_convertvector(vector, type)
 #else
 #define CONVERT(type, vector) convert_##type(vector)
+#endif
+
+// OpenCL's vectors end at 16 lanes, and a cache line holds 32 of 16 bits or 64 of 8.
+#if __clang_major__ >= 14 && (defined(__AVX2__) || defined(__ARM_NEON))
+#define WIDE_VECTORS
+typedef char char32 __attribute__((ext_vector_type(32)));
+#define as_char32(vector) __builtin_astype(vector, char32)
+typedef uchar uchar32 __attribute__((ext_vector_type(32)));
+#define as_uchar32(vector) __builtin_astype(vector, uchar32)
+typedef short short32 __attribute__((ext_vector_type(32)));
+#define as_short32(vector) __builtin_astype(vector, short32)
+typedef ushort ushort32 __attribute__((ext_vector_type(32)));
+#define as_ushort32(vector) __builtin_astype(vector, ushort32)
+typedef int int32 __attribute__((ext_vector_type(32)));
+#define as_int32(vector) __builtin_astype(vector, int32)
+typedef uint uint32 __attribute__((ext_vector_type(32)));
+#define as_uint32(vector) __builtin_astype(vector, uint32)
+typedef char char64 __attribute__((ext_vector_type(64)));
+#define as_char64(vector) __builtin_astype(vector, char64)
+typedef uchar uchar64 __attribute__((ext_vector_type(64)));
+#define as_uchar64(vector) __builtin_astype(vector, uchar64)
+typedef short short64 __attribute__((ext_vector_type(64)));
+#define as_short64(vector) __builtin_astype(vector, short64)
+typedef ushort ushort64 __attribute__((ext_vector_type(64)));
+#define as_ushort64(vector) __builtin_astype(vector, ushort64)
+typedef int int64 __attribute__((ext_vector_type(64)));
+#define as_int64(vector) __builtin_astype(vector, int64)
+typedef uint uint64 __attribute__((ext_vector_type(64)));
+#define as_uint64(vector) __builtin_astype(vector, uint64)
+#define MIN __builtin_elementwise_min
+#define MAX __builtin_elementwise_max
+#endif
+
+// PoCL compiles a kernel's own code three times, and a function that it calls once. The second
+// attribute keeps the compiler from halving its vectors.
+#if defined(__clang__) && defined(__x86_64__)
+#define OUTLINE static __attribute__((noinline, min_vector_width(512)))
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define OUTLINE INLINE
+#define SCALAR_LOOP
+#endif
+
+// A frame that is too large for the caches is stored past them, which spares reading it first.
+// The empty statement keeps a compiler from merging the two kinds of store.
+#if defined(__clang__) && defined(__x86_64__)
+#define STREAM(address, value) if (is_large) { __builtin_nontemporal_store(value, address); __asm__ volatile(""); } else *(address) = value
+#define END_STREAMS __builtin_ia32_sfence()
+#else
+#define STREAM(address, value) *(address) = value
 #endif
 
 // OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
@@ -32,74 +82,215 @@ INLINE int clamp_index(const int i, const int n)
     return min(max(i, 0), n - 1);
 }
 
+OUTLINE void unsharp_block(const int x0, const int y0, __global const uchar *restrict src,
+        __global uchar *restrict dst, const int width, const int height, const int pitch)
+{
+    const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 6291456;
+    uchar src_rows[6][4224] __attribute__((aligned(64)));
+
+    for (int t = y0 - 4; t < y1; t += 4) {
+        // Load src.
+        SCALAR_LOOP for (int y = max(t + 1, y0 - 1); y < t + 1 + 4; y++) {
+            const int first = max(x0 - 64, 0) - x0, last = min(x1 + 1, width) - x0;
+            uchar *src_row = &src_rows[(y + 6) % 6][64];
+            __global const uchar *line = src + clamp_index(y, height) * pitch;
+            for (int i = first; i < last; i += 64) {
+                __global const uint16 *pixels = (__global const uint16 *)(line + x0 + i);
+                *(uint16 *)(src_row + i) = pixels[0];
+            }
+            SCALAR_LOOP for (int x = max(x0 - 1, -1); x < 0; x++) {
+                src_row[x - x0] = line[clamp_index(x, width)];
+            }
+            SCALAR_LOOP for (int x = width; x < min(x1 + 1, width + 1); x++) {
+                src_row[x - x0] = line[clamp_index(x, width)];
+            }
+        }
+
+        // blur, sharpen
+        if (t >= y0 - 3) {
+            const int y = t;
+            const int first = 0, last = x1 - x0;
+            const uchar *src_up1 = &src_rows[(y - 1 + 6) % 6][64];
+            const uchar *src_level = &src_rows[(y + 6) % 6][64];
+            const uchar *src_down1 = &src_rows[(y + 1 + 6) % 6][64];
+            const uchar *src_down2 = &src_rows[(y + 2 + 6) % 6][64];
+            const uchar *src_down3 = &src_rows[(y + 3 + 6) % 6][64];
+            const uchar *src_down4 = &src_rows[(y + 4 + 6) % 6][64];
+            __global uchar *dst_line = dst + y * pitch + x0;
+            __global uchar *dst_down1 = dst + min(y + 1, y1 - 1) * pitch + x0;
+            __global uchar *dst_down2 = dst + min(y + 2, y1 - 1) * pitch + x0;
+            __global uchar *dst_down3 = dst + min(y + 3, y1 - 1) * pitch + x0;
+            #ifdef WIDE_VECTORS
+            for (int i = first; i < last; i += 32) {
+                // blur
+                uchar32 blur_pixel1;
+                uchar32 blur_pixel2;
+                uchar32 blur_pixel3;
+                uchar32 blur_pixel4;
+                {
+                    const ushort32 sum1 = CONVERT(ushort32, LOAD(uchar32, src_up1 + i - 1));
+                    const ushort32 pixel_up1 = CONVERT(ushort32, LOAD(uchar32, src_up1 + i));
+                    const ushort32 pixel_up1_right1 = CONVERT(ushort32,
+                            LOAD(uchar32, src_up1 + i + 1));
+                    const ushort32 sum2 = CONVERT(ushort32, LOAD(uchar32, src_level + i - 1));
+                    const ushort32 pixel_centre = CONVERT(ushort32, LOAD(uchar32, src_level + i));
+                    const ushort32 pixel_right1 = CONVERT(ushort32,
+                            LOAD(uchar32, src_level + i + 1));
+                    const ushort32 sum3 = CONVERT(ushort32, LOAD(uchar32, src_down1 + i - 1));
+                    const ushort32 pixel_down1 = CONVERT(ushort32, LOAD(uchar32, src_down1 + i));
+                    const ushort32 pixel_down1_right1 = CONVERT(ushort32,
+                            LOAD(uchar32, src_down1 + i + 1));
+                    const ushort32 partial1 = sum2 + sum3 + (pixel_centre + pixel_down1)
+                            + (pixel_right1 + pixel_down1_right1);
+                    const ushort32 quotient1 = (sum1 + pixel_up1
+                            + (pixel_up1_right1 + partial1)) / (ushort32)(9);
+                    const ushort32 sum4 = CONVERT(ushort32, LOAD(uchar32, src_down2 + i - 1));
+                    const ushort32 pixel_down2 = CONVERT(ushort32, LOAD(uchar32, src_down2 + i));
+                    const ushort32 sum5 = sum4 + pixel_down2;
+                    const ushort32 pixel_down2_right1 = CONVERT(ushort32,
+                            LOAD(uchar32, src_down2 + i + 1));
+                    const ushort32 pixel_down3_left1 = CONVERT(ushort32,
+                            LOAD(uchar32, src_down3 + i - 1));
+                    const ushort32 pixel_down3 = CONVERT(ushort32, LOAD(uchar32, src_down3 + i));
+                    const ushort32 pixel_down3_right1 = CONVERT(ushort32,
+                            LOAD(uchar32, src_down3 + i + 1));
+                    const ushort32 partial2 = sum5 + (pixel_down2_right1 + pixel_down3_left1)
+                            + (pixel_down3 + pixel_down3_right1);
+                    const ushort32 quotient2 = (sum3 + pixel_down1
+                            + (pixel_down1_right1 + partial2)) / (ushort32)(9);
+                    const ushort32 pixel_down4_left1 = CONVERT(ushort32,
+                            LOAD(uchar32, src_down4 + i - 1));
+                    const ushort32 pixel_down4 = CONVERT(ushort32, LOAD(uchar32, src_down4 + i));
+                    const ushort32 pixel_down4_right1 = CONVERT(ushort32,
+                            LOAD(uchar32, src_down4 + i + 1));
+                    const ushort32 quotient3 = (pixel_down4_left1 + pixel_down4
+                            + (pixel_down4_right1 + partial2)) / (ushort32)(9);
+                    blur_pixel1 = CONVERT(uchar32, quotient1);
+                    blur_pixel2 = CONVERT(uchar32,
+                            (sum5 + (pixel_down2_right1 + partial1)) / (ushort32)(9));
+                    blur_pixel3 = CONVERT(uchar32, quotient2);
+                    blur_pixel4 = CONVERT(uchar32, quotient3);
+                }
+                // sharpen
+                {
+                    const short32 pixel_centre = CONVERT(short32, LOAD(uchar32, src_level + i));
+                    const short32 difference1 = (short32)(2) * pixel_centre
+                            - CONVERT(short32, blur_pixel1);
+                    const short32 least1 = MIN(MAX(difference1, (short32)(0)), (short32)(255));
+                    const short32 pixel_down1 = CONVERT(short32, LOAD(uchar32, src_down1 + i));
+                    const short32 difference2 = (short32)(2) * pixel_down1
+                            - CONVERT(short32, blur_pixel2);
+                    const short32 least2 = MIN(MAX(difference2, (short32)(0)), (short32)(255));
+                    const short32 pixel_down2 = CONVERT(short32, LOAD(uchar32, src_down2 + i));
+                    const short32 difference3 = (short32)(2) * pixel_down2
+                            - CONVERT(short32, blur_pixel3);
+                    const short32 least3 = MIN(MAX(difference3, (short32)(0)), (short32)(255));
+                    const short32 pixel_down3 = CONVERT(short32, LOAD(uchar32, src_down3 + i));
+                    const short32 difference4 = (short32)(2) * pixel_down3
+                            - CONVERT(short32, blur_pixel4);
+                    const short32 least4 = MIN(MAX(difference4, (short32)(0)), (short32)(255));
+                    STREAM((__global uchar32 *)(dst_down3 + i), CONVERT(uchar32, least4));
+                    STREAM((__global uchar32 *)(dst_down2 + i), CONVERT(uchar32, least3));
+                    STREAM((__global uchar32 *)(dst_down1 + i), CONVERT(uchar32, least2));
+                    STREAM((__global uchar32 *)(dst_line + i), CONVERT(uchar32, least1));
+                }
+                PREFETCH(src + (y + 5) * pitch + x0 + i);
+                PREFETCH(src + (y + 6) * pitch + x0 + i);
+                PREFETCH(src + (y + 7) * pitch + x0 + i);
+                PREFETCH(src + (y + 8) * pitch + x0 + i);
+            }
+            #else
+            for (int i = first; i < last; i += 16) {
+                // blur
+                uchar16 blur_pixel1;
+                uchar16 blur_pixel2;
+                uchar16 blur_pixel3;
+                uchar16 blur_pixel4;
+                {
+                    const ushort16 sum1 = CONVERT(ushort16, LOAD(uchar16, src_up1 + i - 1));
+                    const ushort16 pixel_up1 = CONVERT(ushort16, LOAD(uchar16, src_up1 + i));
+                    const ushort16 pixel_up1_right1 = CONVERT(ushort16,
+                            LOAD(uchar16, src_up1 + i + 1));
+                    const ushort16 sum2 = CONVERT(ushort16, LOAD(uchar16, src_level + i - 1));
+                    const ushort16 pixel_centre = CONVERT(ushort16, LOAD(uchar16, src_level + i));
+                    const ushort16 pixel_right1 = CONVERT(ushort16,
+                            LOAD(uchar16, src_level + i + 1));
+                    const ushort16 sum3 = CONVERT(ushort16, LOAD(uchar16, src_down1 + i - 1));
+                    const ushort16 pixel_down1 = CONVERT(ushort16, LOAD(uchar16, src_down1 + i));
+                    const ushort16 pixel_down1_right1 = CONVERT(ushort16,
+                            LOAD(uchar16, src_down1 + i + 1));
+                    const ushort16 partial1 = sum2 + sum3 + (pixel_centre + pixel_down1)
+                            + (pixel_right1 + pixel_down1_right1);
+                    const ushort16 quotient1 = (sum1 + pixel_up1
+                            + (pixel_up1_right1 + partial1)) / (ushort16)(9);
+                    const ushort16 sum4 = CONVERT(ushort16, LOAD(uchar16, src_down2 + i - 1));
+                    const ushort16 pixel_down2 = CONVERT(ushort16, LOAD(uchar16, src_down2 + i));
+                    const ushort16 sum5 = sum4 + pixel_down2;
+                    const ushort16 pixel_down2_right1 = CONVERT(ushort16,
+                            LOAD(uchar16, src_down2 + i + 1));
+                    const ushort16 pixel_down3_left1 = CONVERT(ushort16,
+                            LOAD(uchar16, src_down3 + i - 1));
+                    const ushort16 pixel_down3 = CONVERT(ushort16, LOAD(uchar16, src_down3 + i));
+                    const ushort16 pixel_down3_right1 = CONVERT(ushort16,
+                            LOAD(uchar16, src_down3 + i + 1));
+                    const ushort16 partial2 = sum5 + (pixel_down2_right1 + pixel_down3_left1)
+                            + (pixel_down3 + pixel_down3_right1);
+                    const ushort16 quotient2 = (sum3 + pixel_down1
+                            + (pixel_down1_right1 + partial2)) / (ushort16)(9);
+                    const ushort16 pixel_down4_left1 = CONVERT(ushort16,
+                            LOAD(uchar16, src_down4 + i - 1));
+                    const ushort16 pixel_down4 = CONVERT(ushort16, LOAD(uchar16, src_down4 + i));
+                    const ushort16 pixel_down4_right1 = CONVERT(ushort16,
+                            LOAD(uchar16, src_down4 + i + 1));
+                    const ushort16 quotient3 = (pixel_down4_left1 + pixel_down4
+                            + (pixel_down4_right1 + partial2)) / (ushort16)(9);
+                    blur_pixel1 = CONVERT(uchar16, quotient1);
+                    blur_pixel2 = CONVERT(uchar16,
+                            (sum5 + (pixel_down2_right1 + partial1)) / (ushort16)(9));
+                    blur_pixel3 = CONVERT(uchar16, quotient2);
+                    blur_pixel4 = CONVERT(uchar16, quotient3);
+                }
+                // sharpen
+                {
+                    const short16 pixel_centre = CONVERT(short16, LOAD(uchar16, src_level + i));
+                    const short16 difference1 = (short16)(2) * pixel_centre
+                            - CONVERT(short16, blur_pixel1);
+                    const short16 least1 = min(max(difference1, (short16)(0)), (short16)(255));
+                    const short16 pixel_down1 = CONVERT(short16, LOAD(uchar16, src_down1 + i));
+                    const short16 difference2 = (short16)(2) * pixel_down1
+                            - CONVERT(short16, blur_pixel2);
+                    const short16 least2 = min(max(difference2, (short16)(0)), (short16)(255));
+                    const short16 pixel_down2 = CONVERT(short16, LOAD(uchar16, src_down2 + i));
+                    const short16 difference3 = (short16)(2) * pixel_down2
+                            - CONVERT(short16, blur_pixel3);
+                    const short16 least3 = min(max(difference3, (short16)(0)), (short16)(255));
+                    const short16 pixel_down3 = CONVERT(short16, LOAD(uchar16, src_down3 + i));
+                    const short16 difference4 = (short16)(2) * pixel_down3
+                            - CONVERT(short16, blur_pixel4);
+                    const short16 least4 = min(max(difference4, (short16)(0)), (short16)(255));
+                    STREAM((__global uchar16 *)(dst_down3 + i), CONVERT(uchar16, least4));
+                    STREAM((__global uchar16 *)(dst_down2 + i), CONVERT(uchar16, least3));
+                    STREAM((__global uchar16 *)(dst_down1 + i), CONVERT(uchar16, least2));
+                    STREAM((__global uchar16 *)(dst_line + i), CONVERT(uchar16, least1));
+                }
+                PREFETCH(src + (y + 5) * pitch + x0 + i);
+                PREFETCH(src + (y + 6) * pitch + x0 + i);
+                PREFETCH(src + (y + 7) * pitch + x0 + i);
+                PREFETCH(src + (y + 8) * pitch + x0 + i);
+            }
+            #endif
+        }
+    }
+    #ifdef END_STREAMS
+    END_STREAMS;
+    #endif
+}
+
 // Stages: blur, sharpen. A work-group computes 4096 x 64 pixels.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void unsharp(__global const uchar *restrict src, __global uchar *restrict dst, const int width,
         const int height, const int pitch)
 {
-    const int x0 = get_global_id(0) * 4096, x1 = min(x0 + 4096, width);
-    const int y0 = get_global_id(1) * 64, y1 = min(y0 + 64, height);
-    uchar src_rows[3][4112] __attribute__((aligned(sizeof(uchar8))));
-    uchar blur_rows[1][4112] __attribute__((aligned(sizeof(uchar8))));
-
-    for (int t = y0 - 2; t < y1; t++) {
-        // Load src.
-        {
-            const int y = t + 1;
-            const int first = max(x0 - 8, 0) - x0, last = min(x1 + 1, width) - x0;
-            uchar *src_line = &src_rows[(y + 3) % 3][8];
-            __global const uchar *line = src + clamp_index(y, height) * pitch;
-            for (int i = first; i < last; i += 8) {
-                __global const uchar8 *pixels = (__global const uchar8 *)(line + x0 + i);
-                *(uchar8 *)(src_line + i) = pixels[0];
-            }
-            for (int x = max(x0 - 1, -1); x < 0; x++) {
-                src_line[x - x0] = line[clamp_index(x, width)];
-            }
-            for (int x = width; x < min(x1 + 1, width + 1); x++) {
-                src_line[x - x0] = line[clamp_index(x, width)];
-            }
-        }
-
-        // blur
-        if (t >= y0) {
-            const int y = t;
-            const int first = 0, last = x1 - x0;
-            uchar *blur_line = &blur_rows[0][8];
-            const uchar *src_up1 = &src_rows[(y - 1 + 3) % 3][8];
-            const uchar *src_level = &src_rows[(y + 3) % 3][8];
-            const uchar *src_down1 = &src_rows[(y + 1 + 3) % 3][8];
-            for (int i = first; i < last; i += 8) {
-                const ushort8 sum1 = CONVERT(ushort8, LOAD(uchar8, src_up1 + i - 1));
-                const ushort8 sum2 = sum1 + CONVERT(ushort8, LOAD(uchar8, src_up1 + i));
-                const ushort8 pixel_up1_right1 = CONVERT(ushort8, LOAD(uchar8, src_up1 + i + 1));
-                const ushort8 pixel_left1 = CONVERT(ushort8, LOAD(uchar8, src_level + i - 1));
-                const ushort8 pixel_centre = CONVERT(ushort8, LOAD(uchar8, src_level + i));
-                const ushort8 pixel_right1 = CONVERT(ushort8, LOAD(uchar8, src_level + i + 1));
-                const ushort8 pixel_down1_left1 = CONVERT(ushort8, LOAD(uchar8, src_down1 + i - 1));
-                const ushort8 sum3 = sum2 + pixel_up1_right1 + pixel_left1 + pixel_centre
-                        + pixel_right1 + pixel_down1_left1;
-                const ushort8 pixel_down1 = CONVERT(ushort8, LOAD(uchar8, src_down1 + i));
-                const ushort8 pixel_down1_right1 = CONVERT(ushort8,
-                        LOAD(uchar8, src_down1 + i + 1));
-                PREFETCH(src + min(t + 2, height - 1) * pitch + x0 + i);
-                *(uchar8 *)(blur_line + i) = CONVERT(uchar8,
-                        (sum3 + pixel_down1 + pixel_down1_right1) / (ushort8)(9));
-            }
-        }
-
-        // sharpen
-        if (t >= y0) {
-            const int y = t;
-            const int first = 0, last = x1 - x0;
-            const uchar *src_level = &src_rows[(y + 3) % 3][8];
-            const uchar *blur_level = &blur_rows[0][8];
-            for (int i = first; i < last; i += 8) {
-                const short8 product = (short8)(2) * CONVERT(short8, LOAD(uchar8, src_level + i));
-                const short8 input_i16 = CONVERT(short8, LOAD(uchar8, blur_level + i));
-                const short8 least = min(max(product - input_i16, (short8)(0)), (short8)(255));
-                *(__global uchar8 *)(dst + y * pitch + x0 + i) = CONVERT(uchar8, least);
-            }
-        }
-    }
+    unsharp_block(get_global_id(0) * 4096, get_global_id(1) * 64, src, dst, width, height, pitch);
 }

@@ -2,28 +2,28 @@
 //
 //   bin.rows = 4
 //   bin.vector = 4
-//   blur.rows = 32
+//   blur.rows = 64
 //   blur.vector = 4
-//   blur_10.rows = 32
+//   blur_10.rows = 64
 //   blur_10.vector = 2
-//   blur_2.rows = 32
+//   blur_2.rows = 64
 //   blur_2.vector = 4
-//   blur_3.rows = 32
+//   blur_3.rows = 64
 //   blur_3.vector = 4
-//   blur_4.rows = 32
+//   blur_4.rows = 64
 //   blur_4.vector = 4
-//   blur_5.rows = 32
+//   blur_5.rows = 64
 //   blur_5.vector = 4
-//   blur_6.rows = 32
+//   blur_6.rows = 64
 //   blur_6.vector = 4
-//   blur_7.rows = 32
-//   blur_7.vector = 4
-//   blur_8.rows = 32
-//   blur_8.vector = 4
-//   blur_9.rows = 32
-//   blur_9.vector = 4
+//   blur_7.rows = 64
+//   blur_7.vector = 2
+//   blur_8.rows = 64
+//   blur_8.vector = 2
+//   blur_9.rows = 64
+//   blur_9.vector = 2
 //   capacity = 65536
-//   compact.rows = 32
+//   compact.rows = 64
 //   compact.vector = 2
 //   compact_2.rows = 4
 //   compact_2.vector = 4
@@ -33,8 +33,8 @@
 //   compact_4.vector = 4
 //   conductivity.rows = 32
 //   conductivity.vector = 4
-//   conductivity_2.rows = 32
-//   conductivity_2.vector = 4
+//   conductivity_2.rows = 64
+//   conductivity_2.vector = 2
 //   contrast = absent
 //   diffuse.rows = 32
 //   diffuse.vector = 4
@@ -42,13 +42,13 @@
 //   diffuse_2.vector = 4
 //   diffuse_3.rows = 32
 //   diffuse_3.vector = 4
-//   diffuse_4.rows = 32
-//   diffuse_4.vector = 4
-//   diffuse_5.rows = 32
-//   diffuse_5.vector = 4
-//   diffuse_6.rows = 32
-//   diffuse_6.vector = 4
-//   float_bits.rows = 32
+//   diffuse_4.rows = 64
+//   diffuse_4.vector = 2
+//   diffuse_5.rows = 64
+//   diffuse_5.vector = 2
+//   diffuse_6.rows = 64
+//   diffuse_6.vector = 2
+//   float_bits.rows = 64
 //   float_bits.vector = 2
 //   float_bits_2.rows = 4
 //   float_bits_2.vector = 4
@@ -59,23 +59,23 @@
 //   frac_bits = 14
 //   hessian.rows = 32
 //   hessian.vector = 4
-//   hessian_2.rows = 32
+//   hessian_2.rows = 64
 //   hessian_2.vector = 2
-//   hessian_3.rows = 32
+//   hessian_3.rows = 64
 //   hessian_3.vector = 2
-//   hessian_4.rows = 32
+//   hessian_4.rows = 8
 //   hessian_4.vector = 2
 //   histogram.rows = 4
 //   histogram.vector = 4
-//   magnitude.rows = 32
+//   magnitude.rows = 64
 //   magnitude.vector = 4
 //   math = exact
-//   max.rows = 32
+//   max.rows = 64
 //   max.vector = 4
-//   normalise.rows = 32
+//   normalise.rows = 64
 //   normalise.vector = 4
 //   octaves = 1
-//   peak.rows = 32
+//   peak.rows = 64
 //   peak.vector = 2
 //   peak_2.rows = 4
 //   peak_2.vector = 4
@@ -87,12 +87,12 @@
 //   reuse_contrast = false
 //   slopes.rows = 32
 //   slopes.vector = 4
-//   slopes_2.rows = 32
+//   slopes_2.rows = 64
 //   slopes_2.vector = 2
-//   slopes_3.rows = 32
+//   slopes_3.rows = 64
 //   slopes_3.vector = 2
-//   slopes_4.rows = 32
-//   slopes_4.vector = 2
+//   slopes_4.rows = 8
+//   slopes_4.vector = 4
 //   strategy = slide
 //   work_group = 32x4
 
@@ -150,6 +150,24 @@ INLINE uint borrow(const uint *words, const int i, const int distance, __local u
 }
 #endif
 
+// Four of the eight bytes of two words. Each hexadecimal digit of `order` numbers one.
+INLINE uint permute(const uint low, const uint high, const uint order)
+{
+    #ifdef __NV_CL_C_VERSION
+    uint word;
+    __asm__("prmt.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(order));
+    return word;
+    #else
+    uint word = 0;
+    #pragma unroll
+    for (int i = 0; i < 4; i++) {
+        const uint byte = order >> 4 * i & 7;
+        word |= ((byte < 4 ? low : high) >> byte % 4 * 8 & 0xff) << 8 * i;
+    }
+    return word;
+    #endif
+}
+
 // The position in 0..n that `i` reads under the border `mirror`.
 INLINE int mirror_index(int i, const int n)
 {
@@ -160,12 +178,13 @@ INLINE int mirror_index(int i, const int n)
     return min(i, 2 * n - 2 - i);
 }
 
+#if !defined(PART) || PART == 0
 INLINE float max_of(const float x, const float y)
 {
     return (x > y || x != x) ? x : y;
 }
 
-INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
+INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0, const int strip_height,
         __global const uchar *restrict src, __global float *restrict magnitude,
         __global float *restrict blur_4, __global float *restrict blur_6,
         __global float *restrict max_parts, const int width, const int height, const int pitch,
@@ -237,10 +256,10 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
             uchar *row = src_rows[1];
             __global const uchar *line = src + confine(edge, y, height - 1) * pitch;
             vstore4(*(__global const uchar4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
-            if (t < 29) {
-                PREFETCH(src + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 7;
+            PREFETCH(src + confine(edge, y + 3, height - 1) * pitch + confine(edge, x0, pitch - 1));
         }
 
         // normalise
@@ -269,18 +288,18 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
             row[9] = as_float(borrow(words, 1, 1, exchange));
             row[10] = as_float(borrow(words, 2, 1, exchange));
             row[11] = as_float(borrow(words, 3, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 6;
-                #pragma unroll
-                for (int i = 4; i > 0; i--) {
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 4 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 5; i < 12; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 4 + i >= width ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = normalise_rows[3];
+            #pragma unroll
+            for (int i = 4; i > 0; i--) {
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 4 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 5; i < 12; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 4 + i >= width ? near : pixel;
             }
         }
 
@@ -293,23 +312,6 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
                 const float pair1 = normalise_rows[0][i + 3] + normalise_rows[0][i + 5];
                 const float pair2 = normalise_rows[0][i + 2] + normalise_rows[0][i + 6];
                 blur_rows[4][i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
-            }
-        }
-        {
-            float *row = blur_rows[4];
-            if (edge) {
-                const int y = y0 + t + 3;
-                #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float pixel = row[i];
-                    const float near = blur_rows[3][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = blur_rows[j][i];
-                        blur_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
             }
         }
 
@@ -336,32 +338,37 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
             #endif
             row[0] = as_float(borrow(words, 3, -1, exchange));
             row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 1;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                {
-                    const int d = 1;
-                    #pragma unroll
-                    for (int i = 2; i < 6; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 1 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    {
-                        const int i = 0;
-                        const float pixel = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
-                        row[i] = x0 - 1 + i == -d ? far : pixel;
-                    }
+        }
+        if (edge) {
+            float *row = blur_2_rows[2];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            {
+                const int d = 1;
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 1 + i != width - 1 + d ? pixel : mirrored;
                 }
                 {
-                    const int d = 1;
-                    #pragma unroll
-                    for (int i = 0; i < 6; i++) {
-                        const float near = blur_2_rows[2 - d][i], far = blur_2_rows[2 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        blur_2_rows[2 - 2 * d][i] = y == d ? row[i] : far;
-                    }
+                    const int i = 0;
+                    const float pixel = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
+                    row[i] = x0 - 1 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = blur_2_rows[2];
+            {
+                const int d = 1;
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    const float near = blur_2_rows[2 - d][i], far = blur_2_rows[2 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    blur_2_rows[2 - 2 * d][i] = y == d ? row[i] : far;
                 }
             }
         }
@@ -378,23 +385,6 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
                 const float pair3 = normalise_rows[3][i + 1] + normalise_rows[3][i + 7];
                 const float pair4 = normalise_rows[3][i] + normalise_rows[3][i + 8];
                 blur_3_rows[8][i] = sum2 + pair3 * 0.043175146f + pair4 * 0.011002004f;
-            }
-        }
-        {
-            float *row = blur_3_rows[8];
-            if (edge) {
-                const int y = y0 + t + 6;
-                #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float pixel = row[i];
-                    const float near = blur_3_rows[7][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 8; j++) {
-                        const float far = blur_3_rows[j][i];
-                        blur_3_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
             }
         }
 
@@ -414,7 +404,7 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
                 blur_4_rows[0][i + 2] = blur_4_pixel;
                 blur_4_row[i] = blur_4_pixel;
             }
-            if (owns_columns && y >= y0 && y < y0 + 32 && (!edge || y < height)) {
+            if (owns_columns && y >= y0 && y < y0 + strip_height && (!edge || y < height)) {
                 *(__global float4 *)(blur_4 + y * pitch + x0) = vload4(0, &blur_4_row[0]);
             }
         }
@@ -432,18 +422,18 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
             row[1] = as_float(borrow(words, 3, -1, exchange));
             row[6] = as_float(borrow(words, 0, 1, exchange));
             row[7] = as_float(borrow(words, 1, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 2;
-                #pragma unroll
-                for (int i = 2; i > 0; i--) {
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 2 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 3; i < 8; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 2 + i >= width ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = blur_4_rows[0];
+            #pragma unroll
+            for (int i = 2; i > 0; i--) {
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 2 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 3; i < 8; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 2 + i >= width ? near : pixel;
             }
         }
 
@@ -458,20 +448,18 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
                 blur_5_rows[4][i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
             }
         }
-        {
+        if (edge) {
+            const int y = y0 + t + 2;
             float *row = blur_5_rows[4];
-            if (edge) {
-                const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float pixel = row[i];
+                const float near = blur_5_rows[3][i];
+                row[i] = y >= height ? near : pixel;
                 #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float pixel = row[i];
-                    const float near = blur_5_rows[3][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = blur_5_rows[j][i];
-                        blur_5_rows[j][i] = y == 0 ? pixel : far;
-                    }
+                for (int j = 0; j < 4; j++) {
+                    const float far = blur_5_rows[j][i];
+                    blur_5_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
@@ -482,7 +470,7 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
     #else
     #pragma unroll 1
     #endif
-    for (int t = 0; t < 32; t++) {
+    for (int t = 0; t < strip_height; t++) {
         {
             const int j = 0;
             #pragma unroll
@@ -532,10 +520,10 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
             uchar *row = src_rows[1];
             __global const uchar *line = src + confine(edge, y, height - 1) * pitch;
             vstore4(*(__global const uchar4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
-            if (t < 29) {
-                PREFETCH(src + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 7;
+            PREFETCH(src + confine(edge, y + 3, height - 1) * pitch + confine(edge, x0, pitch - 1));
         }
 
         // normalise
@@ -564,18 +552,18 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
             row[9] = as_float(borrow(words, 1, 1, exchange));
             row[10] = as_float(borrow(words, 2, 1, exchange));
             row[11] = as_float(borrow(words, 3, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 6;
-                #pragma unroll
-                for (int i = 4; i > 0; i--) {
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 4 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 5; i < 12; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 4 + i >= width ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = normalise_rows[3];
+            #pragma unroll
+            for (int i = 4; i > 0; i--) {
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 4 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 5; i < 12; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 4 + i >= width ? near : pixel;
             }
         }
 
@@ -588,23 +576,6 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
                 const float pair1 = normalise_rows[0][i + 3] + normalise_rows[0][i + 5];
                 const float pair2 = normalise_rows[0][i + 2] + normalise_rows[0][i + 6];
                 blur_rows[4][i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
-            }
-        }
-        {
-            float *row = blur_rows[4];
-            if (edge) {
-                const int y = y0 + t + 3;
-                #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float pixel = row[i];
-                    const float near = blur_rows[3][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = blur_rows[j][i];
-                        blur_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
             }
         }
 
@@ -631,32 +602,37 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
             #endif
             row[0] = as_float(borrow(words, 3, -1, exchange));
             row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 1;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                {
-                    const int d = 1;
-                    #pragma unroll
-                    for (int i = 2; i < 6; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 1 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    {
-                        const int i = 0;
-                        const float pixel = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
-                        row[i] = x0 - 1 + i == -d ? far : pixel;
-                    }
+        }
+        if (edge) {
+            float *row = blur_2_rows[2];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            {
+                const int d = 1;
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 1 + i != width - 1 + d ? pixel : mirrored;
                 }
                 {
-                    const int d = 1;
-                    #pragma unroll
-                    for (int i = 0; i < 6; i++) {
-                        const float near = blur_2_rows[2 - d][i], far = blur_2_rows[2 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        blur_2_rows[2 - 2 * d][i] = y == d ? row[i] : far;
-                    }
+                    const int i = 0;
+                    const float pixel = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
+                    row[i] = x0 - 1 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = blur_2_rows[2];
+            {
+                const int d = 1;
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    const float near = blur_2_rows[2 - d][i], far = blur_2_rows[2 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    blur_2_rows[2 - 2 * d][i] = y == d ? row[i] : far;
                 }
             }
         }
@@ -722,23 +698,6 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
                 blur_3_rows[8][i] = sum2 + pair3 * 0.043175146f + pair4 * 0.011002004f;
             }
         }
-        {
-            float *row = blur_3_rows[8];
-            if (edge) {
-                const int y = y0 + t + 6;
-                #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float pixel = row[i];
-                    const float near = blur_3_rows[7][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 8; j++) {
-                        const float far = blur_3_rows[j][i];
-                        blur_3_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
-            }
-        }
 
         // blur_4
         {
@@ -756,7 +715,7 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
                 blur_4_rows[0][i + 2] = blur_4_pixel;
                 blur_4_row[i] = blur_4_pixel;
             }
-            if (owns_columns && y >= y0 && y < y0 + 32 && (!edge || y < height)) {
+            if (owns_columns && y >= y0 && y < y0 + strip_height && (!edge || y < height)) {
                 *(__global float4 *)(blur_4 + y * pitch + x0) = vload4(0, &blur_4_row[0]);
             }
         }
@@ -774,18 +733,18 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
             row[1] = as_float(borrow(words, 3, -1, exchange));
             row[6] = as_float(borrow(words, 0, 1, exchange));
             row[7] = as_float(borrow(words, 1, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 2;
-                #pragma unroll
-                for (int i = 2; i > 0; i--) {
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 2 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 3; i < 8; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 2 + i >= width ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = blur_4_rows[0];
+            #pragma unroll
+            for (int i = 2; i > 0; i--) {
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 2 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 3; i < 8; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 2 + i >= width ? near : pixel;
             }
         }
 
@@ -800,20 +759,18 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
                 blur_5_rows[4][i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
             }
         }
-        {
+        if (edge) {
+            const int y = y0 + t + 2;
             float *row = blur_5_rows[4];
-            if (edge) {
-                const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float pixel = row[i];
+                const float near = blur_5_rows[3][i];
+                row[i] = y >= height ? near : pixel;
                 #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float pixel = row[i];
-                    const float near = blur_5_rows[3][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = blur_5_rows[j][i];
-                        blur_5_rows[j][i] = y == 0 ? pixel : far;
-                    }
+                for (int j = 0; j < 4; j++) {
+                    const float far = blur_5_rows[j][i];
+                    blur_5_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
@@ -836,7 +793,7 @@ INLINE void akaze_blur_6_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: normalise, blur, blur_2, magnitude, max, blur_3, blur_4, blur_5, blur_6. A work-group computes 112 x 128 pixels.
+// Stages: normalise, blur, blur_2, magnitude, max, blur_3, blur_4, blur_5, blur_6. A work-group computes 112 x 32 pixels or more.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 void akaze_blur_6(__global const uchar *restrict src, __global float *restrict magnitude,
         __global float *restrict blur_4, __global float *restrict blur_6,
@@ -848,13 +805,17 @@ void akaze_blur_6(__global const uchar *restrict src, __global float *restrict m
 
     __local uint exchange[4 * 128];
     const int x = get_group_id(0) * 112, x0 = x + ((int)get_local_id(0) - 2) * 4;
-    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 12 || y < 6 || x + 124 > width || y + 135 > height)) {
-        akaze_blur_6_strip(false, x0, y0, src, magnitude, blur_4, blur_6, max_parts, width, height,
-                pitch, max_so_far, exchange);
-    } else {
-        akaze_blur_6_strip(true, x0, y0, src, magnitude, blur_4, blur_6, max_parts, width, height,
-                pitch, max_so_far, exchange);
+    // A larger frame keeps the device busy with taller strips, and leaves the last work-groups idle.
+    const size_t all_rows = get_num_groups(0) * height;
+    const int strip_height = all_rows < 25993 ? 8 : all_rows < 103975 ? 16 : all_rows < 415901 ? 32
+            : 64;
+    const int y = get_group_id(1) * 4 * strip_height, y0 = get_global_id(1) * strip_height;
+    if (!(x < 12 || y < 6 || x + 124 > width || y + 4 * strip_height + 7 > height)) {
+        akaze_blur_6_strip(false, x0, y0, strip_height, src, magnitude, blur_4, blur_6, max_parts,
+                width, height, pitch, max_so_far, exchange);
+    } else if (y < height) {
+        akaze_blur_6_strip(true, x0, y0, strip_height, src, magnitude, blur_4, blur_6, max_parts,
+                width, height, pitch, max_so_far, exchange);
     }
 
     max_partials[item] = *max_so_far;
@@ -878,7 +839,7 @@ void akaze_blur_6_finish(__global const float *restrict max_parts,
         const int pitch)
 {
     const int item = get_local_id(0);
-    const int last = ((width - 1) / 112 + 1) * ((height - 1) / 128 + 1) * layers;
+    const int last = ((width - 1) / 112 + 1) * ((height - 1) / 32 + 1) * layers;
 
     __local float max_partials[256];
     float max_so_far[1] = { -INFINITY };
@@ -897,8 +858,10 @@ void akaze_blur_6_finish(__global const float *restrict max_parts,
         *max_data = *max_so_far;
     }
 }
+#endif
 
-INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
+#if !defined(PART) || PART == 1
+INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0, const int strip_height,
         __global const float *restrict blur_4, __global float *restrict hessian, const int width,
         const int height, const int pitch, __local uint *exchange)
 {
@@ -952,7 +915,8 @@ INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
                     for (int i = 3; i < 8; i++) {
                         const float pixel = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? pixel : width > 1 ? far : near;
+                        const float mirrored = width > 1 ? far : near;
+                        row[i] = x0 - 2 + i != width - 1 + d ? pixel : mirrored;
                     }
                     #pragma unroll
                     for (int i = 0; i < 2; i++) {
@@ -961,10 +925,11 @@ INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
                     }
                 }
             }
-            if (t < 29) {
-                PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 5;
+            PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
         }
 
         // slopes
@@ -996,32 +961,37 @@ INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
             row[1] = as_float(borrow(words, 3, -1, exchange));
             row[6] = as_float(borrow(words, 0, 1, exchange));
             row[7] = as_float(borrow(words, 1, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 2;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
+        }
+        if (edge) {
+            float *row = slopes0_rows[4];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            #pragma unroll
+            for (int d = 1; d <= 2; d++) {
                 #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 3; i < 8; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 2; i++) {
-                        const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
-                        row[i] = x0 - 2 + i == -d ? far : pixel;
-                    }
+                for (int i = 3; i < 8; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 2 + i != width - 1 + d ? pixel : mirrored;
                 }
                 #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 8; i++) {
-                        const float near = slopes0_rows[4 - d][i], far = slopes0_rows[4 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        slopes0_rows[4 - 2 * d][i] = y == d ? row[i] : far;
-                    }
+                for (int i = 0; i < 2; i++) {
+                    const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                    row[i] = x0 - 2 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 2;
+            float *row = slopes0_rows[4];
+            #pragma unroll
+            for (int d = 1; d <= 2; d++) {
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    const float near = slopes0_rows[4 - d][i], far = slopes0_rows[4 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    slopes0_rows[4 - 2 * d][i] = y == d ? row[i] : far;
                 }
             }
         }
@@ -1039,32 +1009,37 @@ INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
             row[1] = as_float(borrow(words, 3, -1, exchange));
             row[6] = as_float(borrow(words, 0, 1, exchange));
             row[7] = as_float(borrow(words, 1, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 2;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
+        }
+        if (edge) {
+            float *row = slopes1_rows[4];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            #pragma unroll
+            for (int d = 1; d <= 2; d++) {
                 #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 3; i < 8; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 2; i++) {
-                        const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
-                        row[i] = x0 - 2 + i == -d ? far : pixel;
-                    }
+                for (int i = 3; i < 8; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 2 + i != width - 1 + d ? pixel : mirrored;
                 }
                 #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 8; i++) {
-                        const float near = slopes1_rows[4 - d][i], far = slopes1_rows[4 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        slopes1_rows[4 - 2 * d][i] = y == d ? row[i] : far;
-                    }
+                for (int i = 0; i < 2; i++) {
+                    const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                    row[i] = x0 - 2 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 2;
+            float *row = slopes1_rows[4];
+            #pragma unroll
+            for (int d = 1; d <= 2; d++) {
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    const float near = slopes1_rows[4 - d][i], far = slopes1_rows[4 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    slopes1_rows[4 - 2 * d][i] = y == d ? row[i] : far;
                 }
             }
         }
@@ -1075,7 +1050,7 @@ INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
     #else
     #pragma unroll 1
     #endif
-    for (int t = 0; t < 32; t++) {
+    for (int t = 0; t < strip_height; t++) {
         #pragma unroll
         for (int j = 0; j < 5; j++) {
             #pragma unroll
@@ -1114,7 +1089,8 @@ INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
                     for (int i = 3; i < 8; i++) {
                         const float pixel = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? pixel : width > 1 ? far : near;
+                        const float mirrored = width > 1 ? far : near;
+                        row[i] = x0 - 2 + i != width - 1 + d ? pixel : mirrored;
                     }
                     #pragma unroll
                     for (int i = 0; i < 2; i++) {
@@ -1123,10 +1099,11 @@ INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
                     }
                 }
             }
-            if (t < 29) {
-                PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 5;
+            PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
         }
 
         // slopes
@@ -1158,32 +1135,37 @@ INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
             row[1] = as_float(borrow(words, 3, -1, exchange));
             row[6] = as_float(borrow(words, 0, 1, exchange));
             row[7] = as_float(borrow(words, 1, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 2;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
+        }
+        if (edge) {
+            float *row = slopes0_rows[4];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            #pragma unroll
+            for (int d = 1; d <= 2; d++) {
                 #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 3; i < 8; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 2; i++) {
-                        const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
-                        row[i] = x0 - 2 + i == -d ? far : pixel;
-                    }
+                for (int i = 3; i < 8; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 2 + i != width - 1 + d ? pixel : mirrored;
                 }
                 #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 8; i++) {
-                        const float near = slopes0_rows[4 - d][i], far = slopes0_rows[4 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        slopes0_rows[4 - 2 * d][i] = y == d ? row[i] : far;
-                    }
+                for (int i = 0; i < 2; i++) {
+                    const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                    row[i] = x0 - 2 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 2;
+            float *row = slopes0_rows[4];
+            #pragma unroll
+            for (int d = 1; d <= 2; d++) {
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    const float near = slopes0_rows[4 - d][i], far = slopes0_rows[4 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    slopes0_rows[4 - 2 * d][i] = y == d ? row[i] : far;
                 }
             }
         }
@@ -1201,32 +1183,37 @@ INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
             row[1] = as_float(borrow(words, 3, -1, exchange));
             row[6] = as_float(borrow(words, 0, 1, exchange));
             row[7] = as_float(borrow(words, 1, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 2;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
+        }
+        if (edge) {
+            float *row = slopes1_rows[4];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            #pragma unroll
+            for (int d = 1; d <= 2; d++) {
                 #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 3; i < 8; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 2; i++) {
-                        const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
-                        row[i] = x0 - 2 + i == -d ? far : pixel;
-                    }
+                for (int i = 3; i < 8; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 2 + i != width - 1 + d ? pixel : mirrored;
                 }
                 #pragma unroll
-                for (int d = 1; d <= 2; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 8; i++) {
-                        const float near = slopes1_rows[4 - d][i], far = slopes1_rows[4 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        slopes1_rows[4 - 2 * d][i] = y == d ? row[i] : far;
-                    }
+                for (int i = 0; i < 2; i++) {
+                    const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                    row[i] = x0 - 2 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 2;
+            float *row = slopes1_rows[4];
+            #pragma unroll
+            for (int d = 1; d <= 2; d++) {
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    const float near = slopes1_rows[4 - d][i], far = slopes1_rows[4 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    slopes1_rows[4 - 2 * d][i] = y == d ? row[i] : far;
                 }
             }
         }
@@ -1259,25 +1246,31 @@ INLINE void akaze_hessian_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: slopes, hessian. A work-group computes 120 x 128 pixels.
+// Stages: slopes, hessian. A work-group computes 120 x 32 pixels or more.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 void akaze_hessian(__global const float *restrict blur_4, __global float *restrict hessian,
         const int width, const int height, const int pitch)
 {
     __local uint exchange[4 * 128];
     const int x = get_group_id(0) * 120, x0 = x + ((int)get_local_id(0) - 1) * 4;
-    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 6 || y < 4 || x + 126 > width || y + 133 > height)) {
-        akaze_hessian_strip(false, x0, y0, blur_4, hessian, width, height, pitch, exchange);
-    } else {
-        akaze_hessian_strip(true, x0, y0, blur_4, hessian, width, height, pitch, exchange);
+    // A larger frame keeps the device busy with taller strips, and leaves the last work-groups idle.
+    const size_t all_rows = get_num_groups(0) * height;
+    const int strip_height = all_rows < 37546 ? 8 : all_rows < 150186 ? 16 : 32;
+    const int y = get_group_id(1) * 4 * strip_height, y0 = get_global_id(1) * strip_height;
+    if (!(x < 6 || y < 4 || x + 126 > width || y + 4 * strip_height + 5 > height)) {
+        akaze_hessian_strip(false, x0, y0, strip_height, blur_4, hessian, width, height, pitch,
+                exchange);
+    } else if (y < height) {
+        akaze_hessian_strip(true, x0, y0, strip_height, blur_4, hessian, width, height, pitch,
+                exchange);
     }
 }
+#endif
 
-// Stages on tables: as_float, bins_per_unit, from_float. One work-item does them all.
-__kernel void akaze_from_float(__global const float *restrict max_data,
-        __global float *restrict data_as_float, __global float *restrict bins_per_unit,
-        __global float *restrict from_float, const float threshold)
+#if !defined(PART) || PART == 2
+// Stages on tables: as_float, bins_per_unit. One work-item does them all.
+__kernel void akaze_bins_per_unit(__global const float *restrict max_data,
+        __global float *restrict data_as_float, __global float *restrict bins_per_unit)
 {
     float max_entries[1];
     {
@@ -1286,7 +1279,6 @@ __kernel void akaze_from_float(__global const float *restrict max_data,
     }
     float value_as_float_entries[1];
     float bins_per_unit_entries[1];
-    float from_float_entries[1];
 
     // as_float
     {
@@ -1301,12 +1293,6 @@ __kernel void akaze_from_float(__global const float *restrict max_data,
         bins_per_unit_entries[i] = entry > 0.0f ? 299.0f / entry : 0.0f;
     }
 
-    // from_float
-    {
-        const int i = 0;
-        from_float_entries[i] = threshold;
-    }
-
     {
         const int i = 0;
         data_as_float[i] = value_as_float_entries[i];
@@ -1315,12 +1301,10 @@ __kernel void akaze_from_float(__global const float *restrict max_data,
         const int i = 0;
         bins_per_unit[i] = bins_per_unit_entries[i];
     }
-    {
-        const int i = 0;
-        from_float[i] = from_float_entries[i];
-    }
 }
+#endif
 
+#if !defined(PART) || PART == 3
 // Empties the histograms that the next kernel adds to.
 __kernel __attribute__((reqd_work_group_size(256, 1, 1)))
 void akaze_histogram_clear(__global uint *restrict histogram)
@@ -1408,7 +1392,9 @@ void akaze_histogram(__global const float *restrict magnitude,
         }
     }
 }
+#endif
 
+#if !defined(PART) || PART == 4
 // Stages on tables: cumulative, falls_short, sum, factor, edge_gain. One work-group does them all.
 __kernel __attribute__((reqd_work_group_size(256, 1,
         1))) void akaze_edge_gain(__global const float *restrict data_as_float,
@@ -1483,11 +1469,14 @@ __kernel __attribute__((reqd_work_group_size(256, 1,
         edge_gain[i] = edge_gain_entries[i];
     }
 }
+#endif
 
+#if !defined(PART) || PART == 5
 INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
-        __global const float *restrict blur_4, __global const float *restrict blur_6,
-        __global const float *restrict edge_gain, __global float *restrict diffuse_3,
-        const int width, const int height, const int pitch, __local uint *exchange)
+        const int strip_height, __global const float *restrict blur_4,
+        __global const float *restrict blur_6, __global const float *restrict edge_gain,
+        __global float *restrict diffuse_3, const int width, const int height, const int pitch,
+        __local uint *exchange)
 {
     const float edge_gain_value[1] = { *edge_gain };
     const int item = get_local_id(0);
@@ -1560,10 +1549,6 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
                     row[i] = x0 - 1 + i >= width ? near : pixel;
                 }
             }
-            if (t < 29) {
-                PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
         }
 
         // Load blur_6.
@@ -1582,7 +1567,8 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
                     for (int i = 2; i < 6; i++) {
                         const float pixel = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 1 + i != width - 1 + d ? pixel : width > 1 ? far : near;
+                        const float mirrored = width > 1 ? far : near;
+                        row[i] = x0 - 1 + i != width - 1 + d ? pixel : mirrored;
                     }
                     {
                         const int i = 0;
@@ -1591,10 +1577,16 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
                     }
                 }
             }
-            if (t < 29) {
-                PREFETCH(blur_6 + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
+        }
+        if (t >= -7 && t < strip_height - 3) {
+            const int y = y0 + t + 4;
+            PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 5;
+            PREFETCH(blur_6 + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
         }
 
         // conductivity
@@ -1624,28 +1616,32 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
             #endif
             row[0] = as_float(borrow(words, 3, -1, exchange));
             row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 3;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = conductivity_rows[4];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 3;
+            float *row = conductivity_rows[4];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = conductivity_rows[3][i];
+                row[i] = y >= height ? near : pixel;
                 #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = conductivity_rows[3][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = conductivity_rows[j][i];
-                        conductivity_rows[j][i] = y == 0 ? pixel : far;
-                    }
+                for (int j = 0; j < 4; j++) {
+                    const float far = conductivity_rows[j][i];
+                    conductivity_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
@@ -1682,28 +1678,32 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
             #endif
             row[0] = as_float(borrow(words, 3, -1, exchange));
             row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 2;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = diffuse_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 2;
+            float *row = diffuse_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_rows[1][i];
+                row[i] = y >= height ? near : pixel;
                 #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = diffuse_rows[1][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = diffuse_rows[j][i];
-                        diffuse_rows[j][i] = y == 0 ? pixel : far;
-                    }
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_rows[j][i];
+                    diffuse_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
@@ -1740,28 +1740,32 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
             #endif
             row[0] = as_float(borrow(words, 3, -1, exchange));
             row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 1;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = diffuse_2_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = diffuse_2_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_2_rows[1][i];
+                row[i] = y >= height ? near : pixel;
                 #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = diffuse_2_rows[1][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = diffuse_2_rows[j][i];
-                        diffuse_2_rows[j][i] = y == 0 ? pixel : far;
-                    }
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_2_rows[j][i];
+                    diffuse_2_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
@@ -1772,7 +1776,7 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
     #else
     #pragma unroll 1
     #endif
-    for (int t = 0; t < 32; t++) {
+    for (int t = 0; t < strip_height; t++) {
         #pragma unroll
         for (int j = 0; j < 3; j++) {
             #pragma unroll
@@ -1829,10 +1833,6 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
                     row[i] = x0 - 1 + i >= width ? near : pixel;
                 }
             }
-            if (t < 29) {
-                PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
         }
 
         // Load blur_6.
@@ -1851,7 +1851,8 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
                     for (int i = 2; i < 6; i++) {
                         const float pixel = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 1 + i != width - 1 + d ? pixel : width > 1 ? far : near;
+                        const float mirrored = width > 1 ? far : near;
+                        row[i] = x0 - 1 + i != width - 1 + d ? pixel : mirrored;
                     }
                     {
                         const int i = 0;
@@ -1860,10 +1861,16 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
                     }
                 }
             }
-            if (t < 29) {
-                PREFETCH(blur_6 + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 4;
+            PREFETCH(blur_4 + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 5;
+            PREFETCH(blur_6 + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
         }
 
         // conductivity
@@ -1893,28 +1900,32 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
             #endif
             row[0] = as_float(borrow(words, 3, -1, exchange));
             row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 3;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = conductivity_rows[4];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 3;
+            float *row = conductivity_rows[4];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = conductivity_rows[3][i];
+                row[i] = y >= height ? near : pixel;
                 #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = conductivity_rows[3][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = conductivity_rows[j][i];
-                        conductivity_rows[j][i] = y == 0 ? pixel : far;
-                    }
+                for (int j = 0; j < 4; j++) {
+                    const float far = conductivity_rows[j][i];
+                    conductivity_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
@@ -1951,28 +1962,32 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
             #endif
             row[0] = as_float(borrow(words, 3, -1, exchange));
             row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 2;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = diffuse_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 2;
+            float *row = diffuse_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_rows[1][i];
+                row[i] = y >= height ? near : pixel;
                 #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = diffuse_rows[1][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = diffuse_rows[j][i];
-                        diffuse_rows[j][i] = y == 0 ? pixel : far;
-                    }
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_rows[j][i];
+                    diffuse_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
@@ -2009,28 +2024,32 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
             #endif
             row[0] = as_float(borrow(words, 3, -1, exchange));
             row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 1;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = diffuse_2_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = diffuse_2_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_2_rows[1][i];
+                row[i] = y >= height ? near : pixel;
                 #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = diffuse_2_rows[1][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = diffuse_2_rows[j][i];
-                        diffuse_2_rows[j][i] = y == 0 ? pixel : far;
-                    }
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_2_rows[j][i];
+                    diffuse_2_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
@@ -2063,7 +2082,7 @@ INLINE void akaze_diffuse_3_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: conductivity, diffuse, diffuse_2, diffuse_3. A work-group computes 120 x 128 pixels.
+// Stages: conductivity, diffuse, diffuse_2, diffuse_3. A work-group computes 120 x 32 pixels or more.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 void akaze_diffuse_3(__global const float *restrict blur_4, __global const float *restrict blur_6,
         __global const float *restrict edge_gain, __global float *restrict diffuse_3,
@@ -2071,817 +2090,43 @@ void akaze_diffuse_3(__global const float *restrict blur_4, __global const float
 {
     __local uint exchange[4 * 128];
     const int x = get_group_id(0) * 120, x0 = x + ((int)get_local_id(0) - 1) * 4;
-    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 5 || y < 4 || x + 125 > width || y + 133 > height)) {
-        akaze_diffuse_3_strip(false, x0, y0, blur_4, blur_6, edge_gain, diffuse_3, width, height,
-                pitch, exchange);
-    } else {
-        akaze_diffuse_3_strip(true, x0, y0, blur_4, blur_6, edge_gain, diffuse_3, width, height,
-                pitch, exchange);
+    // A larger frame keeps the device busy with taller strips, and leaves the last work-groups idle.
+    const size_t all_rows = get_num_groups(0) * height;
+    const int strip_height = all_rows < 37546 ? 8 : all_rows < 150186 ? 16 : 32;
+    const int y = get_group_id(1) * 4 * strip_height, y0 = get_global_id(1) * strip_height;
+    if (!(x < 5 || y < 4 || x + 125 > width || y + 4 * strip_height + 5 > height)) {
+        akaze_diffuse_3_strip(false, x0, y0, strip_height, blur_4, blur_6, edge_gain, diffuse_3,
+                width, height, pitch, exchange);
+    } else if (y < height) {
+        akaze_diffuse_3_strip(true, x0, y0, strip_height, blur_4, blur_6, edge_gain, diffuse_3,
+                width, height, pitch, exchange);
     }
 }
+#endif
 
-INLINE void akaze_blur_9_strip(const bool edge, const int x0, const int y0,
-        __global const float *restrict diffuse_3, __global const float *restrict edge_gain,
-        __global float *restrict blur_8, __global float *restrict blur_9, const int width,
-        const int height, const int pitch, __local uint *exchange)
-{
-    const float edge_gain_value[1] = { *edge_gain };
-    const int item = get_local_id(0);
-    const bool owns_columns = item >= 2 && item + 2 < 32 && (!edge || x0 < width);
-    float diffuse_3_rows[7][8] = { {0} };
-    float blur_7_rows[5][4] = { {0} };
-    float blur_8_rows[3][6] = { {0} };
-    float conductivity_2_rows[5][6] = { {0} };
-    float diffuse_4_rows[3][6] = { {0} };
-    float diffuse_5_rows[3][6] = { {0} };
-    float diffuse_6_rows[1][8] = { {0} };
-
-    #ifdef EXCHANGES_IN_REGISTERS
-    #pragma unroll
-    #else
-    #pragma unroll 1
-    #endif
-    for (int t = -13; t < 0; t++) {
-        #pragma unroll
-        for (int j = 0; j < 6; j++) {
-            #pragma unroll
-            for (int i = 0; i < 8; i++) {
-                diffuse_3_rows[j][i] = diffuse_3_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 4; j++) {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                blur_7_rows[j][i] = blur_7_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 6; i++) {
-                blur_8_rows[j][i] = blur_8_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 4; j++) {
-            #pragma unroll
-            for (int i = 0; i < 6; i++) {
-                conductivity_2_rows[j][i] = conductivity_2_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 6; i++) {
-                diffuse_4_rows[j][i] = diffuse_4_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 6; i++) {
-                diffuse_5_rows[j][i] = diffuse_5_rows[j + 1][i];
-            }
-        }
-
-        // Load diffuse_3.
-        {
-            const int y = y0 + t + 7;
-            float *row = diffuse_3_rows[6];
-            __global const float *line = diffuse_3 + confine(edge, y, height - 1) * pitch;
-            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
-            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[2]);
-            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 4, pitch - 2)], 0, &row[6]);
-            if (edge) {
-                #pragma unroll
-                for (int i = 2; i > 0; i--) {
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 2 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 3; i < 8; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 2 + i >= width ? near : pixel;
-                }
-            }
-            if (t < 29) {
-                PREFETCH(diffuse_3 + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
-        }
-
-        // blur_7
-        if (t >= -12) {
-            const int y = y0 + t + 6;
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float sum = diffuse_3_rows[5][i + 2] * 0.40261996f;
-                const float pair1 = diffuse_3_rows[5][i + 1] + diffuse_3_rows[5][i + 3];
-                const float pair2 = diffuse_3_rows[5][i] + diffuse_3_rows[5][i + 4];
-                blur_7_rows[4][i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
-            }
-        }
-        {
-            float *row = blur_7_rows[4];
-            if (edge) {
-                const int y = y0 + t + 6;
-                #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float pixel = row[i];
-                    const float near = blur_7_rows[3][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = blur_7_rows[j][i];
-                        blur_7_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
-            }
-        }
-
-        // blur_8
-        if (t >= -8) {
-            const int y = y0 + t + 4;
-            float blur_8_row[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float sum = blur_7_rows[2][i] * 0.40261996f;
-                const float pair1 = blur_7_rows[1][i] + blur_7_rows[3][i];
-                const float pair2 = blur_7_rows[0][i] + blur_7_rows[4][i];
-                const float blur_8_pixel = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
-                blur_8_rows[2][i + 1] = blur_8_pixel;
-                blur_8_row[i] = blur_8_pixel;
-            }
-            if (owns_columns && y >= y0 && y < y0 + 32 && (!edge || y < height)) {
-                *(__global float4 *)(blur_8 + y * pitch + x0) = vload4(0, &blur_8_row[0]);
-            }
-        }
-        {
-            float *row = blur_8_rows[2];
-            uint words[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 4, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 3, -1, exchange));
-            row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 4;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                {
-                    const int d = 1;
-                    #pragma unroll
-                    for (int i = 2; i < 6; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 1 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    {
-                        const int i = 0;
-                        const float pixel = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
-                        row[i] = x0 - 1 + i == -d ? far : pixel;
-                    }
-                }
-                {
-                    const int d = 1;
-                    #pragma unroll
-                    for (int i = 0; i < 6; i++) {
-                        const float near = blur_8_rows[2 - d][i], far = blur_8_rows[2 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        blur_8_rows[2 - 2 * d][i] = y == d ? row[i] : far;
-                    }
-                }
-            }
-        }
-
-        // conductivity_2
-        if (t >= -6) {
-            const int y = y0 + t + 3;
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float falling = blur_8_rows[2][i + 2] - blur_8_rows[0][i];
-                const float rising = blur_8_rows[0][i + 2] - blur_8_rows[2][i];
-                const float gx_product = (blur_8_rows[1][i + 2] - blur_8_rows[1][i]) * 10.0f;
-                const float gx = (falling + rising) * 3.0f + gx_product;
-                const float gy_difference = blur_8_rows[2][i + 1] - blur_8_rows[0][i + 1];
-                const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-                const float sum = 1.0f + (gx * gx + gy * gy) * edge_gain_value[0];
-                conductivity_2_rows[4][i + 1] = 1.0f / sum;
-            }
-        }
-        {
-            float *row = conductivity_2_rows[4];
-            uint words[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 4, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 3, -1, exchange));
-            row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 3;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = conductivity_2_rows[3][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = conductivity_2_rows[j][i];
-                        conductivity_2_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
-            }
-        }
-
-        // diffuse_4
-        if (t >= -4) {
-            const int y = y0 + t + 2;
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float right_sum = conductivity_2_rows[3][i + 1]
-                        + conductivity_2_rows[3][i + 2];
-                const float right_difference = diffuse_3_rows[1][i + 3] - diffuse_3_rows[1][i + 2];
-                const float right = right_sum * right_difference;
-                const float left_sum = conductivity_2_rows[3][i] + conductivity_2_rows[3][i + 1];
-                const float left_difference = diffuse_3_rows[1][i + 2] - diffuse_3_rows[1][i + 1];
-                const float left = left_sum * left_difference;
-                const float below_sum = conductivity_2_rows[3][i + 1]
-                        + conductivity_2_rows[4][i + 1];
-                const float below_difference = diffuse_3_rows[2][i + 2] - diffuse_3_rows[1][i + 2];
-                const float below = below_sum * below_difference;
-                const float above_sum = conductivity_2_rows[2][i + 1]
-                        + conductivity_2_rows[3][i + 1];
-                const float above_difference = diffuse_3_rows[1][i + 2] - diffuse_3_rows[0][i + 2];
-                const float above = above_sum * above_difference;
-                const float product = (right - left + (below - above)) * 0.049304243f;
-                diffuse_4_rows[2][i + 1] = diffuse_3_rows[1][i + 2] + product;
-            }
-        }
-        {
-            float *row = diffuse_4_rows[2];
-            uint words[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 4, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 3, -1, exchange));
-            row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 2;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = diffuse_4_rows[1][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = diffuse_4_rows[j][i];
-                        diffuse_4_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
-            }
-        }
-
-        // diffuse_5
-        if (t >= -2) {
-            const int y = y0 + t + 1;
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float right_sum = conductivity_2_rows[2][i + 1]
-                        + conductivity_2_rows[2][i + 2];
-                const float right_difference = diffuse_4_rows[1][i + 2] - diffuse_4_rows[1][i + 1];
-                const float right = right_sum * right_difference;
-                const float left_sum = conductivity_2_rows[2][i] + conductivity_2_rows[2][i + 1];
-                const float left_difference = diffuse_4_rows[1][i + 1] - diffuse_4_rows[1][i];
-                const float left = left_sum * left_difference;
-                const float below_sum = conductivity_2_rows[2][i + 1]
-                        + conductivity_2_rows[3][i + 1];
-                const float below_difference = diffuse_4_rows[2][i + 1] - diffuse_4_rows[1][i + 1];
-                const float below = below_sum * below_difference;
-                const float above_sum = conductivity_2_rows[1][i + 1]
-                        + conductivity_2_rows[2][i + 1];
-                const float above_difference = diffuse_4_rows[1][i + 1] - diffuse_4_rows[0][i + 1];
-                const float above = above_sum * above_difference;
-                const float product = (right - left + (below - above)) * 0.076666035f;
-                diffuse_5_rows[2][i + 1] = diffuse_4_rows[1][i + 1] + product;
-            }
-        }
-        {
-            float *row = diffuse_5_rows[2];
-            uint words[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 4, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 3, -1, exchange));
-            row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 1;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = diffuse_5_rows[1][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = diffuse_5_rows[j][i];
-                        diffuse_5_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
-            }
-        }
-    }
-
-    #ifdef EXCHANGES_IN_REGISTERS
-    #pragma unroll 4
-    #else
-    #pragma unroll 1
-    #endif
-    for (int t = 0; t < 32; t++) {
-        #pragma unroll
-        for (int j = 0; j < 6; j++) {
-            #pragma unroll
-            for (int i = 0; i < 8; i++) {
-                diffuse_3_rows[j][i] = diffuse_3_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 4; j++) {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                blur_7_rows[j][i] = blur_7_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 6; i++) {
-                blur_8_rows[j][i] = blur_8_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 4; j++) {
-            #pragma unroll
-            for (int i = 0; i < 6; i++) {
-                conductivity_2_rows[j][i] = conductivity_2_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 6; i++) {
-                diffuse_4_rows[j][i] = diffuse_4_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 2; j++) {
-            #pragma unroll
-            for (int i = 0; i < 6; i++) {
-                diffuse_5_rows[j][i] = diffuse_5_rows[j + 1][i];
-            }
-        }
-
-        // Load diffuse_3.
-        {
-            const int y = y0 + t + 7;
-            float *row = diffuse_3_rows[6];
-            __global const float *line = diffuse_3 + confine(edge, y, height - 1) * pitch;
-            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
-            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[2]);
-            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 4, pitch - 2)], 0, &row[6]);
-            if (edge) {
-                #pragma unroll
-                for (int i = 2; i > 0; i--) {
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 2 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 3; i < 8; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 2 + i >= width ? near : pixel;
-                }
-            }
-            if (t < 29) {
-                PREFETCH(diffuse_3 + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
-        }
-
-        // blur_7
-        {
-            const int y = y0 + t + 6;
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float sum = diffuse_3_rows[5][i + 2] * 0.40261996f;
-                const float pair1 = diffuse_3_rows[5][i + 1] + diffuse_3_rows[5][i + 3];
-                const float pair2 = diffuse_3_rows[5][i] + diffuse_3_rows[5][i + 4];
-                blur_7_rows[4][i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
-            }
-        }
-        {
-            float *row = blur_7_rows[4];
-            if (edge) {
-                const int y = y0 + t + 6;
-                #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float pixel = row[i];
-                    const float near = blur_7_rows[3][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = blur_7_rows[j][i];
-                        blur_7_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
-            }
-        }
-
-        // blur_8
-        {
-            const int y = y0 + t + 4;
-            float blur_8_row[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float sum = blur_7_rows[2][i] * 0.40261996f;
-                const float pair1 = blur_7_rows[1][i] + blur_7_rows[3][i];
-                const float pair2 = blur_7_rows[0][i] + blur_7_rows[4][i];
-                const float blur_8_pixel = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
-                blur_8_rows[2][i + 1] = blur_8_pixel;
-                blur_8_row[i] = blur_8_pixel;
-            }
-            if (owns_columns && y >= y0 && y < y0 + 32 && (!edge || y < height)) {
-                *(__global float4 *)(blur_8 + y * pitch + x0) = vload4(0, &blur_8_row[0]);
-            }
-        }
-        {
-            float *row = blur_8_rows[2];
-            uint words[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 4, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 3, -1, exchange));
-            row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 4;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                {
-                    const int d = 1;
-                    #pragma unroll
-                    for (int i = 2; i < 6; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 1 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    {
-                        const int i = 0;
-                        const float pixel = row[i], far = row[i + 2 * d < 6 ? i + 2 * d : i];
-                        row[i] = x0 - 1 + i == -d ? far : pixel;
-                    }
-                }
-                {
-                    const int d = 1;
-                    #pragma unroll
-                    for (int i = 0; i < 6; i++) {
-                        const float near = blur_8_rows[2 - d][i], far = blur_8_rows[2 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        blur_8_rows[2 - 2 * d][i] = y == d ? row[i] : far;
-                    }
-                }
-            }
-        }
-
-        // conductivity_2
-        {
-            const int y = y0 + t + 3;
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float falling = blur_8_rows[2][i + 2] - blur_8_rows[0][i];
-                const float rising = blur_8_rows[0][i + 2] - blur_8_rows[2][i];
-                const float gx_product = (blur_8_rows[1][i + 2] - blur_8_rows[1][i]) * 10.0f;
-                const float gx = (falling + rising) * 3.0f + gx_product;
-                const float gy_difference = blur_8_rows[2][i + 1] - blur_8_rows[0][i + 1];
-                const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-                const float sum = 1.0f + (gx * gx + gy * gy) * edge_gain_value[0];
-                conductivity_2_rows[4][i + 1] = 1.0f / sum;
-            }
-        }
-        {
-            float *row = conductivity_2_rows[4];
-            uint words[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 4, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 3, -1, exchange));
-            row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 3;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = conductivity_2_rows[3][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = conductivity_2_rows[j][i];
-                        conductivity_2_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
-            }
-        }
-
-        // diffuse_4
-        {
-            const int y = y0 + t + 2;
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float right_sum = conductivity_2_rows[3][i + 1]
-                        + conductivity_2_rows[3][i + 2];
-                const float right_difference = diffuse_3_rows[1][i + 3] - diffuse_3_rows[1][i + 2];
-                const float right = right_sum * right_difference;
-                const float left_sum = conductivity_2_rows[3][i] + conductivity_2_rows[3][i + 1];
-                const float left_difference = diffuse_3_rows[1][i + 2] - diffuse_3_rows[1][i + 1];
-                const float left = left_sum * left_difference;
-                const float below_sum = conductivity_2_rows[3][i + 1]
-                        + conductivity_2_rows[4][i + 1];
-                const float below_difference = diffuse_3_rows[2][i + 2] - diffuse_3_rows[1][i + 2];
-                const float below = below_sum * below_difference;
-                const float above_sum = conductivity_2_rows[2][i + 1]
-                        + conductivity_2_rows[3][i + 1];
-                const float above_difference = diffuse_3_rows[1][i + 2] - diffuse_3_rows[0][i + 2];
-                const float above = above_sum * above_difference;
-                const float product = (right - left + (below - above)) * 0.049304243f;
-                diffuse_4_rows[2][i + 1] = diffuse_3_rows[1][i + 2] + product;
-            }
-        }
-        {
-            float *row = diffuse_4_rows[2];
-            uint words[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 4, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 3, -1, exchange));
-            row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 2;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = diffuse_4_rows[1][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = diffuse_4_rows[j][i];
-                        diffuse_4_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
-            }
-        }
-
-        // diffuse_5
-        {
-            const int y = y0 + t + 1;
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float right_sum = conductivity_2_rows[2][i + 1]
-                        + conductivity_2_rows[2][i + 2];
-                const float right_difference = diffuse_4_rows[1][i + 2] - diffuse_4_rows[1][i + 1];
-                const float right = right_sum * right_difference;
-                const float left_sum = conductivity_2_rows[2][i] + conductivity_2_rows[2][i + 1];
-                const float left_difference = diffuse_4_rows[1][i + 1] - diffuse_4_rows[1][i];
-                const float left = left_sum * left_difference;
-                const float below_sum = conductivity_2_rows[2][i + 1]
-                        + conductivity_2_rows[3][i + 1];
-                const float below_difference = diffuse_4_rows[2][i + 1] - diffuse_4_rows[1][i + 1];
-                const float below = below_sum * below_difference;
-                const float above_sum = conductivity_2_rows[1][i + 1]
-                        + conductivity_2_rows[2][i + 1];
-                const float above_difference = diffuse_4_rows[1][i + 1] - diffuse_4_rows[0][i + 1];
-                const float above = above_sum * above_difference;
-                const float product = (right - left + (below - above)) * 0.076666035f;
-                diffuse_5_rows[2][i + 1] = diffuse_4_rows[1][i + 1] + product;
-            }
-        }
-        {
-            float *row = diffuse_5_rows[2];
-            uint words[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                words[i] = as_uint(row[i + 1]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 4, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 3, -1, exchange));
-            row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 1;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = diffuse_5_rows[1][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = diffuse_5_rows[j][i];
-                        diffuse_5_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
-            }
-        }
-
-        // diffuse_6
-        {
-            const int y = y0 + t;
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float right_sum = conductivity_2_rows[1][i + 1]
-                        + conductivity_2_rows[1][i + 2];
-                const float right_difference = diffuse_5_rows[1][i + 2] - diffuse_5_rows[1][i + 1];
-                const float right = right_sum * right_difference;
-                const float left_sum = conductivity_2_rows[1][i] + conductivity_2_rows[1][i + 1];
-                const float left_difference = diffuse_5_rows[1][i + 1] - diffuse_5_rows[1][i];
-                const float left = left_sum * left_difference;
-                const float below_sum = conductivity_2_rows[1][i + 1]
-                        + conductivity_2_rows[2][i + 1];
-                const float below_difference = diffuse_5_rows[2][i + 1] - diffuse_5_rows[1][i + 1];
-                const float below = below_sum * below_difference;
-                const float above_sum = conductivity_2_rows[0][i + 1]
-                        + conductivity_2_rows[1][i + 1];
-                const float above_difference = diffuse_5_rows[1][i + 1] - diffuse_5_rows[0][i + 1];
-                const float above = above_sum * above_difference;
-                const float product = (right - left + (below - above)) * 0.24893305f;
-                diffuse_6_rows[0][i + 2] = diffuse_5_rows[1][i + 1] + product;
-            }
-        }
-        {
-            float *row = diffuse_6_rows[0];
-            uint words[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                words[i] = as_uint(row[i + 2]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 4, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 2, -1, exchange));
-            row[1] = as_float(borrow(words, 3, -1, exchange));
-            row[6] = as_float(borrow(words, 0, 1, exchange));
-            row[7] = as_float(borrow(words, 1, 1, exchange));
-            if (edge) {
-                const int y = y0 + t;
-                #pragma unroll
-                for (int i = 2; i > 0; i--) {
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 2 + i <= 0 ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 3; i < 8; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 2 + i >= width ? near : pixel;
-                }
-            }
-        }
-
-        // blur_9
-        {
-            const int y = y0 + t;
-            float blur_9_row[4];
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const float sum = diffuse_6_rows[0][i + 2] * 0.40261996f;
-                const float pair1 = diffuse_6_rows[0][i + 1] + diffuse_6_rows[0][i + 3];
-                const float pair2 = diffuse_6_rows[0][i] + diffuse_6_rows[0][i + 4];
-                blur_9_row[i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
-            }
-            if (owns_columns && (!edge || y < height)) {
-                *(__global float4 *)(blur_9 + y * pitch + x0) = vload4(0, &blur_9_row[0]);
-            }
-        }
-    }
-}
-
-// Stages: blur_7, blur_8, conductivity_2, diffuse_4, diffuse_5, diffuse_6, blur_9. A work-group computes 112 x 128 pixels.
-__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_blur_9(__global const float *restrict diffuse_3,
+#if !defined(PART) || PART == 6
+INLINE void akaze_compact_strip(const bool edge, const int x0, const int y0, const int strip_height,
+        __global const float *restrict diffuse_3, __global const float *restrict hessian,
         __global const float *restrict edge_gain, __global float *restrict blur_8,
-        __global float *restrict blur_9, const int width, const int height, const int pitch)
-{
-    __local uint exchange[4 * 128];
-    const int x = get_group_id(0) * 112, x0 = x + ((int)get_local_id(0) - 2) * 4;
-    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 10 || y < 6 || x + 122 > width || y + 135 > height)) {
-        akaze_blur_9_strip(false, x0, y0, diffuse_3, edge_gain, blur_8, blur_9, width, height,
-                pitch, exchange);
-    } else {
-        akaze_blur_9_strip(true, x0, y0, diffuse_3, edge_gain, blur_8, blur_9, width, height, pitch,
-                exchange);
-    }
-}
-
-INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
-        __global const float *restrict blur_9, __global const float *restrict hessian,
-        __global const float *restrict from_float, __global uchar *restrict keep,
-        __global float *restrict slopes_4a, __global float *restrict slopes_4b,
+        __global float *restrict blur_10, __global uchar *restrict keep,
         __global int *restrict peak1, __global int *restrict peak2,
         __global int *restrict float_bits0, __global int *restrict float_bits1,
         __global int *restrict float_bits2, __global int *restrict float_bits3,
-        __global int *restrict float_bits4, __global int *restrict float_bits5, const int width,
-        const int height, const int pitch, __local uint *exchange)
+        __global int *restrict float_bits4, __global int *restrict float_bits5,
+        const float threshold, const int width, const int height, const int pitch,
+        __local uint *exchange)
 {
-    const float from_float_value[1] = { *from_float };
+    const float edge_gain_value[1] = { *edge_gain };
     const int item = get_local_id(0);
-    const bool owns_columns = item >= 2 && item + 2 < 32 && (!edge || x0 < width);
-    float blur_9_rows[6][2] = { {0} };
-    float blur_10_rows[9][10] = { {0} };
+    const bool owns_columns = item >= 3 && item + 3 < 32 && (!edge || x0 < width);
+    float diffuse_3_rows[7][6] = { {0} };
+    float blur_7_rows[5][2] = { {0} };
+    float blur_8_rows[3][4] = { {0} };
+    float conductivity_2_rows[5][4] = { {0} };
+    float diffuse_4_rows[3][4] = { {0} };
+    float diffuse_5_rows[3][4] = { {0} };
+    float diffuse_6_rows[1][6] = { {0} };
+    float blur_9_rows[5][2] = { {0} };
     float hessian_rows[4][4] = { {0} };
     uchar keep_rows[1][2] = { {0} };
     int peak1_rows[1][2] = { {0} };
@@ -2904,19 +2149,54 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
     #else
     #pragma unroll 1
     #endif
-    for (int t = -13; t < 0; t++) {
+    for (int t = -17; t < 0; t++) {
         #pragma unroll
-        for (int j = 0; j < 5; j++) {
+        for (int j = 0; j < 6; j++) {
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                blur_9_rows[j][i] = blur_9_rows[j + 1][i];
+            for (int i = 0; i < 6; i++) {
+                diffuse_3_rows[j][i] = diffuse_3_rows[j + 1][i];
             }
         }
         #pragma unroll
-        for (int j = 0; j < 8; j++) {
+        for (int j = 0; j < 4; j++) {
             #pragma unroll
-            for (int i = 0; i < 10; i++) {
-                blur_10_rows[j][i] = blur_10_rows[j + 1][i];
+            for (int i = 0; i < 2; i++) {
+                blur_7_rows[j][i] = blur_7_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                blur_8_rows[j][i] = blur_8_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                conductivity_2_rows[j][i] = conductivity_2_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                diffuse_4_rows[j][i] = diffuse_4_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                diffuse_5_rows[j][i] = diffuse_5_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                blur_9_rows[j][i] = blur_9_rows[j + 1][i];
             }
         }
         #pragma unroll
@@ -2927,15 +2207,25 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
             }
         }
 
-        // Load blur_9.
+        // Load diffuse_3.
         {
-            const int y = y0 + t + 7;
-            float *row = blur_9_rows[5];
-            __global const float *line = blur_9 + confine(edge, y, height - 1) * pitch;
-            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[0]);
-            if (t < 29) {
-                PREFETCH(blur_9 + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
+            const int y = y0 + t + 9;
+            float *row = diffuse_3_rows[6];
+            __global const float *line = diffuse_3 + confine(edge, y, height - 1) * pitch;
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[2]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 2, pitch - 2)], 0, &row[4]);
+            if (edge) {
+                #pragma unroll
+                for (int i = 2; i > 0; i--) {
+                    const float pixel = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 2 + i <= 0 ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 3; i < 6; i++) {
+                    const float pixel = row[i], near = row[i - 1];
+                    row[i] = x0 - 2 + i >= width ? near : pixel;
+                }
             }
         }
 
@@ -2959,67 +2249,359 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
                     row[i] = x0 - 1 + i >= width ? near : pixel;
                 }
             }
-            if (t < 29) {
-                PREFETCH(hessian + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 9;
+            PREFETCH(diffuse_3 + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+        if (t >= -3 && t < strip_height - 3) {
+            const int y = y0 + t + 2;
+            PREFETCH(hessian + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+
+        // blur_7
+        if (t >= -16) {
+            const int y = y0 + t + 8;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float sum = diffuse_3_rows[5][i + 2] * 0.40261996f;
+                const float pair1 = diffuse_3_rows[5][i + 1] + diffuse_3_rows[5][i + 3];
+                const float pair2 = diffuse_3_rows[5][i] + diffuse_3_rows[5][i + 4];
+                blur_7_rows[4][i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
             }
         }
 
-        // blur_10
-        if (t >= -8) {
-            const int y = y0 + t + 4;
+        // blur_8
+        if (t >= -12) {
+            const int y = y0 + t + 6;
+            float blur_8_row[2];
             #pragma unroll
             for (int i = 0; i < 2; i++) {
-                const float sum = blur_9_rows[2][i] * 0.40261996f;
-                const float pair1 = blur_9_rows[1][i] + blur_9_rows[3][i];
-                const float pair2 = blur_9_rows[0][i] + blur_9_rows[4][i];
-                blur_10_rows[8][i + 4] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
+                const float sum = blur_7_rows[2][i] * 0.40261996f;
+                const float pair1 = blur_7_rows[1][i] + blur_7_rows[3][i];
+                const float pair2 = blur_7_rows[0][i] + blur_7_rows[4][i];
+                const float blur_8_pixel = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
+                blur_8_rows[2][i + 1] = blur_8_pixel;
+                blur_8_row[i] = blur_8_pixel;
+            }
+            if (owns_columns && y >= y0 && y < y0 + strip_height && (!edge || y < height)) {
+                *(__global float2 *)(blur_8 + y * pitch + x0) = vload2(0, &blur_8_row[0]);
             }
         }
         {
-            float *row = blur_10_rows[8];
+            float *row = blur_8_rows[2];
             uint words[2];
             #pragma unroll
             for (int i = 0; i < 2; i++) {
-                words[i] = as_uint(row[i + 4]);
+                words[i] = as_uint(row[i + 1]);
             }
             #ifndef EXCHANGES_IN_REGISTERS
             offer(words, 2, exchange);
             #endif
-            row[0] = as_float(borrow(words, 0, -2, exchange));
-            row[1] = as_float(borrow(words, 1, -2, exchange));
-            row[2] = as_float(borrow(words, 0, -1, exchange));
-            row[3] = as_float(borrow(words, 1, -1, exchange));
-            row[6] = as_float(borrow(words, 0, 1, exchange));
-            row[7] = as_float(borrow(words, 1, 1, exchange));
-            row[8] = as_float(borrow(words, 0, 2, exchange));
-            row[9] = as_float(borrow(words, 1, 2, exchange));
-            if (edge) {
-                const int y = y0 + t + 4;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
+            row[0] = as_float(borrow(words, 1, -1, exchange));
+            row[3] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = blur_8_rows[2];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            {
+                const int d = 1;
                 #pragma unroll
-                for (int d = 1; d <= 4; d++) {
-                    #pragma unroll
-                    for (int i = 5; i < 10; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 4 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 4; i++) {
-                        const float pixel = row[i], far = row[i + 2 * d < 10 ? i + 2 * d : i];
-                        row[i] = x0 - 4 + i == -d ? far : pixel;
-                    }
+                for (int i = 2; i < 4; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 1 + i != width - 1 + d ? pixel : mirrored;
                 }
+                {
+                    const int i = 0;
+                    const float pixel = row[i], far = row[i + 2 * d < 4 ? i + 2 * d : i];
+                    row[i] = x0 - 1 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 6;
+            float *row = blur_8_rows[2];
+            {
+                const int d = 1;
                 #pragma unroll
-                for (int d = 1; d <= 4; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 10; i++) {
-                        const float near = blur_10_rows[8 - d][i], far = blur_10_rows[8 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        blur_10_rows[8 - 2 * d][i] = y == d ? row[i] : far;
-                    }
+                for (int i = 0; i < 4; i++) {
+                    const float near = blur_8_rows[2 - d][i], far = blur_8_rows[2 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    blur_8_rows[2 - 2 * d][i] = y == d ? row[i] : far;
+                }
+            }
+        }
+
+        // conductivity_2
+        if (t >= -10) {
+            const int y = y0 + t + 5;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float falling = blur_8_rows[2][i + 2] - blur_8_rows[0][i];
+                const float rising = blur_8_rows[0][i + 2] - blur_8_rows[2][i];
+                const float gx_product = (blur_8_rows[1][i + 2] - blur_8_rows[1][i]) * 10.0f;
+                const float gx = (falling + rising) * 3.0f + gx_product;
+                const float gy_difference = blur_8_rows[2][i + 1] - blur_8_rows[0][i + 1];
+                const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
+                const float sum = 1.0f + (gx * gx + gy * gy) * edge_gain_value[0];
+                conductivity_2_rows[4][i + 1] = 1.0f / sum;
+            }
+        }
+        {
+            float *row = conductivity_2_rows[4];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 2, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 1, -1, exchange));
+            row[3] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = conductivity_2_rows[4];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 4; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 5;
+            float *row = conductivity_2_rows[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float pixel = row[i];
+                const float near = conductivity_2_rows[3][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 4; j++) {
+                    const float far = conductivity_2_rows[j][i];
+                    conductivity_2_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_4
+        if (t >= -8) {
+            const int y = y0 + t + 4;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float right_sum = conductivity_2_rows[3][i + 1]
+                        + conductivity_2_rows[3][i + 2];
+                const float right_difference = diffuse_3_rows[1][i + 3] - diffuse_3_rows[1][i + 2];
+                const float right = right_sum * right_difference;
+                const float left_sum = conductivity_2_rows[3][i] + conductivity_2_rows[3][i + 1];
+                const float left_difference = diffuse_3_rows[1][i + 2] - diffuse_3_rows[1][i + 1];
+                const float left = left_sum * left_difference;
+                const float below_sum = conductivity_2_rows[3][i + 1]
+                        + conductivity_2_rows[4][i + 1];
+                const float below_difference = diffuse_3_rows[2][i + 2] - diffuse_3_rows[1][i + 2];
+                const float below = below_sum * below_difference;
+                const float above_sum = conductivity_2_rows[2][i + 1]
+                        + conductivity_2_rows[3][i + 1];
+                const float above_difference = diffuse_3_rows[1][i + 2] - diffuse_3_rows[0][i + 2];
+                const float above = above_sum * above_difference;
+                const float product = (right - left + (below - above)) * 0.049304243f;
+                diffuse_4_rows[2][i + 1] = diffuse_3_rows[1][i + 2] + product;
+            }
+        }
+        {
+            float *row = diffuse_4_rows[2];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 2, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 1, -1, exchange));
+            row[3] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_4_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 4; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 4;
+            float *row = diffuse_4_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_4_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_4_rows[j][i];
+                    diffuse_4_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_5
+        if (t >= -6) {
+            const int y = y0 + t + 3;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float right_sum = conductivity_2_rows[2][i + 1]
+                        + conductivity_2_rows[2][i + 2];
+                const float right_difference = diffuse_4_rows[1][i + 2] - diffuse_4_rows[1][i + 1];
+                const float right = right_sum * right_difference;
+                const float left_sum = conductivity_2_rows[2][i] + conductivity_2_rows[2][i + 1];
+                const float left_difference = diffuse_4_rows[1][i + 1] - diffuse_4_rows[1][i];
+                const float left = left_sum * left_difference;
+                const float below_sum = conductivity_2_rows[2][i + 1]
+                        + conductivity_2_rows[3][i + 1];
+                const float below_difference = diffuse_4_rows[2][i + 1] - diffuse_4_rows[1][i + 1];
+                const float below = below_sum * below_difference;
+                const float above_sum = conductivity_2_rows[1][i + 1]
+                        + conductivity_2_rows[2][i + 1];
+                const float above_difference = diffuse_4_rows[1][i + 1] - diffuse_4_rows[0][i + 1];
+                const float above = above_sum * above_difference;
+                const float product = (right - left + (below - above)) * 0.076666035f;
+                diffuse_5_rows[2][i + 1] = diffuse_4_rows[1][i + 1] + product;
+            }
+        }
+        {
+            float *row = diffuse_5_rows[2];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 2, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 1, -1, exchange));
+            row[3] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_5_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 4; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 3;
+            float *row = diffuse_5_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_5_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_5_rows[j][i];
+                    diffuse_5_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_6
+        if (t >= -4) {
+            const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float right_sum = conductivity_2_rows[1][i + 1]
+                        + conductivity_2_rows[1][i + 2];
+                const float right_difference = diffuse_5_rows[1][i + 2] - diffuse_5_rows[1][i + 1];
+                const float right = right_sum * right_difference;
+                const float left_sum = conductivity_2_rows[1][i] + conductivity_2_rows[1][i + 1];
+                const float left_difference = diffuse_5_rows[1][i + 1] - diffuse_5_rows[1][i];
+                const float left = left_sum * left_difference;
+                const float below_sum = conductivity_2_rows[1][i + 1]
+                        + conductivity_2_rows[2][i + 1];
+                const float below_difference = diffuse_5_rows[2][i + 1] - diffuse_5_rows[1][i + 1];
+                const float below = below_sum * below_difference;
+                const float above_sum = conductivity_2_rows[0][i + 1]
+                        + conductivity_2_rows[1][i + 1];
+                const float above_difference = diffuse_5_rows[1][i + 1] - diffuse_5_rows[0][i + 1];
+                const float above = above_sum * above_difference;
+                const float product = (right - left + (below - above)) * 0.24893305f;
+                diffuse_6_rows[0][i + 2] = diffuse_5_rows[1][i + 1] + product;
+            }
+        }
+        {
+            float *row = diffuse_6_rows[0];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 2]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 2, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 0, -1, exchange));
+            row[1] = as_float(borrow(words, 1, -1, exchange));
+            row[4] = as_float(borrow(words, 0, 1, exchange));
+            row[5] = as_float(borrow(words, 1, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_6_rows[0];
+            #pragma unroll
+            for (int i = 2; i > 0; i--) {
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 2 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 3; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 2 + i >= width ? near : pixel;
+            }
+        }
+
+        // blur_9
+        if (t >= -4) {
+            const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float sum = diffuse_6_rows[0][i + 2] * 0.40261996f;
+                const float pair1 = diffuse_6_rows[0][i + 1] + diffuse_6_rows[0][i + 3];
+                const float pair2 = diffuse_6_rows[0][i] + diffuse_6_rows[0][i + 4];
+                blur_9_rows[4][i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 2;
+            float *row = blur_9_rows[4];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float pixel = row[i];
+                const float near = blur_9_rows[3][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 4; j++) {
+                    const float far = blur_9_rows[j][i];
+                    blur_9_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
@@ -3030,19 +2612,54 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
     #else
     #pragma unroll 1
     #endif
-    for (int t = 0; t < 32; t++) {
+    for (int t = 0; t < strip_height; t++) {
         #pragma unroll
-        for (int j = 0; j < 5; j++) {
+        for (int j = 0; j < 6; j++) {
             #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                blur_9_rows[j][i] = blur_9_rows[j + 1][i];
+            for (int i = 0; i < 6; i++) {
+                diffuse_3_rows[j][i] = diffuse_3_rows[j + 1][i];
             }
         }
         #pragma unroll
-        for (int j = 0; j < 8; j++) {
+        for (int j = 0; j < 4; j++) {
             #pragma unroll
-            for (int i = 0; i < 10; i++) {
-                blur_10_rows[j][i] = blur_10_rows[j + 1][i];
+            for (int i = 0; i < 2; i++) {
+                blur_7_rows[j][i] = blur_7_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                blur_8_rows[j][i] = blur_8_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                conductivity_2_rows[j][i] = conductivity_2_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                diffuse_4_rows[j][i] = diffuse_4_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                diffuse_5_rows[j][i] = diffuse_5_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                blur_9_rows[j][i] = blur_9_rows[j + 1][i];
             }
         }
         #pragma unroll
@@ -3053,15 +2670,25 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
             }
         }
 
-        // Load blur_9.
+        // Load diffuse_3.
         {
-            const int y = y0 + t + 7;
-            float *row = blur_9_rows[5];
-            __global const float *line = blur_9 + confine(edge, y, height - 1) * pitch;
-            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[0]);
-            if (t < 29) {
-                PREFETCH(blur_9 + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
+            const int y = y0 + t + 9;
+            float *row = diffuse_3_rows[6];
+            __global const float *line = diffuse_3 + confine(edge, y, height - 1) * pitch;
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[2]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 2, pitch - 2)], 0, &row[4]);
+            if (edge) {
+                #pragma unroll
+                for (int i = 2; i > 0; i--) {
+                    const float pixel = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 2 + i <= 0 ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 3; i < 6; i++) {
+                    const float pixel = row[i], near = row[i - 1];
+                    row[i] = x0 - 2 + i >= width ? near : pixel;
+                }
             }
         }
 
@@ -3085,68 +2712,376 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
                     row[i] = x0 - 1 + i >= width ? near : pixel;
                 }
             }
-            if (t < 29) {
-                PREFETCH(hessian + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 9;
+            PREFETCH(diffuse_3 + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 2;
+            PREFETCH(hessian + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+
+        // blur_7
+        {
+            const int y = y0 + t + 8;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float sum = diffuse_3_rows[5][i + 2] * 0.40261996f;
+                const float pair1 = diffuse_3_rows[5][i + 1] + diffuse_3_rows[5][i + 3];
+                const float pair2 = diffuse_3_rows[5][i] + diffuse_3_rows[5][i + 4];
+                blur_7_rows[4][i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
+            }
+        }
+
+        // blur_8
+        {
+            const int y = y0 + t + 6;
+            float blur_8_row[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float sum = blur_7_rows[2][i] * 0.40261996f;
+                const float pair1 = blur_7_rows[1][i] + blur_7_rows[3][i];
+                const float pair2 = blur_7_rows[0][i] + blur_7_rows[4][i];
+                const float blur_8_pixel = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
+                blur_8_rows[2][i + 1] = blur_8_pixel;
+                blur_8_row[i] = blur_8_pixel;
+            }
+            if (owns_columns && y >= y0 && y < y0 + strip_height && (!edge || y < height)) {
+                *(__global float2 *)(blur_8 + y * pitch + x0) = vload2(0, &blur_8_row[0]);
+            }
+        }
+        {
+            float *row = blur_8_rows[2];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 2, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 1, -1, exchange));
+            row[3] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = blur_8_rows[2];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            {
+                const int d = 1;
+                #pragma unroll
+                for (int i = 2; i < 4; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 1 + i != width - 1 + d ? pixel : mirrored;
+                }
+                {
+                    const int i = 0;
+                    const float pixel = row[i], far = row[i + 2 * d < 4 ? i + 2 * d : i];
+                    row[i] = x0 - 1 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 6;
+            float *row = blur_8_rows[2];
+            {
+                const int d = 1;
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    const float near = blur_8_rows[2 - d][i], far = blur_8_rows[2 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    blur_8_rows[2 - 2 * d][i] = y == d ? row[i] : far;
+                }
+            }
+        }
+
+        // conductivity_2
+        {
+            const int y = y0 + t + 5;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float falling = blur_8_rows[2][i + 2] - blur_8_rows[0][i];
+                const float rising = blur_8_rows[0][i + 2] - blur_8_rows[2][i];
+                const float gx_product = (blur_8_rows[1][i + 2] - blur_8_rows[1][i]) * 10.0f;
+                const float gx = (falling + rising) * 3.0f + gx_product;
+                const float gy_difference = blur_8_rows[2][i + 1] - blur_8_rows[0][i + 1];
+                const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
+                const float sum = 1.0f + (gx * gx + gy * gy) * edge_gain_value[0];
+                conductivity_2_rows[4][i + 1] = 1.0f / sum;
+            }
+        }
+        {
+            float *row = conductivity_2_rows[4];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 2, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 1, -1, exchange));
+            row[3] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = conductivity_2_rows[4];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 4; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 5;
+            float *row = conductivity_2_rows[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float pixel = row[i];
+                const float near = conductivity_2_rows[3][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 4; j++) {
+                    const float far = conductivity_2_rows[j][i];
+                    conductivity_2_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_4
+        {
+            const int y = y0 + t + 4;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float right_sum = conductivity_2_rows[3][i + 1]
+                        + conductivity_2_rows[3][i + 2];
+                const float right_difference = diffuse_3_rows[1][i + 3] - diffuse_3_rows[1][i + 2];
+                const float right = right_sum * right_difference;
+                const float left_sum = conductivity_2_rows[3][i] + conductivity_2_rows[3][i + 1];
+                const float left_difference = diffuse_3_rows[1][i + 2] - diffuse_3_rows[1][i + 1];
+                const float left = left_sum * left_difference;
+                const float below_sum = conductivity_2_rows[3][i + 1]
+                        + conductivity_2_rows[4][i + 1];
+                const float below_difference = diffuse_3_rows[2][i + 2] - diffuse_3_rows[1][i + 2];
+                const float below = below_sum * below_difference;
+                const float above_sum = conductivity_2_rows[2][i + 1]
+                        + conductivity_2_rows[3][i + 1];
+                const float above_difference = diffuse_3_rows[1][i + 2] - diffuse_3_rows[0][i + 2];
+                const float above = above_sum * above_difference;
+                const float product = (right - left + (below - above)) * 0.049304243f;
+                diffuse_4_rows[2][i + 1] = diffuse_3_rows[1][i + 2] + product;
+            }
+        }
+        {
+            float *row = diffuse_4_rows[2];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 2, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 1, -1, exchange));
+            row[3] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_4_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 4; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 4;
+            float *row = diffuse_4_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_4_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_4_rows[j][i];
+                    diffuse_4_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_5
+        {
+            const int y = y0 + t + 3;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float right_sum = conductivity_2_rows[2][i + 1]
+                        + conductivity_2_rows[2][i + 2];
+                const float right_difference = diffuse_4_rows[1][i + 2] - diffuse_4_rows[1][i + 1];
+                const float right = right_sum * right_difference;
+                const float left_sum = conductivity_2_rows[2][i] + conductivity_2_rows[2][i + 1];
+                const float left_difference = diffuse_4_rows[1][i + 1] - diffuse_4_rows[1][i];
+                const float left = left_sum * left_difference;
+                const float below_sum = conductivity_2_rows[2][i + 1]
+                        + conductivity_2_rows[3][i + 1];
+                const float below_difference = diffuse_4_rows[2][i + 1] - diffuse_4_rows[1][i + 1];
+                const float below = below_sum * below_difference;
+                const float above_sum = conductivity_2_rows[1][i + 1]
+                        + conductivity_2_rows[2][i + 1];
+                const float above_difference = diffuse_4_rows[1][i + 1] - diffuse_4_rows[0][i + 1];
+                const float above = above_sum * above_difference;
+                const float product = (right - left + (below - above)) * 0.076666035f;
+                diffuse_5_rows[2][i + 1] = diffuse_4_rows[1][i + 1] + product;
+            }
+        }
+        {
+            float *row = diffuse_5_rows[2];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 2, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 1, -1, exchange));
+            row[3] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_5_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 4; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 3;
+            float *row = diffuse_5_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_5_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_5_rows[j][i];
+                    diffuse_5_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_6
+        {
+            const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float right_sum = conductivity_2_rows[1][i + 1]
+                        + conductivity_2_rows[1][i + 2];
+                const float right_difference = diffuse_5_rows[1][i + 2] - diffuse_5_rows[1][i + 1];
+                const float right = right_sum * right_difference;
+                const float left_sum = conductivity_2_rows[1][i] + conductivity_2_rows[1][i + 1];
+                const float left_difference = diffuse_5_rows[1][i + 1] - diffuse_5_rows[1][i];
+                const float left = left_sum * left_difference;
+                const float below_sum = conductivity_2_rows[1][i + 1]
+                        + conductivity_2_rows[2][i + 1];
+                const float below_difference = diffuse_5_rows[2][i + 1] - diffuse_5_rows[1][i + 1];
+                const float below = below_sum * below_difference;
+                const float above_sum = conductivity_2_rows[0][i + 1]
+                        + conductivity_2_rows[1][i + 1];
+                const float above_difference = diffuse_5_rows[1][i + 1] - diffuse_5_rows[0][i + 1];
+                const float above = above_sum * above_difference;
+                const float product = (right - left + (below - above)) * 0.24893305f;
+                diffuse_6_rows[0][i + 2] = diffuse_5_rows[1][i + 1] + product;
+            }
+        }
+        {
+            float *row = diffuse_6_rows[0];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 2]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 2, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 0, -1, exchange));
+            row[1] = as_float(borrow(words, 1, -1, exchange));
+            row[4] = as_float(borrow(words, 0, 1, exchange));
+            row[5] = as_float(borrow(words, 1, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_6_rows[0];
+            #pragma unroll
+            for (int i = 2; i > 0; i--) {
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 2 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 3; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 2 + i >= width ? near : pixel;
+            }
+        }
+
+        // blur_9
+        {
+            const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float sum = diffuse_6_rows[0][i + 2] * 0.40261996f;
+                const float pair1 = diffuse_6_rows[0][i + 1] + diffuse_6_rows[0][i + 3];
+                const float pair2 = diffuse_6_rows[0][i] + diffuse_6_rows[0][i + 4];
+                blur_9_rows[4][i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 2;
+            float *row = blur_9_rows[4];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float pixel = row[i];
+                const float near = blur_9_rows[3][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 4; j++) {
+                    const float far = blur_9_rows[j][i];
+                    blur_9_rows[j][i] = y == 0 ? pixel : far;
+                }
             }
         }
 
         // blur_10
         {
-            const int y = y0 + t + 4;
+            const int y = y0 + t;
+            float blur_10_row[2];
             #pragma unroll
             for (int i = 0; i < 2; i++) {
                 const float sum = blur_9_rows[2][i] * 0.40261996f;
                 const float pair1 = blur_9_rows[1][i] + blur_9_rows[3][i];
                 const float pair2 = blur_9_rows[0][i] + blur_9_rows[4][i];
-                blur_10_rows[8][i + 4] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
+                blur_10_row[i] = sum + pair1 * 0.24420135f + pair2 * 0.054488685f;
             }
-        }
-        {
-            float *row = blur_10_rows[8];
-            uint words[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                words[i] = as_uint(row[i + 4]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 2, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 0, -2, exchange));
-            row[1] = as_float(borrow(words, 1, -2, exchange));
-            row[2] = as_float(borrow(words, 0, -1, exchange));
-            row[3] = as_float(borrow(words, 1, -1, exchange));
-            row[6] = as_float(borrow(words, 0, 1, exchange));
-            row[7] = as_float(borrow(words, 1, 1, exchange));
-            row[8] = as_float(borrow(words, 0, 2, exchange));
-            row[9] = as_float(borrow(words, 1, 2, exchange));
-            if (edge) {
-                const int y = y0 + t + 4;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                #pragma unroll
-                for (int d = 1; d <= 4; d++) {
-                    #pragma unroll
-                    for (int i = 5; i < 10; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 4 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 4; i++) {
-                        const float pixel = row[i], far = row[i + 2 * d < 10 ? i + 2 * d : i];
-                        row[i] = x0 - 4 + i == -d ? far : pixel;
-                    }
-                }
-                #pragma unroll
-                for (int d = 1; d <= 4; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 10; i++) {
-                        const float near = blur_10_rows[8 - d][i], far = blur_10_rows[8 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        blur_10_rows[8 - 2 * d][i] = y == d ? row[i] : far;
-                    }
-                }
+            if (owns_columns && (!edge || y < height)) {
+                *(__global float2 *)(blur_10 + y * pitch + x0) = vload2(0, &blur_10_row[0]);
             }
         }
 
@@ -3156,24 +3091,24 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
             uchar keep_row[2];
             #pragma unroll
             for (int i = 0; i < 2; i++) {
-                const float rival1 = from_float_value[0];
-                const float rival2 = fmax(rival1, fmax(hessian_rows[0][i], hessian_rows[2][i]));
+                const float rival = fmax(threshold, fmax(hessian_rows[0][i], hessian_rows[2][i]));
                 const float rival_greatest1 = fmax(hessian_rows[0][i + 1], hessian_rows[2][i + 1]);
                 const float rival_greatest2 = fmax(hessian_rows[0][i + 2], hessian_rows[2][i + 2]);
                 const bool is_inside_condition = (x0 + i) >= 29 && y >= 29
                         && (x0 + i) < as_int((uint)width - (uint)29);
                 const bool is_inside = is_inside_condition && y < as_int((uint)height - (uint)29);
-                const float keep_greatest1 = fmax(hessian_rows[1][i], hessian_rows[1][i + 2]);
-                const float keep_greatest2 = fmax(fmax(fmax(rival2, rival_greatest1),
-                        rival_greatest2), keep_greatest1);
-                const bool keep_value = hessian_rows[1][i + 1] > keep_greatest2 && is_inside
-                        && width >= 0;
+                const float keep_greatest = fmax(hessian_rows[1][i], hessian_rows[1][i + 2]);
+                const bool keep_is_higher = hessian_rows[1][i
+                        + 1] > fmax(fmax(fmax(rival, rival_greatest1), rival_greatest2),
+                        keep_greatest);
+                const bool keep_value = keep_is_higher && is_inside && width >= 0;
                 const float twist = hessian_rows[2][i + 2] + hessian_rows[0][i]
                         - (hessian_rows[0][i + 2] + hessian_rows[2][i]);
                 const float partial1 = hessian_rows[1][i + 1] + hessian_rows[1][i + 1];
                 const float partial2 = hessian_rows[2][i + 1] + hessian_rows[0][i + 1];
                 const uchar keep_pixel = keep_value;
                 keep_rows[0][i] = keep_pixel;
+                keep_row[i] = keep_pixel;
                 peak1_rows[0][i] = (x0 + i);
                 peak2_rows[0][i] = y;
                 peak3_rows[0][i] = hessian_rows[1][i + 1];
@@ -3182,7 +3117,6 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
                 peak6_rows[0][i] = hessian_rows[1][i + 2] + hessian_rows[1][i] - partial1;
                 peak7_rows[0][i] = partial2 - partial1;
                 twist_rows[0][i] = twist;
-                keep_row[i] = keep_pixel;
             }
             if (owns_columns && (!edge || y < height)) {
                 *(__global uchar2 *)(keep + y * pitch + x0) = vload2(0, &keep_row[0]);
@@ -3222,56 +3156,40 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
                 }
             }
         }
-
-        // slopes_4
-        {
-            const int y = y0 + t;
-            float slopes_4a_row[2];
-            float slopes_4b_row[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                const float falling = blur_10_rows[8][i + 8] - blur_10_rows[0][i];
-                const float rising = blur_10_rows[0][i + 8] - blur_10_rows[8][i];
-                const float gx_product = (blur_10_rows[4][i + 8] - blur_10_rows[4][i]) * 10.0f;
-                const float gx = (falling + rising) * 3.0f + gx_product;
-                const float gy_difference = blur_10_rows[8][i + 4] - blur_10_rows[0][i + 4];
-                const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-                slopes_4a_row[i] = gx * 0.03125f;
-                slopes_4b_row[i] = gy * 0.03125f;
-            }
-            if (owns_columns && (!edge || y < height)) {
-                *(__global float2 *)(slopes_4a + y * pitch + x0) = vload2(0, &slopes_4a_row[0]);
-                *(__global float2 *)(slopes_4b + y * pitch + x0) = vload2(0, &slopes_4b_row[0]);
-            }
-        }
     }
 }
 
-// Stages: blur_10, peak, float_bits, compact, slopes_4. A work-group computes 56 x 128 pixels.
+// Stages: blur_7, blur_8, conductivity_2, diffuse_4, diffuse_5, diffuse_6, blur_9, blur_10, peak, float_bits, compact. A work-group computes 52 x 32 pixels or more.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_slopes_4(__global const float *restrict blur_9, __global const float *restrict hessian,
-        __global const float *restrict from_float, __global uchar *restrict keep,
-        __global float *restrict slopes_4a, __global float *restrict slopes_4b,
+void akaze_compact(__global const float *restrict diffuse_3, __global const float *restrict hessian,
+        __global const float *restrict edge_gain, __global float *restrict blur_8,
+        __global float *restrict blur_10, __global uchar *restrict keep,
         __global int *restrict peak1, __global int *restrict peak2,
         __global int *restrict float_bits0, __global int *restrict float_bits1,
         __global int *restrict float_bits2, __global int *restrict float_bits3,
-        __global int *restrict float_bits4, __global int *restrict float_bits5, const int width,
-        const int height, const int pitch)
+        __global int *restrict float_bits4, __global int *restrict float_bits5,
+        const float threshold, const int width, const int height, const int pitch)
 {
     __local uint exchange[2 * 128];
-    const int x = get_group_id(0) * 56, x0 = x + ((int)get_local_id(0) - 2) * 2;
-    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 8 || y < 6 || x + 64 > width || y + 135 > height)) {
-        akaze_slopes_4_strip(false, x0, y0, blur_9, hessian, from_float, keep, slopes_4a, slopes_4b,
-                peak1, peak2, float_bits0, float_bits1, float_bits2, float_bits3, float_bits4,
-                float_bits5, width, height, pitch, exchange);
-    } else {
-        akaze_slopes_4_strip(true, x0, y0, blur_9, hessian, from_float, keep, slopes_4a, slopes_4b,
-                peak1, peak2, float_bits0, float_bits1, float_bits2, float_bits3, float_bits4,
-                float_bits5, width, height, pitch, exchange);
+    const int x = get_group_id(0) * 52, x0 = x + ((int)get_local_id(0) - 3) * 2;
+    // A larger frame keeps the device busy with taller strips, and leaves the last work-groups idle.
+    const size_t all_rows = get_num_groups(0) * height;
+    const int strip_height = all_rows < 19877 ? 8 : all_rows < 79510 ? 16 : all_rows < 318042 ? 32
+            : 64;
+    const int y = get_group_id(1) * 4 * strip_height, y0 = get_global_id(1) * strip_height;
+    if (!(x < 8 || y < 8 || x + 60 > width || y + 4 * strip_height + 9 > height)) {
+        akaze_compact_strip(false, x0, y0, strip_height, diffuse_3, hessian, edge_gain, blur_8,
+                blur_10, keep, peak1, peak2, float_bits0, float_bits1, float_bits2, float_bits3,
+                float_bits4, float_bits5, threshold, width, height, pitch, exchange);
+    } else if (y < height) {
+        akaze_compact_strip(true, x0, y0, strip_height, diffuse_3, hessian, edge_gain, blur_8,
+                blur_10, keep, peak1, peak2, float_bits0, float_bits1, float_bits2, float_bits3,
+                float_bits4, float_bits5, threshold, width, height, pitch, exchange);
     }
 }
+#endif
 
+#if !defined(PART) || PART == 7
 // Eight flags, without those in the padding of their row.
 INLINE uchar8 akaze_compact_flags(__global const uchar *restrict pixels, const int i,
         const int width, const int pitch)
@@ -3302,7 +3220,8 @@ void akaze_compact_count(__global uint *restrict counts, __global const uchar *r
     __local uint sums[128];
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (512 * 128) + 1;
-    const int first = get_global_id(0) * share, last = min(first + share, words);
+    const int group = get_group_id(0);
+    const int first = (group * 128 + item) * share, last = min(first + share, words);
 
     sums[item] = akaze_compact_found(keep, first, last, width, pitch);
     for (int d = 1; d < 128; d *= 2) {
@@ -3312,7 +3231,7 @@ void akaze_compact_count(__global uint *restrict counts, __global const uchar *r
         sums[item] += t;
     }
     if (item == 128 - 1) {
-        counts[get_group_id(0)] = sums[item];
+        counts[group] = sums[item];
     }
 }
 
@@ -3330,61 +3249,69 @@ void akaze_compact_scatter(__global const uint *restrict counts,
     __local uint sums[128];
     const int item = get_local_id(0), words = pitch / 8 * height * layers;
     const int share = (words - 1) / (512 * 128) + 1;
-    const int first = get_global_id(0) * share, last = min(first + share, words);
+    const int group = get_group_id(0);
+    const int first = (group * 128 + item) * share, last = min(first + share, words);
+    const uint kept = akaze_compact_found(keep, first, last, width, pitch);
 
-    {
-        uint slot = 0;
-        for (int i = item; i < get_group_id(0); i += 128) {
-            slot += counts[i];
-        }
-        sums[item] = slot;
-        for (int d = 1; d < 128; d *= 2) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            const uint t = item >= d ? sums[item - d] : 0;
-            barrier(CLK_LOCAL_MEM_FENCE);
-            sums[item] += t;
-        }
+    uint slot = 0;
+    for (int i = item; i < group; i += 128) {
+        slot += counts[i];
+    }
+    sums[item] = slot;
+    for (int d = 1; d < 128; d *= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
-        slot = sums[128 - 1];
+        const uint t = item >= d ? sums[item - d] : 0;
         barrier(CLK_LOCAL_MEM_FENCE);
+        sums[item] += t;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    slot = sums[128 - 1];
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-        const uint kept = akaze_compact_found(keep, first, last, width, pitch);
-        sums[item] = kept;
-        for (int d = 1; d < 128; d *= 2) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            const uint t = item >= d ? sums[item - d] : 0;
-            barrier(CLK_LOCAL_MEM_FENCE);
-            sums[item] += t;
-        }
-        const uint j = slot + sums[item];
-        if (get_global_id(0) == get_global_size(0) - 1) {
-            *extrema_0_count = j;
-        }
+    sums[item] = kept;
+    for (int d = 1; d < 128; d *= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const uint t = item >= d ? sums[item - d] : 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        sums[item] += t;
+    }
+    const uint j = slot + sums[item];
+    slot = j - kept;
 
-        slot = j - kept;
-        for (int i = first; slot < min(j, 65536u); i++) {
-            const uchar8 row = akaze_compact_flags(keep, i, width, pitch);
-            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-                if (keep[x]) {
-                    extrema_0[slot * 8 + 0] = peak1[x];
-                    extrema_0[slot * 8 + 1] = peak2[x];
-                    extrema_0[slot * 8 + 2] = float_bits0[x];
-                    extrema_0[slot * 8 + 3] = float_bits1[x];
-                    extrema_0[slot * 8 + 4] = float_bits2[x];
-                    extrema_0[slot * 8 + 5] = float_bits3[x];
-                    extrema_0[slot * 8 + 6] = float_bits4[x];
-                    extrema_0[slot * 8 + 7] = float_bits5[x];
-                    slot++;
-                }
+    if (group == 512 - 1 && item == 128 - 1) {
+        *extrema_0_count = j;
+    }
+    for (int i = first; slot < min(j, 65536u); i++) {
+        const uchar8 row = akaze_compact_flags(keep, i, width, pitch);
+        const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
+        for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
+            if (keep[x]) {
+                extrema_0[slot * 8 + 0] = peak1[x];
+                extrema_0[slot * 8 + 1] = peak2[x];
+                extrema_0[slot * 8 + 2] = float_bits0[x];
+                extrema_0[slot * 8 + 3] = float_bits1[x];
+                extrema_0[slot * 8 + 4] = float_bits2[x];
+                extrema_0[slot * 8 + 5] = float_bits3[x];
+                extrema_0[slot * 8 + 6] = float_bits4[x];
+                extrema_0[slot * 8 + 7] = float_bits5[x];
+                slot++;
             }
         }
     }
 }
+// `akaze_compact_count` also runs as `akaze_compact_2_count`.
+// `akaze_compact_scatter` also runs as `akaze_compact_2_scatter`.
+// `akaze_compact_count` also runs as `akaze_compact_3_count`.
+// `akaze_compact_scatter` also runs as `akaze_compact_3_scatter`.
+// `akaze_compact_count` also runs as `akaze_compact_4_count`.
+// `akaze_compact_scatter` also runs as `akaze_compact_4_scatter`.
+#endif
 
+#if !defined(PART) || PART == 8
 INLINE void akaze_hessian_2_strip(const bool edge, const int x0, const int y0,
-        __global const float *restrict blur_6, __global float *restrict hessian_2, const int width,
-        const int height, const int pitch, __local uint *exchange)
+        const int strip_height, __global const float *restrict blur_6,
+        __global float *restrict hessian_2, const int width, const int height, const int pitch,
+        __local uint *exchange)
 {
     const int item = get_local_id(0);
     const bool owns_columns = item >= 2 && item + 2 < 32 && (!edge || x0 < width);
@@ -3397,7 +3324,7 @@ INLINE void akaze_hessian_2_strip(const bool edge, const int x0, const int y0,
     #else
     #pragma unroll 1
     #endif
-    for (int t = -13; t < 32; t++) {
+    for (int t = -13; t < 0; t++) {
         #pragma unroll
         for (int j = 0; j < 7; j++) {
             #pragma unroll
@@ -3438,7 +3365,8 @@ INLINE void akaze_hessian_2_strip(const bool edge, const int x0, const int y0,
                     for (int i = 4; i < 8; i++) {
                         const float pixel = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 3 + i != width - 1 + d ? pixel : width > 1 ? far : near;
+                        const float mirrored = width > 1 ? far : near;
+                        row[i] = x0 - 3 + i != width - 1 + d ? pixel : mirrored;
                     }
                     #pragma unroll
                     for (int i = 0; i < 3; i++) {
@@ -3447,6 +3375,11 @@ INLINE void akaze_hessian_2_strip(const bool edge, const int x0, const int y0,
                     }
                 }
             }
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 7;
+            PREFETCH(blur_6 + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
         }
 
         // slopes_2
@@ -3480,33 +3413,37 @@ INLINE void akaze_hessian_2_strip(const bool edge, const int x0, const int y0,
             row[5] = as_float(borrow(words, 0, 1, exchange));
             row[6] = as_float(borrow(words, 1, 1, exchange));
             row[7] = as_float(borrow(words, 0, 2, exchange));
-            if (edge) {
-                const int y = y0 + t + 3;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
+        }
+        if (edge) {
+            float *row = slopes_2a_rows[6];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            #pragma unroll
+            for (int d = 1; d <= 3; d++) {
                 #pragma unroll
-                for (int d = 1; d <= 3; d++) {
-                    #pragma unroll
-                    for (int i = 4; i < 8; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 3 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 3; i++) {
-                        const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
-                        row[i] = x0 - 3 + i == -d ? far : pixel;
-                    }
+                for (int i = 4; i < 8; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 3 + i != width - 1 + d ? pixel : mirrored;
                 }
                 #pragma unroll
-                for (int d = 1; d <= 3; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 8; i++) {
-                        const float near = slopes_2a_rows[6 - d][i],
-                                far = slopes_2a_rows[6 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        slopes_2a_rows[6 - 2 * d][i] = y == d ? row[i] : far;
-                    }
+                for (int i = 0; i < 3; i++) {
+                    const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                    row[i] = x0 - 3 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 3;
+            float *row = slopes_2a_rows[6];
+            #pragma unroll
+            for (int d = 1; d <= 3; d++) {
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    const float near = slopes_2a_rows[6 - d][i], far = slopes_2a_rows[6 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    slopes_2a_rows[6 - 2 * d][i] = y == d ? row[i] : far;
                 }
             }
         }
@@ -3526,8 +3463,81 @@ INLINE void akaze_hessian_2_strip(const bool edge, const int x0, const int y0,
             row[5] = as_float(borrow(words, 0, 1, exchange));
             row[6] = as_float(borrow(words, 1, 1, exchange));
             row[7] = as_float(borrow(words, 0, 2, exchange));
+        }
+        if (edge) {
+            float *row = slopes_2b_rows[6];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            #pragma unroll
+            for (int d = 1; d <= 3; d++) {
+                #pragma unroll
+                for (int i = 4; i < 8; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 3 + i != width - 1 + d ? pixel : mirrored;
+                }
+                #pragma unroll
+                for (int i = 0; i < 3; i++) {
+                    const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                    row[i] = x0 - 3 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 3;
+            float *row = slopes_2b_rows[6];
+            #pragma unroll
+            for (int d = 1; d <= 3; d++) {
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    const float near = slopes_2b_rows[6 - d][i], far = slopes_2b_rows[6 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    slopes_2b_rows[6 - 2 * d][i] = y == d ? row[i] : far;
+                }
+            }
+        }
+    }
+
+    #ifdef EXCHANGES_IN_REGISTERS
+    #pragma unroll 4
+    #else
+    #pragma unroll 1
+    #endif
+    for (int t = 0; t < strip_height; t++) {
+        #pragma unroll
+        for (int j = 0; j < 7; j++) {
+            #pragma unroll
+            for (int i = 0; i < 8; i++) {
+                blur_6_rows[j][i] = blur_6_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 6; j++) {
+            #pragma unroll
+            for (int i = 0; i < 8; i++) {
+                slopes_2a_rows[j][i] = slopes_2a_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 6; j++) {
+            #pragma unroll
+            for (int i = 0; i < 8; i++) {
+                slopes_2b_rows[j][i] = slopes_2b_rows[j + 1][i];
+            }
+        }
+
+        // Load blur_6.
+        {
+            const int y = y0 + t + 7;
+            float *row = blur_6_rows[7];
+            __global const float *line = blur_6 + (edge ? mirror_index(y, height) : y) * pitch;
+            row[0] = line[confine(edge, x0 - 3, pitch - 1)];
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[1]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[3]);
+            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 2, pitch - 2)], 0, &row[5]);
+            row[7] = line[confine(edge, x0 + 4, pitch - 1)];
             if (edge) {
-                const int y = y0 + t + 3;
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 3; d++) {
@@ -3535,7 +3545,8 @@ INLINE void akaze_hessian_2_strip(const bool edge, const int x0, const int y0,
                     for (int i = 4; i < 8; i++) {
                         const float pixel = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 3 + i != width - 1 + d ? pixel : width > 1 ? far : near;
+                        const float mirrored = width > 1 ? far : near;
+                        row[i] = x0 - 3 + i != width - 1 + d ? pixel : mirrored;
                     }
                     #pragma unroll
                     for (int i = 0; i < 3; i++) {
@@ -3543,22 +3554,132 @@ INLINE void akaze_hessian_2_strip(const bool edge, const int x0, const int y0,
                         row[i] = x0 - 3 + i == -d ? far : pixel;
                     }
                 }
+            }
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 7;
+            PREFETCH(blur_6 + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+
+        // slopes_2
+        {
+            const int y = y0 + t + 3;
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                const float falling = blur_6_rows[6][i + 6] - blur_6_rows[0][i];
+                const float rising = blur_6_rows[0][i + 6] - blur_6_rows[6][i];
+                const float gx_product = (blur_6_rows[3][i + 6] - blur_6_rows[3][i]) * 10.0f;
+                const float gx = (falling + rising) * 3.0f + gx_product;
+                const float gy_difference = blur_6_rows[6][i + 3] - blur_6_rows[0][i + 3];
+                const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
+                slopes_2a_rows[6][i + 3] = gx * 0.03125f;
+                slopes_2b_rows[6][i + 3] = gy * 0.03125f;
+            }
+        }
+        {
+            float *row = slopes_2a_rows[6];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 3]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 2, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 1, -2, exchange));
+            row[1] = as_float(borrow(words, 0, -1, exchange));
+            row[2] = as_float(borrow(words, 1, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+            row[6] = as_float(borrow(words, 1, 1, exchange));
+            row[7] = as_float(borrow(words, 0, 2, exchange));
+        }
+        if (edge) {
+            float *row = slopes_2a_rows[6];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            #pragma unroll
+            for (int d = 1; d <= 3; d++) {
                 #pragma unroll
-                for (int d = 1; d <= 3; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 8; i++) {
-                        const float near = slopes_2b_rows[6 - d][i],
-                                far = slopes_2b_rows[6 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        slopes_2b_rows[6 - 2 * d][i] = y == d ? row[i] : far;
-                    }
+                for (int i = 4; i < 8; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 3 + i != width - 1 + d ? pixel : mirrored;
+                }
+                #pragma unroll
+                for (int i = 0; i < 3; i++) {
+                    const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                    row[i] = x0 - 3 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 3;
+            float *row = slopes_2a_rows[6];
+            #pragma unroll
+            for (int d = 1; d <= 3; d++) {
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    const float near = slopes_2a_rows[6 - d][i], far = slopes_2a_rows[6 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    slopes_2a_rows[6 - 2 * d][i] = y == d ? row[i] : far;
+                }
+            }
+        }
+        {
+            float *row = slopes_2b_rows[6];
+            uint words[2];
+            #pragma unroll
+            for (int i = 0; i < 2; i++) {
+                words[i] = as_uint(row[i + 3]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 2, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 1, -2, exchange));
+            row[1] = as_float(borrow(words, 0, -1, exchange));
+            row[2] = as_float(borrow(words, 1, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+            row[6] = as_float(borrow(words, 1, 1, exchange));
+            row[7] = as_float(borrow(words, 0, 2, exchange));
+        }
+        if (edge) {
+            float *row = slopes_2b_rows[6];
+            // Outwards a column at a time, so that a narrow frame reflects again and again.
+            #pragma unroll
+            for (int d = 1; d <= 3; d++) {
+                #pragma unroll
+                for (int i = 4; i < 8; i++) {
+                    const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                            far = row[i < 2 * d ? 0 : i - 2 * d];
+                    const float mirrored = width > 1 ? far : near;
+                    row[i] = x0 - 3 + i != width - 1 + d ? pixel : mirrored;
+                }
+                #pragma unroll
+                for (int i = 0; i < 3; i++) {
+                    const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
+                    row[i] = x0 - 3 + i == -d ? far : pixel;
+                }
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 3;
+            float *row = slopes_2b_rows[6];
+            #pragma unroll
+            for (int d = 1; d <= 3; d++) {
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    const float near = slopes_2b_rows[6 - d][i], far = slopes_2b_rows[6 - 2 * d][i];
+                    const float pixel = row[i];
+                    row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
+                    slopes_2b_rows[6 - 2 * d][i] = y == d ? row[i] : far;
                 }
             }
         }
 
         // hessian_2
-        if (t >= 0) {
+        {
             const int y = y0 + t;
             float hessian_2_row[2];
             #pragma unroll
@@ -3585,30 +3706,38 @@ INLINE void akaze_hessian_2_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: slopes_2, hessian_2. A work-group computes 56 x 128 pixels.
+// Stages: slopes_2, hessian_2. A work-group computes 56 x 32 pixels or more.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 void akaze_hessian_2(__global const float *restrict blur_6, __global float *restrict hessian_2,
         const int width, const int height, const int pitch)
 {
     __local uint exchange[2 * 128];
     const int x = get_group_id(0) * 56, x0 = x + ((int)get_local_id(0) - 2) * 2;
-    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 7 || y < 6 || x + 63 > width || y + 135 > height)) {
-        akaze_hessian_2_strip(false, x0, y0, blur_6, hessian_2, width, height, pitch, exchange);
-    } else {
-        akaze_hessian_2_strip(true, x0, y0, blur_6, hessian_2, width, height, pitch, exchange);
+    // A larger frame keeps the device busy with taller strips, and leaves the last work-groups idle.
+    const size_t all_rows = get_num_groups(0) * height;
+    const int strip_height = all_rows < 25993 ? 8 : all_rows < 103975 ? 16 : all_rows < 415901 ? 32
+            : 64;
+    const int y = get_group_id(1) * 4 * strip_height, y0 = get_global_id(1) * strip_height;
+    if (!(x < 7 || y < 6 || x + 63 > width || y + 4 * strip_height + 7 > height)) {
+        akaze_hessian_2_strip(false, x0, y0, strip_height, blur_6, hessian_2, width, height, pitch,
+                exchange);
+    } else if (y < height) {
+        akaze_hessian_2_strip(true, x0, y0, strip_height, blur_6, hessian_2, width, height, pitch,
+                exchange);
     }
 }
+// `akaze_hessian_2` also runs as `akaze_hessian_3`.
+#endif
 
+#if !defined(PART) || PART == 9
 INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
-        __global const float *restrict hessian_2, __global const float *restrict from_float,
-        __global uchar *restrict peak_2_keep, __global int *restrict peak_2b,
-        __global int *restrict peak_2c, __global int *restrict float_bits_2a,
-        __global int *restrict float_bits_2b, __global int *restrict float_bits_2c,
-        __global int *restrict float_bits_2d, __global int *restrict float_bits_2e,
-        __global int *restrict float_bits_2f, const int width, const int height, const int pitch)
+        __global const float *restrict hessian_2, __global uchar *restrict peak_2_keep,
+        __global int *restrict peak_2b, __global int *restrict peak_2c,
+        __global int *restrict float_bits_2a, __global int *restrict float_bits_2b,
+        __global int *restrict float_bits_2c, __global int *restrict float_bits_2d,
+        __global int *restrict float_bits_2e, __global int *restrict float_bits_2f,
+        const float threshold, const int width, const int height, const int pitch)
 {
-    const float from_float_value[1] = { *from_float };
     float hessian_2_rows[3][6] = { {0} };
     uchar peak_2_keep_rows[1][4] = { {0} };
     int peak_2b_rows[1][4] = { {0} };
@@ -3661,23 +3790,22 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
         // peak_2
         if (t >= 0) {
             const int y = y0 + t;
-            uchar peak_2_keep_row[4];
+            uint peak_2_keep_row[4];
             #pragma unroll
             for (int i = 0; i < 4; i++) {
-                const float rival = from_float_value[0];
                 const float rival_greatest1 = fmax(hessian_2_rows[0][i], hessian_2_rows[2][i]);
                 const float rival_greatest2 = fmax(hessian_2_rows[0][i + 1],
                         hessian_2_rows[2][i + 1]);
                 const float rival_greatest3 = fmax(hessian_2_rows[0][i + 2],
                         hessian_2_rows[2][i + 2]);
+                const float rival = fmax(fmax(fmax(threshold, rival_greatest1), rival_greatest2),
+                        rival_greatest3);
                 const bool is_inside_condition = (x0 + i) >= 43 && y >= 43
                         && (x0 + i) < as_int((uint)width - (uint)43);
                 const bool is_inside = is_inside_condition && y < as_int((uint)height - (uint)43);
-                const float keep_greatest1 = fmax(hessian_2_rows[1][i], hessian_2_rows[1][i + 2]);
-                const float keep_greatest2 = fmax(fmax(fmax(fmax(rival, rival_greatest1),
-                        rival_greatest2), rival_greatest3), keep_greatest1);
-                const bool keep_condition = hessian_2_rows[1][i + 1] > keep_greatest2 && is_inside;
-                const bool keep = keep_condition && width >= 0;
+                const float keep_greatest = fmax(hessian_2_rows[1][i], hessian_2_rows[1][i + 2]);
+                const bool keep_is_higher = hessian_2_rows[1][i + 1] > fmax(rival, keep_greatest);
+                const bool keep = keep_is_higher && is_inside && width >= 0;
                 const float twist_partial1 = hessian_2_rows[2][i + 2] + hessian_2_rows[0][i];
                 const float twist_partial2 = hessian_2_rows[0][i + 2] + hessian_2_rows[2][i];
                 const float twist = twist_partial1 - twist_partial2;
@@ -3686,6 +3814,7 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
                 const float partial3 = hessian_2_rows[2][i + 1] + hessian_2_rows[0][i + 1];
                 const uchar peak_2_keep_pixel = keep;
                 peak_2_keep_rows[0][i] = peak_2_keep_pixel;
+                peak_2_keep_row[i] = peak_2_keep_pixel;
                 peak_2b_rows[0][i] = (x0 + i);
                 peak_2c_rows[0][i] = y;
                 peak_2d_rows[0][i] = hessian_2_rows[1][i + 1];
@@ -3694,10 +3823,11 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
                 peak_2g_rows[0][i] = partial1 - partial2;
                 peak_2h_rows[0][i] = partial3 - partial2;
                 peak_2_twist_rows[0][i] = twist;
-                peak_2_keep_row[i] = peak_2_keep_pixel;
             }
             if ((!edge || y < height)) {
-                *(__global uchar4 *)(peak_2_keep + y * pitch + x0) = vload4(0, &peak_2_keep_row[0]);
+                *(__global uint *)(peak_2_keep + y * pitch
+                        + x0) = permute(permute(permute(peak_2_keep_row[0], peak_2_keep_row[1],
+                        0x0040), peak_2_keep_row[2], 0x0410), peak_2_keep_row[3], 0x4210);
             }
         }
 
@@ -3739,627 +3869,115 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
 
 // Stages: peak_2, float_bits_2, compact_2. A work-group computes 128 x 16 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_compact_2(__global const float *restrict hessian_2,
-        __global const float *restrict from_float, __global uchar *restrict peak_2_keep,
+void akaze_compact_2(__global const float *restrict hessian_2, __global uchar *restrict peak_2_keep,
         __global int *restrict peak_2b, __global int *restrict peak_2c,
         __global int *restrict float_bits_2a, __global int *restrict float_bits_2b,
         __global int *restrict float_bits_2c, __global int *restrict float_bits_2d,
-        __global int *restrict float_bits_2e, __global int *restrict float_bits_2f, const int width,
-        const int height, const int pitch)
+        __global int *restrict float_bits_2e, __global int *restrict float_bits_2f,
+        const float threshold, const int width, const int height, const int pitch)
 {
     const int x = get_group_id(0) * 128, x0 = get_global_id(0) * 4;
     const int y = get_group_id(1) * 16, y0 = get_global_id(1) * 4;
     if (!(x < 1 || y < 1 || x + 129 > width || y + 17 > height)) {
-        akaze_compact_2_strip(false, x0, y0, hessian_2, from_float, peak_2_keep, peak_2b, peak_2c,
+        akaze_compact_2_strip(false, x0, y0, hessian_2, peak_2_keep, peak_2b, peak_2c,
                 float_bits_2a, float_bits_2b, float_bits_2c, float_bits_2d, float_bits_2e,
-                float_bits_2f, width, height, pitch);
+                float_bits_2f, threshold, width, height, pitch);
     } else if (x0 < width && y0 < height) {
-        akaze_compact_2_strip(true, x0, y0, hessian_2, from_float, peak_2_keep, peak_2b, peak_2c,
-                float_bits_2a, float_bits_2b, float_bits_2c, float_bits_2d, float_bits_2e,
-                float_bits_2f, width, height, pitch);
+        akaze_compact_2_strip(true, x0, y0, hessian_2, peak_2_keep, peak_2b, peak_2c, float_bits_2a,
+                float_bits_2b, float_bits_2c, float_bits_2d, float_bits_2e, float_bits_2f,
+                threshold, width, height, pitch);
     }
 }
+// `akaze_compact_2` also runs as `akaze_compact_3`.
+#endif
 
-// Eight flags, without those in the padding of their row.
-INLINE uchar8 akaze_compact_2_flags(__global const uchar *restrict pixels, const int i,
-        const int width, const int pitch)
+#if !defined(PART) || PART == 10
+INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
+        __global const float *restrict blur_10, __global float *restrict slopes_4a,
+        __global float *restrict slopes_4b, const int width, const int height, const int pitch)
 {
-    const uchar8 kept = ((__global const uchar8 *)pixels)[i];
-    if (as_ulong(kept) == 0) {
-        return kept;
-    }
-    const char last = clamp(width - i * 8 % pitch, 0, 8);
-    return kept & as_uchar8((char8)(0, 1, 2, 3, 4, 5, 6, 7) < (char8)last);
-}
-
-INLINE uint akaze_compact_2_found(__global const uchar *restrict pixels, const int first,
-        const int last, const int width, const int pitch)
-{
-    uint kept = 0;
-    for (int i = first; i < last; i++) {
-        kept += popcount(as_ulong(akaze_compact_2_flags(pixels, i, width, pitch)));
-    }
-    return kept;
-}
-
-// For compact_2: counts the pixels that each work-group keeps. Its items take runs of them in turn.
-__kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_2_count(__global uint *restrict counts,
-        __global const uchar *restrict peak_2_keep, const int width, const int height,
-        const int layers, const int pitch)
-{
-    __local uint sums[128];
-    const int item = get_local_id(0), words = pitch / 8 * height * layers;
-    const int share = (words - 1) / (512 * 128) + 1;
-    const int first = get_global_id(0) * share, last = min(first + share, words);
-
-    sums[item] = akaze_compact_2_found(peak_2_keep, first, last, width, pitch);
-    for (int d = 1; d < 128; d *= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const uint t = item >= d ? sums[item - d] : 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        sums[item] += t;
-    }
-    if (item == 128 - 1) {
-        counts[get_group_id(0)] = sums[item];
-    }
-}
-
-// For compact_2: copies them to the list, after all that are kept before them.
-__kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_2_scatter(__global const uint *restrict counts,
-        __global const uchar *restrict peak_2_keep, __global const int *restrict peak_2b,
-        __global int *restrict extrema_1, __global const int *restrict peak_2c,
-        __global const int *restrict float_bits_2a, __global const int *restrict float_bits_2b,
-        __global const int *restrict float_bits_2c, __global const int *restrict float_bits_2d,
-        __global const int *restrict float_bits_2e, __global const int *restrict float_bits_2f,
-        __global uint *restrict extrema_1_count, const int width, const int height,
-        const int layers, const int pitch)
-{
-    __local uint sums[128];
-    const int item = get_local_id(0), words = pitch / 8 * height * layers;
-    const int share = (words - 1) / (512 * 128) + 1;
-    const int first = get_global_id(0) * share, last = min(first + share, words);
-
-    {
-        uint slot = 0;
-        for (int i = item; i < get_group_id(0); i += 128) {
-            slot += counts[i];
-        }
-        sums[item] = slot;
-        for (int d = 1; d < 128; d *= 2) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            const uint t = item >= d ? sums[item - d] : 0;
-            barrier(CLK_LOCAL_MEM_FENCE);
-            sums[item] += t;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        slot = sums[128 - 1];
-        barrier(CLK_LOCAL_MEM_FENCE);
-
-        const uint kept = akaze_compact_2_found(peak_2_keep, first, last, width, pitch);
-        sums[item] = kept;
-        for (int d = 1; d < 128; d *= 2) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            const uint t = item >= d ? sums[item - d] : 0;
-            barrier(CLK_LOCAL_MEM_FENCE);
-            sums[item] += t;
-        }
-        const uint j = slot + sums[item];
-        if (get_global_id(0) == get_global_size(0) - 1) {
-            *extrema_1_count = j;
-        }
-
-        slot = j - kept;
-        for (int i = first; slot < min(j, 65536u); i++) {
-            const uchar8 row = akaze_compact_2_flags(peak_2_keep, i, width, pitch);
-            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-                if (peak_2_keep[x]) {
-                    extrema_1[slot * 8 + 0] = peak_2b[x];
-                    extrema_1[slot * 8 + 1] = peak_2c[x];
-                    extrema_1[slot * 8 + 2] = float_bits_2a[x];
-                    extrema_1[slot * 8 + 3] = float_bits_2b[x];
-                    extrema_1[slot * 8 + 4] = float_bits_2c[x];
-                    extrema_1[slot * 8 + 5] = float_bits_2d[x];
-                    extrema_1[slot * 8 + 6] = float_bits_2e[x];
-                    extrema_1[slot * 8 + 7] = float_bits_2f[x];
-                    slot++;
-                }
-            }
-        }
-    }
-}
-
-INLINE void akaze_hessian_3_strip(const bool edge, const int x0, const int y0,
-        __global const float *restrict blur_8, __global float *restrict hessian_3, const int width,
-        const int height, const int pitch, __local uint *exchange)
-{
-    const int item = get_local_id(0);
-    const bool owns_columns = item >= 2 && item + 2 < 32 && (!edge || x0 < width);
-    float blur_8_rows[8][8] = { {0} };
-    float slopes_3a_rows[7][8] = { {0} };
-    float slopes_3b_rows[7][8] = { {0} };
-
-    #ifdef EXCHANGES_IN_REGISTERS
-    #pragma unroll
-    #else
-    #pragma unroll 1
-    #endif
-    for (int t = -13; t < 32; t++) {
-        #pragma unroll
-        for (int j = 0; j < 7; j++) {
-            #pragma unroll
-            for (int i = 0; i < 8; i++) {
-                blur_8_rows[j][i] = blur_8_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 6; j++) {
-            #pragma unroll
-            for (int i = 0; i < 8; i++) {
-                slopes_3a_rows[j][i] = slopes_3a_rows[j + 1][i];
-            }
-        }
-        #pragma unroll
-        for (int j = 0; j < 6; j++) {
-            #pragma unroll
-            for (int i = 0; i < 8; i++) {
-                slopes_3b_rows[j][i] = slopes_3b_rows[j + 1][i];
-            }
-        }
-
-        // Load blur_8.
-        {
-            const int y = y0 + t + 7;
-            float *row = blur_8_rows[7];
-            __global const float *line = blur_8 + (edge ? mirror_index(y, height) : y) * pitch;
-            row[0] = line[confine(edge, x0 - 3, pitch - 1)];
-            vstore2(*(__global const float2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[1]);
-            vstore2(*(__global const float2 *)&line[confine(edge, x0, pitch - 2)], 0, &row[3]);
-            vstore2(*(__global const float2 *)&line[confine(edge, x0 + 2, pitch - 2)], 0, &row[5]);
-            row[7] = line[confine(edge, x0 + 4, pitch - 1)];
-            if (edge) {
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                #pragma unroll
-                for (int d = 1; d <= 3; d++) {
-                    #pragma unroll
-                    for (int i = 4; i < 8; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 3 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 3; i++) {
-                        const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
-                        row[i] = x0 - 3 + i == -d ? far : pixel;
-                    }
-                }
-            }
-        }
-
-        // slopes_3
-        if (t >= -6) {
-            const int y = y0 + t + 3;
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                const float falling = blur_8_rows[6][i + 6] - blur_8_rows[0][i];
-                const float rising = blur_8_rows[0][i + 6] - blur_8_rows[6][i];
-                const float gx_product = (blur_8_rows[3][i + 6] - blur_8_rows[3][i]) * 10.0f;
-                const float gx = (falling + rising) * 3.0f + gx_product;
-                const float gy_difference = blur_8_rows[6][i + 3] - blur_8_rows[0][i + 3];
-                const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-                slopes_3a_rows[6][i + 3] = gx * 0.03125f;
-                slopes_3b_rows[6][i + 3] = gy * 0.03125f;
-            }
-        }
-        {
-            float *row = slopes_3a_rows[6];
-            uint words[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                words[i] = as_uint(row[i + 3]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 2, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 1, -2, exchange));
-            row[1] = as_float(borrow(words, 0, -1, exchange));
-            row[2] = as_float(borrow(words, 1, -1, exchange));
-            row[5] = as_float(borrow(words, 0, 1, exchange));
-            row[6] = as_float(borrow(words, 1, 1, exchange));
-            row[7] = as_float(borrow(words, 0, 2, exchange));
-            if (edge) {
-                const int y = y0 + t + 3;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                #pragma unroll
-                for (int d = 1; d <= 3; d++) {
-                    #pragma unroll
-                    for (int i = 4; i < 8; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 3 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 3; i++) {
-                        const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
-                        row[i] = x0 - 3 + i == -d ? far : pixel;
-                    }
-                }
-                #pragma unroll
-                for (int d = 1; d <= 3; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 8; i++) {
-                        const float near = slopes_3a_rows[6 - d][i],
-                                far = slopes_3a_rows[6 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        slopes_3a_rows[6 - 2 * d][i] = y == d ? row[i] : far;
-                    }
-                }
-            }
-        }
-        {
-            float *row = slopes_3b_rows[6];
-            uint words[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                words[i] = as_uint(row[i + 3]);
-            }
-            #ifndef EXCHANGES_IN_REGISTERS
-            offer(words, 2, exchange);
-            #endif
-            row[0] = as_float(borrow(words, 1, -2, exchange));
-            row[1] = as_float(borrow(words, 0, -1, exchange));
-            row[2] = as_float(borrow(words, 1, -1, exchange));
-            row[5] = as_float(borrow(words, 0, 1, exchange));
-            row[6] = as_float(borrow(words, 1, 1, exchange));
-            row[7] = as_float(borrow(words, 0, 2, exchange));
-            if (edge) {
-                const int y = y0 + t + 3;
-                // Outwards a column at a time, so that a narrow frame reflects again and again.
-                #pragma unroll
-                for (int d = 1; d <= 3; d++) {
-                    #pragma unroll
-                    for (int i = 4; i < 8; i++) {
-                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
-                                far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 3 + i != width - 1 + d ? pixel : width > 1 ? far : near;
-                    }
-                    #pragma unroll
-                    for (int i = 0; i < 3; i++) {
-                        const float pixel = row[i], far = row[i + 2 * d < 8 ? i + 2 * d : i];
-                        row[i] = x0 - 3 + i == -d ? far : pixel;
-                    }
-                }
-                #pragma unroll
-                for (int d = 1; d <= 3; d++) {
-                    #pragma unroll
-                    for (int i = 0; i < 8; i++) {
-                        const float near = slopes_3b_rows[6 - d][i],
-                                far = slopes_3b_rows[6 - 2 * d][i];
-                        const float pixel = row[i];
-                        row[i] = y != height - 1 + d ? pixel : height > 1 ? far : near;
-                        slopes_3b_rows[6 - 2 * d][i] = y == d ? row[i] : far;
-                    }
-                }
-            }
-        }
-
-        // hessian_3
-        if (t >= 0) {
-            const int y = y0 + t;
-            float hessian_3_row[2];
-            #pragma unroll
-            for (int i = 0; i < 2; i++) {
-                const float falling1 = slopes_3a_rows[6][i + 6] - slopes_3a_rows[0][i];
-                const float rising1 = slopes_3a_rows[0][i + 6] - slopes_3a_rows[6][i];
-                const float gx_difference = slopes_3a_rows[3][i + 6] - slopes_3a_rows[3][i];
-                const float gx = (falling1 + rising1) * 3.0f + gx_difference * 10.0f;
-                const float gy_difference1 = slopes_3a_rows[6][i + 3] - slopes_3a_rows[0][i + 3];
-                const float gy1 = (falling1 - rising1) * 3.0f + gy_difference1 * 10.0f;
-                const float xx = gx * 0.03125f;
-                const float xy = gy1 * 0.03125f;
-                const float falling2 = slopes_3b_rows[6][i + 6] - slopes_3b_rows[0][i];
-                const float rising2 = slopes_3b_rows[0][i + 6] - slopes_3b_rows[6][i];
-                const float gy_difference2 = slopes_3b_rows[6][i + 3] - slopes_3b_rows[0][i + 3];
-                const float gy2 = (falling2 - rising2) * 3.0f + gy_difference2 * 10.0f;
-                const float yy = gy2 * 0.03125f;
-                hessian_3_row[i] = xx * yy - xy * xy;
-            }
-            if (owns_columns && (!edge || y < height)) {
-                *(__global float2 *)(hessian_3 + y * pitch + x0) = vload2(0, &hessian_3_row[0]);
-            }
-        }
-    }
-}
-
-// Stages: slopes_3, hessian_3. A work-group computes 56 x 128 pixels.
-__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_hessian_3(__global const float *restrict blur_8, __global float *restrict hessian_3,
-        const int width, const int height, const int pitch)
-{
-    __local uint exchange[2 * 128];
-    const int x = get_group_id(0) * 56, x0 = x + ((int)get_local_id(0) - 2) * 2;
-    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 7 || y < 6 || x + 63 > width || y + 135 > height)) {
-        akaze_hessian_3_strip(false, x0, y0, blur_8, hessian_3, width, height, pitch, exchange);
-    } else {
-        akaze_hessian_3_strip(true, x0, y0, blur_8, hessian_3, width, height, pitch, exchange);
-    }
-}
-
-INLINE void akaze_compact_3_strip(const bool edge, const int x0, const int y0,
-        __global const float *restrict hessian_3, __global const float *restrict from_float,
-        __global uchar *restrict peak_3_keep, __global int *restrict peak_3b,
-        __global int *restrict peak_3c, __global int *restrict float_bits_3a,
-        __global int *restrict float_bits_3b, __global int *restrict float_bits_3c,
-        __global int *restrict float_bits_3d, __global int *restrict float_bits_3e,
-        __global int *restrict float_bits_3f, const int width, const int height, const int pitch)
-{
-    const float from_float_value[1] = { *from_float };
-    float hessian_3_rows[3][6] = { {0} };
-    uchar peak_3_keep_rows[1][4] = { {0} };
-    int peak_3b_rows[1][4] = { {0} };
-    int peak_3c_rows[1][4] = { {0} };
-    float peak_3d_rows[1][4] = { {0} };
-    float peak_3e_rows[1][4] = { {0} };
-    float peak_3f_rows[1][4] = { {0} };
-    float peak_3g_rows[1][4] = { {0} };
-    float peak_3h_rows[1][4] = { {0} };
-    float peak_3_twist_rows[1][4] = { {0} };
-    int float_bits_3a_rows[1][4] = { {0} };
-    int float_bits_3b_rows[1][4] = { {0} };
-    int float_bits_3c_rows[1][4] = { {0} };
-    int float_bits_3d_rows[1][4] = { {0} };
-    int float_bits_3e_rows[1][4] = { {0} };
-    int float_bits_3f_rows[1][4] = { {0} };
+    float blur_10_rows[9][12] = { {0} };
 
     #pragma unroll
-    for (int t = -2; t < 4; t++) {
+    for (int t = -8; t < 8; t++) {
         #pragma unroll
-        for (int j = 0; j < 2; j++) {
+        for (int j = 0; j < 8; j++) {
             #pragma unroll
-            for (int i = 0; i < 6; i++) {
-                hessian_3_rows[j][i] = hessian_3_rows[j + 1][i];
+            for (int i = 0; i < 12; i++) {
+                blur_10_rows[j][i] = blur_10_rows[j + 1][i];
             }
         }
 
-        // Load hessian_3.
+        // Load blur_10.
         {
-            const int y = y0 + t + 1;
-            float *row = hessian_3_rows[2];
-            __global const float *line = hessian_3 + confine(edge, y, height - 1) * pitch;
-            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
-            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
-            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
+            const int y = y0 + t + 4;
+            float *row = blur_10_rows[8];
+            __global const float *line = blur_10 + (edge ? mirror_index(y, height) : y) * pitch;
+            vstore4(*(__global const float4 *)&line[confine(edge, x0 - 4, pitch - 4)], 0, &row[0]);
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[4]);
+            vstore4(*(__global const float4 *)&line[confine(edge, x0 + 4, pitch - 4)], 0, &row[8]);
             if (edge) {
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
+                // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
+                for (int d = 1; d <= 4; d++) {
+                    #pragma unroll
+                    for (int i = 5; i < 12; i++) {
+                        const float pixel = row[i], near = row[i < d ? 0 : i - d],
+                                far = row[i < 2 * d ? 0 : i - 2 * d];
+                        const float mirrored = width > 1 ? far : near;
+                        row[i] = x0 - 4 + i != width - 1 + d ? pixel : mirrored;
+                    }
+                    #pragma unroll
+                    for (int i = 0; i < 4; i++) {
+                        const float pixel = row[i], far = row[i + 2 * d < 12 ? i + 2 * d : i];
+                        row[i] = x0 - 4 + i == -d ? far : pixel;
+                    }
                 }
             }
         }
 
-        // peak_3
+        // slopes_4
         if (t >= 0) {
             const int y = y0 + t;
-            uchar peak_3_keep_row[4];
+            float slopes_4a_row[4];
+            float slopes_4b_row[4];
             #pragma unroll
             for (int i = 0; i < 4; i++) {
-                const float rival = from_float_value[0];
-                const float rival_greatest1 = fmax(hessian_3_rows[0][i], hessian_3_rows[2][i]);
-                const float rival_greatest2 = fmax(hessian_3_rows[0][i + 1],
-                        hessian_3_rows[2][i + 1]);
-                const float rival_greatest3 = fmax(hessian_3_rows[0][i + 2],
-                        hessian_3_rows[2][i + 2]);
-                const bool is_inside_condition = (x0 + i) >= 43 && y >= 43
-                        && (x0 + i) < as_int((uint)width - (uint)43);
-                const bool is_inside = is_inside_condition && y < as_int((uint)height - (uint)43);
-                const float keep_greatest1 = fmax(hessian_3_rows[1][i], hessian_3_rows[1][i + 2]);
-                const float keep_greatest2 = fmax(fmax(fmax(fmax(rival, rival_greatest1),
-                        rival_greatest2), rival_greatest3), keep_greatest1);
-                const bool keep_condition = hessian_3_rows[1][i + 1] > keep_greatest2 && is_inside;
-                const bool keep = keep_condition && width >= 0;
-                const float twist_partial1 = hessian_3_rows[2][i + 2] + hessian_3_rows[0][i];
-                const float twist_partial2 = hessian_3_rows[0][i + 2] + hessian_3_rows[2][i];
-                const float twist = twist_partial1 - twist_partial2;
-                const float partial1 = hessian_3_rows[1][i + 2] + hessian_3_rows[1][i];
-                const float partial2 = hessian_3_rows[1][i + 1] + hessian_3_rows[1][i + 1];
-                const float partial3 = hessian_3_rows[2][i + 1] + hessian_3_rows[0][i + 1];
-                const uchar peak_3_keep_pixel = keep;
-                peak_3_keep_rows[0][i] = peak_3_keep_pixel;
-                peak_3b_rows[0][i] = (x0 + i);
-                peak_3c_rows[0][i] = y;
-                peak_3d_rows[0][i] = hessian_3_rows[1][i + 1];
-                peak_3e_rows[0][i] = hessian_3_rows[1][i + 2] - hessian_3_rows[1][i];
-                peak_3f_rows[0][i] = hessian_3_rows[2][i + 1] - hessian_3_rows[0][i + 1];
-                peak_3g_rows[0][i] = partial1 - partial2;
-                peak_3h_rows[0][i] = partial3 - partial2;
-                peak_3_twist_rows[0][i] = twist;
-                peak_3_keep_row[i] = peak_3_keep_pixel;
+                const float falling = blur_10_rows[8][i + 8] - blur_10_rows[0][i];
+                const float rising = blur_10_rows[0][i + 8] - blur_10_rows[8][i];
+                const float gx_product = (blur_10_rows[4][i + 8] - blur_10_rows[4][i]) * 10.0f;
+                const float gx = (falling + rising) * 3.0f + gx_product;
+                const float gy_difference = blur_10_rows[8][i + 4] - blur_10_rows[0][i + 4];
+                const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
+                slopes_4a_row[i] = gx * 0.03125f;
+                slopes_4b_row[i] = gy * 0.03125f;
             }
             if ((!edge || y < height)) {
-                *(__global uchar4 *)(peak_3_keep + y * pitch + x0) = vload4(0, &peak_3_keep_row[0]);
+                *(__global float4 *)(slopes_4a + y * pitch + x0) = vload4(0, &slopes_4a_row[0]);
             }
-        }
-
-        // float_bits_3
-        if (t >= 0) {
-            const int y = y0 + t;
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                float_bits_3a_rows[0][i] = (int)as_uint(peak_3d_rows[0][i]);
-                float_bits_3b_rows[0][i] = (int)as_uint(peak_3e_rows[0][i]);
-                float_bits_3c_rows[0][i] = (int)as_uint(peak_3f_rows[0][i]);
-                float_bits_3d_rows[0][i] = (int)as_uint(peak_3g_rows[0][i]);
-                float_bits_3e_rows[0][i] = (int)as_uint(peak_3h_rows[0][i]);
-                float_bits_3f_rows[0][i] = (int)as_uint(peak_3_twist_rows[0][i]);
-            }
-        }
-
-        // compact_3
-        if (t >= 0) {
-            const int y = y0 + t;
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                if ((!edge || y < height) && (!edge || x0 + i < width)) {
-                    if (peak_3_keep_rows[0][i]) {
-                        peak_3b[y * pitch + x0 + i] = peak_3b_rows[0][i];
-                        peak_3c[y * pitch + x0 + i] = peak_3c_rows[0][i];
-                        float_bits_3a[y * pitch + x0 + i] = float_bits_3a_rows[0][i];
-                        float_bits_3b[y * pitch + x0 + i] = float_bits_3b_rows[0][i];
-                        float_bits_3c[y * pitch + x0 + i] = float_bits_3c_rows[0][i];
-                        float_bits_3d[y * pitch + x0 + i] = float_bits_3d_rows[0][i];
-                        float_bits_3e[y * pitch + x0 + i] = float_bits_3e_rows[0][i];
-                        float_bits_3f[y * pitch + x0 + i] = float_bits_3f_rows[0][i];
-                    }
-                }
+            if ((!edge || y < height)) {
+                *(__global float4 *)(slopes_4b + y * pitch + x0) = vload4(0, &slopes_4b_row[0]);
             }
         }
     }
 }
 
-// Stages: peak_3, float_bits_3, compact_3. A work-group computes 128 x 16 pixels.
+// Stages: slopes_4. A work-group computes 128 x 32 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_compact_3(__global const float *restrict hessian_3,
-        __global const float *restrict from_float, __global uchar *restrict peak_3_keep,
-        __global int *restrict peak_3b, __global int *restrict peak_3c,
-        __global int *restrict float_bits_3a, __global int *restrict float_bits_3b,
-        __global int *restrict float_bits_3c, __global int *restrict float_bits_3d,
-        __global int *restrict float_bits_3e, __global int *restrict float_bits_3f, const int width,
-        const int height, const int pitch)
+void akaze_slopes_4(__global const float *restrict blur_10, __global float *restrict slopes_4a,
+        __global float *restrict slopes_4b, const int width, const int height, const int pitch)
 {
     const int x = get_group_id(0) * 128, x0 = get_global_id(0) * 4;
-    const int y = get_group_id(1) * 16, y0 = get_global_id(1) * 4;
-    if (!(x < 1 || y < 1 || x + 129 > width || y + 17 > height)) {
-        akaze_compact_3_strip(false, x0, y0, hessian_3, from_float, peak_3_keep, peak_3b, peak_3c,
-                float_bits_3a, float_bits_3b, float_bits_3c, float_bits_3d, float_bits_3e,
-                float_bits_3f, width, height, pitch);
+    const int y = get_group_id(1) * 32, y0 = get_global_id(1) * 8;
+    if (!(x < 4 || y < 4 || x + 132 > width || y + 36 > height)) {
+        akaze_slopes_4_strip(false, x0, y0, blur_10, slopes_4a, slopes_4b, width, height, pitch);
     } else if (x0 < width && y0 < height) {
-        akaze_compact_3_strip(true, x0, y0, hessian_3, from_float, peak_3_keep, peak_3b, peak_3c,
-                float_bits_3a, float_bits_3b, float_bits_3c, float_bits_3d, float_bits_3e,
-                float_bits_3f, width, height, pitch);
+        akaze_slopes_4_strip(true, x0, y0, blur_10, slopes_4a, slopes_4b, width, height, pitch);
     }
 }
+#endif
 
-// Eight flags, without those in the padding of their row.
-INLINE uchar8 akaze_compact_3_flags(__global const uchar *restrict pixels, const int i,
-        const int width, const int pitch)
-{
-    const uchar8 kept = ((__global const uchar8 *)pixels)[i];
-    if (as_ulong(kept) == 0) {
-        return kept;
-    }
-    const char last = clamp(width - i * 8 % pitch, 0, 8);
-    return kept & as_uchar8((char8)(0, 1, 2, 3, 4, 5, 6, 7) < (char8)last);
-}
-
-INLINE uint akaze_compact_3_found(__global const uchar *restrict pixels, const int first,
-        const int last, const int width, const int pitch)
-{
-    uint kept = 0;
-    for (int i = first; i < last; i++) {
-        kept += popcount(as_ulong(akaze_compact_3_flags(pixels, i, width, pitch)));
-    }
-    return kept;
-}
-
-// For compact_3: counts the pixels that each work-group keeps. Its items take runs of them in turn.
-__kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_3_count(__global uint *restrict counts,
-        __global const uchar *restrict peak_3_keep, const int width, const int height,
-        const int layers, const int pitch)
-{
-    __local uint sums[128];
-    const int item = get_local_id(0), words = pitch / 8 * height * layers;
-    const int share = (words - 1) / (512 * 128) + 1;
-    const int first = get_global_id(0) * share, last = min(first + share, words);
-
-    sums[item] = akaze_compact_3_found(peak_3_keep, first, last, width, pitch);
-    for (int d = 1; d < 128; d *= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const uint t = item >= d ? sums[item - d] : 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        sums[item] += t;
-    }
-    if (item == 128 - 1) {
-        counts[get_group_id(0)] = sums[item];
-    }
-}
-
-// For compact_3: copies them to the list, after all that are kept before them.
-__kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_3_scatter(__global const uint *restrict counts,
-        __global const uchar *restrict peak_3_keep, __global const int *restrict peak_3b,
-        __global int *restrict extrema_2, __global const int *restrict peak_3c,
-        __global const int *restrict float_bits_3a, __global const int *restrict float_bits_3b,
-        __global const int *restrict float_bits_3c, __global const int *restrict float_bits_3d,
-        __global const int *restrict float_bits_3e, __global const int *restrict float_bits_3f,
-        __global uint *restrict extrema_2_count, const int width, const int height,
-        const int layers, const int pitch)
-{
-    __local uint sums[128];
-    const int item = get_local_id(0), words = pitch / 8 * height * layers;
-    const int share = (words - 1) / (512 * 128) + 1;
-    const int first = get_global_id(0) * share, last = min(first + share, words);
-
-    {
-        uint slot = 0;
-        for (int i = item; i < get_group_id(0); i += 128) {
-            slot += counts[i];
-        }
-        sums[item] = slot;
-        for (int d = 1; d < 128; d *= 2) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            const uint t = item >= d ? sums[item - d] : 0;
-            barrier(CLK_LOCAL_MEM_FENCE);
-            sums[item] += t;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        slot = sums[128 - 1];
-        barrier(CLK_LOCAL_MEM_FENCE);
-
-        const uint kept = akaze_compact_3_found(peak_3_keep, first, last, width, pitch);
-        sums[item] = kept;
-        for (int d = 1; d < 128; d *= 2) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            const uint t = item >= d ? sums[item - d] : 0;
-            barrier(CLK_LOCAL_MEM_FENCE);
-            sums[item] += t;
-        }
-        const uint j = slot + sums[item];
-        if (get_global_id(0) == get_global_size(0) - 1) {
-            *extrema_2_count = j;
-        }
-
-        slot = j - kept;
-        for (int i = first; slot < min(j, 65536u); i++) {
-            const uchar8 row = akaze_compact_3_flags(peak_3_keep, i, width, pitch);
-            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-                if (peak_3_keep[x]) {
-                    extrema_2[slot * 8 + 0] = peak_3b[x];
-                    extrema_2[slot * 8 + 1] = peak_3c[x];
-                    extrema_2[slot * 8 + 2] = float_bits_3a[x];
-                    extrema_2[slot * 8 + 3] = float_bits_3b[x];
-                    extrema_2[slot * 8 + 4] = float_bits_3c[x];
-                    extrema_2[slot * 8 + 5] = float_bits_3d[x];
-                    extrema_2[slot * 8 + 6] = float_bits_3e[x];
-                    extrema_2[slot * 8 + 7] = float_bits_3f[x];
-                    slot++;
-                }
-            }
-        }
-    }
-}
-
+#if !defined(PART) || PART == 11
 INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
         __global const float *restrict slopes_4a, __global const float *restrict slopes_4b,
         __global float *restrict hessian_4, const int width, const int height, const int pitch)
@@ -4420,7 +4038,7 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
     float hessian_4_partial52[2] = {0};
 
     #pragma unroll 1
-    for (int t = -8; t < 32; t++) {
+    for (int t = -8; t < 8; t++) {
         // Load slopes_4a.
         {
             const int y = y0 + t + 4;
@@ -4439,7 +4057,8 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                     for (int i = 5; i < 10; i++) {
                         const float pixel = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 4 + i != width - 1 + d ? pixel : width > 1 ? far : near;
+                        const float mirrored = width > 1 ? far : near;
+                        row[i] = x0 - 4 + i != width - 1 + d ? pixel : mirrored;
                     }
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
@@ -4447,10 +4066,6 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                         row[i] = x0 - 4 + i == -d ? far : pixel;
                     }
                 }
-            }
-            if (t < 29) {
-                PREFETCH(slopes_4a + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
             }
         }
 
@@ -4472,7 +4087,8 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                     for (int i = 5; i < 10; i++) {
                         const float pixel = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 4 + i != width - 1 + d ? pixel : width > 1 ? far : near;
+                        const float mirrored = width > 1 ? far : near;
+                        row[i] = x0 - 4 + i != width - 1 + d ? pixel : mirrored;
                     }
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
@@ -4481,10 +4097,16 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                     }
                 }
             }
-            if (t < 29) {
-                PREFETCH(slopes_4b + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
+        }
+        if (t < 6) {
+            const int y = y0 + t + 4;
+            PREFETCH(slopes_4a + confine(edge, y + 2, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+        if (t < 6) {
+            const int y = y0 + t + 4;
+            PREFETCH(slopes_4b + confine(edge, y + 2, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
         }
 
         // hessian_4
@@ -4511,7 +4133,7 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                 *(__global float2 *)(hessian_4 + y * pitch + x0) = vload2(0, &hessian_4_row[0]);
             }
         }
-        if (t >= -1 && t < 31) {
+        if (t >= -1 && t < 7) {
             const int y = y0 + t + 1;
             #pragma unroll
             for (int i = 0; i < 2; i++) {
@@ -4524,7 +4146,7 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                 hessian_4_partial7[i] = hessian_4_partial14[i];
             }
         }
-        if (t >= -2 && t < 30) {
+        if (t >= -2 && t < 6) {
             const int y = y0 + t + 2;
             #pragma unroll
             for (int i = 0; i < 2; i++) {
@@ -4537,7 +4159,7 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                 hessian_4_partial14[i] = hessian_4_partial21[i];
             }
         }
-        if (t >= -3 && t < 29) {
+        if (t >= -3 && t < 5) {
             const int y = y0 + t + 3;
             #pragma unroll
             for (int i = 0; i < 2; i++) {
@@ -4550,7 +4172,7 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                 hessian_4_partial21[i] = hessian_4_partial28[i];
             }
         }
-        if (t >= -4 && t < 28) {
+        if (t >= -4 && t < 4) {
             const int y = y0 + t + 4;
             #pragma unroll
             for (int i = 0; i < 2; i++) {
@@ -4564,7 +4186,7 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                 hessian_4_partial28[i] = hessian_4_partial34[i];
             }
         }
-        if (t >= -5 && t < 27) {
+        if (t >= -5 && t < 3) {
             const int y = y0 + t + 5;
             #pragma unroll
             for (int i = 0; i < 2; i++) {
@@ -4576,7 +4198,7 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                 hessian_4_partial34[i] = hessian_4_partial40[i];
             }
         }
-        if (t >= -6 && t < 26) {
+        if (t >= -6 && t < 2) {
             const int y = y0 + t + 6;
             #pragma unroll
             for (int i = 0; i < 2; i++) {
@@ -4588,7 +4210,7 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                 hessian_4_partial40[i] = hessian_4_partial46[i];
             }
         }
-        if (t >= -7 && t < 25) {
+        if (t >= -7 && t < 1) {
             const int y = y0 + t + 7;
             #pragma unroll
             for (int i = 0; i < 2; i++) {
@@ -4600,7 +4222,7 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                 hessian_4_partial46[i] = hessian_4_partial52[i];
             }
         }
-        if (t < 24) {
+        if (t < 0) {
             const int y = y0 + t + 8;
             #pragma unroll
             for (int i = 0; i < 2; i++) {
@@ -4615,30 +4237,31 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: hessian_4. A work-group computes 64 x 128 pixels.
+// Stages: hessian_4. A work-group computes 64 x 32 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 void akaze_hessian_4(__global const float *restrict slopes_4a,
         __global const float *restrict slopes_4b, __global float *restrict hessian_4,
         const int width, const int height, const int pitch)
 {
     const int x = get_group_id(0) * 64, x0 = get_global_id(0) * 2;
-    const int y = get_group_id(1) * 128, y0 = get_global_id(1) * 32;
-    if (!(x < 4 || y < 4 || x + 68 > width || y + 132 > height)) {
+    const int y = get_group_id(1) * 32, y0 = get_global_id(1) * 8;
+    if (!(x < 4 || y < 4 || x + 68 > width || y + 36 > height)) {
         akaze_hessian_4_strip(false, x0, y0, slopes_4a, slopes_4b, hessian_4, width, height, pitch);
     } else if (x0 < width && y0 < height) {
         akaze_hessian_4_strip(true, x0, y0, slopes_4a, slopes_4b, hessian_4, width, height, pitch);
     }
 }
+#endif
 
+#if !defined(PART) || PART == 12
 INLINE void akaze_compact_4_strip(const bool edge, const int x0, const int y0,
-        __global const float *restrict hessian_4, __global const float *restrict from_float,
-        __global uchar *restrict peak_4_keep, __global int *restrict peak_4b,
-        __global int *restrict peak_4c, __global int *restrict float_bits_4a,
-        __global int *restrict float_bits_4b, __global int *restrict float_bits_4c,
-        __global int *restrict float_bits_4d, __global int *restrict float_bits_4e,
-        __global int *restrict float_bits_4f, const int width, const int height, const int pitch)
+        __global const float *restrict hessian_4, __global uchar *restrict peak_4_keep,
+        __global int *restrict peak_4b, __global int *restrict peak_4c,
+        __global int *restrict float_bits_4a, __global int *restrict float_bits_4b,
+        __global int *restrict float_bits_4c, __global int *restrict float_bits_4d,
+        __global int *restrict float_bits_4e, __global int *restrict float_bits_4f,
+        const float threshold, const int width, const int height, const int pitch)
 {
-    const float from_float_value[1] = { *from_float };
     float hessian_4_rows[3][6] = { {0} };
     uchar peak_4_keep_rows[1][4] = { {0} };
     int peak_4b_rows[1][4] = { {0} };
@@ -4691,23 +4314,22 @@ INLINE void akaze_compact_4_strip(const bool edge, const int x0, const int y0,
         // peak_4
         if (t >= 0) {
             const int y = y0 + t;
-            uchar peak_4_keep_row[4];
+            uint peak_4_keep_row[4];
             #pragma unroll
             for (int i = 0; i < 4; i++) {
-                const float rival = from_float_value[0];
                 const float rival_greatest1 = fmax(hessian_4_rows[0][i], hessian_4_rows[2][i]);
                 const float rival_greatest2 = fmax(hessian_4_rows[0][i + 1],
                         hessian_4_rows[2][i + 1]);
                 const float rival_greatest3 = fmax(hessian_4_rows[0][i + 2],
                         hessian_4_rows[2][i + 2]);
+                const float rival = fmax(fmax(fmax(threshold, rival_greatest1), rival_greatest2),
+                        rival_greatest3);
                 const bool is_inside_condition = (x0 + i) >= 58 && y >= 58
                         && (x0 + i) < as_int((uint)width - (uint)58);
                 const bool is_inside = is_inside_condition && y < as_int((uint)height - (uint)58);
-                const float keep_greatest1 = fmax(hessian_4_rows[1][i], hessian_4_rows[1][i + 2]);
-                const float keep_greatest2 = fmax(fmax(fmax(fmax(rival, rival_greatest1),
-                        rival_greatest2), rival_greatest3), keep_greatest1);
-                const bool keep_condition = hessian_4_rows[1][i + 1] > keep_greatest2 && is_inside;
-                const bool keep = keep_condition && width >= 0;
+                const float keep_greatest = fmax(hessian_4_rows[1][i], hessian_4_rows[1][i + 2]);
+                const bool keep_is_higher = hessian_4_rows[1][i + 1] > fmax(rival, keep_greatest);
+                const bool keep = keep_is_higher && is_inside && width >= 0;
                 const float twist_partial1 = hessian_4_rows[2][i + 2] + hessian_4_rows[0][i];
                 const float twist_partial2 = hessian_4_rows[0][i + 2] + hessian_4_rows[2][i];
                 const float twist = twist_partial1 - twist_partial2;
@@ -4716,6 +4338,7 @@ INLINE void akaze_compact_4_strip(const bool edge, const int x0, const int y0,
                 const float partial3 = hessian_4_rows[2][i + 1] + hessian_4_rows[0][i + 1];
                 const uchar peak_4_keep_pixel = keep;
                 peak_4_keep_rows[0][i] = peak_4_keep_pixel;
+                peak_4_keep_row[i] = peak_4_keep_pixel;
                 peak_4b_rows[0][i] = (x0 + i);
                 peak_4c_rows[0][i] = y;
                 peak_4d_rows[0][i] = hessian_4_rows[1][i + 1];
@@ -4724,10 +4347,11 @@ INLINE void akaze_compact_4_strip(const bool edge, const int x0, const int y0,
                 peak_4g_rows[0][i] = partial1 - partial2;
                 peak_4h_rows[0][i] = partial3 - partial2;
                 peak_4_twist_rows[0][i] = twist;
-                peak_4_keep_row[i] = peak_4_keep_pixel;
             }
             if ((!edge || y < height)) {
-                *(__global uchar4 *)(peak_4_keep + y * pitch + x0) = vload4(0, &peak_4_keep_row[0]);
+                *(__global uint *)(peak_4_keep + y * pitch
+                        + x0) = permute(permute(permute(peak_4_keep_row[0], peak_4_keep_row[1],
+                        0x0040), peak_4_keep_row[2], 0x0410), peak_4_keep_row[3], 0x4210);
             }
         }
 
@@ -4769,134 +4393,23 @@ INLINE void akaze_compact_4_strip(const bool edge, const int x0, const int y0,
 
 // Stages: peak_4, float_bits_4, compact_4. A work-group computes 128 x 16 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
-void akaze_compact_4(__global const float *restrict hessian_4,
-        __global const float *restrict from_float, __global uchar *restrict peak_4_keep,
+void akaze_compact_4(__global const float *restrict hessian_4, __global uchar *restrict peak_4_keep,
         __global int *restrict peak_4b, __global int *restrict peak_4c,
         __global int *restrict float_bits_4a, __global int *restrict float_bits_4b,
         __global int *restrict float_bits_4c, __global int *restrict float_bits_4d,
-        __global int *restrict float_bits_4e, __global int *restrict float_bits_4f, const int width,
-        const int height, const int pitch)
+        __global int *restrict float_bits_4e, __global int *restrict float_bits_4f,
+        const float threshold, const int width, const int height, const int pitch)
 {
     const int x = get_group_id(0) * 128, x0 = get_global_id(0) * 4;
     const int y = get_group_id(1) * 16, y0 = get_global_id(1) * 4;
     if (!(x < 1 || y < 1 || x + 129 > width || y + 17 > height)) {
-        akaze_compact_4_strip(false, x0, y0, hessian_4, from_float, peak_4_keep, peak_4b, peak_4c,
+        akaze_compact_4_strip(false, x0, y0, hessian_4, peak_4_keep, peak_4b, peak_4c,
                 float_bits_4a, float_bits_4b, float_bits_4c, float_bits_4d, float_bits_4e,
-                float_bits_4f, width, height, pitch);
+                float_bits_4f, threshold, width, height, pitch);
     } else if (x0 < width && y0 < height) {
-        akaze_compact_4_strip(true, x0, y0, hessian_4, from_float, peak_4_keep, peak_4b, peak_4c,
-                float_bits_4a, float_bits_4b, float_bits_4c, float_bits_4d, float_bits_4e,
-                float_bits_4f, width, height, pitch);
+        akaze_compact_4_strip(true, x0, y0, hessian_4, peak_4_keep, peak_4b, peak_4c, float_bits_4a,
+                float_bits_4b, float_bits_4c, float_bits_4d, float_bits_4e, float_bits_4f,
+                threshold, width, height, pitch);
     }
 }
-
-// Eight flags, without those in the padding of their row.
-INLINE uchar8 akaze_compact_4_flags(__global const uchar *restrict pixels, const int i,
-        const int width, const int pitch)
-{
-    const uchar8 kept = ((__global const uchar8 *)pixels)[i];
-    if (as_ulong(kept) == 0) {
-        return kept;
-    }
-    const char last = clamp(width - i * 8 % pitch, 0, 8);
-    return kept & as_uchar8((char8)(0, 1, 2, 3, 4, 5, 6, 7) < (char8)last);
-}
-
-INLINE uint akaze_compact_4_found(__global const uchar *restrict pixels, const int first,
-        const int last, const int width, const int pitch)
-{
-    uint kept = 0;
-    for (int i = first; i < last; i++) {
-        kept += popcount(as_ulong(akaze_compact_4_flags(pixels, i, width, pitch)));
-    }
-    return kept;
-}
-
-// For compact_4: counts the pixels that each work-group keeps. Its items take runs of them in turn.
-__kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_4_count(__global uint *restrict counts,
-        __global const uchar *restrict peak_4_keep, const int width, const int height,
-        const int layers, const int pitch)
-{
-    __local uint sums[128];
-    const int item = get_local_id(0), words = pitch / 8 * height * layers;
-    const int share = (words - 1) / (512 * 128) + 1;
-    const int first = get_global_id(0) * share, last = min(first + share, words);
-
-    sums[item] = akaze_compact_4_found(peak_4_keep, first, last, width, pitch);
-    for (int d = 1; d < 128; d *= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const uint t = item >= d ? sums[item - d] : 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        sums[item] += t;
-    }
-    if (item == 128 - 1) {
-        counts[get_group_id(0)] = sums[item];
-    }
-}
-
-// For compact_4: copies them to the list, after all that are kept before them.
-__kernel __attribute__((reqd_work_group_size(128, 1, 1)))
-void akaze_compact_4_scatter(__global const uint *restrict counts,
-        __global const uchar *restrict peak_4_keep, __global const int *restrict peak_4b,
-        __global int *restrict extrema_3, __global const int *restrict peak_4c,
-        __global const int *restrict float_bits_4a, __global const int *restrict float_bits_4b,
-        __global const int *restrict float_bits_4c, __global const int *restrict float_bits_4d,
-        __global const int *restrict float_bits_4e, __global const int *restrict float_bits_4f,
-        __global uint *restrict extrema_3_count, const int width, const int height,
-        const int layers, const int pitch)
-{
-    __local uint sums[128];
-    const int item = get_local_id(0), words = pitch / 8 * height * layers;
-    const int share = (words - 1) / (512 * 128) + 1;
-    const int first = get_global_id(0) * share, last = min(first + share, words);
-
-    {
-        uint slot = 0;
-        for (int i = item; i < get_group_id(0); i += 128) {
-            slot += counts[i];
-        }
-        sums[item] = slot;
-        for (int d = 1; d < 128; d *= 2) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            const uint t = item >= d ? sums[item - d] : 0;
-            barrier(CLK_LOCAL_MEM_FENCE);
-            sums[item] += t;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        slot = sums[128 - 1];
-        barrier(CLK_LOCAL_MEM_FENCE);
-
-        const uint kept = akaze_compact_4_found(peak_4_keep, first, last, width, pitch);
-        sums[item] = kept;
-        for (int d = 1; d < 128; d *= 2) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            const uint t = item >= d ? sums[item - d] : 0;
-            barrier(CLK_LOCAL_MEM_FENCE);
-            sums[item] += t;
-        }
-        const uint j = slot + sums[item];
-        if (get_global_id(0) == get_global_size(0) - 1) {
-            *extrema_3_count = j;
-        }
-
-        slot = j - kept;
-        for (int i = first; slot < min(j, 65536u); i++) {
-            const uchar8 row = akaze_compact_4_flags(peak_4_keep, i, width, pitch);
-            const int x1 = as_ulong(row) == 0 ? 0 : min(8, width - i * 8 % pitch);
-            for (int x = i * 8; x < i * 8 + x1 && slot < 65536; x++) {
-                if (peak_4_keep[x]) {
-                    extrema_3[slot * 8 + 0] = peak_4b[x];
-                    extrema_3[slot * 8 + 1] = peak_4c[x];
-                    extrema_3[slot * 8 + 2] = float_bits_4a[x];
-                    extrema_3[slot * 8 + 3] = float_bits_4b[x];
-                    extrema_3[slot * 8 + 4] = float_bits_4c[x];
-                    extrema_3[slot * 8 + 5] = float_bits_4d[x];
-                    extrema_3[slot * 8 + 6] = float_bits_4e[x];
-                    extrema_3[slot * 8 + 7] = float_bits_4f[x];
-                    slot++;
-                }
-            }
-        }
-    }
-}
+#endif

@@ -2,14 +2,26 @@
 //
 //   batch = 16
 //   math = exact
-//   rows = 4
+//   rows = 8
 //   sampler = buffer
-//   work_group = 8x32
+//   work_group = 8x16
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
 
 #define INLINE static inline __attribute__((always_inline))
+
+// 1 / x, correctly rounded if the result's magnitude is above FLT_MIN. It spares NVIDIA a branch.
+INLINE float quick_reciprocal(const float x)
+{
+    #ifdef __NV_CL_C_VERSION
+    float near;
+    __asm__("rcp.approx.ftz.f32 %0, %1;" : "=f"(near) : "f"(x));
+    return fma(near, fma(-x, near, 1.0f), near);
+    #else
+    return 1.0f / x;
+    #endif
+}
 
 // What `gather` needs of each view, whatever the pixel.
 __kernel void backproject_views(__global const double *restrict matrices, const uint side,
@@ -46,8 +58,8 @@ __kernel void backproject_views(__global const double *restrict matrices, const 
     }
 }
 
-// Stage `gather`: a work-item adds up to 16 views to a run of 4 layers.
-__attribute__((reqd_work_group_size(8, 32, 1)))
+// Stage `gather`: a work-item adds up to 16 views to a run of 8 layers.
+__attribute__((reqd_work_group_size(8, 16, 1)))
 __kernel void backproject_gather(__global const float *restrict views,
         __global const uint4 *restrict prepared, __global float *restrict volume,
         const int source_width, const int source_height, const int source_layers, const int width,
@@ -55,112 +67,170 @@ __kernel void backproject_gather(__global const float *restrict views,
 {
     const int source_pitch = source_width;
     const int pitch = width;
-    const int x = get_global_id(0), y = get_global_id(1), first = get_global_id(2) * 4;
+    const int x = get_global_id(0), y = get_global_id(1), first = get_global_id(2) * 8;
     if (x >= width || y >= height) {
         return;
     }
 
-    float sum0[4];
+    float sum0[8];
     #pragma unroll
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 8; i++) {
         const int z = first + i;
         const int at = z < layers ? (z * height + y) * pitch + x : 0;
         sum0[i] = first_view > 0 && z < layers ? volume[at] : 0;
     }
 
+    const uint4 fixed[] = {prepared[0], prepared[1], prepared[2], prepared[3]};
     for (int view = first_view; view < min(first_view + 16, source_layers); view++) {
         const uint4 word[] = {prepared[4 * view + 0], prepared[4 * view + 1],
                 prepared[4 * view + 2], prepared[4 * view + 3]};
-        float carried0[4];
-        float sample0[4];
-        int left[4], top[4];
-        float across[4], down[4];
-        bool all_inside = true;
-        #pragma unroll
-        for (int i = 0; i < 4; i++) {
-            const int z = first + i;
-            float column_at, row_at;
-            {
-                const float centre = as_float(word[0].s0);
-                const float step1 = as_float(word[0].s2);
-                const float difference1 = (float)x - centre;
-                const float step2 = as_float(word[0].s3);
-                const float difference2 = (float)y - centre;
-                const float sum_a = fma(step2, difference2,
-                        fma(step1, difference1, as_float(word[0].s1)));
-                const float step3 = as_float(word[1].s0);
-                const float difference3 = (float)z - centre;
-                const float step4 = as_float(word[1].s2);
-                const float step5 = as_float(word[1].s3);
-                const float sum_b = fma(step5, difference2,
-                        fma(step4, difference1, as_float(word[1].s1)));
-                const float step6 = as_float(word[2].s0);
-                const float step7 = as_float(word[2].s2);
-                const float step8 = as_float(word[2].s3);
-                const float nearness_sum = fma(step8, difference2,
-                        fma(step7, difference1, as_float(word[2].s1)));
-                const float step9 = as_float(word[3].s0);
-                const float nearness = 1.0f / fma(step9, difference3, nearness_sum);
-                column_at = fma(step3, difference3, sum_a) * nearness;
-                row_at = fma(step6, difference3, sum_b) * nearness;
-                carried0[i] = fmin(nearness * nearness, 3.4028235e38f);
-            }
-            const float rounded_column = (column_at - 0.5f) + 12582912.0f;
-            const int column = as_uint(rounded_column) - as_uint(12582912.0f);
-            const float rounded_row = (row_at - 0.5f) + 12582912.0f;
-            const int row = as_uint(rounded_row) - as_uint(12582912.0f);
-            left[i] = column;
-            top[i] = row;
-            across[i] = column_at - (rounded_column - 12582912.0f);
-            down[i] = row_at - (rounded_row - 12582912.0f);
-            all_inside &= (uint)column < (uint)source_width - 1 && (uint)row < (uint)source_height
-                    - 1;
-        }
-
         const int base = view * source_height * source_pitch;
-        if (all_inside) {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                const int at = base + top[i] * source_pitch + left[i];
-                {
-                    const float tap[] = {views[at], views[(at + 1)], views[(at + source_pitch)],
-                            views[(at + source_pitch + 1)]};
-                    const float upper = fma(across[i], tap[1], fma(-across[i], tap[0], tap[0]));
-                    const float lower = fma(across[i], tap[3], fma(-across[i], tap[2], tap[2]));
-                    sample0[i] = fma(down[i], lower, fma(-down[i], upper, upper));
-                }
-            }
-        } else {
-            #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                sample0[i] = 0;
-                if ((uint)left[i] + 1 <= (uint)source_width && (uint)top[i]
-                        + 1 <= (uint)source_height) {
-                    float tap[4];
-                    #pragma unroll
-                    for (int corner = 0; corner < 4; corner++) {
-                        const int column = left[i] + corner % 2, row = top[i] + corner / 2;
-                        const int at = base + row * source_pitch + column;
-                        const bool is_inside = (uint)column < (uint)source_width
-                                && (uint)row < (uint)source_height;
-                        tap[corner] = is_inside ? views[at] : 0;
-                    }
-                    const float upper = fma(across[i], tap[1], fma(-across[i], tap[0], tap[0]));
-                    const float lower = fma(across[i], tap[3], fma(-across[i], tap[2], tap[2]));
-                    sample0[i] = fma(down[i], lower, fma(-down[i], upper, upper));
-                }
-            }
-        }
-
+        __global const float *lines0[] = { &views[base], &views[(base + source_pitch)] };
+        #ifdef __NV_CL_C_VERSION
+        // This hides their origin, from which the compiler would work out each address anew.
+        __asm__("" : "+l"(lines0[0]), "+l"(lines0[1]));
+        #endif
         #pragma unroll
-        for (int i = 0; i < 4; i++) {
-            const int z = first + i;
-            sum0[i] = sum0[i] + sample0[i] * carried0[i];
+        for (int part = 0; part < 8; part += 4) {
+            float carried0[4];
+            float sample0[4] = {0};
+            // From 0.25 on, one sum leaves the pixel before a coordinate in its low bits.
+            float columns[4][2], rows[4][2];
+            uint farthest[2] = {0}, nearest[] = { UINT_MAX, UINT_MAX };
+            bool is_exact = true;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const int z = first + part + i;
+                float divisor[1], reciprocal[1];
+                {
+                    const float centre = as_float(fixed[0].s0);
+                    const float step1 = as_float(word[2].s2);
+                    const float sum = fma(step1, (float)x - centre, as_float(word[2].s1));
+                    const float step2 = as_float(word[2].s3);
+                    const float step3 = as_float(word[3].s0);
+                    divisor[0] = fma(step3, (float)z - centre, fma(step2, (float)y - centre, sum));
+                }
+                reciprocal[0] = quick_reciprocal(divisor[0]);
+                is_exact &= fabs(reciprocal[0]) > FLT_MIN;
+                float column_at, row_at;
+                {
+                    const float centre = as_float(fixed[0].s0);
+                    const float step1 = as_float(word[0].s2);
+                    const float difference1 = (float)x - centre;
+                    const float step2 = as_float(word[0].s3);
+                    const float difference2 = (float)y - centre;
+                    const float sum_a = fma(step2, difference2,
+                            fma(step1, difference1, as_float(word[0].s1)));
+                    const float step3 = as_float(word[1].s0);
+                    const float difference3 = (float)z - centre;
+                    const float step4 = as_float(word[1].s2);
+                    const float step5 = as_float(word[1].s3);
+                    const float sum_b = fma(step5, difference2,
+                            fma(step4, difference1, as_float(word[1].s1)));
+                    const float step6 = as_float(word[2].s0);
+                    column_at = fma(step3, difference3, sum_a) * reciprocal[0];
+                    row_at = fma(step6, difference3, sum_b) * reciprocal[0];
+                    carried0[i] = fmin(reciprocal[0] * reciprocal[0], 3.4028235e38f);
+                }
+                columns[i][0] = column_at;
+                columns[i][1] = column_at + (0x1p23f - 0.5f);
+                farthest[0] = max(farthest[0], as_uint(columns[i][1]) - as_uint(0x1p23f));
+                rows[i][0] = row_at;
+                rows[i][1] = row_at + (0x1p23f - 0.5f);
+                farthest[1] = max(farthest[1], as_uint(rows[i][1]) - as_uint(0x1p23f));
+            }
+            if (is_exact & (farthest[0] < (uint)source_width
+                    - 1) & (farthest[1] < (uint)source_height - 1)) {
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    const uint at = (as_uint(rows[i][1]) - as_uint(0x1p23f)) * source_pitch
+                            + (as_uint(columns[i][1]) - as_uint(0x1p23f));
+                    const float across = columns[i][0] - (columns[i][1] - 0x1p23f),
+                            down = rows[i][0] - (rows[i][1] - 0x1p23f);
+                    {
+                        const float tap[] = {lines0[0][at], (lines0[0] + 1)[at], lines0[1][at],
+                                (lines0[1] + 1)[at]};
+                        const float upper = fma(across, tap[1], fma(-across, tap[0], tap[0]));
+                        const float lower = fma(across, tap[3], fma(-across, tap[2], tap[2]));
+                        sample0[i] = fma(down, lower, fma(-down, upper, upper));
+                    }
+                }
+            } else {
+                // Below 0 those bits count halves, so these are all that may touch the view.
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    nearest[0] = min(nearest[0], as_uint(columns[i][1]) - (as_uint(0x1p23f) - 3));
+                    nearest[1] = min(nearest[1], as_uint(rows[i][1]) - (as_uint(0x1p23f) - 3));
+                }
+                if (!is_exact | ((nearest[0] <= (uint)source_width
+                        + 2) & (nearest[1] <= (uint)source_height + 2))) {
+                    #pragma unroll
+                    for (int i = 0; i < 4; i++) {
+                        const int z = first + part + i;
+                        float column_at, row_at;
+                        {
+                            const float centre = as_float(fixed[0].s0);
+                            const float step1 = as_float(word[0].s2);
+                            const float difference1 = (float)x - centre;
+                            const float step2 = as_float(word[0].s3);
+                            const float difference2 = (float)y - centre;
+                            const float sum_a = fma(step2, difference2,
+                                    fma(step1, difference1, as_float(word[0].s1)));
+                            const float step3 = as_float(word[1].s0);
+                            const float difference3 = (float)z - centre;
+                            const float step4 = as_float(word[1].s2);
+                            const float step5 = as_float(word[1].s3);
+                            const float sum_b = fma(step5, difference2,
+                                    fma(step4, difference1, as_float(word[1].s1)));
+                            const float step6 = as_float(word[2].s0);
+                            const float step7 = as_float(word[2].s2);
+                            const float step8 = as_float(word[2].s3);
+                            const float nearness_sum = fma(step8, difference2,
+                                    fma(step7, difference1, as_float(word[2].s1)));
+                            const float step9 = as_float(word[3].s0);
+                            const float nearness = 1.0f / fma(step9, difference3, nearness_sum);
+                            column_at = fma(step3, difference3, sum_a) * nearness;
+                            row_at = fma(step6, difference3, sum_b) * nearness;
+                            carried0[i] = fmin(nearness * nearness, 3.4028235e38f);
+                        }
+                        const float rounded_column = (column_at - 0.5f) + 12582912.0f;
+                        const int column = as_uint(rounded_column) - as_uint(12582912.0f);
+                        const float rounded_row = (row_at - 0.5f) + 12582912.0f;
+                        const int row = as_uint(rounded_row) - as_uint(12582912.0f);
+                        if ((uint)column + 1 <= (uint)source_width && (uint)row
+                                + 1 <= (uint)source_height) {
+                            const float across = column_at - (rounded_column - 12582912.0f),
+                                    down = row_at - (rounded_row - 12582912.0f);
+                            {
+                                float tap[4];
+                                #pragma unroll
+                                for (int corner = 0; corner < 4; corner++) {
+                                    const int left = column + corner % 2, top = row + corner / 2;
+                                    const bool is_inside = (uint)left < (uint)source_width
+                                            && (uint)top < (uint)source_height;
+                                    tap[corner] = is_inside ? lines0[0][(top * source_pitch + left)]
+                                            : 0;
+                                }
+                                const float upper = fma(across, tap[1],
+                                        fma(-across, tap[0], tap[0]));
+                                const float lower = fma(across, tap[3],
+                                        fma(-across, tap[2], tap[2]));
+                                sample0[i] = fma(down, lower, fma(-down, upper, upper));
+                            }
+                        }
+                    }
+                }
+            }
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const int z = first + part + i;
+                sum0[part + i] = sum0[part + i] + sample0[i] * carried0[i];
+            }
         }
     }
 
     #pragma unroll
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 8; i++) {
         const int z = first + i;
         if (z < layers) {
             const int at = (z * height + y) * pitch + x;

@@ -45,7 +45,8 @@ INLINE void conv2d_strip(const bool edge, const int x0, const int y0,
                 #pragma unroll
                 for (int i = 0; i < 6; i++) {
                     const int x = x0 - 1 + i;
-                    row[i] = x >= 0 && x < width && y >= 0 && y < height ? row[i] : 0.0f;
+                    row[i] = (i >= 1 || x >= 0) && (i < 2 || x < width) && y >= 0 && y < height
+                            ? row[i] : 0.0f;
                 }
             }
         }

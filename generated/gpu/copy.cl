@@ -3,7 +3,7 @@
 //   math = exact
 //   rows = 4
 //   strategy = slide
-//   vector = 16
+//   vector = 4
 //   work_group = 32x4
 
 #pragma OPENCL FP_CONTRACT OFF
@@ -20,7 +20,7 @@ INLINE void copy_strip(const bool edge, const int x0, const int y0,
         __global const float *restrict src, __global float *restrict dst, const int width,
         const int height, const int pitch)
 {
-    float src_rows[1][16] = { {0} };
+    float src_rows[1][4] = { {0} };
 
     #pragma unroll
     for (int t = 0; t < 4; t++) {
@@ -30,38 +30,31 @@ INLINE void copy_strip(const bool edge, const int x0, const int y0,
             float *row = src_rows[0];
             __global const float *line = src + confine(edge, y, height - 1) * pitch;
             vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
-            vstore4(*(__global const float4 *)&line[confine(edge, x0 + 4, pitch - 4)], 0, &row[4]);
-            vstore4(*(__global const float4 *)&line[confine(edge, x0 + 8, pitch - 4)], 0, &row[8]);
-            vstore4(*(__global const float4 *)&line[confine(edge, x0 + 12, pitch - 4)], 0,
-                    &row[12]);
         }
 
         // same
         {
             const int y = y0 + t;
-            float dst_row[16];
+            float dst_row[4];
             #pragma unroll
-            for (int i = 0; i < 16; i++) {
+            for (int i = 0; i < 4; i++) {
                 dst_row[i] = src_rows[0][i];
             }
             if ((!edge || y < height)) {
                 *(__global float4 *)(dst + y * pitch + x0) = vload4(0, &dst_row[0]);
-                *(__global float4 *)(dst + y * pitch + x0 + 4) = vload4(0, &dst_row[4]);
-                *(__global float4 *)(dst + y * pitch + x0 + 8) = vload4(0, &dst_row[8]);
-                *(__global float4 *)(dst + y * pitch + x0 + 12) = vload4(0, &dst_row[12]);
             }
         }
     }
 }
 
-// Stages: same. A work-group computes 512 x 16 pixels.
+// Stages: same. A work-group computes 128 x 16 pixels.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 void copy(__global const float *restrict src, __global float *restrict dst, const int width,
         const int height, const int pitch)
 {
-    const int x = get_group_id(0) * 512, x0 = get_global_id(0) * 16;
+    const int x = get_group_id(0) * 128, x0 = get_global_id(0) * 4;
     const int y = get_group_id(1) * 16, y0 = get_global_id(1) * 4;
-    if (!(x + 512 > width || y + 16 > height)) {
+    if (!(x + 128 > width || y + 16 > height)) {
         copy_strip(false, x0, y0, src, dst, width, height, pitch);
     } else if (x0 < width && y0 < height) {
         copy_strip(true, x0, y0, src, dst, width, height, pitch);

@@ -25,6 +25,73 @@ INLINE int confine(const bool edge, const int i, const int last)
     return edge ? min(max(i, 0), last) : i;
 }
 
+// The minimum in each half of a word. NVIDIA has an instruction for it that its OpenCL never uses.
+INLINE uint min_halves(const uint a, const uint b)
+{
+    #if defined(__NV_CL_C_VERSION) && defined(__has_builtin)
+    #if __has_builtin(__nvvm_reflect)
+    if (__nvvm_reflect("__CUDA_ARCH") >= 900) {
+        uint word;
+        __asm__("min.u16x2 %0, %1, %2;" : "=r"(word) : "r"(a), "r"(b));
+        return word;
+    }
+    #endif
+    #endif
+    return as_uint(min(as_ushort2(a), as_ushort2(b)));
+}
+
+// The maximum in each half of a word. NVIDIA has an instruction for it that its OpenCL never uses.
+INLINE uint max_halves(const uint a, const uint b)
+{
+    #if defined(__NV_CL_C_VERSION) && defined(__has_builtin)
+    #if __has_builtin(__nvvm_reflect)
+    if (__nvvm_reflect("__CUDA_ARCH") >= 900) {
+        uint word;
+        __asm__("max.u16x2 %0, %1, %2;" : "=r"(word) : "r"(a), "r"(b));
+        return word;
+    }
+    #endif
+    #endif
+    return as_uint(max(as_ushort2(a), as_ushort2(b)));
+}
+
+// Four of the eight bytes of two words. Each hexadecimal digit of `order` numbers one.
+INLINE uint permute(const uint low, const uint high, const uint order)
+{
+    #ifdef __NV_CL_C_VERSION
+    uint word;
+    __asm__("prmt.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(order));
+    return word;
+    #else
+    uint word = 0;
+    #pragma unroll
+    for (int i = 0; i < 4; i++) {
+        const uint byte = order >> 4 * i & 7;
+        word |= ((byte < 4 ? low : high) >> byte % 4 * 8 & 0xff) << 8 * i;
+    }
+    return word;
+    #endif
+}
+
+// A word whose halves are the pixels of `size` bytes at two positions among `words`.
+INLINE uint pick(const uint *words, const int size, const int left, const int right)
+{
+    const int first = left * size, second = right * size, order = first % 4 | second % 4 << 8;
+    if (size == 2) {
+        return permute(words[first / 4], words[second / 4], order * 0x11 + 0x5410);
+    }
+    if (first / 4 == second / 4) {
+        return permute(words[first / 4], 0, order + 0x4040);
+    }
+    return permute(words[first / 4], words[second / 4], order + 0x0400) & 0x00ff00ff;
+}
+
+// The two pixels in the middle of the four that two words hold.
+INLINE uint inner_halves(const uint left, const uint right)
+{
+    return permute(left, right, 0x5432);
+}
+
 // The position in 0..n that `i` reads under the border `mirror`.
 INLINE int mirror_index(int i, const int n)
 {
@@ -39,14 +106,14 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
         __global const uchar *restrict raw, __global uchar *restrict rgb, const ushort white,
         const int width, const int height, const int pitch)
 {
-    uchar raw_rows[5][12] = { {0} };
+    uint raw_rows[5][8] = { {0} };
 
     #pragma unroll
     for (int t = -4; t < 0; t++) {
         #pragma unroll
         for (int j = 0; j < 4; j++) {
             #pragma unroll
-            for (int i = 0; i < 12; i++) {
+            for (int i = 0; i < 8; i++) {
                 raw_rows[j][i] = raw_rows[j + 1][i];
             }
         }
@@ -54,36 +121,65 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
         // Load raw.
         {
             const int y = y0 + t + 2;
-            uchar *row = raw_rows[4];
             __global const uchar *line = raw + (edge ? mirror_index(y, height) : y) * pitch;
-            vstore2(*(__global const uchar2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
             {
-                const uint2 words = *(__global const uint2 *)&line[confine(edge, x0, pitch - 8)];
-                vstore4(as_uchar4(words.s0), 0, &row[2]);
-                vstore4(as_uchar4(words.s1), 1, &row[2]);
+                const int x = confine(edge, x0 - 4, pitch - 4);
+                uint words[1];
+                words[0] = *(__global const uint *)&line[x];
+                #pragma unroll
+                for (int i = 0; i < 2; i++) {
+                    raw_rows[4][i] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
             }
-            vstore2(*(__global const uchar2 *)&line[confine(edge, x0 + 8, pitch - 2)], 0, &row[10]);
+            {
+                const int x = confine(edge, x0, pitch - 8);
+                uint words[2];
+                vstore2(*(__global const uint2 *)&line[x], 0, words);
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    raw_rows[4][i + 2] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
+            }
+            {
+                const int x = confine(edge, x0 + 8, pitch - 4);
+                uint words[1];
+                words[0] = *(__global const uint *)&line[x];
+                #pragma unroll
+                for (int i = 0; i < 2; i++) {
+                    raw_rows[4][i + 6] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
+            }
             if (edge) {
+                ushort row[16];
+                #pragma unroll
+                for (int i = 0; i < 16; i++) {
+                    row[i] = raw_rows[4][i / 2] >> i % 2 * 16;
+                }
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 2; d++) {
                     #pragma unroll
-                    for (int i = 3; i < 12; i++) {
+                    for (int i = 5; i < 16; i++) {
                         const uchar pixel = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? pixel : width > 1 ? far : near;
+                        const uchar mirrored = width > 1 ? far : near;
+                        row[i] = x0 - 4 + i != width - 1 + d ? pixel : mirrored;
                     }
                     #pragma unroll
-                    for (int i = 0; i < 2; i++) {
-                        const uchar pixel = row[i], far = row[i + 2 * d < 12 ? i + 2 * d : i];
-                        row[i] = x0 - 2 + i == -d ? far : pixel;
+                    for (int i = 0; i < 4; i++) {
+                        const uchar pixel = row[i], far = row[i + 2 * d < 16 ? i + 2 * d : i];
+                        row[i] = x0 - 4 + i == -d ? far : pixel;
                     }
                 }
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    raw_rows[4][i] = (uint)row[2 * i] | (uint)row[2 * i + 1] << 16;
+                }
             }
-            if (t < 5) {
-                PREFETCH(raw + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
+        }
+        if (t < 5) {
+            const int y = y0 + t + 2;
+            PREFETCH(raw + confine(edge, y + 3, height - 1) * pitch + confine(edge, x0, pitch - 1));
         }
     }
 
@@ -92,7 +188,7 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
         #pragma unroll
         for (int j = 0; j < 4; j++) {
             #pragma unroll
-            for (int i = 0; i < 12; i++) {
+            for (int i = 0; i < 8; i++) {
                 raw_rows[j][i] = raw_rows[j + 1][i];
             }
         }
@@ -100,93 +196,145 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
         // Load raw.
         {
             const int y = y0 + t + 2;
-            uchar *row = raw_rows[4];
             __global const uchar *line = raw + (edge ? mirror_index(y, height) : y) * pitch;
-            vstore2(*(__global const uchar2 *)&line[confine(edge, x0 - 2, pitch - 2)], 0, &row[0]);
             {
-                const uint2 words = *(__global const uint2 *)&line[confine(edge, x0, pitch - 8)];
-                vstore4(as_uchar4(words.s0), 0, &row[2]);
-                vstore4(as_uchar4(words.s1), 1, &row[2]);
+                const int x = confine(edge, x0 - 4, pitch - 4);
+                uint words[1];
+                words[0] = *(__global const uint *)&line[x];
+                #pragma unroll
+                for (int i = 0; i < 2; i++) {
+                    raw_rows[4][i] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
             }
-            vstore2(*(__global const uchar2 *)&line[confine(edge, x0 + 8, pitch - 2)], 0, &row[10]);
+            {
+                const int x = confine(edge, x0, pitch - 8);
+                uint words[2];
+                vstore2(*(__global const uint2 *)&line[x], 0, words);
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    raw_rows[4][i + 2] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
+            }
+            {
+                const int x = confine(edge, x0 + 8, pitch - 4);
+                uint words[1];
+                words[0] = *(__global const uint *)&line[x];
+                #pragma unroll
+                for (int i = 0; i < 2; i++) {
+                    raw_rows[4][i + 6] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
+            }
             if (edge) {
+                ushort row[16];
+                #pragma unroll
+                for (int i = 0; i < 16; i++) {
+                    row[i] = raw_rows[4][i / 2] >> i % 2 * 16;
+                }
                 // Outwards a column at a time, so that a narrow frame reflects again and again.
                 #pragma unroll
                 for (int d = 1; d <= 2; d++) {
                     #pragma unroll
-                    for (int i = 3; i < 12; i++) {
+                    for (int i = 5; i < 16; i++) {
                         const uchar pixel = row[i], near = row[i < d ? 0 : i - d],
                                 far = row[i < 2 * d ? 0 : i - 2 * d];
-                        row[i] = x0 - 2 + i != width - 1 + d ? pixel : width > 1 ? far : near;
+                        const uchar mirrored = width > 1 ? far : near;
+                        row[i] = x0 - 4 + i != width - 1 + d ? pixel : mirrored;
                     }
                     #pragma unroll
-                    for (int i = 0; i < 2; i++) {
-                        const uchar pixel = row[i], far = row[i + 2 * d < 12 ? i + 2 * d : i];
-                        row[i] = x0 - 2 + i == -d ? far : pixel;
+                    for (int i = 0; i < 4; i++) {
+                        const uchar pixel = row[i], far = row[i + 2 * d < 16 ? i + 2 * d : i];
+                        row[i] = x0 - 4 + i == -d ? far : pixel;
                     }
                 }
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    raw_rows[4][i] = (uint)row[2 * i] | (uint)row[2 * i + 1] << 16;
+                }
             }
-            if (t < 5) {
-                PREFETCH(raw + confine(edge, y + 3, height - 1) * pitch
-                        + confine(edge, x0, pitch - 1));
-            }
+        }
+        if (t < 5) {
+            const int y = y0 + t + 2;
+            PREFETCH(raw + confine(edge, y + 3, height - 1) * pitch + confine(edge, x0, pitch - 1));
         }
 
         // bytes
         {
             const int y = y0 + t;
-            uchar rgb_row[24];
+            uint rgb_row[12];
             #pragma unroll
-            for (int i = 0; i < 8; i++) {
-                const int least = min((int)white, 255);
-                const bool in_red_column = ((x0 + i) & 1) == 0;
+            for (int i = 0; i < 8; i += 2) {
+                const uint product1 = (uint)min((int)white, 255) * 0x00010001u;
+                const bool in_red_column1 = ((x0 + i) & 1) == 0;
+                const bool in_red_column2 = (((x0 + i) + 1) & 1) == 0;
                 const bool in_red_row = (y & 1) == 0;
-                const bool is_green = in_red_column != in_red_row;
-                const int pixel_left2 = raw_rows[2][i];
-                const int pixel_left1 = raw_rows[2][i + 1];
-                const int pixel_centre = raw_rows[2][i + 2];
-                const int sum_product = 10 * pixel_centre;
-                const int pixel_right1 = raw_rows[2][i + 3];
-                const int pixel_right2 = raw_rows[2][i + 4];
-                const int sum_partial1 = raw_rows[0][i + 2] + raw_rows[4][i + 2];
-                const int sum_partial2 = raw_rows[1][i + 1] + raw_rows[3][i + 1];
-                const int sum_partial3 = raw_rows[1][i + 3] + raw_rows[3][i + 3];
-                const int sum1 = sum_partial1 + 8 * (pixel_left1 + pixel_right1) + sum_product - 2
-                        * (pixel_left2 + sum_partial2 + sum_partial3 + pixel_right2);
-                const int sum_partial4 = raw_rows[1][i + 2] + raw_rows[3][i + 2];
-                const int sum2 = pixel_left2 + pixel_right2 + 8 * sum_partial4 + sum_product - 2
-                        * (sum_partial2 + sum_partial1 + sum_partial3);
-                const int sum_partial5 = pixel_left2 + sum_partial1 + pixel_right2;
-                const int sum3 = 4 * (pixel_left1 + sum_partial4 + pixel_right1) + 8 * pixel_centre
-                        - 2 * sum_partial5;
-                const int sum4 = 4 * (sum_partial2 + sum_partial3) + 12 * pixel_centre - 3
-                        * sum_partial5;
-                const int first1 = is_green ? sum1 : sum3;
-                const int second1 = is_green ? sum2 : sum4;
-                const int own = min(pixel_centre, least);
-                const int first2 = min(max(8 + first1, 0) >> 4, least);
-                const int second2 = min(max(8 + second1, 0) >> 4, least);
-                const int of_row = is_green ? first2 : own;
-                const int green = is_green ? own : first2;
-                const int r = in_red_row ? of_row : second2;
-                const int b = in_red_row ? second2 : of_row;
-                const uchar rgb0_pixel = r;
-                const uchar rgb1_pixel = green;
-                const uchar rgb2_pixel = b;
-                rgb_row[i * 3] = rgb0_pixel;
-                rgb_row[i * 3 + 1] = rgb1_pixel;
-                rgb_row[i * 3 + 2] = rgb2_pixel;
+                const bool is_green1 = in_red_column1 != in_red_row;
+                const bool is_green2 = in_red_column2 != in_red_row;
+                const uint sum_between1 = inner_halves(raw_rows[2][i / 2 + 1],
+                        raw_rows[2][i / 2 + 2]);
+                const uint sum_product = 10u * raw_rows[2][i / 2 + 2];
+                const uint sum_between2 = inner_halves(raw_rows[2][i / 2 + 2],
+                        raw_rows[2][i / 2 + 3]);
+                const uint sum_partial1 = raw_rows[0][i / 2 + 2] + raw_rows[4][i / 2 + 2];
+                const uint sum_partial2 = raw_rows[1][i / 2 + 1] + raw_rows[3][i / 2 + 1];
+                const uint sum_partial3 = raw_rows[1][i / 2 + 2] + raw_rows[3][i / 2 + 2];
+                const uint sum_between3 = inner_halves(sum_partial2, sum_partial3);
+                const uint sum_partial4 = raw_rows[1][i / 2 + 3] + raw_rows[3][i / 2 + 3];
+                const uint sum_between4 = inner_halves(sum_partial3, sum_partial4);
+                const uint sum_partial5 = raw_rows[2][i / 2 + 1] + sum_between3 + sum_between4
+                        + raw_rows[2][i / 2 + 3];
+                const uint sum1 = sum_partial1 + 8u * (sum_between1 + sum_between2) + sum_product
+                        - 2u * sum_partial5;
+                const uint sum_partial6 = raw_rows[2][i / 2 + 1] + raw_rows[2][i / 2 + 3];
+                const uint sum2 = sum_partial6 + 8u * sum_partial3 + sum_product - 2u
+                        * (sum_between3 + sum_partial1 + sum_between4);
+                const uint sum_partial7 = 4u * (sum_between1 + sum_partial3 + sum_between2) + 8u
+                        * raw_rows[2][i / 2 + 2];
+                const uint sum_partial8 = raw_rows[2][i / 2 + 1] + sum_partial1
+                        + raw_rows[2][i / 2 + 3];
+                const uint sum_partial9 = 4u * (sum_between3 + sum_between4) + 12u
+                        * raw_rows[2][i / 2 + 2];
+                const uint second_sum = sum_partial9 - 3u * sum_partial8 + 0x0bf40bf4u;
+                const uint first_sum = sum_partial7 - 2u * sum_partial8 + 0x0bf40bf4u;
+                const uint product2 = ((uint)is_green1 | ((uint)is_green2 << 16u)) * 65535u;
+                const uint first_bits = first_sum ^ (((sum1 + 0x0bf40bf4u) ^ first_sum) & product2);
+                const uint first1 = first_bits - 0x0bf40bf4u;
+                const uint second_bits = second_sum ^ (((sum2
+                        + 0x0bf40bf4u) ^ second_sum) & product2);
+                const uint second1 = second_bits - 0x0bf40bf4u;
+                const uint own = min_halves(raw_rows[2][i / 2 + 2], product1);
+                const uint first_greatest = max_halves(0x00080008u + first1 + 0x0bec0becu,
+                        0x0bec0becu);
+                const uint first2 = min_halves(((first_greatest - 0x0bec0becu) >> 4u) & 0x0fff0fffu,
+                        product1);
+                const uint second_greatest = max_halves(0x00080008u + second1 + 0x0bec0becu,
+                        0x0bec0becu);
+                const uint second2 = min_halves(((second_greatest
+                        - 0x0bec0becu) >> 4u) & 0x0fff0fffu, product1);
+                const uint masked = (first2 ^ own) & product2;
+                const uint of_row = own ^ masked;
+                const uint green = first2 ^ masked;
+                const uint r = in_red_row ? of_row : second2;
+                const uint b = in_red_row ? second2 : of_row;
+                const uint rgb0_pixel = r;
+                const uint rgb1_pixel = green;
+                const uint rgb2_pixel = b;
+                rgb_row[i / 2 * 3] = rgb0_pixel;
+                rgb_row[i / 2 * 3 + 1] = rgb1_pixel;
+                rgb_row[i / 2 * 3 + 2] = rgb2_pixel;
             }
             if ((!edge || y < height)) {
                 *(__global uint2 *)(rgb + y * pitch * 3 + x0
-                        * 3) = (uint2)(as_uint(vload4(0, &rgb_row[0])),
-                        as_uint(vload4(1, &rgb_row[0])));
+                        * 3) = (uint2)(permute(permute(rgb_row[0], rgb_row[1], 0x2040), rgb_row[2],
+                        0x3410), permute(permute(permute(rgb_row[1], rgb_row[2], 0x0062),
+                        rgb_row[3], 0x0410), rgb_row[4], 0x4210));
                 *(__global uint2 *)(rgb + y * pitch * 3 + x0 * 3
-                        + 8) = (uint2)(as_uint(vload4(0, &rgb_row[8])),
-                        as_uint(vload4(1, &rgb_row[8])));
+                        + 8) = (uint2)(permute(permute(rgb_row[3], rgb_row[4], 0x2620), rgb_row[5],
+                        0x6214), permute(permute(rgb_row[6], rgb_row[7], 0x2040), rgb_row[8],
+                        0x3410));
                 *(__global uint2 *)(rgb + y * pitch * 3 + x0 * 3
-                        + 16) = (uint2)(as_uint(vload4(0, &rgb_row[16])),
-                        as_uint(vload4(1, &rgb_row[16])));
+                        + 16) = (uint2)(permute(permute(permute(rgb_row[7], rgb_row[8], 0x0062),
+                        rgb_row[9], 0x0410), rgb_row[10], 0x4210),
+                        permute(permute(rgb_row[9], rgb_row[10], 0x2620), rgb_row[11], 0x6214));
             }
         }
     }

@@ -66,23 +66,6 @@ INLINE void gaussian5_strip(const bool edge, const int x0, const int y0,
                 across_rows[4][i] = sum * 0.0625f;
             }
         }
-        {
-            float *row = across_rows[4];
-            if (edge) {
-                const int y = y0 + t + 2;
-                #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    const float pixel = row[i];
-                    const float near = across_rows[3][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 4; j++) {
-                        const float far = across_rows[j][i];
-                        across_rows[j][i] = y == 0 ? pixel : far;
-                    }
-                }
-            }
-        }
 
         // down
         if (t >= 0) {

@@ -36,6 +36,28 @@ INLINE void add_atomically(volatile __global float *sum, const float term)
     #endif
 }
 
+// Adds 1 to a counter, and gives what it was if that is wanted. On NVIDIA one work-item adds for all in
+// its warp that have the same counter.
+INLINE uint count_in(__global uint *counters, const int at, const bool is_wanted)
+{
+    #ifdef __NV_CL_C_VERSION
+    uint alike, before, first = 0;
+    __asm__ volatile("activemask.b32 %0;" : "=r"(alike));
+    __asm__ volatile("match.any.sync.b32 %0, %1, %0;" : "+r"(alike) : "r"(at));
+    __asm__("mov.u32 %0, %%lanemask_lt;" : "=r"(before));
+    if ((alike & before) == 0) {
+        first = atomic_add(&counters[at], popcount(alike));
+    }
+    if (is_wanted) {
+        __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, %2;"
+        : "+r"(first) : "r"(31 - clz(alike & -alike)), "r"(alike));
+    }
+    return first + popcount(alike & before);
+    #else
+    return atomic_inc(&counters[at]);
+    #endif
+}
+
 // Where entry `at` lies once an axis of `side` entries is mirrored about 0 and sorted by phase.
 INLINE uint unfolded_position(const int at, const int side, const uint step)
 {
@@ -44,6 +66,7 @@ INLINE uint unfolded_position(const int at, const int side, const uint step)
     return phase * (entries / step) + min(phase, entries % step) + mirrored / step;
 }
 
+#if !defined(PART) || PART == 0
 // Clears the sums and the counters of `scatter`.
 __kernel void gridding_clear(const int width, const int height, __global float *restrict grid,
         __global float *restrict scatter2, __global uint *restrict skipped,
@@ -209,7 +232,7 @@ __kernel void gridding_place(const int width, const int height, __global const f
             for (int across = (place.x - radius) / 32; across <= (place.x + radius) / 32;
                     across++) {
                 const int bucket = band * tiles + down * tiles_across + across;
-                atomic_inc(&buckets[bucket]);
+                count_in(buckets, bucket, false);
             }
         }
     }
@@ -274,7 +297,7 @@ __kernel void gridding_sort(__global const uint4 *restrict placed, __global uint
             for (int across = (place.x - radius) / 32; across <= (place.x + radius) / 32;
                     across++) {
                 const int bucket = band * tiles + down * tiles_across + across;
-                entries[atomic_inc(&buckets[bucket])] = at;
+                entries[count_in(buckets, bucket, true)] = at;
             }
         }
     }
@@ -480,7 +503,9 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
         }
     }
 }
+#endif
 
+#if !defined(PART) || PART == 1
 INLINE double norm_of(const double x, const double y)
 {
     return x + y;
@@ -591,3 +616,4 @@ void gridding_finish(__global const double *restrict norm_parts, __global double
         *norm = *norm_so_far;
     }
 }
+#endif

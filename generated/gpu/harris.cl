@@ -10,6 +10,15 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 // Keeps a load inside the buffer. What it gets for a pixel outside the frame is replaced or unused.
 INLINE int confine(const bool edge, const int i, const int last)
 {
@@ -51,7 +60,7 @@ INLINE uint borrow(const uint *words, const int i, const int distance, __local u
 }
 #endif
 
-INLINE void harris_strip(const bool edge, const int x0, const int y0,
+INLINE void harris_strip(const bool edge, const int x0, const int y0, const int strip_height,
         __global const float *restrict src, __global float *restrict dst, const int width,
         const int height, const int pitch, __local uint *exchange)
 {
@@ -67,7 +76,7 @@ INLINE void harris_strip(const bool edge, const int x0, const int y0,
     #else
     #pragma unroll 1
     #endif
-    for (int t = -5; t < 16; t++) {
+    for (int t = -5; t < 0; t++) {
         #pragma unroll
         for (int j = 0; j < 3; j++) {
             #pragma unroll
@@ -118,6 +127,10 @@ INLINE void harris_strip(const bool edge, const int x0, const int y0,
                 }
             }
         }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 3;
+            PREFETCH(src + confine(edge, y + 3, height - 1) * pitch + confine(edge, x0, pitch - 1));
+        }
 
         // products
         if (t >= -2) {
@@ -151,28 +164,32 @@ INLINE void harris_strip(const bool edge, const int x0, const int y0,
             #endif
             row[0] = as_float(borrow(words, 3, -1, exchange));
             row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 1;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = xx_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = xx_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = xx_rows[1][i];
+                row[i] = y >= height ? near : pixel;
                 #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = xx_rows[1][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = xx_rows[j][i];
-                        xx_rows[j][i] = y == 0 ? pixel : far;
-                    }
+                for (int j = 0; j < 2; j++) {
+                    const float far = xx_rows[j][i];
+                    xx_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
@@ -188,28 +205,32 @@ INLINE void harris_strip(const bool edge, const int x0, const int y0,
             #endif
             row[0] = as_float(borrow(words, 3, -1, exchange));
             row[5] = as_float(borrow(words, 0, 1, exchange));
-            if (edge) {
-                const int y = y0 + t + 1;
-                {
-                    const int i = 1;
-                    const float pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
-                }
+        }
+        if (edge) {
+            float *row = yy_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = yy_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = yy_rows[1][i];
+                row[i] = y >= height ? near : pixel;
                 #pragma unroll
-                for (int i = 2; i < 6; i++) {
-                    const float pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
-                }
-                #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = yy_rows[1][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = yy_rows[j][i];
-                        yy_rows[j][i] = y == 0 ? pixel : far;
-                    }
+                for (int j = 0; j < 2; j++) {
+                    const float far = yy_rows[j][i];
+                    yy_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
@@ -225,8 +246,81 @@ INLINE void harris_strip(const bool edge, const int x0, const int y0,
             #endif
             row[0] = as_float(borrow(words, 3, -1, exchange));
             row[5] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = xy_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = xy_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = xy_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = xy_rows[j][i];
+                    xy_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+    }
+
+    #ifdef EXCHANGES_IN_REGISTERS
+    #pragma unroll 4
+    #else
+    #pragma unroll 1
+    #endif
+    for (int t = 0; t < strip_height; t++) {
+        #pragma unroll
+        for (int j = 0; j < 3; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                src_rows[j][i] = src_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                xx_rows[j][i] = xx_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                yy_rows[j][i] = yy_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                xy_rows[j][i] = xy_rows[j + 1][i];
+            }
+        }
+
+        // Load src.
+        {
+            const int y = y0 + t + 3;
+            float *row = src_rows[3];
+            __global const float *line = src + confine(edge, y, height - 1) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
             if (edge) {
-                const int y = y0 + t + 1;
                 {
                     const int i = 1;
                     const float pixel = row[i - 1], near = row[i];
@@ -237,22 +331,159 @@ INLINE void harris_strip(const bool edge, const int x0, const int y0,
                     const float pixel = row[i], near = row[i - 1];
                     row[i] = x0 - 1 + i >= width ? near : pixel;
                 }
+            }
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 3;
+            PREFETCH(src + confine(edge, y + 3, height - 1) * pitch + confine(edge, x0, pitch - 1));
+        }
+
+        // products
+        {
+            const int y = y0 + t + 1;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                const float left = src_rows[0][i] + 2.0f * src_rows[1][i] + src_rows[2][i];
+                const float right_partial = src_rows[0][i + 2] + 2.0f * src_rows[1][i + 2];
+                const float right = right_partial + src_rows[2][i + 2];
+                const float above = src_rows[0][i] + 2.0f * src_rows[0][i + 1] + src_rows[0][i + 2];
+                const float below = src_rows[2][i] + 2.0f * src_rows[2][i + 1] + src_rows[2][i + 2];
+                const float gx = right - left;
+                const float gy = below - above;
+                const float xx = gx * gx;
+                const float yy = gy * gy;
+                const float xy = gx * gy;
+                xx_rows[2][i + 1] = xx;
+                yy_rows[2][i + 1] = yy;
+                xy_rows[2][i + 1] = xy;
+            }
+        }
+        {
+            float *row = xx_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 4, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 3, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = xx_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = xx_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = xx_rows[1][i];
+                row[i] = y >= height ? near : pixel;
                 #pragma unroll
-                for (int i = 0; i < 6; i++) {
-                    const float pixel = row[i];
-                    const float near = xy_rows[1][i];
-                    row[i] = y >= height ? near : pixel;
-                    #pragma unroll
-                    for (int j = 0; j < 2; j++) {
-                        const float far = xy_rows[j][i];
-                        xy_rows[j][i] = y == 0 ? pixel : far;
-                    }
+                for (int j = 0; j < 2; j++) {
+                    const float far = xx_rows[j][i];
+                    xx_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+        {
+            float *row = yy_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 4, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 3, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = yy_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = yy_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = yy_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = yy_rows[j][i];
+                    yy_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+        {
+            float *row = xy_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 4, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 3, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = xy_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = xy_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = xy_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = xy_rows[j][i];
+                    xy_rows[j][i] = y == 0 ? pixel : far;
                 }
             }
         }
 
         // response
-        if (t >= 0) {
+        {
             const int y = y0 + t;
             float dst_row[4];
             #pragma unroll
@@ -285,17 +516,20 @@ INLINE void harris_strip(const bool edge, const int x0, const int y0,
     }
 }
 
-// Stages: products, response. A work-group computes 120 x 64 pixels.
+// Stages: products, response. A work-group computes 120 x 32 pixels or more.
 __kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 void harris(__global const float *restrict src, __global float *restrict dst, const int width,
         const int height, const int pitch)
 {
     __local uint exchange[4 * 128];
     const int x = get_group_id(0) * 120, x0 = x + ((int)get_local_id(0) - 1) * 4;
-    const int y = get_group_id(1) * 64, y0 = get_global_id(1) * 16;
-    if (!(x < 5 || y < 2 || x + 125 > width || y + 67 > height)) {
-        harris_strip(false, x0, y0, src, dst, width, height, pitch, exchange);
-    } else {
-        harris_strip(true, x0, y0, src, dst, width, height, pitch, exchange);
+    // A larger frame keeps the device busy with taller strips, and leaves the last work-groups idle.
+    const size_t all_rows = get_num_groups(0) * height;
+    const int strip_height = all_rows < 67584 ? 8 : 16;
+    const int y = get_group_id(1) * 4 * strip_height, y0 = get_global_id(1) * strip_height;
+    if (!(x < 5 || y < 2 || x + 125 > width || y + 4 * strip_height + 3 > height)) {
+        harris_strip(false, x0, y0, strip_height, src, dst, width, height, pitch, exchange);
+    } else if (y < height) {
+        harris_strip(true, x0, y0, strip_height, src, dst, width, height, pitch, exchange);
     }
 }

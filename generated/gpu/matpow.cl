@@ -18,6 +18,7 @@ INLINE int confine(const bool edge, const int i, const int last)
     return edge ? min(max(i, 0), last) : i;
 }
 
+#if !defined(PART) || PART == 0
 // Stage `contract`: a work-group computes 128x80 results, 16 steps from each slice, and a work-item 4x20.
 // A slice is fetched to registers while the one before is used, so one barrier serves for each.
 __attribute__((reqd_work_group_size(32, 4, 1)))
@@ -55,7 +56,15 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
             next_right[i] = a[min(row, depth - 1) * pitch + min(quad, pitch - 1)];
         }
 
-        if (next > 0 && next <= depth) {
+        #ifdef __AMDGCN__
+        // Unrolled, the steps would load so far ahead that they took every register.
+        const bool unrolls = false;
+        const int rolled = min(16, depth + 16 - next);
+        #else
+        const bool unrolls = next <= depth;
+        const int rolled = depth % 16;
+        #endif
+        if (next > 0 && unrolls) {
             #pragma unroll
             for (int k = 0; k < 16; k++) {
                 float of_left[20];
@@ -86,7 +95,7 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
             }
         } else if (next > 0) {
             #pragma unroll 1
-            for (int k = 0; k < depth % 16; k++) {
+            for (int k = 0; k < rolled; k++) {
                 float of_left[20];
                 float of_right[4];
                 #pragma unroll
@@ -147,7 +156,9 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
         }
     }
 }
+#endif
 
+#if !defined(PART) || PART == 1
 INLINE void matpow_strip(const bool edge, const int x0, const int y0,
         __global const float *restrict a_state, __global const float *restrict contract,
         __global float *restrict dst, const uint steps_left, const int width, const int height,
@@ -184,7 +195,9 @@ INLINE void matpow_strip(const bool edge, const int x0, const int y0,
                 if (!edge) {
                     dst_pixel = contract_rows[0][i];
                 } else {
-                    dst_pixel = steps_left > 0u ? contract_rows[0][i] : a_state_rows[0][i];
+                    const float input1 = contract_rows[0][i];
+                    const float input2 = a_state_rows[0][i];
+                    dst_pixel = steps_left > 0u ? input1 : input2;
                 }
                 dst_row[i] = dst_pixel;
             }
@@ -209,3 +222,4 @@ void matpow(__global const float *restrict a_state, __global const float *restri
         matpow_strip(true, x0, y0, a_state, contract, dst, steps_left, width, height, pitch);
     }
 }
+#endif

@@ -13,18 +13,85 @@ INLINE int confine(const bool edge, const int i, const int last)
     return edge ? min(max(i, 0), last) : i;
 }
 
+// The minimum in each half of a word. NVIDIA has an instruction for it that its OpenCL never uses.
+INLINE uint min_halves(const uint a, const uint b)
+{
+    #if defined(__NV_CL_C_VERSION) && defined(__has_builtin)
+    #if __has_builtin(__nvvm_reflect)
+    if (__nvvm_reflect("__CUDA_ARCH") >= 900) {
+        uint word;
+        __asm__("min.u16x2 %0, %1, %2;" : "=r"(word) : "r"(a), "r"(b));
+        return word;
+    }
+    #endif
+    #endif
+    return as_uint(min(as_ushort2(a), as_ushort2(b)));
+}
+
+// The maximum in each half of a word. NVIDIA has an instruction for it that its OpenCL never uses.
+INLINE uint max_halves(const uint a, const uint b)
+{
+    #if defined(__NV_CL_C_VERSION) && defined(__has_builtin)
+    #if __has_builtin(__nvvm_reflect)
+    if (__nvvm_reflect("__CUDA_ARCH") >= 900) {
+        uint word;
+        __asm__("max.u16x2 %0, %1, %2;" : "=r"(word) : "r"(a), "r"(b));
+        return word;
+    }
+    #endif
+    #endif
+    return as_uint(max(as_ushort2(a), as_ushort2(b)));
+}
+
+// Four of the eight bytes of two words. Each hexadecimal digit of `order` numbers one.
+INLINE uint permute(const uint low, const uint high, const uint order)
+{
+    #ifdef __NV_CL_C_VERSION
+    uint word;
+    __asm__("prmt.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(order));
+    return word;
+    #else
+    uint word = 0;
+    #pragma unroll
+    for (int i = 0; i < 4; i++) {
+        const uint byte = order >> 4 * i & 7;
+        word |= ((byte < 4 ? low : high) >> byte % 4 * 8 & 0xff) << 8 * i;
+    }
+    return word;
+    #endif
+}
+
+// A word whose halves are the pixels of `size` bytes at two positions among `words`.
+INLINE uint pick(const uint *words, const int size, const int left, const int right)
+{
+    const int first = left * size, second = right * size, order = first % 4 | second % 4 << 8;
+    if (size == 2) {
+        return permute(words[first / 4], words[second / 4], order * 0x11 + 0x5410);
+    }
+    if (first / 4 == second / 4) {
+        return permute(words[first / 4], 0, order + 0x4040);
+    }
+    return permute(words[first / 4], words[second / 4], order + 0x0400) & 0x00ff00ff;
+}
+
+// The two pixels in the middle of the four that two words hold.
+INLINE uint inner_halves(const uint left, const uint right)
+{
+    return permute(left, right, 0x5432);
+}
+
 INLINE void sobel_strip(const bool edge, const int x0, const int y0,
         __global const uchar *restrict src, __global uchar *restrict dst, const int width,
         const int height, const int pitch)
 {
-    uchar src_rows[3][10] = { {0} };
+    uint src_rows[3][8] = { {0} };
 
     #pragma unroll
     for (int t = -2; t < 8; t++) {
         #pragma unroll
         for (int j = 0; j < 2; j++) {
             #pragma unroll
-            for (int i = 0; i < 10; i++) {
+            for (int i = 0; i < 8; i++) {
                 src_rows[j][i] = src_rows[j + 1][i];
             }
         }
@@ -32,25 +99,53 @@ INLINE void sobel_strip(const bool edge, const int x0, const int y0,
         // Load src.
         {
             const int y = y0 + t + 1;
-            uchar *row = src_rows[2];
             __global const uchar *line = src + confine(edge, y, height - 1) * pitch;
-            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
             {
-                const uint2 words = *(__global const uint2 *)&line[confine(edge, x0, pitch - 8)];
-                vstore4(as_uchar4(words.s0), 0, &row[1]);
-                vstore4(as_uchar4(words.s1), 1, &row[1]);
+                const int x = confine(edge, x0 - 4, pitch - 4);
+                uint words[1];
+                words[0] = *(__global const uint *)&line[x];
+                #pragma unroll
+                for (int i = 0; i < 2; i++) {
+                    src_rows[2][i] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
             }
-            row[9] = line[confine(edge, x0 + 8, pitch - 1)];
+            {
+                const int x = confine(edge, x0, pitch - 8);
+                uint words[2];
+                vstore2(*(__global const uint2 *)&line[x], 0, words);
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    src_rows[2][i + 2] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
+            }
+            {
+                const int x = confine(edge, x0 + 8, pitch - 4);
+                uint words[1];
+                words[0] = *(__global const uint *)&line[x];
+                #pragma unroll
+                for (int i = 0; i < 2; i++) {
+                    src_rows[2][i + 6] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
+            }
             if (edge) {
-                {
-                    const int i = 1;
-                    const uchar pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+                ushort row[16];
+                #pragma unroll
+                for (int i = 0; i < 16; i++) {
+                    row[i] = src_rows[2][i / 2] >> i % 2 * 16;
                 }
                 #pragma unroll
-                for (int i = 2; i < 10; i++) {
+                for (int i = 4; i > 0; i--) {
+                    const uchar pixel = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 4 + i <= 0 ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 5; i < 16; i++) {
                     const uchar pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
+                    row[i] = x0 - 4 + i >= width ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    src_rows[2][i] = (uint)row[2 * i] | (uint)row[2 * i + 1] << 16;
                 }
             }
         }
@@ -58,23 +153,38 @@ INLINE void sobel_strip(const bool edge, const int x0, const int y0,
         // edges
         if (t >= 0) {
             const int y = y0 + t;
-            uchar dst_row[8];
+            uint dst_row[4];
             #pragma unroll
-            for (int i = 0; i < 8; i++) {
-                const int pixel_up1_left1 = src_rows[0][i];
-                const int pixel_down1_left1 = src_rows[2][i];
-                const int left = pixel_up1_left1 + 2 * src_rows[1][i] + pixel_down1_left1;
-                const int pixel_up1_right1 = src_rows[0][i + 2];
-                const int pixel_down1_right1 = src_rows[2][i + 2];
-                const int right = pixel_up1_right1 + 2 * src_rows[1][i + 2] + pixel_down1_right1;
-                const int above = pixel_up1_left1 + 2 * src_rows[0][i + 1] + pixel_up1_right1;
-                const int below = pixel_down1_left1 + 2 * src_rows[2][i + 1] + pixel_down1_right1;
-                const int sum = (int)abs(right - left) + (int)abs(below - above);
-                dst_row[i] = min(sum, 255);
+            for (int i = 0; i < 8; i += 2) {
+                const uint above_between1 = inner_halves(src_rows[0][i / 2 + 1],
+                        src_rows[0][i / 2 + 2]);
+                const uint below_between1 = inner_halves(src_rows[2][i / 2 + 1],
+                        src_rows[2][i / 2 + 2]);
+                const uint left_partial1 = src_rows[0][i / 2 + 1] + 2u * src_rows[1][i / 2 + 1];
+                const uint left_partial2 = src_rows[0][i / 2 + 2] + 2u * src_rows[1][i / 2 + 2];
+                const uint left1 = left_partial1 + src_rows[2][i / 2 + 1];
+                const uint left2 = left_partial2 + src_rows[2][i / 2 + 2];
+                const uint above_between2 = inner_halves(src_rows[0][i / 2 + 2],
+                        src_rows[0][i / 2 + 3]);
+                const uint below_between2 = inner_halves(src_rows[2][i / 2 + 2],
+                        src_rows[2][i / 2 + 3]);
+                const uint right_partial = src_rows[0][i / 2 + 3] + 2u * src_rows[1][i / 2 + 3];
+                const uint right = right_partial + src_rows[2][i / 2 + 3];
+                const uint above = above_between1 + 2u * src_rows[0][i / 2 + 2] + above_between2;
+                const uint below = below_between1 + 2u * src_rows[2][i / 2 + 2] + below_between2;
+                const uint difference1 = inner_halves(left2, right) - inner_halves(left1, left2);
+                const uint greatest1 = max_halves(difference1 + 0x03fc03fcu,
+                        -difference1 + 0x03fc03fcu);
+                const uint difference2 = below - above;
+                const uint greatest2 = max_halves(difference2 + 0x03fc03fcu,
+                        -difference2 + 0x03fc03fcu);
+                const uint sum = greatest1 - 0x03fc03fcu + (greatest2 - 0x03fc03fcu);
+                dst_row[i / 2] = min_halves(sum, 0x00ff00ffu);
             }
             if ((!edge || y < height)) {
-                *(__global uint2 *)(dst + y * pitch + x0) = (uint2)(as_uint(vload4(0, &dst_row[0])),
-                        as_uint(vload4(1, &dst_row[0])));
+                *(__global uint2 *)(dst + y * pitch
+                        + x0) = (uint2)(permute(dst_row[0], dst_row[1], 0x6420),
+                        permute(dst_row[2], dst_row[3], 0x6420));
             }
         }
     }
@@ -87,7 +197,7 @@ void sobel(__global const uchar *restrict src, __global uchar *restrict dst, con
 {
     const int x = get_group_id(0) * 256, x0 = get_global_id(0) * 8;
     const int y = get_group_id(1) * 32, y0 = get_global_id(1) * 8;
-    if (!(x < 1 || y < 1 || x + 257 > width || y + 33 > height)) {
+    if (!(x < 2 || y < 1 || x + 258 > width || y + 33 > height)) {
         sobel_strip(false, x0, y0, src, dst, width, height, pitch);
     } else if (x0 < width && y0 < height) {
         sobel_strip(true, x0, y0, src, dst, width, height, pitch);

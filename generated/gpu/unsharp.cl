@@ -7,25 +7,71 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
+#if defined(__NV_CL_C_VERSION)
+#define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
+#elif defined(__clang__) && defined(__x86_64__)
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 // Keeps a load inside the buffer. What it gets for a pixel outside the frame is replaced or unused.
 INLINE int confine(const bool edge, const int i, const int last)
 {
     return edge ? min(max(i, 0), last) : i;
 }
 
+// Four of the eight bytes of two words. Each hexadecimal digit of `order` numbers one.
+INLINE uint permute(const uint low, const uint high, const uint order)
+{
+    #ifdef __NV_CL_C_VERSION
+    uint word;
+    __asm__("prmt.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(order));
+    return word;
+    #else
+    uint word = 0;
+    #pragma unroll
+    for (int i = 0; i < 4; i++) {
+        const uint byte = order >> 4 * i & 7;
+        word |= ((byte < 4 ? low : high) >> byte % 4 * 8 & 0xff) << 8 * i;
+    }
+    return word;
+    #endif
+}
+
+// A word whose halves are the pixels of `size` bytes at two positions among `words`.
+INLINE uint pick(const uint *words, const int size, const int left, const int right)
+{
+    const int first = left * size, second = right * size, order = first % 4 | second % 4 << 8;
+    if (size == 2) {
+        return permute(words[first / 4], words[second / 4], order * 0x11 + 0x5410);
+    }
+    if (first / 4 == second / 4) {
+        return permute(words[first / 4], 0, order + 0x4040);
+    }
+    return permute(words[first / 4], words[second / 4], order + 0x0400) & 0x00ff00ff;
+}
+
+// The two pixels in the middle of the four that two words hold.
+INLINE uint inner_halves(const uint left, const uint right)
+{
+    return permute(left, right, 0x5432);
+}
+
 INLINE void unsharp_strip(const bool edge, const int x0, const int y0,
         __global const uchar *restrict src, __global uchar *restrict dst, const int width,
         const int height, const int pitch)
 {
-    uchar src_rows[3][10] = { {0} };
+    uint src_rows[3][8] = { {0} };
     uchar blur_rows[1][8] = { {0} };
 
     #pragma unroll
-    for (int t = -2; t < 8; t++) {
+    for (int t = -2; t < 0; t++) {
         #pragma unroll
         for (int j = 0; j < 2; j++) {
             #pragma unroll
-            for (int i = 0; i < 10; i++) {
+            for (int i = 0; i < 8; i++) {
                 src_rows[j][i] = src_rows[j + 1][i];
             }
         }
@@ -33,53 +79,175 @@ INLINE void unsharp_strip(const bool edge, const int x0, const int y0,
         // Load src.
         {
             const int y = y0 + t + 1;
-            uchar *row = src_rows[2];
             __global const uchar *line = src + confine(edge, y, height - 1) * pitch;
-            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
             {
-                const uint2 words = *(__global const uint2 *)&line[confine(edge, x0, pitch - 8)];
-                vstore4(as_uchar4(words.s0), 0, &row[1]);
-                vstore4(as_uchar4(words.s1), 1, &row[1]);
+                const int x = confine(edge, x0 - 4, pitch - 4);
+                uint words[1];
+                words[0] = *(__global const uint *)&line[x];
+                #pragma unroll
+                for (int i = 0; i < 2; i++) {
+                    src_rows[2][i] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
             }
-            row[9] = line[confine(edge, x0 + 8, pitch - 1)];
+            {
+                const int x = confine(edge, x0, pitch - 8);
+                uint words[2];
+                vstore2(*(__global const uint2 *)&line[x], 0, words);
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    src_rows[2][i + 2] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
+            }
+            {
+                const int x = confine(edge, x0 + 8, pitch - 4);
+                uint words[1];
+                words[0] = *(__global const uint *)&line[x];
+                #pragma unroll
+                for (int i = 0; i < 2; i++) {
+                    src_rows[2][i + 6] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
+            }
             if (edge) {
-                {
-                    const int i = 1;
-                    const uchar pixel = row[i - 1], near = row[i];
-                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+                ushort row[16];
+                #pragma unroll
+                for (int i = 0; i < 16; i++) {
+                    row[i] = src_rows[2][i / 2] >> i % 2 * 16;
                 }
                 #pragma unroll
-                for (int i = 2; i < 10; i++) {
+                for (int i = 4; i > 0; i--) {
+                    const uchar pixel = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 4 + i <= 0 ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 5; i < 16; i++) {
                     const uchar pixel = row[i], near = row[i - 1];
-                    row[i] = x0 - 1 + i >= width ? near : pixel;
+                    row[i] = x0 - 4 + i >= width ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    src_rows[2][i] = (uint)row[2 * i] | (uint)row[2 * i + 1] << 16;
                 }
             }
         }
+        if (t < 5) {
+            const int y = y0 + t + 1;
+            PREFETCH(src + confine(edge, y + 3, height - 1) * pitch + confine(edge, x0, pitch - 1));
+        }
+    }
 
-        // blur
-        if (t >= 0) {
-            const int y = y0 + t;
+    #pragma unroll 4
+    for (int t = 0; t < 8; t++) {
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
             #pragma unroll
             for (int i = 0; i < 8; i++) {
-                const int sum1 = src_rows[0][i] + src_rows[0][i + 1] + src_rows[0][i + 2];
-                const int sum2 = sum1 + src_rows[1][i] + src_rows[1][i + 1] + src_rows[1][i + 2];
-                const int sum3 = sum2 + src_rows[2][i] + src_rows[2][i + 1] + src_rows[2][i + 2];
-                blur_rows[0][i] = sum3 / 9;
+                src_rows[j][i] = src_rows[j + 1][i];
+            }
+        }
+
+        // Load src.
+        {
+            const int y = y0 + t + 1;
+            __global const uchar *line = src + confine(edge, y, height - 1) * pitch;
+            {
+                const int x = confine(edge, x0 - 4, pitch - 4);
+                uint words[1];
+                words[0] = *(__global const uint *)&line[x];
+                #pragma unroll
+                for (int i = 0; i < 2; i++) {
+                    src_rows[2][i] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
+            }
+            {
+                const int x = confine(edge, x0, pitch - 8);
+                uint words[2];
+                vstore2(*(__global const uint2 *)&line[x], 0, words);
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    src_rows[2][i + 2] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
+            }
+            {
+                const int x = confine(edge, x0 + 8, pitch - 4);
+                uint words[1];
+                words[0] = *(__global const uint *)&line[x];
+                #pragma unroll
+                for (int i = 0; i < 2; i++) {
+                    src_rows[2][i + 6] = pick(words, 1, 2 * i, 2 * i + 1);
+                }
+            }
+            if (edge) {
+                ushort row[16];
+                #pragma unroll
+                for (int i = 0; i < 16; i++) {
+                    row[i] = src_rows[2][i / 2] >> i % 2 * 16;
+                }
+                #pragma unroll
+                for (int i = 4; i > 0; i--) {
+                    const uchar pixel = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 4 + i <= 0 ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 5; i < 16; i++) {
+                    const uchar pixel = row[i], near = row[i - 1];
+                    row[i] = x0 - 4 + i >= width ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 0; i < 8; i++) {
+                    src_rows[2][i] = (uint)row[2 * i] | (uint)row[2 * i + 1] << 16;
+                }
+            }
+        }
+        if (t < 5) {
+            const int y = y0 + t + 1;
+            PREFETCH(src + confine(edge, y + 3, height - 1) * pitch + confine(edge, x0, pitch - 1));
+        }
+
+        // blur
+        {
+            const int y = y0 + t;
+            #pragma unroll
+            for (int i = 0; i < 8; i += 2) {
+                const uint sum_between1 = inner_halves(src_rows[0][i / 2 + 1],
+                        src_rows[0][i / 2 + 2]);
+                const uint sum_between2 = inner_halves(src_rows[0][i / 2 + 2],
+                        src_rows[0][i / 2 + 3]);
+                const uint sum_between3 = inner_halves(src_rows[1][i / 2 + 1],
+                        src_rows[1][i / 2 + 2]);
+                const uint sum1 = sum_between1 + src_rows[0][i / 2 + 2] + sum_between2
+                        + sum_between3;
+                const uint sum_between4 = inner_halves(src_rows[1][i / 2 + 2],
+                        src_rows[1][i / 2 + 3]);
+                const uint sum_between5 = inner_halves(src_rows[2][i / 2 + 1],
+                        src_rows[2][i / 2 + 2]);
+                const uint sum2 = sum1 + src_rows[1][i / 2 + 2] + sum_between4 + sum_between5
+                        + src_rows[2][i / 2 + 2];
+                const uint sum_between6 = inner_halves(src_rows[2][i / 2 + 2],
+                        src_rows[2][i / 2 + 3]);
+                const uint sum3 = sum2 + sum_between6;
+                blur_rows[0][i] = (uchar)((ushort)(sum3 & 65535u) / 9);
+                blur_rows[0][i + 1] = (uchar)((ushort)(sum3 >> 16u) / 9);
             }
         }
 
         // sharpen
-        if (t >= 0) {
+        {
             const int y = y0 + t;
-            uchar dst_row[8];
+            uint dst_row[8];
             #pragma unroll
-            for (int i = 0; i < 8; i++) {
-                const int greatest = max(2 * src_rows[1][i + 1] - blur_rows[0][i], 0);
-                dst_row[i] = min(greatest, 255);
+            for (int i = 0; i < 8; i += 2) {
+                const uint product = 2u * src_rows[1][i / 2 + 2];
+                const short difference1 = (short)((short)(product & 65535u) - blur_rows[0][i]);
+                const short difference2 = (short)((short)(product >> 16u) - blur_rows[0][i + 1]);
+                dst_row[i] = min(max((int)difference1, 0), 255);
+                dst_row[i + 1] = min(max((int)difference2, 0), 255);
             }
             if ((!edge || y < height)) {
-                *(__global uint2 *)(dst + y * pitch + x0) = (uint2)(as_uint(vload4(0, &dst_row[0])),
-                        as_uint(vload4(1, &dst_row[0])));
+                *(__global uint2 *)(dst + y * pitch
+                        + x0) = (uint2)(permute(permute(permute(dst_row[0], dst_row[1], 0x0040),
+                        dst_row[2], 0x0410), dst_row[3], 0x4210),
+                        permute(permute(permute(dst_row[4], dst_row[5], 0x0040), dst_row[6],
+                        0x0410), dst_row[7], 0x4210));
             }
         }
     }
@@ -92,7 +260,7 @@ void unsharp(__global const uchar *restrict src, __global uchar *restrict dst, c
 {
     const int x = get_group_id(0) * 256, x0 = get_global_id(0) * 8;
     const int y = get_group_id(1) * 32, y0 = get_global_id(1) * 8;
-    if (!(x < 1 || y < 1 || x + 257 > width || y + 33 > height)) {
+    if (!(x < 2 || y < 1 || x + 258 > width || y + 33 > height)) {
         unsharp_strip(false, x0, y0, src, dst, width, height, pitch);
     } else if (x0 < width && y0 < height) {
         unsharp_strip(true, x0, y0, src, dst, width, height, pitch);
