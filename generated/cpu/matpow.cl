@@ -81,12 +81,10 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
         #ifdef __AMDGCN__
         // Unrolled, the steps would load so far ahead that they took every register.
         const bool unrolls = false;
-        const int rolled = min(16, depth + 16 - next);
         #else
-        const bool unrolls = next <= depth;
-        const int rolled = depth % 16;
+        const bool unrolls = true;
         #endif
-        if (next > 0 && unrolls) {
+        if (unrolls && next > 0 && next <= depth) {
             #pragma unroll
             for (int k = 0; k < 16; k++) {
                 float of_left[4];
@@ -117,7 +115,7 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
             }
         } else if (next > 0) {
             #pragma unroll 1
-            for (int k = 0; k < rolled; k++) {
+            for (int k = 0; k < (unrolls ? depth % 16 : min(16, depth + 16 - next)); k++) {
                 float of_left[4];
                 float of_right[16];
                 {

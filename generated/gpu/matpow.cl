@@ -59,12 +59,10 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
         #ifdef __AMDGCN__
         // Unrolled, the steps would load so far ahead that they took every register.
         const bool unrolls = false;
-        const int rolled = min(16, depth + 16 - next);
         #else
-        const bool unrolls = next <= depth;
-        const int rolled = depth % 16;
+        const bool unrolls = true;
         #endif
-        if (next > 0 && unrolls) {
+        if (unrolls && next > 0 && next <= depth) {
             #pragma unroll
             for (int k = 0; k < 16; k++) {
                 float of_left[20];
@@ -95,7 +93,7 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
             }
         } else if (next > 0) {
             #pragma unroll 1
-            for (int k = 0; k < rolled; k++) {
+            for (int k = 0; k < (unrolls ? depth % 16 : min(16, depth + 16 - next)); k++) {
                 float of_left[20];
                 float of_right[4];
                 #pragma unroll

@@ -63,7 +63,7 @@ PROGRAMS = {
         Program(held_out.chroma_key, STRIPS, [SQUARE]),
         Program(apps.nl_means, PLAIN, [Tiling((16, 8), (2, 2))]),
         Program(apps.max_filter, PLAIN, [Tiling((32, 4), (1, 4))]),
-        Program(apps.unsharp_rgb, PLAIN, [SQUARE]),
+        Program(apps.unsharp_rgb, PLAIN, [Tiling((16, 16), (4, 2))]),
         Program(apps.harris_rgb, PLAIN, [NARROW]),
         Program(apps.stencil_chain, [(120, False, 8)], [SQUARE]),
         Program(apps.iir_blur, PLAIN, [Tiling((32, 1), (1, 1))]),

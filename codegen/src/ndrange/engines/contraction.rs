@@ -12,7 +12,7 @@ use crate::schedule::{Settings, Sides, WorkGroup};
 pub(super) const CONTRACT: Template = Template {
     role: "contract",
     words: "at first_quad i item j k left_pitch left_slice next_left next_right of_left of_right \
-            pitch quad right_slice rolled row side sum top unrolls",
+            pitch quad right_slice row side sum top unrolls",
 };
 /// The elements in a load, from global and from local memory.
 pub(super) const QUAD: u32 = 4;
