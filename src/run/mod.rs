@@ -180,10 +180,11 @@ impl Run {
         let results = runner.results(&ports::borrowed(&read.frames), &wanted)?;
         let (values, score) = (report::values(interface, &results), read.score(&results)?);
         let Read { frames, white, losses, .. } = read;
-        // Encoding an output takes about its size once more.
-        drop(frames);
+        let setup = runner.setup();
+        // Encoding an output takes about its size once more, and a program keeps its buffers.
+        drop((frames, runner));
         let outputs = outputs.write(&ports::borrowed(&results), white, losses)?;
-        Ok(Report { setup: runner.setup(), size, rate: None, values, score, outputs })
+        Ok(Report { setup, size, rate: None, values, score, outputs })
     }
 
     fn run_stream(

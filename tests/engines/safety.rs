@@ -11,6 +11,7 @@ use crate::support::oclgrind::{findings, unoptimised};
 
 fn check(design: &Design, target: Target, inputs: &MadeUp, fault: [&str; 2]) {
     let mut generated = unoptimised(design.generate(target).unwrap());
+    assert_has(&generated.source, &[fault[0]]);
     generated.source = generated.source.replace(fault[0], fault[1]);
     // Oclgrind takes a while for each work-group, even one with nothing to do.
     for kernel in generated.manifest.passes.iter_mut().flat_map(|pass| &mut pass.kernels) {
@@ -121,7 +122,7 @@ fn a_crowd_on_the_smallest_weights_stays_inside_its_scratch() {
 #[test]
 fn a_planted_fault_is_found() {
     let design = with(&wild::design(), "work_group=4x4");
-    let fault = ["is_inside ?", "true ?"];
+    let fault = ["is_inside =", "is_inside = true ||"];
     let found = findings(|| {
         check(&design, Target::Gpu, &inputs(&design, "9x5x3", "count=1 rows=7"), fault)
     });
