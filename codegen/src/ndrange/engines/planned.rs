@@ -117,10 +117,13 @@ mod tests {
         ];
         for template in [CLEAR, DIVIDE, PLACE, SCATTER, SORT, UNFOLD].into_iter().chain(others) {
             let files = [template.file(), "ndrange/engines/common.cl.tera".to_owned()];
-            let texts =
-                stencl_templates::ALL.iter().filter(|(name, _)| files.contains(&name.to_string()));
-            let mut free: Vec<_> = texts.flat_map(|(_, text)| words(text)).collect();
-            assert!(free.iter().any(|word| word.starts_with("get_")), "the template was not read");
+            let read = |file: String| {
+                let found = stencl_templates::ALL.iter().find(|(name, _)| *name == file);
+                let words = words(found.expect("it is a template").1);
+                assert!(!words.is_empty(), "{file} was not read");
+                words
+            };
+            let mut free = files.map(read).concat();
             free.retain(|word| names_without(template.all_words()).fresh(word) == *word);
             assert_eq!(free, [""; 0], "{}", template.role);
         }
