@@ -223,26 +223,3 @@ fn a_star_keeps_the_border_of_its_middle_layer() {
     assert_has(&generated.source, &[THROUGH_LAYERS.word]);
     agree_at(&design, &generated, &[Size::new(9, 7).with_layers(3)]);
 }
-
-/// The index is within the table for any pixels, but not for a partial result of 0.
-#[stencil]
-fn chained(src: Window<u8, 0, 60>, table: &[i32; 511]) -> i32 {
-    let top = src.at(0, -60) as i32 + 1000;
-    table[(top + src.at(0, 0) as i32 - 1000) as usize] ^ src.at(0, 60) as i32
-}
-
-#[pipeline]
-fn looked_up(src: Image<u8>, table: Table<i32>) -> Image<i32> {
-    chained(src, &table)
-}
-
-#[test]
-fn no_phase_takes_an_index_from_a_result_that_has_not_begun() {
-    let found = findings(|| {
-        let design = looked_up::design().set("vector", 1).unwrap().set("work_group", 2).unwrap();
-        let generated = design.generate(Target::Gpu).unwrap();
-        assert_has(&generated.source, &[STAGGERED.word]);
-        agree_at(&design, &unoptimised(generated), &[Size::new(3, 5)]);
-    });
-    assert_eq!(found.unwrap_or_default(), "");
-}

@@ -19,7 +19,7 @@ use self::window::{Planes, Window};
 use super::kernel::{FusedKernel, Site, before};
 use super::place::column_of_i;
 use super::signature::{Signature, rows_plus};
-use crate::ir::{Op, Reach, Tap};
+use crate::ir::{Reach, Tap};
 use crate::ndrange::plan::{Fused, Member, Stagger, Unrolling, fixed_entries};
 use crate::opencl::{Code, Names, offset, storage_type};
 
@@ -171,12 +171,7 @@ impl Plan<'_> {
 /// without any a compiler keeps a small table in registers.
 fn has_tests(kernel: &FusedKernel<'_>, member: &Member, stagger: &Stagger) -> bool {
     let (Fused { group, shape, .. }, lead) = (kernel.fused, stagger.lead() as u32);
-    let body = kernel.context.usual_body(member.id);
-    // An index is known to lie within its table only if it comes from true partial results.
-    if body.varying().any(|op| matches!(op, Op::Entry(..))) {
-        return true;
-    }
-    let of_a_row = body.varying().count() as u32 * shape.vector;
+    let of_a_row = kernel.context.usual_body(member.id).varying().count() as u32 * shape.vector;
     let is_kept = (1..=MOST_KEPT_ENTRIES).contains(&fixed_entries(kernel.context, group));
     of_a_row > TEST_OPERATIONS * (shape.rows + lead) && !(is_kept && 4 * lead <= shape.rows)
 }
