@@ -71,11 +71,7 @@ impl Fused {
     /// A kernel of these stages with the same keys, if that is possible.
     pub fn of(&self, context: &Context<'_>, ids: &[StageId]) -> Option<Self> {
         let graph = context.graph;
-        let is_thinning = |id: StageId| {
-            let source =
-                Thinning::of(graph, id).and_then(|thinning| graph[thinning.source].producer);
-            source.is_some_and(|source| ids.contains(&source))
-        };
+        let is_thinning = |id| Thinning::within(graph, id, ids).is_some();
         let members: Vec<_> = ids.iter().filter(|&&id| !is_thinning(id)).collect();
         if members.len() > MAX_STAGES
             || members.iter().any(|&&id| graph[id].extent != self.group.extent)

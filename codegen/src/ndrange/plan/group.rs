@@ -90,10 +90,8 @@ pub struct Stack {
 
 impl Group {
     pub fn new(graph: &Graph, whole: &[StageId]) -> Self {
-        let thinned = whole.iter().filter_map(|&id| Thinning::of(graph, id));
-        let is_made_here =
-            |image: ImageId| graph[image].producer.is_some_and(|id| whole.contains(&id));
-        let thinned: Vec<_> = thinned.filter(|thinning| is_made_here(thinning.source)).collect();
+        let thinned: Vec<_> =
+            whole.iter().filter_map(|&id| Thinning::within(graph, id, whole)).collect();
         let ids =
             whole.iter().copied().filter(|&id| thinned.iter().all(|thinning| thinning.id != id));
         let ids = &ids.collect::<Vec<_>>();
@@ -313,6 +311,12 @@ impl Thinning {
             return None;
         };
         Some(Self { id, source, result, steps: [across?, down?] })
+    }
+
+    /// The same, if one of `stages` makes that image.
+    pub fn within(graph: &Graph, id: StageId, stages: &[StageId]) -> Option<Self> {
+        let thinning = Self::of(graph, id)?;
+        stages.contains(&graph[thinning.source].producer?).then_some(thinning)
     }
 }
 
