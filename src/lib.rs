@@ -112,4 +112,5 @@ pub use stencl_codegen::trace as __private;
 #[doc = include_str!("../docs/geometry.md")]
 #[doc = include_str!("../docs/recurrences.md")]
 #[doc = include_str!("../docs/engines.md")]
+#[doc = include_str!("../docs/extending.md")]
 struct Manual;

@@ -81,4 +81,5 @@ pub use vendor::pocl::find_pocl_a_cache;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/host.md")]
+#[doc = include_str!("../../docs/overlap.md")]
 struct Manual;

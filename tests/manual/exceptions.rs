@@ -7,12 +7,8 @@ use crate::support::in_repository;
 use Reason::{Installs, IsTestedBy, NeedsAnFpga, RunsTestsOrBenchmarks};
 use Treatment::{After, In, Instead, NotRun};
 
-/// Their blocks of Rust may be pieces of the compiler or of a stencil, which cannot stand alone.
-pub const PAGES_WITH_FRAGMENTS: [&str; 3] =
-    ["docs/architecture.md", "docs/extending.md", "docs/schedules.md"];
-
 /// Pages whose examples need another package, each with the test there that runs them.
-pub const PAGES_OF_BINDINGS: [(&str, &str); 2] =
+const PAGES_OF_BINDINGS: [(&str, &str); 2] =
     [("docs/c.md", "bindings/c/tests/c.rs"), ("docs/python.md", "bindings/python/tests/python.rs")];
 
 pub const EXCEPTIONS: &[Exception] = &[
@@ -46,11 +42,8 @@ pub const EXCEPTIONS: &[Exception] = &[
         NotRun(IsTestedBy("tests/verilog/builds.rs", "sobel --board ulx3s")),
     ),
     on("verilog", "import core", NotRun(IsTestedBy("tests/verilog/builds.rs", "import {folder}"))),
-    // The page only imagines this design.
-    on("video", "run tint", NotRun(IsTestedBy("tests/video/colour.rs", ".nv12"))),
     // PoCL stands in for a GPU, `cat` for ffmpeg, and a folder for a board.
     anywhere("--device gpu", Instead("--device cpu --target gpu")),
-    on("host", "Some(\"gpu\")", Instead("Some(\"cpu\")")),
     on("video", "ffmpeg -i clip.mp4 -f yuv4mpegpipe -", Instead("cat clip.y4m")),
     on("video", "ffmpeg -i - sharp.mp4", Instead("cat >sharp.y4m")),
     anywhere("/run_pynq.py", In("kria.board")),
@@ -58,7 +51,6 @@ pub const EXCEPTIONS: &[Exception] = &[
     // The stand-in for `aoc` makes no binary that runs, so the emulator must compile for itself.
     on("tutorial-intel", "--mode emulation", After("rm $ROOT/vendor/aoc")),
     // These need files that the reader has made earlier, or has from elsewhere.
-    on("host", "kernels/gaussian5.json", After("stencl gen gaussian5 --target gpu --out kernels")),
     on(
         "vitis-hls",
         "\"$XILINX_HLS/include\"",
@@ -132,6 +124,12 @@ impl Exception {
     pub fn holds_for(&self, page: &str, line: &str) -> bool {
         self.page.is_none_or(|own| page == format!("docs/{own}.md")) && line.contains(self.words)
     }
+}
+
+/// Whether the test of a binding takes this page's blocks of this `kind`.
+pub fn is_run_by_binding(page: &str, kind: &str) -> bool {
+    let takes = |test| has(test, page).and(has(test, &format!("blocks(page, {kind:?})"))).is_ok();
+    PAGES_OF_BINDINGS.iter().any(|&(own, test)| own == page && takes(test))
 }
 
 /// The treatments of a command or a program on a page.

@@ -27,7 +27,8 @@ Path("sensor.raw").write_bytes(mosaic.astype("<u2").tobytes())
 
 frames = [noise(HEIGHT * 3 // 2, WIDTH).tobytes() for _ in range(6)]
 heading = f"YUV4MPEG2 W{WIDTH} H{HEIGHT} F25:1 C420jpeg\n".encode()
-Path("clip.yuv").write_bytes(b"".join(frames[:2]))
+for name in ["clip.yuv", "clip.nv12"]:
+    Path(name).write_bytes(b"".join(frames[:2]))
 Path("clip.y4m").write_bytes(
     heading + b"".join(b"FRAME\n" + frame for frame in frames[:2])
 )

@@ -13,7 +13,7 @@ use std::fs;
 
 use rayon::prelude::*;
 
-use exceptions::{EXCEPTIONS, PAGES_OF_BINDINGS, PAGES_WITH_FRAGMENTS};
+use exceptions::EXCEPTIONS;
 use page::{Page, Step};
 use reader::{Reader, shows};
 use support::{Scratch, in_repository, run};
@@ -115,7 +115,7 @@ fn the_examples_in_the_help_work() {
         examples += lines;
     }
     assert!(examples.lines().count() > 15, "{examples}");
-    let page = Page::parse("--help", &format!("```sh\n{examples}```"));
+    let page = Page::parse("--help", &format!("```sh\n{examples}```")).unwrap();
     Reader::follow(&page).unwrap_or_else(|fault| panic!("{fault}"));
 }
 
@@ -127,18 +127,14 @@ fn rustdoc_runs_every_block_of_rust_that_is_no_whole_program() {
         let is_listed = roots.iter().any(|root| root.contains(&format!("../{}\")]", page.name)));
         for step in &page.steps {
             let Step::DocTest(code) = step else { continue };
-            let is_fragment =
-                PAGES_WITH_FRAGMENTS.contains(&&*page.name) && !code.contains("use stencl");
-            assert!(is_listed || is_fragment, "list {} in src/lib.rs, for:\n{code}", page.name);
+            let is_listed = is_listed || page.name == "docs/schedules.md";
+            assert!(is_listed, "list {} in src/lib.rs, for:\n{code}", page.name);
         }
     }
 }
 
 #[test]
 fn every_exception_is_needed() {
-    for (page, test) in PAGES_OF_BINDINGS {
-        assert!(fs::read_to_string(in_repository(test)).unwrap().contains(page), "{test}");
-    }
     let pages = Page::all();
     for exception in EXCEPTIONS {
         let is_used = |page: &Page| {
@@ -146,6 +142,12 @@ fn every_exception_is_needed() {
         };
         assert!(pages.iter().any(is_used), "no command has {:?}", exception.words);
     }
+}
+
+fn assert_noticed(text: &str, fault: &str) {
+    let followed = Page::parse("wrong.md", text).and_then(|page| Reader::follow(&page));
+    let found = followed.err().unwrap_or_else(|| panic!("{text} passed"));
+    assert!(found.contains(fault), "{found}");
 }
 
 #[test]
@@ -158,10 +160,20 @@ fn a_page_that_is_wrong_is_noticed() {
         ("sh\nstencl sweep sobel --device fpga --folder study", "--folder"),
         ("sh\ncargo bench --bench absent", "absent"),
         ("python\nassert 1 == 2", "AssertionError"),
+        ("toml\nformat = 1", "nothing checks"),
+        ("console\nstencl list", "nothing checks"),
     ] {
-        let page = Page::parse("wrong.md", &format!("```{block}\n```\n"));
-        let found = Reader::follow(&page).err().unwrap_or_else(|| panic!("{block} passed"));
-        assert!(found.contains(fault), "{found}");
+        assert_noticed(&format!("```{block}\n```\n"), fault);
     }
+    for (remark, block, fault) in [
+        ("from LICENSE-MIT", "Permission is hereby refused", "does not have"),
+        ("from LICENSE-MIT", "THE SOFTWARE IS PROVIDED … is hereby granted", "does not have"),
+        ("from absent.rs", "fn main() {}", "absent.rs"),
+        ("file unread.toml", "format = 1", "no command reads"),
+        ("diagram", "stencl list", "nothing checks"),
+    ] {
+        assert_noticed(&format!("<!-- {remark} -->\n```text\n{block}\n```\n"), fault);
+    }
+    assert_noticed("Run this:\n\n    stencl list\n", "nothing checks");
     assert!(shows("a … c\n…\ne", "a b c\nd\nd\ne\n") && !shows("a\nb", "a\nb\nc\n"));
 }

@@ -66,10 +66,28 @@ impl Reader {
                 }
                 Step::Program(source) => reader.take_program(&page.name, source),
                 Step::DocTest(_) => Ok(()),
+                Step::Excerpt { file, text } => reader.compare(file, text),
+                Step::File { name, text } => reader.save(page, name, text),
             };
             done.map_err(|fault| format!("{}: {fault}", page.name))?;
         }
         Ok(reader.scratch)
+    }
+
+    fn compare(&self, file: &str, excerpt: &str) -> Result<(), String> {
+        let read = |path: PathBuf| fs::read_to_string(path);
+        match read(self.folder.join(file)).or_else(|_| read(in_repository(file))) {
+            Ok(whole) if quotes(excerpt, &whole) => Ok(()),
+            Ok(_) => Err(format!("{file} does not have:\n{excerpt}")),
+            Err(error) => Err(format!("{file}: {error}")),
+        }
+    }
+
+    fn save(&self, page: &Page, name: &str, text: &str) -> Result<(), String> {
+        if !page.commands().any(|line| line.contains(name)) {
+            return Err(format!("no command reads {name}"));
+        }
+        fs::write(self.folder.join(name), text).map_err(|error| format!("{name}: {error}"))
     }
 
     fn take_program(&mut self, page: &str, source: &str) -> Result<(), String> {
@@ -178,4 +196,13 @@ pub fn shows(shown: &str, printed: &str) -> bool {
     };
     let pattern: String = shown.trim_end().lines().map(line).collect();
     Regex::new(&format!(r"\A{pattern}\s*\z")).unwrap().is_match(&narrow(printed))
+}
+
+/// Whether `whole` has the pieces of `excerpt` in order, where `…` parts them. Spacing may differ.
+fn quotes(excerpt: &str, whole: &str) -> bool {
+    let tight = |text: &str| String::from_iter(text.split_whitespace());
+    let whole = tight(whole);
+    let after = |rest: &str, piece: &str| Some(rest.find(piece)? + piece.len());
+    let mut pieces = excerpt.split('…').map(tight);
+    pieces.try_fold(0, |start, piece| Some(start + after(&whole[start..], &piece)?)).is_some()
 }
