@@ -1,4 +1,4 @@
-//! The `gpu` source of every design compiles for two of AMD's GPUs, and all but two keep their variables
+//! The `gpu` source of every design compiles for two of AMD's GPUs, and keeps its variables
 //! in registers. Nothing runs here.
 
 #![expect(dead_code, reason = "each example has its own `main`")]
@@ -94,23 +94,21 @@ static SOURCES: LazyLock<Vec<Generated>> = LazyLock::new(|| {
     designs.map(|design| design.generate(Target::Gpu).unwrap()).collect()
 });
 
-/// The designs that are known to spill only have to compile.
-fn nothing_spills_but(known: &[&str], chip: &str) {
+fn nothing_spills(chip: &str) {
     let found = SOURCES.iter().flat_map(|Generated { source, manifest, .. }| {
-        let limits: &[_] = if known.contains(&&*manifest.design) { &[] } else { &NO_SPILLS };
-        faults(chip, source, &manifest.build_options, limits)
+        faults(chip, source, &manifest.build_options, &NO_SPILLS)
     });
     assert_eq!(found.collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
-fn only_known_designs_spill_on_gfx90a() {
-    nothing_spills_but(&["heat7"], CHIPS[0]);
+fn nothing_spills_on_gfx90a() {
+    nothing_spills(CHIPS[0]);
 }
 
 #[test]
-fn only_known_designs_spill_on_gfx1030() {
-    nothing_spills_but(&["heat7", "nl_means"], CHIPS[1]);
+fn nothing_spills_on_gfx1030() {
+    nothing_spills(CHIPS[1]);
 }
 
 /// With its steps unrolled, it would take all 256 registers.
