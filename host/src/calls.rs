@@ -31,7 +31,13 @@ impl<'a> Calls<'a> {
     pub fn rounds(self) -> Result<Rounds, Error> {
         let Manifest { passes, iterations, .. } = self.run.manifest;
         let passes = passes.iter().enumerate().map(|(at, pass)| self.pass(at, pass));
+        let short = iterations.iter().filter(|it| !it.short_rounds.is_empty()).map(|it| {
+            let passes =
+                it.short_rounds.iter().map(|round| self.pass(it.passes.start, &round.pass));
+            Ok((it.passes.start, passes.collect::<Result<_, Error>>()?))
+        });
         Ok(Rounds {
+            short: short.collect::<Result<_, Error>>()?,
             passes: passes.collect::<Result<_, _>>()?,
             iterations: iterations.iter().map(|it| (it.clone(), self.run.steps(it))).collect(),
             memories: self.memories,

@@ -47,6 +47,8 @@ pub(crate) struct Rounds {
     pub passes: Vec<Pass>,
     /// Each with its steps.
     pub iterations: Vec<(Iteration, u32)>,
+    /// The passes of each iteration's short rounds, by the position of its own first pass.
+    pub short: BTreeMap<usize, Vec<Pass>>,
     pub memories: BTreeMap<String, Arc<Memory>>,
 }
 
@@ -67,13 +69,23 @@ impl Rounds {
         Walk::new(self.passes.len(), self.iterations.iter().map(|(each, steps)| (each, *steps)))
     }
 
+    /// What runs at `position` in one round. A short round takes the place of its iteration's first pass.
+    fn pass(&self, position: usize, within: &Within<'_>) -> &Pass {
+        static NOTHING: Pass = Pass { calls: Vec::new(), batches: None, waves: 1 };
+        match within.innermost().and_then(|(it, round)| Some((it, it.short_round(round)?))) {
+            Some((it, short)) if position == it.passes.start => &self.short[&position][short],
+            Some(_) => &NOTHING,
+            None => &self.passes[position],
+        }
+    }
+
     /// The runs of the pass at `position` in one round, in order. One without kernels has none.
     pub fn turns<'a>(
         &'a self,
         position: usize,
         within: &Within<'a>,
     ) -> impl Iterator<Item = Turn<'a>> {
-        let Pass { calls, batches, waves } = &self.passes[position];
+        let Pass { calls, batches, waves } = self.pass(position, within);
         let memory = |name| &self.memories[within.buffer(name)];
         let count = if calls.is_empty() { 0 } else { batches.as_ref().map_or(1, Batches::count) };
         let turn = move |index, wave| {

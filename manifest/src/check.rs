@@ -2,7 +2,8 @@
 
 use crate::{
     Argument, Axis, Buffer, Carried, Extent, Feedback, Iteration, Kernel, Manifest, ManifestError,
-    Parameter, Pass, Role, Scalar, ScalarType, Shape, Side, Size, Steps, StreamPort, Waves,
+    Parameter, Pass, Role, Scalar, ScalarType, Shape, ShortRound, Side, Size, Steps, StreamPort,
+    Waves,
 };
 
 impl Manifest {
@@ -143,7 +144,8 @@ impl Manifest {
     }
 
     fn iteration_fault(&self, position: usize) -> Option<String> {
-        let Iteration { passes, steps, unroll, carried, until } = &self.iterations[position];
+        let Iteration { passes, steps, unroll, carried, until, short_rounds } =
+            &self.iterations[position];
         let earlier = &self.iterations[..position];
         let outer: Vec<_> = earlier.iter().filter(|it| it.passes.end > passes.start).collect();
         let is_inside = |outer: &&Iteration| {
@@ -165,6 +167,20 @@ impl Manifest {
                 .iter()
                 .all(|b| initial.zip(*b).is_some_and(|(a, b)| a.is_laid_out_as(b)))
         };
+        let has_inner =
+            self.iterations.get(position + 1).is_some_and(|it| passes.contains(&it.passes.start));
+        let can_stand_in = |ShortRound { steps, pass }: &ShortRound| {
+            let is_plain = pass.kernels.len() == 1 && pass.batch.is_none() && pass.waves.is_none();
+            let is_known = |buffer: &Buffer| {
+                !pass.takes(&buffer.name)
+                    || self.passes[passes.clone()].iter().any(|whole| whole.takes(&buffer.name))
+            };
+            steps < unroll
+                && !has_inner
+                && is_plain
+                && self.extent_fault(pass.extent).is_none()
+                && self.buffers.iter().all(is_known)
+        };
         let why = if passes.is_empty() || passes.end > self.passes.len() {
             "has no passes of its own"
         } else if !outer.iter().all(is_inside) {
@@ -177,6 +193,8 @@ impl Manifest {
             "carries an image whose buffers are missing or unlike"
         } else if !until.iter().all(is_flag) {
             "waits for something that is not one `bool` of its state"
+        } else if !short_rounds.iter().all(can_stand_in) {
+            "has a short round that cannot take the place of its passes"
         } else {
             return None;
         };

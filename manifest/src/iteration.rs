@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Pass;
+
 /// Consecutive passes that take time steps. They run at least once, since even for no step they
 /// copy the state to where it is expected.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +22,18 @@ pub struct Iteration {
     /// The `after` of a carried `bool`. Once that holds, further rounds change nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub until: Option<String>,
+    /// Quicker ways to take a round for which few steps are left, the shortest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub short_rounds: Vec<ShortRound>,
+}
+
+/// A pass that a host may run instead of all of an iteration's, with the same results.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShortRound {
+    /// The most steps that may be left as the round starts.
+    pub steps: u32,
+    /// What to run.
+    pub pass: Pass,
 }
 
 /// A number of time steps.
@@ -81,7 +95,7 @@ impl Iteration {
 
     /// An iteration of these passes.
     pub fn new(passes: Range<usize>, steps: Steps, unroll: u32, carried: Vec<Carried>) -> Self {
-        Self { passes, steps, unroll, carried, until: None }
+        Self { passes, steps, unroll, carried, until: None, short_rounds: Vec::new() }
     }
 
     /// Those of `all` that repeat the pass at `position`, the outermost first.
@@ -119,6 +133,11 @@ impl Iteration {
             index,
             later: count - 1 - index,
         })
+    }
+
+    /// The position of the first short round that can take the place of `round`.
+    pub fn short_round(&self, round: Round) -> Option<usize> {
+        self.short_rounds.iter().position(|short| round.steps_left <= short.steps)
     }
 
     /// The one that follows `round`, if any does.

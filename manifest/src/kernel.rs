@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Extent, Side, Size};
 
 /// Kernels that run at the same time, because they feed each other.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pass {
     /// The kernels, producers first.
@@ -44,7 +44,7 @@ pub struct Batch {
 }
 
 /// One kernel of the source.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Kernel {
     /// The function's name in the source.

@@ -37,7 +37,7 @@ pub use extent::{Extent, Side};
 pub use feedback::{Carry, Feedback, Turn};
 pub use frame::Frame;
 pub use frame_view::FrameView;
-pub use iteration::{Carried, Iteration, Round, Steps};
+pub use iteration::{Carried, Iteration, Round, ShortRound, Steps};
 pub use kernel::{Access, Axis, Batch, Kernel, Parameter, Pass, Shape, Waves};
 pub use layout::{Bank, Layout};
 pub use manifest::{Argument, FORMAT_VERSION, Manifest, ManifestError};

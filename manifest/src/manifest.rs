@@ -254,10 +254,11 @@ impl Manifest {
         self.buffers.iter().filter(move |buffer| buffer.role == role)
     }
 
-    /// Every kernel, in launch order.
+    /// Every kernel, in launch order, and then those of short rounds.
     #[doc(hidden)]
     pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {
-        self.passes.iter().flat_map(|pass| &pass.kernels)
+        let short = self.iterations.iter().flat_map(|iteration| &iteration.short_rounds);
+        self.passes.iter().chain(short.map(|round| &round.pass)).flat_map(|pass| &pass.kernels)
     }
 
     /// The iterations that lie inside no other.

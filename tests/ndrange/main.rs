@@ -15,6 +15,7 @@ mod random_pipelines;
 mod scans;
 mod searches;
 mod serial;
+mod short_rounds;
 mod slides;
 #[path = "../support/mod.rs"]
 mod support;

@@ -39,7 +39,7 @@ fn example(rng: &mut Rng, is_volume: bool, word: &str) -> (Design, Generated, [u
             .and_then(|design| design.set("work_group", pick(rng, &groups)))
             .unwrap();
         let generated = design.generate(Target::Gpu).ok()?;
-        let is_small = generated.manifest.kernels().count() <= 2 && generated.source.len() < 30_000;
+        let is_small = generated.manifest.passes.len() <= 2 && generated.source.len() < 30_000;
         let is_wanted = is_small
             && longest_chain(&generated) > usize::from(word != LONE)
             && generated.source.contains(word);
@@ -108,7 +108,7 @@ fn spread(heat: Window<f32, 1, 1, 1>) -> f32 {
 }
 
 #[pipeline]
-fn heat(src: Volume<f32>, #[default(9)] steps: Arg<u32>) -> Volume<f32> {
+pub fn heat(src: Volume<f32>, #[default(9)] steps: Arg<u32>) -> Volume<f32> {
     iterate(steps, src, spread)
 }
 
@@ -119,7 +119,7 @@ fn drift(cells: Window<[u32; 3], 1>, x: i32, y: i32) -> [u32; 3] {
 }
 
 #[pipeline]
-fn torus(src: Image<[u32; 3]>, #[default(9)] steps: Arg<u32>) -> Image<[u32; 3]> {
+pub fn torus(src: Image<[u32; 3]>, #[default(9)] steps: Arg<u32>) -> Image<[u32; 3]> {
     iterate(steps, src, |cells| {
         Image::from(drift(cells, src.channels()[0].x(), src.channels()[0].y()))
     })
@@ -159,7 +159,7 @@ fn inner_tiles_agree() {
         let design = keys.into_iter().try_fold(design, set).unwrap();
         let generated = design.generate(Target::Gpu).unwrap();
         assert!(longest_chain(&generated) > 1);
-        assert_eq!(generated.manifest.kernels().count(), 1, "no kernel copies the channels");
+        assert_eq!(generated.manifest.passes.len(), 1, "no kernel copies the channels");
         let inputs = random::inputs(&mut Rng::with_seed(0), &design, size);
         let program = build(&generated);
         for &steps in steps {

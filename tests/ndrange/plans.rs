@@ -55,7 +55,8 @@ fn far(src: Image<u8>) -> Image<u8> {
 /// The numbers of kernels on images and of intermediate images, an iteration's state aside.
 fn layout(design: &Design, target: Target) -> (usize, usize) {
     let manifest = design.generate(target).unwrap().manifest;
-    let kernels = manifest.kernels().filter(|kernel| matches!(kernel.shape, Shape::Grid { .. }));
+    let kernels = manifest.passes.iter().flat_map(|pass| &pass.kernels);
+    let kernels = kernels.filter(|kernel| matches!(kernel.shape, Shape::Grid { .. }));
     let images = manifest.buffers_with(Role::Scratch).filter(|own| own.extent.fixed().is_none());
     let state: usize = manifest.iterations.iter().map(|iteration| iteration.carried.len()).sum();
     (kernels.count(), images.count() - state)

@@ -28,5 +28,6 @@ pub fn generate(
     let launches = plan::fuse(&context)?;
     plan::describe(&context, &launches, manifest)?;
     let buffers = Buffers::allocate(&context, &launches, manifest);
-    Ok(emit::write(&context, &launches, &buffers, manifest))
+    let short = plan::short_rounds(&context, &launches, &buffers, manifest.row_alignment);
+    Ok(emit::write(&context, (&launches, &buffers), &short, manifest))
 }

@@ -26,28 +26,29 @@ use self::accumulator::SideKernel;
 use self::kernel::FusedKernel;
 use self::signature::Signature;
 use super::context::Context;
-use super::plan::{Buffers, Fused, Launch, span};
+use super::plan::{Buffers, Fused, Launch, ShortRound, span};
 use super::source::SourceFile;
 use crate::ir::Extent;
 use crate::opencl::{Preamble, render};
 use crate::schedule::Strategy;
 
-/// The source of `launches`. They are added to `manifest` as its passes.
+/// The source of `launches`. They are added to `manifest` as its passes, and the `short` rounds to its iterations.
 pub fn write(
     context: &Context<'_>,
-    launches: &[Launch],
-    buffers: &Buffers<'_>,
+    (launches, buffers): (&[Launch], &Buffers<'_>),
+    short: &[ShortRound<'_>],
     manifest: &mut Manifest,
 ) -> String {
     let graph = context.graph;
     let (mut file, preamble) = SourceFile::new(graph, manifest);
     let is_alone = launches.iter().filter_map(Launch::fused).count() == 1;
     let mut first_passes = Vec::new();
-    for launch in launches {
+    let whole = launches.iter().map(|launch| (launch, buffers));
+    for (launch, buffers) in whole.chain(short.iter().map(|it| (&it.launch, &it.buffers))) {
         first_passes.push(file.manifest.passes.len());
         match launch {
             Launch::Images(fused) => {
-                let hint = match is_alone {
+                let hint = match is_alone && first_passes.len() <= launches.len() {
                     true => graph.name().to_owned(),
                     false => format!("{}_{}", graph.name(), graph[fused.group.last()].name),
                 };
@@ -75,7 +76,12 @@ pub fn write(
         let passes = first_passes[repeated.start]..first_passes[repeated.end];
         file.manifest.iterations.push(graph.launch(iteration, passes));
     }
-    file.finish(&preamble)
+    let source = file.finish(&preamble);
+    for (round, pass) in short.iter().zip(manifest.passes.split_off(first_passes[launches.len()])) {
+        let rounds = &mut manifest.iterations[round.iteration].short_rounds;
+        rounds.push(stencl_manifest::ShortRound { steps: round.steps, pass });
+    }
+    source
 }
 
 /// Writes a kernel on images, between those that start and finish its reductions and histograms.

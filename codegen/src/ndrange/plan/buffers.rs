@@ -68,6 +68,14 @@ impl<'a> Buffers<'a> {
         Self { context, owners, layers }
     }
 
+    /// The same, with the first image of each pair in the buffer of the second.
+    pub fn redirected(&self, pairs: &[[ImageId; 2]]) -> Self {
+        let (mut owners, mut layers) = (self.owners.clone(), self.layers.clone());
+        owners.extend(pairs.iter().map(|&[image, owner]| (image, owner)));
+        layers.retain(|image, _| pairs.iter().all(|pair| pair[0] != *image));
+        Self { context: self.context, owners, layers }
+    }
+
     /// The layer of its buffer that a flat image is, if it shares that with others at the same time.
     pub fn layer(&self, image: ImageId) -> Option<usize> {
         self.layers.get(&image).copied()
