@@ -153,7 +153,7 @@ fn hotspot() {
 
 #[test]
 fn hotspot3d() {
-    built_in(&designs::hotspot3d::design(), Size::new(270, 37).with_layers(35), &[0, 1, 2]);
+    built_in(&designs::hotspot3d::design(), Size::new(270, 37).with_layers(35), &[0, 1, 2, 4]);
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn lengths(manifest: &Manifest) -> Vec<u32> {
 #[test]
 fn every_count_of_steps_agrees() {
     let cases = [
-        (heat::design(), Target::Gpu, Size::new(9, 5).with_layers(6), &[1, 2][..]),
+        (heat::design(), Target::Gpu, Size::new(9, 5).with_layers(6), &[1, 2, 3][..]),
         (torus::design(), Target::Gpu, Size::new(13, 7), &[2]),
         (ripple::design(), Target::Gpu, Size::new(13, 7), &[1, 2]),
         (ripple::design(), Target::Cpu, Size::new(13, 7), &[1, 2]),

@@ -37,7 +37,7 @@ pub fn short_rounds<'a>(
     let mut rounds = Vec::new();
     for (position, iteration) in context.graph.iterations().iter().enumerate() {
         let whole = &launches[span(launches, iteration)];
-        rounds.extend(lengths(iteration).into_iter().filter_map(|steps| {
+        rounds.extend(lengths(iteration, whole).into_iter().filter_map(|steps| {
             let prefix = Prefix::new(context, iteration, steps)?;
             let launch = prefix.launch(context, whole, alignment)?;
             // Only a slide reads the layers of a stack.
@@ -51,14 +51,14 @@ pub fn short_rounds<'a>(
 }
 
 /// The steps that are left over, if those are known. Otherwise powers of two, which together are less
-/// than twice the code of a whole round.
-fn lengths(iteration: &Iteration) -> Vec<u32> {
+/// than twice the code of a whole round. A march through a volume is up to half slower with an idle step,
+/// so its few counts all get a kernel.
+fn lengths(iteration: &Iteration, whole: &[Launch]) -> Vec<u32> {
     let unroll = iteration.unroll.expect("time steps have been laid in rounds");
+    let takes_all = matches!(whole, [Launch::March(march)] if march.is_volume());
     match iteration.steps {
         Steps::Fixed(steps) => Vec::from_iter(Some(steps % unroll).filter(|&left| left > 0)),
-        Steps::Argument(_) => {
-            successors(Some(1), |steps| Some(2 * steps)).take_while(|&it| it < unroll).collect()
-        }
+        Steps::Argument(_) => (1..unroll).filter(|it| takes_all || it.is_power_of_two()).collect(),
     }
 }
 
