@@ -106,6 +106,26 @@ fn lists_share_their_kernels_on_a_small_frame() {
     check(&small, Target::Gpu, size);
 }
 
+#[stencil]
+fn rim(src: Window<u8, 1>) -> ([u8; 4], bool) {
+    let around = [src.at(-1, 0), src.at(1, 0), src.at(0, -1), src.at(0, 1)];
+    (around, src.at(0, 0) > 200)
+}
+
+#[pipeline]
+fn rims(src: Image<u8>) -> List<[u8; 4]> {
+    let (around, is_bright) = rim(src);
+    Image::from(around).compact(is_bright, 4096)
+}
+
+#[test]
+fn the_fields_of_a_list_share_a_buffer_on_a_small_frame() {
+    let size = Size::new(70, 31);
+    let small = rims::design().with_size(size);
+    assert_eq!([&rims::design(), &small].map(|design| layout(design, Target::Gpu).1), [5, 2]);
+    check(&small, Target::Gpu, size);
+}
+
 #[test]
 fn time_steps_share_a_kernel() {
     for (target, steps) in [(Target::Gpu, 6), (Target::Cpu, 12)] {

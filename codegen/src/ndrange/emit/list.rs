@@ -56,6 +56,8 @@ struct List {
 #[derive(Serialize)]
 struct Field {
     image: String,
+    /// Its layer, if it lies in a stack.
+    layer: usize,
     list: String,
     channel: u32,
     channels: u32,
@@ -139,6 +141,7 @@ impl List {
         }
         let fields = images.iter().zip(lists).map(|(&image, &list)| Field {
             image: bind(image, Access::Read),
+            layer: buffers.layer(image).unwrap_or(0),
             list: bind(list, Access::Write),
             channel: buffers.placement(list).channel,
             channels: buffers.placement(list).channels,

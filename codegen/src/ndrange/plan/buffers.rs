@@ -88,7 +88,7 @@ impl<'a> Buffers<'a> {
     }
 }
 
-/// Images that are alike and go from one slide to others, with the extent of a volume of them. On a small
+/// Images that are alike and go from one slide to others or to a list, with the extent of a volume of them. On a small
 /// frame a GPU waits for the host, which takes a third of a microsecond for each buffer of a launch.
 fn stacks(context: &Context<'_>, launches: &[Launch]) -> Vec<(Vec<ImageId>, Extent)> {
     let (graph, mut stacks) = (context.graph, Vec::new());
@@ -101,10 +101,12 @@ fn stacks(context: &Context<'_>, launches: &[Launch]) -> Vec<(Vec<ImageId>, Exte
     let others: FxHashSet<_> = others.collect();
     for fused in launches.iter().filter(|launch| slide(launch)).filter_map(Launch::fused) {
         let mut images = fused.group.outputs.clone();
+        images.retain(|image| !others.contains(image));
+        images.extend(&fused.group.sparse);
         images.retain(|&image| {
             let info = &graph[image];
-            let is_inner = !info.is_output && !graph.is_carried(image) && !others.contains(&image);
-            is_inner
+            !info.is_output
+                && !graph.is_carried(image)
                 && !info.extent.is_volume()
                 && context.launch_cost(info.extent) >= COSTLY_LAUNCH
         });
