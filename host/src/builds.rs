@@ -157,7 +157,7 @@ fn list(entries: impl Iterator<Item = String>) -> String {
 }
 
 /// `path` itself, or the binaries below it. Vendors leave other ELF files in their work folders.
-fn binaries_at(path: &Path) -> Vec<PathBuf> {
+pub(crate) fn binaries_at(path: &Path) -> Vec<PathBuf> {
     if !path.is_dir() {
         return vec![path.to_owned()];
     }
@@ -196,7 +196,7 @@ pub fn read_manifest(path: impl AsRef<Path>) -> Result<Manifest, Error> {
     Manifest::from_json(&text).map_err(|error| Error::from(error).within(path.display()))
 }
 
-fn files(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
+pub(crate) fn files(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = WalkDir::new(folder).follow_links(true).max_depth(depth).sort_by_file_name();
     entries
         .into_iter()

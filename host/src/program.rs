@@ -261,7 +261,7 @@ fn check_device(device: &Device, manifest: &Manifest, source: &str) -> Result<()
     if !source.is_empty() && manifest.source.ends_with(".cpp") {
         bail!(
             Unsupported,
-            "OpenCL cannot compile {}, which is C++; load a binary of it",
+            "OpenCL cannot compile {}, which is C++; load its bitstream, or generate the design for `gpu` or `cpu`",
             manifest.source
         );
     }

@@ -75,10 +75,22 @@ impl fmt::Display for Size {
     }
 }
 
+/// The sizes of video that have a name.
+const NAMED: [(&str, Size); 3] = [
+    ("720p", Size::new(1280, 720)),
+    ("1080p", Size::new(1920, 1080)),
+    ("2160p", Size::new(3840, 2160)),
+];
+
 impl FromStr for Size {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
+        if let Some((_, size)) =
+            NAMED.iter().find(|(name, _)| text.trim().eq_ignore_ascii_case(name))
+        {
+            return Ok(*size);
+        }
         let sides: Option<Vec<u32>> =
             text.split(['x', 'X', '×']).map(|side| side.trim().parse().ok()).collect();
         let size = match sides.as_deref() {
@@ -103,6 +115,7 @@ mod tests {
         for text in ["640x480", "640X480", "640×480", " 640 x 480 "] {
             assert_eq!(text.parse(), Ok(Size::new(640, 480)), "{text}");
         }
+        assert_eq!("1080P".parse(), Ok(Size::new(1920, 1080)));
         assert_eq!("64x48x3".parse(), Ok(Size::new(64, 48).with_layers(3)));
     }
 

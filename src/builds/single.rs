@@ -45,6 +45,11 @@ pub fn build(job: &Job, goal: Goal, folder: impl AsRef<Path>) -> Result<Report> 
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "built {}", self.built.display())
+        let built = self.built.display();
+        writeln!(f, "built {built}")?;
+        match self.mode == Mode::Report.name() {
+            true => writeln!(f, "next: `import {built}` prints its area"),
+            false => Ok(()),
+        }
     }
 }

@@ -8,8 +8,8 @@ use stencl_codegen::Design;
 use stencl_manifest::{Size, Target};
 
 use super::failure::of_design;
-use crate::failure::Result;
-use crate::job::Job;
+use crate::failure::{Failure, Result};
+use crate::job::{Job, ScheduleFile};
 use crate::settings::Pair;
 
 impl<V: From<String>> FromStr for Pair<V> {
@@ -32,7 +32,7 @@ pub(super) fn each<T, V>(pairs: Vec<Pair<V>>, builder: T, method: impl Fn(T, &st
 }
 
 /// A design and its settings.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct DesignOptions {
     /// The design's name, as `list` shows it
     pub design: String,
@@ -64,6 +64,28 @@ impl DesignOptions {
         let job = self.schedule.iter().fold(job, Job::schedule);
         target.into_iter().fold(size.into_iter().fold(job, Job::size), Job::target)
     }
+
+    /// Names the schedule's file in a `failure` that refuses a setting of that file.
+    pub(super) fn explain(&self, failure: Failure) -> Failure {
+        let (Failure::Usage(message), Some(path)) = (&failure, &self.schedule) else {
+            return failure;
+        };
+        let Ok(file) = ScheduleFile::read(path) else { return failure };
+        let keys = file.settings.keys().filter(|key| self.set.iter().all(|own| own.name != **key));
+        let board =
+            file.board.iter().filter(|_| self.board.is_none()).map(|_| "board `".to_owned());
+        if !keys.map(|key| format!("`{key}`")).chain(board).any(|start| message.starts_with(&start))
+        {
+            return failure;
+        }
+        let remedy = file.target.map(|target| {
+            format!(
+                ", which is for target `{target}`; for another target, sweep again or use --set"
+            )
+        });
+        let (path, remedy) = (path.display(), remedy.unwrap_or_default());
+        Failure::usage(format!("{message}. It comes from {path}{remedy}"))
+    }
 }
 
 #[derive(clap::Args)]
@@ -87,7 +109,7 @@ impl DeviceOptions {
 #[derive(clap::Args)]
 pub(super) struct JobOptions {
     #[command(flatten)]
-    design: DesignOptions,
+    pub design: DesignOptions,
     #[command(flatten)]
     device: DeviceOptions,
     /// Run this .aocx or .xclbin. Given a folder, find the one in it that fits the device and --set

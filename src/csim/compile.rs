@@ -4,6 +4,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use stencl_codegen::Generated;
+use stencl_manifest::Manifest;
 
 use crate::cxx;
 use crate::failure::Result;
@@ -19,6 +20,14 @@ macro_rules! embed {
 }
 
 pub(super) fn write_sources(generated: &Generated, folder: &Path) -> io::Result<()> {
+    for (name, text) in generated.files() {
+        fs::write(folder.join(name), text)?;
+    }
+    write_main(generated, &driver(&generated.manifest), folder)
+}
+
+/// The stand-ins, and a program that has the source, with a thread for each process, and then `main`.
+pub(super) fn write_main(generated: &Generated, main: &str, folder: &Path) -> io::Result<()> {
     fs::create_dir(folder.join(INCLUDE))?;
     for (name, text) in embed![
         "ap_axi_sdata.h",
@@ -30,27 +39,24 @@ pub(super) fn write_sources(generated: &Generated, folder: &Path) -> io::Result<
     ] {
         fs::write(folder.join(INCLUDE).join(name), text)?;
     }
-    for (name, text) in generated.files() {
-        fs::write(folder.join(name), text)?;
-    }
-    fs::write(folder.join(MAIN), main(generated))
+    let Generated { manifest, processes, .. } = generated;
+    let [declared, defined] = ["DECLARE", "DEFINE"].map(|verb| {
+        processes.iter().map(|name| format!("{verb}_PROCESS({name})\n")).collect::<String>()
+    });
+    let source = &manifest.source;
+    let text = format!("#include <csim.h>\n{declared}#include \"{source}\"\n{defined}{main}");
+    fs::write(folder.join(MAIN), text)
 }
 
-/// The source, with a thread for each process and a table of the kernels.
-fn main(Generated { manifest, processes, .. }: &Generated) -> String {
-    let each =
-        |verb| processes.iter().map(|name| format!("{verb}_PROCESS({name})\n")).collect::<String>();
+/// A `main` that calls the kernels as a script says.
+fn driver(manifest: &Manifest) -> String {
     let kernels: String = manifest
         .kernels()
         .map(|kernel| format!("    [] {{ csim::call({}); }},\n", kernel.name))
         .collect();
     format!(
-        "#include <csim.h>\n{}#include \"{}\"\n{}\
-         static void (*const KERNELS[])() = {{\n{kernels}}};\n\
-         int main() {{ return csim::main(KERNELS); }}\n",
-        each("DECLARE"),
-        manifest.source,
-        each("DEFINE"),
+        "static void (*const KERNELS[])() = {{\n{kernels}}};\n\
+         int main() {{ return csim::main(KERNELS); }}\n"
     )
 }
 

@@ -6,7 +6,8 @@
 mod compile;
 mod script;
 
-use std::process::{Child, Command, Stdio};
+use std::path::Path;
+use std::process::{Child, Command, Output, Stdio};
 use std::{fs, io};
 
 use stencl_codegen::Generated;
@@ -32,7 +33,7 @@ impl Csim {
 
     /// The same with more `options`. A folder of headers among them is searched before the stand-ins.
     pub fn with_options(generated: &Generated, options: &[&str]) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("stencl-csim").tempdir().map_err(no_room)?;
+        let folder = scratch()?;
         compile::write_sources(generated, folder.path()).map_err(no_room)?;
         compile::compile(&generated.manifest.design, folder.path(), options)?;
         Ok(Self { manifest: generated.manifest.clone(), folder })
@@ -111,6 +112,23 @@ impl Csim {
             },
         }
     }
+}
+
+/// Runs the test bench that `gen` has written into `folder` on the stand-ins, and gives what it prints.
+pub(crate) fn run_test_bench(generated: &Generated, folder: &Path) -> Result<String> {
+    let (design, work) = (&generated.manifest.design, scratch()?);
+    let main = format!("#include \"{design}_test.cpp\"\n");
+    compile::write_main(generated, &main, work.path()).map_err(no_room)?;
+    compile::compile(design, work.path(), &["-iquote", &folder.to_string_lossy()])?;
+    let failed = |why: &str| Failure::job(format!("the test bench of `{design}` failed: {why}"));
+    let run = Command::new(work.path().join(compile::PROGRAM)).current_dir(folder).output();
+    let Output { status, stdout, stderr } = run.map_err(|error| failed(&error.to_string()))?;
+    let said = String::from_utf8_lossy(&[stdout, stderr].concat()).into_owned();
+    if status.success() { Ok(said) } else { Err(failed(&format!("{status}\n{}", said.trim()))) }
+}
+
+fn scratch() -> Result<TempDir> {
+    tempfile::Builder::new().prefix("stencl-csim").tempdir().map_err(no_room)
 }
 
 fn no_room(error: io::Error) -> Failure {

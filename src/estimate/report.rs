@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 use stencl_codegen::Saving;
+use stencl_codegen::fpga::dialect::Dialect;
 use stencl_codegen::fpga::model::{Estimate as Figures, Usage};
 use stencl_codegen::fpga::plan::PlannedLoop;
 use stencl_manifest::{Size, Target};
@@ -50,6 +51,9 @@ impl Report {
                 text,
             ]
         };
+        let ideal =
+            row("ideal", e.ideal_seconds, format!("{} cycles at {} MHz", e.cycles, e.clock_mhz));
+        let mut rows = vec![["", "MS", "FRAMES/S", "WITH"].map(str::to_owned), ideal];
         let (nominal, banks) = match self.settings.contains_key("tlast") {
             true => ("stream ports that never wait, as `sim` has them", String::new()),
             false => (
@@ -59,12 +63,10 @@ impl Report {
         };
         let (mhz, micros) = (e.expected_clock_mhz, e.launch_seconds * 1e6);
         let derated = format!("{mhz:.0} MHz, {banks}{micros:.0} µs of launches");
-        let mut rows = vec![
-            ["", "MS", "FRAMES/S", "WITH"].map(str::to_owned),
-            row("ideal", e.ideal_seconds, format!("{} cycles at {} MHz", e.cycles, e.clock_mhz)),
-            row("nominal", self.nominal_seconds, nominal.into()),
-            row("on the card", e.device_seconds, derated),
-        ];
+        if !self.is_core() {
+            rows.push(row("nominal", self.nominal_seconds, nominal.into()));
+            rows.push(row("on the card", e.device_seconds, derated));
+        }
         if e.link_seconds > 0.0 {
             rows.push(row(
                 "link",
@@ -72,8 +74,14 @@ impl Report {
                 "both directions at once, beside the kernels".into(),
             ));
         }
-        rows.push(row("expected", e.seconds, format!("{} as the bound", e.bound.name())));
+        let clock = if self.is_core() { format!("{mhz:.0} MHz, and ") } else { String::new() };
+        rows.push(row("expected", e.seconds, format!("{clock}{} as the bound", e.bound.name())));
         rows
+    }
+
+    /// A core has no memory, no link and no launches.
+    fn is_core(&self) -> bool {
+        Dialect::of(self.target).is_some_and(Dialect::is_rtl)
     }
 
     fn loops(&self) -> impl Iterator<Item = [String; 4]> {
@@ -136,7 +144,13 @@ impl fmt::Display for Report {
         let energy = figures
             .joules_per_frame
             .map(|joules| ("energy", format!("{:.1} mJ a frame", joules * 1e3)));
-        let basis = self.basis.iter().map(|(figure, basis)| (*figure, (*basis).to_owned()));
+        let is_idle =
+            |figure: &str| self.is_core() && ["launches", "link", "memory"].contains(&figure);
+        let basis = self
+            .basis
+            .iter()
+            .filter(|(figure, _)| !is_idle(figure))
+            .map(|(figure, basis)| (*figure, (*basis).to_owned()));
         let savings =
             self.reuse.iter().map(|saving| ("reuse", format!("{saving}, for each pixel")));
         let notes = savings.chain(price).chain(energy).chain(basis);

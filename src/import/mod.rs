@@ -28,7 +28,7 @@ mod yosys;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use stencl_codegen::fpga::Mode;
+use stencl_codegen::fpga::{Mode, Recipe};
 use stencl_manifest::Manifest;
 use walkdir::{DirEntry, WalkDir};
 
@@ -59,7 +59,7 @@ pub fn read(paths: &[impl AsRef<Path>]) -> Result<Report, Failure> {
 }
 
 /// The manifest in a generated design's folder, if `path` is that or lies in one of its builds.
-fn manifest_of(path: &Path) -> Option<Manifest> {
+pub(crate) fn manifest_of(path: &Path) -> Option<Manifest> {
     let path = path.canonicalize().ok()?;
     let holds = |folder: &&Path| {
         REPORTING_MODES.iter().any(|&mode| path.starts_with(folder_of(folder, mode)))
@@ -78,12 +78,21 @@ fn figures_in(paths: &[impl AsRef<Path>]) -> Result<Figures, FileError> {
     for path in paths.iter().map(AsRef::as_ref) {
         let found = if path.is_dir() { read_build(path)? } else { vec![read_file(path)?] };
         if found.is_empty() {
-            let cause = format!("it holds no report; stencl reads {}", Format::names());
+            let cause = match manifest_of(path).and_then(|own| report_command(&own, path)) {
+                Some(command) => format!("it holds no report yet; `{command}` makes one"),
+                None => format!("it holds no report; stencl reads {}", Format::names()),
+            };
             return Err(FileError::new(path, cause));
         }
         sources.extend(found);
     }
     merge::merge(sources)
+}
+
+/// The command that makes the reports of a design in `folder`, if it is for an FPGA.
+pub(crate) fn report_command(manifest: &Manifest, folder: &Path) -> Option<String> {
+    let recipe = manifest.target.is_fpga().then(|| Recipe::new(manifest, Mode::Report))?;
+    folder.join(&recipe.makefile).is_file().then(|| recipe.command(folder))
 }
 
 /// Where the makefile of the design in `folder` builds for `mode`.

@@ -1,15 +1,21 @@
 //! The Pareto front, and the order of merit of a sweep's points.
 
+use stencl_codegen::fpga::plan::DEFAULT_BURST;
+
 use super::goal::Goal;
 use super::point::{Figure, Point, Status};
 
 /// The model is only this close to the simulator, so a smaller gain is no reason for a larger design.
 const NEAR_EQUAL: f64 = 1.02;
+/// Times this close differ only by the latency of a frame's last burst.
+const EQUAL: f64 = 1.002;
 
 /// What is better when it is less. A figure that a point lacks counts as the worst.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 struct Costs {
     footprint: f64,
+    /// The one that was asked for. A lower clock is easier to reach.
+    clock: Option<u32>,
     seconds: f64,
     error: f64,
 }
@@ -19,6 +25,7 @@ impl Costs {
         let cost = |figure| point.value(figure).unwrap_or(f64::MAX);
         Self {
             footprint: point.value(Figure::Footprint).unwrap_or(cost(Figure::Area)),
+            clock: number(point, "clock"),
             seconds: cost(Figure::Seconds),
             error: cost(Figure::RmsError),
         }
@@ -29,11 +36,28 @@ impl Costs {
     }
 }
 
-/// The sound points that have a time: the smallest first, and of equals the fastest.
+fn number(point: &Point, key: &str) -> Option<u32> {
+    point.settings.get(key)?.parse().ok()
+}
+
+/// The sound points that have a time: the smallest first, and of equals the fastest. An unusual
+/// `burst` has to earn its place, since a real memory takes short ones worse than the model does.
 fn by_size<'a>(points: impl Iterator<Item = &'a Point>) -> Vec<(Costs, &'a Point)> {
     let sound = points.filter(|p| p.status == Status::Ok && p.value(Figure::Seconds).is_some());
     let mut sorted: Vec<_> = sound.map(|point| (Costs::of(point), point)).collect();
     sorted.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("figures are finite"));
+    let is_as_large = |a: Costs, b: Costs| (a.footprint, a.clock) == (b.footprint, b.clock);
+    for equals in sorted.chunk_by_mut(|a, b| is_as_large(a.0, b.0)) {
+        let first = equals[0].0;
+        let ties = |(own, _): &&(Costs, &Point)| {
+            own.seconds <= first.seconds * EQUAL && own.error == first.error
+        };
+        let count = equals.iter().take_while(ties).count();
+        let oddness = |point| {
+            number(point, "burst").map(|own| (own < DEFAULT_BURST, own.abs_diff(DEFAULT_BURST)))
+        };
+        equals[..count].sort_by_key(|&(_, point)| oddness(point));
+    }
     sorted
 }
 

@@ -198,9 +198,10 @@ impl Point {
         (self.status, self.reason) = (status, reason.to_string());
     }
 
-    /// The settings as `KEY=VALUE KEY=VALUE`.
+    /// The settings as `KEY=VALUE KEY=VALUE`. `vector` matters most, and comes first.
     pub fn label(&self) -> String {
-        let pairs: Vec<_> = self.settings.iter().map(|(k, v)| format!("{k}={v}")).collect();
+        let mut pairs: Vec<_> = self.settings.iter().map(|(k, v)| format!("{k}={v}")).collect();
+        pairs.sort_by_key(|pair| !pair.starts_with("vector="));
         if pairs.is_empty() { "the defaults".to_owned() } else { pairs.join(" ") }
     }
 }

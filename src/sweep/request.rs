@@ -356,13 +356,15 @@ impl Sweep {
         let mut space = Space(axes.to_vec());
         if axes.is_empty() {
             let used = variants::resolve(pool, &asked, Vec::new())?.settings;
-            // Between stream ports, the steps in a chain are the steps that a frame takes.
-            let settled = used.contains_key("tlast").then_some("unroll");
+            // Between stream ports, the steps in a chain are the steps that a frame takes, and
+            // another layout would have other ports.
+            let is_settled =
+                |key: &str| used.contains_key("tlast") && ["unroll", "layout"].contains(&key);
             space = Space::usual(study.target, |key| {
                 used.keys().any(|used| used.rsplit('.').next() == Some(key))
                     && !study.fixed.contains_key(key)
                     && !is_parameter(base, key)
-                    && Some(key) != settled
+                    && !is_settled(key)
             });
             // A marked loop is unrolled whole by default, so no setting speaks of it.
             let rolled = Settings::from([("unroll".to_owned(), "1".to_owned())]);

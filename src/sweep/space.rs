@@ -87,6 +87,7 @@ impl Space {
                 ("vector", "1..64:x2"),
                 ("burst", "1..256:x4"),
                 ("compute_units", "1,2,4"),
+                ("layout", "planar,interleaved"),
                 ("unroll", "1..32:x2"),
             ],
         };

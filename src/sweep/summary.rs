@@ -1,7 +1,7 @@
 //! What a sweep gives when it ends.
 
-use std::fmt;
 use std::path::PathBuf;
+use std::{fmt, slice};
 
 use serde::{Serialize, Serializer};
 
@@ -10,6 +10,7 @@ use super::point::{Figure, Point, Status};
 use super::reports::Results;
 use super::study::Study;
 use crate::job::Job;
+use crate::settings::{is_parameter, with};
 use crate::text;
 
 /// The most points that are printed.
@@ -100,11 +101,33 @@ impl Report {
         };
         let of_caps = match sweep.points().filter(is_capped).count() {
             0 => None,
-            count => {
-                Some(format!("over a cap, though within the board: {count}; --cap changes that"))
-            }
+            count => Some(format!(
+                "of the oversized points, {count} would fit the board, and are only over a cap; --cap raises the caps"
+            )),
         };
-        of_goal.into_iter().chain(of_caps)
+        of_goal.into_iter().chain(self.with_stream_ports()).chain(of_caps)
+    }
+
+    /// On a Zynq, most of a small design can be its memory ports, and the overlay works without them.
+    fn with_stream_ports(&self) -> Option<String> {
+        let (study, best) = (self.journal.study(), self.journal.best()?);
+        let bare = study.bare(slice::from_ref(&self.job.design)).ok()?;
+        if !study.goal.is_set() || bare.board()?.zynq.is_none() {
+            return None;
+        }
+        let mut settings = best.settings.clone();
+        settings.retain(|key, _| key == "vector" || key == "clock" || is_parameter(&bare, key));
+        let design = with(&bare, &study.all_of(&settings)).ok()?.set("interface", "stream").ok()?;
+        let mut other = best.clone();
+        study.estimate(&design, &mut other).ok()?;
+        let [old, new] = [best, &other].map(|point| point.value(Figure::Footprint));
+        let (old, new) = (100.0 * old?, 100.0 * new?);
+        (2.0 * new < old && study.goal.is_met_by(&other)).then(|| {
+            format!(
+                "most of its footprint of {old:.2}% is memory ports; --set interface=stream would \
+                 take {new:.2}%, and a DMA for each port"
+            )
+        })
     }
 }
 

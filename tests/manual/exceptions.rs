@@ -50,6 +50,8 @@ pub const EXCEPTIONS: &[Exception] = &[
     on("zynq", "from run_pynq import", In("kria.board/sobel")),
     // The stand-in for `aoc` makes no binary that runs, so the emulator must compile for itself.
     on("tutorial-intel", "--mode emulation", After("rm $ROOT/vendor/aoc")),
+    // The page says what this does without Vitis.
+    on("vitis-hls", "--mode csim", After("rm $ROOT/vendor/vitis-run")),
     // These need files that the reader has made earlier, or has from elsewhere.
     on(
         "vitis-hls",

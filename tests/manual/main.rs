@@ -4,6 +4,7 @@
 mod support;
 
 mod exceptions;
+mod guidance;
 mod links;
 mod page;
 mod programs;

@@ -21,7 +21,13 @@ fn check_front(report: &Value, costs: &[&str]) {
         let mut others = sound().filter(|other| other["pareto"] == true && *other != point);
         let stands = point["status"] == "ok" && !others.any(|other| covers(other, point, 1.02));
         assert_eq!(point["pareto"], stands, "{point}");
-        let beats = |other: &Value| covers(other, point, 1.0) && !covers(point, other, 1.0);
+        // Single words must gain over 0.2% on a longer burst.
+        let slack = |other: &Value| {
+            let is_single = |own: &Value| own["settings"]["burst"] == "1";
+            if is_single(other) && !is_single(point) { 1.002 } else { 1.0 }
+        };
+        let beats =
+            |other: &Value| covers(other, point, 1.0) && !covers(point, other, slack(other));
         assert!(!stands || !sound().any(beats), "{point}");
     }
 }

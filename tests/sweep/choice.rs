@@ -67,7 +67,10 @@ fn a_goal_picks_the_smallest_point_that_meets_it() {
         assert_has(&scratch.text("s/best.toml"), &[&format!("vector = {lanes}\n")]);
     }
     let printed = scratch.stencl(&format!("{line} --goal 120")).succeeds().stdout;
-    assert_has(&printed, &["the best for at least 120 frames/s: ", "vector=2, at ", "estimated"]);
+    assert_has(
+        &printed,
+        &["the best for at least 120 frames/s: ", ": vector=2 ", ", at ", "estimated"],
+    );
 
     let printed = scratch.stencl(&format!("{line} --goal 1e6")).succeeds().stdout;
     assert_has(

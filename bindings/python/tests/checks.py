@@ -78,6 +78,12 @@ class Ports(Case):
             self.assertEqual(list(found), ["dst"])
             same(found["dst"], blurred(src))
 
+    def test_the_one_input_that_is_left_needs_no_name(self):
+        src = noise((5, 9))
+        same(design("gaussian5")(src)["dst"], blurred(src))
+        with self.assertRaisesRegex(TypeError, "by name.*`src`, `curve`, `keep`"):
+            design("grade")(src)
+
     def test_channels_tables_bools_and_arguments(self):
         given = colour_inputs()
         found = design("grade")(**given)
@@ -239,12 +245,16 @@ class Mistakes(Case):
         blur = "kernels/gaussian5.json"
         self.refuses(FileNotFoundError, "blur.json", stencl.load, "blur.json")
         self.refuses(stencl.Error, 'no device "abacus"', stencl.load, blur, "abacus")
-        self.refuses(stencl.Error, "holds no binary", stencl.load, "kernels")
+        self.refuses(stencl.Error, "several manifests", stencl.load, "kernels")
+        self.refuses(stencl.Error, "need OpenCL", stencl.load, blur, "reference")
         self.refuses(stencl.Error, blur, stencl.load, "kernels/gaussian5.cl")
         Path("broken").mkdir()
         manifest = Path(shutil.copy(blur, "broken"))
         self.refuses(OSError, "gaussian5.cl", stencl.load, manifest)
+        shutil.copy("kernels/gaussian5.cl", "broken")
+        self.assertEqual(stencl.load("broken", "cpu").name, "gaussian5")
         manifest.write_text("{")
+        self.refuses(stencl.Error, "holds no binary", stencl.load, "broken")
         self.refuses(stencl.Error, "broken/gaussian5.json", stencl.load, manifest)
 
 

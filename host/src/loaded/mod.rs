@@ -35,7 +35,7 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    /// Opens a manifest that stands beside its source, a bitstream, or a folder with one bitstream.
+    /// Opens a manifest that stands beside its source, a bitstream, or a folder with one of those.
     ///
     /// `device` is a selector for [`Device::find`](crate::Device::find). Without one, the file decides.
     pub fn open(path: impl AsRef<Path>, device: Option<&str>) -> Result<Self, Error> {

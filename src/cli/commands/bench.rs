@@ -11,7 +11,7 @@ use crate::failure::Result;
 #[derive(clap::Args)]
 pub(in crate::cli) struct Bench {
     #[command(flatten)]
-    job: JobOptions,
+    pub(super) job: JobOptions,
     /// The frame size to time [default: the binary's or the schedule's, or else a large one such as 4096x4096]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,

@@ -12,6 +12,7 @@ use crate::builds::{self, Goal};
 use crate::cli::options::DesignOptions;
 use crate::cli::report::ReportOptions;
 use crate::failure::{Failure, Result};
+use crate::import;
 use crate::sweep::Journal;
 
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ use crate::sweep::Journal;
 )]
 pub(in crate::cli) struct Build {
     #[command(flatten)]
-    design: DesignOptions,
+    pub(super) design: DesignOptions,
     /// The FPGA target [default: the schedule's, or the board's, or else aoc]
     #[arg(long)]
     target: Option<Target>,
@@ -95,9 +96,14 @@ impl Build {
                 let furthest = Goal::furthest(job.choice()?.fpga_target(job.target)?);
                 self.report.print(&builds::build(&job, self.mode.unwrap_or(furthest), out)?)
             }
-            None if !Journal::is_in(folder) => Err(Failure::usage(format!(
-                "{name:?} is not the folder of a sweep; to build a design, give --out DIR"
-            ))),
+            None if !Journal::is_in(folder) => {
+                let manifest = import::manifest_of(folder);
+                let remedy = match manifest.and_then(|own| import::report_command(&own, folder)) {
+                    Some(command) => format!("to build what `gen` wrote there, run `{command}`"),
+                    None => "to build a design, give --out DIR".to_owned(),
+                };
+                Err(Failure::usage(format!("{name:?} is not the folder of a sweep; {remedy}")))
+            }
             None if sets_design => Err(Failure::usage(
                 "a sweep has its own --set, --board, --target and --size, so leave those out",
             )),

@@ -13,7 +13,7 @@ use crate::failure::Result;
 #[derive(clap::Args)]
 pub(in crate::cli) struct Calibrate {
     #[command(flatten)]
-    design: DesignOptions,
+    pub(super) design: DesignOptions,
     /// The size of the frame that was timed [default: the schedule's]
     #[arg(long, value_name = "WxH", required_unless_present = "schedule")]
     size: Option<Size>,

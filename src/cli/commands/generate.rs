@@ -11,12 +11,12 @@ use stencl_manifest::{Size, Target};
 use crate::cli::options::DesignOptions;
 use crate::cli::report::ReportOptions;
 use crate::failure::Result;
-use crate::text;
+use crate::{import, text};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Gen {
     #[command(flatten)]
-    design: DesignOptions,
+    pub(super) design: DesignOptions,
     #[arg(long, help = format!("The kind of source to write: {} [default: the schedule's, or the board's]", text::list(Target::ALL)))]
     target: Option<Target>,
     /// The folder to write into. It is made if it does not exist
@@ -35,6 +35,9 @@ struct Report {
     target: Target,
     settings: BTreeMap<String, String>,
     files: Vec<PathBuf>,
+    /// The command that builds an FPGA's reports.
+    #[serde(skip)]
+    next: Option<String>,
 }
 
 impl Gen {
@@ -43,6 +46,7 @@ impl Gen {
             self.design.job(designs, self.size, self.target)?.generate_into(&self.out)?;
         let manifest = generated.manifest;
         self.report.print(&Report {
+            next: import::report_command(&manifest, &self.out),
             design: manifest.design,
             target: manifest.target,
             settings: manifest.settings,
@@ -53,6 +57,12 @@ impl Gen {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.files.iter().try_for_each(|file| writeln!(f, "wrote {}", file.display()))
+        self.files.iter().try_for_each(|file| writeln!(f, "wrote {}", file.display()))?;
+        self.next.iter().try_for_each(|command| {
+            writeln!(
+                f,
+                "next: `{command}` synthesises it; the makefile starts with a list of its goals"
+            )
+        })
     }
 }

@@ -21,6 +21,7 @@ mod verify;
 use clap::CommandFactory;
 use stencl_codegen::Design;
 
+use crate::cli::options::DesignOptions;
 use crate::failure::Result;
 
 const FIRST_STEPS: &str = "\
@@ -126,6 +127,28 @@ pub(super) enum Command {
 
 impl Command {
     pub(super) fn run(self, designs: &[Design]) -> Result {
+        let options = self.design().cloned();
+        self.dispatch(designs)
+            .map_err(|failure| options.iter().fold(failure, |f, own| own.explain(f)))
+    }
+
+    fn design(&self) -> Option<&DesignOptions> {
+        Some(match self {
+            Self::Gen(command) => &command.design,
+            Self::Build(command) => &command.design,
+            Self::Estimate(command) => &command.design,
+            Self::Sweep(command) => &command.design,
+            Self::Calibrate(command) => &command.design,
+            Self::Sim(command) => &command.design,
+            Self::Sample(command) => &command.design,
+            Self::Run(command) => &command.job.design,
+            Self::Verify(command) => &command.job.design,
+            Self::Bench(command) => &command.job.design,
+            _ => return None,
+        })
+    }
+
+    fn dispatch(self, designs: &[Design]) -> Result {
         match self {
             Self::Demo(command) => command.run(designs),
             Self::New(command) => command.run(),

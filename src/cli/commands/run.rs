@@ -18,7 +18,7 @@ use crate::settings::Pair;
 #[derive(clap::Args)]
 pub(in crate::cli) struct Run {
     #[command(flatten)]
-    job: JobOptions,
+    pub(super) job: JobOptions,
     /// Read an input port from a PNG, TIFF, PGM, JPEG, .npy, text, .cube or .rctd file, from a video (.y4m, .yuv,
     /// .nv12, .rgb or .raw), from numbered pictures (in%04d.png), or from stdin (-)
     #[arg(long = "in", value_name = "PORT=FILE", num_args = 1..)]

@@ -14,7 +14,7 @@ use crate::settings::Pair;
 #[derive(clap::Args)]
 pub(in crate::cli) struct Sample {
     #[command(flatten)]
-    design: DesignOptions,
+    pub(super) design: DesignOptions,
     /// The size of the frame that the inputs are for
     #[arg(long, value_name = "WxH")]
     size: Size,

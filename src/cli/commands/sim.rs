@@ -11,7 +11,7 @@ use crate::simulate::Simulate;
 #[derive(clap::Args)]
 pub(in crate::cli) struct Sim {
     #[command(flatten)]
-    design: DesignOptions,
+    pub(super) design: DesignOptions,
     /// The frame size. The kernels are for this size only, as with `gen --size` [default: the schedule's]
     #[arg(long, value_name = "WxH", required_unless_present = "schedule")]
     size: Option<Size>,

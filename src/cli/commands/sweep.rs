@@ -18,7 +18,7 @@ use crate::sweep::{Figure, Sweep, Workers};
 #[derive(clap::Args)]
 pub(in crate::cli) struct Sweeping {
     #[command(flatten)]
-    design: DesignOptions,
+    pub(super) design: DesignOptions,
     /// Time the points on this device, instead of estimating them for --board. On an FPGA or an emulator, run the binaries that `build` has made in DIR
     #[arg(long, conflicts_with_all = ["board", "resident"])]
     device: Option<String>,

@@ -14,7 +14,7 @@ use crate::verify::{self, Data};
 #[derive(clap::Args)]
 pub(in crate::cli) struct Verify {
     #[command(flatten)]
-    job: JobOptions,
+    pub(super) job: JobOptions,
     /// Read an input port from this file [default: test data that stencl makes up]
     #[arg(long = "in", value_name = "PORT=FILE", num_args = 1.., conflicts_with_all = ["seed", "data"])]
     inputs: Vec<Pair<PathBuf>>,

@@ -13,7 +13,7 @@ from ._ports import Argument, Array, Port, result, room, to_argument, to_input
 
 
 def load(path: str | os.PathLike[str], device: str | None = None) -> "Design":
-    """Loads a manifest that stands beside its source, a bitstream, or a folder with one bitstream.
+    """Loads a manifest that stands beside its source, a bitstream, or a folder with one of those.
 
     `device` is "gpu", "cpu", "fpga", "intel-emu", or part of a device's name. Without it, the
     file decides.
@@ -48,8 +48,15 @@ class Design:
     def __repr__(self) -> str:
         return f"<stencl.Design {self.name} on {self.device}>"
 
-    def __call__(self, /, **values: ArrayLike) -> dict[str, Array]:
-        """Runs the design on inputs and arguments by name, and gives a new array for each output."""
+    def __call__(
+        self, frame: ArrayLike | None = None, /, **values: ArrayLike
+    ) -> dict[str, Array]:
+        """Runs the design on inputs and arguments by name, and gives a new array for each output.
+
+        `frame` is the array for the one input that is not among `values`.
+        """
+        if frame is not None:
+            values[self._unnamed(values, "give the inputs by name")] = frame
         return self.into({}, **values)
 
     def into(
@@ -81,20 +88,22 @@ class Design:
         arguments, which take the place of those in `values`.
         """
         video = self.fresh()
-        left = [name for name in self.inputs if name not in values]
         for frame in frames:
-            if isinstance(frame, Mapping):
-                yield video(**{**values, **frame})
-            elif len(left) == 1:
-                yield video(**values, **{left[0]: frame})
-            else:
-                raise TypeError(
-                    f"each frame must be a mapping, since the inputs that are left are {_names(left)}"
-                )
+            if not isinstance(frame, Mapping):
+                frame = {self._unnamed(values, "each frame must be a mapping"): frame}
+            yield video(**{**values, **frame})
 
     def fresh(self) -> "Design":
         """The same design at the start of another video. Nothing is compiled again."""
         return Design(self._native.fresh())
+
+    def _unnamed(self, values: Mapping[str, ArrayLike], remedy: str) -> str:
+        left = [name for name in self.inputs if name not in values]
+        if len(left) != 1:
+            raise TypeError(
+                f"{remedy}, since the inputs that are left are {_names(left)}"
+            )
+        return left[0]
 
     def _prepare(self, values: Mapping[str, ArrayLike]) -> _native.Run:
         inputs, arguments = {}, {}

@@ -41,7 +41,12 @@ pub(super) const DIALECT: Dialect = Dialect {
         ],
         emulation: Emulation::Csim,
         emulation_options: &[],
-        others: &[],
+        others: &[on_hls(Mode::Csim), on_hls(Mode::Report), on_hls(Mode::Cosim), on_hls(Mode::Ip)],
         synthesis: None,
     },
 };
+
+/// A mode that links nothing needs only the HLS compiler.
+const fn on_hls(mode: Mode) -> (Mode, &'static str, &'static str) {
+    (mode, "vitis-run", "AMD Vitis, whose releases before 2023.2 have `vitis_hls` instead")
+}

@@ -1,5 +1,7 @@
 //! The vendor's build files: a makefile, and whatever settings it refers to.
 
+use std::path::Path;
+
 use serde::Serialize;
 use stencl_manifest::Manifest;
 
@@ -111,6 +113,13 @@ impl Recipe {
         let recipe = Self::new(manifest, Mode::Hardware);
         let product = format!("build/{}/{}.bit", recipe.goal, manifest.design);
         Self { tool: "vivado", package: "AMD Vivado", product, ..recipe }
+    }
+
+    /// What a user types to follow it, where the design's files are in `folder`.
+    pub fn command(&self, folder: &Path) -> String {
+        let Self { makefile, goal, .. } = self;
+        let file = if makefile == "Makefile" { String::new() } else { format!(" -f {makefile}") };
+        format!("make -C {}{file} {goal}", folder.display())
     }
 }
 

@@ -49,6 +49,8 @@ impl Plan<'_> {
         let used =
             self.options.settings().filter(is_used).chain(self.options.stage_settings(self.graph));
         let mut settings: BTreeMap<_, _> = used.collect();
+        let layout = self.graph.has_channels().then(|| self.options.layout.to_string());
+        settings.extend(layout.map(|layout| ("layout".to_owned(), layout)));
         let is_alone = self.options.engines.len() == 1;
         for (&stage, engine) in &self.options.engines {
             for (key, value) in engine.settings().entries() {

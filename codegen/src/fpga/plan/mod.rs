@@ -51,8 +51,8 @@ pub use holdings::Read;
 pub use lag::{Grid, Lag, layers_read};
 pub use launches::{Bins, Launch, Resampler};
 pub use loops::{Loops, PlannedLoop};
-pub use options::Options;
 pub(super) use options::targets_with;
+pub use options::{DEFAULT_BURST, Options};
 pub use pass::{
     Fifo, FifoId, Holding, Kernel, ListWriter, Mover, Node, Pass, Port, RotatingMask, Scaler,
     Stream,

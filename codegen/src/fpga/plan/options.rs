@@ -13,7 +13,8 @@ use crate::schedule::{Banks, Depth, InterfaceKind, Layout, LineBuffer, Math, Sch
 use crate::{Board, Error};
 
 const WIDEST_PORT: u32 = 512;
-const DEFAULT_BURST: u32 = 16;
+/// The words in a burst, unless the key `burst` is set.
+pub const DEFAULT_BURST: u32 = 16;
 const DEFAULT_MAX_WIDTH: u32 = 4096;
 /// A wider frame that is baked in goes through in strips, unless `max_width` says otherwise.
 const WIDEST_DEFAULT: u32 = 16384;

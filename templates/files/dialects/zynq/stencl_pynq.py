@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pynq
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
@@ -55,7 +54,7 @@ class Design:
             port["buffer"]: port for port in self.manifest.get("streams", [])
         }
         self.feedback: list[Json] = self.manifest.get("feedback", [])
-        self.overlay = pynq.Overlay(str(manifest.with_suffix(".bit")))
+        self.overlay = _pynq().Overlay(str(manifest.with_suffix(".bit")))
         # One kernel's name has the hash of the source in it.
         if missing := parameters.keys() - self.overlay.ip_dict.keys():
             raise DesignError(
@@ -237,7 +236,7 @@ class Design:
             if name not in self.streams:
                 length = _round_up(length, 4 if self.streams else WIDEST_WORD)
             if name not in self.memory or self.memory[name].size != length:
-                self.memory[name] = pynq.allocate((length,), dtype="u1")
+                self.memory[name] = _pynq().allocate((length,), dtype="u1")
             if buffer["role"] == "input" and not (self.frames and name in kept):
                 self.memory[name][:] = 0
 
@@ -383,6 +382,17 @@ class Design:
             channel.wait()
         while not core.read(0) & DONE:
             pass
+
+
+def _pynq() -> Any:
+    """Only a board has it, and `--help` works anywhere."""
+    try:
+        import pynq
+    except ImportError as error:
+        raise DesignError(
+            f"{error}; run this on the board, in the Python that has PYNQ"
+        ) from None
+    return pynq
 
 
 def _sides(owner: Json) -> list[Any]:

@@ -1,7 +1,7 @@
 //! What a core shows to the outside.
 
 use serde::Serialize;
-use stencl_manifest::{Manifest, Role};
+use stencl_manifest::{Beats, Manifest, Role};
 
 use super::registers::address_bits;
 use crate::opencl::Names;
@@ -18,6 +18,8 @@ pub(crate) struct Ports {
     identifier: String,
     /// The stream ports, and then any control port.
     buses: Vec<Bus>,
+    /// Each stream port's name, and what its TDATA holds.
+    beats: Vec<(String, String)>,
     has_control: bool,
     /// The bits of an address that it looks at, and those that it has pins for.
     pub address_bits: u32,
@@ -50,6 +52,14 @@ pub fn module_name(design: &str) -> String {
     if is_legal { design.to_owned() } else { Names::default().fresh(design) }
 }
 
+fn contents(Beats { port, buffer, .. }: Beats<'_>) -> String {
+    let pixel = match buffer.channels {
+        1 => buffer.element.to_string(),
+        channels => format!("[{}; {channels}]", buffer.element),
+    };
+    format!("{} pixel{} of {pixel}", port.vector, if port.vector == 1 { "" } else { "s" })
+}
+
 impl Ports {
     pub(crate) fn new(manifest: &Manifest) -> Self {
         let (module, address_bits) =
@@ -63,12 +73,14 @@ impl Ports {
             },
             module,
             buses: Vec::new(),
+            beats: Vec::new(),
             has_control: !manifest.registers.is_empty(),
             address_bits,
             address_pins: address,
             widths: [0; 2],
         };
         for beats in manifest.buffers.iter().filter_map(|buffer| manifest.beats(buffer)) {
+            ports.beats.push((beats.port.name.clone(), contents(beats)));
             let along = [
                 ("tdata", 8 * beats.data_bytes() as u32),
                 ("tvalid", 1),
