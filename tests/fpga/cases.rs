@@ -84,6 +84,14 @@ impl Case {
             keys.push(("max_kernels", least + pick(rng, &[0, 1, 2, 8])));
             design = with(design, &keys);
         }
+        // A long bypass of the widest rows is too much for a pipe.
+        if target == Target::Sdaccel
+            && keys.contains(&("max_width", 4096))
+            && is_refused_with(&design, target, "a pipe holds")
+        {
+            keys.push(("max_width", 256));
+            design = with(design, &keys);
+        }
         let mut size = |most: Size| {
             let plane = Size::new(rng.u32(1..=most.width), rng.u32(1..=most.height));
             let has_layers = features.contains(&Feature::Volumes);
@@ -101,6 +109,12 @@ impl Case {
             frames,
         }
     }
+}
+
+pub fn is_refused_with(design: &Design, target: Target, words: &str) -> bool {
+    let (graph, schedule) = design.build(Some(target)).unwrap();
+    let plan = stencl_codegen::fpga::plan(&graph, &schedule, target);
+    plan.is_err_and(|refusal| refusal.to_string().contains(words))
 }
 
 /// The budget that the refusal of a smaller one names.

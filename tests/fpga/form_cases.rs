@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use stencl::{Design, Size, Target};
 
-use crate::cases::{Case, with};
+use crate::cases::{Case, is_refused_with, with};
 use crate::support::random::{self, Feature, Form, Limits, pick};
 
 /// Any thirteen seeds in a row have every form between them.
@@ -46,13 +46,19 @@ pub fn between_ports(seed: u64, target: Target, largest: Size, most_lanes: u32) 
     let (design, forms) = draw(rng, (seed, Form::ONE_PASS), &features);
     let design = design.set("interface", "stream").unwrap();
     let keys = vec![("tlast", pick(rng, &["row", "frame"]).to_owned())];
-    scheduled(
-        design,
-        keys,
-        (rng, target),
-        (largest, most_lanes),
-        format!("seed {seed} with {features:?} {forms:?}"),
-    )
+    let name = format!("seed {seed} with {features:?} {forms:?}");
+    let case = scheduled(design, keys, (rng, target), (largest, most_lanes), name);
+    // By chance a crop and a resizing have one size and meet, or every time step upsamples again.
+    let has_all = |wanted: &[Form]| wanted.iter().all(|form| forms.contains(form));
+    let repeats =
+        features.contains(&Resampling) && (has_all(&[Form::Nesting]) || has_all(&[Form::Counters]));
+    let is_refused = |words| is_refused_with(&case.design, target, words);
+    if (has_all(&[Form::Crops, Form::Resizing]) && is_refused("cropped or resized differently"))
+        || (repeats && is_refused("bypass fewer changes of size"))
+    {
+        return between_ports(seed + (1 << 32), target, largest, most_lanes);
+    }
+    case
 }
 
 fn draw(rng: &mut Rng, (seed, all): (u64, &[Form]), features: &[Feature]) -> (Design, Vec<Form>) {

@@ -90,7 +90,20 @@ fn resized_apart(src: Image<u8>) -> Image<u8> {
 
 #[pipeline]
 fn cropped_apart(src: Image<u8>) -> Image<u8> {
-    blend(src.crop([0, 0], [8, 8]), src.crop([0, 100], [8, 8]))
+    blend(src.crop([0, 0], [8, 8]), soften(src.crop([0, 100], [8, 8])))
+}
+
+/// The first to read the port is a crop, and all else gets `src` from before that.
+#[pipeline]
+fn cropped_alike(src: Image<u8>) -> Image<u8> {
+    let sharp = src.crop([1, 2], [8, 8]);
+    blend(sharp, blend(src, src.downsample(2, 2).upsample_like(src)).crop([1, 2], [8, 8]))
+}
+
+#[test]
+fn images_that_are_cropped_alike_meet_between_stream_ports() {
+    let design = with(cropped_alike::design(), &[("interface", "stream")]);
+    simulated(&design, Target::VitisHls, &noise(&design, Size::new(20, 30)), "cropped alike");
 }
 
 #[stencil]

@@ -22,13 +22,21 @@ fn random_forms_give_the_references_bits_in_the_simulator() {
 
 #[test]
 fn random_forms_pass_between_stream_ports_in_the_simulator() {
-    for seed in seeds(0..36) {
-        let target = [Target::VitisHls, Target::Aoc][seed as usize % 2];
-        let case = between_ports(seed, target, Size::new(90, 23), 8);
-        case.frames
-            .iter()
-            .for_each(|inputs| _ = simulated_within(&case.design, target, inputs, &case.name));
-    }
+    seeds(0..36).for_each(simulate_between_ports);
+}
+
+/// In the first two a crop is the first to read a port. The others have to be drawn again.
+#[test]
+fn so_do_the_rare_ones() {
+    [10_247, 1_001_606, 10_065, 1_003_256].into_iter().for_each(simulate_between_ports);
+}
+
+fn simulate_between_ports(seed: u64) {
+    let target = [Target::VitisHls, Target::Aoc][seed as usize % 2];
+    let case = between_ports(seed, target, Size::new(90, 23), 8);
+    case.frames
+        .iter()
+        .for_each(|inputs| _ = simulated_within(&case.design, target, inputs, &case.name));
 }
 
 #[test]

@@ -108,9 +108,10 @@ pub(super) fn check_delays(plan: &Plan<'_>, pass: &Pass) -> Result<(), Error> {
         .find(|&steps| steps > LONGEST_DELAY)
     {
         Some(steps) => Err(Error::setting(format!(
-            "`{}` would hold {steps} vectors of one image on the chip; lower {}",
+            "`{}` would hold {steps} vectors of one image on the chip; lower {}{}",
             plan.graph.name(),
-            pass.tiling().keys()
+            pass.tiling().keys(),
+            if pass.is_joined() { ", or let that image bypass fewer changes of size" } else { "" }
         ))),
         None => Ok(()),
     }

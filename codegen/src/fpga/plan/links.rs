@@ -109,15 +109,20 @@ impl Joiner<'_> {
         };
         let mut edges = Vec::new();
         for (to, section) in sections.iter().enumerate() {
-            let from =
-                |&image: &ImageId| provider(self.graph, &sections[..to], image, self.options);
+            // A scaler hands on a port's image from before it, and only its own results from behind it.
+            let from = |&image: &ImageId| {
+                let at = provider(self.graph, &sections[..to], image, self.options)?;
+                Some((at, usize::from(sections[at].gives(self.graph, image))))
+            };
             edges.extend(section.loads.iter().filter_map(from).map(|from| (from, to)));
         }
         (0..sections.len()).filter_map(stretch_of).all(|how| {
             let ends = [sections.len(), sections.len() + 1];
             let node = |at, end: usize| if stretch_of(at) == Some(how) { ends[end] } else { at };
             let mut parts = UnionFind::new(sections.len() + 2);
-            edges.iter().for_each(|&(from, to)| _ = parts.union(node(from, 1), node(to, 0)));
+            edges
+                .iter()
+                .for_each(|&((from, end), to)| _ = parts.union(node(from, end), node(to, 0)));
             !parts.equiv(ends[0], ends[1])
         })
     }

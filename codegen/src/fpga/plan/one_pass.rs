@@ -1,14 +1,17 @@
 //! Refuses the designs that cannot run between stream ports, where each pixel goes by only once.
 
+use std::iter::successors;
+
 use rustc_hash::FxHashMap;
 use stencl_manifest::Target;
 
-use super::links::Sections;
+use super::links::{Sections, stretch};
 use super::options::targets_with;
 use super::periods::{Axes, wraps};
 use super::placement::Kind;
+use super::recurrence::sources;
 use crate::Error;
-use crate::ir::{Graph, ImageId, Order, Stage};
+use crate::ir::{Graph, ImageId, Input, Order, Stage};
 
 /// Names the stage that needs images in memory, and the way out.
 pub(super) fn check(graph: &Graph, launches: &[Sections], target: Target) -> Result<(), Error> {
@@ -26,6 +29,8 @@ pub(super) fn check(graph: &Graph, launches: &[Sections], target: Target) -> Res
         return refuse(why);
     }
     let streams = launches.iter().filter(|sections| sections[0].kind != Kind::Tables);
+    let later = streams.clone().skip(1).flatten().flat_map(|section| &section.stages);
+    let join = later.map(|&id| &graph[id]).find(|stage| joins_stretches(graph, stage));
     let firsts =
         streams.filter_map(|sections| sections.iter().find_map(|section| section.stages.first()));
     match &firsts.map(|&id| &graph[id]).collect::<Vec<_>>()[..] {
@@ -41,9 +46,19 @@ pub(super) fn check(graph: &Graph, launches: &[Sections], target: Target) -> Res
         [_, second, ..] => refuse(format!(
             "stage `{}` joins images whose rows have been cropped or resized differently, so one may \
              have to wait for most of a frame; join them before that, or {use_memory}",
-            second.name
+            join.unwrap_or(second).name
         )),
     }
+}
+
+/// Whether the rows of the images that `stage` reads have not all been stretched in the same ways.
+fn joins_stretches(graph: &Graph, stage: &Stage) -> bool {
+    let producer = |input: &Input| graph[input.image].producer.map(|id| &graph[id]);
+    let stretches = |input| {
+        let earlier = successors(producer(input), |stage| producer(sources(stage).next()?));
+        Vec::from_iter(earlier.filter_map(|stage| stretch(graph, stage)))
+    };
+    Vec::from_iter(sources(stage).map(stretches)).windows(2).any(|pair| pair[0] != pair[1])
 }
 
 fn first_obstacle(graph: &Graph, use_memory: &str) -> Option<String> {
