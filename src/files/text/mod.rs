@@ -30,7 +30,17 @@ pub(super) fn decode(
     let channels = port.channels as usize;
     let known = port.extent.fixed().or(size).map(|size| size.pixels() * channels);
     let takes_pairs = |rows| channels == 2 || known == Some(2 * rows);
-    let (numbers, columns) = parse(text, ty, takes_pairs, losses)?;
+    let takes_lines = |rows: usize| match known {
+        _ if port.extent.is_sequence() => channels == 1,
+        Some(known) => known == rows,
+        None => channels != 2 && (rows / channels).isqrt().pow(2) * channels == rows,
+    };
+    let table = Table::read(text, takes_lines, losses)?;
+    if ty.is_float() && !takes_pairs(table.rows()) {
+        table.check_commas()?;
+    }
+    let mut numbers = Vec::new();
+    let columns = table.for_each_cell(|cell| value(ty, cell).map(|parsed| numbers.push(parsed)))?;
     let (pixels, rows) = (numbers.len() / channels, numbers.len() / columns);
     let is_listed = columns == 1;
     let has_layers = size.is_some_and(|size| size.layers > 1);
@@ -78,22 +88,6 @@ pub(super) fn decode(
     }
     let place = |at| if is_listed { line_of(at, size, channels) } else { at };
     Ok(frame_of(ty, size, port.channels, (0..numbers.len()).map(|at| numbers[place(at)])))
-}
-
-/// All numbers, and how many a row has. `takes_pairs` says whether so many rows are known to have two each.
-fn parse(
-    text: &str,
-    ty: ScalarType,
-    takes_pairs: impl Fn(usize) -> bool,
-    losses: &mut Losses,
-) -> Result<(Vec<Scalar>, usize), Fault> {
-    let table = Table::read(text, losses)?;
-    if ty.is_float() && !takes_pairs(table.rows()) {
-        table.check_commas()?;
-    }
-    let mut numbers = Vec::new();
-    let columns = table.for_each_cell(|cell| value(ty, cell).map(|parsed| numbers.push(parsed)))?;
-    Ok((numbers, columns))
 }
 
 fn value(ty: ScalarType, cell: &str) -> Result<Scalar, Fault> {

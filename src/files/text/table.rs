@@ -28,7 +28,12 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub(super) fn read(text: &'a str, losses: &mut Losses) -> Result<Self, Fault> {
+    /// `takes_lines` says whether so many numbers, one on each line, would fill the port.
+    pub(super) fn read(
+        text: &'a str,
+        takes_lines: impl Fn(usize) -> bool,
+        losses: &mut Losses,
+    ) -> Result<Self, Fault> {
         // DOS ends a text with Ctrl-Z.
         let lines = (1..).zip(text.trim_end_matches('\x1a').lines());
         let mut rows: Vec<_> = lines
@@ -42,7 +47,7 @@ impl<'a> Table<'a> {
         let mut table = Self { separator, rows, heading, has_index: false, words };
         table.drop_empty_rows(losses);
         table.drop_labels()?;
-        table.has_index = table.find_index(losses);
+        table.has_index = table.find_index(takes_lines(table.rows()), losses);
         table.words = table.find_words(losses);
         Ok(table)
     }
@@ -185,19 +190,22 @@ impl<'a> Table<'a> {
     }
 
     /// An index is a column without a name, or what Rodinia puts before each number.
-    fn find_index(&self, losses: &mut Losses) -> bool {
+    fn find_index(&self, takes_lines: bool, losses: &mut Losses) -> bool {
         let columns = self.cells(&self.rows[0]).count();
         if columns == 1 || !self.counts(&self.rows) {
             return false;
         }
         let names = self.heading.len();
         let is_nameless = self.heading.first() == Some(&"") || (names > 1 && names == columns - 1);
-        let is_rodinias = columns == 2
-            && self.separator.is_whitespace()
-            && self.rows.len() > 2
-            && self.cells(&self.rows[0]).next() == Some("0");
+        let first = self.cells(&self.rows[0]).next().unwrap_or_default();
+        let is_plain = self.separator.is_whitespace() && first == "0";
+        // A spreadsheet or NumPy saves such a file with other separators, or with its line numbers as floats.
+        let is_resaved = !is_plain && first.parse() == Ok(0.0) && names != 2 && takes_lines;
+        let is_rodinias = columns == 2 && self.rows.len() > 2 && (is_plain || is_resaved);
         if !is_nameless && !is_rodinias && self.rows.len() > 2 {
             losses.push("its first column counts the lines, and is read as values".to_owned());
+        } else if is_rodinias && is_resaved && !is_nameless {
+            losses.push("its first column counts the lines, and was left out".to_owned());
         }
         is_nameless || is_rodinias
     }

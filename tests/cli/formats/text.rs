@@ -36,8 +36,12 @@ fn a_table_is_the_same_however_it_is_saved() {
 #[test]
 fn a_doubtful_row_or_column_is_mentioned() {
     let scratch = Scratch::new();
-    let cases: [(&str, &[&str], &str); 8] = [
+    let cases: [(&str, &[&str], &str); 12] = [
         ("0   5\n1   6\n2   7\n3   8\n", &[], "5,6\n7,8\n"),
+        ("0,5\n1,6\n2,7\n3,8\n", &["counts the lines", "left out"], "5,6\n7,8\n"),
+        ("0.0 5\n1.0 6\n2.0 7\n3.0 8\n", &["counts the lines", "left out"], "5,6\n7,8\n"),
+        ("0;5\n1;6\n2;7\n3;8\n", &["counts the lines", "left out"], "5,6\n7,8\n"),
+        ("a,b\n0,5\n1,6\n2,7\n3,8\n", &["read as values"], "0,5\n1,6\n2,7\n3,8\n"),
         ("0,5\n1,6\n2,7\n", &["counts the lines"], "0,5\n1,6\n2,7\n"),
         ("a b\n\"1\" 5 6\n\"2\" 7 8\n\"3\" 9 9\n", &[], "5,6\n7,8\n9,9\n"),
         ("1,2\n,\n4,5\n", &["empty cells", "line 2"], "1,2\n4,5\n"),
@@ -49,6 +53,20 @@ fn a_doubtful_row_or_column_is_mentioned() {
     for (contents, words, read) in cases {
         scratch.write("a.txt", contents);
         scratch.copy("u8", "a.txt", "b.csv", words);
+        assert_eq!(scratch.read("b.csv"), read.as_bytes());
+    }
+}
+
+#[test]
+fn a_size_says_whether_a_counting_column_is_data() {
+    let scratch = Scratch::new();
+    scratch.write("a.csv", "0,5.5\n1,6.5\n2,7.5\n3,8.5\n");
+    for (size, read) in
+        [("4x1", "5.5,6.5,7.5,8.5\n"), ("2x4", "0.0,5.5\n1.0,6.5\n2.0,7.5\n3.0,8.5\n")]
+    {
+        let line =
+            format!("run copy --device reference --in src=a.csv --out dst=b.csv --size {size}");
+        scratch.stencl(&line).succeeds();
         assert_eq!(scratch.read("b.csv"), read.as_bytes());
     }
 }
