@@ -40,8 +40,6 @@ pub mod verilator;
 
 #[cfg(feature = "tools")]
 mod cache;
-#[cfg(feature = "tools")]
-mod children;
 #[cfg(feature = "commands")]
 mod cli;
 #[cfg(feature = "tools")]

@@ -93,7 +93,8 @@ impl Cache {
     /// The entry appears whole, by a rename, so that a reader needs no lock.
     fn store(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        let prefix = crate::drafts::prefix_in(&self.folder);
+        let mut file = tempfile::NamedTempFile::with_prefix_in(prefix, &self.folder)?;
         file.write_all(bytes)?;
         file.persist(path)?;
         self.trim()

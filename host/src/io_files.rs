@@ -22,7 +22,7 @@ pub(crate) struct IoFiles {
 impl IoFiles {
     /// Makes an empty one for each port.
     pub(crate) fn new(manifest: &Manifest) -> Result<Self, Error> {
-        let folder = tempfile::Builder::new().prefix("stencl-ports").tempdir().map_err(failure)?;
+        let folder = crate::drafts::folder().map_err(failure)?;
         let mut options = fs::OpenOptions::new();
         options.read(true).append(true).create(true);
         let open = |StreamPort { name, .. }: &StreamPort| {

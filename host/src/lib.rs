@@ -27,6 +27,8 @@ mod copy;
 mod cores;
 mod device;
 mod device_kind;
+#[doc(hidden)]
+pub mod drafts;
 mod elements;
 mod embed;
 mod error;
@@ -49,6 +51,8 @@ mod pool;
 pub mod process;
 mod program;
 mod rounds;
+#[cfg(target_os = "linux")]
+mod signals;
 mod staging;
 mod stream;
 mod transfers;

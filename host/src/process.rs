@@ -2,30 +2,23 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, PipeReader, Read};
+use std::io::{self, PipeReader, PipeWriter, Read};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, AsRawFd, FromRawFd};
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::process::{ExitStatusExt, parent_id};
 use std::process::ExitStatus;
 use std::time::Duration;
 use std::{env, process};
 
-/// One of the two processes that [`fork`] leaves. Both have a file in memory that they share.
+use crate::signals;
+
+/// One of the two processes that [`fork`] leaves.
 pub enum Fork {
-    /// The original.
-    Parent {
-        /// The copy.
-        child: Child,
-        /// The file.
-        shared: File,
-    },
-    /// The copy, which is killed if its parent ends.
-    Child {
-        /// What was its standard error, which is now a pipe to the parent.
-        stderr: File,
-        /// The file.
-        shared: File,
-    },
+    /// The original, with the copy.
+    Parent(Child),
+    /// The copy, which is killed if its parent ends. It has what was its standard error, which is now a
+    /// pipe to the parent.
+    Child(File),
 }
 
 /// The copy of this process.
@@ -38,10 +31,6 @@ pub struct Child {
 pub fn fork() -> Option<Fork> {
     let (reader, writer) = io::pipe().ok().filter(|_| has_one_thread())?;
     let (stderr, parent) = (io::stderr().as_fd().try_clone_to_owned().ok()?, process::id());
-    // SAFETY: the name is a C string.
-    let shared = checked(unsafe { libc::memfd_create(c"stencl".as_ptr(), libc::MFD_CLOEXEC) });
-    // SAFETY: the descriptor is new, and has no other owner.
-    let shared = unsafe { File::from_raw_fd(shared.ok()?) };
     // SAFETY: no other thread can hold a lock that the copy would wait for.
     match checked(unsafe { libc::fork() }).ok()? {
         0 => {
@@ -53,18 +42,13 @@ pub fn fork() -> Option<Fork> {
             if parent_id() != parent {
                 process::exit(1);
             }
-            Some(Fork::Child { stderr: stderr.into(), shared })
+            Some(Fork::Child(stderr.into()))
         }
-        id => Some(Fork::Parent { child: Child { id, stderr: reader }, shared }),
+        id => Some(Fork::Parent(Child { id, stderr: reader })),
     }
 }
 
 impl Child {
-    /// Its process's number.
-    pub fn id(&self) -> u32 {
-        self.id.cast_unsigned()
-    }
-
     /// Reads its standard error, or fails with [`io::ErrorKind::TimedOut`] if that stays quiet.
     pub fn read_stderr(&mut self, to: &mut [u8], patience: Duration) -> io::Result<usize> {
         let mut pipe =
@@ -78,11 +62,43 @@ impl Child {
 
     /// Waits until it has ended.
     pub fn wait(self) -> io::Result<ExitStatus> {
-        let mut status = 0;
-        // SAFETY: the status is written to a live integer.
-        checked(unsafe { libc::waitpid(self.id, &mut status, 0) })?;
-        Ok(ExitStatus::from_raw(status))
+        wait(self.id)
     }
+}
+
+/// A copy of this process that the signals to it and to its group do not end.
+pub(crate) struct Survivor(libc::pid_t);
+
+/// Starts one that does `work` with the other end of the pipe, unless this process has other threads or the
+/// system refuses.
+pub(crate) fn survivor(work: fn(PipeReader)) -> Option<(PipeWriter, Survivor)> {
+    let (reader, writer) = io::pipe().ok().filter(|_| has_one_thread())?;
+    // SAFETY: no other thread can hold a lock that the copy would wait for.
+    let id = checked(unsafe { libc::fork() }).ok()?;
+    // SAFETY: it takes no pointer. Both processes call it, since either may run first.
+    unsafe { libc::setpgid(id, id) };
+    if id != 0 {
+        return Some((writer, Survivor(id)));
+    }
+    signals::ignore_all();
+    drop(writer);
+    work(reader);
+    // SAFETY: it takes no pointer. The buffers and exit handlers that it skips are the original's.
+    unsafe { libc::_exit(0) }
+}
+
+impl Survivor {
+    /// Waits until it has ended. In a later copy of this process it does not wait.
+    pub(crate) fn wait(self) {
+        _ = wait(self.0);
+    }
+}
+
+fn wait(child: libc::pid_t) -> io::Result<ExitStatus> {
+    let mut status = 0;
+    // SAFETY: the status is written to a live integer.
+    checked(unsafe { libc::waitpid(child, &mut status, 0) })?;
+    Ok(ExitStatus::from_raw(status))
 }
 
 /// The lower of the limits on this process's address space and on its data, in bytes, with the

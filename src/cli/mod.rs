@@ -14,7 +14,7 @@ use clap::error::ErrorKind;
 use stencl_codegen::Design;
 
 use self::commands::{Command, CommandLine};
-use crate::{children, notice};
+use crate::notice;
 
 /// Runs the whole `stencl` command line over the given pipelines, and gives the exit status.
 ///
@@ -31,30 +31,30 @@ macro_rules! main {
 /// gathered or configured in code.
 pub fn command_line(designs: Vec<Design>) -> ExitCode {
     stencl_host::find_pocl_a_cache();
-    children::note_environment();
     notice::listen(report::show);
-    let outcome = match CommandLine::try_parse() {
-        Ok(CommandLine { command }) => {
-            // A sweep compiles many points at once already.
-            if matches!(
-                command,
-                Command::Run(_) | Command::Verify(_) | Command::Bench(_) | Command::Demo(_)
-            ) {
-                stencl_host::compile_in_helpers();
-            }
-            // These only wait for a vendor's compiler, whose words are its own.
-            #[cfg(target_os = "linux")]
-            if !matches!(command, Command::Build(_) | Command::BuildJob(_))
-                && let Some(status) = supervisor::supervise()
-            {
-                return status;
-            }
-            failure::catching_lack_of_memory(|| command.run(&designs))
-        }
+    let command = match CommandLine::try_parse() {
+        Ok(CommandLine { command }) => command,
         Err(help) if is_help(&help) => help.exit(),
-        Err(error) => Err(failure::of_usage(&error)),
+        Err(error) => return failure::exit(failure::of_usage(&error)),
     };
-    outcome.map_or_else(failure::exit, |()| ExitCode::SUCCESS)
+    // A sweep compiles many points at once already.
+    if matches!(
+        command,
+        Command::Run(_) | Command::Verify(_) | Command::Bench(_) | Command::Demo(_)
+    ) {
+        stencl_host::compile_in_helpers();
+    }
+    stencl_host::drafts::with_janitor(|| {
+        // These only wait for a vendor's compiler, whose words are its own.
+        #[cfg(target_os = "linux")]
+        if !matches!(command, Command::Build(_) | Command::BuildJob(_))
+            && let Some(status) = supervisor::supervise()
+        {
+            return status;
+        }
+        let outcome = failure::catching_lack_of_memory(|| command.run(&designs));
+        outcome.map_or_else(failure::exit, |()| ExitCode::SUCCESS)
+    })
 }
 
 fn is_help(error: &clap::Error) -> bool {

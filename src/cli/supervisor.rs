@@ -2,9 +2,9 @@
 //!
 //! When an allocation fails, Rust, C++, LLVM and PoCL each print their own words and abort, and LLVM
 //! replaces any handler of that signal. So under a limit on memory the command runs in a child
-//! process, whose parent hears its last words and clears up after it.
+//! process, whose parent hears its last words.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitCode, ExitStatus};
@@ -14,7 +14,6 @@ use stencl_host::process::{Child, Fork, fork, memory_limit};
 
 use super::{failure, report};
 use crate::failure::Failure;
-use crate::files::drafts;
 
 /// What the child prints was not its last words if it outlives them by this long, or prints this much.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -40,12 +39,11 @@ const CRASHES: [i32; 3] = [6, 7, 11];
 pub(super) fn supervise() -> Option<ExitCode> {
     let limit = limit()?;
     match fork()? {
-        Fork::Child { stderr, shared } => {
+        Fork::Child(stderr) => {
             report::speak_directly(stderr);
-            drafts::list_folders_in(shared);
             None
         }
-        Fork::Parent { child, shared } => Some(watch(child, shared, &limit)),
+        Fork::Parent(child) => Some(watch(child, &limit)),
     }
 }
 
@@ -58,11 +56,9 @@ fn limit() -> Option<String> {
     (mode.trim() == "2").then(|| "the system promises only the memory that it has".to_owned())
 }
 
-fn watch(mut child: Child, draft_folders: File, limit: &str) -> ExitCode {
-    let (id, words) = (child.id(), last_words(&mut child));
-    let status = child.wait();
-    drafts::remove_all(draft_folders, id);
-    let status = match status {
+fn watch(mut child: Child, limit: &str) -> ExitCode {
+    let words = last_words(&mut child);
+    let status = match child.wait() {
         Ok(status) => status,
         Err(error) => {
             return failure::exit(Failure::job(format!("the command's process is lost: {error}")));

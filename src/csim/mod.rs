@@ -128,7 +128,7 @@ pub(crate) fn run_test_bench(generated: &Generated, folder: &Path) -> Result<Str
 }
 
 fn scratch() -> Result<TempDir> {
-    tempfile::Builder::new().prefix("stencl-csim").tempdir().map_err(no_room)
+    stencl_host::drafts::folder().map_err(no_room)
 }
 
 fn no_room(error: io::Error) -> Failure {

@@ -20,7 +20,6 @@ mod claims;
 mod cube;
 #[cfg(test)]
 mod damage;
-pub(crate) mod drafts;
 mod error;
 pub(crate) mod fixed;
 mod format;
@@ -51,5 +50,5 @@ pub(crate) use frames::{elements, frame_of, mapped};
 pub(crate) use input::{Contents, read_file, read_from};
 pub(crate) use ledger::check_replaceable;
 pub(crate) use levels::White;
-pub(crate) use output::{Batch, Destination};
+pub(crate) use output::{Batch, Destination, Growing};
 pub(crate) use text::plain_text;

@@ -5,6 +5,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use stencl_host::drafts;
 use tempfile::{NamedTempFile, TempPath};
 
 use super::ledger::{Entry, Ledger};
@@ -35,14 +36,18 @@ impl Destination {
         self.resolved == other.resolved
     }
 
-    /// Replaces the file once `first` has written its start, and keeps it open for the rest.
+    /// Opens a file that is written piece by piece, once `first` has written its start.
     pub(crate) fn start(
         &self,
         first: impl FnOnce(&mut fs::File) -> io::Result<()>,
-    ) -> io::Result<fs::File> {
-        let mut draft = self.draft()?;
-        first(draft.as_file_mut())?;
-        Ok(draft.persist(&self.resolved)?)
+    ) -> io::Result<(fs::File, Growing)> {
+        let (mut file, draft) = self.draft()?.into_parts();
+        first(&mut file)?;
+        let mut growing = Growing { draft: Some(draft), destination: self.clone() };
+        if !self.resolved.exists() {
+            growing.place()?;
+        }
+        Ok((file, growing))
     }
 
     /// An empty file beside the destination, with the permissions that the result should have.
@@ -82,7 +87,26 @@ impl Destination {
 
     fn beside<T>(&self, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<NamedTempFile<T>> {
         let folder = self.resolved.parent().expect("a resolved file is in a folder");
-        tempfile::Builder::new().prefix(&super::drafts::prefix_in(folder)).make_in(folder, make)
+        tempfile::Builder::new().prefix(&drafts::prefix_in(folder)).make_in(folder, make)
+    }
+}
+
+/// A file that is still being written. It has its name from the start, unless an older file has that.
+#[derive(Debug)]
+pub(crate) struct Growing {
+    draft: Option<TempPath>,
+    destination: Destination,
+}
+
+impl Growing {
+    /// Where it is now.
+    pub(crate) fn path(&self) -> &Path {
+        self.draft.as_deref().unwrap_or(&self.destination.resolved)
+    }
+
+    /// Lets it replace the older file.
+    pub(crate) fn place(&mut self) -> io::Result<()> {
+        self.draft.take().map_or(Ok(()), |draft| Ok(draft.persist(&self.destination.resolved)?))
     }
 }
 
@@ -129,7 +153,10 @@ impl NewFolders {
     fn make(&mut self, folder: &Path) -> Result<(), FileError> {
         let missing: Vec<_> =
             folder.ancestors().take_while(|ancestor| !ancestor.exists()).collect();
-        self.0.extend(missing.into_iter().rev().map(Path::to_owned));
+        for folder in missing.into_iter().rev() {
+            drafts::note_new_folder(folder);
+            self.0.push(folder.to_owned());
+        }
         fs::create_dir_all(folder)
             .map_err(|error| FileError::new(folder, format!("it cannot be a folder: {error}")))
     }
@@ -189,7 +216,11 @@ impl Batch {
     }
 
     /// Puts every file in its place, and gives their paths. If one fails, those before it are undone.
-    pub(crate) fn commit(mut self) -> Result<Vec<PathBuf>, FileError> {
+    pub(crate) fn commit(self) -> Result<Vec<PathBuf>, FileError> {
+        drafts::uninterrupted(|| self.place())
+    }
+
+    fn place(mut self) -> Result<Vec<PathBuf>, FileError> {
         let announce = |(folder, entries): (PathBuf, _)| Ledger::announce(&folder, entries);
         let ledgers = std::mem::take(&mut self.entries).into_iter().map(announce);
         let _ledgers: Vec<_> = ledgers.collect::<Result<_, _>>()?;

@@ -184,6 +184,12 @@ impl Sinks {
         self.ports.iter().find(|(name, _)| name == port)?.1.first_file()
     }
 
+    /// Lets what has been written replace the older files.
+    pub(super) fn close(&mut self) -> Result {
+        let close = || self.ports.iter_mut().try_for_each(|(_, sink)| sink.close());
+        Ok(stencl_host::drafts::uninterrupted(close)?)
+    }
+
     /// Tells what the conversions lost, once the run has succeeded.
     pub(super) fn finish(self) {
         let of_sinks = self.ports.into_iter().flat_map(|(_, sink)| sink.losses());

@@ -221,8 +221,10 @@ impl Run {
             &backend,
             &others,
             Flow { sources, sinks: &mut sinks, interface, arguments },
-        )?;
+        );
         let seconds = start.elapsed().as_secs_f64();
+        sinks.close()?;
+        let frames = frames?;
         let named = |(port, file): (&Buffer, &PortFile)| {
             let only = sinks.first_file(&port.name).filter(|_| frames == 1);
             (port.name.clone(), only.unwrap_or(file.path.clone()))

@@ -10,8 +10,8 @@ use stencl_manifest::{Bindings, Buffer, Frame, Role, Size};
 
 use super::ends::{Sinks, Sources};
 use crate::failure::{Failure, Result};
-use crate::files::Destination;
 use crate::files::video::FrameMemory;
+use crate::files::{Destination, Growing};
 use crate::job::{Backend, History};
 use crate::notice::Progress;
 use crate::ports::{self, Frames};
@@ -114,22 +114,24 @@ impl StreamOptions {
             false => stream.run(read, |frame| write(frame, encode(frame)?)),
         });
         // A timeline is most wanted after a failure.
-        let traced = trace.map_or(Ok(()), Trace::finish);
+        let traced =
+            trace.map_or(Ok(()), |(trace, mut file)| trace.finish().and_then(|()| file.place()));
         let frames = outcome?;
         traced.map_err(|error| Failure::job(format!("the trace could not be written: {error}")))?;
         Ok(frames)
     }
 
-    fn options(&self) -> Result<(Options, Option<Trace>)> {
+    fn options(&self) -> Result<(Options, Option<(Trace, Growing)>)> {
         let mut options = Options::new().policy(self.policy);
         if let Some(limit) = self.time_limit {
             options = options.time_limit(limit);
         }
         let Some(path) = &self.trace else { return Ok((options, None)) };
-        let file = Destination::check(path)?.start(|_| Ok(()));
-        let trace =
-            Trace::new(file.map_err(|error| Failure::job(format!("{}: {error}", path.display())))?);
-        Ok((options.trace(&trace), Some(trace)))
+        let started = Destination::check(path)?.start(|_| Ok(()));
+        let (file, growing) =
+            started.map_err(|error| Failure::job(format!("{}: {error}", path.display())))?;
+        let trace = Trace::new(file);
+        Ok((options.trace(&trace), Some((trace, growing))))
     }
 }
 

@@ -98,8 +98,9 @@ fn library(options: &[OsString], parent: &Path) -> Result<PathBuf> {
     if folder.is_dir() {
         return Ok(folder);
     }
-    let draft =
-        fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent)).map_err(no_room)?;
+    let draft = fs::create_dir_all(parent)
+        .and_then(|()| stencl_host::drafts::folder_in(parent))
+        .map_err(no_room)?;
     let parts = "#include <verilated.cpp>\n#include <verilated_threads.cpp>\n#if VM_TRACE\n#include <verilated_vcd_c.cpp>\n#endif\n";
     for (name, text, kind, product) in [
         ("library.cc", parts, "c++", "library.o"),

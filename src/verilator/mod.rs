@@ -20,6 +20,7 @@ use self::compile::{Purpose, no_room};
 use self::session::Session;
 use crate::cache;
 use crate::failure::{Failure, Result};
+use crate::files::{Destination, FileError, Growing};
 
 const LOG: &str = "simulation.log";
 
@@ -121,7 +122,14 @@ impl Verilated {
             Ok(bound)
         };
         let frames: Vec<_> = frames.iter().map(bind).collect::<Result<_>>()?;
-        let results = self.simulate(&frames, encode).map_err(|error| {
+        let mut waveform = self.start_waveform()?;
+        let path = waveform.as_ref().map(Growing::path).or(self.waveform.as_deref());
+        let results = self.simulate(&frames, encode, path);
+        // A waveform is most wanted after a failure.
+        if let Some((growing, path)) = waveform.as_mut().zip(self.waveform.as_ref()) {
+            growing.place().map_err(|error| FileError::new(path, error))?;
+        }
+        let results = results.map_err(|error| {
             let said = fs::read_to_string(self.folder.path().join(LOG)).unwrap_or_default();
             let why = if said.is_empty() { error.to_string() } else { said };
             Failure::job(format!(
@@ -139,8 +147,7 @@ impl Verilated {
     }
 
     fn compile(generated: &Generated, waveform: Option<PathBuf>, purpose: Purpose) -> Result<Self> {
-        let folder =
-            tempfile::Builder::new().prefix("stencl-verilator").tempdir().map_err(no_room)?;
+        let folder = stencl_host::drafts::folder().map_err(no_room)?;
         compile::compile(generated, folder.path(), purpose, cache::folder().as_deref())?;
         Ok(Self {
             manifest: generated.manifest.clone(),
@@ -158,12 +165,28 @@ impl Verilated {
         streams.enumerate().filter(move |(_, (_, beats))| beats.buffer.role == role)
     }
 
-    fn simulate(&self, frames: &[Bound<'_>], encode: Encode<'_>) -> io::Result<Vec<Results>> {
+    /// The file for the waveform of a simulation that is about to start. A named pipe needs none.
+    fn start_waveform(&self) -> Result<Option<Growing>> {
+        let is_running = self.session.lock().expect("no run panics").is_some();
+        let is_file = |path: &&PathBuf| path.is_file() || !path.exists();
+        let Some(path) = self.waveform.as_ref().filter(is_file).filter(|_| !is_running) else {
+            return Ok(None);
+        };
+        let started = Destination::check(path)?.start(|_| Ok(()));
+        Ok(Some(started.map_err(|error| FileError::new(path, error))?.1))
+    }
+
+    fn simulate(
+        &self,
+        frames: &[Bound<'_>],
+        encode: Encode<'_>,
+        waveform: Option<&Path>,
+    ) -> io::Result<Vec<Results>> {
         let mut kept = self.session.lock().expect("no run panics");
         let [program, log] = [compile::PROGRAM, LOG].map(|name| self.folder.path().join(name));
         let mut session = match kept.take() {
             Some(session) => session,
-            None => Session::start(&program, self.waveform.as_deref(), File::create(log)?)?,
+            None => Session::start(&program, waveform, File::create(log)?)?,
         };
         session.stall(self.stalls)?;
         let mut now = session.settle()?;

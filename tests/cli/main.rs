@@ -9,6 +9,7 @@ mod first_steps;
 mod formats;
 #[path = "../manifest/forms.rs"]
 mod forms;
+mod interruptions;
 mod library;
 mod limits;
 mod mistakes;

@@ -2,13 +2,12 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::{env, io, thread};
 
 use super::step::Round;
 use crate::builds::state::State;
-use crate::children;
 use crate::failure::{Failure, Result};
 use crate::notice;
 use crate::sweep::Journal;
@@ -23,7 +22,7 @@ pub(super) fn run(sweep: &mut Journal, round: &Round, at_once: Option<NonZero<us
     let no_start = |error: io::Error| Failure::job(format!("a job did not start: {error}"));
     let (sender, ended) = mpsc::channel();
     let start = |id: &String| {
-        let mut job = children::command(this_program()?);
+        let mut job = Command::new(this_program()?);
         job.args(&arguments).arg(id).stdin(Stdio::null()).stdout(io::stderr());
         let mut job = job.env_remove("SLURM_ARRAY_JOB_ID").spawn()?;
         let (sender, id) = (sender.clone(), id.clone());

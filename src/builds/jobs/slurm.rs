@@ -13,7 +13,6 @@ use tempfile::TempDir;
 use super::step::Round;
 use crate::builds::squeue::{array_of, ask, queue, unfinished};
 use crate::builds::state::{MODES, State};
-use crate::children;
 use crate::failure::{Failure, Result};
 use crate::files::FileError;
 use crate::notice;
@@ -47,7 +46,7 @@ pub(super) fn submit(
             let all = sweep.folder().join("slurm");
             let folder = prepare(sweep.folder(), &all, round, at_once)
                 .map_err(|error| FileError::new(&all, error))?;
-            let mut command = children::command(&sbatch);
+            let mut command = Command::new(&sbatch);
             if !earlier.is_empty() {
                 command.arg(format!(
                     "--dependency=afterany:{}",

@@ -164,6 +164,16 @@ impl Sink {
         Ok(())
     }
 
+    /// For when no frame is to follow, also after a failure.
+    pub(crate) fn close(&mut self) -> Result<(), FileError> {
+        let outlet = match &mut self.kind {
+            Kind::Video(writer) => &mut writer.outlet,
+            Kind::Rows(outlet, _) => outlet,
+            Kind::Pictures(_) => return Ok(()),
+        };
+        outlet.place().map_err(|error| FileError::new(&self.path, error))
+    }
+
     pub(crate) fn losses(mut self) -> Losses {
         if let Kind::Video(writer) = self.kind {
             self.losses.extend(writer.encoding.losses());

@@ -5,20 +5,22 @@ use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
+use stencl_host::drafts;
+
 use super::encoding::Encoding;
 use super::format::VideoFormat;
 use super::names::PIPE;
-use crate::files::{Destination, Fault, FileError};
+use crate::files::{Destination, Fault, FileError, Growing};
 
 /// Where a video goes.
 pub(super) enum VideoOutput {
     Stdout,
     /// A named pipe or a device.
     Special(File),
-    /// A file that keeps its old contents until there is a frame to replace them.
+    /// A file that has no frame yet.
     Planned(Destination),
     /// With the length of its whole frames.
-    File(File, u64),
+    File(File, Growing, u64),
 }
 
 impl VideoOutput {
@@ -45,20 +47,26 @@ impl VideoOutput {
             Self::Stdout => write(&mut io::stdout().lock()),
             Self::Special(file) => write(file),
             Self::Planned(destination) => {
-                *self = Self::File(destination.start(|file| write(file))?, bytes);
+                let (file, growing) = destination.start(|file| write(file))?;
+                *self = Self::File(file, growing, bytes);
                 Ok(())
             }
-            Self::File(file, whole) => {
-                write(file).inspect_err(|_| _ = file.set_len(*whole))?;
+            Self::File(file, _, whole) => {
+                drafts::uninterrupted(|| write(file).inspect_err(|_| _ = file.set_len(*whole)))?;
                 *whole += bytes;
                 Ok(())
             }
         }
     }
+
+    /// Lets the frames so far, if there are any, replace an older file.
+    pub fn place(&mut self) -> io::Result<()> {
+        if let Self::File(_, growing, _) = self { growing.place() } else { Ok(()) }
+    }
 }
 
 pub(super) struct Writer {
-    outlet: VideoOutput,
+    pub outlet: VideoOutput,
     pub encoding: Encoding,
     /// What precedes the next frame.
     lead: Vec<u8>,

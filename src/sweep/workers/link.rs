@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::process::{self, Child, Stdio};
+use std::process::{self, Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 use std::{env, thread};
@@ -10,8 +10,8 @@ use std::{env, thread};
 use stencl_codegen::Design;
 
 use super::evaluator::serve;
+use crate::notice;
 use crate::text::write_line;
-use crate::{children, notice};
 
 /// It tells a copy of this program that it is a worker.
 const WORKER_VARIABLE: &str = "STENCL_SWEEP_WORKER";
@@ -117,7 +117,7 @@ fn start_thread(design: Design, messages: Sender<Message>) -> io::Result<Sender<
 
 fn start_process(messages: Sender<Message>) -> io::Result<Child> {
     let (output, printed) = io::pipe()?;
-    let child = children::command(env::current_exe()?)
+    let child = Command::new(env::current_exe()?)
         .args(env::args_os().skip(1))
         .env(WORKER_VARIABLE, "1")
         .stdin(Stdio::piped())

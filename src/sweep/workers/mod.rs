@@ -14,7 +14,6 @@ pub(super) use self::link::Isolation;
 pub(super) use self::pool::{Asked, Pool, Worker};
 pub(super) use self::protocol::{Assignment, Examined, Fault, Request, Resolved, Work};
 
-use crate::children;
 use crate::failure::Result;
 use crate::job::Job;
 
@@ -41,7 +40,6 @@ impl Workers {
     /// all that comes before this call. In a worker, the call serves the sweep and never returns.
     pub fn register(designs: impl IntoIterator<Item = Design>) -> Self {
         let designs: Vec<_> = designs.into_iter().collect();
-        children::note_environment();
         link::serve_if_worker(&designs);
         Self(designs)
     }
