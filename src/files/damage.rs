@@ -6,12 +6,12 @@ use std::path::Path;
 
 use image::ImageFormat;
 use serde_json::json;
-use stencl_manifest::{Buffer, Frame, ScalarType, Size};
+use stencl_manifest::{Buffer, Extent, Frame, ScalarType, Size};
 use tiff::encoder::{Compression, DeflateLevel, Predictor, TiffEncoder, colortype};
 use tiff::tags::{PhotometricInterpretation, Tag};
 
 use super::video::{FrameMemory, PortFile, Source, VideoOptions};
-use super::{Format, Losses, frame_of, input, npy};
+use super::{Format, frame_of, npy, read_from};
 use crate::mutate::survives_mutants;
 
 const MUTANTS: u64 = 500;
@@ -20,6 +20,12 @@ const SIZE: Size = Size::new(5, 3);
 fn port(element: ScalarType, channels: u32) -> Buffer {
     let port = json!({"name": "src", "element": element, "role": "input", "channels": channels});
     serde_json::from_value(port).unwrap()
+}
+
+fn volume(element: ScalarType) -> Buffer {
+    let mut port = port(element, 1);
+    port.extent = Extent::VOLUME;
+    port
 }
 
 fn ramp(port: &Buffer) -> Frame {
@@ -32,8 +38,11 @@ fn written(format: Format, port: &Buffer) -> Vec<u8> {
 }
 
 fn survives(sample: &[u8], port: Buffer) {
-    let accepts =
-        move |bytes: &[u8]| input::decode(bytes, &port, Some(SIZE), &mut Losses::new()).is_ok();
+    survives_at(Some(SIZE), sample, port);
+}
+
+fn survives_at(size: Option<Size>, sample: &[u8], port: Buffer) {
+    let accepts = move |bytes: &[u8]| read_from(Path::new("mutant"), bytes, &port, size).is_ok();
     survives_mutants(sample, MUTANTS, accepts);
 }
 
@@ -45,6 +54,11 @@ fn text() {
         let port = port(ScalarType::U8, 3);
         survives(&written(format, &port), port);
     }
+    let mut fixed = port(ScalarType::I16, 1);
+    fixed.values.point = Some(4);
+    survives_at(None, b"sep=;\n;a;b;note\n0;1,5;2;left\n1;3;4,25;right\n", fixed);
+    let lines = b"0\t1\n1\t2\n2\t3\n3\t4\n";
+    survives_at(Some(Size::new(2, 1).with_layers(2)), lines, volume(ScalarType::I32));
 }
 
 #[test]
@@ -69,6 +83,7 @@ fn pictures() {
     for format in [ImageFormat::Png, ImageFormat::Pnm, ImageFormat::Jpeg] {
         survives(&written(Format::Picture(format), &port(ScalarType::U8, 1)), deep.clone());
     }
+    survives(b"P6 2 1 100\n\x01\x02\x03\x04\x05\x06", port(ScalarType::F32, 3));
     survives(b"P2\n# Note\n3 1\n1023\n0 341 1023\n", deep);
 }
 
@@ -76,6 +91,15 @@ fn pictures() {
 fn tiffs() {
     let doubles = port(ScalarType::F64, 3);
     survives(&written(Format::Picture(ImageFormat::Tiff), &doubles), doubles);
+
+    let mut stack = Cursor::new(Vec::new());
+    let mut encoder = TiffEncoder::new(&mut stack).unwrap();
+    for _ in 0..2 {
+        let mut page = encoder.new_image::<colortype::Gray16>(5, 3).unwrap();
+        page.encoder().write_tag(Tag::ImageDescription, "ImageJ=1\nimages=2\nslices=2").unwrap();
+        page.write_data(&[7; 15]).unwrap();
+    }
+    survives(stack.get_ref(), volume(ScalarType::U16));
 
     let mut palette = Cursor::new(Vec::new());
     let mut encoder = TiffEncoder::new_big(&mut palette).unwrap();
@@ -101,7 +125,7 @@ fn tiffs() {
 #[test]
 fn colour_tables() {
     let mut port = port(ScalarType::U16, 3);
-    port.extent = stencl_manifest::Extent::table(27, 1);
+    port.extent = Extent::table(27, 1);
     let entries = "0 0.5 1\n".repeat(10);
     let file = format!("TITLE \"a\"\nLUT_1D_SIZE 2\nLUT_3D_SIZE 2\nDOMAIN_MAX 1 2 1\n{entries}");
     survives(file.as_bytes(), port);

@@ -4,6 +4,8 @@ mod arguments;
 mod backend;
 mod binary;
 mod choice;
+#[cfg(test)]
+mod damage;
 mod device;
 mod folder;
 mod history;

@@ -44,7 +44,7 @@ impl ScheduleFile {
         Self::parse(&text).map_err(|reason| FileError::new(path, reason))
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    pub(super) fn parse(text: &str) -> Result<Self, String> {
         let malformed = |error: toml::de::Error| {
             let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
             let line = before.split(|&byte| byte == b'\n').count();
@@ -88,19 +88,4 @@ fn flatten(prefix: &str, table: Table, settings: &mut Settings) -> Result<(), St
         }
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_damage_to_a_schedule_panics() {
-        let convolution = crate::designs::conv2d::design();
-        let sample = include_bytes!("../../tests/stored/schedule-1.toml");
-        crate::mutate::survives_mutants(sample, 2000, move |bytes| {
-            let file = ScheduleFile::parse(&String::from_utf8_lossy(bytes));
-            file.is_ok_and(|file| crate::settings::with(&convolution, &file.settings).is_ok())
-        });
-    }
 }

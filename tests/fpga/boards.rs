@@ -1,14 +1,7 @@
-//! Board files as editors save them, and damaged ones.
+//! Board files as editors save them.
 
-use std::sync::Arc;
-
-use stencl::Size;
-use stencl::designs::sobel;
 use stencl_codegen::Board;
-use stencl_codegen::fpga;
-use stencl_codegen::fpga::model::{self, Conditions};
-
-use crate::mutate::survives_mutants;
+use stencl_codegen::fpga::model;
 
 const SAMPLE: &str = include_str!("../stored/board-1.toml");
 
@@ -54,24 +47,4 @@ fn line_ends_a_byte_order_mark_and_blank_lines_change_nothing() {
     let clean = Board::from_toml("own", SAMPLE).unwrap();
     let saved = format!("\u{feff}\r\n{}", SAMPLE.replace('\n', " \r\n\r\n"));
     assert_eq!(Board::from_toml("own", &saved), Ok(clean));
-}
-
-#[test]
-fn a_damaged_board_is_refused_in_one_line_or_gives_a_finite_estimate() {
-    survives_mutants(SAMPLE.as_bytes(), 2000, |bytes| {
-        let board = match Board::from_toml("own", &String::from_utf8_lossy(bytes)) {
-            Ok(board) => board,
-            Err(error) => {
-                assert!(!error.to_string().contains('\n'), "{error}");
-                return false;
-            }
-        };
-        let target = board.targets[0];
-        let (graph, mut schedule) = sobel::design().build(Some(target)).unwrap();
-        schedule.board = Some(Arc::new(board));
-        let plan = fpga::plan(&graph, &schedule, target).unwrap();
-        let estimate = model::estimate(&plan, Size::new(8, 8), Conditions::default()).unwrap();
-        assert!(estimate.seconds.is_normal(), "{estimate:?}");
-        true
-    });
 }

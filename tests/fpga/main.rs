@@ -20,8 +20,6 @@ mod kernel_ir;
 mod keys;
 mod linking;
 mod loops;
-#[path = "../support/mutate.rs"]
-mod mutate;
 mod random_formats;
 mod rates;
 mod rules;

@@ -1,5 +1,8 @@
 //! Feeds a parser damaged copies of a good file. Any crate's tests can take it by `#[path]`.
 
+#[path = "fuzz.rs"]
+mod fuzz;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
@@ -14,13 +17,16 @@ const NUMBERS: [&str; 9] =
 const WORDS: [u64; 6] = [0, 1, 0x7fff_ffff, 0xffff_ffff, 1 << 63, u64::MAX];
 
 /// Asserts that `accepts` takes `sample`, and that it neither panics nor hangs on any of `rounds`
-/// seeded mutants, of which it must refuse some.
+/// seeded mutants, of which it must refuse some. `scripts/soak fuzz` makes each call a target of libFuzzer.
 pub fn survives_mutants(
     sample: &[u8],
     rounds: u64,
     accepts: impl Fn(&[u8]) -> bool + Send + 'static,
 ) {
     assert!(accepts(sample), "the undamaged sample is refused");
+    if let Some(request) = fuzz::Request::of_the_soak() {
+        return request.serve(sample, accepts, PATIENCE);
+    }
     let (sender, verdicts) = channel();
     let original = sample.to_vec();
     thread::spawn(move || {

@@ -1,0 +1,1 @@
+"""The long tests, which scripts/soak runs."""
