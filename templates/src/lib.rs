@@ -51,6 +51,8 @@ pub const ALL: &[(&str, &str)] = embed![
     "ndrange/block.cl.tera",
     "ndrange/clear.cl.tera",
     "ndrange/common.cl.tera",
+    "ndrange/cpu/channels.cl.tera",
+    "ndrange/cpu/functions.cl.tera",
     "ndrange/direct.cl.tera",
     "ndrange/engines/clear.cl.tera",
     "ndrange/engines/common.cl.tera",

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use stencl::prelude::*;
-use stencl::{Bindings, Design, Frame, Generated, Size, Target, designs};
+use stencl::{Design, Generated, Size, Target, designs};
 
 use crate::support::agreement::{assert_agrees, build};
 use crate::support::assert_has;
@@ -36,16 +36,6 @@ fn slope(src: Window<i16, 1>) -> i16 {
 fn scales(src: Image<i16>) -> (Image<i16>, Image<i16>) {
     let small = slope(src.downsample(3, 2));
     (slope(small.upsample_like(src)) + src, slope(small.upsample(4, 1)))
-}
-
-#[stencil]
-fn powers(x: f32) -> [f32; 5] {
-    [x.exp(), x.exp2(), x.ln(), x.log2(), x.log10()]
-}
-
-#[pipeline]
-fn functions(src: Image<f32>) -> [Image<f32>; 5] {
-    powers(src)
 }
 
 fn agree(design: &Design, generated: &Generated, rng: &mut Rng, case: &str) {
@@ -116,7 +106,7 @@ fn colours_are_parted_and_joined_and_a_rows_phase_is_known() {
     for (rows, has_phase) in [(8, false), (3, true)] {
         let design = colour::design().set("rows", rows).unwrap().set("reuse", "off").unwrap();
         let generated = design.generate(Target::Cpu).unwrap();
-        assert_has(&generated.source, &["interleave_colours(line", "line[x * 3 + 2]"]);
+        assert_has(&generated.source, &["Join3Bytes(is_large", "line[x * 3 + 2]"]);
         assert_eq!(generated.source.contains("(y) & 1"), has_phase, "{}", generated.source);
         agree(&design, &generated, &mut Rng::with_seed(0), "colour");
     }
@@ -144,28 +134,4 @@ fn a_pipelines_vector_is_left_to_the_fpga_and_a_requested_one_is_not() {
         |design: Design| design.generate(Target::Cpu).unwrap().manifest.settings["vector"].clone();
     assert_eq!(vector(designs::unsharp::design()), "64");
     assert_eq!(vector(designs::unsharp::design().set("vector", 8).unwrap()), "8");
-}
-
-#[test]
-fn exponentials_and_logarithms_are_within_4_ulp_of_doubles() {
-    let generated = functions::design().generate(Target::Cpu).unwrap();
-    assert!(!generated.source.contains("exp(") && !generated.source.contains("log2("));
-    let special = [0.0, -0.0, 1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, f32::MAX, 1e-45];
-    let spread = (0..=u32::MAX).step_by(20_011).map(f32::from_bits);
-    let dense = (-40_000..40_000).flat_map(|n| [n as f32 / 257.0, 1.0 + n as f32 / 70_001.0]);
-    let mut values: Vec<f32> = special.into_iter().chain(spread).chain(dense).collect();
-    values.resize(values.len().next_multiple_of(1024), 2.0);
-    let src = Frame::from_pixels(Size::new(1024, values.len() as u32 / 1024), &values);
-    let outputs = build(&generated).run(&Bindings::new().input("src", &src)).unwrap();
-    let exact: [fn(f64) -> f64; 5] = [f64::exp, f64::exp2, f64::ln, f64::log2, f64::log10];
-    for ((name, frame), exact) in outputs.iter().zip(exact) {
-        for (&x, &actual) in values.iter().zip(frame.pixels::<f32>().unwrap()) {
-            let expected = exact(x.into()) as f32;
-            let is_close = match expected.is_nan() {
-                true => actual.is_nan(),
-                false => expected.to_bits().abs_diff(actual.to_bits()) <= 4,
-            };
-            assert!(is_close, "{name} of {x:e} is {actual:e}, not {expected:e}");
-        }
-    }
 }

@@ -20,4 +20,5 @@ mod slides;
 #[path = "../support/mod.rs"]
 mod support;
 mod thinning;
+mod vector_unit;
 mod wide_vectors;

@@ -56,7 +56,7 @@ fn a_block_thins_by_any_factor_and_skips_the_rows_that_nothing_keeps() {
         let design = design.set("rows", 5).unwrap();
         let generated = design.generate(Target::Cpu).unwrap();
         assert_eq!(
-            generated.source.matches("[d][0][j * ").count(),
+            generated.source.matches("= pixels[j * ").count(),
             thinned,
             "{}",
             generated.source

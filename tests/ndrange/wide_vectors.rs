@@ -102,7 +102,7 @@ fn a_body_that_differs_from_lane_to_lane_agrees() {
 
 #[test]
 fn wide_values_and_gpus_get_none() {
-    let wide = designs::demosaic::design().set("raw", "u16").unwrap().generate(Target::Cpu);
+    let wide = designs::gaussian5::design().generate(Target::Cpu);
     let on_gpu = narrow::design().set("strategy", "block").unwrap().set("vector", 16).unwrap();
     for generated in [wide, on_gpu.generate(Target::Gpu)] {
         assert!(!generated.unwrap().source.contains("WIDE_VECTORS"));

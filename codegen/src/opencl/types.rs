@@ -63,7 +63,7 @@ fn float_literal(constant: Scalar) -> String {
 }
 
 /// The unsigned type as wide as `ty`.
-pub(super) fn unsigned_type(ty: ScalarType) -> ScalarType {
+pub fn unsigned_type(ty: ScalarType) -> ScalarType {
     match ty.bits() {
         8 => ScalarType::U8,
         16 => ScalarType::U16,

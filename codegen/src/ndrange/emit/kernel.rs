@@ -4,6 +4,7 @@ use serde::Serialize;
 use stencl_manifest::Target;
 
 use super::accumulator::Accumulator;
+use super::binder::Table;
 use super::place::{Place, term};
 use super::signature::Signature;
 use crate::ir::{Body, ImageId, Node, Op, Reach, Tap, Unary, Value};
@@ -12,7 +13,7 @@ use crate::ndrange::plan::{Fused, Member, View};
 use crate::ndrange::rewrites::{addressed, cheaper, widened, with_hardware_exponentials};
 use crate::ndrange::source::{Helper, Helpers};
 use crate::opencl::{
-    Code, Expression, Leaves, MAX_LANES, Names, Preamble, comment, literal, offset,
+    Code, Expression, Leaves, MAX_LANES, Names, Preamble, VectorUnit, comment, literal, offset,
     print_gathering_body, storage_type,
 };
 use crate::schedule::Math;
@@ -268,8 +269,10 @@ impl FusedKernel<'_> {
         let body =
             &addressed((graph, body), self.signature.row_alignment, |table| tables[table].channel);
         let is_gpu = self.context.target == Target::Gpu && site.lanes == 1;
-        let own =
-            is_gpu.then(|| with_hardware_exponentials(body, self.context.schedule.math(stage)));
+        let math = self.context.schedule.math(stage);
+        let is_unit = self.context.target == Target::Cpu && site.lanes >= MAX_LANES;
+        let own = (is_gpu || (is_unit && math == Math::Fast))
+            .then(|| with_hardware_exponentials(body, math));
         let body = own.as_ref().unwrap_or(body);
         let gather = |table: usize| {
             let info = &graph[stage.tables[table]];
@@ -293,7 +296,13 @@ impl FusedKernel<'_> {
                 if stage.extent.is_volume() { "z" } else { "0" },
             ],
         };
-        let code = print_gathering_body(body, (site.lanes, &gather), &leaves, names);
+        let elements = |table: &&Table| {
+            Some(graph[table.image].extent.fixed()?.pixels() * table.channel[1] as usize)
+        };
+        let entries = &Vec::from_iter(tables.iter().map(elements));
+        let unit = is_unit.then_some(VectorUnit { math, entries });
+        let code = print_gathering_body(body, (site.lanes, &gather, unit), &leaves, names);
+        code.routines.iter().for_each(|routine| self.helpers.need_routine(routine));
         let rounds = |(_, node): (Value, Node)| {
             use Unary::{Ceil, Floor, RoundTiesEven, Trunc};
             matches!(node.op, Op::Unary(Floor | Ceil | Trunc | RoundTiesEven, _))
@@ -301,7 +310,7 @@ impl FusedKernel<'_> {
         self.helpers.need_if(site.lanes > 1 && body.nodes().any(rounds), Helper::Rounding);
         self.helpers.need_if(code.converts, Helper::Convert);
         body.nodes()
-            .filter_map(|(_, node)| Helper::of(node.op))
+            .filter_map(|(_, node)| Helper::of(node.op).filter(|_| !is_unit))
             .for_each(|it| self.helpers.need(it));
         code
     }

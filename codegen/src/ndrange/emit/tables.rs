@@ -191,7 +191,7 @@ fn work(
             compensated_addition(ty, [&state[0], &state[1], &first()], &names)
         } else {
             let next = combination(reduction.operation(ty), ty, [&state[0], &first()]);
-            Code { statements: Vec::new(), results: vec![next], converts: false }
+            Code { results: vec![next], ..Code::default() }
         };
         step.extend(state.iter().zip(results).map(|(name, next)| format!("{name} = {next};")));
         let (c_type, identity) = (storage_type(ty, 1), literal(reduction.identity(ty)));

@@ -2,7 +2,7 @@
 
 use stencl_manifest::Target;
 
-use super::group::{Group, View};
+use super::group::{Group, Member, View};
 use super::shape::Shape;
 use crate::ir::Body;
 use crate::ndrange::context::Context;
@@ -23,26 +23,26 @@ pub(super) fn blocks(
     group: &Group,
     shape: impl Fn(u32, u32) -> Shape,
 ) -> Vec<Shape> {
-    // Places that come from memory take long to reach their gather.
-    let gathers = !group.gathered.is_empty() && !group.inputs.is_empty();
     let bodies = || group.stages.iter().map(|member| context.usual_body(member.id));
-    let copies = if gathers || bodies().any(has_functions) { 2 } else { 1 };
+    let copies =
+        if group.stages.iter().any(|member| waits(context, group, member)) { 2 } else { 1 };
     let vector = if bodies().any(is_long_chain) { 64 } else { copies * full_lanes(context, group) };
     let block = shape(vector.min(64), rows(context, group));
     let columns = [4096u32, 2048, 1024, 512, 256, 128];
     columns.map(|n| Shape { columns: n.next_multiple_of(block.vector), ..block }).into()
 }
 
-/// The pixels of a cache line, in the stage whose images are the narrowest.
+/// The pixels of a cache line, in the narrowest image that a stage reads or gives.
 pub fn full_lanes(context: &Context<'_>, group: &Group) -> u32 {
     let graph = context.graph;
     let stages = group.stages.iter().map(|member| &graph[member.id]);
-    let widest = stages.filter(|stage| !stage.is_sink() && !group.gathers_in(stage)).map(|stage| {
-        let images =
-            stage.inputs.iter().map(|input| input.image).chain(stage.results.iter().copied());
-        images.map(|image| graph[image].ty.bytes() as u32).max().unwrap_or(1)
-    });
-    widest.min().map_or(MAX_LANES, |bytes| (CACHE_LINE / bytes).max(MAX_LANES))
+    let narrowest =
+        stages.filter(|stage| !stage.is_sink() && !group.gathers_in(stage)).map(|stage| {
+            let images =
+                stage.inputs.iter().map(|input| input.image).chain(stage.results.iter().copied());
+            images.map(|image| graph[image].ty.bytes() as u32).min().unwrap_or(1)
+        });
+    narrowest.min().map_or(MAX_LANES, |bytes| (CACHE_LINE / bytes).max(MAX_LANES))
 }
 
 /// The rows of a block: enough for those between two blocks to matter little. Where the size is known,
@@ -66,9 +66,11 @@ pub fn most_rows_at_once(context: &Context<'_>, group: &Group, shape: Shape) -> 
     if context.target == Target::Cpu && fits { MOST_ROWS_AT_ONCE } else { 1 }
 }
 
-/// Whether a body has transcendental functions, each of which is a chain of its own.
-pub fn has_functions(body: &Body) -> bool {
-    body.nodes().any(|(_, node)| node.op.is_transcendental())
+/// Whether a stage has transcendental functions, each of which is a chain of its own, or gathers at places
+/// that may come from memory, and so take long to reach it.
+pub fn waits(context: &Context<'_>, group: &Group, member: &Member) -> bool {
+    context.usual_body(member.id).nodes().any(|(_, node)| node.op.is_transcendental())
+        || (group.gathers_in(&context.graph[member.id]) && !group.inputs.is_empty())
 }
 
 /// Whether many of a body's float operations each wait for the one before.

@@ -1,10 +1,7 @@
 //! Rewrites a body for explicit vectors whose first column is a multiple of their lanes.
 
 use super::interior::linear_values;
-use crate::ir::{
-    Axis, Binary, Body, BodyBuilder, Graph, Node, Op, Range, Ranges, ScalarType, Stage, Tap, Unary,
-    Value,
-};
+use crate::ir::{Axis, Binary, Body, BodyBuilder, Graph, Node, Op, ScalarType, Stage, Tap, Value};
 
 /// The input, which no stage has, whose one tap stands for the numbers of the lanes, as `u8`s.
 const LANE_NUMBERS: usize = usize::MAX;
@@ -45,57 +42,6 @@ pub fn with_fixed_phases(
     })
 }
 
-/// The same with wide integers computed in 16 bits for as long as they fit, which doubles the lanes
-/// in a register. A value that had to be wide is never narrowed again. `pixel` knows the ranges of taps.
-pub fn narrowed(body: &Body, pixel: impl Fn(Tap) -> Option<Range>) -> Body {
-    let ranges = Ranges::given(body, pixel);
-    // Whether each value is alike in all columns, and whether it costs nothing to have in 16 bits.
-    let (is_uniform, mut is_narrow) = (uniform_values(body), Vec::new());
-    body.rewritten(|builder, old, node| {
-        let op = body[old].op;
-        let uniform = is_uniform[old.index()];
-        let numbers = || op.operands().filter(|&operand| body[operand].ty != ScalarType::Bool);
-        let is_ready = numbers().all(|operand| is_narrow[operand.index()]);
-        let is_wide = numbers().any(|operand| body[operand].ty.bits() > 16);
-        let is_unsigned = node.op.operands().any(|operand| match builder.body()[operand].op {
-            Op::Cast(origin) => builder.ty(origin) == ScalarType::U16,
-            _ => false,
-        });
-        let ty = narrow_type(body, &ranges, old, is_unsigned)
-            .filter(|_| is_ready && is_wide && !uniform);
-        let stays_narrow = ty.is_some() || (is_ready && matches!(op, Op::Cast(_)));
-        is_narrow.push(uniform || stays_narrow || node.ty.bits() <= 16);
-
-        let Some(ty) = ty else { return builder.add(node) };
-        let narrow = |builder: &mut BodyBuilder, value| match builder.ty(value) {
-            ScalarType::Bool => value,
-            _ => builder.cast(value, ty),
-        };
-        let op = node.op.map_operands(|operand| narrow(builder, operand));
-        let value = builder.add(Node { op, ty: if node.ty.is_integer() { ty } else { node.ty } });
-        body.label(old).into_iter().for_each(|label| builder.label(value, label));
-        builder.cast(value, node.ty)
-    })
-}
-
-/// The lanes, from 16 to 64, at which the widest of what differs from column to column fills 64 bytes.
-/// None if the body needs one of OpenCL's functions other than `min` and `max`, which end at 16 lanes.
-pub fn widest_lanes(body: &Body) -> Option<u32> {
-    let (is_uniform, bits) = (uniform_values(body), |value: Value| body[value].ty.bits());
-    let widest = |(value, Node { op, ty }): (Value, Node)| match op {
-        _ if ty.is_float() || ty.bits() > 32 => None,
-        Op::Lookup(..) | Op::Unary(Unary::CountOnes | Unary::LeadingZeros, _) => None,
-        Op::Entry(_, index) => body.constant(index).map(|_| 0),
-        // A cast that only leads to a narrower type is never made.
-        _ if is_uniform[value.index()] || matches!(op, Op::Cast(_)) => Some(0),
-        _ => op.operands().chain([value]).map(bits).max(),
-    };
-    let results = body.results().iter().map(|&result| Some(bits(result)));
-    let most =
-        body.nodes().map(widest).chain(results).try_fold(8, |most, it| Some(it?.max(most)))?;
-    Some(512 / most)
-}
-
 /// For each value, whether it is alike in all columns.
 pub(super) fn uniform_values(body: &Body) -> Vec<bool> {
     let mut known: Vec<bool> = Vec::new();
@@ -104,34 +50,6 @@ pub(super) fn uniform_values(body: &Body) -> Vec<bool> {
         known.push(!varies && op.operands().all(|operand| known[operand.index()]));
     }
     known
-}
-
-/// A 16-bit type in which an operation has the same operands and result. It stays unsigned if an
-/// operand `is_unsigned`.
-fn narrow_type(
-    body: &Body,
-    ranges: &Ranges,
-    value: Value,
-    is_unsigned: bool,
-) -> Option<ScalarType> {
-    use Binary::*;
-    let op = body[value].op;
-    let is_exact = match op {
-        Op::Binary(Shl | Shr, _, count) => Range { min: 0, max: 15 }.contains(ranges.get(count)?),
-        Op::Binary(Div | Rem, _, divisor) => ranges.get(divisor)?.min > 0,
-        Op::Binary(..) | Op::Unary(Unary::Neg | Unary::Abs, _) | Op::Compare(..) => true,
-        Op::Select(..) => true,
-        _ => false,
-    };
-    let mut all = op.operands().chain([value]).map(|value| ranges.get(value));
-    let range = all.try_fold(Range::point(0), |all, next| Some(all.union(next?)))?;
-    let holds = |ty: &ScalarType| Range::of(*ty).is_some_and(|whole| whole.contains(range));
-    let order = if is_unsigned {
-        [ScalarType::U16, ScalarType::I16]
-    } else {
-        [ScalarType::I16, ScalarType::U16]
-    };
-    order.into_iter().find(holds).filter(|_| is_exact)
 }
 
 /// `copies` of the body for vectors side by side, so that a processor has independent work at hand.

@@ -6,7 +6,7 @@ use stencl_manifest::{Kernel, Manifest, Pass};
 use super::helpers::{Definitions, Helpers};
 use super::parts::{self, Part};
 use crate::ir::{Extent, Graph};
-use crate::opencl::{Language, Names, Preamble, render};
+use crate::opencl::{Language, Names, Preamble, ROUTINES, render};
 
 /// The variables that the templates of fused kernels use.
 const TEMPLATE_WORDS: &str = "width height layers pitch edge x y z x0 y0 z0 t0 j0 j1 x1 y1 i j d t row line \
@@ -35,7 +35,9 @@ struct Head<'a> {
 impl<'a> SourceFile<'a> {
     /// A file without kernels, for a manifest whose settings are complete, and its preamble.
     pub fn new(graph: &Graph, manifest: &'a mut Manifest) -> (Self, Preamble) {
-        let mut names = Names::reserving(&format!("{TEMPLATE_WORDS} {}", Helpers::NAMES));
+        let routines = Vec::from_iter(ROUTINES.iter().map(|(name, _)| *name)).join(" ");
+        let mut names =
+            Names::reserving(&format!("{TEMPLATE_WORDS} {} {routines}", Helpers::NAMES));
         let preamble = Preamble::new(graph, (manifest, Language::OpenCl), &mut names);
         (
             Self {

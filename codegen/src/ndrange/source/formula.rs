@@ -16,7 +16,7 @@ impl Formula {
 
     /// The body of a function that returns `result`.
     pub fn finish(self, result: &Expression) -> Code {
-        Code { statements: self.statements, results: vec![result.to_string()], converts: false }
+        Code { statements: self.statements, results: vec![result.to_string()], ..Code::default() }
     }
 }
 

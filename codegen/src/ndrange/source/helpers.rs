@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::Formula;
+use super::shuffles::{self, Shuffle};
 use crate::ir::{Binary, Border, Op, ScalarType, Unary, Weights};
-use crate::opencl::{Code, Expression, storage_type};
+use crate::opencl::{Code, Expression, ROUTINES, storage_type};
 
 /// Each is named after its function or its macro.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -23,7 +24,6 @@ pub enum Helper {
     Count,
     FlushedExp2,
     HasVector,
-    InterleaveColours,
     InnerHalves,
     Load,
     LoadGlobal,
@@ -76,6 +76,8 @@ pub struct Helpers {
     needed: RefCell<BTreeSet<Helper>>,
     /// The types that are gathered, with their bytes.
     gathers: RefCell<BTreeMap<String, usize>>,
+    routines: RefCell<BTreeSet<&'static str>>,
+    shuffles: RefCell<BTreeSet<Shuffle>>,
 }
 
 /// What the template needs to define them.
@@ -83,6 +85,8 @@ pub struct Helpers {
 pub(super) struct Definitions {
     helpers: BTreeSet<Helper>,
     gathers: Vec<(String, usize)>,
+    routines: BTreeSet<&'static str>,
+    shuffles: Vec<shuffles::Definition>,
     indices: Vec<(&'static str, Code)>,
     unfolded_position: Code,
 }
@@ -92,9 +96,10 @@ impl Helpers {
     pub(super) const NAMES: &str = "add_atomically bits_of count_in flags_of quick_reciprocal \
                                     borrow clamp_index confine gather_char \
                                     gather_float gather_int gather_short gather_uchar gather_uint \
-                                    gather_ushort gather_words has_vector interleave_colours mirror_index \
+                                    gather_ushort gather_words has_vector mirror_index \
                                     flushed_exp2 inner_halves max_halves min_halves permute pick \
                                     offer padded reflect_index tile_place unfolded_position \
+                                    slow_cos slow_fmod slow_pow slow_sin slow_tan table_part table_words \
                                     afresh load_once wrap_index";
 
     pub fn need(&self, helper: Helper) {
@@ -103,6 +108,20 @@ impl Helpers {
 
     pub fn need_if(&self, is_called: bool, helper: Helper) {
         self.needed.borrow_mut().extend(is_called.then_some(helper));
+    }
+
+    /// Notes a routine for a CPU's vectors, and those that it needs in turn.
+    pub fn need_routine(&self, routine: &'static str) {
+        self.routines.borrow_mut().insert(routine);
+        let own = ROUTINES.iter().filter(|(name, _)| *name == routine);
+        own.flat_map(|(_, others)| *others).for_each(|other| self.need_routine(other));
+    }
+
+    /// The name of that function.
+    pub fn shuffle(&self, shuffle: Shuffle) -> String {
+        self.need(Helper::WideVectors);
+        self.shuffles.borrow_mut().insert(shuffle);
+        shuffle.name()
     }
 
     /// Notes the function that moves a position inside under `border`. A constant has none.
@@ -134,6 +153,15 @@ impl Helpers {
         let operands = ["mirrored", "entries", "step"].map(Expression::atom);
         let position = Weights::unfolded_position(&mut formula, operands.each_ref());
         let gathers = self.gathers.into_inner().into_iter().collect();
-        Definitions { helpers, gathers, indices, unfolded_position: formula.finish(&position) }
+        let routines = self.routines.into_inner();
+        let shuffles = self.shuffles.into_inner().into_iter().map(Shuffle::definition).collect();
+        Definitions {
+            helpers,
+            gathers,
+            routines,
+            shuffles,
+            indices,
+            unfolded_position: formula.finish(&position),
+        }
     }
 }

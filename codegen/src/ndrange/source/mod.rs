@@ -4,7 +4,9 @@ mod file;
 mod formula;
 mod helpers;
 mod parts;
+mod shuffles;
 
 pub use file::SourceFile;
 pub use formula::Formula;
 pub use helpers::{Helper, Helpers};
+pub use shuffles::Shuffle;

@@ -3,17 +3,21 @@
 mod exact;
 mod naming;
 mod operations;
+mod routines;
 mod terms;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 use self::naming::StandIns;
+pub use self::routines::ROUTINES;
+pub use self::terms::VectorUnit;
 use self::terms::{Form, Gather, Printer, Term};
 use super::expression::Expression;
 use super::legalize::{legalize, with_independent_lanes, without_short_negations};
-use super::{Language, Names};
+use super::{Language, MAX_LANES, Names};
 use crate::ir::{Axis, Binary, Body, Op, Range, Ranges, ScalarType, Tap, Unary, Value};
 
 /// An expression longer than this gets a variable, so that lines stay short.
@@ -34,7 +38,7 @@ pub struct Leaves<'a> {
 }
 
 /// A body in OpenCL C.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Code {
     /// Declarations, one a line.
     pub statements: Vec<String>,
@@ -42,23 +46,27 @@ pub struct Code {
     pub results: Vec<String>,
     /// Whether it needs the macro `CONVERT`.
     pub converts: bool,
+    /// The routines that it calls.
+    #[serde(skip)]
+    pub routines: BTreeSet<&'static str>,
 }
 
 /// Prints `body` for `lanes` pixels at a time (1, 2, 4, 8 or 16), with Rust's result for any pixels.
 /// Its variables hide none of `names`. Vector code needs a macro `CONVERT(type, vector)`.
-/// For 32 or 64 lanes, the file also has to define the types, their `as_` casts, `MIN` and `MAX`.
+/// For 32 or 64 lanes, the file also has to define the types, their `as_` casts, `MIN`, `MAX` and `JOINED`.
 pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_>) -> Code {
     print_within(Style::open_cl(lanes, INLINE_WIDTH), body, leaves, names)
 }
 
 /// The same, where `gather` may name a function that reads a run-time table at a vector of indices.
+/// On a CPU's vector `unit` it calls [`ROUTINES`] too.
 pub fn print_gathering_body(
     body: &Body,
-    (lanes, gather): (u32, &Gather<'_>),
+    (lanes, gather, unit): (u32, &Gather<'_>, Option<VectorUnit<'_>>),
     leaves: &Leaves<'_>,
     names: &Names<'_>,
 ) -> Code {
-    print_within(Style { gather, ..Style::open_cl(lanes, INLINE_WIDTH) }, body, leaves, names)
+    print_within(Style { gather, unit, ..Style::open_cl(lanes, INLINE_WIDTH) }, body, leaves, names)
 }
 
 /// The same for one pixel of an FPGA, in any language. `exact` gives the range of each tap that has an exact type.
@@ -81,6 +89,7 @@ pub(super) struct Style<'a> {
     language: Language,
     exact: &'a dyn Fn(Tap) -> Option<Range>,
     gather: &'a Gather<'a>,
+    unit: Option<VectorUnit<'a>>,
     /// Whether it is for an FPGA, which no GPU's compiler will see.
     is_hardware: bool,
     lanes: u32,
@@ -94,6 +103,7 @@ impl Style<'_> {
             language: Language::OpenCl,
             exact: &|_| None,
             gather: &|_| None,
+            unit: None,
             is_hardware: false,
             lanes,
             width,
@@ -102,7 +112,7 @@ impl Style<'_> {
 }
 
 pub(super) fn print_within(
-    Style { language, exact, gather, is_hardware, lanes, width }: Style<'_>,
+    Style { language, exact, gather, unit, is_hardware, lanes, width }: Style<'_>,
     body: &Body,
     leaves: &Leaves<'_>,
     names: &Names<'_>,
@@ -112,7 +122,7 @@ pub(super) fn print_within(
     if !is_hardware {
         body = without_short_negations(&body);
     }
-    if lanes > 1 {
+    if lanes > 1 && unit.is_none() {
         body = with_independent_lanes(body);
     }
     let body = &body;
@@ -123,6 +133,8 @@ pub(super) fn print_within(
         language,
         exact,
         gather,
+        unit,
+        routines: RefCell::default(),
         ranges: Ranges::given(body, exact),
         tables: body.tables().iter().filter_map(name_of).collect(),
         terms: Vec::new(),
@@ -137,6 +149,19 @@ pub(super) fn print_within(
             .filter(|op| matches!(op, Op::Lookup(..) | Op::Entry(..) | Op::Unary(Unary::Abs, _)))
             .filter(|op| !matches!(op, Op::Entry(table, _) if gather(*table).is_some()));
         repeating.flat_map(Op::operands).for_each(|operand| uses[operand.index()] += 1);
+    }
+    if lanes > MAX_LANES {
+        let is_call = |op: &Op| match *op {
+            Op::Unary(op, _) => !matches!(op, Unary::Neg | Unary::Not),
+            Op::Binary(op, a, _) if body[a].ty.is_float() => {
+                op.operator().is_none() || op == Binary::Rem
+            }
+            Op::Binary(Binary::Div | Binary::Rem, _, b) => body.constant(b).is_none(),
+            op => matches!(op, Op::MulAdd(..)),
+        };
+        // So do calls, once for each half.
+        let calls = body.nodes().map(|(_, node)| node.op).filter(is_call);
+        calls.flat_map(Op::operands).for_each(|operand| uses[operand.index()] += 1);
     }
     let chosen = if lanes == 1 && !is_hardware { chosen_taps(body) } else { Vec::new() };
     // A draft finds the values that get a variable. Their names can then tell them apart.
@@ -163,7 +188,8 @@ pub(super) fn print_within(
         printer.terms.push(term);
     }
     let results = body.results().iter().map(|&result| printer.stored(result).to_string()).collect();
-    Code { statements: printer.statements, results, converts: printer.converts.get() }
+    let (converts, routines) = (printer.converts.get(), printer.routines.take());
+    Code { statements: printer.statements, results, converts, routines }
 }
 
 /// The taps between which something else chooses. Each is read first, since a compiler that chooses between
@@ -208,7 +234,10 @@ impl Printer<'_> {
                     let operands = [Expression::atom(table), start, at, Expression::atom(length)];
                     self.loaded(ty, Expression::call(&function, operands))
                 }
-                None => self.loaded(ty, self.gather(&leaves.entries[table], index, ty)),
+                None => {
+                    let entries = self.unit.and_then(|unit| unit.entries[table]);
+                    self.loaded(ty, self.gather((&leaves.entries[table], entries), index, ty))
+                }
             },
             _ => self.exactly(value).unwrap_or_else(|| self.operation(value)),
         }
@@ -216,13 +245,9 @@ impl Printer<'_> {
 
     /// An index as a scalar and a vector. The rows of a resize then share the work on their columns.
     fn start_and_rest(&self, index: Value) -> [Expression; 2] {
-        let is_uniform = |part: Value| {
-            let part = self.body.yielding(&[part]);
-            part.taps().next().is_none() && part.coordinates().all(|axis| axis != Axis::X)
-        };
         let parts = match self.body[index].op {
             Op::Binary(Binary::Add, a, b) => {
-                [(a, b), (b, a)].into_iter().find(|(a, _)| is_uniform(*a))
+                [(a, b), (b, a)].into_iter().find(|(a, _)| self.is_uniform(*a))
             }
             _ => None,
         };

@@ -8,7 +8,10 @@ use crate::opencl::types::{MAX_LANES, stored_entries, unsigned_type};
 impl Printer<'_> {
     pub(super) fn operation(&self, value: Value) -> Term {
         let (op, ty) = (self.body[value].op, self.body[value].ty);
-        let call = |function: &str| self.call(function, ty, op.operands().map(|a| self.typed(a)));
+        let call = |function: &str| {
+            let built_in = || self.call(function, ty, op.operands().map(|a| self.typed(a)));
+            self.float_routine(function, value).unwrap_or_else(built_in)
+        };
         match op {
             Op::Compare(op, a, b) => self.compare(op, a, b),
             Op::Select(condition, a, b) => self.select(condition, a, b),
@@ -42,6 +45,11 @@ impl Printer<'_> {
                 let parts = (0..self.lanes).step_by(most as usize).map(part);
                 Term::new(Expression::vector(&self.c_type(ty), parts), Form::Typed)
             }
+            Op::Binary(op @ (Binary::Div | Binary::Rem), a, b)
+                if let Some(through_floats) = self.division(op, a, b) =>
+            {
+                through_floats
+            }
             Op::Unary(op, _) => call(unary_function(op)),
             Op::Binary(op, ..) => match binary_function(op, ty) {
                 Some(function) => call(function),
@@ -59,11 +67,15 @@ impl Printer<'_> {
         ty: ScalarType,
         operands: impl IntoIterator<Item = Expression>,
     ) -> Term {
-        let name = match function {
-            "min" | "max" if self.lanes > MAX_LANES => &function.to_uppercase(),
-            _ => function,
+        let call = match function {
+            "min" | "max" if self.lanes > MAX_LANES => {
+                Expression::call(&function.to_uppercase(), operands)
+            }
+            _ => self.by_halves(ty, operands.into_iter().collect(), |own| {
+                self.language.call(function, ty, own)
+            }),
         };
-        Term::new(self.language.call(name, ty, operands), Form::Typed)
+        Term::new(call, Form::Typed)
     }
 
     /// An operator on numbers. C leaves signed overflow undefined and promotes narrow scalars to
@@ -159,7 +171,8 @@ impl Printer<'_> {
 
     fn lookup(&self, table: TableId, index: Value, ty: ScalarType) -> Term {
         let stored = stored_entries(&self.body[table])[0].ty();
-        let mut read = self.gather(self.tables[table.index()], index, stored);
+        let array = (self.tables[table.index()].as_str(), Some(self.body[table].entries.len()));
+        let mut read = self.gather(array, index, stored);
         if stored != ty {
             read = self.bit_cast(ty, read);
         }

@@ -1,8 +1,10 @@
 //! The values that have been printed, and each in the form that a use of it needs.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 
-use crate::ir::{Body, Range, Ranges, ScalarType, Tap, Value};
+use crate::ir::{Axis, Body, Range, Ranges, ScalarType, Tap, Value};
+use crate::keys::Math;
 use crate::opencl::expression::Expression;
 use crate::opencl::language::{Language, exact_type};
 use crate::opencl::types::{integer_type, storage_type};
@@ -37,6 +39,15 @@ impl Term {
     }
 }
 
+/// What the printer knows of a stage that runs on a CPU's vectors of 16 lanes or more.
+#[derive(Clone, Copy)]
+pub struct VectorUnit<'a> {
+    /// How exact its floats have to be.
+    pub math: Math,
+    /// The elements of each of the stage's run-time tables, if they are known.
+    pub entries: &'a [Option<usize>],
+}
+
 /// For a run-time table, the function that reads it at a vector of indices, if it has one, and its length.
 pub(super) type Gather<'a> = dyn Fn(usize) -> Option<[String; 2]> + 'a;
 
@@ -47,6 +58,8 @@ pub(super) struct Printer<'a> {
     /// The range of each tap that has an exact type.
     pub exact: &'a dyn Fn(Tap) -> Option<Range>,
     pub gather: &'a Gather<'a>,
+    pub unit: Option<VectorUnit<'a>>,
+    pub routines: RefCell<BTreeSet<&'static str>>,
     pub ranges: Ranges,
     pub tables: Vec<&'a String>,
     pub terms: Vec<Term>,
@@ -55,14 +68,10 @@ pub(super) struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    /// The elements of `array`, which are of type `ty`, at each lane of `index`.
-    pub(super) fn gather(&self, array: &str, index: Value, ty: ScalarType) -> Expression {
-        let entry = |at: Expression| Expression::atom(format!("{array}[{at}]"));
-        let lanes = (0..self.lanes).map(|lane| entry(self.operand(index).component(lane)));
-        match self.lanes {
-            1 => entry(self.operand(index)),
-            _ => Expression::vector(&self.c_type(ty), lanes),
-        }
+    /// Whether a value is alike in all lanes.
+    pub(super) fn is_uniform(&self, value: Value) -> bool {
+        let part = self.body.yielding(&[value]);
+        part.taps().next().is_none() && part.coordinates().all(|axis| axis != Axis::X)
     }
 
     pub(super) fn declare(&mut self, value: Value, term: Term, name: &str) -> Term {

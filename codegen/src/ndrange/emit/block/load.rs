@@ -9,10 +9,24 @@ use crate::ndrange::emit::kernel::FusedKernel;
 use crate::ndrange::emit::place::{Place, term};
 use crate::ndrange::plan::View;
 use crate::ndrange::plan::cpu::CACHE_LINE;
+use crate::ndrange::source::Shuffle;
 use crate::opencl::{MAX_LANES, offset, storage_type};
 
 /// A compiler finds no shuffles for a loop that skips more elements.
 pub(super) const MOST_CHANNELS: u32 = 8;
+
+/// The function that `joins` or else parts the channels of `place`, if a kernel's vectors suit one.
+pub(super) fn shuffle(
+    kernel: &FusedKernel<'_>,
+    joins: bool,
+    element: ScalarType,
+    place: &Place,
+) -> Option<Shuffle> {
+    let suits = |shuffle: &Shuffle| {
+        kernel.context.target == Target::Cpu && shuffle.columns() <= granule(kernel)
+    };
+    Shuffle::new(joins, element, place.channels).filter(suits)
+}
 
 /// The copy of a row of one view, or of views of all channels of a buffer.
 #[derive(Serialize)]
@@ -21,6 +35,16 @@ pub(super) struct Load {
     line: String,
     views: Vec<Part>,
     how: How,
+    parting: Option<Parting>,
+}
+
+/// What AVX-512 does instead: calls of a function that parts so many columns.
+#[derive(Serialize)]
+struct Parting {
+    function: String,
+    columns: u32,
+    /// For each channel, the view that takes it, if any does.
+    views: Vec<Option<usize>>,
 }
 
 #[derive(Serialize)]
@@ -90,7 +114,15 @@ impl Load {
             true => How::Pixels,
             false => How::scaled(sources).unwrap_or(How::Pixels),
         };
+        let element = kernel.context.graph[view.image].ty;
+        let parting = shuffle(kernel, false, element, source).filter(|_| source.keeps_columns());
+        let taker = |channel| sources.iter().find(|(_, own)| own.channel == channel).map(|it| it.0);
         Self {
+            parting: parting.map(|shuffle| Parting {
+                function: kernel.helpers.shuffle(shuffle),
+                columns: shuffle.columns(),
+                views: (0..source.channels).map(taker).collect(),
+            }),
             line: source.line(&inside(along, "y", "height")),
             views: sources.iter().map(part).collect(),
             how,

@@ -16,7 +16,7 @@ use self::columns::Columns;
 use self::load::Load;
 use self::nest::Nest;
 use self::ring::{Line, Region, Ring};
-use self::traffic::{Exit, is_large, prefetches};
+use self::traffic::{Exit, Prefetches, is_large, prefetches};
 use self::turn::{Rows, Turn};
 use super::accumulator::{Accumulator, Kind, PLAIN_TERMS};
 use super::kernel::{FusedKernel, before};
@@ -81,8 +81,7 @@ struct Form {
     stride: u32,
     turn: Turn,
     inner: Option<InnerLoop>,
-    /// The addresses that a turn calls into the cache for later rows.
-    prefetches: Vec<String>,
+    prefetches: Prefetches,
 }
 
 /// The loop over the vectors for which a stage's simpler body holds.
@@ -127,7 +126,7 @@ pub(super) fn plan<'a>(kernel: &'a FusedKernel<'_>, file: &mut Names<'_>) -> Pla
         nests.iter().map(|nest| Columns::of(kernel, &nest.members[0], &mut names)).collect();
     let loops: Vec<_> =
         nests.iter().zip(columns).map(|(nest, own)| planner.of(nest, own, &names)).collect();
-    let streams = loops.iter().flat_map(|each| &each.exits).any(|exit| exit.streams);
+    let streams = loops.iter().flat_map(|each| &each.exits).any(Exit::streams);
     helpers.need_if(streams, Helper::Stream);
     helpers.need_if(loops.iter().any(|each| each.wide.is_some()), Helper::WideVectors);
     helpers.need_if(function.is_some(), Helper::Outline);

@@ -6,8 +6,8 @@ use crate::ir::{Body, ImageId, Input, StageId};
 use crate::ndrange::emit::kernel::FusedKernel;
 use crate::ndrange::plan::{Member, Thinning, cpu};
 use crate::ndrange::rewrites::{
-    Interior, jammed, narrowed, side_by_side, turn_cost, widest_lanes, with_fixed_phases,
-    with_own_exponentials,
+    Interior, column_cost, for_a_vector_unit, jammed, most_lanes, narrowed, side_by_side,
+    turn_cost, with_fixed_phases,
 };
 use crate::opencl::MAX_LANES;
 use crate::schedule::Math;
@@ -18,8 +18,10 @@ const MOST_NODES: usize = 3000;
 const MOST_OF_THE_COST: f64 = 0.96;
 /// The chains of float operations that keep a core busy.
 const CHAINS: u32 = 8;
-/// A stage of no more operations costs less than its loads and stores, at any number of lanes.
-const FEW_OPERATIONS: usize = 8;
+/// More lanes have to leave at most this share of the cost, since they take more registers.
+const MOST_WITH_MORE_LANES: f64 = 0.85;
+/// What it costs to hand a column from one loop to the next, in instructions.
+const HANDOVER: f64 = 4.0 / MAX_LANES as f64;
 /// A body that is simpler inside the frame gets a loop if it saves more operations.
 const LEAST_SAVING: usize = 2;
 
@@ -32,23 +34,34 @@ pub(super) struct Nest<'a> {
     pub(super) lanes: u32,
     /// The vectors side by side in a turn.
     pub(super) copies: u32,
+    costs: Costs,
 }
+
+/// For each number of lanes that some stages can have, from the fewest, their instructions for a column.
+struct Costs(Vec<(u32, f64)>);
 
 impl<'a> Nest<'a> {
     /// Those of a kernel, with up to `most_rows` in a turn.
     pub(super) fn all(kernel: &FusedKernel<'a>, most_rows: u32) -> Vec<Self> {
         let (members, mut nests) = (&kernel.fused.group.stages, Vec::<Self>::new());
         for (at, member) in members.iter().enumerate() {
-            let lanes = lanes(kernel, member);
-            match nests.last_mut().filter(|last| last.takes(kernel, member, lanes)) {
+            let costs = Costs::of(kernel, member);
+            match nests.last_mut().filter(|last| last.takes(kernel, member, &costs)) {
                 Some(last) => {
                     last.members = &members[at - last.members.len()..=at];
-                    last.lanes = last.lanes.min(lanes);
+                    last.costs = last.costs.and(&costs);
                 }
-                None => nests.push(Self { members: &members[at..=at], rows: 1, lanes, copies: 1 }),
+                None => nests.push(Self {
+                    members: &members[at..=at],
+                    rows: 1,
+                    lanes: 1,
+                    copies: 1,
+                    costs,
+                }),
             }
         }
         for nest in &mut nests {
+            nest.lanes = nest.costs.best().0;
             nest.rows = nest.best_rows(kernel, most_rows);
             nest.copies = nest.best_copies(kernel);
         }
@@ -101,13 +114,10 @@ impl<'a> Nest<'a> {
         (member, body): (&Member, &Body),
         lanes: u32,
     ) -> Body {
-        let body = adapted(kernel, member, body, self.rows);
-        let is_vector_unit = kernel.context.target == Target::Cpu && lanes > 1;
-        let body = if is_vector_unit { with_own_exponentials(&body) } else { body };
-        side_by_side(&body, self.copies, lanes)
+        side_by_side(&adapted(kernel, member, body, self.rows), self.copies, lanes)
     }
 
-    fn takes(&self, kernel: &FusedKernel<'_>, next: &Member, lanes: u32) -> bool {
+    fn takes(&self, kernel: &FusedKernel<'_>, next: &Member, costs: &Costs) -> bool {
         let graph = kernel.context.graph;
         let is_plain = |member: &Member| {
             let stage = &graph[member.id];
@@ -117,15 +127,8 @@ impl<'a> Nest<'a> {
         };
         let (own, others): (Vec<&Input>, Vec<_>) =
             graph[next.id].inputs.iter().partition(|input| self.computes(kernel, input.image));
-        let is_light = |members: &[Member]| {
-            let each = members.iter().map(|member| graph[member.id].body.operation_count());
-            each.sum::<usize>() <= FEW_OPERATIONS
-        };
-        let lanes_suit = match lanes.cmp(&self.lanes) {
-            std::cmp::Ordering::Less => is_light(self.members),
-            std::cmp::Ordering::Equal => true,
-            std::cmp::Ordering::Greater => is_light(std::slice::from_ref(next)),
-        };
+        let apart = self.costs.best().1 + costs.best().1 + HANDOVER;
+        let lanes_suit = self.costs.and(costs).best().1 <= apart;
         is_plain(&self.members[0])
             && is_plain(next)
             && next.halo == self.members[0].halo
@@ -152,7 +155,7 @@ impl<'a> Nest<'a> {
             stages().map(|stage| stage.body.operation_count() + stage.body.taps().count()).sum();
         let cost = |rows: u32| {
             let each = self.members.iter().map(|member| {
-                turn_cost(&adapted(kernel, member, usual_body(kernel, member), rows))
+                turn_cost(&adapted(kernel, member, usual_body(kernel, member), rows), self.lanes)
             });
             each.sum::<f64>() / f64::from(rows)
         };
@@ -175,8 +178,8 @@ impl<'a> Nest<'a> {
             _ if context.graph[self.members[0].id].is_sink() => 1,
             Target::Cpu if !self.members.iter().any(has_chain) => {
                 let asked = vector / cpu::full_lanes(context, &fused.group).min(granule(kernel));
-                let waits = |member: &Member| cpu::has_functions(context.usual_body(member.id));
-                let has_room = (vector / self.lanes).is_multiple_of(2);
+                let waits = |member: &Member| cpu::waits(context, &fused.group, member);
+                let has_room = self.lanes <= MAX_LANES && (vector / self.lanes).is_multiple_of(2);
                 if asked == 1 && has_room && self.members.iter().any(waits) { 2 } else { asked }
             }
             _ => vector / self.lanes,
@@ -193,17 +196,32 @@ pub(super) fn granule(kernel: &FusedKernel<'_>) -> u32 {
     1 << kernel.fused.shape.vector.trailing_zeros()
 }
 
-/// As many as fill a CPU's cache line.
-fn lanes(kernel: &FusedKernel<'_>, member: &Member) -> u32 {
-    let FusedKernel { context, fused, .. } = kernel;
-    let (stage, lanes) = (&context.graph[member.id], fused.shape.lanes());
-    if context.target != Target::Cpu || lanes < MAX_LANES || stage.is_sink() {
-        return lanes;
+impl Costs {
+    fn of(kernel: &FusedKernel<'_>, member: &Member) -> Self {
+        let FusedKernel { context, fused, .. } = kernel;
+        let (stage, lanes) = (&context.graph[member.id], fused.shape.lanes());
+        let is_fixed = stage.is_sink() || fused.group.gathers_in(stage);
+        if context.target != Target::Cpu || lanes < MAX_LANES || is_fixed {
+            return Self(vec![(lanes, 0.0)]);
+        }
+        let usual = adapted(kernel, member, usual_body(kernel, member), 1);
+        let at_edges = interior(kernel, member).map(|_| adapted(kernel, member, &stage.body, 1));
+        let fitting = cpu::full_lanes(context, &fused.group).min(granule(kernel));
+        let most = at_edges.iter().chain([&usual]).map(most_lanes).fold(fitting, u32::min);
+        let all = [lanes, 2 * lanes, 4 * lanes].into_iter().filter(|&lanes| lanes <= most);
+        Self(all.map(|lanes| (lanes, column_cost(&usual, lanes))).collect())
     }
-    let of = |body| widest_lanes(&adapted(kernel, member, body, 1));
-    let has_wide_edges = interior(kernel, member).is_none() || of(&stage.body).is_some();
-    let widest = of(usual_body(kernel, member)).filter(|_| has_wide_edges).unwrap_or(lanes);
-    widest.min(cpu::full_lanes(context, &fused.group)).min(granule(kernel))
+
+    fn and(&self, other: &Self) -> Self {
+        Self(self.0.iter().zip(&other.0).map(|(&(lanes, a), &(_, b))| (lanes, a + b)).collect())
+    }
+
+    fn best(&self) -> (u32, f64) {
+        let better = |best: (u32, f64), next: (u32, f64)| {
+            if next.1 <= MOST_WITH_MORE_LANES * best.1 { next } else { best }
+        };
+        self.0.iter().copied().reduce(better).expect("there are the fewest")
+    }
 }
 
 fn interior<'k>(kernel: &FusedKernel<'k>, member: &Member) -> Option<&'k Interior> {
@@ -222,12 +240,18 @@ fn usual_body<'k>(kernel: &FusedKernel<'k>, member: &Member) -> &'k Body {
 fn adapted(kernel: &FusedKernel<'_>, member: &Member, body: &Body, rows: u32) -> Body {
     let FusedKernel { context, fused, .. } = kernel;
     let (stage, shape) = (&context.graph[member.id], fused.shape);
-    let body = jammed(body, rows, context.schedule.math(stage) == Math::Fast);
+    let math = context.schedule.math(stage);
+    let body = jammed(body, rows, math == Math::Fast);
     let first_row = shape.rows.is_multiple_of(rows).then_some((member.halo.down, rows));
     let body = with_fixed_phases(context.graph, stage, &body, (shape.lanes(), first_row));
-    // A GPU's registers hold one lane each, and a gather gives whole words.
-    match context.target == Target::Cpu && shape.lanes() > 1 && !fused.group.gathers_in(stage) {
-        true => narrowed(&body, |tap| context.range(stage, tap.input)),
-        false => body,
+    // A GPU's registers hold one lane each.
+    if context.target != Target::Cpu || shape.lanes() == 1 {
+        return body;
+    }
+    let body = for_a_vector_unit(&body, math);
+    // A gather gives whole words.
+    match fused.group.gathers_in(stage) {
+        true => body,
+        false => narrowed(&body, |tap| context.range(stage, tap.input)),
     }
 }

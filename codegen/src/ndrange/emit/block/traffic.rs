@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 use stencl_manifest::Target;
 
-use super::load::MOST_CHANNELS;
+use super::load::{MOST_CHANNELS, shuffle};
 use super::nest::{Nest, granule};
 use super::ring::Line;
 use crate::ir::{ImageId, Op, ScalarType};
@@ -32,7 +32,7 @@ pub(super) struct Exit {
     #[serde(skip)]
     element: ScalarType,
     #[serde(skip)]
-    pub(super) streams: bool,
+    streams: bool,
 }
 
 /// The rows of each channel of an output, or those that a downsampling picks from. A compiler interleaves those in a loop over pixels with half
@@ -43,8 +43,7 @@ struct Interleaver {
     ty: String,
     alignment: u32,
     channels: u32,
-    /// Whether it has three channels of bytes, in whole cache lines.
-    is_colour: bool,
+    join: Option<Join>,
     /// Whether it has so many channels that a CPU's compiler would scatter its vectors.
     is_scalar: bool,
     /// For a downsampling, the steps between the columns and the rows that it keeps, and its sides.
@@ -53,6 +52,26 @@ struct Interleaver {
     line: String,
     #[serde(skip)]
     place: Place,
+}
+
+/// How AVX-512 joins the channels.
+#[derive(Serialize)]
+struct Join {
+    function: String,
+    /// The columns of a call, and the variable for those that have been stored.
+    columns: u32,
+    done: String,
+    /// Whether the loop stores as it goes, so that memory is busy while it computes.
+    is_prompt: bool,
+}
+
+/// The addresses that a turn calls into the cache.
+#[derive(Default, Serialize)]
+pub(super) struct Prefetches {
+    /// In later rows of the kernel's sources.
+    sources: Vec<String>,
+    /// For each exit, in the rows that it will interleave after the loop.
+    exits: Vec<Vec<String>>,
 }
 
 /// A vector of an image that leaves the kernel.
@@ -99,15 +118,15 @@ impl Exit {
                 alignment: bytes * granule(kernel),
                 channels: place.channels,
                 is_scalar: kernel.context.target == Target::Cpu && place.channels > MOST_CHANNELS,
-                is_colour: kernel.context.target == Target::Cpu
-                    && (place.channels, bytes, granule(kernel)) == (3, 1, CACHE_LINE),
+                join: shuffle(kernel, true, element, place).map(|shuffle| Join {
+                    function: kernel.helpers.shuffle(shuffle),
+                    columns: shuffle.columns(),
+                    done: names.fresh(&format!("{}_stored", place.pointer)),
+                    is_prompt: nest.members[0].halo.is_point(),
+                }),
                 line: place.line(&row),
                 place: place.clone(),
             });
-            let is_colour = interleaver.as_ref().is_some_and(|rows| rows.is_colour);
-            [Helper::WideVectors, Helper::InterleaveColours]
-                .into_iter()
-                .for_each(|helper| kernel.helpers.need_if(is_colour, helper));
             let line = |dy: u32| {
                 let row = if dy == 0 { "y".to_owned() } else { format!("min(y + {dy}, y1 - 1)") };
                 let name =
@@ -121,6 +140,11 @@ impl Exit {
             Self { lines: (0..rows).map(line).collect(), interleaver, images, element, streams }
         };
         stores.map(|(place, images)| (place, images, None)).chain(thinned).map(exit).collect()
+    }
+
+    /// Whether it may store past the caches.
+    pub(super) fn streams(&self) -> bool {
+        self.streams || self.interleaver.as_ref().is_some_and(|rows| rows.join.is_some())
     }
 
     pub(super) fn takes(&self, image: ImageId) -> bool {
@@ -137,7 +161,9 @@ impl Exit {
     ) -> Store {
         let (ty, column) = (storage_type(self.element, lanes), offset("i", dx));
         let address = match &self.interleaver {
-            Some(Interleaver { name, .. }) => {
+            Some(Interleaver { name, join, .. }) => {
+                let is_prompt = join.as_ref().is_some_and(|join| join.is_prompt);
+                let column = if is_prompt { format!("WAITING({column})") } else { column };
                 let channel =
                     self.images.iter().position(|&own| own == image).expect("it takes it");
                 format!("({ty} *)({name}[{row}][{channel}] + {column})")
@@ -173,10 +199,10 @@ pub(super) fn prefetches(
     (nest, all): (&Nest<'_>, &[Nest<'_>]),
     [stride, step]: [u32; 2],
     exits: &[Exit],
-) -> Vec<String> {
+) -> Prefetches {
     let FusedKernel { context, fused, signature, helpers, .. } = kernel;
     if context.target != Target::Cpu || fused.shape.lanes() == 1 {
-        return Vec::new();
+        return Prefetches::default();
     }
     let mut maps: Vec<_> =
         all.iter().filter(|other| !context.graph[other.members[0].id].is_sink()).collect();
@@ -201,11 +227,13 @@ pub(super) fn prefetches(
         Some(lines(source, context.graph[view.image].ty, below))
     });
     let assigned = loaded.zip(maps.iter().cycle()).filter(|(_, other)| std::ptr::eq(**other, nest));
-    let interleaved = exits.iter().filter_map(|exit| {
+    let interleaved = |exit: &Exit| {
         let whole = exit.interleaver.as_ref().filter(|rows| rows.thinning.is_none());
-        whole.map(|interleaver| lines(&interleaver.place, exit.element, 0))
-    });
-    let addresses: Vec<_> = assigned.map(|(lines, _)| lines).chain(interleaved).flatten().collect();
-    helpers.need_if(!addresses.is_empty(), Helper::Prefetch);
-    addresses
+        whole.map_or(Vec::new(), |interleaver| lines(&interleaver.place, exit.element, 0))
+    };
+    let sources = Vec::from_iter(assigned.flat_map(|(lines, _)| lines));
+    let exits = Vec::from_iter(exits.iter().map(interleaved));
+    helpers
+        .need_if(exits.iter().chain([&sources]).any(|lines| !lines.is_empty()), Helper::Prefetch);
+    Prefetches { sources, exits }
 }

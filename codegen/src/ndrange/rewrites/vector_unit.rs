@@ -1,0 +1,67 @@
+//! Replaces the operations that a CPU's vector unit is slow at, or that its runtime does a lane at a time.
+
+use crate::ir::{Binary, Body, BodyBuilder, Node, Op, ScalarType, Unary, Value};
+use crate::keys::Math;
+
+/// The same with arithmetic for counts of bits. Under `math=fast`, a division by a constant is a product.
+pub fn for_a_vector_unit(body: &Body, math: Math) -> Body {
+    body.rewritten(|builder, _, node| match node.op {
+        Op::Unary(Unary::CountOnes, a) => count_ones(builder, a),
+        Op::Unary(Unary::LeadingZeros, a) if node.ty.bits() <= 32 => leading_zeros(builder, a),
+        Op::Binary(Binary::Div, a, b)
+            if math == Math::Fast
+                && node.ty.is_float()
+                && let Some(divisor) = builder.body().constant(b).map(|it| it.to_f64())
+                && (1e-30..1e30).contains(&divisor.abs()) =>
+        {
+            let reciprocal = builder.real(node.ty, divisor.recip());
+            builder.binary(Binary::Mul, a, reciprocal)
+        }
+        _ => builder.add(node),
+    })
+}
+
+/// Adds the counts of neighbouring fields of 1, 2 and 4 bits, and then those of all bytes.
+fn count_ones(builder: &mut BodyBuilder, a: Value) -> Value {
+    let ty = builder.ty(a);
+    let in_each_byte = |byte: i128| byte * 0x0101_0101_0101_0101;
+    let bits = unsigned(builder, a);
+    let odd = with(builder, Binary::Shr, bits, 1);
+    let odd = with(builder, Binary::And, odd, in_each_byte(0x55));
+    let pairs = builder.binary(Binary::Sub, bits, odd);
+    let upper = with(builder, Binary::Shr, pairs, 2);
+    let [lower, upper] =
+        [pairs, upper].map(|it| with(builder, Binary::And, it, in_each_byte(0x33)));
+    let nibbles = builder.binary(Binary::Add, lower, upper);
+    let upper = with(builder, Binary::Shr, nibbles, 4);
+    let bytes = builder.binary(Binary::Add, nibbles, upper);
+    let bytes = with(builder, Binary::And, bytes, in_each_byte(0x0f));
+    let sums = with(builder, Binary::Mul, bytes, in_each_byte(1));
+    let count = with(builder, Binary::Shr, sums, (ty.bits() - 8).into());
+    builder.cast(count, ty)
+}
+
+/// From the exponent of the number as a float. With no two ones side by side, it is not rounded up to the next.
+fn leading_zeros(builder: &mut BodyBuilder, a: Value) -> Value {
+    let (ty, bits) = (builder.ty(a), unsigned(builder, a));
+    let word = builder.cast(bits, ScalarType::U32);
+    let below = with(builder, Binary::Shr, word, 1);
+    let allowed = builder.unary(Unary::Not, below);
+    let sparse = builder.binary(Binary::And, word, allowed);
+    let real = builder.cast(sparse, ScalarType::F32);
+    let raw = builder.add(Node { op: Op::Bitcast(real), ty: ScalarType::U32 });
+    let exponent = with(builder, Binary::Shr, raw, 23);
+    let highest = builder.constant(126 + ty.bits());
+    let count = builder.binary(Binary::Sub, highest, exponent);
+    let count = with(builder, Binary::Min, count, ty.bits().into());
+    builder.cast(count, ty)
+}
+
+fn unsigned(builder: &mut BodyBuilder, a: Value) -> Value {
+    builder.cast(a, crate::opencl::unsigned_type(builder.ty(a)))
+}
+
+fn with(builder: &mut BodyBuilder, op: Binary, a: Value, number: i128) -> Value {
+    let number = builder.number(builder.ty(a), number);
+    builder.binary(op, a, number)
+}
