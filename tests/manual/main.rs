@@ -128,7 +128,6 @@ fn rustdoc_runs_every_block_of_rust_that_is_no_whole_program() {
         let is_listed = roots.iter().any(|root| root.contains(&format!("../{}\")]", page.name)));
         for step in &page.steps {
             let Step::DocTest(code) = step else { continue };
-            let is_listed = is_listed || page.name == "docs/schedules.md";
             assert!(is_listed, "list {} in src/lib.rs, for:\n{code}", page.name);
         }
     }
