@@ -7,8 +7,7 @@ use crate::support::random::{self, Feature, Limits, seeds};
 
 const FUNCTIONS: &str = "bits_of flags_of borrow clamp_index confine inner_halves max_halves min_halves permute pick has_vector mirror_index offer padded \
                          reflect_index power_of_two table_words times_sign vector_fmax wrap_index";
-const MACROS: &str =
-    "CONVERT FMA JOINED LOOK_UP QUOTIENT WAITING LOAD LOAD_GLOBAL PREFETCH SHIFTED STREAM";
+const MACROS: &str = "CONVERT FMA JOINED32 JOINED64 LOOK_UP QUOTIENT WAITING LOAD LOAD_GLOBAL PREFETCH SHIFTED STREAM";
 
 #[test]
 fn a_helper_is_defined_if_and_only_if_it_is_called() {

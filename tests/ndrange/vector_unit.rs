@@ -163,6 +163,32 @@ fn mixed(src: Image<u8>, depth: Image<f32>) -> Image<u8> {
     closest(src, depth)
 }
 
+#[stencil]
+fn signature(src: Window<u8, 2>) -> (u32, u16, i8, [u8; 2]) {
+    let (centre, mut census, mut ring, mut signs) = (src.at(0, 0) as i32, 0u32, 0u16, 0i8);
+    for (at, pixel) in src.iter().enumerate() {
+        census = census << 1 | ((pixel as i32) < centre - 20) as u32;
+        if at < 16 && centre + 20 < pixel as i32 {
+            ring |= 1 << at;
+        }
+        // These overlap, and reach the sign.
+        signs = signs.wrapping_add(((pixel as i32 >= centre + 9) as i8) << (at % 8));
+    }
+    let real = (centre - 20) as f32 * 1.5;
+    (
+        census,
+        ring,
+        signs,
+        [real.round().clamp(0.0, 255.0) as u8, real.floor().clamp(1.0, 300.0) as u8],
+    )
+}
+
+#[pipeline]
+fn signatures(src: Image<u8>) -> (Image<u32>, Image<u16>, Image<i8>, Image<[u8; 2]>) {
+    let (census, ring, signs, levels) = signature(src);
+    (census, ring, signs, levels.into())
+}
+
 /// The programs with and without AVX-512, of a source that has these `words`.
 fn both_forms(design: &Design, words: &[&str]) -> [Program; 2] {
     let mut generated = design.generate(Target::Cpu).unwrap();
@@ -344,9 +370,11 @@ fn channels_of_each_width_are_parted_and_joined() {
 #[test]
 fn a_few_floats_leave_bytes_their_lanes() {
     let design = mixed::design().set("reuse", "off").unwrap();
-    agree(
-        &design,
-        &["LOAD(uchar32", "JOINED(float32,", "SHIFTED(float16", ".hi)"],
-        &[[3, 2], [147, 9]],
-    );
+    agree(&design, &["JOINED32(float32,", "SHIFTED(float16", ".hi)"], &[[3, 2], [147, 9]]);
+}
+
+#[test]
+fn flags_are_packed_and_compared_in_bytes() {
+    let design = signatures::design().set("reuse", "off").unwrap();
+    agree(&design, &["| (uchar16)(128)", "0.49999997f"], &[[147, 30]]);
 }

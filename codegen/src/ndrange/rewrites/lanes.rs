@@ -8,6 +8,8 @@ use crate::opencl::MAX_LANES;
 
 /// Those of AVX-512.
 const REGISTER_BITS: u32 = 512;
+/// It takes so many to pay for narrowing their threshold.
+const FEWEST_COMPARISONS: usize = 3;
 
 /// The same with wide integers computed in 16 or 8 bits for as long as they fit. A value that had to be
 /// wide is never narrowed again. `pixel` knows the ranges of taps.
@@ -17,7 +19,9 @@ pub fn narrowed(body: &Body, pixel: impl Fn(Tap) -> Option<Range>) -> Body {
     let trusts_ranges = !body.nodes().any(is_indexed);
     let pixel = |tap| pixel(tap).filter(|_| trusts_ranges);
     let types = [[ScalarType::I16, ScalarType::U16], [ScalarType::I8, ScalarType::U8]];
-    types.into_iter().fold(decided(body), |body, types| narrowed_to(&body, types, pixel))
+    types.into_iter().fold(with_narrow_thresholds(&decided(body)), |body, types| {
+        narrowed_to(&body, types, pixel)
+    })
 }
 
 /// The same without the comparisons that ranges decide. A search for the least value often starts from the
@@ -43,6 +47,38 @@ fn decided(body: &Body) -> Body {
             }
             _ => builder.add(node),
         }
+    })
+}
+
+/// The same with a threshold cut to the type of the pixels that are compared with it, if there are several
+/// and that changes no outcome. No byte is above 255, or above 275.
+fn with_narrow_thresholds(body: &Body) -> Body {
+    let (ranges, uses) = (Ranges::of(body), body.use_counts());
+    body.rewritten(|builder, old, node| {
+        let (Op::Compare(op, a, b), Op::Compare(_, new_a, new_b)) = (body[old].op, node.op) else {
+            return builder.add(node);
+        };
+        let cut = |(op, wide, threshold, old): (Compare, Value, Value, Value)| {
+            let Op::Cast(pixel) = builder.body()[wide].op else { return None };
+            let (ty, range) = (builder.ty(pixel), ranges.get(old)?);
+            let whole = Range::of(ty).filter(|&own| {
+                ty.is_integer() && Range::of(body[old].ty).is_some_and(|it| it.contains(own))
+            })?;
+            let (limit, end) = match op {
+                _ if uses[old.index()] < FEWEST_COMPARISONS || whole.contains(range) => {
+                    return None;
+                }
+                Compare::Gt | Compare::Le if range.min >= whole.min => (Binary::Min, whole.max),
+                Compare::Lt | Compare::Ge if range.max <= whole.max => (Binary::Max, whole.min),
+                _ => return None,
+            };
+            let end = builder.number(body[old].ty, end);
+            let limited = builder.binary(limit, threshold, end);
+            let narrow = builder.cast(limited, ty);
+            Some(builder.compare(op, pixel, narrow))
+        };
+        let ways = [(op, new_a, new_b, b), (op.swapped(), new_b, new_a, a)];
+        ways.into_iter().find_map(cut).unwrap_or_else(|| builder.add(node))
     })
 }
 
@@ -103,22 +139,6 @@ fn narrow_type(
     let range = all.try_fold(Range::point(0), |all, next| Some(all.union(next?)))?;
     let holds = |ty: &ScalarType| Range::of(*ty).is_some_and(|whole| whole.contains(range));
     types.into_iter().find(holds).filter(|_| is_exact)
-}
-
-/// The most lanes for which a body can be printed. Calls and floats end at 32, and 64 bits at 16.
-pub fn most_lanes(body: &Body) -> u32 {
-    let most = |(_, Node { op, ty }): (Value, Node)| match op {
-        _ if ty.bits() > 32 => MAX_LANES,
-        _ if ty.is_float() => 2 * MAX_LANES,
-        Op::Lookup(..) | Op::Unary(Unary::CountOnes | Unary::LeadingZeros, _) => 2 * MAX_LANES,
-        Op::Entry(_, last) | Op::Binary(Binary::Div | Binary::Rem, _, last)
-            if body.constant(last).is_none() =>
-        {
-            2 * MAX_LANES
-        }
-        _ => 4 * MAX_LANES,
-    };
-    body.nodes().map(most).min().unwrap_or(4 * MAX_LANES)
 }
 
 /// The registers that so many `lanes` of a value take.

@@ -1,9 +1,10 @@
 //! Replaces the operations that a CPU's vector unit is slow at, or that its runtime does a lane at a time.
 
-use crate::ir::{Binary, Body, BodyBuilder, Node, Op, ScalarType, Unary, Value};
+use crate::ir::{Binary, Body, BodyBuilder, Compare, Node, Op, Range, ScalarType, Unary, Value};
 use crate::keys::Math;
 
-/// The same with arithmetic for counts of bits. Under `math=fast`, a division by a constant is a product.
+/// The same with arithmetic for counts of bits, and nothing before a cast that it does anyway.
+/// Under `math=fast`, a division by a constant is a product.
 pub fn for_a_vector_unit(body: &Body, math: Math) -> Body {
     body.rewritten(|builder, _, node| match node.op {
         Op::Unary(Unary::CountOnes, a) => count_ones(builder, a),
@@ -17,8 +18,34 @@ pub fn for_a_vector_unit(body: &Body, math: Math) -> Body {
             let reciprocal = builder.real(node.ty, divisor.recip());
             builder.binary(Binary::Mul, a, reciprocal)
         }
+        Op::Cast(a) if node.ty.is_integer() && builder.ty(a) == ScalarType::F32 => {
+            let plain = before_cast(builder, a, node.ty);
+            builder.cast(plain, node.ty)
+        }
         _ => builder.add(node),
     })
+}
+
+/// A simpler float that has the same cast to the integer type `ty`, which itself clamps and truncates.
+fn before_cast(builder: &mut BodyBuilder, real: Value, ty: ScalarType) -> Value {
+    let (body, range) = (builder.body(), Range::of(ty).expect("it is an integer"));
+    match body[real].op {
+        Op::Select(test, limit, x)
+            if let (Op::Compare(op, a, b), Some(end)) = (body[test].op, body.constant(limit))
+                && ([a, b] == [x, limit] || [a, b] == [limit, x])
+                && let op = if a == x { op } else { op.swapped() }
+                && ((op == Compare::Lt && end.to_f64() <= range.min as f64)
+                    || (op == Compare::Gt && end.to_f64() >= range.max as f64)) =>
+        {
+            before_cast(builder, x, ty)
+        }
+        Op::Unary(Unary::Floor, x) if range.min == 0 => before_cast(builder, x, ty),
+        Op::Unary(Unary::Round, x) if range.min == 0 => {
+            let almost_half = builder.constant(0.5f32.next_down());
+            builder.binary(Binary::Add, x, almost_half)
+        }
+        _ => real,
+    }
 }
 
 /// Adds the counts of neighbouring fields of 1, 2 and 4 bits, and then those of all bytes.

@@ -53,7 +53,7 @@ pub struct Code {
 
 /// Prints `body` for `lanes` pixels at a time (1, 2, 4, 8 or 16), with Rust's result for any pixels.
 /// Its variables hide none of `names`. Vector code needs a macro `CONVERT(type, vector)`.
-/// For 32 or 64 lanes, the file also has to define the types, their `as_` casts, `MIN`, `MAX` and `JOINED`.
+/// For 32 or 64 lanes, the file also has to define the types, their `as_` casts, `MIN`, `MAX` and its routines.
 pub fn print_body(body: &Body, lanes: u32, leaves: &Leaves<'_>, names: &Names<'_>) -> Code {
     print_within(Style::open_cl(lanes, INLINE_WIDTH), body, leaves, names)
 }

@@ -12,6 +12,8 @@ const MOST_TABLE_BYTES: usize = 2048;
 
 /// Each routine, and those that its definition needs.
 pub const ROUTINES: &[(&str, &[&str])] = &[
+    ("bounded_fmax", &[]),
+    ("bounded_fmin", &[]),
     ("log2_parts", &["fma", "floats", "convert"]),
     ("look_up", &["convert"]),
     ("power_of_two", &["fma", "times_power"]),
@@ -51,19 +53,22 @@ impl Printer<'_> {
     pub(super) fn float_routine(&self, name: &str, value: Value) -> Option<Term> {
         let (op, ty) = (self.body[value].op, self.body[value].ty);
         let math = self.unit.filter(|_| ty == ScalarType::F32)?.math;
-        let is_quick = match op {
-            Op::Unary(op, _) => op == Unary::FlushedExp2,
-            // A comparison with a constant is one instruction as it is.
-            Op::Binary(Binary::Min | Binary::Max, a, b) => {
-                math == Math::Fast && self.body.constant(a).or(self.body.constant(b)).is_none()
+        let mut operands: Vec<_> = op.operands().collect();
+        let is_number = |value| self.body.constant(value).is_some_and(|it| !it.to_f64().is_nan());
+        let kind = match op {
+            Op::Unary(Unary::FlushedExp2, _) => "quick",
+            Op::Binary(Binary::Min | Binary::Max, a, b) if is_number(a) || is_number(b) => {
+                operands.sort_by_key(|&operand| is_number(operand));
+                "bounded"
             }
-            Op::Binary(op, ..) => math == Math::Fast && op == Binary::Powf,
-            _ => false,
+            Op::Binary(Binary::Min | Binary::Max | Binary::Powf, ..) if math == Math::Fast => {
+                "quick"
+            }
+            _ => "vector",
         };
-        let kind = if is_quick { "quick" } else { "vector" };
         let name = format!("{kind}_{}", name.trim_start_matches("flushed_"));
         let (routine, _) = ROUTINES.iter().find(|(known, _)| *known == name)?;
-        let operands = op.operands().map(|operand| self.typed(operand)).collect();
+        let operands = operands.into_iter().map(|operand| self.typed(operand)).collect();
         Some(Term::new(self.routine((routine, routine), ty, &[], operands), Form::Typed))
     }
 
@@ -133,16 +138,30 @@ impl Printer<'_> {
         operands: Vec<Expression>,
         call: impl Fn(Vec<Expression>) -> Expression,
     ) -> Expression {
-        if self.lanes <= MAX_LANES {
+        self.joined((ty, self.lanes), operands, &call)
+    }
+
+    fn joined(
+        &self,
+        (ty, lanes): (ScalarType, u32),
+        operands: Vec<Expression>,
+        call: &dyn Fn(Vec<Expression>) -> Expression,
+    ) -> Expression {
+        if lanes <= MAX_LANES {
             return call(operands);
         }
-        assert_eq!(self.lanes, 2 * MAX_LANES, "a longer vector has no calls");
-        self.routines.borrow_mut().insert("halves");
+        let routine = if lanes == 2 * MAX_LANES { "joined32" } else { "joined64" };
+        self.routines.borrow_mut().insert(routine);
         let half = |member| {
             let halve = |whole: &Expression| format!("{}.{member}", whole.clone().into_atom());
-            call(operands.iter().map(halve).map(Expression::atom).collect())
+            self.joined(
+                (ty, lanes / 2),
+                operands.iter().map(halve).map(Expression::atom).collect(),
+                call,
+            )
         };
-        Expression::call("JOINED", [Expression::atom(self.c_type(ty)), half("lo"), half("hi")])
+        let whole = Expression::atom(storage_type(ty, lanes));
+        Expression::call(&routine.to_uppercase(), [whole, half("lo"), half("hi")])
     }
 
     /// A call of `function`, which `routine` defines, with some `fixed` operands before the vectors.

@@ -6,8 +6,8 @@ use crate::ir::{Body, ImageId, Input, StageId};
 use crate::ndrange::emit::kernel::FusedKernel;
 use crate::ndrange::plan::{Member, Thinning, cpu};
 use crate::ndrange::rewrites::{
-    Interior, column_cost, for_a_vector_unit, jammed, most_lanes, narrowed, side_by_side,
-    turn_cost, with_fixed_phases,
+    Interior, column_cost, for_a_vector_unit, jammed, narrowed, side_by_side, turn_cost,
+    with_fixed_phases, with_flags_in_bytes,
 };
 use crate::opencl::MAX_LANES;
 use crate::schedule::Math;
@@ -207,7 +207,9 @@ impl Costs {
         let usual = adapted(kernel, member, usual_body(kernel, member), 1);
         let at_edges = interior(kernel, member).map(|_| adapted(kernel, member, &stage.body, 1));
         let fitting = cpu::full_lanes(context, &fused.group).min(granule(kernel));
-        let most = at_edges.iter().chain([&usual]).map(most_lanes).fold(fitting, u32::min);
+        // Numbers of 64 bits have no longer vectors than OpenCL's.
+        let mut nodes = at_edges.iter().chain([&usual]).flat_map(Body::nodes);
+        let most = if nodes.any(|(_, node)| node.ty.bits() > 32) { lanes } else { fitting };
         let all = [lanes, 2 * lanes, 4 * lanes].into_iter().filter(|&lanes| lanes <= most);
         Self(all.map(|lanes| (lanes, column_cost(&usual, lanes))).collect())
     }
@@ -240,18 +242,16 @@ fn usual_body<'k>(kernel: &FusedKernel<'k>, member: &Member) -> &'k Body {
 fn adapted(kernel: &FusedKernel<'_>, member: &Member, body: &Body, rows: u32) -> Body {
     let FusedKernel { context, fused, .. } = kernel;
     let (stage, shape) = (&context.graph[member.id], fused.shape);
-    let math = context.schedule.math(stage);
-    let body = jammed(body, rows, math == Math::Fast);
+    // A GPU's registers hold one lane each.
+    let (math, is_unit) =
+        (context.schedule.math(stage), context.target == Target::Cpu && shape.lanes() > 1);
+    let own = is_unit.then(|| for_a_vector_unit(&with_flags_in_bytes(body), math));
+    let body = jammed(own.as_ref().unwrap_or(body), rows, math == Math::Fast);
     let first_row = shape.rows.is_multiple_of(rows).then_some((member.halo.down, rows));
     let body = with_fixed_phases(context.graph, stage, &body, (shape.lanes(), first_row));
-    // A GPU's registers hold one lane each.
-    if context.target != Target::Cpu || shape.lanes() == 1 {
-        return body;
-    }
-    let body = for_a_vector_unit(&body, math);
     // A gather gives whole words.
-    match fused.group.gathers_in(stage) {
-        true => body,
-        false => narrowed(&body, |tap| context.range(stage, tap.input)),
+    match is_unit && !fused.group.gathers_in(stage) {
+        true => narrowed(&body, |tap| context.range(stage, tap.input)),
+        false => body,
     }
 }

@@ -168,8 +168,8 @@ impl Ring {
             format!("(*{})", line.at(&format!("const {ty}"), &column))
         } else if self.fills_lines && dx % 16 != 0 && lanes == 2 * MAX_LANES {
             let [low, high] = [dx, dx + 16].map(|dx| self.read(line, dx, MAX_LANES, helpers));
-            helpers.need_routine("halves");
-            format!("JOINED({ty}, {low}, {high})")
+            helpers.need_routine("joined32");
+            format!("JOINED32({ty}, {low}, {high})")
         } else if self.fills_lines && dx % 16 != 0 && lanes == MAX_LANES {
             let (start, lane) = (offset("i", dx.div_euclid(16) * 16), dx.rem_euclid(16));
             helpers.need(Helper::Shifted);
