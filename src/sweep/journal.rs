@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::front;
@@ -243,10 +244,11 @@ impl Journal {
         }
         for line in news.split_inclusive(|&byte| byte == b'\n') {
             let record = serde_json::from_slice(line);
-            if !line.ends_with(b"\n") {
-                if record.is_err() {
-                    return self.file().set_len(self.bytes);
-                }
+            let is_open = !line.ends_with(b"\n");
+            if is_open && record.is_err() && is_torn(line) {
+                return self.file().set_len(self.bytes);
+            }
+            if is_open && record.is_ok() {
                 // An editor may have dropped the end of a whole record's line.
                 self.file().write_all(b"\n")?;
                 self.bytes += 1;
@@ -286,4 +288,10 @@ impl Journal {
     fn error(&self, cause: io::Error) -> FileError {
         FileError::new(&self.folder.join(JOURNAL), cause)
     }
+}
+
+/// Whether a last `line` is all that a killed sweep wrote of one record. Lines that were joined are not.
+fn is_torn(line: &[u8]) -> bool {
+    let first = serde_json::Deserializer::from_slice(line).into_iter::<IgnoredAny>().next();
+    first.is_none_or(|first| first.is_err())
 }

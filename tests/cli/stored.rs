@@ -58,6 +58,16 @@ fn a_sweep_of_format_1() {
     }
 }
 
+#[test]
+fn a_journal_whose_lines_were_joined_is_refused_and_left_alone() {
+    for end in ["\r", " "] {
+        let (scratch, journal) = (Scratch::new(), sample("sweep-1/sweep.jsonl").replace('\n', end));
+        scratch.write("sweep.jsonl", &journal);
+        scratch.stencl("import .").fails(1, &["line 1 is damaged"]);
+        assert_eq!(scratch.read("sweep.jsonl"), journal.as_bytes());
+    }
+}
+
 fn rows(csv: Vec<u8>) -> Value {
     let mut reader = csv::Reader::from_reader(&csv[..]);
     let names = reader.headers().unwrap().clone();
