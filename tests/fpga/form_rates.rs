@@ -100,6 +100,17 @@ fn cropped_alike(src: Image<u8>) -> Image<u8> {
     blend(sharp, blend(src, src.downsample(2, 2).upsample_like(src)).crop([1, 2], [8, 8]))
 }
 
+#[pipeline]
+fn ever_later(src: Image<u8>) -> Image<u8> {
+    (0..20).fold(src, |image, _| blend(image, image.upsample(4, 3).downsample(4, 3)))
+}
+
+#[test]
+fn a_wait_that_outgrows_an_integer_is_refused() {
+    let refusal = ever_later::design().generate(Target::Verilog).unwrap_err().to_string();
+    assert_has(&refusal, &["vectors of one image", "fewer changes of size"]);
+}
+
 #[test]
 fn images_that_are_cropped_alike_meet_between_stream_ports() {
     let design = with(cropped_alike::design(), &[("interface", "stream")]);

@@ -11,6 +11,9 @@ use super::links::stretch;
 use super::{Kernel, Lag, Node, Pass, Plan, Port, Scaler};
 use crate::ir::{Axis, Scale};
 
+/// Each upsampling multiplies a time's vectors. They stop here, which is more than any chip holds.
+const ENDLESS: i32 = 1 << 28;
+
 /// So many of the frame's rows after the start, and then so many vectors.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Time {
@@ -66,10 +69,14 @@ pub(super) fn slacks(
     let slack = |edge: &Edge<'_>| {
         let (start, read) =
             (starts[edge.ends[0]], starts[edge.ends[1]].after(edge.lags[1], edge.period));
+        if read.vectors >= ENDLESS {
+            return (edge.fifo, Lag { vectors: ENDLESS, ..Lag::default() });
+        }
         let written = start.after(edge.lags[0], edge.period);
         // A scaler gives a row as soon as it has it, which may be before its time.
         let early = i32::from(edge.writer.scaler.is_some_and(|scaler| scaler.axis == Axis::Y));
-        let rows = ((read.rows - written.rows) / edge.period - 1e-6).ceil() as i32 + early;
+        let rows = ((read.rows - written.rows) / edge.period - 1e-6).ceil() as i32;
+        let rows = rows.min(ENDLESS) + early;
         (edge.fifo, Lag { layers: 0, rows, vectors: read.vectors - written.vectors })
     };
     edges.iter().map(slack).collect()
@@ -151,9 +158,10 @@ fn scaled(
         .as_constant()
         .map_or(0.0, |_| period(source.extent.rows).max(period_of_result));
     let factor = if let Scale::Up(factor) = scaler.scale { factor as i32 } else { 1 };
+    let repeated = |vectors: i32| vectors.saturating_mul(factor).min(ENDLESS);
     match (scaler.axis, scaler.scale) {
         (Axis::X, Scale::Down(_) | Scale::Up(_)) => {
-            Time { rows, vectors: (vectors + least + 2) * factor }
+            Time { rows, vectors: repeated(vectors + least + 2) }
         }
         (Axis::X, _) => {
             let whole = (vectors as u32).div_ceil(least as u32) + 1;
@@ -161,7 +169,7 @@ fn scaled(
         }
         (_, Scale::Down(_) | Scale::Up(_)) => {
             let first_row = f64::from(factor - 1) * period_of_result;
-            Time { rows: rows + first_row + rounding, vectors: (vectors + 1) * factor }
+            Time { rows: rows + first_row + rounding, vectors: repeated(vectors + 1) }
         }
         _ => Time { rows, vectors },
     }
