@@ -10,3 +10,4 @@ mod random_folds;
 mod ranks;
 #[path = "../support/mod.rs"]
 mod support;
+mod windows;

@@ -7,6 +7,7 @@
 //! A new image ends where the frame does, and beyond that it has only a border rule. So a split is
 //! right only where that rule gives what the inner part would have computed there. That holds for
 //! any rule along an axis on which the inner part has no window; `cascade` knows the other cases.
+//! `overlap` does without the rule.
 
 mod cascade;
 mod classes;
@@ -16,6 +17,7 @@ mod fold;
 mod hoist;
 mod idioms;
 mod lanes;
+mod overlap;
 mod part;
 mod ranks;
 mod running;
@@ -25,6 +27,7 @@ mod split;
 use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
+use stencl_manifest::Target;
 
 use self::cost::Costs;
 pub use self::lanes::sharing_folds;
@@ -37,6 +40,9 @@ use crate::keys::{Math, Reuse};
 
 /// A stage that reads fewer pixels has nothing to share.
 const FEWEST_TAPS: usize = 3;
+/// The share of a frame that the vectors at its edges cover, and the cost of a loop that has to tell them apart.
+const SHARE_OF_EDGES: f64 = 1.0 / 40.0;
+const WITH_EDGES: f64 = 1.15;
 
 /// The parts of a stage, with the one that gives its results last.
 struct Plan {
@@ -160,7 +166,9 @@ impl<'a> Search<'a> {
     /// The parts of a stage, if they are better than it is.
     fn best(&self, written: Part) -> Option<Vec<Part>> {
         let body = ranks::recognised(&idioms::as_folds(&written.body, self.costs.regroups_floats));
-        let best = self.separated(Part { body, ..written.clone() }, [true; 2]);
+        let whole = Part { body, ..written.clone() };
+        let overlapping = self.overlapping(&whole);
+        let best = cheapest(self.separated(whole, [true; 2]), overlapping);
         self.costs.is_worth(best.cost, self.as_it_is(written)).then_some(best.parts)
     }
 
@@ -182,6 +190,18 @@ impl<'a> Search<'a> {
         });
         let plans: Vec<_> = plans.collect();
         cheapest(self.hoisted(part), plans)
+    }
+
+    /// The plan that shares whole windows, on a CPU.
+    fn overlapping(&self, whole: &Part) -> Option<Plan> {
+        let analysis = (self.costs.target == Target::Cpu)
+            .then(|| Analysis::new(whole, self.costs.regroups_floats))?;
+        let [inner, outer] = overlap::split(&analysis, self.next_id())?;
+        let mut plan = join(self.separated(inner, [true; 2]), self.regrouped(outer));
+        let last = plan.parts.last_mut().expect("a plan has a part");
+        last.body = overlap::guarded(&last.body, whole);
+        plan.cost = WITH_EDGES * plan.cost + SHARE_OF_EDGES * self.costs.of(whole);
+        Some(plan)
     }
 
     fn hoisted(&self, part: Part) -> Plan {
