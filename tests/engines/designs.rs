@@ -147,6 +147,30 @@ pub fn stamps(
 }
 
 #[stencil]
+fn dab([x, ..]: [u16; 3], weight: u32) -> (u32, f32, f32) {
+    (weight ^ x as u32, (weight % 4) as f32, (weight % 8) as f32)
+}
+
+/// As `stamps`, with terms that take no offset. Of one float sum only the total is used, and of the other
+/// only the largest. Both are of small integers, and so exact in any order.
+#[pipeline(outputs(bits, total, peak, skipped))]
+pub fn dabs(
+    #[shape(count = 700)] items: Array<[u16; 3]>,
+    #[shape(planes = 3, rows = 47, columns = 91)] kernels: Array<u32>,
+    width: Arg<u32>,
+    height: Arg<u32>,
+    #[default(3)] oversample: Arg<u32>,
+) -> (Image<u32>, Arg<f32>, Arg<f32>, Arg<u32>) {
+    set_frame([width, height]);
+    let ((bits, light, heavy), skipped) = scatter(14, |item| {
+        let (centre, radius, shift, plane, keep) = land(item.of(items), width, height);
+        let footprint = item.covers(centre, radius, keep);
+        dab(item.of(items), footprint.weight(kernels, plane, shift, oversample))
+    });
+    (bits, light.sum(), heavy.max(), skipped)
+}
+
+#[stencil]
 fn by_size(mass: f32) -> ([i32; 2], i32, bool) {
     ([(mass > 1.0) as i32, 0], 0, true)
 }

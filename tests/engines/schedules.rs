@@ -4,7 +4,7 @@ use stencl::designs::{backproject, gridding, matpow};
 use stencl::host::{Controller, Options, Ports, Program};
 use stencl::{Design, Size, Target};
 
-use crate::designs::{between, inputs, oblong, piled, squared, stamps, tinted, wild, with};
+use crate::designs::{between, dabs, inputs, oblong, piled, squared, stamps, tinted, wild, with};
 use crate::python;
 use crate::support::agreement::{Runs, assert_agrees, build, quickly};
 use crate::support::{Scratch, emulator, pocl};
@@ -104,6 +104,21 @@ fn scatters_on_gpus_and_cpus() {
     check(&stamps::design(), Target::Cpu, "", CROWDS);
     check(&stamps::design(), Target::Cpu, "tile=16x8", CROWDS);
     check(&gridding::design(), Target::Cpu, "", &[("70x70", "count=500")]);
+}
+
+#[test]
+fn a_scatter_that_takes_no_offsets_is_staged_as_masks() {
+    let source = dabs::design().generate(Target::Gpu).unwrap().source;
+    assert!(source.contains("lane_bit") && source.matches("Only the total").count() == 1);
+    check(&dabs::design(), Target::Gpu, "", CROWDS);
+    check(&dabs::design(), Target::Gpu, "tile=64x12 rows=6", &[("150x41", "count=2000")]);
+}
+
+/// Such small parts make enough jobs for a second queue.
+#[test]
+fn every_queue_of_a_scatters_jobs_is_emptied() {
+    let many = [("150x82", "count=4000")];
+    check(&stamps::design(), Target::Gpu, "tile=4x2 work_group=2 rows=1", &many);
 }
 
 #[test]

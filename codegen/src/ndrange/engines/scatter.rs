@@ -8,7 +8,9 @@ use super::draft::{elements, numbered, term_inputs};
 use super::footprints;
 use super::writer::{STRIDING, Template, Writer};
 use crate::Error;
-use crate::ir::{Extent, Field, Graph, Scatter, StageId};
+use crate::ir::{
+    Extent, Field, Graph, ImageId, Node, Op, Pattern, Reduction, Scatter, Stage, StageId,
+};
 use crate::ndrange::source::Helper;
 use crate::opencl::{storage_type, values};
 use crate::planning::{scatter_buffers, scratch, tiles};
@@ -27,11 +29,12 @@ pub(super) const DIVIDE: Template = Template {
     role: "divide",
     words: "corner count counts first lane needed next_entry next_share row share start tile",
 };
-pub(super) const SORT: Template = Template { role: "sort", words: "at count_in" };
+pub(super) const SORT: Template = Template { role: "sort", words: "at count_in load_once" };
 pub(super) const SCATTER: Template = Template {
     role: "scatter",
-    words: "above add_atomically at beside column covered dx dy entry found from i item job jobs lane left \
-            loaded part pitch rest run share slot slots staged stop strip_size taken top weights",
+    words: "above add_atomically at beside column columns covered dx dy entry found from goes_left goes_up \
+            held i item job jobs lane lane_bit left loaded part pitch rest run share slot slots staged stop \
+            strip_rows take_job taken top weights",
 };
 /// A word has a bit for each.
 const MOST_ROWS: u32 = 32;
@@ -40,6 +43,10 @@ const MOST_ITEMS: u32 = 512;
 const MOST_SUMS: usize = 48;
 /// A GPU's first cache holds several bands of this size, as it must while one gives way to the next.
 const CACHED_BYTES: usize = 48 << 10;
+/// The most compute units that get a queue of jobs of their own.
+const QUEUES: u32 = 256;
+/// The work-items of a warp, which are as many as a word has bits and a strip has columns.
+const WARP: u32 = 32;
 
 #[derive(Debug, Serialize)]
 pub(super) struct Form {
@@ -63,6 +70,12 @@ pub(super) struct Form {
     reads_dy: bool,
     /// The `uint4`s of an item.
     quads: usize,
+    /// Whether an item is staged with masks and an address, in one quad less. That spares each work-item a
+    /// third of what it does for an item beside the terms.
+    is_compact: bool,
+    /// The items that are staged at once.
+    turn: u32,
+    queues: u32,
     /// Work-groups that take shares until none is left.
     groups: u32,
     /// Whether a CPU takes whole footprints in vectors, and has no parts.
@@ -90,6 +103,12 @@ impl Form {
                 Sides(tile.into())
             )));
         }
+        let reads =
+            |offset| scatter.term.taps().any(|tap| tap.input == scatter.table().len() + offset);
+        let is_compact =
+            scatter.weights.is_some() && items == WARP && rows <= 16 && !reads(0) && !reads(1);
+        // Two quads each and the counters then stay within 1 KiB, which leaves NVIDIA a larger cache.
+        let turn = items - u32::from(is_compact);
         Ok(Self {
             tile,
             items,
@@ -97,11 +116,14 @@ impl Form {
             parts: [tile[0] / items, tile[0] / items * (tile[1] / rows)],
             run: (2..=4).rfind(|run| rows.is_multiple_of(*run)).unwrap_or(1),
             bands: scatter.weights.as_ref().map_or(1, |_| bands),
-            share,
-            strip: 32,
+            share: if is_compact { share / items * turn } else { share },
+            strip: WARP,
             cached: is_gpu.then(|| CACHED_BYTES / (4 * scatter.table().len().max(1))),
-            reads_dy: scatter.term.taps().any(|tap| tap.input == scatter.table().len() + 1),
+            reads_dy: reads(1),
             quads: (Field::COUNT + scatter.words()).div_ceil(4),
+            is_compact,
+            turn,
+            queues: QUEUES,
             groups,
             has_vectors: !is_gpu
                 && (keys.work_group, keys.rows) == (None, None)
@@ -131,7 +153,7 @@ impl Form {
         buffers.extend([
             buffer("buckets", tiles, self.bands, &[]),
             buffer("shares", items, full, &[(tiles, 4 * self.bands)]),
-            buffer("counters", Extent::table(3, 1), 1, &[]),
+            buffer("counters", Extent::table(3 + self.queues, 1), 1, &[]),
         ]);
         if let table @ [first, ..] = scatter.table() {
             // Both axes double, the last strip is filled up, and a part's rows may overhang each end.
@@ -150,6 +172,9 @@ impl Form {
         writer.file.manifest.buffers.extend(self.buffers(graph, id, scatter));
         let (striding, helpers) = ((STRIDING, frame), &writer.file.helpers);
         helpers.need(Helper::Count);
+        helpers.need(Helper::LoadOnce);
+        helpers.need_if(!self.has_vectors, Helper::TakeJob);
+        helpers.need_if(self.is_compact, Helper::Held);
         helpers.need_if(scatter.weights.is_some(), Helper::UnfoldedPosition);
         helpers.need_if(results.iter().any(|&sum| graph[sum].ty.is_float()), Helper::AddAtomically);
 
@@ -228,7 +253,10 @@ impl Form {
         if self.has_vectors {
             return footprints::write((scatter, self), (draft, sums), (self.groups, frame), writer);
         }
-        let totals = numbered("sum", sums.len(), |at| format!("{at}[i]"));
+        let is_pooled = Vec::from_iter(results.iter().map(|&sum| is_only_totalled(graph, sum)));
+        let totals = numbered("sum", sums.len(), |at| {
+            format!("{at}{}", if is_pooled[at] { "" } else { "[i]" })
+        });
         let weights = numbered("loaded[i]", channels, |at| {
             if channels > 1 { format!(".s{at}") } else { String::new() }
         });
@@ -239,6 +267,29 @@ impl Form {
             &totals,
         );
         let shape = Shape::Groups { count: self.groups, items: self.items };
-        writer.add(SCATTER, draft, self, values!(sums, add, weight), (shape, frame));
+        writer.add(SCATTER, draft, self, values!(sums, is_pooled, add, weight), (shape, frame));
     }
+}
+
+/// Whether `image` holds floats that are only added up, at most widened first. It then does not matter
+/// which pixel gets a term.
+fn is_only_totalled(graph: &Graph, image: ImageId) -> bool {
+    let info = &graph[image];
+    let totals = |&id: &StageId| {
+        let Stage { pattern, body, inputs, results, .. } = &graph[id];
+        let widens = |node: Node| node.ty.bits() >= info.ty.bits() && node.ty.is_float();
+        let is_plain = inputs.len() == 1
+            && inputs[0].is_pixel()
+            && graph[id].extent == info.extent
+            && body.nodes().all(|(_, it)| matches!(it.op, Op::Tap(_) | Op::Cast(_)) && widens(it));
+        match pattern {
+            Pattern::Reduce(Reduction::Sum) => is_plain,
+            Pattern::Map => is_plain && results.iter().all(|&it| is_only_totalled(graph, it)),
+            _ => false,
+        }
+    };
+    info.ty.is_float()
+        && !info.is_output
+        && !graph.is_carried(image)
+        && info.consumers.iter().all(totals)
 }

@@ -24,6 +24,7 @@ pub enum Helper {
     Count,
     FlushedExp2,
     HasVector,
+    Held,
     InnerHalves,
     Load,
     LoadGlobal,
@@ -42,6 +43,7 @@ pub enum Helper {
     Shifted,
     Store,
     Stream,
+    TakeJob,
     TilePlace,
     UnfoldedPosition,
     Unpaired,
@@ -100,7 +102,7 @@ impl Helpers {
                                     flushed_exp2 inner_halves max_halves min_halves permute pick \
                                     offer padded reflect_index tile_place unfolded_position \
                                     slow_cos slow_fmod slow_pow slow_sin slow_tan table_part table_words \
-                                    afresh load_once wrap_index";
+                                    afresh held load_once take_job wrap_index";
 
     pub fn need(&self, helper: Helper) {
         self.needed.borrow_mut().insert(helper);
