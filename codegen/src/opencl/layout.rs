@@ -62,7 +62,8 @@ fn break_point(line: &str, room: usize) -> Option<usize> {
         let ends = [';', ','].map(|mark| head.ends_with(mark));
         let is_seam =
             c == ' ' && (ends.contains(&true) || OPERATORS.iter().any(|op| tail.starts_with(op)));
-        (is_seam && at > room / 4).then_some((-depth, ends, at))
+        let is_quoted = || head.matches('"').count() % 2 == 1;
+        (is_seam && at > room / 4 && !is_quoted()).then_some((-depth, ends, at))
     });
     candidates.max().map(|(.., at)| at)
 }
@@ -76,6 +77,12 @@ mod tests {
         let call = format!("load(0, {})", "p".repeat(36));
         let expected = format!("total = {call}\n        + {call};\n");
         assert_eq!(lay_out(&format!("total = {call} + {call};")), expected);
+    }
+
+    #[test]
+    fn a_string_is_never_broken() {
+        let text = format!("__asm__(\"{}\"", "add a, b; ".repeat(12));
+        assert_eq!(lay_out(&format!("{text});")), format!("{text});\n"));
     }
 
     #[test]
