@@ -107,6 +107,11 @@ pub(crate) struct Unpack {
 }
 
 impl Unpack {
+    /// For a download straight to where its bytes belong.
+    pub fn in_place(layout: Layout) -> Self {
+        Self { staging: None, layout }
+    }
+
     /// The copy of an array, and what has to outlive and to follow it. `to` may be only the start of a list.
     ///
     /// # Safety
@@ -118,7 +123,7 @@ impl Unpack {
         to: &'a mut [u8],
     ) -> Result<(Transfer<'a>, Self), Error> {
         if let Some(part) = part(&layout, &pools.device) {
-            return Ok((Transfer::down(from, part, to), Self { staging: None, layout }));
+            return Ok((Transfer::down(from, part, to), Self::in_place(layout)));
         }
         let mut staging = pools.host(layout.bytes())?;
         // SAFETY: the caller keeps the lease, whose bytes do not move with it.

@@ -8,6 +8,7 @@ mod colour;
 mod cubes;
 mod failures;
 mod formats;
+mod lists;
 mod streaming;
 
 use std::process::Command;

@@ -26,6 +26,8 @@ pub(crate) enum Part {
     At(usize),
     /// In the rows of an array, whose padding is left alone.
     Rows(Layout),
+    /// In the first `bytes` of each of so many equal `pieces`. The host has room for the rest too.
+    Starts { pieces: usize, bytes: usize },
 }
 
 /// One copy that is yet to be enqueued.
@@ -53,6 +55,8 @@ impl<'a> Transfer<'a> {
     pub unsafe fn new(way: Way, host: *mut [u8], memory: &'a Memory, part: Part) -> Self {
         if let Part::Rows(layout) = part {
             assert_eq!(host.len(), layout.tight_bytes(), "the host has every row");
+        } else if let Part::Starts { pieces, bytes } = part {
+            assert!(bytes <= host.len() / pieces, "the host has every start");
         }
         Self { way, host, memory, part, borrow: PhantomData }
     }
@@ -91,6 +95,12 @@ impl<'a> Transfer<'a> {
                 let region = [row, layout.extent[1], layout.extent[2]];
                 call!(clEnqueueWriteBufferRect or clEnqueueReadBufferRect:
                     origin, origin, region.as_ptr(), pitch, pitch * layout.padded[1], row, row * region[1])
+            }
+            Part::Starts { pieces, bytes } => {
+                let (pitch, region, origin) =
+                    (self.host.len() / pieces, [bytes, pieces, 1], ORIGIN.as_ptr());
+                call!(clEnqueueWriteBufferRect or clEnqueueReadBufferRect:
+                    origin, origin, region.as_ptr(), pitch, 0, pitch, 0)
             }
         })
     }

@@ -51,10 +51,15 @@ impl List {
         let (fetched, found) =
             (self.expected_bytes(), elements::<u32>(outputs.bytes(self.count))[0]);
         self.found_bytes = (found as usize * self.entry_bytes).min(self.capacity_bytes);
-        let block = &mut outputs.blocks[outputs.places[self.place].block];
+        let place = &outputs.places[self.place];
+        let (block, start) = (&mut outputs.blocks[place.block], place.bytes.start);
         if let Some(memory) = block.memory.clone().filter(|_| self.found_bytes > fetched) {
-            let (layout, rest) = (block.layout, &mut block[fetched..self.found_bytes]);
-            pools.downloads()?.transfer(Transfer::down(&memory, Part::At(fetched), rest))?;
+            let (layout, rest) = (block.layout, &mut block[start..][fetched..self.found_bytes]);
+            pools.downloads()?.transfer(Transfer::down(
+                &memory,
+                Part::At(start + fetched),
+                rest,
+            ))?;
             layout.mend_bools(rest);
         }
         Ok(())

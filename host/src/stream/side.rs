@@ -1,14 +1,15 @@
 //! The memory of one frame's inputs, or of its outputs.
 //!
 //! Where it can, a side lays its ports one after another in one block, since one transfer of them all
-//! takes a tenth less time than one for each.
+//! takes a tenth less time than one for each. Lists of one size have a block too, and one transfer
+//! fetches the start of each.
 
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
 use stencl_manifest::{Buffer, Layout, ScalarType, Size};
 
-use crate::cl::{HostMemory, Memory, Transfer};
+use crate::cl::{HostMemory, Memory, Part, Transfer};
 use crate::error::bail;
 use crate::pool::{Lease, Pools};
 use crate::transfers::{self, Unpack};
@@ -18,6 +19,8 @@ use crate::{Error, Program};
 const ALIGNMENT: usize = 4096;
 /// A larger port gains nothing from a block.
 const JOINED_BYTES: usize = 32 << 20;
+/// As much is fetched of each list in a block as of the fullest, so they have to be small.
+const JOINED_LIST_BYTES: usize = 4 << 20;
 
 pub(super) struct Side {
     pub blocks: Vec<Block>,
@@ -28,7 +31,7 @@ pub(super) struct Side {
 /// Where one plane of one port is.
 pub(super) struct Place {
     pub block: usize,
-    bytes: Range<usize>,
+    pub bytes: Range<usize>,
     /// What the kernels get, if any takes it.
     pub memory: Option<Arc<Memory>>,
 }
@@ -39,6 +42,8 @@ pub(super) struct Block {
     pub name: Arc<str>,
     pub layout: Layout,
     pub memory: Option<Arc<Memory>>,
+    /// The lists that it holds, if it holds several.
+    lists: Option<usize>,
     /// With none, the host works in the buffer itself.
     pinned: Option<Lease<HostMemory>>,
 }
@@ -53,27 +58,42 @@ impl Side {
     ) -> Result<Self, Error> {
         let planes = sizes.iter().enumerate();
         let all = planes.flat_map(|(plane, &size)| ports.iter().map(move |it| (plane, size, it)));
-        let all = all.map(|(plane, size, port)| {
-            let layout = program.layout(port, size, &[]);
-            let is_plain = port.count.is_none() && port.element != ScalarType::Bool;
-            let fits = layout.bytes() == layout.tight_bytes() && layout.bytes() <= JOINED_BYTES;
-            (plane, port, layout, may_join && program.needs(port) && is_plain && fits)
-        });
-        let all = Vec::from_iter(all);
-        let joined = || all.iter().filter(|it| it.3).map(|it| it.2.bytes());
-        let mut blocks = Vec::new();
-        if joined().count() > 1 {
-            let bytes = joined().fold(0usize, |end, bytes| end.next_multiple_of(ALIGNMENT) + bytes);
-            let layout = Layout::new(ScalarType::U8, [bytes, 1, 1], [1; 3], None);
-            blocks.push(Block::new(program, verb.to_owned(), layout, true)?);
+        let all = all.map(|(plane, size, port)| (plane, port, program.layout(port, size, &[])));
+        let (all, mut blocks, mut list_bytes) = (Vec::from_iter(all), Vec::new(), None);
+        // The block of each port that shares one, and its bytes there.
+        let mut joined = vec![None; all.len()];
+        for is_list in [false, true] {
+            let joins = |&at: &usize| {
+                let (_, port, layout) = all[at];
+                let bytes = layout.bytes();
+                let suits = may_join && program.needs(port) && port.element != ScalarType::Bool;
+                (suits && port.count.is_some() == is_list && bytes == layout.tight_bytes())
+                    && match is_list {
+                        true => {
+                            bytes <= JOINED_LIST_BYTES && bytes == *list_bytes.get_or_insert(bytes)
+                        }
+                        false => bytes <= JOINED_BYTES,
+                    }
+            };
+            let (members, mut end) = (Vec::from_iter((0..all.len()).filter(joins)), 0);
+            if members.len() < 2 {
+                continue;
+            }
+            for &at in &members {
+                let bytes = all[at].2.bytes();
+                joined[at] = Some((blocks.len(), end..end + bytes));
+                end += bytes.next_multiple_of(ALIGNMENT);
+            }
+            let layout = Layout::new(ScalarType::U8, [end, 1, 1], [1; 3], None);
+            let block = Block::new(program, verb.to_owned(), layout, true)?;
+            blocks.push(Block { lists: is_list.then_some(members.len()), ..block });
         }
-        let (whole, mut end) = (blocks.first().and_then(|block| block.memory.clone()), 0usize);
-        let place = |(plane, port, layout, joins): (usize, &Buffer, Layout, bool)| {
-            if let Some(whole) = whole.as_ref().filter(|_| joins) {
-                let start = end.next_multiple_of(ALIGNMENT);
-                end = start + layout.bytes();
-                let memory = Some(Arc::new(whole.part(start..end)?));
-                return Ok(Place { block: 0, bytes: start..end, memory });
+        let place = |at: usize| {
+            let (plane, port, layout) = all[at];
+            if let Some((block, bytes)) = joined[at].clone() {
+                let whole = blocks[block].memory.as_ref().expect("a shared block is on the device");
+                let memory = Some(Arc::new(whole.part(bytes.clone())?));
+                return Ok(Place { block, bytes, memory });
             }
             let name = format!("{verb} {} {plane}", port.name);
             let (block, own) =
@@ -82,15 +102,16 @@ impl Side {
             blocks.push(own);
             Ok(Place { block, bytes: 0..layout.tight_bytes(), memory })
         };
-        let places = all.into_iter().map(place).collect::<Result<_, Error>>()?;
+        let places = (0..all.len()).map(place).collect::<Result<_, Error>>()?;
         Ok(Self { blocks, places })
     }
 
     /// Takes its host memory. A GPU allocates a buffer only when it is first used, so each is cleared now.
     pub fn pin(&mut self, pools: &Pools) -> Result<(), Error> {
-        for Block { layout, memory, pinned, .. } in &mut self.blocks {
+        for Block { layout, memory, pinned, lists, .. } in &mut self.blocks {
             let heap = memory.as_ref().and_then(|memory| memory.heap());
-            if heap.is_none_or(|heap| heap.len() != layout.tight_bytes()) {
+            // A runtime may copy a rectangle even onto itself.
+            if lists.is_some() || heap.is_none_or(|heap| heap.len() != layout.tight_bytes()) {
                 *pinned = Some(pools.host(layout.tight_bytes())?);
             }
             if let Some(memory) = memory.as_ref().filter(|_| pools.device.is_gpu_or_cpu()) {
@@ -122,10 +143,10 @@ impl Block {
     fn new(program: &Program, name: String, layout: Layout, is_taken: bool) -> Result<Self, Error> {
         let new = || Memory::new(program.device(), layout.bytes(), layout.bank).map(Arc::new);
         let memory = is_taken.then(new).transpose()?;
-        Ok(Self { name: name.into(), layout, memory, pinned: None })
+        Ok(Self { name: name.into(), layout, memory, lists: None, pinned: None })
     }
 
-    /// The download of all of it, or of only its first `bytes`.
+    /// The download of all of it, or of only the first `bytes` of each list in it.
     ///
     /// # Safety
     /// As [`Unpack::plan`].
@@ -134,11 +155,19 @@ impl Block {
         pools: &Pools,
         bytes: Option<usize>,
     ) -> Result<(Transfer<'_>, Unpack), Error> {
-        let length = bytes.unwrap_or(self.len());
+        let starts = self.lists.zip(bytes).map(|(pieces, bytes)| Part::Starts { pieces, bytes });
+        let length = bytes.filter(|_| starts.is_none()).unwrap_or(self.len());
         let to = &raw mut self[..length];
         let Some(from) = &self.memory else { bail!(Unsupported, "a stream has no stream ports") };
         // SAFETY: the bytes are borrowed with the block, and the caller answers for the rest.
-        unsafe { Unpack::plan(self.layout, pools, from, &mut *to) }
+        unsafe {
+            match starts {
+                Some(part) => {
+                    Ok((Transfer::down(from, part, &mut *to), Unpack::in_place(self.layout)))
+                }
+                None => Unpack::plan(self.layout, pools, from, &mut *to),
+            }
+        }
     }
 
     fn heap(&self) -> *mut [u8] {

@@ -228,8 +228,8 @@ impl Slot {
 
         let mut downloads = Vec::new();
         for (number, block) in outputs.blocks.iter_mut().enumerate() {
-            let list = lists.iter().find(|list| outputs.places[list.place].block == number);
-            let (name, bytes) = (block.name.clone(), list.map(List::expected_bytes));
+            let own = lists.iter().filter(|list| outputs.places[list.place].block == number);
+            let (name, bytes) = (block.name.clone(), own.map(List::expected_bytes).max());
             // SAFETY: as for the uploads, and the slot keeps what has to outlive the transfer.
             let (transfer, unpack) = unsafe { block.download(pools, bytes) }?;
             downloads.push((name, transfer));
