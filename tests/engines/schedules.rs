@@ -117,7 +117,7 @@ fn a_scatter_that_takes_no_offsets_is_staged_as_masks() {
 /// Such small parts make enough jobs for a second queue.
 #[test]
 fn every_queue_of_a_scatters_jobs_is_emptied() {
-    let many = [("150x82", "count=4000")];
+    let many = [("150x82", "count=5000")];
     check(&stamps::design(), Target::Gpu, "tile=4x2 work_group=2 rows=1", &many);
 }
 

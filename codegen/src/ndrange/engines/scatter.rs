@@ -32,9 +32,9 @@ pub(super) const DIVIDE: Template = Template {
 pub(super) const SORT: Template = Template { role: "sort", words: "at count_in load_once" };
 pub(super) const SCATTER: Template = Template {
     role: "scatter",
-    words: "above add_atomically at beside column columns covered dx dy entry found from goes_left goes_up \
-            held i item job jobs lane lane_bit left loaded part pitch rest run share slot slots staged stop \
-            strip_rows take_job taken top weights",
+    words: "above add_atomically at beside column columns covered dx dy entry first_slot found from goes_left \
+            goes_up held i item job jobs lane lane_bit left loaded next_strip part pitch rest run share slot \
+            slots staged stop strip_rows take_job taken top weights",
 };
 /// A word has a bit for each.
 const MOST_ROWS: u32 = 32;
@@ -58,7 +58,7 @@ pub(super) struct Form {
     parts: [u32; 2],
     /// The rows that are skipped together if an item covers none of them.
     run: u32,
-    /// Into how many sets the items are sorted by their weights.
+    /// Into how many sets the items are sorted by their weights: 1, or a multiple of 4.
     bands: u32,
     /// The most items in one share of a tile.
     share: u32,
