@@ -10,7 +10,7 @@ const SIZE: Size = Size::new(100, 90);
 
 #[stencil]
 fn classify(src: u32) -> (bool, bool, bool) {
-    (src % 2 == 1, src > 0 && src % 3 == 0, src % 50 == 7)
+    (src % 2 == 1, src > 0 && (src + 1) % 3 == 1, src % 50 == 7)
 }
 
 /// The first two are of one size, which is no multiple of a page.
