@@ -3,27 +3,43 @@
 
 use stencl::prelude::*;
 
-#[stencil(border = mirror)]
-fn similarity(one: Window<u8, 5>, other: Window<u8, 5>, bell: [f32; 6]) -> f32 {
-    let [mut a, mut b, mut aa, mut bb, mut ab] = [0.0f32; 5];
-    for dy in -5..=5i32 {
-        for dx in -5..=5i32 {
-            let weight = bell[dx.unsigned_abs() as usize] * bell[dy.unsigned_abs() as usize];
-            let (p, q) = (one.at(dx, dy) as f32, other.at(dx, dy) as f32);
-            (a, b) = (a + weight * p, b + weight * q);
-            (aa, bb, ab) = (aa + weight * (p * p), bb + weight * (q * q), ab + weight * (p * q));
-        }
-    }
-    let alike = (2.0 * a * b + 6.5025) * (2.0 * (ab - a * b) + 58.5225);
-    alike / ((a * a + b * b + 6.5025) * (aa - a * a + bb - b * b + 58.5225))
+/// Around the middle grey, where the squares are smallest.
+#[stencil]
+fn moments(one: u8, other: u8) -> [f32; 4] {
+    let (p, q) = (one as f32 - 128.0, other as f32 - 128.0);
+    [p, q, p.mul_add(p, q * q), p * q]
 }
 
-/// The structural similarity of two pictures at each pixel, in a Gaussian window of 11×11.
-#[pipeline(math = fast)]
+#[stencil(border = mirror)]
+fn down(src: Window<[f32; 4], 0, 5>, bell: [f32; 6]) -> [f32; 4] {
+    std::array::from_fn(|at| {
+        let pair = |far: i32| src.at(0, -far)[at] + src.at(0, far)[at];
+        (1..=5)
+            .fold(bell[0] * src.at(0, 0)[at], |sum, far| bell[far as usize].mul_add(pair(far), sum))
+    })
+}
+
+#[stencil(border = mirror)]
+fn similarity(src: Window<[f32; 4], 5, 0>, bell: [f32; 6]) -> f32 {
+    let [a, b, squares, ab]: [f32; 4] = std::array::from_fn(|at| {
+        let pair = |far: i32| src.at(-far, 0)[at] + src.at(far, 0)[at];
+        (1..=5)
+            .fold(bell[0] * src.at(0, 0)[at], |sum, far| bell[far as usize].mul_add(pair(far), sum))
+    });
+    let (covariance, variances) = (ab - a * b, squares - a * a - b * b);
+    let (a, b) = (a + 128.0, b + 128.0);
+    (2.0 * covariance + 58.5225) * (2.0 * a * b + 6.5025)
+        / ((variances + 58.5225) * (a * a + b * b + 6.5025))
+}
+
+/// The structural similarity of two pictures at each pixel, in a Gaussian window of 11×11. Its variances
+/// are differences of large sums, which another order would change, so it is exact and split by hand.
+#[pipeline]
 pub fn ssim(one: Image<u8>, other: Image<u8>) -> Image<f32> {
     let bell = |far: i32| (-(far * far) as f32 / 4.5).exp();
     let total: f32 = (-5..=5).map(bell).sum();
-    similarity(one, other, [0, 1, 2, 3, 4, 5].map(|far| bell(far) / total))
+    let bell = [0, 1, 2, 3, 4, 5].map(|far| bell(far) / total);
+    similarity(down(moments(one, other).into(), bell).into(), bell)
 }
 
 #[stencil]

@@ -1,7 +1,5 @@
 use stencl::prelude::*;
 
-use super::luma;
-
 /// How many brightnesses have a pyramid of their own.
 const LEVELS: usize = 8;
 const STEPS: f32 = (LEVELS - 1) as f32;
@@ -52,9 +50,10 @@ fn after_doubling(src: Window<f32, 1>) -> f32 {
     (row(-1) + 2.0 * row(0) + row(1)) / 16.0
 }
 
-#[stencil]
-fn unit(src: [u16; 3]) -> [f32; 3] {
-    src.map(|colour| colour as f32 / 65535.0)
+/// Exact, since its last bit can decide on which step of the curve a pixel lands.
+#[stencil(math = exact)]
+fn brightness([red, green, blue]: [u16; 3]) -> f32 {
+    (0.299 * red as f32 + 0.587 * green as f32 + 0.114 * blue as f32) * (1.0 / 65535.0)
 }
 
 #[stencil]
@@ -88,7 +87,7 @@ pub fn local_laplacian(
     #[default(1.0)] beta: Arg<f32>,
     #[default(8)] scales: u32,
 ) -> Image<[u16; 3]> {
-    let (grey, curve) = (luma(unit(src)), [alpha / STEPS, beta]);
+    let (grey, curve) = (brightness(src), [alpha / STEPS, beta]);
     let (levels, picked) = (at_each_level(grey, curve), at_own_level(grey, curve));
     recolour(src, grey, rebuild(grey, levels, picked, scales.saturating_sub(1))).into()
 }
