@@ -1,12 +1,14 @@
 //! The `gpu` and `cpu` targets against the reference, and the shape of what they generate.
 
 mod blocks;
+mod colours;
 mod cpu_scans;
 #[path = "../support/features.rs"]
 mod feature_designs;
 mod features;
 mod forms;
 mod helpers;
+mod logarithms;
 mod marches;
 mod oclgrind;
 mod packing;
@@ -17,6 +19,7 @@ mod searches;
 mod serial;
 mod short_rounds;
 mod slides;
+mod small_frames;
 #[path = "../support/mod.rs"]
 mod support;
 mod thinning;

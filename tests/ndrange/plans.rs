@@ -257,7 +257,7 @@ fn a_gpu_looks_pixels_up_in_local_memory() {
         let design = grade::design().set("strategy", strategy).unwrap();
         assert_has(
             &design.generate(Target::Gpu).unwrap().source,
-            &["__local ushort local_graded_table[40];"],
+            &["__local ushort local_graded_table[40] "],
         );
         check(&design, Target::Gpu, Size::new(300, 37));
     }

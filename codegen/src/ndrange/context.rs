@@ -3,7 +3,7 @@
 use stencl_manifest::Target;
 
 use super::rewrites::Interior;
-use crate::ir::{Body, Extent, Graph, Range, Stage, StageId};
+use crate::ir::{Body, Extent, Graph, ImageId, Range, Stage, StageId};
 use crate::schedule::{Layout, Schedule, Settings};
 
 /// Operations that a GPU does in the time that it takes to start a kernel, about 5 µs.
@@ -12,6 +12,10 @@ const GPU_LAUNCH: f64 = 1.2e8;
 /// Operations that a GPU and a CPU's core do in the time that they move one byte of global memory.
 const GPU_OPERATIONS_PER_BYTE: f64 = 8.0;
 const CPU_OPERATIONS_PER_BYTE: f64 = 4.0;
+
+/// A few images of so many bytes stay in a large GPU's cache, and then take this share of that time.
+const CACHED_BYTES: usize = 9 << 20;
+const CACHED_TRAFFIC: f64 = 0.5;
 
 /// What every decision starts from.
 pub struct Context<'a> {
@@ -47,6 +51,17 @@ impl<'a> Context<'a> {
 
     pub fn operations_per_byte(&self) -> f64 {
         if self.target == Target::Gpu { GPU_OPERATIONS_PER_BYTE } else { CPU_OPERATIONS_PER_BYTE }
+    }
+
+    /// The time that it takes to load or store a pixel of `image`, in operations.
+    pub fn traffic(&self, image: ImageId) -> f64 {
+        let (info, frame) =
+            (&self.graph[image], self.schedule.size.filter(|_| self.target == Target::Gpu));
+        let channels = self.graph.placement(image, self.layout).channels as usize;
+        let bytes = frame.map(|frame| info.extent.at(frame).pixels() * info.ty.bytes() * channels);
+        let share =
+            if bytes.is_some_and(|bytes| bytes <= CACHED_BYTES) { CACHED_TRAFFIC } else { 1.0 };
+        info.ty.bytes() as f64 * self.operations_per_byte() * share
     }
 
     /// The keys for a stage on images. A `vector` that a pipeline's attribute has without a `strategy` is

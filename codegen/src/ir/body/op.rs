@@ -76,6 +76,8 @@ pub enum Unary {
     FlushedExp2,
     Ln,
     Log2,
+    /// Of an `f32`: as `Log2`, but only to 2⁻²² where the result is below 1.
+    RoughLog2,
     Log10,
     Cbrt,
     Sin,
@@ -186,7 +188,7 @@ impl Op {
         use Unary::*;
         match self {
             Self::Unary(op, _) => {
-                matches!(op, Exp | Exp2 | FlushedExp2 | Ln | Log2 | Log10 | Cbrt)
+                matches!(op, Exp | Exp2 | FlushedExp2 | Ln | Log2 | RoughLog2 | Log10 | Cbrt)
                     || matches!(op, Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh)
             }
             Self::Binary(op, ..) => matches!(op, Binary::Powf | Binary::Atan2 | Binary::Hypot),

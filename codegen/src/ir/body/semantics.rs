@@ -196,6 +196,7 @@ arithmetic! { f32, f64 =>
         FlushedExp2: |a| if a.exp2().is_subnormal() { 0.0 } else { a.exp2() },
         Ln: Self::ln,
         Log2: Self::log2,
+        RoughLog2: Self::log2,
         Log10: Self::log10,
         Cbrt: Self::cbrt,
         Sin: Self::sin,

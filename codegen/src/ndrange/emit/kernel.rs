@@ -10,7 +10,9 @@ use super::signature::Signature;
 use crate::ir::{Body, ImageId, Node, Op, Reach, Tap, Unary, Value};
 use crate::ndrange::context::Context;
 use crate::ndrange::plan::{Fused, Member, View};
-use crate::ndrange::rewrites::{addressed, cheaper, widened, with_hardware_exponentials};
+use crate::ndrange::rewrites::{
+    addressed, cheaper, widened, with_hardware_exponentials, with_hardware_functions,
+};
 use crate::ndrange::source::{Helper, Helpers};
 use crate::opencl::{
     Code, Expression, Leaves, MAX_LANES, Names, Preamble, VectorUnit, comment, literal, offset,
@@ -271,8 +273,11 @@ impl FusedKernel<'_> {
         let is_gpu = self.context.target == Target::Gpu && site.lanes == 1;
         let math = self.context.schedule.math(stage);
         let is_unit = self.context.target == Target::Cpu && site.lanes >= MAX_LANES;
-        let own = (is_gpu || (is_unit && math == Math::Fast))
-            .then(|| with_hardware_exponentials(body, math));
+        let own = match math {
+            _ if is_gpu => Some(with_hardware_functions(body, math)),
+            Math::Fast if is_unit => Some(with_hardware_exponentials(body, math)),
+            _ => None,
+        };
         let body = own.as_ref().unwrap_or(body);
         let gather = |table: usize| {
             let info = &graph[stage.tables[table]];

@@ -2,7 +2,7 @@
 
 use super::binder::{Binder, Table};
 use crate::ir::{Body, ImageId, Tap};
-use crate::ndrange::rewrites::{cheaper, widened, with_distances, with_hardware_exponentials};
+use crate::ndrange::rewrites::{cheaper, widened, with_distances, with_hardware_functions};
 use crate::ndrange::source::{Helper, Helpers};
 use crate::opencl::{Code, Leaves, Names, Preamble, print_body};
 use crate::schedule::Math;
@@ -39,7 +39,7 @@ impl<'a> PixelPrinter<'a> {
 
     pub(super) fn print(&self, body: &Body, spelling: &Spelling<'_>, names: &Names<'_>) -> Code {
         let Spelling { tap, coordinates, tables, math } = *spelling;
-        let body = &with_hardware_exponentials(&widened(&with_distances(&cheaper(body))), math);
+        let body = &with_hardware_functions(&widened(&with_distances(&cheaper(body))), math);
         let known = |image: &ImageId| self.tables.iter().find(|table| table.image == *image);
         let entries: Vec<_> =
             tables.iter().filter_map(known).map(|it| it.name().to_owned()).collect();

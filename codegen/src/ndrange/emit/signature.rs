@@ -6,9 +6,10 @@ use stencl_manifest::{self as manifest, Parameter};
 use super::accumulator::Accumulator;
 use super::binder::{Binder, Table};
 use super::place::Place;
+use super::vectors::abreast;
 use crate::ir::{Axis, ImageId, Reach};
 use crate::ndrange::context::Context;
-use crate::ndrange::plan::{Buffers, Fused, Shape, copied};
+use crate::ndrange::plan::{Buffers, Fused, Shape, WARP, copied};
 use crate::ndrange::source::SourceFile;
 use crate::opencl::parameters::Parameters;
 use crate::opencl::{Names, Preamble, comment, offset};
@@ -37,6 +38,8 @@ pub(super) struct Signature {
     tile: [u32; 2],
     /// The work-items at each end of a row of them that only serve the others.
     apron: u32,
+    /// The vectors of 16 bytes that a warp needs to store its rows abreast.
+    staging: Option<u32>,
     /// The tests, any of which says that the work-group's tile needs the general code.
     edge_tests: Vec<String>,
     /// The reductions and histograms.
@@ -62,6 +65,8 @@ pub(super) struct TableCopy {
     pub(super) original: String,
     ty: String,
     length: usize,
+    /// The type in which it is copied, and how many of those it has.
+    unit: (String, usize),
 }
 
 impl Signature {
@@ -81,7 +86,10 @@ impl Signature {
         let table = if shape.is_staggered { Binder::aligned_table } else { Binder::table };
         let tables = group.tables.iter().map(|&image| table(&mut binder, image)).collect();
         let stored = group.outputs.iter().chain(&group.sparse);
-        let stored = stored.map(|&image| (image, binder.destination(image))).collect();
+        let stored: Vec<_> = stored.map(|&image| (image, binder.destination(image))).collect();
+        let staged =
+            stored.iter().filter_map(|(image, place)| abreast(context, fused, *image, place));
+        let staging = staged.max().map(|words| words * WARP / 4);
         for accumulator in &mut accumulators {
             accumulator.bind(graph, &mut binder.parameters, &mut binder.scope);
         }
@@ -91,7 +99,10 @@ impl Signature {
             let definition = preamble.definition(table);
             let (original, ty) = (definition.name.clone(), definition.ty.clone());
             let name = binder.scope.fresh(&format!("local_{original}"));
-            TableCopy { name, original, ty, length: table.entries.len() }
+            let (length, bytes) = (table.entries.len(), table.entries.len() * table.ty().bytes());
+            let unit =
+                if bytes % 8 == 0 { ("uint2".to_owned(), bytes / 8) } else { (ty.clone(), length) };
+            TableCopy { name, original, ty, length, unit }
         });
         let copies = copies.collect();
 
@@ -110,6 +121,7 @@ impl Signature {
             layers: shape.layers,
             tile: shape.tile(),
             apron: shape.apron,
+            staging,
             edge_tests: edge_tests(context, fused, &arguments),
             accumulators,
             sources,

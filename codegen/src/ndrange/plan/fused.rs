@@ -4,6 +4,7 @@ use stencl_manifest::Target;
 
 use super::defaults;
 use super::group::{Group, Thinning};
+use super::occupancy::Occupancy;
 use super::packing::packed;
 use super::shape::{Fit, Shape};
 use super::stagger::staggered;
@@ -17,6 +18,10 @@ pub(super) const MAX_BUFFERS: usize = 32;
 
 /// How much slower arithmetic is on values that do not fit the registers.
 const SPILLING: f64 = 4.0;
+/// The share of a launch's cost that lies between two kernels. The rest is their slow start and end.
+const GAP: f64 = 0.5;
+/// The arithmetic that a byte's traffic hides, if that is stored in scattered pieces.
+const OPERATIONS_BEHIND_A_BYTE: f64 = 10.0;
 
 /// One kernel's stages and shape.
 #[derive(Clone, Debug)]
@@ -107,8 +112,20 @@ impl Fused {
     pub fn cost(&self, context: &Context<'_>) -> f64 {
         let Self { group, shape, .. } = self;
         let is_cramped = context.target == Target::Gpu && shape.fit(context, group) != Fit::Good;
-        let work = shape.work(context, group) * if is_cramped { SPILLING } else { 1.0 };
-        group.traffic(context) + work + context.launch_cost(group.extent)
+        let spilling = if is_cramped { SPILLING } else { 1.0 };
+        let (traffic, launch) = (group.traffic(context), context.launch_cost(group.extent));
+        match Occupancy::of(context, group).filter(|it| it.is_small()) {
+            // The host takes that long for a launch, however short the kernel is.
+            Some(small) => launch.max(traffic + spilling * small.work(*shape) + GAP * launch),
+            None => traffic + spilling * shape.work(context, group) + launch,
+        }
+    }
+
+    /// Whether it has so little arithmetic that the way in which it stores matters.
+    pub fn waits_for_memory(&self, context: &Context<'_>) -> bool {
+        let images = self.group.inputs.iter().chain(&self.group.outputs);
+        let bytes: usize = images.map(|&image| context.graph[image].ty.bytes()).sum();
+        self.shape.operations(context, &self.group) < OPERATIONS_BEHIND_A_BYTE * bytes as f64
     }
 
     /// The image that its grid covers: one layer for each that work-items start at.

@@ -159,6 +159,10 @@ impl Sequence<'_> {
 
         let source = self.latest_source(id);
         let last = self.launches.iter().rposition(|launch| launch.fused().is_some());
+        // The tests around a list's stores would hold up the loads of an unrelated stage.
+        let last = last.filter(|&last| {
+            self.launches[last].fused().is_some_and(|it| it.group.sparse.is_empty())
+        });
         for position in source.into_iter().chain(last.filter(|&last| Some(last) > source)) {
             if let Launch::Images(fused) = &mut self.launches[position]
                 && (follows || fused.settings == alone.settings)

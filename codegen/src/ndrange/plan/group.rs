@@ -144,16 +144,16 @@ impl Group {
     /// The time that it takes to load and store what belongs to one pixel, in operations.
     pub fn traffic(&self, context: &Context<'_>) -> f64 {
         let parts = |scale| if let Scale::Up(parts) = scale { parts } else { 1 };
-        let bytes = |&image: &ImageId| {
+        let of_image = |&image: &ImageId| {
             let thinned = self.thinned.iter().find(|thinning| thinning.result == image);
             let enlarged = self
                 .views_of(image)
                 .map(|(_, view)| view.resampling.map_or([1; 2], |how| how.axes.map(parts)));
             let [across, down] = thinned.map(|it| it.steps).or(enlarged.min()).unwrap_or([1; 2]);
-            context.graph[image].ty.bytes() as f64 / f64::from(across * down)
+            context.traffic(image) / f64::from(across * down)
         };
         let images = self.inputs.iter().chain(&self.outputs).chain(&self.gathered);
-        images.map(bytes).sum::<f64>() * context.operations_per_byte()
+        images.map(of_image).sum()
     }
 
     pub fn is_packed(&self) -> bool {

@@ -23,8 +23,8 @@ pub fn copied<'a>(context: &Context<'a>, Fused { group, shape, .. }: &Fused) -> 
     }
     let [reserved, _] = shape.reserved_bytes(context, group);
     let mut room = u64::from(LOCAL_BYTES).saturating_sub(reserved).min(MOST_BYTES);
-    // The copy itself waits once for each entry.
-    let entries = FEWEST_ENTRIES..=shape.tile().into_iter().product::<u32>() as usize / 2;
+    // The copy itself waits once for every eight bytes.
+    let entries = FEWEST_ENTRIES..=shape.tile().into_iter().product::<u32>() as usize * 2;
     let mut tables = Vec::new();
     for table in group.stages.iter().flat_map(|member| scattered(&context.graph[member.id].body)) {
         let bytes = (table.entries.len() * table.ty().bytes()).next_multiple_of(8) as u64;

@@ -28,14 +28,17 @@ pub(super) fn packed(context: &Context<'_>, group: &Group) -> Option<Group> {
     }
     for (position, stage) in stages.iter().enumerate().filter(|(_, stage)| !stage.is_sink()) {
         let (member, inputs) = (&group.stages[position], group.held_by(&group.stages[position]));
-        let bodies = [&stage.body, context.usual_body(member.id)].map(cheaper);
-        let [general, usual] = bodies.each_ref().map(|body| Packed::new(body, &inputs));
+        let body = cheaper(context.usual_body(member.id));
+        let at_edges = context.interior(member.id).map(|_| cheaper(&stage.body));
+        let (usual, general) =
+            (Packed::new(&body, &inputs), at_edges.as_ref().map(|body| Packed::new(body, &inputs)));
         for (result, &image) in stage.results.iter().enumerate() {
             let views = || group.views_of(image).map(|(_, view)| view);
             // Registers start as zeros.
             let constants = views().filter_map(|view| view.border.constant());
             let constants = constants.map(|constant| Range::point(constant.to_i128()));
-            let [own, other] = [&usual, &general].map(|packed| packed.result(result));
+            let [own, other] =
+                [&usual, general.as_ref().unwrap_or(&usual)].map(|packed| packed.result(result));
             let range = own.range.zip(other.range).map(|(own, other)| {
                 constants.chain([own, other]).fold(Range::point(0), Range::union)
             });
@@ -55,7 +58,7 @@ pub(super) fn packed(context: &Context<'_>, group: &Group) -> Option<Group> {
             }
         }
         let member = &group.stages[position];
-        let parts = parts(context, &group, member);
+        let parts = parts_of_two(context, &group, member);
         if inputs.iter().any(|input| input.is_packed)
             || parts.iter().any(|part| part.1 == Part::Word)
         {
@@ -65,8 +68,17 @@ pub(super) fn packed(context: &Context<'_>, group: &Group) -> Option<Group> {
     group.views.iter().any(|view| view.held.is_packed).then(|| group.widened(graph))
 }
 
-/// What a member that computes two pixels at once has to yield, by the positions of its results.
+/// What a member has to yield, by the positions of its results.
 pub fn parts(context: &Context<'_>, group: &Group, member: &Member) -> Vec<(usize, Part)> {
+    let results = 0..context.graph[member.id].results.len();
+    match member.is_packed() {
+        true => parts_of_two(context, group, member),
+        false => results.map(|position| (position, Part::Pixel(0))).collect(),
+    }
+}
+
+/// The same if it computes two pixels at once.
+fn parts_of_two(context: &Context<'_>, group: &Group, member: &Member) -> Vec<(usize, Part)> {
     let results = context.graph[member.id].results.iter().enumerate();
     let each = results.flat_map(|(position, &image)| {
         let views = group.views_of(image).map(|(_, view)| view.held.is_packed);

@@ -4,7 +4,7 @@ use stencl_manifest::Manifest;
 
 use super::launch::Launch;
 use crate::Error;
-use crate::ir::Stage;
+use crate::ir::{Binary, Node, Op, Stage, Unary};
 use crate::ndrange::context::Context;
 use crate::schedule::{Math, Settings};
 
@@ -49,13 +49,19 @@ pub fn describe(
 
     // Clang warns at each call that passes a vector wider than the CPU's, and PoCL prints the count.
     manifest.build_options = vec!["-cl-std=CL1.2".to_owned(), "-w".to_owned()];
+    // The option slows the divisions of every kernel, also those under `math=fast`.
     let is_exact = |(stage, settings): &(&Stage, Settings)| {
-        settings.math == Some(Math::Exact) || stage.kind().divides_exactly
+        let may_divide = !stage.is_map() || stage.body.nodes().any(|(_, node)| divides(node));
+        (settings.math == Some(Math::Exact) && may_divide) || stage.kind().divides_exactly
     };
     if per_stage.iter().any(is_exact) {
         manifest.build_options.push("-cl-fp32-correctly-rounded-divide-sqrt".to_owned());
     }
     Ok(())
+}
+
+fn divides(Node { op, ty }: Node) -> bool {
+    ty.is_float() && matches!(op, Op::Binary(Binary::Div, ..) | Op::Unary(Unary::Sqrt, _))
 }
 
 /// The least number of pixels that is a whole number of every kernel's vectors.

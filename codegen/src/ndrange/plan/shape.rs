@@ -13,9 +13,9 @@ use crate::schedule::{Settings, Strategy, WorkGroup};
 /// The widest load or store of a GPU.
 pub const GPU_ACCESS_BYTES: u32 = 16;
 /// The work-items that NVIDIA runs in step, which can read each other's registers.
-pub(super) const WARP: u32 = 32;
+pub const WARP: u32 = 32;
 /// The warps that a large GPU has to run at once to issue an instruction in every cycle.
-const WARP_SLOTS: f64 = 2640.0;
+pub(super) const WARP_SLOTS: f64 = 2640.0;
 /// 32-bit registers of windows that leave a GPU work-item room to compute without spilling, and
 /// enough others running to hide memory's latency. One that is bound by arithmetic needs fewer others.
 const GOOD_REGISTERS: u32 = 112;
@@ -70,6 +70,28 @@ pub enum Fit {
 }
 
 impl Shape {
+    /// The shape with these defaults for the keys that are not set.
+    pub(super) fn with_defaults(
+        settings: &Settings,
+        strategy: Strategy,
+        vector: u32,
+        rows: u32,
+        work_group: [u32; 2],
+    ) -> Self {
+        let vector = settings.vector.unwrap_or(vector);
+        Self {
+            strategy,
+            vector,
+            columns: vector,
+            rows: settings.rows.unwrap_or(rows),
+            fewest_rows: None,
+            layers: 1,
+            work_group: settings.work_group.map_or(work_group, |size| size.0),
+            apron: 0,
+            is_staggered: false,
+        }
+    }
+
     /// The keys that decide a shape, and so must agree among a kernel's stages.
     pub fn keys_of(settings: &Settings) -> Settings {
         let Settings { strategy, vector, rows, work_group, .. } = *settings;
@@ -198,7 +220,7 @@ impl Shape {
     }
 
     /// What a GPU's reads from its cache or local memory cost for one pixel, in operations.
-    fn reads(self, context: &Context<'_>, group: &Group) -> f64 {
+    pub(super) fn reads(self, context: &Context<'_>, group: &Group) -> f64 {
         let [columns, rows] = self.unshared_tile().map(f64::from);
         let repeats = |halo: Reach| {
             (1.0 + f64::from(halo.across()) / columns) * (1.0 + f64::from(halo.along()) / rows)
@@ -230,28 +252,17 @@ impl Shape {
         }
     }
 
-    /// How much longer a slide takes for want of other warps to run while each waits, and at the end.
-    pub(super) fn idleness(self, context: &Context<'_>, group: &Group) -> f64 {
-        self.rows_for_a_slot(context, group).map_or(1.0, |share| 1.0 + f64::from(self.rows) / share)
-    }
-
-    /// The rows of a warp's width that each of a large GPU's slots has to do, if the size is known.
-    pub(super) fn rows_for_a_slot(self, context: &Context<'_>, group: &Group) -> Option<f64> {
-        let size =
-            group.extent.at(context.schedule.size.filter(|_| context.target == Target::Gpu)?);
-        let warps = size.width.div_ceil(self.tile()[0]) * self.work_group[0].div_ceil(WARP);
-        Some(f64::from(warps) * f64::from(size.height) * f64::from(size.layers) / WARP_SLOTS)
-    }
-
     /// Whether it can hold two pixels in a register, and move them as whole words.
     pub fn can_pack(self) -> bool {
         self.strategy == Strategy::Slide && self.vector.is_multiple_of(4) && self.layers == 1
     }
 
-    /// Whether it can store one of so many columns and rows.
-    pub fn can_thin(self, [across, _]: [u32; 2]) -> bool {
-        let is_whole = self.vector.is_multiple_of(across);
-        self.strategy == Strategy::Block || (self.strategy == Strategy::Slide && is_whole)
+    /// Whether it can do the downsamplings of `group` as it stores.
+    pub(super) fn can_store(self, group: &Group) -> bool {
+        group.thinned.iter().all(|thinning| match self.strategy {
+            Strategy::Slide => self.vector.is_multiple_of(thinning.steps[0]),
+            other => other == Strategy::Block,
+        })
     }
 
     /// The work-items in a work-group.

@@ -31,10 +31,7 @@ pub struct Unrolling {
 
 impl Unrolling {
     pub fn of(context: &Context<'_>, group: &Group, shape: Shape) -> Self {
-        let sizes =
-            group.stages.iter().map(|member| (instructions(context, member, shape), member));
-        let step: f64 = sizes.clone().map(|(size, _)| size).sum();
-        let lead: f64 = sizes.map(|(size, member)| size * f64::from(member.halo.along())).sum();
+        let [step, lead] = Self::sizes(context, group, shape);
         let straight = if shape.layers > 1 { STRAIGHT_THROUGH_LAYERS } else { STRAIGHT };
         let is_whole = !shape.is_staggered && lead + step * f64::from(shape.rows) <= straight;
         let steps = ((CACHED / step) as u32).clamp(fewest_steps(context, group), STEADY_STEPS);
@@ -44,10 +41,17 @@ impl Unrolling {
         }
     }
 
+    /// The instructions of a step, and those of all steps before the first row is finished.
+    fn sizes(context: &Context<'_>, group: &Group, shape: Shape) -> [f64; 2] {
+        let sizes =
+            group.stages.iter().map(|member| (instructions(context, member, shape), member));
+        let step = sizes.clone().map(|(size, _)| size).sum();
+        [step, sizes.map(|(size, member)| size * f64::from(member.halo.along())).sum()]
+    }
+
     /// Whether even the shortest turn is too long.
     pub(super) fn overflows(context: &Context<'_>, group: &Group, shape: Shape) -> bool {
-        let step: f64 =
-            group.stages.iter().map(|member| instructions(context, member, shape)).sum();
+        let [step, _] = Self::sizes(context, group, shape);
         step * f64::from(fewest_steps(context, group)) > LONGEST_TURN
     }
 }

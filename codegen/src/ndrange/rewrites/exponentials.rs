@@ -30,7 +30,7 @@ fn exp(b: &mut BodyBuilder, x: Value) -> Value {
     b.binary(Binary::Mul, corrected, root)
 }
 
-fn with(b: &mut BodyBuilder, op: Binary, value: Value, number: f32) -> Value {
+pub(super) fn with(b: &mut BodyBuilder, op: Binary, value: Value, number: f32) -> Value {
     let number = b.constant(number);
     b.binary(op, value, number)
 }

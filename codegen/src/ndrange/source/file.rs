@@ -11,7 +11,7 @@ use crate::opencl::{Language, Names, Preamble, ROUTINES, render};
 /// The variables that the templates of fused kernels use.
 const TEMPLATE_WORDS: &str = "width height layers pitch edge x y z x0 y0 z0 t0 j0 j1 x1 y1 i j d t row line \
                               first last pixels item exchange words owns_columns inner_end is_large \
-                              all_rows strip_height";
+                              all_rows strip_height staging";
 
 pub struct SourceFile<'a> {
     pub manifest: &'a mut Manifest,

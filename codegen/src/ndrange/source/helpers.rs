@@ -42,6 +42,9 @@ pub enum Helper {
     Rounding,
     Shifted,
     Store,
+    StoreAbreast1,
+    StoreAbreast2,
+    StoreAbreast4,
     Stream,
     TakeJob,
     TilePlace,
@@ -52,6 +55,11 @@ pub enum Helper {
 }
 
 impl Helper {
+    /// The one that stores vectors of so many `words` abreast.
+    pub fn storing_abreast(words: u32) -> Self {
+        [Self::StoreAbreast1, Self::StoreAbreast2, Self::StoreAbreast4][words.ilog2() as usize]
+    }
+
     /// The one that an operation is printed as a call of.
     pub fn of(op: Op) -> Option<Self> {
         match op {
@@ -102,6 +110,7 @@ impl Helpers {
                                     flushed_exp2 inner_halves max_halves min_halves permute pick \
                                     offer padded reflect_index tile_place unfolded_position \
                                     slow_cos slow_fmod slow_pow slow_sin slow_tan table_part table_words \
+                                    store_abreast1 store_abreast2 store_abreast4 \
                                     afresh held load_once take_job wrap_index";
 
     pub fn need(&self, helper: Helper) {

@@ -228,6 +228,7 @@ fn unary_function(op: Unary) -> &'static str {
         Unary::Exp => "exp",
         Unary::Exp2 => "exp2",
         Unary::FlushedExp2 => "flushed_exp2",
+        Unary::RoughLog2 => "native_log2",
         Unary::Ln => "log",
         Unary::Log2 => "log2",
         Unary::Log10 => "log10",

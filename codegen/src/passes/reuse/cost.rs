@@ -6,7 +6,7 @@ use stencl_manifest::Target;
 use super::part::{Part, Source, Window};
 use super::split::Analysis;
 use super::{lanes, running};
-use crate::ir::{Binary, Body, Border, Op, Range, Ranges, Reach, Sharing, Tap};
+use crate::ir::{Binary, Body, Border, Graph, Op, Range, Ranges, Reach, Sharing, Tap};
 use crate::passes::Chip;
 
 /// A line of one bit takes a ninth of a block RAM, of which a chip has one for some 300 LUTs.
@@ -18,6 +18,11 @@ const MOST_OF_THE_INSTRUCTIONS: f64 = 0.7;
 const MOST_ON_A_CPU: f64 = 0.85;
 /// It has to save so many of them too. A shorter body waits for memory anyway.
 const LEAST_GAIN: f64 = 16.0;
+
+/// The operations for each byte from which a pipeline is busy. A narrow pixel counts as so many bytes,
+/// since two of them share an instruction.
+const BUSY_OPERATIONS: usize = 10;
+const LEAST_BYTES: usize = 8;
 
 /// The rows of one column that a GPU's registers hold.
 const MOST_ROWS: u32 = 128;
@@ -45,6 +50,8 @@ pub(super) struct Costs<'a> {
     pub spends_memory: bool,
     /// Whether it has no layers, whose rows would follow each other too closely for a running sum to fill.
     pub is_flat: bool,
+    /// Whether the pipeline as a whole waits for its arithmetic, so that a short body counts too.
+    pub is_busy: bool,
 }
 
 impl Costs<'_> {
@@ -53,7 +60,7 @@ impl Costs<'_> {
         match self.chip {
             Some(_) => after <= before,
             None if self.spends_memory => after < before,
-            None if self.target == Target::Cpu => {
+            None if self.target == Target::Cpu || self.is_busy => {
                 after <= (MOST_ON_A_CPU * before).min(before - LEAST_GAIN / 2.0)
             }
             None => after <= (MOST_OF_THE_INSTRUCTIONS * before).min(before - LEAST_GAIN),
@@ -177,13 +184,28 @@ impl Costs<'_> {
             .map(|side| f64::from(made().map(|(_, &reach)| side(reach)).sum::<u32>()));
         let halos =
             if is_gpu { columns * (16.0 + columns.min(32.0)) / 64.0 + rows / 2.0 } else { 0.0 };
+        // Once a GPU's kernel is a chain anyway, one more image costs it only registers.
+        let each = if is_gpu && self.is_busy { 1.0 } else { 2.0 };
         let stores =
-            if part.is_inner() { 2.0 + 2.0 * part.body.results().len() as f64 } else { 0.0 };
+            if part.is_inner() { each * (1.0 + part.body.results().len() as f64) } else { 0.0 };
         part.body.nodes().map(|(_, node)| self.weighed(node.op, operation(node.op))).sum::<f64>()
             + 24.0 * wrapped as f64
             + halos
             + stores
     }
+}
+
+/// Whether `graph` has more arithmetic than a GPU does while it moves the pixels of the ports.
+pub(super) fn is_busy(graph: &Graph) -> bool {
+    let ports = graph.inputs().iter().chain(graph.outputs());
+    let bytes: usize = ports.map(|&image| graph[image].ty.bytes()).sum();
+    let nodes = graph.stages().flat_map(|(_, stage)| stage.body.nodes());
+    let cycles = |op| match op {
+        Op::Binary(Binary::Min | Binary::Max, ..) => 2,
+        _ => usize::from(!op.is_leaf()),
+    };
+    let operations: usize = nodes.map(|(_, node)| cycles(node.op)).sum();
+    operations > BUSY_OPERATIONS * bytes.max(LEAST_BYTES)
 }
 
 /// What each tap costs a CPU. One beside the pixel's column straddles two cache lines. A body that does

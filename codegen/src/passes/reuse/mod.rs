@@ -50,6 +50,14 @@ struct Plan {
     cost: f64,
 }
 
+/// What holds for all stages of a graph.
+#[derive(Clone, Copy)]
+struct Whole<'a> {
+    goal: Goal<'a>,
+    lanes: u32,
+    is_busy: bool,
+}
+
 /// Finds the cheapest plan for one stage.
 struct Search<'a> {
     costs: Costs<'a>,
@@ -62,20 +70,20 @@ pub(super) fn run(graph: Graph, goal: &Goal<'_>) -> Result<Graph, Error> {
     if goal.chip.is_none() {
         return Ok(graph);
     }
-    let (ranges, lanes) = (graph.ranges(), lanes(&graph, goal));
+    let (ranges, whole) = (graph.ranges(), Whole::of(&graph, goal));
     Ok(graph.with_stages(|graph, stage| {
-        let (search, part) = Search::new(graph, stage, &ranges, (goal, lanes))?;
+        let (search, part) = Search::new(graph, stage, &ranges, whole)?;
         Some((stage.body.clone(), search.costs.shared(&part).1))
     }))
 }
 
 fn split_stages(graph: Graph, goal: &Goal<'_>) -> Result<Graph, Error> {
-    let (ranges, lanes) = (graph.ranges(), lanes(&graph, goal));
+    let (ranges, whole) = (graph.ranges(), Whole::of(&graph, goal));
     let mut room = MAX_STAGES.saturating_sub(graph.stages().len());
     let searches = goal.schedule.searches(&graph, goal.target);
     let is_free = |(id, _): &(_, &Stage)| searches.iter().all(|it| !it.stages.contains(id));
     let plan = |(_, stage): (_, &Stage)| {
-        let (search, written) = Search::new(&graph, stage, &ranges, (goal, lanes))?;
+        let (search, written) = Search::new(&graph, stage, &ranges, whole)?;
         let parts = search.best(written)?;
         room = room.checked_sub(parts.len() - 1)?;
         Some((stage.name.clone(), parts))
@@ -92,8 +100,11 @@ fn split_stages(graph: Graph, goal: &Goal<'_>) -> Result<Graph, Error> {
     )
 }
 
-fn lanes(graph: &Graph, goal: &Goal<'_>) -> u32 {
-    goal.chip.map_or(1, |chip| chip.vector(graph, goal.schedule, goal.target))
+impl<'a> Whole<'a> {
+    fn of(graph: &Graph, goal: &Goal<'a>) -> Self {
+        let lanes = goal.chip.map_or(1, |chip| chip.vector(graph, goal.schedule, goal.target));
+        Self { goal: *goal, lanes, is_busy: cost::is_busy(graph) }
+    }
 }
 
 /// Adds the inner `parts` as stages, and makes `call` the last.
@@ -132,7 +143,7 @@ impl<'a> Search<'a> {
         graph: &Graph,
         stage: &Stage,
         ranges: &[Option<Range>],
-        (goal, lanes): (&Goal<'a>, u32),
+        Whole { goal, lanes, is_busy }: Whole<'a>,
     ) -> Option<(Self, Part)> {
         let reuse = goal.schedule.for_stage(stage).reuse.unwrap_or(Reuse::Auto);
         let is_wanted = reuse != Reuse::Off && goal.schedule.loop_unroll(graph, stage).is_none();
@@ -157,6 +168,7 @@ impl<'a> Search<'a> {
             lanes,
             regroups_floats,
             spends_memory: reuse == Reuse::Most,
+            is_busy,
             is_flat: !stage.extent.is_volume(),
         };
         let written = Part::whole(stage.inputs.iter().map(window).collect(), stage.body.clone());

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use crate::ir::{Border, Reach, ScalarType};
+use crate::ir::{Border, Reach};
 use crate::ndrange::emit::kernel::FusedKernel;
 use crate::ndrange::emit::place::{Place, term};
 use crate::ndrange::emit::signature::rows_plus;
-use crate::ndrange::emit::vectors::Access;
-use crate::ndrange::plan::{GPU_ACCESS_BYTES, Unrolling, View};
+use crate::ndrange::emit::vectors::{Access, widest};
+use crate::ndrange::plan::{Unrolling, View};
 use crate::ndrange::source::Helper;
 use crate::opencl::offset;
 
@@ -21,12 +21,22 @@ pub(super) struct Load {
     line: String,
     column: String,
     /// None to load a pixel at a time.
-    accesses: Vec<Access>,
+    accesses: Vec<Run>,
     /// The bytes of a pixel's channel.
     size: u32,
     /// The columns that it brings left and right of the work-item's own.
     #[serde(skip)]
     pub(super) sides: [u32; 2],
+}
+
+/// An aligned run of pixels.
+#[derive(Serialize)]
+struct Run {
+    #[serde(flatten)]
+    access: Access,
+    /// With all their channels they are so many vectors like this one.
+    pieces: u32,
+    piece: Access,
 }
 
 /// A later row that is called into the cache.
@@ -53,7 +63,7 @@ impl Load {
         let (line, column, Reach { left, right, .. }) =
             (source.line(&row), source.column(&term("x")), view.halo);
         let (ty, vector) = (kernel.context.graph[view.image].ty, kernel.fused.shape.vector);
-        let (widest, size) = (widest(kernel, ty), ty.bytes() as u32);
+        let (most, size) = (widest(ty, vector), ty.bytes() as u32);
         if !source.keeps_columns() {
             let sides = [left, right];
             return Self { line, column, accesses: Vec::new(), size, sides };
@@ -65,15 +75,22 @@ impl Load {
             .need_if(view.held.is_packed && (size == 1 || source.channels > 1), Helper::Pick);
         let outwards = |span: u32| {
             (0..span)
-                .step_by(widest as usize)
-                .map(move |done| (span - done).next_power_of_two().clamp(narrowest, widest))
+                .step_by(most as usize)
+                .map(move |done| (span - done).next_power_of_two().clamp(narrowest, most))
         };
         let sides = [outwards(left).sum(), outwards(right).sum()];
         let sizes = outwards(left).rev().chain(outwards(vector + right));
         let accesses = sizes.scan(0, |next, lanes| {
             let index = std::mem::replace(next, *next + lanes);
             let column = offset("x0", i64::from(index) - i64::from(sides[0]));
-            Some(Access::new(ty, lanes, column, index))
+            let (elements, access) =
+                (lanes * source.channels, Access::new(ty, lanes, column, index));
+            let each = widest(ty, elements);
+            Some(Run {
+                access,
+                pieces: elements / each,
+                piece: Access::new(ty, each, String::new(), 0),
+            })
         });
         Self { line, column, accesses: accesses.collect(), size, sides }
     }
@@ -92,9 +109,4 @@ impl Ahead {
         kernel.helpers.need_if(is_useful, Helper::Prefetch);
         is_useful.then(|| Self { end: rows_plus(shape, 1, -i64::from(rows)), address })
     }
-}
-
-/// The most elements of type `ty` in one access.
-pub(super) fn widest(kernel: &FusedKernel<'_>, ty: ScalarType) -> u32 {
-    kernel.fused.shape.lanes().min(GPU_ACCESS_BYTES / ty.bytes() as u32)
 }

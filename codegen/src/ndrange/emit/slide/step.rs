@@ -2,12 +2,11 @@
 
 use serde::Serialize;
 
-use super::store::Store;
+use super::store::{Store, all_of, owns};
 use super::window::Window;
 use crate::ir::{Body, Tap};
 use crate::ndrange::emit::kernel::{Computation, FusedKernel, Site};
 use crate::ndrange::emit::place::column_of_i;
-use crate::ndrange::emit::signature::rows_plus;
 use crate::ndrange::plan::{Member, parts};
 use crate::ndrange::rewrites::{Packed, Part, cheaper, widened};
 use crate::opencl::{Names, storage_type};
@@ -23,7 +22,7 @@ pub(super) struct Step {
     writes: Vec<String>,
     /// The positions of those windows.
     windows: Vec<usize>,
-    /// The tests that row `y` is the work-item's own and in the frame.
+    /// The test that pixel `i` of row `y` is the work-item's own and in the frame.
     owns: String,
     stores: Vec<Store>,
 }
@@ -79,12 +78,10 @@ impl Step {
         let (stores, results) =
             (Store::all(kernel, member, &mut names), &kernel.context.graph[member.id].results);
         let computation = compute(&names);
-        let parts = match member.is_packed() {
-            true => parts(kernel.context, group, member),
-            false => (0..results.len()).map(|position| (position, Part::Pixel(0))).collect(),
-        };
         let mut writes = Vec::new();
-        for ((position, part), result) in parts.into_iter().zip(&computation.results) {
+        for ((position, part), result) in
+            parts(kernel.context, group, member).into_iter().zip(&computation.results)
+        {
             let views = result
                 .views
                 .iter()
@@ -99,12 +96,8 @@ impl Step {
                 stores.iter().flat_map(|store| store.take(results[position], part, &result.value)),
             );
         }
-        let tests = [
-            (shape.apron > 0).then(|| "owns_columns".to_owned()),
-            (member.halo.along() > 0)
-                .then(|| format!("y >= y0 && y < y0 + {}", rows_plus(shape, 1, 0))),
-            Some("(!edge || y < height)".to_owned()),
-        ];
+        let mut tests = owns(shape, member, true);
+        tests.push("!edge || x0 + i < width".to_owned());
         let views = results.iter().flat_map(|&image| group.views_of(image));
         Self {
             computation,
@@ -112,7 +105,7 @@ impl Step {
             stride: 1 + u32::from(member.is_packed()),
             writes,
             windows: views.map(|(position, _)| position).collect(),
-            owns: tests.into_iter().flatten().collect::<Vec<_>>().join(" && "),
+            owns: all_of(&tests),
             stores,
         }
     }
