@@ -50,7 +50,7 @@ pub(super) enum Kind {
         operation: Binary,
         partials: String,
         /// For a sum of floats, the function for a long run of them.
-        compensation: Option<Compensation>,
+        compensation: Option<Box<Compensation>>,
         /// Whether the kernel uses that. `total` then has a second element, for what is lost.
         is_compensated: bool,
     },
@@ -129,7 +129,7 @@ impl Accumulator {
             });
             let kind = Kind::Reduction {
                 is_compensated: compensation.is_some() && columns * rows * layers > PLAIN_TERMS,
-                compensation,
+                compensation: compensation.map(Box::new),
                 ty: storage_type(info.ty, 1),
                 identity: literal(reduction.identity(info.ty)),
                 function: name("of"),
