@@ -133,13 +133,16 @@ fn shift(src: Window<[u8; 2], 1>) -> [u8; 4] {
     [src.at(1, 0)[1], src.at(-1, 0)[0], src.at(0, 1)[0], src.at(0, -1)[1]]
 }
 
+type Shorts = Image<[i16; 4]>;
+type Floats = Image<[f32; 3]>;
+
 /// The first output is stored from a loop that also computes a halo.
 #[pipeline]
 fn channels(
     a: Image<[u8; 4]>,
     b: Image<[i16; 3]>,
     c: Image<[f32; 2]>,
-) -> (Image<[u8; 2]>, Image<[u8; 4]>, Image<[i16; 4]>, Image<[f32; 3]>) {
+) -> (Image<[u8; 2]>, Image<[u8; 4]>, Shorts, Floats) {
     let (bytes, shorts, floats) = rotate(a, b, c);
     let bytes: Image<[u8; 2]> = bytes.into();
     (bytes, shift(bytes).into(), shorts.into(), floats.into())

@@ -24,7 +24,7 @@ pub const ROUTINES: &[(&str, &[&str])] = &[
     ("quotient", &["convert"]),
     ("shifted_sine", &["fma", "times_sign"]),
     ("signed_power", &["times_sign"]),
-    ("times_power", &["floats", "convert", "rounding"]),
+    ("times_power", &["floats", "rounding"]),
     ("times_sign", &[]),
     ("vector_acos", &["vector_atan2"]),
     ("vector_asin", &["vector_atan2"]),
