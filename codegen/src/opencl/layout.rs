@@ -50,7 +50,7 @@ fn write_broken(out: &mut String, indent: &str, mut line: &str) {
 }
 
 /// The space at which to break a line that is wider than `room`: the least nested, then the latest.
-/// A value that fits a line of its own goes there, rather than being broken within brackets.
+/// A value that fits a line of its own goes there, and so does one that follows an address.
 fn break_point(line: &str, room: usize) -> Option<usize> {
     const OPERATORS: [&str; 8] = [" + ", " - ", " * ", " | ", " || ", " && ", " ? ", " : "];
     if line.len() <= room {
@@ -63,8 +63,8 @@ fn break_point(line: &str, room: usize) -> Option<usize> {
         let ends = [';', ','].map(|mark| head.ends_with(mark));
         let is_seam =
             c == ' ' && (ends.contains(&true) || OPERATORS.iter().any(|op| tail.starts_with(op)));
-        let assigns =
-            c == ' ' && depth == 0 && head.ends_with(" =") && tail.len() + 2 * INDENT.len() <= room;
+        let is_apart = || tail.len() + 2 * INDENT.len() <= room || head.contains(" + ");
+        let assigns = c == ' ' && depth == 0 && head.ends_with(" =") && is_apart();
         let is_quoted = || head.matches('"').count() % 2 == 1;
         ((is_seam || assigns) && at > room / 4 && !is_quoted())
             .then_some((-depth, is_seam, ends, at))
