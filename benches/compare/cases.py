@@ -122,7 +122,7 @@ def whole(design: str, inputs: Inputs) -> Case:
     return Case(design, design, inputs, large=((8192, 8192),) * 2, frames=SMALLEST)
 
 
-def held_out(design: str, inputs: Inputs, **more: Any) -> Case:
+def pipeline(design: str, inputs: Inputs, **more: Any) -> Case:
     return Case(design, design, inputs, frames=SMALLEST, **more)
 
 
@@ -192,12 +192,12 @@ GROUPS = {
             frames={},
         ),
     ],
-    "Held-out pipelines": [
-        held_out("ssim", noisy_pair, tolerance=2e-3),
-        held_out("kuwahara", photograph),
-        held_out("deconvolve", blurred, arguments={"steps": 12}, tolerance=1e-4),
-        held_out("vessels", lit("camera"), tolerance=1e-3),
-        held_out("chroma_key", green_screen, with_channels=("front", "back")),
+    "Longer pipelines": [
+        pipeline("ssim", noisy_pair, tolerance=2e-3),
+        pipeline("kuwahara", photograph),
+        pipeline("deconvolve", blurred, arguments={"steps": 12}, tolerance=1e-4),
+        pipeline("vessels", lit("camera"), tolerance=1e-3),
+        pipeline("chroma_key", green_screen, with_channels=("front", "back")),
     ],
     APPS: [
         colour_app("nl_means", tolerance=1e-4),

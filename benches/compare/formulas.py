@@ -325,5 +325,5 @@ def chroma_key(lib: Library, _: Job) -> Formula:
 
 
 BUILT_IN = gaussian5, sobel, unsharp, harris, conv2d, demosaic, hotspot, hotspot3d
-HELD_OUT = ssim, kuwahara, deconvolve, vessels, chroma_key
-FORMULAS = {formula.__name__: formula for formula in (*BUILT_IN, *HELD_OUT)}
+LONGER = ssim, kuwahara, deconvolve, vessels, chroma_key
+FORMULAS = {formula.__name__: formula for formula in (*BUILT_IN, *LONGER)}

@@ -9,11 +9,11 @@ mod canny;
 mod distance;
 mod everyday;
 mod forms;
-mod held_out;
 mod hysteresis;
 #[path = "../../examples/integral.rs"]
 #[expect(dead_code, reason = "its `main`")]
 mod integral;
+mod longer;
 mod solvers;
 mod yardstick;
 
@@ -46,11 +46,11 @@ pub fn designs() -> Vec<Design> {
         integral::integral::design(),
         forms::resize::design(),
         forms::remap::design(),
-        held_out::ssim::design(),
-        held_out::kuwahara::design(),
-        held_out::deconvolve::design(),
-        held_out::vessels::design(),
-        held_out::chroma_key::design(),
+        longer::ssim::design(),
+        longer::kuwahara::design(),
+        longer::deconvolve::design(),
+        longer::vessels::design(),
+        longer::chroma_key::design(),
         yardstick::multiply_adds::design(),
     ];
     stencl::designs::all().into_iter().chain(own).collect()

@@ -4,8 +4,8 @@
 mod apps;
 #[path = "../../benches/contender/everyday.rs"]
 mod everyday;
-#[path = "../../benches/contender/held_out.rs"]
-mod held_out;
+#[path = "../../benches/contender/longer.rs"]
+mod longer;
 #[path = "../../benches/contender/solvers.rs"]
 mod solvers;
 
@@ -62,12 +62,12 @@ fn halides_apps() {
 }
 
 #[test]
-fn held_out_pipelines() {
+fn longer_pipelines() {
     check(&[
-        held_out::ssim::design(),
-        held_out::kuwahara::design(),
-        held_out::deconvolve::design(),
-        held_out::vessels::design(),
-        held_out::chroma_key::design(),
+        longer::ssim::design(),
+        longer::kuwahara::design(),
+        longer::deconvolve::design(),
+        longer::vessels::design(),
+        longer::chroma_key::design(),
     ]);
 }

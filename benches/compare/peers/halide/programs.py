@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from . import apps, filters, held_out
+from . import apps, filters, longer
 from .pipeline import Pipeline
 from .tiles import Tiling
 
@@ -49,18 +49,18 @@ PROGRAMS = {
             ],
         ),
         Program(
-            held_out.ssim,
+            longer.ssim,
             STRIPS,
             [SHARED_NARROW],
         ),
-        Program(held_out.kuwahara, STRIPS, [SHARED, SQUARE]),
+        Program(longer.kuwahara, STRIPS, [SHARED, SQUARE]),
         Program(
-            held_out.deconvolve,
+            longer.deconvolve,
             [(120, True, 1), (120, True, 3)],
             [SHARED_NARROW],
         ),
-        Program(held_out.vessels, STRIPS, [SHARED_NARROW]),
-        Program(held_out.chroma_key, STRIPS, [SQUARE]),
+        Program(longer.vessels, STRIPS, [SHARED_NARROW]),
+        Program(longer.chroma_key, STRIPS, [SQUARE]),
         Program(apps.nl_means, PLAIN, [Tiling((16, 8), (2, 2))]),
         Program(apps.max_filter, PLAIN, [Tiling((32, 4), (1, 4))]),
         Program(apps.unsharp_rgb, PLAIN, [Tiling((16, 16), (4, 2))]),

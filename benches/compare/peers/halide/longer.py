@@ -1,4 +1,4 @@
-"""The held-out pipelines in Halide. Symmetric filters keep a mirrored border so, and only the inputs need one."""
+"""The longer pipelines in Halide. Symmetric filters keep a mirrored border so, and only the inputs need one."""
 
 from typing import Any
 

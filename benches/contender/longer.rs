@@ -1,5 +1,4 @@
-//! Pipelines that the generator was not tuned on. Those in floats have `math = fast`, as their
-//! compiled peers do.
+//! Pipelines of several stages. Those in floats have `math = fast`, as their compiled peers do.
 
 use stencl::prelude::*;
 
