@@ -100,6 +100,25 @@ def green_screen(_: Random, shape: Shape) -> dict[str, Array]:
     return {"front": front.take([1, 0, 2], -1), "back": tiled("coffee", shape)}
 
 
+def pond(random: Random, shape: Shape) -> dict[str, Array]:
+    """At rest, with the photograph for its surface."""
+    water = np.zeros((*shape, 3), np.float32)
+    water[..., 0] = 1 + lit("camera")(random, shape)["src"] / 2
+    return {"water": water}
+
+
+def deep_grey(port: str) -> Inputs:
+    """The photograph in 16 bits, with noise."""
+    return lambda random, shape: {
+        port: tiled("camera", shape) * np.uint16(248)
+        + random.integers(0, 2048, shape, np.uint16)
+    }
+
+
+def colour_photograph(_: Random, shape: Shape) -> dict[str, Array]:
+    return {"src": tiled("astronaut", shape)}
+
+
 def shadows(random: Random, shape: Shape) -> dict[str, Array]:
     """The photograph's dark parts are 0."""
     return {"mask": (photograph(random, shape)["src"] > 60) * np.uint8(255)}
@@ -191,6 +210,20 @@ GROUPS = {
             large=((512, 512, 512), (256, 256, 256)),
             frames={},
         ),
+    ],
+    "Held-out pipelines": [
+        pipeline(
+            "shallow_water",
+            pond,
+            settings={"math": "fast"},
+            arguments={"steps": 12},
+            with_channels=("water",),
+            large=((4096, 4096),) * 2,
+        ),
+        pipeline("starlet", deep_grey("src"), arguments={"noise": 600}, levels=1),
+        pipeline("occlusion", deep_grey("depth"), levels=1),
+        pipeline("land_cover", colour_photograph, with_channels=("src",)),
+        pipeline("steerable", photograph),
     ],
     "Longer pipelines": [
         pipeline("ssim", noisy_pair, tolerance=2e-3),

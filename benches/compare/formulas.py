@@ -34,6 +34,7 @@ class Library:
     pad_edge: Callable[[Any, int], Any]
     pad_zero: Callable[[Any, int], Any]
     pad_mirror: Callable[[Any, int], Any]
+    pad_wrap: Callable[[Any, int], Any]
     cast: Callable[[Any, Any], Any]
     arange: Callable[[int], Any]
 

@@ -33,6 +33,8 @@ class Case:
     instructions: int = 0
     # For floats that are summed in another order, as a share of the largest result.
     tolerance: float = 1e-5
+    # For integers that are rounded from such floats, the most by which they may differ.
+    levels: int = 0
     # Other designs with the same result, which are timed too.
     variants: tuple[str, ...] = ()
     compares_strategies: bool = False

@@ -145,8 +145,9 @@ class Heat:
         for figure, entry in self.entries:
             with noting_failure(figure):
                 theirs, case = entry.to_numpy(entry.run()), self.job.case
+                levels = max(case.levels, entry.levels)
                 verdict = compare(
-                    expected[0], theirs, case.tolerance, entry.margin, entry.levels
+                    expected[0], theirs, case.tolerance, entry.margin, levels
                 )
                 if entry.differs:
                     verdict = Verdict(True, f"{entry.differs}: {verdict.text}")

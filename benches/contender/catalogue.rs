@@ -9,6 +9,7 @@ mod canny;
 mod distance;
 mod everyday;
 mod forms;
+mod held_out;
 mod hysteresis;
 #[path = "../../examples/integral.rs"]
 #[expect(dead_code, reason = "its `main`")]
@@ -51,6 +52,11 @@ pub fn designs() -> Vec<Design> {
         longer::deconvolve::design(),
         longer::vessels::design(),
         longer::chroma_key::design(),
+        held_out::shallow_water::design(),
+        held_out::starlet::design(),
+        held_out::occlusion::design(),
+        held_out::land_cover::design(),
+        held_out::steerable::design(),
         yardstick::multiply_adds::design(),
     ];
     stencl::designs::all().into_iter().chain(own).collect()

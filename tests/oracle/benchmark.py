@@ -21,6 +21,10 @@ COLOUR = (RGB + np.float32(8)) / 263
 SHADES = COLOUR[..., 1]
 # How far a result may be off: in levels, or for floats as a share of the largest.
 LIMITS = {"local_laplacian": 40, "ssim": 2e-3, "vessels": 1e-4}
+# The published taps of the steerable filters have four digits.
+LIMITS |= {"steerable": 5e-4}
+# These round a float to a level.
+LIMITS |= {"starlet": 0.55, "occlusion": 0.6}
 
 
 def noise(*shape):
@@ -277,6 +281,76 @@ def chroma_key():
     share = cv2.GaussianBlur(cv2.erode(matte, None), (3, 3), 0)[..., None] / 255
     front = np.dstack([red, np.minimum(green, np.maximum(red, blue)), blue])
     yield np.rint(share * front + (1 - share) * back)
+
+
+def shallow_water():
+    def flux(water, axis):
+        depth, momenta = water[..., :1], water[..., 1:]
+        pressure = 4.9 * depth**2 * (np.arange(3) == 1 + axis)
+        return water * (momenta / depth)[..., axis, None] + pressure
+
+    yield {"water": (water := COLOUR / 2 + np.float32([1, -0.2, -0.3]))}
+    water = water.astype(float)
+    for _ in range(12):
+        outflow = 0
+        for axis in 0, 1:
+            beyond = np.roll(water, -1, 1 - axis)
+            change = 0.025 * (flux(beyond, axis) - flux(water, axis))
+            face = flux((water + beyond) / 2 - change, axis)
+            outflow += face - np.roll(face, 1, 1 - axis)
+        water = water - 0.05 * outflow
+    yield water
+
+
+def starlet():
+    yield {"src": (coarse := GREY * np.uint16(257))}
+    kept = 0
+    for gap, share in (1, 0.889), (2, 0.2), (4, 0.086):
+        taps = np.zeros(4 * gap + 1)
+        taps[::gap] = np.array([1, 4, 6, 4, 1]) / 16
+        fine, coarse = coarse, separable(coarse, taps, "mirror")
+        kept += np.sign(fine - coarse) * (abs(fine - coarse) - 1800 * share).clip(0)
+    yield (coarse + kept).clip(0, 65535)
+
+
+def occlusion():
+    yield {"depth": (raw := GREY * np.uint16(257))}
+    depth, hidden = raw / 2048, 0
+    slopes = [separable(depth, [-0.5, 0, 0.5], "mirror", [axis]) for axis in (1, 0)]
+    normal = np.dstack([*slopes, -np.ones_like(depth)])
+    normal /= np.linalg.norm(normal, axis=2, keepdims=True)
+    for dx, dy in itertools.product(range(-6, 7), repeat=2):
+        if dx * dx + dy * dy in (4, 18, 36):
+            dz = shifted(depth, dx, dy, "reflect") - depth
+            to = np.dstack(np.broadcast_arrays(dx, dy, dz))
+            hidden += ((to * normal).sum(2) - 0.05).clip(0) / (to**2).sum(2)
+    sky = np.rint(255 * (1 - hidden / 2)).clip(0)
+    yield ndimage.uniform_filter(sky, 5, mode="mirror")
+
+
+def land_cover():
+    yield {"src": (picture := np.vstack([RGB, RGB[..., [1, 0, 2]]]))}
+    means = [[20, 35, 70], [35, 70, 40], [110, 150, 70], [170, 110, 70]]
+    means += [[150, 145, 150], [235, 230, 225]]
+    classes = ((picture[..., None, :] - np.array(means)) ** 2).sum(3).argmin(2)
+    yield ndimage.generic_filter(
+        classes, lambda own: np.bincount(own.astype(int)).argmax(), 5, mode="nearest"
+    )
+
+
+def steerable():
+    """Turns the pair of filters itself, and takes the harmonic from a Fourier transform."""
+    yield {"src": GREY}
+    y, x = 0.67 * np.mgrid[-4:5, -4:5]
+    energies, bell = [], np.exp(-x * x - y * y)
+    for angle in np.arange(8) * np.pi / 8:
+        t = x * np.cos(angle) + y * np.sin(angle)
+        pair = 0.9213 * (2 * t * t - 1), 0.978 * (t**3 - 2.254 * t)
+        even, odd = (
+            ndimage.correlate(GREY / 255, own * bell, mode="nearest") for own in pair
+        )
+        energies.append(even**2 + odd**2)
+    yield abs(np.fft.fft(energies, axis=0)[1]) / 4
 
 
 if __name__ == "__main__":

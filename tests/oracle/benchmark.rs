@@ -4,6 +4,8 @@
 mod apps;
 #[path = "../../benches/contender/everyday.rs"]
 mod everyday;
+#[path = "../../benches/contender/held_out.rs"]
+mod held_out;
 #[path = "../../benches/contender/longer.rs"]
 mod longer;
 #[path = "../../benches/contender/solvers.rs"]
@@ -69,5 +71,16 @@ fn longer_pipelines() {
         longer::deconvolve::design(),
         longer::vessels::design(),
         longer::chroma_key::design(),
+    ]);
+}
+
+#[test]
+fn held_out_pipelines() {
+    check(&[
+        held_out::shallow_water::design(),
+        held_out::starlet::design(),
+        held_out::occlusion::design(),
+        held_out::land_cover::design(),
+        held_out::steerable::design(),
     ]);
 }

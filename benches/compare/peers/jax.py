@@ -6,8 +6,11 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from ..formulas import FORMULAS, Library
+from .. import formulas, held_out
+from ..formulas import Library
 from ..job import Entries, Entry, Job
+
+FORMULAS = formulas.FORMULAS | held_out.FORMULAS
 
 # Otherwise each process takes most of the card's memory.
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
@@ -21,7 +24,11 @@ def pad_mirror(array: Any, radius: int) -> Any:
     return jnp.pad(array, radius, "reflect")
 
 
-LIBRARY = Library(jnp, pad_edge, jnp.pad, pad_mirror, jnp.astype, jnp.arange)
+def pad_wrap(array: Any, radius: int) -> Any:
+    return jnp.pad(array, radius, "wrap")
+
+
+LIBRARY = Library(jnp, pad_edge, jnp.pad, pad_mirror, pad_wrap, jnp.astype, jnp.arange)
 
 
 def version() -> str:

@@ -6,10 +6,12 @@ import torch
 import torch._inductor.config
 from torch.nn import functional
 
-from ..formulas import FORMULAS, Formula, Library
+from .. import formulas, held_out
+from ..formulas import Formula, Library
 from ..job import Entries, Entry, Job
 
 DEVICE = "cuda"
+FORMULAS = formulas.FORMULAS | held_out.FORMULAS
 # Beyond this radius the expression takes minutes to compile.
 LARGEST_RADIUS = 3
 
@@ -27,6 +29,7 @@ LIBRARY = Library(
     pad("replicate"),
     pad("constant"),
     pad("reflect"),
+    pad("circular"),
     lambda array, element: array.to(element),
     lambda count: torch.arange(count, device=DEVICE),
 )

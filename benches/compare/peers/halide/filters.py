@@ -22,6 +22,11 @@ def two_vectors(own: Pipeline) -> None:
         own.vectors = 2
 
 
+def keep_rows(own: Pipeline, rows: int) -> None:
+    if isinstance(own, Strips):
+        own.kept_rows = rows
+
+
 def gaussian5(own: Pipeline) -> Any:
     two_vectors(own)
     [at] = own.padded("src")
@@ -107,5 +112,5 @@ def hotspot(own: Pipeline) -> Any:
     )
     for _ in range(own.fused - 1):
         [at] = own.buffered(formulas.heat_step(at, power(), cell))
-    own.calls = int(own.job.case.arguments["steps"]) // own.fused
+    own.repeat(int(own.job.case.arguments["steps"]) // own.fused)
     return own.output(formulas.heat_step(at, power(), cell))

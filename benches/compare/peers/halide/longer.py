@@ -5,7 +5,7 @@ from typing import Any
 import halide as hl
 
 from ... import formulas
-from .filters import RULES, total
+from .filters import RULES, keep_rows, total
 from .pipeline import CLAMP, Pipeline, Plane, Stack
 
 f32, MIRROR = hl.f32, RULES.mirror_interior
@@ -44,13 +44,14 @@ def deconvolve(own: Pipeline) -> Any:
         [five] = own.private(three() + at(0, -2) + at(0, 2))
         return (three(-2, 0) + five(-1, 0) + five() + five(1, 0) + three(2, 0)) / 21
 
+    keep_rows(own, 16)
     [guess], [seen] = (own.padded(port, rule=MIRROR) for port in own.parameters)
     for step in range(1, own.fused + 1):
         [ratio] = own.buffered(seen() / defocus(guess))
         value = guess() * defocus(ratio)
         if step < own.fused:
             [guess] = own.buffered(value)
-    own.calls = int(own.job.case.arguments["steps"]) // own.fused
+    own.repeat(int(own.job.case.arguments["steps"]) // own.fused)
     return own.output(value)
 
 
@@ -68,6 +69,7 @@ def vessels(own: Pipeline) -> Any:
             at, variance, hl.sqrt, lambda high: hl.max(high, f32(1e-6)), exp
         )
 
+    keep_rows(own, 16)
     fine = smooth(*own.padded("src", rule=MIRROR))
     coarse = smooth(smooth(fine))
     return own.output(hl.max(tube(fine, 1), tube(coarse, 3)))

@@ -126,6 +126,10 @@ class Pipeline:
         self.lay_out(image, 1, is_output=True)
         return image
 
+    def repeat(self, calls: int) -> None:
+        """Has it run so often, each time with its last result for the first input."""
+        self.calls = calls
+
     def output_shape(self) -> Shape:
         """It may have spare rows."""
         return self.job.shape

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from . import apps, filters, longer
+from . import apps, filters, held_out, longer
 from .pipeline import Pipeline
 from .tiles import Tiling
 
@@ -61,9 +61,43 @@ PROGRAMS = {
         ),
         Program(longer.vessels, STRIPS, [SHARED_NARROW]),
         Program(longer.chroma_key, STRIPS, [SQUARE]),
+        Program(
+            held_out.shallow_water,
+            [(32, False, 1), (120, True, 2), (120, True, 4)],
+            [
+                NARROW,
+                Tiling((32, 8), (2, 2), fused=2),
+                Tiling((32, 8), (2, 2), fused=3),
+            ],
+        ),
+        Program(
+            held_out.starlet,
+            [(120, False, 3), (120, True, 3), (270, True, 3)],
+            [SQUARE, Tiling((16, 8), (4, 4)), Tiling((16, 8), (4, 4), fused=3)],
+        ),
+        Program(
+            held_out.occlusion,
+            [(32, False, 1), (120, False, 1)],
+            [SHARED_NARROW, Tiling((16, 8), (4, 2))],
+        ),
+        Program(
+            held_out.land_cover,
+            [(32, False, 1), (120, False, 1)],
+            [SHARED, Tiling((16, 8), (4, 4)), SQUARE],
+        ),
+        Program(
+            held_out.steerable,
+            STRIPS,
+            [Tiling((32, 4), (4, 2)), Tiling((16, 8), (4, 2)), Tiling((32, 8), (2, 2))],
+        ),
         Program(apps.nl_means, PLAIN, [Tiling((16, 8), (2, 2))]),
         Program(apps.max_filter, PLAIN, [Tiling((32, 4), (1, 4))]),
-        Program(apps.unsharp_rgb, PLAIN, [Tiling((16, 16), (4, 2))]),
+        # Without shared memory, its 7×7 window of three channels does not fit the registers.
+        Program(
+            apps.unsharp_rgb,
+            PLAIN,
+            [Tiling((16, 16), (4, 2)), Tiling((32, 8), (2, 2)), SHARED_NARROW],
+        ),
         Program(apps.harris_rgb, PLAIN, [NARROW]),
         Program(apps.stencil_chain, [(120, False, 8)], [SQUARE]),
         Program(apps.iir_blur, PLAIN, [Tiling((32, 1), (1, 1))]),

@@ -19,6 +19,8 @@ class Strips(Pipeline):
         self.lines: list[Any] = []
         # How many vectors of the result a turn of the loop makes.
         self.vectors = 1
+        # The rows of a line buffer, where Halide cannot tell and would keep a whole strip.
+        self.kept_rows = 0
         self.is_interleaved = False
         self.how = f"{rows} rows" + ", input staged" * stages_input
         self.how += f", {fused} fused" * (fused > 1)
@@ -29,6 +31,12 @@ class Strips(Pipeline):
     def keep(self, image: Any) -> list[Plane]:
         self.lines.append(image)
         return planes(image)
+
+    def buffered(self, *values: Any) -> list[Plane]:
+        own = self.private(*values)
+        if self.kept_rows:
+            self.lines[-1].fold_storage(y, self.kept_rows)
+        return own
 
     def edge(self, plane: Plane, reach: int) -> Plane:
         return planes(CLAMP(func(plane()), bounds(self.job.shape)))[0]

@@ -83,6 +83,14 @@ class Tiles(Pipeline):
             raise ValueError(f"tiles of {wide} columns do not fill {columns}")
         return -(-rows // high) * high, columns
 
+    def repeat(self, calls: int) -> None:
+        """A result's spare rows put its channels further apart than the first input's."""
+        super().repeat(calls)
+        state = next(iter(self.parameters.values()))
+        if state.dimensions() == 3:
+            state.dim(2).set_stride(hl.Expr())
+            state.dim(2).set_stride(state.dim(2).stride() / 16 * 16)
+
     def edge(self, plane: Plane, reach: int) -> Plane:
         """A clamped index would take an intermediate out of the registers."""
         self.margin = max(self.margin, reach)
