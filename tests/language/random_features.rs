@@ -21,6 +21,7 @@ fn has(graph: &Graph, feature: Feature) -> bool {
         Feature::Resampling => any(&|stage| stage.kind().name == "upsample"),
         Feature::Iterations => !graph.iterations().is_empty(),
         Feature::Volumes => any(&|stage| stage.extent.is_volume()),
+        Feature::Wraps(axis) => any(&|stage| stage.inputs.iter().any(|it| it.wraps(axis))),
         Feature::OnePass => {
             !any(&|stage| stage.inputs.iter().any(|it| it.border == Border::Wrap.into()))
         }

@@ -12,6 +12,7 @@ mod logarithms;
 mod marches;
 mod oclgrind;
 mod packing;
+mod periodic;
 mod plans;
 mod random_pipelines;
 mod scans;

@@ -136,7 +136,14 @@ fn time_steps_share_a_kernel() {
 
 #[test]
 fn a_wrapped_intermediate_goes_through_memory_in_reused_buffers() {
-    assert_eq!(layout(&rolls::design(), Target::Cpu), (6, 2));
+    let design = rolls::design().set("strategy", "slide").unwrap();
+    assert_eq!(layout(&design, Target::Cpu), (6, 2));
+    check(&design, Target::Cpu, Size::new(70, 9));
+}
+
+#[test]
+fn a_cpus_block_keeps_a_wrapped_intermediate_out_of_memory() {
+    assert_eq!(layout(&rolls::design(), Target::Cpu), (1, 0));
     check(&rolls::design(), Target::Cpu, Size::new(70, 9));
 }
 

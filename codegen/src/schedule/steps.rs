@@ -63,11 +63,14 @@ impl Schedule {
         let stages = || {
             graph.stages().filter(|(id, _)| iteration.stages.contains(id)).map(|(_, stage)| stage)
         };
+        let repeats =
+            Axis::ALL.map(|axis| target == Target::Cpu && self.repeat_in_blocks(stages(), axis));
         let fuses = |stage: &Stage| {
+            let is_cut = |input: &Input, axis: Axis| input.wraps(axis) && !repeats[axis as usize];
             let streams = |layer| layer == 0 || target.is_fpga();
             stage.is_map()
                 && stage.inputs.iter().all(|input| {
-                    !Axis::ALL.into_iter().any(|axis| input.wraps(axis)) && streams(input.layer)
+                    !Axis::ALL.into_iter().any(|axis| is_cut(input, axis)) && streams(input.layer)
                 })
         };
         let slides =
@@ -88,6 +91,16 @@ impl Schedule {
             Steps::Fixed(steps) => wanted.min(steps.max(1)),
             Steps::Argument(_) => wanted,
         }
+    }
+
+    /// Whether a CPU's blocks can compute all these stages beyond the frame along `axis`.
+    fn repeat_in_blocks<'a>(&self, stages: impl Iterator<Item = &'a Stage>, axis: Axis) -> bool {
+        let suits = |stage: &&Stage| {
+            matches!(self.for_stage(stage).strategy, None | Some(Strategy::Block))
+                && !stage.reads_coordinate(axis)
+        };
+        let stages: Vec<_> = stages.collect();
+        Stage::all_wrap(&stages, axis) && stages.iter().all(suits)
     }
 
     /// The steps that a GPU's march takes at once: as many as leave most of a tile to its own pixels, and

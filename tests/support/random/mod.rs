@@ -16,6 +16,7 @@ pub use folds::{folds, folds_with};
 pub use narrow::narrow;
 use stencl::Design;
 use stencl::ScalarType::{self, *};
+use stencl_codegen::ir::Axis;
 
 const TYPES: [ScalarType; 11] = [Bool, U8, U16, U32, U64, I8, I16, I32, I64, F32, F64];
 
@@ -57,10 +58,12 @@ pub enum Feature {
     Loops,
     /// No `wrap` border, and no image that depends on a total: what stream ports take.
     OnePass,
+    /// Every window of a random stage wraps along this axis.
+    Wraps(Axis),
 }
 
 impl Feature {
-    /// All but [`Self::OnePass`], and [`Self::Loops`], whose key `unroll` is the one that iterations take.
+    /// All but [`Self::OnePass`], [`Self::Wraps`], and [`Self::Loops`], whose key `unroll` is the one that iterations take.
     pub const ALL: [Self; 11] = [
         Self::Channels,
         Self::Coordinates,

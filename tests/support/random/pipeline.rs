@@ -142,7 +142,7 @@ impl Maker<'_> {
             };
             let Some(position) = self.pending.iter().position(fits) else { return };
             match self.pending.remove(position) {
-                Coordinates | Volumes | Loops | OnePass => {}
+                Coordinates | Volumes | Loops | OnePass | Wraps(_) => {}
                 Channels => self.channel_output(),
                 Lists => self.list(),
                 Resampling => self.resampling(),
@@ -218,6 +218,7 @@ impl Maker<'_> {
             (has_loop && scan.is_none(), self.forms.contains(&Form::MixedBorders));
 
         let may_wrap = !self.has(Feature::OnePass);
+        let wraps = Axis::ALL.map(|axis| self.has(Feature::Wraps(axis)));
 
         let (graph, mut body) = (&self.graph, BodyMaker::new(self.rng));
         let mut windows = Vec::new();
@@ -227,7 +228,9 @@ impl Maker<'_> {
             let Borders(rules) = if mixes { body.mixed_borders(ty) } else { border.into() };
             let allowed =
                 |rule| if rule == Border::Wrap && !may_wrap { Border::Mirror } else { rule };
-            let border = Borders(rules.map(allowed));
+            let border = Borders(
+                [0, 1, 2].map(|at| if wraps[at] { Border::Wrap } else { allowed(rules[at]) }),
+            );
             let layer = |rng: &mut Rng| rng.i32(-radius.max(1)..=radius.max(1));
             let is_moved = extent.is_volume() && body.rng.bool();
             windows.push((image, border, if is_moved { layer(body.rng) } else { 0 }));

@@ -6,11 +6,12 @@ use super::defaults;
 use super::group::{Group, Thinning};
 use super::occupancy::Occupancy;
 use super::packing::packed;
+use super::periodic::periodic;
 use super::shape::{Fit, Shape};
 use super::stagger::staggered;
 use crate::ir::{Extent, ImageId, StageId, tile_grid};
 use crate::ndrange::context::Context;
-use crate::schedule::Settings;
+use crate::schedule::{Settings, Strategy};
 
 /// Bounds that keep planning linear in stages, and a kernel within any device's parameters.
 pub(super) const MAX_STAGES: usize = 32;
@@ -51,7 +52,11 @@ impl Fused {
 
     fn shaped(context: &Context<'_>, group: Group, settings: &Settings) -> Result<Self, String> {
         let shape = defaults::choose(context, &group, settings)?;
+        // A march that is asked for takes the place of these kernels, and has its own cuts.
+        let may_repeat =
+            context.target == Target::Cpu && settings.strategy != Some(Strategy::March);
         let group = match shape {
+            Shape { strategy: Strategy::Block, .. } if may_repeat => periodic(context.graph, group),
             Shape { is_staggered: true, .. } => staggered(context, &group).expect("it was chosen"),
             Shape { apron: 0, .. } => group,
             // A compiler moves no load up across the test that a work-item owns its columns.

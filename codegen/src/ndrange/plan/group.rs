@@ -28,6 +28,8 @@ pub struct Group {
     /// The results of its reductions and histograms.
     pub summaries: Vec<ImageId>,
     pub arguments: Vec<ArgumentId>,
+    /// Across and down, whether members compute their halos beyond the frame, in place of a border.
+    pub is_periodic: [bool; 2],
 }
 
 /// A stage in a group.
@@ -63,7 +65,7 @@ pub struct View {
     pub layer: i32,
     /// How an image of another size is brought to the group's.
     pub resampling: Option<Resampling>,
-    /// How far beyond the frame it is read.
+    /// How far beyond the frame its border is read.
     pub reach: Reach,
     /// How far beyond the tile it is held.
     pub halo: Reach,
@@ -130,6 +132,7 @@ impl Group {
             sparse: inner.into_iter().filter(is_field).collect(),
             summaries: summing_up.map(|stage| stage.results[0]).collect(),
             arguments: sorted(all().flat_map(|stage| stage.body.arguments())),
+            is_periodic: [false; 2],
             stages,
             views,
         }

@@ -17,6 +17,7 @@ mod march;
 mod marching;
 mod occupancy;
 mod packing;
+mod periodic;
 mod recut;
 mod scan;
 mod search;

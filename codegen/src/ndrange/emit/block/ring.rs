@@ -56,6 +56,10 @@ pub(super) struct Region {
     has_halo: bool,
     has_columns: bool,
     has_rows: bool,
+    /// If a loop over it goes on beyond the frame's sides, its bounds, counted from the block's first column.
+    wrapped_bounds: Option<(i64, String)>,
+    /// Whether that goes on above and below the frame.
+    wraps_down: bool,
 }
 
 /// A pointer to the block's first column in a row.
@@ -127,14 +131,14 @@ impl Ring {
         let name = names.fresh(&kernel.view_hint(view, &Line::hint(dy, "level")));
         let (ty, rule) = (format!("const {}", storage_type(self.element, 1)), view.rules()[1]);
         let inside = || match (dy, rows) {
-            (0, 1) => term("y"),
+            (0, 1) if !kernel.fused.group.is_periodic[1] => term("y"),
             _ => kernel.helpers.index(rule, at("y", dy), "height"),
         };
         let Some(size) = self.size else {
             let source = self.view.source.as_ref().expect("what is not held is loaded");
             return Line::global(name, &ty, format!("{} + x0", source.line(&inside())));
         };
-        // A stage's rows outside the frame are never read: they are other rows, or else a
+        // A stage's rows outside the frame are other rows, unless they are computed, or are a
         // constant that is written out as loaded rows are.
         let row = match rule.constant().is_none() && view.reach.along() > 0 && !view.is_loaded {
             true => inside().to_string(),
@@ -196,16 +200,20 @@ impl Region {
     /// For turns of `rows`, in a block that finishes `step` rows at a time.
     pub(super) fn new(kernel: &FusedKernel<'_>, halo: Reach, (rows, step): (u32, u32)) -> Self {
         let (reach, lead) = (halo.along() + rows - 1, kernel.fused.group.lead());
+        let [wraps_across, wraps_down] = kernel.fused.group.is_periodic;
+        let left = halo.left.next_multiple_of(kernel.fused.shape.vector);
         Self {
             row: offset("t", halo.down),
             first_row: (reach < lead.next_multiple_of(step))
                 .then(|| before("y0", halo.up + rows - 1)),
             first_column: before("x0", halo.left),
             end_column: offset("x1", halo.right),
-            first_vector: before("x0", halo.left.next_multiple_of(kernel.fused.shape.vector)),
+            first_vector: before("x0", left),
             has_halo: !halo.is_point(),
             has_columns: halo.across() > 0,
             has_rows: halo.along() > 0,
+            wrapped_bounds: wraps_across.then(|| (-i64::from(left), offset("x1 - x0", halo.right))),
+            wraps_down,
         }
     }
 }
