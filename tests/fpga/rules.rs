@@ -55,7 +55,12 @@ pub fn found<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
 /// The source with no comments, and each statement or header on one line.
 pub fn code(source: &str) -> String {
     let lines = source.lines().map(str::trim).filter(|line| !line.starts_with("//"));
-    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n").replace(",\n", ", ")
+    lines
+        .filter(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
+        .replace(",\n", ", ")
+        .replace(" =\n", " = ")
 }
 
 /// Each line that has a pragma or an attribute must begin one of the `forms`.
