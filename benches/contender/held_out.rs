@@ -1,5 +1,5 @@
-//! Pipelines that the generator was not tuned on. Those in floats have `math = fast`, as their
-//! compiled peers do.
+//! Pipelines that the generator was not tuned on, but for `shallow_water` on a CPU. Those in floats
+//! have `math = fast`, as their compiled peers do.
 
 use std::array::from_fn;
 
