@@ -533,8 +533,8 @@ static void compute_normalise_to_magnitu(const int width, const int height, cons
                 const float gx = (falling + rising) * 3.0f + gx_difference * 10.0f;
                 const float gy_difference = blur_2_taps[2][lane + 1] - blur_2_taps[0][lane + 1];
                 const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-                const bool is_inside_is_lower1 = (magnitude_x + lane) < as_int((uint)frame_width
-                        - (uint)1);
+                const bool is_inside_is_lower1 =
+                        (magnitude_x + lane) < as_int((uint)frame_width - (uint)1);
                 const bool is_inside_is_lower2 = magnitude_y < as_int((uint)frame_height - (uint)1);
                 const bool is_inside = (magnitude_x + lane) > 0 && magnitude_y > 0
                         && (is_inside_is_lower1 && is_inside_is_lower2);
@@ -1294,11 +1294,11 @@ static void compute_peak_to_compact(__global const float *restrict from_float, c
                 const bool keep_is_lower1 = (peak_x + lane) < as_int((uint)frame_width - (uint)29);
                 const bool keep_is_lower2 = peak_y < as_int((uint)frame_height - (uint)29);
                 const float keep_greatest1 = fmax(hessian_taps[2][lane], hessian_taps[0][lane + 1]);
-                const float keep_greatest2 = fmax(hessian_taps[2][lane + 1],
-                        hessian_taps[0][lane + 2]);
+                const float keep_greatest2 =
+                        fmax(hessian_taps[2][lane + 1], hessian_taps[0][lane + 2]);
                 const float keep_greatest3 = fmax(hessian_taps[2][lane + 2], hessian_taps[1][lane]);
-                const float keep_greatest4 = fmax(fmax(rival, hessian_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest4 =
+                        fmax(fmax(rival, hessian_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = fmax(fmax(keep_greatest4,
                         fmax(keep_greatest2, keep_greatest3)), hessian_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_taps[1][lane + 1] > keep_greatest5
@@ -1797,17 +1797,17 @@ static void compute_peak_2_to_compact_2(__global const float *restrict from_floa
             #pragma unroll
             for (int lane = 0; lane < 4; lane++) {
                 const float rival = from_float_entries[0];
-                const bool keep_is_lower1 = (peak_2_x + lane) < as_int((uint)frame_width
-                        - (uint)43);
+                const bool keep_is_lower1 =
+                        (peak_2_x + lane) < as_int((uint)frame_width - (uint)43);
                 const bool keep_is_lower2 = peak_2_y < as_int((uint)frame_height - (uint)43);
-                const float keep_greatest1 = fmax(hessian_2_taps[2][lane],
-                        hessian_2_taps[0][lane + 1]);
-                const float keep_greatest2 = fmax(hessian_2_taps[2][lane + 1],
-                        hessian_2_taps[0][lane + 2]);
-                const float keep_greatest3 = fmax(hessian_2_taps[2][lane + 2],
-                        hessian_2_taps[1][lane]);
-                const float keep_greatest4 = fmax(fmax(rival, hessian_2_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest1 =
+                        fmax(hessian_2_taps[2][lane], hessian_2_taps[0][lane + 1]);
+                const float keep_greatest2 =
+                        fmax(hessian_2_taps[2][lane + 1], hessian_2_taps[0][lane + 2]);
+                const float keep_greatest3 =
+                        fmax(hessian_2_taps[2][lane + 2], hessian_2_taps[1][lane]);
+                const float keep_greatest4 =
+                        fmax(fmax(rival, hessian_2_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = fmax(fmax(keep_greatest4,
                         fmax(keep_greatest2, keep_greatest3)), hessian_2_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_2_taps[1][lane + 1] > keep_greatest5
@@ -2377,8 +2377,8 @@ static void compute_magnitude(const int width, const int height, const int frame
                 const float gx = (falling + rising) * 3.0f + gx_difference * 10.0f;
                 const float gy_difference = blur_2_taps[2][lane + 1] - blur_2_taps[0][lane + 1];
                 const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-                const bool is_inside_is_lower1 = (magnitude_x + lane) < as_int((uint)frame_width
-                        - (uint)1);
+                const bool is_inside_is_lower1 =
+                        (magnitude_x + lane) < as_int((uint)frame_width - (uint)1);
                 const bool is_inside_is_lower2 = magnitude_y < as_int((uint)frame_height - (uint)1);
                 const bool is_inside = (magnitude_x + lane) > 0 && magnitude_y > 0
                         && (is_inside_is_lower1 && is_inside_is_lower2);
@@ -3085,13 +3085,13 @@ static void compute_diffuse_to_blur_8(const int width, const int height)
             for (int row = 0; row < 3; row++) {
                 #pragma unroll
                 for (int i = 0; i < 9; i++) {
-                    diffuse_2_conductivity_window[row][i] = diffuse_2_conductivity_window[row][i
-                            + 4];
+                    diffuse_2_conductivity_window[row][i] =
+                            diffuse_2_conductivity_window[row][i + 4];
                 }
                 #pragma unroll
                 for (int i = 0; i < 4; i++) {
-                    diffuse_2_conductivity_window[row][i
-                            + 9] = diffuse_2_conductivity_column[row][i];
+                    diffuse_2_conductivity_window[row][i + 9] =
+                            diffuse_2_conductivity_column[row][i];
                 }
             }
             float diffuse_2_conductivity_taps[3][6];
@@ -3181,13 +3181,13 @@ static void compute_diffuse_to_blur_8(const int width, const int height)
             for (int row = 0; row < 3; row++) {
                 #pragma unroll
                 for (int i = 0; i < 13; i++) {
-                    diffuse_3_conductivity_window[row][i] = diffuse_3_conductivity_window[row][i
-                            + 4];
+                    diffuse_3_conductivity_window[row][i] =
+                            diffuse_3_conductivity_window[row][i + 4];
                 }
                 #pragma unroll
                 for (int i = 0; i < 4; i++) {
-                    diffuse_3_conductivity_window[row][i
-                            + 13] = diffuse_3_conductivity_column[row][i];
+                    diffuse_3_conductivity_window[row][i + 13] =
+                            diffuse_3_conductivity_column[row][i];
                 }
             }
             float diffuse_3_conductivity_taps[3][6];
@@ -3494,13 +3494,13 @@ static void compute_conductivity_2_to_di(__global const float *restrict edge_gai
             for (int row = 0; row < 3; row++) {
                 #pragma unroll
                 for (int i = 0; i < 5; i++) {
-                    diffuse_4_conductivity_2_window[row][i] = diffuse_4_conductivity_2_window[row][i
-                            + 4];
+                    diffuse_4_conductivity_2_window[row][i] =
+                            diffuse_4_conductivity_2_window[row][i + 4];
                 }
                 #pragma unroll
                 for (int i = 0; i < 4; i++) {
-                    diffuse_4_conductivity_2_window[row][i
-                            + 5] = diffuse_4_conductivity_2_column[row][i];
+                    diffuse_4_conductivity_2_window[row][i + 5] =
+                            diffuse_4_conductivity_2_column[row][i];
                 }
             }
             float diffuse_4_conductivity_2_taps[3][6];
@@ -3591,13 +3591,13 @@ static void compute_conductivity_2_to_di(__global const float *restrict edge_gai
             for (int row = 0; row < 3; row++) {
                 #pragma unroll
                 for (int i = 0; i < 9; i++) {
-                    diffuse_5_conductivity_2_window[row][i] = diffuse_5_conductivity_2_window[row][i
-                            + 4];
+                    diffuse_5_conductivity_2_window[row][i] =
+                            diffuse_5_conductivity_2_window[row][i + 4];
                 }
                 #pragma unroll
                 for (int i = 0; i < 4; i++) {
-                    diffuse_5_conductivity_2_window[row][i
-                            + 9] = diffuse_5_conductivity_2_column[row][i];
+                    diffuse_5_conductivity_2_window[row][i + 9] =
+                            diffuse_5_conductivity_2_column[row][i];
                 }
             }
             float diffuse_5_conductivity_2_taps[3][6];
@@ -3688,13 +3688,13 @@ static void compute_conductivity_2_to_di(__global const float *restrict edge_gai
             for (int row = 0; row < 3; row++) {
                 #pragma unroll
                 for (int i = 0; i < 13; i++) {
-                    diffuse_6_conductivity_2_window[row][i] = diffuse_6_conductivity_2_window[row][i
-                            + 4];
+                    diffuse_6_conductivity_2_window[row][i] =
+                            diffuse_6_conductivity_2_window[row][i + 4];
                 }
                 #pragma unroll
                 for (int i = 0; i < 4; i++) {
-                    diffuse_6_conductivity_2_window[row][i
-                            + 13] = diffuse_6_conductivity_2_column[row][i];
+                    diffuse_6_conductivity_2_window[row][i + 13] =
+                            diffuse_6_conductivity_2_column[row][i];
                 }
             }
             float diffuse_6_conductivity_2_taps[3][6];
@@ -4280,17 +4280,17 @@ static void compute_peak_3_to_slopes_4(__global const float *restrict from_float
             #pragma unroll
             for (int lane = 0; lane < 4; lane++) {
                 const float rival = from_float_entries[0];
-                const bool keep_is_lower1 = (peak_3_x + lane) < as_int((uint)frame_width
-                        - (uint)43);
+                const bool keep_is_lower1 =
+                        (peak_3_x + lane) < as_int((uint)frame_width - (uint)43);
                 const bool keep_is_lower2 = peak_3_y < as_int((uint)frame_height - (uint)43);
-                const float keep_greatest1 = fmax(hessian_3_taps[2][lane],
-                        hessian_3_taps[0][lane + 1]);
-                const float keep_greatest2 = fmax(hessian_3_taps[2][lane + 1],
-                        hessian_3_taps[0][lane + 2]);
-                const float keep_greatest3 = fmax(hessian_3_taps[2][lane + 2],
-                        hessian_3_taps[1][lane]);
-                const float keep_greatest4 = fmax(fmax(rival, hessian_3_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest1 =
+                        fmax(hessian_3_taps[2][lane], hessian_3_taps[0][lane + 1]);
+                const float keep_greatest2 =
+                        fmax(hessian_3_taps[2][lane + 1], hessian_3_taps[0][lane + 2]);
+                const float keep_greatest3 =
+                        fmax(hessian_3_taps[2][lane + 2], hessian_3_taps[1][lane]);
+                const float keep_greatest4 =
+                        fmax(fmax(rival, hessian_3_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = fmax(fmax(keep_greatest4,
                         fmax(keep_greatest2, keep_greatest3)), hessian_3_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_3_taps[1][lane + 1] > keep_greatest5
@@ -4697,17 +4697,17 @@ static void compute_hessian_4_to_compact(__global const float *restrict from_flo
             #pragma unroll
             for (int lane = 0; lane < 4; lane++) {
                 const float rival = from_float_entries[0];
-                const bool keep_is_lower1 = (peak_4_x + lane) < as_int((uint)frame_width
-                        - (uint)58);
+                const bool keep_is_lower1 =
+                        (peak_4_x + lane) < as_int((uint)frame_width - (uint)58);
                 const bool keep_is_lower2 = peak_4_y < as_int((uint)frame_height - (uint)58);
-                const float keep_greatest1 = fmax(hessian_4_taps[2][lane],
-                        hessian_4_taps[0][lane + 1]);
-                const float keep_greatest2 = fmax(hessian_4_taps[2][lane + 1],
-                        hessian_4_taps[0][lane + 2]);
-                const float keep_greatest3 = fmax(hessian_4_taps[2][lane + 2],
-                        hessian_4_taps[1][lane]);
-                const float keep_greatest4 = fmax(fmax(rival, hessian_4_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest1 =
+                        fmax(hessian_4_taps[2][lane], hessian_4_taps[0][lane + 1]);
+                const float keep_greatest2 =
+                        fmax(hessian_4_taps[2][lane + 1], hessian_4_taps[0][lane + 2]);
+                const float keep_greatest3 =
+                        fmax(hessian_4_taps[2][lane + 2], hessian_4_taps[1][lane]);
+                const float keep_greatest4 =
+                        fmax(fmax(rival, hessian_4_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = fmax(fmax(keep_greatest4,
                         fmax(keep_greatest2, keep_greatest3)), hessian_4_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_4_taps[1][lane + 1] > keep_greatest5
@@ -4992,7 +4992,7 @@ static void write_extrema_3(__global int *restrict extrema_3,
 
 // Does one part in each launch.
 __attribute__((max_global_work_dim(0)))
-__kernel void shared_reader0_35312ca2(__global const volatile uint16 *restrict src_in,
+__kernel void shared_reader0_189337f6(__global const volatile uint16 *restrict src_in,
         const int part, const int width, const int height, const int pitch)
 {
     if (part == 0) {

@@ -23,7 +23,7 @@ static void unpack_F32x8(const float8 word, float lanes[8])
 
 // Stage `gather`: sums over the views, a block of the frame at a time.
 __attribute__((max_global_work_dim(0)))
-__kernel void gather_f3ea0413(__global const double *restrict matrices,
+__kernel void gather_b82c51af(__global const double *restrict matrices,
         __global const float16 *restrict views, __global float4 *restrict volume, const uint side,
         const int source_width, const int source_height, const int source_layers, const int width,
         const int height, const int layers)
@@ -176,12 +176,12 @@ __kernel void gather_f3ea0413(__global const double *restrict matrices,
                     const float step6 = as_float(surveyed_words[8]);
                     const float sum4 = fma(step6, difference3, fma(step5, difference2, sum3));
                     const float step7 = as_float(surveyed_words[10]);
-                    const float nearness_sum1 = fma(step7, difference1,
-                            as_float(surveyed_words[9]));
+                    const float nearness_sum1 =
+                            fma(step7, difference1, as_float(surveyed_words[9]));
                     const float step8 = as_float(surveyed_words[11]);
                     const float step9 = as_float(surveyed_words[12]);
-                    const float nearness_sum2 = fma(step9, difference3,
-                            fma(step8, difference2, nearness_sum1));
+                    const float nearness_sum2 =
+                            fma(step9, difference3, fma(step8, difference2, nearness_sum1));
                     const float nearness = 1.0f / nearness_sum2;
                     column_at = sum2 * nearness;
                     row_at = sum4 * nearness;
@@ -254,12 +254,12 @@ __kernel void gather_f3ea0413(__global const double *restrict matrices,
                         const float step6 = as_float(summed_words[8]);
                         const float sum4 = fma(step6, difference3, fma(step5, difference2, sum3));
                         const float step7 = as_float(summed_words[10]);
-                        const float nearness_sum1 = fma(step7, difference1,
-                                as_float(summed_words[9]));
+                        const float nearness_sum1 =
+                                fma(step7, difference1, as_float(summed_words[9]));
                         const float step8 = as_float(summed_words[11]);
                         const float step9 = as_float(summed_words[12]);
-                        const float nearness_sum2 = fma(step9, difference3,
-                                fma(step8, difference2, nearness_sum1));
+                        const float nearness_sum2 =
+                                fma(step9, difference3, fma(step8, difference2, nearness_sum1));
                         const float nearness = 1.0f / nearness_sum2;
                         column_at = sum2 * nearness;
                         row_at = sum4 * nearness;

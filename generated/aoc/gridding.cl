@@ -90,7 +90,7 @@ channel double4 widen_to_sum __attribute__((depth(1)));
 
 // Works out each item, and sorts them by tile and then by plane.
 __attribute__((max_global_work_dim(0)))
-__kernel void sort_items_eb95da30(__global uint16 *restrict placed, __global int *restrict order,
+__kernel void sort_items_508ba12d(__global uint16 *restrict placed, __global int *restrict order,
         __global const float *restrict uvw, __global const float *restrict vis,
         __global const float *restrict weight, __global const int *restrict support,
         __global uint *restrict skipped, __global int *restrict entries,
@@ -174,14 +174,14 @@ __kernel void sort_items_eb95da30(__global uint16 *restrict placed, __global int
             const int is_kept_difference1 = as_int((uint)frame_width - (uint)1 - (uint)item_radius);
             const bool is_kept_condition4 = is_kept_condition3 && centre_x >= item_radius
                     && centre_x <= is_kept_difference1;
-            const int is_kept_difference2 = as_int((uint)frame_height - (uint)1
-                    - (uint)item_radius);
+            const int is_kept_difference2 =
+                    as_int((uint)frame_height - (uint)1 - (uint)item_radius);
             const bool is_kept_condition5 = is_kept_condition4 && centre_y >= item_radius
                     && centre_y <= is_kept_difference2;
             const int kernel_side_i32 = (int)kernel_side;
             const int partial1 = as_int((uint)kernel_side_i32 - (uint)1);
-            const int is_kept_difference3 = as_int((uint)partial1 - (uint)item_radius
-                    * (uint)(int)oversample);
+            const int is_kept_difference3 =
+                    as_int((uint)partial1 - (uint)item_radius * (uint)(int)oversample);
             const int is_kept_negated = as_int(-(uint)is_kept_difference3);
             const bool is_kept_condition6 = is_kept_condition5 && plane >= 0 && plane <= difference
                     && choice_i32_a >= is_kept_negated;
@@ -441,8 +441,8 @@ __kernel void small_engine(__global const float16 *restrict kernels, const uint 
         }
         if (order.s0 == 0) {
             if (is_loading) {
-                const float16 fetched = kernels[(order.s3 * table_height + row) * table_words
-                        + tick];
+                const float16 fetched =
+                        kernels[(order.s3 * table_height + row) * table_words + tick];
                 #pragma unroll
                 for (int lane = 0; lane < 4; lane++) {
                     cache[row * 16 + tick][lane] = fetched;

@@ -66,7 +66,7 @@ channel float16 dst_results __attribute__((depth(32)));
 
 // Computes stages on tables, one after another.
 __attribute__((max_global_work_dim(0)))
-__kernel void compute_solid_cell_684f08b3(__global float *restrict gain,
+__kernel void compute_solid_cell_adc2419b(__global float *restrict gain,
         __global float *restrict cx, __global float *restrict cy, __global float *restrict cz,
         __global float *restrict solid_cell4, const float chip, const int frame_width,
         const int frame_height, const int frame_layers)
@@ -408,13 +408,13 @@ __kernel void compute_diffuse3d_step1(__global const float *restrict gain,
                 for (int row = 0; row < 3; row++) {
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step1_terms0_window[row][i] = diffuse3d_step1_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step1_terms0_window[row][i] =
+                                diffuse3d_step1_terms0_window[row][i + 4];
                     }
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step1_terms0_window[row][i
-                                + 4] = diffuse3d_step1_terms0_column[row][i];
+                        diffuse3d_step1_terms0_window[row][i + 4] =
+                                diffuse3d_step1_terms0_column[row][i];
                     }
                 }
 
@@ -656,13 +656,13 @@ __kernel void compute_diffuse3d_step2(__global const float *restrict gain,
                 for (int row = 0; row < 3; row++) {
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step2_terms0_window[row][i] = diffuse3d_step2_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step2_terms0_window[row][i] =
+                                diffuse3d_step2_terms0_window[row][i + 4];
                     }
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step2_terms0_window[row][i
-                                + 4] = diffuse3d_step2_terms0_column[row][i];
+                        diffuse3d_step2_terms0_window[row][i + 4] =
+                                diffuse3d_step2_terms0_column[row][i];
                     }
                 }
 
@@ -906,13 +906,13 @@ __kernel void compute_diffuse3d_step3(__global const float *restrict gain,
                 for (int row = 0; row < 3; row++) {
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step3_terms0_window[row][i] = diffuse3d_step3_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step3_terms0_window[row][i] =
+                                diffuse3d_step3_terms0_window[row][i + 4];
                     }
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step3_terms0_window[row][i
-                                + 4] = diffuse3d_step3_terms0_column[row][i];
+                        diffuse3d_step3_terms0_window[row][i + 4] =
+                                diffuse3d_step3_terms0_column[row][i];
                     }
                 }
 
@@ -1168,13 +1168,13 @@ __kernel void compute_diffuse3d_step4(__global const float *restrict gain,
                 for (int row = 0; row < 3; row++) {
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step4_terms0_window[row][i] = diffuse3d_step4_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step4_terms0_window[row][i] =
+                                diffuse3d_step4_terms0_window[row][i + 4];
                     }
                     #pragma unroll
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step4_terms0_window[row][i
-                                + 4] = diffuse3d_step4_terms0_column[row][i];
+                        diffuse3d_step4_terms0_window[row][i + 4] =
+                                diffuse3d_step4_terms0_column[row][i];
                     }
                 }
 

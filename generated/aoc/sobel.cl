@@ -55,7 +55,7 @@ channel uint16 dst_results __attribute__((depth(32)));
 
 // Reads `src`, 64 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_src_eb8e266e(__global const volatile uint16 *restrict src, const int width,
+__kernel void read_src_5249b500(__global const volatile uint16 *restrict src, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left < max(width - 128, 1); left += 3968) {
@@ -241,8 +241,8 @@ __kernel void compute_edges(const int width, const int height)
             uchar dst[16];
             #pragma unroll
             for (int lane = 0; lane < 16; lane++) {
-                const short difference = (short)(edges_columns1_taps[0][lane + 2]
-                        - edges_columns1_taps[0][lane]);
+                const short difference =
+                        (short)(edges_columns1_taps[0][lane + 2] - edges_columns1_taps[0][lane]);
                 const short partial = (short)(edges_columns0_taps[0][lane]
                         + edges_columns0_taps[0][lane + 2]);
                 const short product = (short)(2 * edges_columns0_taps[0][lane + 1]);

@@ -57,7 +57,7 @@ channel uint16 dst_results __attribute__((depth(32)));
 
 // Reads `src`, 64 pixels to a word.
 __attribute__((max_global_work_dim(0)))
-__kernel void read_src_b490db35(__global const volatile uint16 *restrict src, const int width,
+__kernel void read_src_73716778(__global const volatile uint16 *restrict src, const int width,
         const int height, const int pitch)
 {
     for (int left = 0; left < max(width - 128, 1); left += 3968) {
@@ -218,8 +218,8 @@ __kernel void compute_blur(const int width, const int height)
             uchar blur[8];
             #pragma unroll
             for (int lane = 0; lane < 8; lane++) {
-                const ushort sum_partial = (ushort)(blur_columns_taps[0][lane]
-                        + blur_columns_taps[0][lane + 1]);
+                const ushort sum_partial =
+                        (ushort)(blur_columns_taps[0][lane] + blur_columns_taps[0][lane + 1]);
                 const ushort sum = (ushort)(sum_partial + blur_columns_taps[0][lane + 2]);
                 blur[lane] = (uchar)(((uint)sum * 1821u) >> 14u);
             }

@@ -211,10 +211,10 @@ __kernel void backproject_gather(__global const float *restrict views,
                                     tap[corner] = is_inside ? lines0[0][(top * source_pitch + left)]
                                             : 0;
                                 }
-                                const float upper = fma(across, tap[1],
-                                        fma(-across, tap[0], tap[0]));
-                                const float lower = fma(across, tap[3],
-                                        fma(-across, tap[2], tap[2]));
+                                const float upper =
+                                        fma(across, tap[1], fma(-across, tap[0], tap[0]));
+                                const float lower =
+                                        fma(across, tap[3], fma(-across, tap[2], tap[2]));
                                 sample0[i] = fma(down, lower, fma(-down, upper, upper));
                             }
                         }

@@ -35,6 +35,8 @@ typedef int int32 __attribute__((ext_vector_type(32)));
 #define as_int32(vector) __builtin_astype(vector, int32)
 typedef uint uint32 __attribute__((ext_vector_type(32)));
 #define as_uint32(vector) __builtin_astype(vector, uint32)
+typedef float float32 __attribute__((ext_vector_type(32)));
+#define as_float32(vector) __builtin_astype(vector, float32)
 typedef char char64 __attribute__((ext_vector_type(64)));
 #define as_char64(vector) __builtin_astype(vector, char64)
 typedef uchar uchar64 __attribute__((ext_vector_type(64)));
@@ -47,40 +49,10 @@ typedef int int64 __attribute__((ext_vector_type(64)));
 #define as_int64(vector) __builtin_astype(vector, int64)
 typedef uint uint64 __attribute__((ext_vector_type(64)));
 #define as_uint64(vector) __builtin_astype(vector, uint64)
+typedef float float64 __attribute__((ext_vector_type(64)));
+#define as_float64(vector) __builtin_astype(vector, float64)
 #define MIN __builtin_elementwise_min
 #define MAX __builtin_elementwise_max
-#endif
-
-#if defined(WIDE_VECTORS) && defined(__AVX512BW__)
-#define INTERLEAVES_COLOURS
-
-// Stores 64 pixels of three bytes. Two of them are three words, and AVX-512 shuffles words at will.
-INLINE __attribute__((min_vector_width(512))) void interleave_colours(__global void *pixels,
-        const void *first, const void *second, const void *third)
-{
-    const ushort32 red = *(const ushort32 *)first, green = *(const ushort32 *)second,
-            blue = *(const ushort32 *)third;
-    const ushort32 low = 0xff, eight = 8;
-    const ushort32 front = (red & low) | green << eight, middle = (blue & low) | (red & ~low),
-            back = green >> eight | (blue & ~low);
-    const ushort32 part0 = __builtin_shufflevector(front, middle, 0, 32, 0, 1, 33, 1, 2, 34, 2, 3,
-            35, 3, 4, 36, 4, 5, 37, 5, 6, 38, 6, 7, 39, 7, 8, 40, 8, 9, 41, 9, 10, 42);
-    ((__global ushort32 *)pixels)[0] = __builtin_shufflevector(part0, back, 0, 1, 32, 3, 4, 33, 6,
-            7, 34, 9, 10, 35, 12, 13, 36, 15, 16, 37, 18, 19, 38, 21, 22, 39, 24, 25, 40, 27, 28,
-            41, 30, 31);
-    const ushort32 part1 = __builtin_shufflevector(front, middle, 10, 11, 43, 11, 12, 44, 12, 13,
-            45, 13, 14, 46, 14, 15, 47, 15, 16, 48, 16, 17, 49, 17, 18, 50, 18, 19, 51, 19, 20, 52,
-            20, 21);
-    ((__global ushort32 *)pixels)[1] = __builtin_shufflevector(part1, back, 42, 1, 2, 43, 4, 5, 44,
-            7, 8, 45, 10, 11, 46, 13, 14, 47, 16, 17, 48, 19, 20, 49, 22, 23, 50, 25, 26, 51, 28,
-            29, 52, 31);
-    const ushort32 part2 = __builtin_shufflevector(front, middle, 53, 21, 22, 54, 22, 23, 55, 23,
-            24, 56, 24, 25, 57, 25, 26, 58, 26, 27, 59, 27, 28, 60, 28, 29, 61, 29, 30, 62, 30, 31,
-            63, 31);
-    ((__global ushort32 *)pixels)[2] = __builtin_shufflevector(part2, back, 0, 53, 2, 3, 54, 5, 6,
-            55, 8, 9, 56, 11, 12, 57, 14, 15, 58, 17, 18, 59, 20, 21, 60, 23, 24, 61, 26, 27, 62,
-            29, 30, 63);
-}
 #endif
 
 // PoCL compiles a kernel's own code three times, and a function that it calls once. The second
@@ -93,6 +65,15 @@ INLINE __attribute__((min_vector_width(512))) void interleave_colours(__global v
 #define SCALAR_LOOP
 #endif
 
+// A frame that is too large for the caches is stored past them, which spares reading it first.
+// The empty statement keeps a compiler from merging the two kinds of store.
+#if defined(__clang__) && defined(__x86_64__)
+#define STREAM(address, value) if (is_large) { __builtin_nontemporal_store(value, address); __asm__ volatile(""); } else *(address) = value
+#define END_STREAMS __builtin_ia32_sfence()
+#else
+#define STREAM(address, value) *(address) = value
+#endif
+
 // OpenCL's own `prefetch` does nothing on NVIDIA or PoCL.
 #if defined(__NV_CL_C_VERSION)
 #define PREFETCH(address) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(address))
@@ -100,6 +81,46 @@ INLINE __attribute__((min_vector_width(512))) void interleave_colours(__global v
 #define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
 #else
 #define PREFETCH(address)
+#endif
+
+#if defined(__clang__) && defined(__AVX512BW__) && defined(__AVX512DQ__)
+#define HAS_AVX512
+#endif
+
+#if defined(HAS_AVX512) && defined(WIDE_VECTORS)
+#define SHUFFLES_CHANNELS
+// Where a column's channels wait to be joined. Few columns do, so they stay in the first cache.
+#define WAITING(column) ((column) & 511)
+
+// Stores a cache line of each of 3 channels. AVX-512 shuffles words at will, and two pixels are 3 words.
+INLINE __attribute__((min_vector_width(512))) void Join3Bytes(const bool is_large,
+        __global void *pixels, const void *row0, const void *row1, const void *row2)
+{
+    const ushort32 given0 = *(const ushort32 *)row0;
+    const ushort32 given1 = *(const ushort32 *)row1;
+    const ushort32 given2 = *(const ushort32 *)row2;
+    const ushort32 words0 = (given0 & (ushort)0xff) | (given1 << 8);
+    const ushort32 words1 = (given2 & (ushort)0xff) | (given0 & (ushort)0xff00);
+    const ushort32 words2 = (given1 >> 8) | (given2 & (ushort)0xff00);
+    const ushort32 result0 = __builtin_shufflevector(__builtin_shufflevector(words0, words1, 0, 32,
+            2, 1, 33, 5, 2, 34, 8, 3, 35, 11, 4, 36, 14, 5, 37, 17, 6, 38, 20, 7, 39, 23, 8, 40, 26,
+            9, 41, 29, 10, 42), words2, 0, 1, 32, 3, 4, 33, 6, 7, 34, 9, 10, 35, 12, 13, 36, 15, 16,
+            37, 18, 19, 38, 21, 22, 39, 24, 25, 40, 27, 28, 41, 30, 31);
+    const ushort32 result1 = __builtin_shufflevector(__builtin_shufflevector(words0, words1, 0, 11,
+            43, 3, 12, 44, 6, 13, 45, 9, 14, 46, 12, 15, 47, 15, 16, 48, 18, 17, 49, 21, 18, 50, 24,
+            19, 51, 27, 20, 52, 30, 21), words2, 42, 1, 2, 43, 4, 5, 44, 7, 8, 45, 10, 11, 46, 13,
+            14, 47, 16, 17, 48, 19, 20, 49, 22, 23, 50, 25, 26, 51, 28, 29, 52, 31);
+    const ushort32 result2 = __builtin_shufflevector(__builtin_shufflevector(words0, words1, 53, 1,
+            22, 54, 4, 23, 55, 7, 24, 56, 10, 25, 57, 13, 26, 58, 16, 27, 59, 19, 28, 60, 22, 29,
+            61, 25, 30, 62, 28, 31, 63, 31), words2, 0, 53, 2, 3, 54, 5, 6, 55, 8, 9, 56, 11, 12,
+            57, 14, 15, 58, 17, 18, 59, 20, 21, 60, 23, 24, 61, 26, 27, 62, 29, 30, 63);
+    STREAM((__global ushort32 *)pixels + 0, result0);
+    STREAM((__global ushort32 *)pixels + 1, result1);
+    STREAM((__global ushort32 *)pixels + 2, result2);
+}
+
+#else
+#define WAITING(column) (column)
 #endif
 
 // The position in 0..n that `i` reads under the border `mirror`.
@@ -117,6 +138,7 @@ OUTLINE void demosaic_block(const int x0, const int y0, __global const uchar *re
         const int pitch)
 {
     const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 3145728;
     uchar raw_rows[6][4352] __attribute__((aligned(64)));
 
     for (int t = y0 - 4; t < y1; t += 2) {
@@ -147,19 +169,19 @@ OUTLINE void demosaic_block(const int x0, const int y0, __global const uchar *re
             const uchar *raw_down1 = &raw_rows[(y + 1 + 6) % 6][128];
             const uchar *raw_down2 = &raw_rows[(y + 2 + 6) % 6][128];
             const uchar *raw_down3 = &raw_rows[(y + 3 + 6) % 6][128];
-            uchar rgb_channels[2][3][4096] __attribute__((aligned(64)));
+            uchar rgb_channels[2][3][4288] __attribute__((aligned(64)));
+            int rgb_stored = 0;
             #ifdef WIDE_VECTORS
             for (int i = first; i < last; i += 32) {
                 const ushort32 least = MIN((ushort32)(white), (ushort32)(255));
                 const uchar32 in_red_column_masked = ((uchar32)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
                         11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29,
                         30, 31)) & (uchar32)(1);
-                const short32 in_red_column = CONVERT(short32,
-                        in_red_column_masked) == (short32)(0);
-                const short32 pixel_centre1 = CONVERT(short32, LOAD(uchar32, raw_level + i));
-                const short32 sum_product1 = (short32)(10) * pixel_centre1;
-                const short32 pixel_down1_a = CONVERT(short32, LOAD(uchar32, raw_down1 + i));
-                const short32 sum_product2 = (short32)(10) * pixel_down1_a;
+                const char32 in_red_column = in_red_column_masked == (uchar32)(0);
+                const short32 pixel_centre = CONVERT(short32, LOAD(uchar32, raw_level + i));
+                const short32 sum_product1 = (short32)(10) * pixel_centre;
+                const short32 pixel_down1 = CONVERT(short32, LOAD(uchar32, raw_down1 + i));
+                const short32 sum_product2 = (short32)(10) * pixel_down1;
                 const short32 pixel_down2 = CONVERT(short32, LOAD(uchar32, raw_down2 + i));
                 const short32 sum_partial1 = CONVERT(short32, LOAD(uchar32, raw_up2 + i))
                         + pixel_down2;
@@ -168,36 +190,36 @@ OUTLINE void demosaic_block(const int x0, const int y0, __global const uchar *re
                 const short32 sum_partial2 = pixel_up1 + pixel_down3;
                 const short32 pixel_left1 = CONVERT(short32, LOAD(uchar32, raw_level + i - 1));
                 const short32 pixel_right1 = CONVERT(short32, LOAD(uchar32, raw_level + i + 1));
-                const short32 pixel_down1_left1 = CONVERT(short32,
-                        LOAD(uchar32, raw_down1 + i - 1));
-                const short32 pixel_down1_right1 = CONVERT(short32,
-                        LOAD(uchar32, raw_down1 + i + 1));
+                const short32 pixel_down1_left1 =
+                        CONVERT(short32, LOAD(uchar32, raw_down1 + i - 1));
+                const short32 pixel_down1_right1 =
+                        CONVERT(short32, LOAD(uchar32, raw_down1 + i + 1));
                 const short32 sum_partial3 = sum_partial1 + (short32)(8)
                         * (pixel_left1 + pixel_right1) + sum_product1;
                 const short32 sum_partial4 = sum_partial2 + (short32)(8)
                         * (pixel_down1_left1 + pixel_down1_right1) + sum_product2;
                 const short32 pixel_up1_left1 = CONVERT(short32, LOAD(uchar32, raw_up1 + i - 1));
                 const short32 sum_partial5 = pixel_up1_left1 + pixel_down1_left1;
-                const short32 pixel_down2_left1 = CONVERT(short32,
-                        LOAD(uchar32, raw_down2 + i - 1));
+                const short32 pixel_down2_left1 =
+                        CONVERT(short32, LOAD(uchar32, raw_down2 + i - 1));
                 const short32 sum_partial6 = pixel_left1 + pixel_down2_left1;
                 const short32 pixel_up1_right1 = CONVERT(short32, LOAD(uchar32, raw_up1 + i + 1));
                 const short32 sum_partial7 = pixel_up1_right1 + pixel_down1_right1;
-                const short32 pixel_down2_right1 = CONVERT(short32,
-                        LOAD(uchar32, raw_down2 + i + 1));
+                const short32 pixel_down2_right1 =
+                        CONVERT(short32, LOAD(uchar32, raw_down2 + i + 1));
                 const short32 sum_partial8 = pixel_right1 + pixel_down2_right1;
                 const short32 pixel_left2 = CONVERT(short32, LOAD(uchar32, raw_level + i - 2));
-                const short32 pixel_down1_left2 = CONVERT(short32,
-                        LOAD(uchar32, raw_down1 + i - 2));
+                const short32 pixel_down1_left2 =
+                        CONVERT(short32, LOAD(uchar32, raw_down1 + i - 2));
                 const short32 pixel_right2 = CONVERT(short32, LOAD(uchar32, raw_level + i + 2));
-                const short32 pixel_down1_right2 = CONVERT(short32,
-                        LOAD(uchar32, raw_down1 + i + 2));
+                const short32 pixel_down1_right2 =
+                        CONVERT(short32, LOAD(uchar32, raw_down1 + i + 2));
                 const short32 sum_product3 = (short32)(2)
                         * (pixel_left2 + sum_partial5 + sum_partial7 + pixel_right2);
                 const short32 sum_product4 = (short32)(2)
                         * (pixel_down1_left2 + sum_partial6 + sum_partial8 + pixel_down1_right2);
-                const short32 sum_partial9 = pixel_up1 + pixel_down1_a;
-                const short32 sum_partial10 = pixel_centre1 + pixel_down2;
+                const short32 sum_partial9 = pixel_up1 + pixel_down1;
+                const short32 sum_partial10 = pixel_centre + pixel_down2;
                 const short32 sum_partial11 = pixel_left2 + pixel_right2 + (short32)(8)
                         * sum_partial9 + sum_product1;
                 const short32 sum_partial12 = pixel_down1_left2 + pixel_down1_right2 + (short32)(8)
@@ -207,69 +229,81 @@ OUTLINE void demosaic_block(const int x0, const int y0, __global const uchar *re
                 const short32 sum2 = sum_partial12 - (short32)(2)
                         * (sum_partial6 + sum_partial2 + sum_partial8);
                 const short32 sum_partial13 = (short32)(4)
-                        * (pixel_left1 + sum_partial9 + pixel_right1) + (short32)(8)
-                        * pixel_centre1;
+                        * (pixel_left1 + sum_partial9 + pixel_right1) + (short32)(8) * pixel_centre;
                 const short32 sum_partial14 = (short32)(4)
                         * (pixel_down1_left1 + sum_partial10 + pixel_down1_right1) + (short32)(8)
-                        * pixel_down1_a;
+                        * pixel_down1;
                 const short32 sum_partial15 = pixel_left2 + sum_partial1 + pixel_right2;
                 const short32 sum_partial16 = pixel_down1_left2 + sum_partial2 + pixel_down1_right2;
                 const short32 sum_partial17 = (short32)(4) * (sum_partial5 + sum_partial7)
-                        + (short32)(12) * pixel_centre1;
+                        + (short32)(12) * pixel_centre;
                 const short32 sum_partial18 = (short32)(4) * (sum_partial6 + sum_partial8)
-                        + (short32)(12) * pixel_down1_a;
-                const short32 first1 = in_red_column ? sum_partial13 - (short32)(2) * sum_partial15
-                        : sum_partial3 - sum_product3;
-                const short32 first2 = in_red_column ? sum_partial4 - sum_product4 : sum_partial14
-                        - (short32)(2) * sum_partial16;
-                const short32 second1 = in_red_column ? sum_partial17 - (short32)(3) * sum_partial15
-                        : sum1;
-                const short32 second2 = in_red_column ? sum2 : sum_partial18 - (short32)(3)
-                        * sum_partial16;
-                const ushort32 pixel_centre2 = CONVERT(ushort32, LOAD(uchar32, raw_level + i));
-                const ushort32 own1 = MIN(pixel_centre2, least);
-                const ushort32 pixel_down1_b = CONVERT(ushort32, LOAD(uchar32, raw_down1 + i));
-                const ushort32 own2 = MIN(pixel_down1_b, least);
-                const short32 first_shifted1 = MAX((short32)(8) + first1,
-                        (short32)(0)) >> (short32)(4);
-                const short32 first_shifted2 = MAX((short32)(8) + first2,
-                        (short32)(0)) >> (short32)(4);
+                        + (short32)(12) * pixel_down1;
+                const short32 first1 = CONVERT(short32, in_red_column) ? sum_partial13
+                        - (short32)(2) * sum_partial15 : sum_partial3 - sum_product3;
+                const short32 first2 = CONVERT(short32, in_red_column) ? sum_partial4 - sum_product4
+                        : sum_partial14 - (short32)(2) * sum_partial16;
+                const short32 second1 = CONVERT(short32, in_red_column) ? sum_partial17
+                        - (short32)(3) * sum_partial15 : sum1;
+                const short32 second2 = CONVERT(short32, in_red_column) ? sum2 : sum_partial18
+                        - (short32)(3) * sum_partial16;
+                const uchar32 own_least_u8 = CONVERT(uchar32, least);
+                const uchar32 own1 = MIN(LOAD(uchar32, raw_level + i), own_least_u8);
+                const ushort32 own2 = CONVERT(ushort32, own1);
+                const uchar32 own3 = MIN(LOAD(uchar32, raw_down1 + i), own_least_u8);
+                const ushort32 own4 = CONVERT(ushort32, own3);
+                const short32 first_shifted1 =
+                        MAX((short32)(8) + first1, (short32)(0)) >> (short32)(4);
+                const short32 first_shifted2 =
+                        MAX((short32)(8) + first2, (short32)(0)) >> (short32)(4);
                 const ushort32 first3 = MIN(CONVERT(ushort32, first_shifted1), least);
                 const ushort32 first4 = MIN(CONVERT(ushort32, first_shifted2), least);
-                const short32 second_shifted1 = MAX((short32)(8) + second1,
-                        (short32)(0)) >> (short32)(4);
-                const short32 second_shifted2 = MAX((short32)(8) + second2,
-                        (short32)(0)) >> (short32)(4);
+                const short32 second_shifted1 =
+                        MAX((short32)(8) + second1, (short32)(0)) >> (short32)(4);
+                const short32 second_shifted2 =
+                        MAX((short32)(8) + second2, (short32)(0)) >> (short32)(4);
                 const ushort32 second3 = MIN(CONVERT(ushort32, second_shifted1), least);
                 const ushort32 second4 = MIN(CONVERT(ushort32, second_shifted2), least);
-                const ushort32 of_row1 = in_red_column ? own1 : first3;
-                const ushort32 of_row2 = in_red_column ? first4 : own2;
-                const ushort32 green1 = in_red_column ? first3 : own1;
-                const ushort32 green2 = in_red_column ? own2 : first4;
-                *(uchar32 *)(rgb_channels[1][0] + i) = CONVERT(uchar32, second4);
-                *(uchar32 *)(rgb_channels[1][1] + i) = CONVERT(uchar32, green2);
-                *(uchar32 *)(rgb_channels[1][2] + i) = CONVERT(uchar32, of_row2);
-                *(uchar32 *)(rgb_channels[0][0] + i) = CONVERT(uchar32, of_row1);
-                *(uchar32 *)(rgb_channels[0][1] + i) = CONVERT(uchar32, green1);
-                *(uchar32 *)(rgb_channels[0][2] + i) = CONVERT(uchar32, second3);
+                const ushort32 of_row1 = CONVERT(short32, in_red_column) ? own2 : first3;
+                const ushort32 of_row2 = CONVERT(short32, in_red_column) ? first4 : own4;
+                const ushort32 green1 = CONVERT(short32, in_red_column) ? first3 : own2;
+                const ushort32 green2 = CONVERT(short32, in_red_column) ? own4 : first4;
+                *(uchar32 *)(rgb_channels[1][0] + WAITING(i)) = CONVERT(uchar32, second4);
+                *(uchar32 *)(rgb_channels[1][1] + WAITING(i)) = CONVERT(uchar32, green2);
+                *(uchar32 *)(rgb_channels[1][2] + WAITING(i)) = CONVERT(uchar32, of_row2);
+                *(uchar32 *)(rgb_channels[0][0] + WAITING(i)) = CONVERT(uchar32, of_row1);
+                *(uchar32 *)(rgb_channels[0][1] + WAITING(i)) = CONVERT(uchar32, green1);
+                *(uchar32 *)(rgb_channels[0][2] + WAITING(i)) = CONVERT(uchar32, second3);
                 PREFETCH(raw + (y + 4) * pitch + x0 + i);
                 PREFETCH(raw + (y + 5) * pitch + x0 + i);
-                PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
-                PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3 + 64);
-                PREFETCH(rgb + (y + 1) * pitch * 3 + (x0 + i) * 3);
-                PREFETCH(rgb + (y + 1) * pitch * 3 + (x0 + i) * 3 + 64);
+                #ifdef SHUFFLES_CHANNELS
+                SCALAR_LOOP for (; rgb_stored + 192 <= i; rgb_stored += 64) {
+                    const int j = WAITING(rgb_stored);
+                    for (int d = 0; d < min(2, y1 - y); d++) {
+                        Join3Bytes(is_large, rgb + (y + d) * pitch * 3 + (x0 + rgb_stored) * 3,
+                                rgb_channels[d][0] + j, rgb_channels[d][1] + j,
+                                rgb_channels[d][2] + j);
+                    }
+                }
+                if (!is_large)
+                #endif
+                {
+                    PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
+                    PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3 + 64);
+                    PREFETCH(rgb + (y + 1) * pitch * 3 + (x0 + i) * 3);
+                    PREFETCH(rgb + (y + 1) * pitch * 3 + (x0 + i) * 3 + 64);
+                }
             }
             #else
             for (int i = first; i < last; i += 16) {
                 const ushort16 least = min((ushort16)(white), (ushort16)(255));
                 const uchar16 in_red_column_masked = ((uchar16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
                         11, 12, 13, 14, 15)) & (uchar16)(1);
-                const short16 in_red_column = CONVERT(short16,
-                        in_red_column_masked) == (short16)(0);
-                const short16 pixel_centre1 = CONVERT(short16, LOAD(uchar16, raw_level + i));
-                const short16 sum_product1 = (short16)(10) * pixel_centre1;
-                const short16 pixel_down1_a = CONVERT(short16, LOAD(uchar16, raw_down1 + i));
-                const short16 sum_product2 = (short16)(10) * pixel_down1_a;
+                const char16 in_red_column = in_red_column_masked == (uchar16)(0);
+                const short16 pixel_centre = CONVERT(short16, LOAD(uchar16, raw_level + i));
+                const short16 sum_product1 = (short16)(10) * pixel_centre;
+                const short16 pixel_down1 = CONVERT(short16, LOAD(uchar16, raw_down1 + i));
+                const short16 sum_product2 = (short16)(10) * pixel_down1;
                 const short16 pixel_down2 = CONVERT(short16, LOAD(uchar16, raw_down2 + i));
                 const short16 sum_partial1 = CONVERT(short16, LOAD(uchar16, raw_up2 + i))
                         + pixel_down2;
@@ -278,36 +312,36 @@ OUTLINE void demosaic_block(const int x0, const int y0, __global const uchar *re
                 const short16 sum_partial2 = pixel_up1 + pixel_down3;
                 const short16 pixel_left1 = CONVERT(short16, LOAD(uchar16, raw_level + i - 1));
                 const short16 pixel_right1 = CONVERT(short16, LOAD(uchar16, raw_level + i + 1));
-                const short16 pixel_down1_left1 = CONVERT(short16,
-                        LOAD(uchar16, raw_down1 + i - 1));
-                const short16 pixel_down1_right1 = CONVERT(short16,
-                        LOAD(uchar16, raw_down1 + i + 1));
+                const short16 pixel_down1_left1 =
+                        CONVERT(short16, LOAD(uchar16, raw_down1 + i - 1));
+                const short16 pixel_down1_right1 =
+                        CONVERT(short16, LOAD(uchar16, raw_down1 + i + 1));
                 const short16 sum_partial3 = sum_partial1 + (short16)(8)
                         * (pixel_left1 + pixel_right1) + sum_product1;
                 const short16 sum_partial4 = sum_partial2 + (short16)(8)
                         * (pixel_down1_left1 + pixel_down1_right1) + sum_product2;
                 const short16 pixel_up1_left1 = CONVERT(short16, LOAD(uchar16, raw_up1 + i - 1));
                 const short16 sum_partial5 = pixel_up1_left1 + pixel_down1_left1;
-                const short16 pixel_down2_left1 = CONVERT(short16,
-                        LOAD(uchar16, raw_down2 + i - 1));
+                const short16 pixel_down2_left1 =
+                        CONVERT(short16, LOAD(uchar16, raw_down2 + i - 1));
                 const short16 sum_partial6 = pixel_left1 + pixel_down2_left1;
                 const short16 pixel_up1_right1 = CONVERT(short16, LOAD(uchar16, raw_up1 + i + 1));
                 const short16 sum_partial7 = pixel_up1_right1 + pixel_down1_right1;
-                const short16 pixel_down2_right1 = CONVERT(short16,
-                        LOAD(uchar16, raw_down2 + i + 1));
+                const short16 pixel_down2_right1 =
+                        CONVERT(short16, LOAD(uchar16, raw_down2 + i + 1));
                 const short16 sum_partial8 = pixel_right1 + pixel_down2_right1;
                 const short16 pixel_left2 = CONVERT(short16, LOAD(uchar16, raw_level + i - 2));
-                const short16 pixel_down1_left2 = CONVERT(short16,
-                        LOAD(uchar16, raw_down1 + i - 2));
+                const short16 pixel_down1_left2 =
+                        CONVERT(short16, LOAD(uchar16, raw_down1 + i - 2));
                 const short16 pixel_right2 = CONVERT(short16, LOAD(uchar16, raw_level + i + 2));
-                const short16 pixel_down1_right2 = CONVERT(short16,
-                        LOAD(uchar16, raw_down1 + i + 2));
+                const short16 pixel_down1_right2 =
+                        CONVERT(short16, LOAD(uchar16, raw_down1 + i + 2));
                 const short16 sum_product3 = (short16)(2)
                         * (pixel_left2 + sum_partial5 + sum_partial7 + pixel_right2);
                 const short16 sum_product4 = (short16)(2)
                         * (pixel_down1_left2 + sum_partial6 + sum_partial8 + pixel_down1_right2);
-                const short16 sum_partial9 = pixel_up1 + pixel_down1_a;
-                const short16 sum_partial10 = pixel_centre1 + pixel_down2;
+                const short16 sum_partial9 = pixel_up1 + pixel_down1;
+                const short16 sum_partial10 = pixel_centre + pixel_down2;
                 const short16 sum_partial11 = pixel_left2 + pixel_right2 + (short16)(8)
                         * sum_partial9 + sum_product1;
                 const short16 sum_partial12 = pixel_down1_left2 + pixel_down1_right2 + (short16)(8)
@@ -317,74 +351,93 @@ OUTLINE void demosaic_block(const int x0, const int y0, __global const uchar *re
                 const short16 sum2 = sum_partial12 - (short16)(2)
                         * (sum_partial6 + sum_partial2 + sum_partial8);
                 const short16 sum_partial13 = (short16)(4)
-                        * (pixel_left1 + sum_partial9 + pixel_right1) + (short16)(8)
-                        * pixel_centre1;
+                        * (pixel_left1 + sum_partial9 + pixel_right1) + (short16)(8) * pixel_centre;
                 const short16 sum_partial14 = (short16)(4)
                         * (pixel_down1_left1 + sum_partial10 + pixel_down1_right1) + (short16)(8)
-                        * pixel_down1_a;
+                        * pixel_down1;
                 const short16 sum_partial15 = pixel_left2 + sum_partial1 + pixel_right2;
                 const short16 sum_partial16 = pixel_down1_left2 + sum_partial2 + pixel_down1_right2;
                 const short16 sum_partial17 = (short16)(4) * (sum_partial5 + sum_partial7)
-                        + (short16)(12) * pixel_centre1;
+                        + (short16)(12) * pixel_centre;
                 const short16 sum_partial18 = (short16)(4) * (sum_partial6 + sum_partial8)
-                        + (short16)(12) * pixel_down1_a;
-                const short16 first1 = in_red_column ? sum_partial13 - (short16)(2) * sum_partial15
-                        : sum_partial3 - sum_product3;
-                const short16 first2 = in_red_column ? sum_partial4 - sum_product4 : sum_partial14
-                        - (short16)(2) * sum_partial16;
-                const short16 second1 = in_red_column ? sum_partial17 - (short16)(3) * sum_partial15
-                        : sum1;
-                const short16 second2 = in_red_column ? sum2 : sum_partial18 - (short16)(3)
-                        * sum_partial16;
-                const ushort16 pixel_centre2 = CONVERT(ushort16, LOAD(uchar16, raw_level + i));
-                const ushort16 own1 = min(pixel_centre2, least);
-                const ushort16 pixel_down1_b = CONVERT(ushort16, LOAD(uchar16, raw_down1 + i));
-                const ushort16 own2 = min(pixel_down1_b, least);
-                const short16 first_shifted1 = max((short16)(8) + first1,
-                        (short16)(0)) >> (short16)(4);
-                const short16 first_shifted2 = max((short16)(8) + first2,
-                        (short16)(0)) >> (short16)(4);
+                        + (short16)(12) * pixel_down1;
+                const short16 first1 = CONVERT(short16, in_red_column) ? sum_partial13
+                        - (short16)(2) * sum_partial15 : sum_partial3 - sum_product3;
+                const short16 first2 = CONVERT(short16, in_red_column) ? sum_partial4 - sum_product4
+                        : sum_partial14 - (short16)(2) * sum_partial16;
+                const short16 second1 = CONVERT(short16, in_red_column) ? sum_partial17
+                        - (short16)(3) * sum_partial15 : sum1;
+                const short16 second2 = CONVERT(short16, in_red_column) ? sum2 : sum_partial18
+                        - (short16)(3) * sum_partial16;
+                const uchar16 own_least_u8 = CONVERT(uchar16, least);
+                const uchar16 own1 = min(LOAD(uchar16, raw_level + i), own_least_u8);
+                const ushort16 own2 = CONVERT(ushort16, own1);
+                const uchar16 own3 = min(LOAD(uchar16, raw_down1 + i), own_least_u8);
+                const ushort16 own4 = CONVERT(ushort16, own3);
+                const short16 first_shifted1 =
+                        max((short16)(8) + first1, (short16)(0)) >> (short16)(4);
+                const short16 first_shifted2 =
+                        max((short16)(8) + first2, (short16)(0)) >> (short16)(4);
                 const ushort16 first3 = min(CONVERT(ushort16, first_shifted1), least);
                 const ushort16 first4 = min(CONVERT(ushort16, first_shifted2), least);
-                const short16 second_shifted1 = max((short16)(8) + second1,
-                        (short16)(0)) >> (short16)(4);
-                const short16 second_shifted2 = max((short16)(8) + second2,
-                        (short16)(0)) >> (short16)(4);
+                const short16 second_shifted1 =
+                        max((short16)(8) + second1, (short16)(0)) >> (short16)(4);
+                const short16 second_shifted2 =
+                        max((short16)(8) + second2, (short16)(0)) >> (short16)(4);
                 const ushort16 second3 = min(CONVERT(ushort16, second_shifted1), least);
                 const ushort16 second4 = min(CONVERT(ushort16, second_shifted2), least);
-                const ushort16 of_row1 = in_red_column ? own1 : first3;
-                const ushort16 of_row2 = in_red_column ? first4 : own2;
-                const ushort16 green1 = in_red_column ? first3 : own1;
-                const ushort16 green2 = in_red_column ? own2 : first4;
-                *(uchar16 *)(rgb_channels[1][0] + i) = CONVERT(uchar16, second4);
-                *(uchar16 *)(rgb_channels[1][1] + i) = CONVERT(uchar16, green2);
-                *(uchar16 *)(rgb_channels[1][2] + i) = CONVERT(uchar16, of_row2);
-                *(uchar16 *)(rgb_channels[0][0] + i) = CONVERT(uchar16, of_row1);
-                *(uchar16 *)(rgb_channels[0][1] + i) = CONVERT(uchar16, green1);
-                *(uchar16 *)(rgb_channels[0][2] + i) = CONVERT(uchar16, second3);
+                const ushort16 of_row1 = CONVERT(short16, in_red_column) ? own2 : first3;
+                const ushort16 of_row2 = CONVERT(short16, in_red_column) ? first4 : own4;
+                const ushort16 green1 = CONVERT(short16, in_red_column) ? first3 : own2;
+                const ushort16 green2 = CONVERT(short16, in_red_column) ? own4 : first4;
+                *(uchar16 *)(rgb_channels[1][0] + WAITING(i)) = CONVERT(uchar16, second4);
+                *(uchar16 *)(rgb_channels[1][1] + WAITING(i)) = CONVERT(uchar16, green2);
+                *(uchar16 *)(rgb_channels[1][2] + WAITING(i)) = CONVERT(uchar16, of_row2);
+                *(uchar16 *)(rgb_channels[0][0] + WAITING(i)) = CONVERT(uchar16, of_row1);
+                *(uchar16 *)(rgb_channels[0][1] + WAITING(i)) = CONVERT(uchar16, green1);
+                *(uchar16 *)(rgb_channels[0][2] + WAITING(i)) = CONVERT(uchar16, second3);
                 PREFETCH(raw + (y + 4) * pitch + x0 + i);
                 PREFETCH(raw + (y + 5) * pitch + x0 + i);
-                PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
-                PREFETCH(rgb + (y + 1) * pitch * 3 + (x0 + i) * 3);
+                #ifdef SHUFFLES_CHANNELS
+                SCALAR_LOOP for (; rgb_stored + 192 <= i; rgb_stored += 64) {
+                    const int j = WAITING(rgb_stored);
+                    for (int d = 0; d < min(2, y1 - y); d++) {
+                        Join3Bytes(is_large, rgb + (y + d) * pitch * 3 + (x0 + rgb_stored) * 3,
+                                rgb_channels[d][0] + j, rgb_channels[d][1] + j,
+                                rgb_channels[d][2] + j);
+                    }
+                }
+                if (!is_large)
+                #endif
+                {
+                    PREFETCH(rgb + y * pitch * 3 + (x0 + i) * 3);
+                    PREFETCH(rgb + (y + 1) * pitch * 3 + (x0 + i) * 3);
+                }
             }
             #endif
+            #ifdef SHUFFLES_CHANNELS
+            SCALAR_LOOP for (; rgb_stored < x1 - x0; rgb_stored += 64) {
+                const int j = WAITING(rgb_stored);
+                for (int d = 0; d < min(2, y1 - y); d++) {
+                    Join3Bytes(is_large, rgb + (y + d) * pitch * 3 + (x0 + rgb_stored) * 3,
+                            rgb_channels[d][0] + j, rgb_channels[d][1] + j, rgb_channels[d][2] + j);
+                }
+            }
+            #else
             for (int d = 0; d < min(2, y1 - y); d++) {
                 __global uchar *line = rgb + (y + d) * pitch * 3 + x0 * 3;
-                #ifdef INTERLEAVES_COLOURS
-                for (int i = 0; i < x1 - x0; i += 64) {
-                    interleave_colours(line + i * 3, rgb_channels[d][0] + i, rgb_channels[d][1] + i,
-                            rgb_channels[d][2] + i);
-                }
-                #else
                 for (int i = 0; i < x1 - x0; i++) {
                     line[i * 3 + 0] = rgb_channels[d][0][i];
                     line[i * 3 + 1] = rgb_channels[d][1][i];
                     line[i * 3 + 2] = rgb_channels[d][2][i];
                 }
-                #endif
             }
+            #endif
         }
     }
+    #ifdef END_STREAMS
+    END_STREAMS;
+    #endif
 }
 
 // Stages: bytes. A work-group computes 4096 x 64 pixels.

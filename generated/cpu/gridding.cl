@@ -45,6 +45,19 @@
 #define PREFETCH(address)
 #endif
 
+// A load whose line is the first to leave NVIDIA's caches.
+INLINE uint4 load_once(__global const uint4 *address)
+{
+    #ifdef __NV_CL_C_VERSION
+    uint a, b, c, d;
+    __asm__ volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+    : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "l"(address));
+    return (uint4)(a, b, c, d);
+    #else
+    return *address;
+    #endif
+}
+
 INLINE void add_atomically(volatile __global float *sum, const float term)
 {
     #ifdef __NV_CL_C_VERSION
@@ -102,8 +115,11 @@ __kernel void gridding_clear(const int width, const int height, __global float *
     for (uint at = get_global_id(0); at < tiles * 8; at += get_global_size(0)) {
         buckets[at] = 0;
     }
+    if (get_global_id(0) < 259) {
+        counters[get_global_id(0)] = 0;
+    }
     if (get_global_id(0) == 0) {
-        counters[0] = counters[1] = counters[2] = skipped[0] = 0;
+        skipped[0] = 0;
     }
 }
 
@@ -191,18 +207,18 @@ __kernel void gridding_place(const int width, const int height, __global const f
             const float into_imaginary = sign_value * real_value;
             const bool is_kept_condition3 = is_kept_condition2 && item_radius >= 0
                     && item_radius <= 96;
-            const bool is_kept_is_lower1 = centre_x <= as_int((uint)width - (uint)1
-                    - (uint)item_radius);
+            const bool is_kept_is_lower1 =
+                    centre_x <= as_int((uint)width - (uint)1 - (uint)item_radius);
             const bool is_kept_condition4 = is_kept_condition3 && centre_x >= item_radius
                     && is_kept_is_lower1 && centre_y >= item_radius;
-            const bool is_kept_is_lower2 = centre_y <= as_int((uint)height - (uint)1
-                    - (uint)item_radius);
+            const bool is_kept_is_lower2 =
+                    centre_y <= as_int((uint)height - (uint)1 - (uint)item_radius);
             const int kernel_side_i32 = (int)kernel_side;
             const bool is_kept_condition5 = is_kept_condition4 && is_kept_is_lower2
                     && plane_value >= 0 && plane_value <= difference;
             const int partial1 = as_int((uint)kernel_side_i32 - (uint)1);
-            const int is_kept_difference = as_int((uint)partial1 - (uint)item_radius
-                    * (uint)(int)oversample);
+            const int is_kept_difference =
+                    as_int((uint)partial1 - (uint)item_radius * (uint)(int)oversample);
             const int is_kept_negated = as_int(-(uint)is_kept_difference);
             const bool is_kept_condition6 = is_kept_condition5 && choice_i32_a >= is_kept_negated
                     && choice_i32_a <= is_kept_difference;
@@ -244,11 +260,12 @@ __kernel void gridding_place(const int width, const int height, __global const f
             left_out++;
             continue;
         }
-        const int radius = place.z & 0xffff, band = place.z >> 16;
+        const int radius = place.z & 0xffff, band = (uint)place.z >> 16;
         for (int down = (place.y - radius) / 64; down <= (place.y + radius) / 64; down++) {
             for (int across = (place.x - radius) / 64; across <= (place.x + radius) / 64;
                     across++) {
-                const int bucket = band * tiles + down * tiles_across + across;
+                // Four bands lie side by side, so that a warp's counters share their cache lines.
+                const int bucket = (band / 4 * tiles + down * tiles_across + across) * 4 + band % 4;
                 count_in(buckets, bucket, false);
             }
         }
@@ -259,7 +276,7 @@ __kernel void gridding_place(const int width, const int height, __global const f
 }
 
 // Gives each bucket its place among the entries, and cuts it into shares of 1024.
-// `counters` holds the entries so far, the shares so far, and the jobs taken.
+// `counters` holds the entries so far, the shares so far, and then what counts the jobs taken.
 __kernel void gridding_divide(__global uint *restrict buckets, __global uint *restrict counters,
         __global uint4 *restrict shares, const int width, const int height)
 {
@@ -268,13 +285,13 @@ __kernel void gridding_divide(__global uint *restrict buckets, __global uint *re
     const int tiles_across = (width + 63) / 64, tiles = tiles_across * ((height + 63) / 64);
     // A band's shares stay together, so that the whole device works on few bands at a time.
     for (int band = get_group_id(0); band < 8; band += get_num_groups(0)) {
-        __global uint *counts = buckets + band * tiles;
+        __global uint *counts = buckets + band / 4 * 4 * tiles + band % 4;
         if (lane == 0) {
             next_entry = next_share = 0;
         }
         uint2 needed = 0;
         for (int tile = lane; tile < tiles; tile += step) {
-            needed += (uint2)(counts[tile], (counts[tile] + 1023) / 1024);
+            needed += (uint2)(counts[4 * tile], (counts[4 * tile] + 1023) / 1024);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         atomic_add(&next_entry, needed.x);
@@ -287,13 +304,13 @@ __kernel void gridding_divide(__global uint *restrict buckets, __global uint *re
         barrier(CLK_LOCAL_MEM_FENCE);
 
         for (int tile = lane; tile < tiles; tile += step) {
-            const uint count = counts[tile], first = atomic_add(&next_entry, count);
+            const uint count = counts[4 * tile], first = atomic_add(&next_entry, count);
             const uint2 corner = (uint2)(tile % tiles_across * 64, tile / tiles_across * 64);
             uint share = atomic_add(&next_share, (count + 1023) / 1024);
             for (uint start = first; start < first + count; start += 1024) {
                 shares[share++] = (uint4)(corner, start, min(start + 1024, first + count));
             }
-            counts[tile] = first;
+            counts[4 * tile] = first;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
@@ -305,15 +322,16 @@ __kernel void gridding_sort(__global const uint4 *restrict placed, __global uint
 {
     const int tiles_across = (width + 63) / 64, tiles = tiles_across * ((height + 63) / 64);
     for (int at = get_global_id(0); at < items; at += get_global_size(0)) {
-        const int4 place = as_int4(placed[3 * at]);
+        const int4 place = as_int4(load_once(&placed[3 * at]));
         if (place.z < 0) {
             continue;
         }
-        const int radius = place.z & 0xffff, band = place.z >> 16;
+        const int radius = place.z & 0xffff, band = (uint)place.z >> 16;
         for (int down = (place.y - radius) / 64; down <= (place.y + radius) / 64; down++) {
             for (int across = (place.x - radius) / 64; across <= (place.x + radius) / 64;
                     across++) {
-                const int bucket = band * tiles + down * tiles_across + across;
+                // Four bands lie side by side, so that a warp's counters share their cache lines.
+                const int bucket = (band / 4 * tiles + down * tiles_across + across) * 4 + band % 4;
                 entries[count_in(buckets, bucket, true)] = at;
             }
         }
@@ -449,8 +467,8 @@ OUTLINE void gridding_block(const int x0, const int y0, __global const float *re
             __global const float *scatter2_level = scatter2 + y * pitch + x0;
             double *widen_line = &widen_rows[0][16];
             for (int i = first; i < last; i += 16) {
-                *(double16 *)(widen_line + i) = CONVERT(double16,
-                        (*(__global const float16 *)(scatter2_level + i)));
+                *(double16 *)(widen_line + i) =
+                        CONVERT(double16, (*(__global const float16 *)(scatter2_level + i)));
                 PREFETCH(scatter2 + (y + 1) * pitch + x0 + i);
             }
         }

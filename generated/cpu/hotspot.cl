@@ -248,18 +248,18 @@ OUTLINE void hotspot_block(const int x0, const int y0, __global const float *res
                 __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
                 __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
                 __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
-                const float *diffuse_step1_up1 = &diffuse_step1_rows[(clamp_index(y - 1, height)
-                        + 12) % 6][32];
-                const float *diffuse_step1_level = &diffuse_step1_rows[(clamp_index(y, height)
-                        + 12) % 6][32];
-                const float *diffuse_step1_down1 = &diffuse_step1_rows[(clamp_index(y + 1, height)
-                        + 12) % 6][32];
-                const float *diffuse_step1_down2 = &diffuse_step1_rows[(clamp_index(y + 2, height)
-                        + 12) % 6][32];
-                const float *diffuse_step1_down3 = &diffuse_step1_rows[(clamp_index(y + 3, height)
-                        + 12) % 6][32];
-                const float *diffuse_step1_down4 = &diffuse_step1_rows[(clamp_index(y + 4, height)
-                        + 12) % 6][32];
+                const float *diffuse_step1_up1 =
+                        &diffuse_step1_rows[(clamp_index(y - 1, height) + 12) % 6][32];
+                const float *diffuse_step1_level =
+                        &diffuse_step1_rows[(clamp_index(y, height) + 12) % 6][32];
+                const float *diffuse_step1_down1 =
+                        &diffuse_step1_rows[(clamp_index(y + 1, height) + 12) % 6][32];
+                const float *diffuse_step1_down2 =
+                        &diffuse_step1_rows[(clamp_index(y + 2, height) + 12) % 6][32];
+                const float *diffuse_step1_down3 =
+                        &diffuse_step1_rows[(clamp_index(y + 3, height) + 12) % 6][32];
+                const float *diffuse_step1_down4 =
+                        &diffuse_step1_rows[(clamp_index(y + 4, height) + 12) % 6][32];
                 float *diffuse_step2_line = &diffuse_step2_rows[(y + 12) % 6][32];
                 float *diffuse_step2_down1 = &diffuse_step2_rows[(y + 1 + 12) % 6][32];
                 float *diffuse_step2_down2 = &diffuse_step2_rows[(y + 2 + 12) % 6][32];
@@ -356,18 +356,18 @@ OUTLINE void hotspot_block(const int x0, const int y0, __global const float *res
                 __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
                 __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
                 __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
-                const float *diffuse_step2_up1 = &diffuse_step2_rows[(clamp_index(y - 1, height)
-                        + 12) % 6][32];
-                const float *diffuse_step2_level = &diffuse_step2_rows[(clamp_index(y, height)
-                        + 12) % 6][32];
-                const float *diffuse_step2_down1 = &diffuse_step2_rows[(clamp_index(y + 1, height)
-                        + 12) % 6][32];
-                const float *diffuse_step2_down2 = &diffuse_step2_rows[(clamp_index(y + 2, height)
-                        + 12) % 6][32];
-                const float *diffuse_step2_down3 = &diffuse_step2_rows[(clamp_index(y + 3, height)
-                        + 12) % 6][32];
-                const float *diffuse_step2_down4 = &diffuse_step2_rows[(clamp_index(y + 4, height)
-                        + 12) % 6][32];
+                const float *diffuse_step2_up1 =
+                        &diffuse_step2_rows[(clamp_index(y - 1, height) + 12) % 6][32];
+                const float *diffuse_step2_level =
+                        &diffuse_step2_rows[(clamp_index(y, height) + 12) % 6][32];
+                const float *diffuse_step2_down1 =
+                        &diffuse_step2_rows[(clamp_index(y + 1, height) + 12) % 6][32];
+                const float *diffuse_step2_down2 =
+                        &diffuse_step2_rows[(clamp_index(y + 2, height) + 12) % 6][32];
+                const float *diffuse_step2_down3 =
+                        &diffuse_step2_rows[(clamp_index(y + 3, height) + 12) % 6][32];
+                const float *diffuse_step2_down4 =
+                        &diffuse_step2_rows[(clamp_index(y + 4, height) + 12) % 6][32];
                 float *diffuse_step3_line = &diffuse_step3_rows[(y + 6) % 6][32];
                 float *diffuse_step3_down1 = &diffuse_step3_rows[(y + 1 + 6) % 6][32];
                 float *diffuse_step3_down2 = &diffuse_step3_rows[(y + 2 + 6) % 6][32];
@@ -460,18 +460,18 @@ OUTLINE void hotspot_block(const int x0, const int y0, __global const float *res
                 __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
                 __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
                 __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
-                const float *diffuse_step3_up1 = &diffuse_step3_rows[(clamp_index(y - 1, height)
-                        + 6) % 6][32];
-                const float *diffuse_step3_level = &diffuse_step3_rows[(clamp_index(y, height)
-                        + 6) % 6][32];
-                const float *diffuse_step3_down1 = &diffuse_step3_rows[(clamp_index(y + 1, height)
-                        + 6) % 6][32];
-                const float *diffuse_step3_down2 = &diffuse_step3_rows[(clamp_index(y + 2, height)
-                        + 6) % 6][32];
-                const float *diffuse_step3_down3 = &diffuse_step3_rows[(clamp_index(y + 3, height)
-                        + 6) % 6][32];
-                const float *diffuse_step3_down4 = &diffuse_step3_rows[(clamp_index(y + 4, height)
-                        + 6) % 6][32];
+                const float *diffuse_step3_up1 =
+                        &diffuse_step3_rows[(clamp_index(y - 1, height) + 6) % 6][32];
+                const float *diffuse_step3_level =
+                        &diffuse_step3_rows[(clamp_index(y, height) + 6) % 6][32];
+                const float *diffuse_step3_down1 =
+                        &diffuse_step3_rows[(clamp_index(y + 1, height) + 6) % 6][32];
+                const float *diffuse_step3_down2 =
+                        &diffuse_step3_rows[(clamp_index(y + 2, height) + 6) % 6][32];
+                const float *diffuse_step3_down3 =
+                        &diffuse_step3_rows[(clamp_index(y + 3, height) + 6) % 6][32];
+                const float *diffuse_step3_down4 =
+                        &diffuse_step3_rows[(clamp_index(y + 4, height) + 6) % 6][32];
                 float *diffuse_step4_line = &diffuse_step4_rows[(y + 6) % 6][32];
                 float *diffuse_step4_down1 = &diffuse_step4_rows[(y + 1 + 6) % 6][32];
                 float *diffuse_step4_down2 = &diffuse_step4_rows[(y + 2 + 6) % 6][32];
@@ -564,18 +564,18 @@ OUTLINE void hotspot_block(const int x0, const int y0, __global const float *res
                 __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
                 __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
                 __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
-                const float *diffuse_step4_up1 = &diffuse_step4_rows[(clamp_index(y - 1, height)
-                        + 6) % 6][32];
-                const float *diffuse_step4_level = &diffuse_step4_rows[(clamp_index(y, height)
-                        + 6) % 6][32];
-                const float *diffuse_step4_down1 = &diffuse_step4_rows[(clamp_index(y + 1, height)
-                        + 6) % 6][32];
-                const float *diffuse_step4_down2 = &diffuse_step4_rows[(clamp_index(y + 2, height)
-                        + 6) % 6][32];
-                const float *diffuse_step4_down3 = &diffuse_step4_rows[(clamp_index(y + 3, height)
-                        + 6) % 6][32];
-                const float *diffuse_step4_down4 = &diffuse_step4_rows[(clamp_index(y + 4, height)
-                        + 6) % 6][32];
+                const float *diffuse_step4_up1 =
+                        &diffuse_step4_rows[(clamp_index(y - 1, height) + 6) % 6][32];
+                const float *diffuse_step4_level =
+                        &diffuse_step4_rows[(clamp_index(y, height) + 6) % 6][32];
+                const float *diffuse_step4_down1 =
+                        &diffuse_step4_rows[(clamp_index(y + 1, height) + 6) % 6][32];
+                const float *diffuse_step4_down2 =
+                        &diffuse_step4_rows[(clamp_index(y + 2, height) + 6) % 6][32];
+                const float *diffuse_step4_down3 =
+                        &diffuse_step4_rows[(clamp_index(y + 3, height) + 6) % 6][32];
+                const float *diffuse_step4_down4 =
+                        &diffuse_step4_rows[(clamp_index(y + 4, height) + 6) % 6][32];
                 float *diffuse_step5_line = &diffuse_step5_rows[(y + 6) % 6][16];
                 float *diffuse_step5_down1 = &diffuse_step5_rows[(y + 1 + 6) % 6][16];
                 float *diffuse_step5_down2 = &diffuse_step5_rows[(y + 2 + 6) % 6][16];
@@ -667,18 +667,18 @@ OUTLINE void hotspot_block(const int x0, const int y0, __global const float *res
             __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
             __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
             __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
-            const float *diffuse_step5_up1 = &diffuse_step5_rows[(clamp_index(y - 1, height)
-                    + 6) % 6][16];
-            const float *diffuse_step5_level = &diffuse_step5_rows[(clamp_index(y, height)
-                    + 6) % 6][16];
-            const float *diffuse_step5_down1 = &diffuse_step5_rows[(clamp_index(y + 1, height)
-                    + 6) % 6][16];
-            const float *diffuse_step5_down2 = &diffuse_step5_rows[(clamp_index(y + 2, height)
-                    + 6) % 6][16];
-            const float *diffuse_step5_down3 = &diffuse_step5_rows[(clamp_index(y + 3, height)
-                    + 6) % 6][16];
-            const float *diffuse_step5_down4 = &diffuse_step5_rows[(clamp_index(y + 4, height)
-                    + 6) % 6][16];
+            const float *diffuse_step5_up1 =
+                    &diffuse_step5_rows[(clamp_index(y - 1, height) + 6) % 6][16];
+            const float *diffuse_step5_level =
+                    &diffuse_step5_rows[(clamp_index(y, height) + 6) % 6][16];
+            const float *diffuse_step5_down1 =
+                    &diffuse_step5_rows[(clamp_index(y + 1, height) + 6) % 6][16];
+            const float *diffuse_step5_down2 =
+                    &diffuse_step5_rows[(clamp_index(y + 2, height) + 6) % 6][16];
+            const float *diffuse_step5_down3 =
+                    &diffuse_step5_rows[(clamp_index(y + 3, height) + 6) % 6][16];
+            const float *diffuse_step5_down4 =
+                    &diffuse_step5_rows[(clamp_index(y + 4, height) + 6) % 6][16];
             __global float *dst_line = dst + y * pitch + x0;
             __global float *dst_down1 = dst + min(y + 1, y1 - 1) * pitch + x0;
             __global float *dst_down2 = dst + min(y + 2, y1 - 1) * pitch + x0;
@@ -759,4 +759,827 @@ void hotspot(__global const float *restrict power, __global const float *restric
 {
     hotspot_block(get_global_id(0) * 2048, get_global_id(1) * 128, power, temp_state, flat_cell0,
             gx, gy, gz, dst, steps_left, width, height, pitch);
+}
+
+OUTLINE void hotspot_diffuse_step1_block(const int x0, const int y0,
+        __global const float *restrict power, __global const float *restrict temp_state,
+        __global const float *restrict flat_cell0, __global const float *restrict gx,
+        __global const float *restrict gy, __global const float *restrict gz,
+        __global float *restrict diffuse_step1, const uint steps_left, const int width,
+        const int height, const int pitch)
+{
+    const float flat_cell0_value[1] = { *flat_cell0 };
+    const float gx_value[1] = { *gx };
+    const float gy_value[1] = { *gy };
+    const float gz_value[1] = { *gz };
+    const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 1747626;
+    float temp_state_rows[6][4128] __attribute__((aligned(64)));
+
+    for (int t = y0 - 4; t < y1; t += 4) {
+        // Load temp_state.
+        SCALAR_LOOP for (int y = max(t + 1, y0 - 1); y < t + 1 + 4; y++) {
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 1, width) - x0;
+            float *temp_state_row = &temp_state_rows[(y + 6) % 6][16];
+            __global const float *line = temp_state + clamp_index(y, height) * pitch;
+            for (int i = first; i < last; i += 16) {
+                __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
+                *(float16 *)(temp_state_row + i) = pixels[0];
+            }
+            SCALAR_LOOP for (int x = max(x0 - 1, -1); x < 0; x++) {
+                temp_state_row[x - x0] = line[clamp_index(x, width)];
+            }
+            SCALAR_LOOP for (int x = width; x < min(x1 + 1, width + 1); x++) {
+                temp_state_row[x - x0] = line[clamp_index(x, width)];
+            }
+        }
+
+        // diffuse_step1
+        if (t >= y0 - 3) {
+            const int y = t;
+            const int first = 0, last = x1 - x0;
+            __global const float *power_level = power + clamp_index(y, height) * pitch + x0;
+            __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
+            __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
+            __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
+            const float *temp_state_up1 = &temp_state_rows[(y - 1 + 6) % 6][16];
+            const float *temp_state_level = &temp_state_rows[(y + 6) % 6][16];
+            const float *temp_state_down1 = &temp_state_rows[(y + 1 + 6) % 6][16];
+            const float *temp_state_down2 = &temp_state_rows[(y + 2 + 6) % 6][16];
+            const float *temp_state_down3 = &temp_state_rows[(y + 3 + 6) % 6][16];
+            const float *temp_state_down4 = &temp_state_rows[(y + 4 + 6) % 6][16];
+            __global float *diffuse_step1_line = diffuse_step1 + y * pitch + x0;
+            __global float *diffuse_step1_down1 = diffuse_step1 + min(y + 1, y1 - 1) * pitch + x0;
+            __global float *diffuse_step1_down2 = diffuse_step1 + min(y + 2, y1 - 1) * pitch + x0;
+            __global float *diffuse_step1_down3 = diffuse_step1 + min(y + 3, y1 - 1) * pitch + x0;
+            for (int i = first; i < last; i += 16) {
+                const float16 entry1 = (float16)(flat_cell0_value[0]);
+                const float16 horizontal_entry = (float16)(gx_value[0]);
+                const float16 vertical_entry = (float16)(gy_value[0]);
+                const float16 entry2 = (float16)(gz_value[0]);
+                const int16 is_higher = (uint16)(steps_left) > 0u;
+                const float16 product1 = 2.0f * LOAD(float16, temp_state_level + i);
+                const float16 product2 = (80.0f - LOAD(float16, temp_state_level + i)) * entry2;
+                const float16 horizontal_partial1 = SHIFTED(float16, temp_state_level + i, 1)
+                        + SHIFTED(float16, temp_state_level + i - 16, 15);
+                const float16 horizontal1 = (horizontal_partial1 - product1) * horizontal_entry;
+                const float16 vertical_partial1 = LOAD(float16, temp_state_down1 + i)
+                        + LOAD(float16, temp_state_up1 + i);
+                const float16 product3 = 2.0f * LOAD(float16, temp_state_down1 + i);
+                const float16 vertical1 = (vertical_partial1 - product1) * vertical_entry;
+                const float16 partial1 = (*(__global const float16 *)(power_level + i)) + vertical1;
+                const float16 product4 = (80.0f - LOAD(float16, temp_state_down1 + i)) * entry2;
+                const float16 sum1 = LOAD(float16, temp_state_level + i) + entry1
+                        * (partial1 + horizontal1 + product2);
+                const float16 horizontal_partial2 = SHIFTED(float16, temp_state_down1 + i, 1)
+                        + SHIFTED(float16, temp_state_down1 + i - 16, 15);
+                const float16 horizontal2 = (horizontal_partial2 - product3) * horizontal_entry;
+                const float16 vertical_partial2 = LOAD(float16, temp_state_down2 + i)
+                        + LOAD(float16, temp_state_level + i);
+                const float16 product5 = 2.0f * LOAD(float16, temp_state_down2 + i);
+                const float16 vertical2 = (vertical_partial2 - product3) * vertical_entry;
+                const float16 partial2 = (*(__global const float16 *)(power_down1 + i)) + vertical2;
+                const float16 product6 = (80.0f - LOAD(float16, temp_state_down2 + i)) * entry2;
+                const float16 sum2 = LOAD(float16, temp_state_down1 + i) + entry1
+                        * (partial2 + horizontal2 + product4);
+                const float16 horizontal_partial3 = SHIFTED(float16, temp_state_down2 + i, 1)
+                        + SHIFTED(float16, temp_state_down2 + i - 16, 15);
+                const float16 horizontal3 = (horizontal_partial3 - product5) * horizontal_entry;
+                const float16 vertical_partial3 = LOAD(float16, temp_state_down3 + i)
+                        + LOAD(float16, temp_state_down1 + i);
+                const float16 product7 = 2.0f * LOAD(float16, temp_state_down3 + i);
+                const float16 vertical3 = (vertical_partial3 - product5) * vertical_entry;
+                const float16 partial3 = (*(__global const float16 *)(power_down2 + i)) + vertical3;
+                const float16 product8 = (80.0f - LOAD(float16, temp_state_down3 + i)) * entry2;
+                const float16 sum3 = LOAD(float16, temp_state_down2 + i) + entry1
+                        * (partial3 + horizontal3 + product6);
+                const float16 horizontal_partial4 = SHIFTED(float16, temp_state_down3 + i, 1)
+                        + SHIFTED(float16, temp_state_down3 + i - 16, 15);
+                const float16 horizontal4 = (horizontal_partial4 - product7) * horizontal_entry;
+                const float16 vertical_partial4 = LOAD(float16, temp_state_down4 + i)
+                        + LOAD(float16, temp_state_down2 + i);
+                const float16 vertical4 = (vertical_partial4 - product7) * vertical_entry;
+                const float16 partial4 = (*(__global const float16 *)(power_down3 + i)) + vertical4;
+                const float16 sum4 = LOAD(float16, temp_state_down3 + i) + entry1
+                        * (partial4 + horizontal4 + product8);
+                STREAM((__global float16 *)(diffuse_step1_down3 + i),
+                        is_higher ? sum4 : LOAD(float16, temp_state_down3 + i));
+                STREAM((__global float16 *)(diffuse_step1_down2 + i),
+                        is_higher ? sum3 : LOAD(float16, temp_state_down2 + i));
+                STREAM((__global float16 *)(diffuse_step1_down1 + i),
+                        is_higher ? sum2 : LOAD(float16, temp_state_down1 + i));
+                STREAM((__global float16 *)(diffuse_step1_line + i),
+                        is_higher ? sum1 : LOAD(float16, temp_state_level + i));
+                PREFETCH(power + (y + 4) * pitch + x0 + i);
+                PREFETCH(power + (y + 5) * pitch + x0 + i);
+                PREFETCH(power + (y + 6) * pitch + x0 + i);
+                PREFETCH(power + (y + 7) * pitch + x0 + i);
+                PREFETCH(temp_state + (y + 5) * pitch + x0 + i);
+                PREFETCH(temp_state + (y + 6) * pitch + x0 + i);
+                PREFETCH(temp_state + (y + 7) * pitch + x0 + i);
+                PREFETCH(temp_state + (y + 8) * pitch + x0 + i);
+            }
+        }
+    }
+    #ifdef END_STREAMS
+    END_STREAMS;
+    #endif
+}
+
+// Stages: diffuse_step1. A work-group computes 4096 x 64 pixels.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void hotspot_diffuse_step1(__global const float *restrict power,
+        __global const float *restrict temp_state, __global const float *restrict flat_cell0,
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, __global float *restrict diffuse_step1,
+        const uint steps_left, const int width, const int height, const int pitch)
+{
+    hotspot_diffuse_step1_block(get_global_id(0) * 4096, get_global_id(1) * 64, power, temp_state,
+            flat_cell0, gx, gy, gz, diffuse_step1, steps_left, width, height, pitch);
+}
+
+OUTLINE void hotspot_diffuse_step2_block(const int x0, const int y0,
+        __global const float *restrict power, __global const float *restrict temp_state,
+        __global const float *restrict flat_cell0, __global const float *restrict gx,
+        __global const float *restrict gy, __global const float *restrict gz,
+        __global float *restrict diffuse_step2, const uint steps_left, const int width,
+        const int height, const int pitch)
+{
+    const float flat_cell0_value[1] = { *flat_cell0 };
+    const float gx_value[1] = { *gx };
+    const float gy_value[1] = { *gy };
+    const float gz_value[1] = { *gz };
+    const int x1 = min(x0 + 4096, width), y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 1747626;
+    float temp_state_rows[6][4160] __attribute__((aligned(64)));
+    float diffuse_step1_rows[6][4128] __attribute__((aligned(64)));
+
+    for (int t = y0 - 4; t < y1; t += 4) {
+        // Load temp_state.
+        SCALAR_LOOP for (int y = t + 2; y < t + 2 + 4; y++) {
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 2, width) - x0;
+            float *temp_state_row = &temp_state_rows[(y + 6) % 6][32];
+            __global const float *line = temp_state + clamp_index(y, height) * pitch;
+            for (int i = first; i < last; i += 16) {
+                __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
+                *(float16 *)(temp_state_row + i) = pixels[0];
+            }
+            SCALAR_LOOP for (int x = max(x0 - 2, -1); x < 0; x++) {
+                temp_state_row[x - x0] = line[clamp_index(x, width)];
+            }
+            SCALAR_LOOP for (int x = width; x < min(x1 + 2, width + 1); x++) {
+                temp_state_row[x - x0] = line[clamp_index(x, width)];
+            }
+        }
+
+        // diffuse_step1
+        {
+            const int y = t + 1;
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 1, width) - x0;
+            if (y > -4 && y < height) {
+                __global const float *power_level = power + clamp_index(y, height) * pitch + x0;
+                __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
+                __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
+                __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
+                const float *temp_state_up1 = &temp_state_rows[(y - 1 + 6) % 6][32];
+                const float *temp_state_level = &temp_state_rows[(y + 6) % 6][32];
+                const float *temp_state_down1 = &temp_state_rows[(y + 1 + 6) % 6][32];
+                const float *temp_state_down2 = &temp_state_rows[(y + 2 + 6) % 6][32];
+                const float *temp_state_down3 = &temp_state_rows[(y + 3 + 6) % 6][32];
+                const float *temp_state_down4 = &temp_state_rows[(y + 4 + 6) % 6][32];
+                float *diffuse_step1_line = &diffuse_step1_rows[(y + 6) % 6][16];
+                float *diffuse_step1_down1 = &diffuse_step1_rows[(y + 1 + 6) % 6][16];
+                float *diffuse_step1_down2 = &diffuse_step1_rows[(y + 2 + 6) % 6][16];
+                float *diffuse_step1_down3 = &diffuse_step1_rows[(y + 3 + 6) % 6][16];
+                for (int i = first; i < last; i += 16) {
+                    const float16 entry1 = (float16)(flat_cell0_value[0]);
+                    const float16 horizontal_entry = (float16)(gx_value[0]);
+                    const float16 vertical_entry = (float16)(gy_value[0]);
+                    const float16 entry2 = (float16)(gz_value[0]);
+                    const int16 is_higher = (uint16)(steps_left) > 0u;
+                    const float16 product1 = 2.0f * LOAD(float16, temp_state_level + i);
+                    const float16 product2 = (80.0f - LOAD(float16, temp_state_level + i)) * entry2;
+                    const float16 horizontal_partial1 = SHIFTED(float16, temp_state_level + i, 1)
+                            + SHIFTED(float16, temp_state_level + i - 16, 15);
+                    const float16 horizontal1 = (horizontal_partial1 - product1) * horizontal_entry;
+                    const float16 vertical_partial1 = LOAD(float16, temp_state_down1 + i)
+                            + LOAD(float16, temp_state_up1 + i);
+                    const float16 product3 = 2.0f * LOAD(float16, temp_state_down1 + i);
+                    const float16 vertical1 = (vertical_partial1 - product1) * vertical_entry;
+                    const float16 partial1 = (*(__global const float16 *)(power_level + i))
+                            + vertical1;
+                    const float16 product4 = (80.0f - LOAD(float16, temp_state_down1 + i)) * entry2;
+                    const float16 sum1 = LOAD(float16, temp_state_level + i) + entry1
+                            * (partial1 + horizontal1 + product2);
+                    const float16 horizontal_partial2 = SHIFTED(float16, temp_state_down1 + i, 1)
+                            + SHIFTED(float16, temp_state_down1 + i - 16, 15);
+                    const float16 horizontal2 = (horizontal_partial2 - product3) * horizontal_entry;
+                    const float16 vertical_partial2 = LOAD(float16, temp_state_down2 + i)
+                            + LOAD(float16, temp_state_level + i);
+                    const float16 product5 = 2.0f * LOAD(float16, temp_state_down2 + i);
+                    const float16 vertical2 = (vertical_partial2 - product3) * vertical_entry;
+                    const float16 partial2 = (*(__global const float16 *)(power_down1 + i))
+                            + vertical2;
+                    const float16 product6 = (80.0f - LOAD(float16, temp_state_down2 + i)) * entry2;
+                    const float16 sum2 = LOAD(float16, temp_state_down1 + i) + entry1
+                            * (partial2 + horizontal2 + product4);
+                    const float16 horizontal_partial3 = SHIFTED(float16, temp_state_down2 + i, 1)
+                            + SHIFTED(float16, temp_state_down2 + i - 16, 15);
+                    const float16 horizontal3 = (horizontal_partial3 - product5) * horizontal_entry;
+                    const float16 vertical_partial3 = LOAD(float16, temp_state_down3 + i)
+                            + LOAD(float16, temp_state_down1 + i);
+                    const float16 product7 = 2.0f * LOAD(float16, temp_state_down3 + i);
+                    const float16 vertical3 = (vertical_partial3 - product5) * vertical_entry;
+                    const float16 partial3 = (*(__global const float16 *)(power_down2 + i))
+                            + vertical3;
+                    const float16 product8 = (80.0f - LOAD(float16, temp_state_down3 + i)) * entry2;
+                    const float16 sum3 = LOAD(float16, temp_state_down2 + i) + entry1
+                            * (partial3 + horizontal3 + product6);
+                    const float16 horizontal_partial4 = SHIFTED(float16, temp_state_down3 + i, 1)
+                            + SHIFTED(float16, temp_state_down3 + i - 16, 15);
+                    const float16 horizontal4 = (horizontal_partial4 - product7) * horizontal_entry;
+                    const float16 vertical_partial4 = LOAD(float16, temp_state_down4 + i)
+                            + LOAD(float16, temp_state_down2 + i);
+                    const float16 vertical4 = (vertical_partial4 - product7) * vertical_entry;
+                    const float16 partial4 = (*(__global const float16 *)(power_down3 + i))
+                            + vertical4;
+                    const float16 sum4 = LOAD(float16, temp_state_down3 + i) + entry1
+                            * (partial4 + horizontal4 + product8);
+                    *(float16 *)(diffuse_step1_line + i) = is_higher ? sum1
+                            : LOAD(float16, temp_state_level + i);
+                    *(float16 *)(diffuse_step1_down1 + i) = is_higher ? sum2
+                            : LOAD(float16, temp_state_down1 + i);
+                    *(float16 *)(diffuse_step1_down2 + i) = is_higher ? sum3
+                            : LOAD(float16, temp_state_down2 + i);
+                    *(float16 *)(diffuse_step1_down3 + i) = is_higher ? sum4
+                            : LOAD(float16, temp_state_down3 + i);
+                    PREFETCH(power + (y + 4) * pitch + x0 + i);
+                    PREFETCH(power + (y + 5) * pitch + x0 + i);
+                    PREFETCH(power + (y + 6) * pitch + x0 + i);
+                    PREFETCH(power + (y + 7) * pitch + x0 + i);
+                }
+            }
+            SCALAR_LOOP for (int d = 0; d < 4; d++) {
+                float *diffuse_step1_row = &diffuse_step1_rows[(y + d + 6) % 6][16];
+                SCALAR_LOOP for (int x = max(x0 - 1, -1); x < 0; x++) {
+                    diffuse_step1_row[x - x0] = diffuse_step1_row[clamp_index(x, width) - x0];
+                }
+                SCALAR_LOOP for (int x = width; x < min(x1 + 1, width + 1); x++) {
+                    diffuse_step1_row[x - x0] = diffuse_step1_row[clamp_index(x, width) - x0];
+                }
+            }
+        }
+
+        // diffuse_step2
+        if (t >= y0 - 3) {
+            const int y = t;
+            const int first = 0, last = x1 - x0;
+            __global const float *power_level = power + clamp_index(y, height) * pitch + x0;
+            __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
+            __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
+            __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
+            const float *diffuse_step1_up1 =
+                    &diffuse_step1_rows[(clamp_index(y - 1, height) + 6) % 6][16];
+            const float *diffuse_step1_level =
+                    &diffuse_step1_rows[(clamp_index(y, height) + 6) % 6][16];
+            const float *diffuse_step1_down1 =
+                    &diffuse_step1_rows[(clamp_index(y + 1, height) + 6) % 6][16];
+            const float *diffuse_step1_down2 =
+                    &diffuse_step1_rows[(clamp_index(y + 2, height) + 6) % 6][16];
+            const float *diffuse_step1_down3 =
+                    &diffuse_step1_rows[(clamp_index(y + 3, height) + 6) % 6][16];
+            const float *diffuse_step1_down4 =
+                    &diffuse_step1_rows[(clamp_index(y + 4, height) + 6) % 6][16];
+            __global float *diffuse_step2_line = diffuse_step2 + y * pitch + x0;
+            __global float *diffuse_step2_down1 = diffuse_step2 + min(y + 1, y1 - 1) * pitch + x0;
+            __global float *diffuse_step2_down2 = diffuse_step2 + min(y + 2, y1 - 1) * pitch + x0;
+            __global float *diffuse_step2_down3 = diffuse_step2 + min(y + 3, y1 - 1) * pitch + x0;
+            for (int i = first; i < last; i += 16) {
+                const float16 entry1 = (float16)(flat_cell0_value[0]);
+                const float16 horizontal_entry = (float16)(gx_value[0]);
+                const float16 vertical_entry = (float16)(gy_value[0]);
+                const float16 entry2 = (float16)(gz_value[0]);
+                const int16 is_higher = (uint16)(steps_left) > 1u;
+                const float16 product1 = 2.0f * LOAD(float16, diffuse_step1_level + i);
+                const float16 difference1 = 80.0f - LOAD(float16, diffuse_step1_level + i);
+                const float16 horizontal_partial1 = SHIFTED(float16, diffuse_step1_level + i, 1)
+                        + SHIFTED(float16, diffuse_step1_level + i - 16, 15);
+                const float16 horizontal1 = (horizontal_partial1 - product1) * horizontal_entry;
+                const float16 vertical_partial1 = LOAD(float16, diffuse_step1_down1 + i)
+                        + LOAD(float16, diffuse_step1_up1 + i);
+                const float16 product2 = 2.0f * LOAD(float16, diffuse_step1_down1 + i);
+                const float16 vertical1 = (vertical_partial1 - product1) * vertical_entry;
+                const float16 partial1 = (*(__global const float16 *)(power_level + i)) + vertical1;
+                const float16 difference2 = 80.0f - LOAD(float16, diffuse_step1_down1 + i);
+                const float16 product3 = entry1 * (partial1 + horizontal1 + difference1 * entry2);
+                const float16 sum1 = LOAD(float16, diffuse_step1_level + i) + product3;
+                const float16 horizontal_partial2 = SHIFTED(float16, diffuse_step1_down1 + i, 1)
+                        + SHIFTED(float16, diffuse_step1_down1 + i - 16, 15);
+                const float16 horizontal2 = (horizontal_partial2 - product2) * horizontal_entry;
+                const float16 vertical_partial2 = LOAD(float16, diffuse_step1_down2 + i)
+                        + LOAD(float16, diffuse_step1_level + i);
+                const float16 product4 = 2.0f * LOAD(float16, diffuse_step1_down2 + i);
+                const float16 vertical2 = (vertical_partial2 - product2) * vertical_entry;
+                const float16 partial2 = (*(__global const float16 *)(power_down1 + i)) + vertical2;
+                const float16 difference3 = 80.0f - LOAD(float16, diffuse_step1_down2 + i);
+                const float16 product5 = entry1 * (partial2 + horizontal2 + difference2 * entry2);
+                const float16 sum2 = LOAD(float16, diffuse_step1_down1 + i) + product5;
+                const float16 horizontal_partial3 = SHIFTED(float16, diffuse_step1_down2 + i, 1)
+                        + SHIFTED(float16, diffuse_step1_down2 + i - 16, 15);
+                const float16 horizontal3 = (horizontal_partial3 - product4) * horizontal_entry;
+                const float16 vertical_partial3 = LOAD(float16, diffuse_step1_down3 + i)
+                        + LOAD(float16, diffuse_step1_down1 + i);
+                const float16 product6 = 2.0f * LOAD(float16, diffuse_step1_down3 + i);
+                const float16 vertical3 = (vertical_partial3 - product4) * vertical_entry;
+                const float16 partial3 = (*(__global const float16 *)(power_down2 + i)) + vertical3;
+                const float16 difference4 = 80.0f - LOAD(float16, diffuse_step1_down3 + i);
+                const float16 product7 = entry1 * (partial3 + horizontal3 + difference3 * entry2);
+                const float16 sum3 = LOAD(float16, diffuse_step1_down2 + i) + product7;
+                const float16 horizontal_partial4 = SHIFTED(float16, diffuse_step1_down3 + i, 1)
+                        + SHIFTED(float16, diffuse_step1_down3 + i - 16, 15);
+                const float16 horizontal4 = (horizontal_partial4 - product6) * horizontal_entry;
+                const float16 vertical_partial4 = LOAD(float16, diffuse_step1_down4 + i)
+                        + LOAD(float16, diffuse_step1_down2 + i);
+                const float16 vertical4 = (vertical_partial4 - product6) * vertical_entry;
+                const float16 partial4 = (*(__global const float16 *)(power_down3 + i)) + vertical4;
+                const float16 product8 = entry1 * (partial4 + horizontal4 + difference4 * entry2);
+                const float16 sum4 = LOAD(float16, diffuse_step1_down3 + i) + product8;
+                STREAM((__global float16 *)(diffuse_step2_down3 + i),
+                        is_higher ? sum4 : LOAD(float16, diffuse_step1_down3 + i));
+                STREAM((__global float16 *)(diffuse_step2_down2 + i),
+                        is_higher ? sum3 : LOAD(float16, diffuse_step1_down2 + i));
+                STREAM((__global float16 *)(diffuse_step2_down1 + i),
+                        is_higher ? sum2 : LOAD(float16, diffuse_step1_down1 + i));
+                STREAM((__global float16 *)(diffuse_step2_line + i),
+                        is_higher ? sum1 : LOAD(float16, diffuse_step1_level + i));
+                PREFETCH(temp_state + (y + 6) * pitch + x0 + i);
+                PREFETCH(temp_state + (y + 7) * pitch + x0 + i);
+                PREFETCH(temp_state + (y + 8) * pitch + x0 + i);
+                PREFETCH(temp_state + (y + 9) * pitch + x0 + i);
+            }
+        }
+    }
+    #ifdef END_STREAMS
+    END_STREAMS;
+    #endif
+}
+
+// Stages: diffuse_step1, diffuse_step2. A work-group computes 4096 x 64 pixels.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void hotspot_diffuse_step2(__global const float *restrict power,
+        __global const float *restrict temp_state, __global const float *restrict flat_cell0,
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, __global float *restrict diffuse_step2,
+        const uint steps_left, const int width, const int height, const int pitch)
+{
+    hotspot_diffuse_step2_block(get_global_id(0) * 4096, get_global_id(1) * 64, power, temp_state,
+            flat_cell0, gx, gy, gz, diffuse_step2, steps_left, width, height, pitch);
+}
+
+OUTLINE void hotspot_diffuse_step4_block(const int x0, const int y0,
+        __global const float *restrict power, __global const float *restrict temp_state,
+        __global const float *restrict flat_cell0, __global const float *restrict gx,
+        __global const float *restrict gy, __global const float *restrict gz,
+        __global float *restrict diffuse_step4, const uint steps_left, const int width,
+        const int height, const int pitch)
+{
+    const float flat_cell0_value[1] = { *flat_cell0 };
+    const float gx_value[1] = { *gx };
+    const float gy_value[1] = { *gy };
+    const float gz_value[1] = { *gz };
+    const int x1 = min(x0 + 2048, width), y1 = min(y0 + 64, height);
+    const bool is_large = pitch * height >= 1747626;
+    float temp_state_rows[6][2112] __attribute__((aligned(64)));
+    float diffuse_step1_rows[6][2112] __attribute__((aligned(64)));
+    float diffuse_step2_rows[6][2112] __attribute__((aligned(64)));
+    float diffuse_step3_rows[6][2080] __attribute__((aligned(64)));
+
+    for (int t = y0 - 8; t < y1; t += 4) {
+        // Load temp_state.
+        SCALAR_LOOP for (int y = t + 4; y < t + 4 + 4; y++) {
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 4, width) - x0;
+            float *temp_state_row = &temp_state_rows[(y + 12) % 6][32];
+            __global const float *line = temp_state + clamp_index(y, height) * pitch;
+            for (int i = first; i < last; i += 16) {
+                __global const float16 *pixels = (__global const float16 *)(line + x0 + i);
+                *(float16 *)(temp_state_row + i) = pixels[0];
+            }
+            SCALAR_LOOP for (int x = max(x0 - 4, -1); x < 0; x++) {
+                temp_state_row[x - x0] = line[clamp_index(x, width)];
+            }
+            SCALAR_LOOP for (int x = width; x < min(x1 + 4, width + 1); x++) {
+                temp_state_row[x - x0] = line[clamp_index(x, width)];
+            }
+        }
+
+        // diffuse_step1
+        {
+            const int y = t + 3;
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 3, width) - x0;
+            if (y > -4 && y < height) {
+                __global const float *power_level = power + clamp_index(y, height) * pitch + x0;
+                __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
+                __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
+                __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
+                const float *temp_state_up1 = &temp_state_rows[(y - 1 + 12) % 6][32];
+                const float *temp_state_level = &temp_state_rows[(y + 12) % 6][32];
+                const float *temp_state_down1 = &temp_state_rows[(y + 1 + 12) % 6][32];
+                const float *temp_state_down2 = &temp_state_rows[(y + 2 + 12) % 6][32];
+                const float *temp_state_down3 = &temp_state_rows[(y + 3 + 12) % 6][32];
+                const float *temp_state_down4 = &temp_state_rows[(y + 4 + 12) % 6][32];
+                float *diffuse_step1_line = &diffuse_step1_rows[(y + 6) % 6][32];
+                float *diffuse_step1_down1 = &diffuse_step1_rows[(y + 1 + 6) % 6][32];
+                float *diffuse_step1_down2 = &diffuse_step1_rows[(y + 2 + 6) % 6][32];
+                float *diffuse_step1_down3 = &diffuse_step1_rows[(y + 3 + 6) % 6][32];
+                for (int i = first; i < last; i += 16) {
+                    const float16 entry1 = (float16)(flat_cell0_value[0]);
+                    const float16 horizontal_entry = (float16)(gx_value[0]);
+                    const float16 vertical_entry = (float16)(gy_value[0]);
+                    const float16 entry2 = (float16)(gz_value[0]);
+                    const int16 is_higher = (uint16)(steps_left) > 0u;
+                    const float16 product1 = 2.0f * LOAD(float16, temp_state_level + i);
+                    const float16 product2 = (80.0f - LOAD(float16, temp_state_level + i)) * entry2;
+                    const float16 horizontal_partial1 = SHIFTED(float16, temp_state_level + i, 1)
+                            + SHIFTED(float16, temp_state_level + i - 16, 15);
+                    const float16 horizontal1 = (horizontal_partial1 - product1) * horizontal_entry;
+                    const float16 vertical_partial1 = LOAD(float16, temp_state_down1 + i)
+                            + LOAD(float16, temp_state_up1 + i);
+                    const float16 product3 = 2.0f * LOAD(float16, temp_state_down1 + i);
+                    const float16 vertical1 = (vertical_partial1 - product1) * vertical_entry;
+                    const float16 partial1 = (*(__global const float16 *)(power_level + i))
+                            + vertical1;
+                    const float16 product4 = (80.0f - LOAD(float16, temp_state_down1 + i)) * entry2;
+                    const float16 sum1 = LOAD(float16, temp_state_level + i) + entry1
+                            * (partial1 + horizontal1 + product2);
+                    const float16 horizontal_partial2 = SHIFTED(float16, temp_state_down1 + i, 1)
+                            + SHIFTED(float16, temp_state_down1 + i - 16, 15);
+                    const float16 horizontal2 = (horizontal_partial2 - product3) * horizontal_entry;
+                    const float16 vertical_partial2 = LOAD(float16, temp_state_down2 + i)
+                            + LOAD(float16, temp_state_level + i);
+                    const float16 product5 = 2.0f * LOAD(float16, temp_state_down2 + i);
+                    const float16 vertical2 = (vertical_partial2 - product3) * vertical_entry;
+                    const float16 partial2 = (*(__global const float16 *)(power_down1 + i))
+                            + vertical2;
+                    const float16 product6 = (80.0f - LOAD(float16, temp_state_down2 + i)) * entry2;
+                    const float16 sum2 = LOAD(float16, temp_state_down1 + i) + entry1
+                            * (partial2 + horizontal2 + product4);
+                    const float16 horizontal_partial3 = SHIFTED(float16, temp_state_down2 + i, 1)
+                            + SHIFTED(float16, temp_state_down2 + i - 16, 15);
+                    const float16 horizontal3 = (horizontal_partial3 - product5) * horizontal_entry;
+                    const float16 vertical_partial3 = LOAD(float16, temp_state_down3 + i)
+                            + LOAD(float16, temp_state_down1 + i);
+                    const float16 product7 = 2.0f * LOAD(float16, temp_state_down3 + i);
+                    const float16 vertical3 = (vertical_partial3 - product5) * vertical_entry;
+                    const float16 partial3 = (*(__global const float16 *)(power_down2 + i))
+                            + vertical3;
+                    const float16 product8 = (80.0f - LOAD(float16, temp_state_down3 + i)) * entry2;
+                    const float16 sum3 = LOAD(float16, temp_state_down2 + i) + entry1
+                            * (partial3 + horizontal3 + product6);
+                    const float16 horizontal_partial4 = SHIFTED(float16, temp_state_down3 + i, 1)
+                            + SHIFTED(float16, temp_state_down3 + i - 16, 15);
+                    const float16 horizontal4 = (horizontal_partial4 - product7) * horizontal_entry;
+                    const float16 vertical_partial4 = LOAD(float16, temp_state_down4 + i)
+                            + LOAD(float16, temp_state_down2 + i);
+                    const float16 vertical4 = (vertical_partial4 - product7) * vertical_entry;
+                    const float16 partial4 = (*(__global const float16 *)(power_down3 + i))
+                            + vertical4;
+                    const float16 sum4 = LOAD(float16, temp_state_down3 + i) + entry1
+                            * (partial4 + horizontal4 + product8);
+                    *(float16 *)(diffuse_step1_line + i) = is_higher ? sum1
+                            : LOAD(float16, temp_state_level + i);
+                    *(float16 *)(diffuse_step1_down1 + i) = is_higher ? sum2
+                            : LOAD(float16, temp_state_down1 + i);
+                    *(float16 *)(diffuse_step1_down2 + i) = is_higher ? sum3
+                            : LOAD(float16, temp_state_down2 + i);
+                    *(float16 *)(diffuse_step1_down3 + i) = is_higher ? sum4
+                            : LOAD(float16, temp_state_down3 + i);
+                    PREFETCH(power + (y + 4) * pitch + x0 + i);
+                    PREFETCH(power + (y + 5) * pitch + x0 + i);
+                    PREFETCH(power + (y + 6) * pitch + x0 + i);
+                    PREFETCH(power + (y + 7) * pitch + x0 + i);
+                }
+            }
+            SCALAR_LOOP for (int d = 0; d < 4; d++) {
+                float *diffuse_step1_row = &diffuse_step1_rows[(y + d + 6) % 6][32];
+                SCALAR_LOOP for (int x = max(x0 - 3, -1); x < 0; x++) {
+                    diffuse_step1_row[x - x0] = diffuse_step1_row[clamp_index(x, width) - x0];
+                }
+                SCALAR_LOOP for (int x = width; x < min(x1 + 3, width + 1); x++) {
+                    diffuse_step1_row[x - x0] = diffuse_step1_row[clamp_index(x, width) - x0];
+                }
+            }
+        }
+
+        // diffuse_step2
+        if (t + 2 >= y0 - 5) {
+            const int y = t + 2;
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 2, width) - x0;
+            if (y > -4 && y < height) {
+                __global const float *power_level = power + clamp_index(y, height) * pitch + x0;
+                __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
+                __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
+                __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
+                const float *diffuse_step1_up1 =
+                        &diffuse_step1_rows[(clamp_index(y - 1, height) + 6) % 6][32];
+                const float *diffuse_step1_level =
+                        &diffuse_step1_rows[(clamp_index(y, height) + 6) % 6][32];
+                const float *diffuse_step1_down1 =
+                        &diffuse_step1_rows[(clamp_index(y + 1, height) + 6) % 6][32];
+                const float *diffuse_step1_down2 =
+                        &diffuse_step1_rows[(clamp_index(y + 2, height) + 6) % 6][32];
+                const float *diffuse_step1_down3 =
+                        &diffuse_step1_rows[(clamp_index(y + 3, height) + 6) % 6][32];
+                const float *diffuse_step1_down4 =
+                        &diffuse_step1_rows[(clamp_index(y + 4, height) + 6) % 6][32];
+                float *diffuse_step2_line = &diffuse_step2_rows[(y + 6) % 6][32];
+                float *diffuse_step2_down1 = &diffuse_step2_rows[(y + 1 + 6) % 6][32];
+                float *diffuse_step2_down2 = &diffuse_step2_rows[(y + 2 + 6) % 6][32];
+                float *diffuse_step2_down3 = &diffuse_step2_rows[(y + 3 + 6) % 6][32];
+                for (int i = first; i < last; i += 16) {
+                    const float16 entry1 = (float16)(flat_cell0_value[0]);
+                    const float16 horizontal_entry = (float16)(gx_value[0]);
+                    const float16 vertical_entry = (float16)(gy_value[0]);
+                    const float16 entry2 = (float16)(gz_value[0]);
+                    const int16 is_higher = (uint16)(steps_left) > 1u;
+                    const float16 product1 = 2.0f * LOAD(float16, diffuse_step1_level + i);
+                    const float16 difference1 = 80.0f - LOAD(float16, diffuse_step1_level + i);
+                    const float16 horizontal_partial1 = SHIFTED(float16, diffuse_step1_level + i, 1)
+                            + SHIFTED(float16, diffuse_step1_level + i - 16, 15);
+                    const float16 horizontal1 = (horizontal_partial1 - product1) * horizontal_entry;
+                    const float16 vertical_partial1 = LOAD(float16, diffuse_step1_down1 + i)
+                            + LOAD(float16, diffuse_step1_up1 + i);
+                    const float16 product2 = 2.0f * LOAD(float16, diffuse_step1_down1 + i);
+                    const float16 vertical1 = (vertical_partial1 - product1) * vertical_entry;
+                    const float16 partial1 = (*(__global const float16 *)(power_level + i))
+                            + vertical1;
+                    const float16 difference2 = 80.0f - LOAD(float16, diffuse_step1_down1 + i);
+                    const float16 product3 = entry1
+                            * (partial1 + horizontal1 + difference1 * entry2);
+                    const float16 sum1 = LOAD(float16, diffuse_step1_level + i) + product3;
+                    const float16 horizontal_partial2 = SHIFTED(float16, diffuse_step1_down1 + i, 1)
+                            + SHIFTED(float16, diffuse_step1_down1 + i - 16, 15);
+                    const float16 horizontal2 = (horizontal_partial2 - product2) * horizontal_entry;
+                    const float16 vertical_partial2 = LOAD(float16, diffuse_step1_down2 + i)
+                            + LOAD(float16, diffuse_step1_level + i);
+                    const float16 product4 = 2.0f * LOAD(float16, diffuse_step1_down2 + i);
+                    const float16 vertical2 = (vertical_partial2 - product2) * vertical_entry;
+                    const float16 partial2 = (*(__global const float16 *)(power_down1 + i))
+                            + vertical2;
+                    const float16 difference3 = 80.0f - LOAD(float16, diffuse_step1_down2 + i);
+                    const float16 product5 = entry1
+                            * (partial2 + horizontal2 + difference2 * entry2);
+                    const float16 sum2 = LOAD(float16, diffuse_step1_down1 + i) + product5;
+                    const float16 horizontal_partial3 = SHIFTED(float16, diffuse_step1_down2 + i, 1)
+                            + SHIFTED(float16, diffuse_step1_down2 + i - 16, 15);
+                    const float16 horizontal3 = (horizontal_partial3 - product4) * horizontal_entry;
+                    const float16 vertical_partial3 = LOAD(float16, diffuse_step1_down3 + i)
+                            + LOAD(float16, diffuse_step1_down1 + i);
+                    const float16 product6 = 2.0f * LOAD(float16, diffuse_step1_down3 + i);
+                    const float16 vertical3 = (vertical_partial3 - product4) * vertical_entry;
+                    const float16 partial3 = (*(__global const float16 *)(power_down2 + i))
+                            + vertical3;
+                    const float16 difference4 = 80.0f - LOAD(float16, diffuse_step1_down3 + i);
+                    const float16 product7 = entry1
+                            * (partial3 + horizontal3 + difference3 * entry2);
+                    const float16 sum3 = LOAD(float16, diffuse_step1_down2 + i) + product7;
+                    const float16 horizontal_partial4 = SHIFTED(float16, diffuse_step1_down3 + i, 1)
+                            + SHIFTED(float16, diffuse_step1_down3 + i - 16, 15);
+                    const float16 horizontal4 = (horizontal_partial4 - product6) * horizontal_entry;
+                    const float16 vertical_partial4 = LOAD(float16, diffuse_step1_down4 + i)
+                            + LOAD(float16, diffuse_step1_down2 + i);
+                    const float16 vertical4 = (vertical_partial4 - product6) * vertical_entry;
+                    const float16 partial4 = (*(__global const float16 *)(power_down3 + i))
+                            + vertical4;
+                    const float16 product8 = entry1
+                            * (partial4 + horizontal4 + difference4 * entry2);
+                    const float16 sum4 = LOAD(float16, diffuse_step1_down3 + i) + product8;
+                    *(float16 *)(diffuse_step2_line + i) = is_higher ? sum1
+                            : LOAD(float16, diffuse_step1_level + i);
+                    *(float16 *)(diffuse_step2_down1 + i) = is_higher ? sum2
+                            : LOAD(float16, diffuse_step1_down1 + i);
+                    *(float16 *)(diffuse_step2_down2 + i) = is_higher ? sum3
+                            : LOAD(float16, diffuse_step1_down2 + i);
+                    *(float16 *)(diffuse_step2_down3 + i) = is_higher ? sum4
+                            : LOAD(float16, diffuse_step1_down3 + i);
+                    PREFETCH(temp_state + (y + 6) * pitch + x0 + i);
+                    PREFETCH(temp_state + (y + 7) * pitch + x0 + i);
+                    PREFETCH(temp_state + (y + 8) * pitch + x0 + i);
+                    PREFETCH(temp_state + (y + 9) * pitch + x0 + i);
+                }
+            }
+            SCALAR_LOOP for (int d = 0; d < 4; d++) {
+                float *diffuse_step2_row = &diffuse_step2_rows[(y + d + 6) % 6][32];
+                SCALAR_LOOP for (int x = max(x0 - 2, -1); x < 0; x++) {
+                    diffuse_step2_row[x - x0] = diffuse_step2_row[clamp_index(x, width) - x0];
+                }
+                SCALAR_LOOP for (int x = width; x < min(x1 + 2, width + 1); x++) {
+                    diffuse_step2_row[x - x0] = diffuse_step2_row[clamp_index(x, width) - x0];
+                }
+            }
+        }
+
+        // diffuse_step3
+        if (t + 1 >= y0 - 4) {
+            const int y = t + 1;
+            const int first = max(x0 - 16, 0) - x0, last = min(x1 + 1, width) - x0;
+            if (y > -4 && y < height) {
+                __global const float *power_level = power + clamp_index(y, height) * pitch + x0;
+                __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
+                __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
+                __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
+                const float *diffuse_step2_up1 =
+                        &diffuse_step2_rows[(clamp_index(y - 1, height) + 6) % 6][32];
+                const float *diffuse_step2_level =
+                        &diffuse_step2_rows[(clamp_index(y, height) + 6) % 6][32];
+                const float *diffuse_step2_down1 =
+                        &diffuse_step2_rows[(clamp_index(y + 1, height) + 6) % 6][32];
+                const float *diffuse_step2_down2 =
+                        &diffuse_step2_rows[(clamp_index(y + 2, height) + 6) % 6][32];
+                const float *diffuse_step2_down3 =
+                        &diffuse_step2_rows[(clamp_index(y + 3, height) + 6) % 6][32];
+                const float *diffuse_step2_down4 =
+                        &diffuse_step2_rows[(clamp_index(y + 4, height) + 6) % 6][32];
+                float *diffuse_step3_line = &diffuse_step3_rows[(y + 6) % 6][16];
+                float *diffuse_step3_down1 = &diffuse_step3_rows[(y + 1 + 6) % 6][16];
+                float *diffuse_step3_down2 = &diffuse_step3_rows[(y + 2 + 6) % 6][16];
+                float *diffuse_step3_down3 = &diffuse_step3_rows[(y + 3 + 6) % 6][16];
+                for (int i = first; i < last; i += 16) {
+                    const float16 entry1 = (float16)(flat_cell0_value[0]);
+                    const float16 horizontal_entry = (float16)(gx_value[0]);
+                    const float16 vertical_entry = (float16)(gy_value[0]);
+                    const float16 entry2 = (float16)(gz_value[0]);
+                    const int16 is_higher = (uint16)(steps_left) > 2u;
+                    const float16 product1 = 2.0f * LOAD(float16, diffuse_step2_level + i);
+                    const float16 difference1 = 80.0f - LOAD(float16, diffuse_step2_level + i);
+                    const float16 horizontal_partial1 = SHIFTED(float16, diffuse_step2_level + i, 1)
+                            + SHIFTED(float16, diffuse_step2_level + i - 16, 15);
+                    const float16 horizontal1 = (horizontal_partial1 - product1) * horizontal_entry;
+                    const float16 vertical_partial1 = LOAD(float16, diffuse_step2_down1 + i)
+                            + LOAD(float16, diffuse_step2_up1 + i);
+                    const float16 product2 = 2.0f * LOAD(float16, diffuse_step2_down1 + i);
+                    const float16 vertical1 = (vertical_partial1 - product1) * vertical_entry;
+                    const float16 partial1 = (*(__global const float16 *)(power_level + i))
+                            + vertical1;
+                    const float16 difference2 = 80.0f - LOAD(float16, diffuse_step2_down1 + i);
+                    const float16 product3 = entry1
+                            * (partial1 + horizontal1 + difference1 * entry2);
+                    const float16 sum1 = LOAD(float16, diffuse_step2_level + i) + product3;
+                    const float16 horizontal_partial2 = SHIFTED(float16, diffuse_step2_down1 + i, 1)
+                            + SHIFTED(float16, diffuse_step2_down1 + i - 16, 15);
+                    const float16 horizontal2 = (horizontal_partial2 - product2) * horizontal_entry;
+                    const float16 vertical_partial2 = LOAD(float16, diffuse_step2_down2 + i)
+                            + LOAD(float16, diffuse_step2_level + i);
+                    const float16 product4 = 2.0f * LOAD(float16, diffuse_step2_down2 + i);
+                    const float16 vertical2 = (vertical_partial2 - product2) * vertical_entry;
+                    const float16 partial2 = (*(__global const float16 *)(power_down1 + i))
+                            + vertical2;
+                    const float16 difference3 = 80.0f - LOAD(float16, diffuse_step2_down2 + i);
+                    const float16 product5 = entry1
+                            * (partial2 + horizontal2 + difference2 * entry2);
+                    const float16 sum2 = LOAD(float16, diffuse_step2_down1 + i) + product5;
+                    const float16 horizontal_partial3 = SHIFTED(float16, diffuse_step2_down2 + i, 1)
+                            + SHIFTED(float16, diffuse_step2_down2 + i - 16, 15);
+                    const float16 horizontal3 = (horizontal_partial3 - product4) * horizontal_entry;
+                    const float16 vertical_partial3 = LOAD(float16, diffuse_step2_down3 + i)
+                            + LOAD(float16, diffuse_step2_down1 + i);
+                    const float16 product6 = 2.0f * LOAD(float16, diffuse_step2_down3 + i);
+                    const float16 vertical3 = (vertical_partial3 - product4) * vertical_entry;
+                    const float16 partial3 = (*(__global const float16 *)(power_down2 + i))
+                            + vertical3;
+                    const float16 difference4 = 80.0f - LOAD(float16, diffuse_step2_down3 + i);
+                    const float16 product7 = entry1
+                            * (partial3 + horizontal3 + difference3 * entry2);
+                    const float16 sum3 = LOAD(float16, diffuse_step2_down2 + i) + product7;
+                    const float16 horizontal_partial4 = SHIFTED(float16, diffuse_step2_down3 + i, 1)
+                            + SHIFTED(float16, diffuse_step2_down3 + i - 16, 15);
+                    const float16 horizontal4 = (horizontal_partial4 - product6) * horizontal_entry;
+                    const float16 vertical_partial4 = LOAD(float16, diffuse_step2_down4 + i)
+                            + LOAD(float16, diffuse_step2_down2 + i);
+                    const float16 vertical4 = (vertical_partial4 - product6) * vertical_entry;
+                    const float16 partial4 = (*(__global const float16 *)(power_down3 + i))
+                            + vertical4;
+                    const float16 product8 = entry1
+                            * (partial4 + horizontal4 + difference4 * entry2);
+                    const float16 sum4 = LOAD(float16, diffuse_step2_down3 + i) + product8;
+                    *(float16 *)(diffuse_step3_line + i) = is_higher ? sum1
+                            : LOAD(float16, diffuse_step2_level + i);
+                    *(float16 *)(diffuse_step3_down1 + i) = is_higher ? sum2
+                            : LOAD(float16, diffuse_step2_down1 + i);
+                    *(float16 *)(diffuse_step3_down2 + i) = is_higher ? sum3
+                            : LOAD(float16, diffuse_step2_down2 + i);
+                    *(float16 *)(diffuse_step3_down3 + i) = is_higher ? sum4
+                            : LOAD(float16, diffuse_step2_down3 + i);
+                }
+            }
+            SCALAR_LOOP for (int d = 0; d < 4; d++) {
+                float *diffuse_step3_row = &diffuse_step3_rows[(y + d + 6) % 6][16];
+                SCALAR_LOOP for (int x = max(x0 - 1, -1); x < 0; x++) {
+                    diffuse_step3_row[x - x0] = diffuse_step3_row[clamp_index(x, width) - x0];
+                }
+                SCALAR_LOOP for (int x = width; x < min(x1 + 1, width + 1); x++) {
+                    diffuse_step3_row[x - x0] = diffuse_step3_row[clamp_index(x, width) - x0];
+                }
+            }
+        }
+
+        // diffuse_step4
+        if (t >= y0 - 3) {
+            const int y = t;
+            const int first = 0, last = x1 - x0;
+            __global const float *power_level = power + clamp_index(y, height) * pitch + x0;
+            __global const float *power_down1 = power + clamp_index(y + 1, height) * pitch + x0;
+            __global const float *power_down2 = power + clamp_index(y + 2, height) * pitch + x0;
+            __global const float *power_down3 = power + clamp_index(y + 3, height) * pitch + x0;
+            const float *diffuse_step3_up1 =
+                    &diffuse_step3_rows[(clamp_index(y - 1, height) + 6) % 6][16];
+            const float *diffuse_step3_level =
+                    &diffuse_step3_rows[(clamp_index(y, height) + 6) % 6][16];
+            const float *diffuse_step3_down1 =
+                    &diffuse_step3_rows[(clamp_index(y + 1, height) + 6) % 6][16];
+            const float *diffuse_step3_down2 =
+                    &diffuse_step3_rows[(clamp_index(y + 2, height) + 6) % 6][16];
+            const float *diffuse_step3_down3 =
+                    &diffuse_step3_rows[(clamp_index(y + 3, height) + 6) % 6][16];
+            const float *diffuse_step3_down4 =
+                    &diffuse_step3_rows[(clamp_index(y + 4, height) + 6) % 6][16];
+            __global float *diffuse_step4_line = diffuse_step4 + y * pitch + x0;
+            __global float *diffuse_step4_down1 = diffuse_step4 + min(y + 1, y1 - 1) * pitch + x0;
+            __global float *diffuse_step4_down2 = diffuse_step4 + min(y + 2, y1 - 1) * pitch + x0;
+            __global float *diffuse_step4_down3 = diffuse_step4 + min(y + 3, y1 - 1) * pitch + x0;
+            for (int i = first; i < last; i += 16) {
+                const float16 entry1 = (float16)(flat_cell0_value[0]);
+                const float16 horizontal_entry = (float16)(gx_value[0]);
+                const float16 vertical_entry = (float16)(gy_value[0]);
+                const float16 entry2 = (float16)(gz_value[0]);
+                const int16 is_higher = (uint16)(steps_left) > 3u;
+                const float16 product1 = 2.0f * LOAD(float16, diffuse_step3_level + i);
+                const float16 difference1 = 80.0f - LOAD(float16, diffuse_step3_level + i);
+                const float16 horizontal_partial1 = SHIFTED(float16, diffuse_step3_level + i, 1)
+                        + SHIFTED(float16, diffuse_step3_level + i - 16, 15);
+                const float16 horizontal1 = (horizontal_partial1 - product1) * horizontal_entry;
+                const float16 vertical_partial1 = LOAD(float16, diffuse_step3_down1 + i)
+                        + LOAD(float16, diffuse_step3_up1 + i);
+                const float16 product2 = 2.0f * LOAD(float16, diffuse_step3_down1 + i);
+                const float16 vertical1 = (vertical_partial1 - product1) * vertical_entry;
+                const float16 partial1 = (*(__global const float16 *)(power_level + i)) + vertical1;
+                const float16 difference2 = 80.0f - LOAD(float16, diffuse_step3_down1 + i);
+                const float16 product3 = entry1 * (partial1 + horizontal1 + difference1 * entry2);
+                const float16 sum1 = LOAD(float16, diffuse_step3_level + i) + product3;
+                const float16 horizontal_partial2 = SHIFTED(float16, diffuse_step3_down1 + i, 1)
+                        + SHIFTED(float16, diffuse_step3_down1 + i - 16, 15);
+                const float16 horizontal2 = (horizontal_partial2 - product2) * horizontal_entry;
+                const float16 vertical_partial2 = LOAD(float16, diffuse_step3_down2 + i)
+                        + LOAD(float16, diffuse_step3_level + i);
+                const float16 product4 = 2.0f * LOAD(float16, diffuse_step3_down2 + i);
+                const float16 vertical2 = (vertical_partial2 - product2) * vertical_entry;
+                const float16 partial2 = (*(__global const float16 *)(power_down1 + i)) + vertical2;
+                const float16 difference3 = 80.0f - LOAD(float16, diffuse_step3_down2 + i);
+                const float16 product5 = entry1 * (partial2 + horizontal2 + difference2 * entry2);
+                const float16 sum2 = LOAD(float16, diffuse_step3_down1 + i) + product5;
+                const float16 horizontal_partial3 = SHIFTED(float16, diffuse_step3_down2 + i, 1)
+                        + SHIFTED(float16, diffuse_step3_down2 + i - 16, 15);
+                const float16 horizontal3 = (horizontal_partial3 - product4) * horizontal_entry;
+                const float16 vertical_partial3 = LOAD(float16, diffuse_step3_down3 + i)
+                        + LOAD(float16, diffuse_step3_down1 + i);
+                const float16 product6 = 2.0f * LOAD(float16, diffuse_step3_down3 + i);
+                const float16 vertical3 = (vertical_partial3 - product4) * vertical_entry;
+                const float16 partial3 = (*(__global const float16 *)(power_down2 + i)) + vertical3;
+                const float16 difference4 = 80.0f - LOAD(float16, diffuse_step3_down3 + i);
+                const float16 product7 = entry1 * (partial3 + horizontal3 + difference3 * entry2);
+                const float16 sum3 = LOAD(float16, diffuse_step3_down2 + i) + product7;
+                const float16 horizontal_partial4 = SHIFTED(float16, diffuse_step3_down3 + i, 1)
+                        + SHIFTED(float16, diffuse_step3_down3 + i - 16, 15);
+                const float16 horizontal4 = (horizontal_partial4 - product6) * horizontal_entry;
+                const float16 vertical_partial4 = LOAD(float16, diffuse_step3_down4 + i)
+                        + LOAD(float16, diffuse_step3_down2 + i);
+                const float16 vertical4 = (vertical_partial4 - product6) * vertical_entry;
+                const float16 partial4 = (*(__global const float16 *)(power_down3 + i)) + vertical4;
+                const float16 product8 = entry1 * (partial4 + horizontal4 + difference4 * entry2);
+                const float16 sum4 = LOAD(float16, diffuse_step3_down3 + i) + product8;
+                STREAM((__global float16 *)(diffuse_step4_down3 + i),
+                        is_higher ? sum4 : LOAD(float16, diffuse_step3_down3 + i));
+                STREAM((__global float16 *)(diffuse_step4_down2 + i),
+                        is_higher ? sum3 : LOAD(float16, diffuse_step3_down2 + i));
+                STREAM((__global float16 *)(diffuse_step4_down1 + i),
+                        is_higher ? sum2 : LOAD(float16, diffuse_step3_down1 + i));
+                STREAM((__global float16 *)(diffuse_step4_line + i),
+                        is_higher ? sum1 : LOAD(float16, diffuse_step3_level + i));
+            }
+        }
+    }
+    #ifdef END_STREAMS
+    END_STREAMS;
+    #endif
+}
+
+// Stages: diffuse_step1, diffuse_step2, diffuse_step3, diffuse_step4. A work-group computes 2048 x 64 pixels.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void hotspot_diffuse_step4(__global const float *restrict power,
+        __global const float *restrict temp_state, __global const float *restrict flat_cell0,
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, __global float *restrict diffuse_step4,
+        const uint steps_left, const int width, const int height, const int pitch)
+{
+    hotspot_diffuse_step4_block(get_global_id(0) * 2048, get_global_id(1) * 64, power, temp_state,
+            flat_cell0, gx, gy, gz, diffuse_step4, steps_left, width, height, pitch);
 }

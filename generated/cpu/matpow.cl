@@ -168,8 +168,8 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
         for (int j = 0; j < 16; j += 4) {
             const int quad = first_quad + j / 4 * 4 + across;
             if (row < height && quad < pitch) {
-                contract[row * pitch + quad] = (float4)(sum[i][j], sum[i][j + 1], sum[i][j + 2],
-                        sum[i][j + 3]);
+                contract[row * pitch + quad] =
+                        (float4)(sum[i][j], sum[i][j + 1], sum[i][j + 2], sum[i][j + 3]);
             }
         }
     }

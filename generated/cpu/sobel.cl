@@ -32,6 +32,8 @@ typedef int int32 __attribute__((ext_vector_type(32)));
 #define as_int32(vector) __builtin_astype(vector, int32)
 typedef uint uint32 __attribute__((ext_vector_type(32)));
 #define as_uint32(vector) __builtin_astype(vector, uint32)
+typedef float float32 __attribute__((ext_vector_type(32)));
+#define as_float32(vector) __builtin_astype(vector, float32)
 typedef char char64 __attribute__((ext_vector_type(64)));
 #define as_char64(vector) __builtin_astype(vector, char64)
 typedef uchar uchar64 __attribute__((ext_vector_type(64)));
@@ -44,6 +46,8 @@ typedef int int64 __attribute__((ext_vector_type(64)));
 #define as_int64(vector) __builtin_astype(vector, int64)
 typedef uint uint64 __attribute__((ext_vector_type(64)));
 #define as_uint64(vector) __builtin_astype(vector, uint64)
+typedef float float64 __attribute__((ext_vector_type(64)));
+#define as_float64(vector) __builtin_astype(vector, float64)
 #define MIN __builtin_elementwise_min
 #define MAX __builtin_elementwise_max
 #endif
@@ -132,13 +136,13 @@ OUTLINE void sobel_block(const int x0, const int y0, __global const uchar *restr
                 const short32 pixel_centre = CONVERT(short32, LOAD(uchar32, src_level + i));
                 const short32 pixel_right1 = CONVERT(short32, LOAD(uchar32, src_level + i + 1));
                 const short32 above2 = pixel_left1 + (short32)(2) * pixel_centre + pixel_right1;
-                const short32 pixel_down1_left1 = CONVERT(short32,
-                        LOAD(uchar32, src_down1 + i - 1));
+                const short32 pixel_down1_left1 =
+                        CONVERT(short32, LOAD(uchar32, src_down1 + i - 1));
                 const short32 left1 = pixel_up1_left1 + (short32)(2) * pixel_left1
                         + pixel_down1_left1;
                 const short32 pixel_down1 = CONVERT(short32, LOAD(uchar32, src_down1 + i));
-                const short32 pixel_down1_right1 = CONVERT(short32,
-                        LOAD(uchar32, src_down1 + i + 1));
+                const short32 pixel_down1_right1 =
+                        CONVERT(short32, LOAD(uchar32, src_down1 + i + 1));
                 const short32 right1 = pixel_up1_right1 + (short32)(2) * pixel_right1
                         + pixel_down1_right1;
                 const short32 above3 = pixel_down1_left1 + (short32)(2) * pixel_down1
@@ -147,13 +151,13 @@ OUTLINE void sobel_block(const int x0, const int y0, __global const uchar *restr
                 const short32 difference2 = above3 - above1;
                 const short32 least1 = MIN(MAX(difference1, -difference1)
                         + MAX(difference2, -difference2), (short32)(255));
-                const short32 pixel_down2_left1 = CONVERT(short32,
-                        LOAD(uchar32, src_down2 + i - 1));
+                const short32 pixel_down2_left1 =
+                        CONVERT(short32, LOAD(uchar32, src_down2 + i - 1));
                 const short32 left2 = pixel_left1 + (short32)(2) * pixel_down1_left1
                         + pixel_down2_left1;
                 const short32 pixel_down2 = CONVERT(short32, LOAD(uchar32, src_down2 + i));
-                const short32 pixel_down2_right1 = CONVERT(short32,
-                        LOAD(uchar32, src_down2 + i + 1));
+                const short32 pixel_down2_right1 =
+                        CONVERT(short32, LOAD(uchar32, src_down2 + i + 1));
                 const short32 right2 = pixel_right1 + (short32)(2) * pixel_down1_right1
                         + pixel_down2_right1;
                 const short32 above4 = pixel_down2_left1 + (short32)(2) * pixel_down2
@@ -162,13 +166,13 @@ OUTLINE void sobel_block(const int x0, const int y0, __global const uchar *restr
                 const short32 difference4 = above4 - above2;
                 const short32 least2 = MIN(MAX(difference3, -difference3)
                         + MAX(difference4, -difference4), (short32)(255));
-                const short32 pixel_down3_left1 = CONVERT(short32,
-                        LOAD(uchar32, src_down3 + i - 1));
+                const short32 pixel_down3_left1 =
+                        CONVERT(short32, LOAD(uchar32, src_down3 + i - 1));
                 const short32 left3 = pixel_down1_left1 + (short32)(2) * pixel_down2_left1
                         + pixel_down3_left1;
                 const short32 pixel_down3 = CONVERT(short32, LOAD(uchar32, src_down3 + i));
-                const short32 pixel_down3_right1 = CONVERT(short32,
-                        LOAD(uchar32, src_down3 + i + 1));
+                const short32 pixel_down3_right1 =
+                        CONVERT(short32, LOAD(uchar32, src_down3 + i + 1));
                 const short32 right3 = pixel_down1_right1 + (short32)(2) * pixel_down2_right1
                         + pixel_down3_right1;
                 const short32 below1 = pixel_down3_left1 + (short32)(2) * pixel_down3
@@ -177,13 +181,13 @@ OUTLINE void sobel_block(const int x0, const int y0, __global const uchar *restr
                 const short32 difference6 = below1 - above3;
                 const short32 least3 = MIN(MAX(difference5, -difference5)
                         + MAX(difference6, -difference6), (short32)(255));
-                const short32 pixel_down4_left1 = CONVERT(short32,
-                        LOAD(uchar32, src_down4 + i - 1));
+                const short32 pixel_down4_left1 =
+                        CONVERT(short32, LOAD(uchar32, src_down4 + i - 1));
                 const short32 left4 = pixel_down2_left1 + (short32)(2) * pixel_down3_left1
                         + pixel_down4_left1;
                 const short32 pixel_down4 = CONVERT(short32, LOAD(uchar32, src_down4 + i));
-                const short32 pixel_down4_right1 = CONVERT(short32,
-                        LOAD(uchar32, src_down4 + i + 1));
+                const short32 pixel_down4_right1 =
+                        CONVERT(short32, LOAD(uchar32, src_down4 + i + 1));
                 const short32 right4 = pixel_down2_right1 + (short32)(2) * pixel_down3_right1
                         + pixel_down4_right1;
                 const short32 below2 = pixel_down4_left1 + (short32)(2) * pixel_down4
@@ -212,13 +216,13 @@ OUTLINE void sobel_block(const int x0, const int y0, __global const uchar *restr
                 const short16 pixel_centre = CONVERT(short16, LOAD(uchar16, src_level + i));
                 const short16 pixel_right1 = CONVERT(short16, LOAD(uchar16, src_level + i + 1));
                 const short16 above2 = pixel_left1 + (short16)(2) * pixel_centre + pixel_right1;
-                const short16 pixel_down1_left1 = CONVERT(short16,
-                        LOAD(uchar16, src_down1 + i - 1));
+                const short16 pixel_down1_left1 =
+                        CONVERT(short16, LOAD(uchar16, src_down1 + i - 1));
                 const short16 left1 = pixel_up1_left1 + (short16)(2) * pixel_left1
                         + pixel_down1_left1;
                 const short16 pixel_down1 = CONVERT(short16, LOAD(uchar16, src_down1 + i));
-                const short16 pixel_down1_right1 = CONVERT(short16,
-                        LOAD(uchar16, src_down1 + i + 1));
+                const short16 pixel_down1_right1 =
+                        CONVERT(short16, LOAD(uchar16, src_down1 + i + 1));
                 const short16 right1 = pixel_up1_right1 + (short16)(2) * pixel_right1
                         + pixel_down1_right1;
                 const short16 above3 = pixel_down1_left1 + (short16)(2) * pixel_down1
@@ -227,13 +231,13 @@ OUTLINE void sobel_block(const int x0, const int y0, __global const uchar *restr
                 const short16 difference2 = above3 - above1;
                 const short16 least1 = min(max(difference1, -difference1)
                         + max(difference2, -difference2), (short16)(255));
-                const short16 pixel_down2_left1 = CONVERT(short16,
-                        LOAD(uchar16, src_down2 + i - 1));
+                const short16 pixel_down2_left1 =
+                        CONVERT(short16, LOAD(uchar16, src_down2 + i - 1));
                 const short16 left2 = pixel_left1 + (short16)(2) * pixel_down1_left1
                         + pixel_down2_left1;
                 const short16 pixel_down2 = CONVERT(short16, LOAD(uchar16, src_down2 + i));
-                const short16 pixel_down2_right1 = CONVERT(short16,
-                        LOAD(uchar16, src_down2 + i + 1));
+                const short16 pixel_down2_right1 =
+                        CONVERT(short16, LOAD(uchar16, src_down2 + i + 1));
                 const short16 right2 = pixel_right1 + (short16)(2) * pixel_down1_right1
                         + pixel_down2_right1;
                 const short16 above4 = pixel_down2_left1 + (short16)(2) * pixel_down2
@@ -242,13 +246,13 @@ OUTLINE void sobel_block(const int x0, const int y0, __global const uchar *restr
                 const short16 difference4 = above4 - above2;
                 const short16 least2 = min(max(difference3, -difference3)
                         + max(difference4, -difference4), (short16)(255));
-                const short16 pixel_down3_left1 = CONVERT(short16,
-                        LOAD(uchar16, src_down3 + i - 1));
+                const short16 pixel_down3_left1 =
+                        CONVERT(short16, LOAD(uchar16, src_down3 + i - 1));
                 const short16 left3 = pixel_down1_left1 + (short16)(2) * pixel_down2_left1
                         + pixel_down3_left1;
                 const short16 pixel_down3 = CONVERT(short16, LOAD(uchar16, src_down3 + i));
-                const short16 pixel_down3_right1 = CONVERT(short16,
-                        LOAD(uchar16, src_down3 + i + 1));
+                const short16 pixel_down3_right1 =
+                        CONVERT(short16, LOAD(uchar16, src_down3 + i + 1));
                 const short16 right3 = pixel_down1_right1 + (short16)(2) * pixel_down2_right1
                         + pixel_down3_right1;
                 const short16 below1 = pixel_down3_left1 + (short16)(2) * pixel_down3
@@ -257,13 +261,13 @@ OUTLINE void sobel_block(const int x0, const int y0, __global const uchar *restr
                 const short16 difference6 = below1 - above3;
                 const short16 least3 = min(max(difference5, -difference5)
                         + max(difference6, -difference6), (short16)(255));
-                const short16 pixel_down4_left1 = CONVERT(short16,
-                        LOAD(uchar16, src_down4 + i - 1));
+                const short16 pixel_down4_left1 =
+                        CONVERT(short16, LOAD(uchar16, src_down4 + i - 1));
                 const short16 left4 = pixel_down2_left1 + (short16)(2) * pixel_down3_left1
                         + pixel_down4_left1;
                 const short16 pixel_down4 = CONVERT(short16, LOAD(uchar16, src_down4 + i));
-                const short16 pixel_down4_right1 = CONVERT(short16,
-                        LOAD(uchar16, src_down4 + i + 1));
+                const short16 pixel_down4_right1 =
+                        CONVERT(short16, LOAD(uchar16, src_down4 + i + 1));
                 const short16 right4 = pixel_down2_right1 + (short16)(2) * pixel_down3_right1
                         + pixel_down4_right1;
                 const short16 below2 = pixel_down4_left1 + (short16)(2) * pixel_down4

@@ -32,6 +32,8 @@ typedef int int32 __attribute__((ext_vector_type(32)));
 #define as_int32(vector) __builtin_astype(vector, int32)
 typedef uint uint32 __attribute__((ext_vector_type(32)));
 #define as_uint32(vector) __builtin_astype(vector, uint32)
+typedef float float32 __attribute__((ext_vector_type(32)));
+#define as_float32(vector) __builtin_astype(vector, float32)
 typedef char char64 __attribute__((ext_vector_type(64)));
 #define as_char64(vector) __builtin_astype(vector, char64)
 typedef uchar uchar64 __attribute__((ext_vector_type(64)));
@@ -44,6 +46,8 @@ typedef int int64 __attribute__((ext_vector_type(64)));
 #define as_int64(vector) __builtin_astype(vector, int64)
 typedef uint uint64 __attribute__((ext_vector_type(64)));
 #define as_uint64(vector) __builtin_astype(vector, uint64)
+typedef float float64 __attribute__((ext_vector_type(64)));
+#define as_float64(vector) __builtin_astype(vector, float64)
 #define MIN __builtin_elementwise_min
 #define MAX __builtin_elementwise_max
 #endif
@@ -131,39 +135,39 @@ OUTLINE void unsharp_block(const int x0, const int y0, __global const uchar *res
                 {
                     const ushort32 sum1 = CONVERT(ushort32, LOAD(uchar32, src_up1 + i - 1));
                     const ushort32 pixel_up1 = CONVERT(ushort32, LOAD(uchar32, src_up1 + i));
-                    const ushort32 pixel_up1_right1 = CONVERT(ushort32,
-                            LOAD(uchar32, src_up1 + i + 1));
+                    const ushort32 pixel_up1_right1 =
+                            CONVERT(ushort32, LOAD(uchar32, src_up1 + i + 1));
                     const ushort32 sum2 = CONVERT(ushort32, LOAD(uchar32, src_level + i - 1));
                     const ushort32 pixel_centre = CONVERT(ushort32, LOAD(uchar32, src_level + i));
-                    const ushort32 pixel_right1 = CONVERT(ushort32,
-                            LOAD(uchar32, src_level + i + 1));
+                    const ushort32 pixel_right1 =
+                            CONVERT(ushort32, LOAD(uchar32, src_level + i + 1));
                     const ushort32 sum3 = CONVERT(ushort32, LOAD(uchar32, src_down1 + i - 1));
                     const ushort32 pixel_down1 = CONVERT(ushort32, LOAD(uchar32, src_down1 + i));
-                    const ushort32 pixel_down1_right1 = CONVERT(ushort32,
-                            LOAD(uchar32, src_down1 + i + 1));
+                    const ushort32 pixel_down1_right1 =
+                            CONVERT(ushort32, LOAD(uchar32, src_down1 + i + 1));
                     const ushort32 partial1 = sum2 + sum3 + (pixel_centre + pixel_down1)
                             + (pixel_right1 + pixel_down1_right1);
-                    const ushort32 quotient1 = (sum1 + pixel_up1
-                            + (pixel_up1_right1 + partial1)) / (ushort32)(9);
+                    const ushort32 quotient1 =
+                            (sum1 + pixel_up1 + (pixel_up1_right1 + partial1)) / (ushort32)(9);
                     const ushort32 sum4 = CONVERT(ushort32, LOAD(uchar32, src_down2 + i - 1));
                     const ushort32 pixel_down2 = CONVERT(ushort32, LOAD(uchar32, src_down2 + i));
                     const ushort32 sum5 = sum4 + pixel_down2;
-                    const ushort32 pixel_down2_right1 = CONVERT(ushort32,
-                            LOAD(uchar32, src_down2 + i + 1));
-                    const ushort32 pixel_down3_left1 = CONVERT(ushort32,
-                            LOAD(uchar32, src_down3 + i - 1));
+                    const ushort32 pixel_down2_right1 =
+                            CONVERT(ushort32, LOAD(uchar32, src_down2 + i + 1));
+                    const ushort32 pixel_down3_left1 =
+                            CONVERT(ushort32, LOAD(uchar32, src_down3 + i - 1));
                     const ushort32 pixel_down3 = CONVERT(ushort32, LOAD(uchar32, src_down3 + i));
-                    const ushort32 pixel_down3_right1 = CONVERT(ushort32,
-                            LOAD(uchar32, src_down3 + i + 1));
+                    const ushort32 pixel_down3_right1 =
+                            CONVERT(ushort32, LOAD(uchar32, src_down3 + i + 1));
                     const ushort32 partial2 = sum5 + (pixel_down2_right1 + pixel_down3_left1)
                             + (pixel_down3 + pixel_down3_right1);
-                    const ushort32 quotient2 = (sum3 + pixel_down1
-                            + (pixel_down1_right1 + partial2)) / (ushort32)(9);
-                    const ushort32 pixel_down4_left1 = CONVERT(ushort32,
-                            LOAD(uchar32, src_down4 + i - 1));
+                    const ushort32 quotient2 =
+                            (sum3 + pixel_down1 + (pixel_down1_right1 + partial2)) / (ushort32)(9);
+                    const ushort32 pixel_down4_left1 =
+                            CONVERT(ushort32, LOAD(uchar32, src_down4 + i - 1));
                     const ushort32 pixel_down4 = CONVERT(ushort32, LOAD(uchar32, src_down4 + i));
-                    const ushort32 pixel_down4_right1 = CONVERT(ushort32,
-                            LOAD(uchar32, src_down4 + i + 1));
+                    const ushort32 pixel_down4_right1 =
+                            CONVERT(ushort32, LOAD(uchar32, src_down4 + i + 1));
                     const ushort32 quotient3 = (pixel_down4_left1 + pixel_down4
                             + (pixel_down4_right1 + partial2)) / (ushort32)(9);
                     blur_pixel1 = CONVERT(uchar32, quotient1);
@@ -210,39 +214,39 @@ OUTLINE void unsharp_block(const int x0, const int y0, __global const uchar *res
                 {
                     const ushort16 sum1 = CONVERT(ushort16, LOAD(uchar16, src_up1 + i - 1));
                     const ushort16 pixel_up1 = CONVERT(ushort16, LOAD(uchar16, src_up1 + i));
-                    const ushort16 pixel_up1_right1 = CONVERT(ushort16,
-                            LOAD(uchar16, src_up1 + i + 1));
+                    const ushort16 pixel_up1_right1 =
+                            CONVERT(ushort16, LOAD(uchar16, src_up1 + i + 1));
                     const ushort16 sum2 = CONVERT(ushort16, LOAD(uchar16, src_level + i - 1));
                     const ushort16 pixel_centre = CONVERT(ushort16, LOAD(uchar16, src_level + i));
-                    const ushort16 pixel_right1 = CONVERT(ushort16,
-                            LOAD(uchar16, src_level + i + 1));
+                    const ushort16 pixel_right1 =
+                            CONVERT(ushort16, LOAD(uchar16, src_level + i + 1));
                     const ushort16 sum3 = CONVERT(ushort16, LOAD(uchar16, src_down1 + i - 1));
                     const ushort16 pixel_down1 = CONVERT(ushort16, LOAD(uchar16, src_down1 + i));
-                    const ushort16 pixel_down1_right1 = CONVERT(ushort16,
-                            LOAD(uchar16, src_down1 + i + 1));
+                    const ushort16 pixel_down1_right1 =
+                            CONVERT(ushort16, LOAD(uchar16, src_down1 + i + 1));
                     const ushort16 partial1 = sum2 + sum3 + (pixel_centre + pixel_down1)
                             + (pixel_right1 + pixel_down1_right1);
-                    const ushort16 quotient1 = (sum1 + pixel_up1
-                            + (pixel_up1_right1 + partial1)) / (ushort16)(9);
+                    const ushort16 quotient1 =
+                            (sum1 + pixel_up1 + (pixel_up1_right1 + partial1)) / (ushort16)(9);
                     const ushort16 sum4 = CONVERT(ushort16, LOAD(uchar16, src_down2 + i - 1));
                     const ushort16 pixel_down2 = CONVERT(ushort16, LOAD(uchar16, src_down2 + i));
                     const ushort16 sum5 = sum4 + pixel_down2;
-                    const ushort16 pixel_down2_right1 = CONVERT(ushort16,
-                            LOAD(uchar16, src_down2 + i + 1));
-                    const ushort16 pixel_down3_left1 = CONVERT(ushort16,
-                            LOAD(uchar16, src_down3 + i - 1));
+                    const ushort16 pixel_down2_right1 =
+                            CONVERT(ushort16, LOAD(uchar16, src_down2 + i + 1));
+                    const ushort16 pixel_down3_left1 =
+                            CONVERT(ushort16, LOAD(uchar16, src_down3 + i - 1));
                     const ushort16 pixel_down3 = CONVERT(ushort16, LOAD(uchar16, src_down3 + i));
-                    const ushort16 pixel_down3_right1 = CONVERT(ushort16,
-                            LOAD(uchar16, src_down3 + i + 1));
+                    const ushort16 pixel_down3_right1 =
+                            CONVERT(ushort16, LOAD(uchar16, src_down3 + i + 1));
                     const ushort16 partial2 = sum5 + (pixel_down2_right1 + pixel_down3_left1)
                             + (pixel_down3 + pixel_down3_right1);
-                    const ushort16 quotient2 = (sum3 + pixel_down1
-                            + (pixel_down1_right1 + partial2)) / (ushort16)(9);
-                    const ushort16 pixel_down4_left1 = CONVERT(ushort16,
-                            LOAD(uchar16, src_down4 + i - 1));
+                    const ushort16 quotient2 =
+                            (sum3 + pixel_down1 + (pixel_down1_right1 + partial2)) / (ushort16)(9);
+                    const ushort16 pixel_down4_left1 =
+                            CONVERT(ushort16, LOAD(uchar16, src_down4 + i - 1));
                     const ushort16 pixel_down4 = CONVERT(ushort16, LOAD(uchar16, src_down4 + i));
-                    const ushort16 pixel_down4_right1 = CONVERT(ushort16,
-                            LOAD(uchar16, src_down4 + i + 1));
+                    const ushort16 pixel_down4_right1 =
+                            CONVERT(ushort16, LOAD(uchar16, src_down4 + i + 1));
                     const ushort16 quotient3 = (pixel_down4_left1 + pixel_down4
                             + (pixel_down4_right1 + partial2)) / (ushort16)(9);
                     blur_pixel1 = CONVERT(uchar16, quotient1);

@@ -137,8 +137,8 @@ INLINE void offer(const uint *words, const int count, __local uint *exchange)
 {
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int i = 0; i < count; i++) {
-        exchange[(i * get_local_size(1) + get_local_id(1)) * get_local_size(0)
-                + get_local_id(0)] = words[i];
+        exchange[(i * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0)] =
+                words[i];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -3794,10 +3794,10 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
             #pragma unroll
             for (int i = 0; i < 4; i++) {
                 const float rival_greatest1 = fmax(hessian_2_rows[0][i], hessian_2_rows[2][i]);
-                const float rival_greatest2 = fmax(hessian_2_rows[0][i + 1],
-                        hessian_2_rows[2][i + 1]);
-                const float rival_greatest3 = fmax(hessian_2_rows[0][i + 2],
-                        hessian_2_rows[2][i + 2]);
+                const float rival_greatest2 =
+                        fmax(hessian_2_rows[0][i + 1], hessian_2_rows[2][i + 1]);
+                const float rival_greatest3 =
+                        fmax(hessian_2_rows[0][i + 2], hessian_2_rows[2][i + 2]);
                 const float rival = fmax(fmax(fmax(threshold, rival_greatest1), rival_greatest2),
                         rival_greatest3);
                 const bool is_inside_condition = (x0 + i) >= 43 && y >= 43
@@ -3824,10 +3824,10 @@ INLINE void akaze_compact_2_strip(const bool edge, const int x0, const int y0,
                 peak_2h_rows[0][i] = partial3 - partial2;
                 peak_2_twist_rows[0][i] = twist;
             }
-            if ((!edge || y < height)) {
-                *(__global uint *)(peak_2_keep + y * pitch
-                        + x0) = permute(permute(permute(peak_2_keep_row[0], peak_2_keep_row[1],
-                        0x0040), peak_2_keep_row[2], 0x0410), peak_2_keep_row[3], 0x4210);
+            if (!edge || y < height) {
+                *(__global uint *)(peak_2_keep + y * pitch + x0) =
+                        permute(permute(permute(peak_2_keep_row[0], peak_2_keep_row[1], 0x0040),
+                        peak_2_keep_row[2], 0x0410), peak_2_keep_row[3], 0x4210);
             }
         }
 
@@ -3952,10 +3952,10 @@ INLINE void akaze_slopes_4_strip(const bool edge, const int x0, const int y0,
                 slopes_4a_row[i] = gx * 0.03125f;
                 slopes_4b_row[i] = gy * 0.03125f;
             }
-            if ((!edge || y < height)) {
+            if (!edge || y < height) {
                 *(__global float4 *)(slopes_4a + y * pitch + x0) = vload4(0, &slopes_4a_row[0]);
             }
-            if ((!edge || y < height)) {
+            if (!edge || y < height) {
                 *(__global float4 *)(slopes_4b + y * pitch + x0) = vload4(0, &slopes_4b_row[0]);
             }
         }
@@ -4129,7 +4129,7 @@ INLINE void akaze_hessian_4_strip(const bool edge, const int x0, const int y0,
                 const float yy = gy2 * 0.03125f;
                 hessian_4_row[i] = xx * yy - xy * xy;
             }
-            if ((!edge || y < height)) {
+            if (!edge || y < height) {
                 *(__global float2 *)(hessian_4 + y * pitch + x0) = vload2(0, &hessian_4_row[0]);
             }
         }
@@ -4318,10 +4318,10 @@ INLINE void akaze_compact_4_strip(const bool edge, const int x0, const int y0,
             #pragma unroll
             for (int i = 0; i < 4; i++) {
                 const float rival_greatest1 = fmax(hessian_4_rows[0][i], hessian_4_rows[2][i]);
-                const float rival_greatest2 = fmax(hessian_4_rows[0][i + 1],
-                        hessian_4_rows[2][i + 1]);
-                const float rival_greatest3 = fmax(hessian_4_rows[0][i + 2],
-                        hessian_4_rows[2][i + 2]);
+                const float rival_greatest2 =
+                        fmax(hessian_4_rows[0][i + 1], hessian_4_rows[2][i + 1]);
+                const float rival_greatest3 =
+                        fmax(hessian_4_rows[0][i + 2], hessian_4_rows[2][i + 2]);
                 const float rival = fmax(fmax(fmax(threshold, rival_greatest1), rival_greatest2),
                         rival_greatest3);
                 const bool is_inside_condition = (x0 + i) >= 58 && y >= 58
@@ -4348,10 +4348,10 @@ INLINE void akaze_compact_4_strip(const bool edge, const int x0, const int y0,
                 peak_4h_rows[0][i] = partial3 - partial2;
                 peak_4_twist_rows[0][i] = twist;
             }
-            if ((!edge || y < height)) {
-                *(__global uint *)(peak_4_keep + y * pitch
-                        + x0) = permute(permute(permute(peak_4_keep_row[0], peak_4_keep_row[1],
-                        0x0040), peak_4_keep_row[2], 0x0410), peak_4_keep_row[3], 0x4210);
+            if (!edge || y < height) {
+                *(__global uint *)(peak_4_keep + y * pitch + x0) =
+                        permute(permute(permute(peak_4_keep_row[0], peak_4_keep_row[1], 0x0040),
+                        peak_4_keep_row[2], 0x0410), peak_4_keep_row[3], 0x4210);
             }
         }
 

@@ -67,7 +67,7 @@ INLINE void conv2d_strip(const bool edge, const int x0, const int y0,
                         fma(src_rows[2][i], mask[2], sum3));
                 dst_row[i] = fma(src_rows[2][i + 2], mask[0], sum4);
             }
-            if ((!edge || y < height)) {
+            if (!edge || y < height) {
                 *(__global float4 *)(dst + y * pitch + x0) = vload4(0, &dst_row[0]);
             }
         }

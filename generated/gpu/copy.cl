@@ -40,7 +40,7 @@ INLINE void copy_strip(const bool edge, const int x0, const int y0,
             for (int i = 0; i < 4; i++) {
                 dst_row[i] = src_rows[0][i];
             }
-            if ((!edge || y < height)) {
+            if (!edge || y < height) {
                 *(__global float4 *)(dst + y * pitch + x0) = vload4(0, &dst_row[0]);
             }
         }

@@ -73,7 +73,8 @@ INLINE uint permute(const uint low, const uint high, const uint order)
     #endif
 }
 
-// A word whose halves are the pixels of `size` bytes at two positions among `words`.
+// A word whose halves are the pixels of `size` bytes at two positions among `words`. One operation on
+// it computes both. Where they can be negative, a constant is first added to each half and then taken off.
 INLINE uint pick(const uint *words, const int size, const int left, const int right)
 {
     const int first = left * size, second = right * size, order = first % 4 | second % 4 << 8;
@@ -269,45 +270,45 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
                 const bool in_red_row = (y & 1) == 0;
                 const bool is_green1 = in_red_column1 != in_red_row;
                 const bool is_green2 = in_red_column2 != in_red_row;
-                const uint sum_between1 = inner_halves(raw_rows[2][i / 2 + 1],
-                        raw_rows[2][i / 2 + 2]);
+                const uint sum_middle_pair1 =
+                        inner_halves(raw_rows[2][i / 2 + 1], raw_rows[2][i / 2 + 2]);
                 const uint sum_product = 10u * raw_rows[2][i / 2 + 2];
-                const uint sum_between2 = inner_halves(raw_rows[2][i / 2 + 2],
-                        raw_rows[2][i / 2 + 3]);
+                const uint sum_middle_pair2 =
+                        inner_halves(raw_rows[2][i / 2 + 2], raw_rows[2][i / 2 + 3]);
                 const uint sum_partial1 = raw_rows[0][i / 2 + 2] + raw_rows[4][i / 2 + 2];
                 const uint sum_partial2 = raw_rows[1][i / 2 + 1] + raw_rows[3][i / 2 + 1];
                 const uint sum_partial3 = raw_rows[1][i / 2 + 2] + raw_rows[3][i / 2 + 2];
-                const uint sum_between3 = inner_halves(sum_partial2, sum_partial3);
+                const uint sum_middle_pair3 = inner_halves(sum_partial2, sum_partial3);
                 const uint sum_partial4 = raw_rows[1][i / 2 + 3] + raw_rows[3][i / 2 + 3];
-                const uint sum_between4 = inner_halves(sum_partial3, sum_partial4);
-                const uint sum_partial5 = raw_rows[2][i / 2 + 1] + sum_between3 + sum_between4
-                        + raw_rows[2][i / 2 + 3];
-                const uint sum1 = sum_partial1 + 8u * (sum_between1 + sum_between2) + sum_product
-                        - 2u * sum_partial5;
+                const uint sum_middle_pair4 = inner_halves(sum_partial3, sum_partial4);
+                const uint sum_partial5 = raw_rows[2][i / 2 + 1] + sum_middle_pair3
+                        + sum_middle_pair4 + raw_rows[2][i / 2 + 3];
+                const uint sum1 = sum_partial1 + 8u * (sum_middle_pair1 + sum_middle_pair2)
+                        + sum_product - 2u * sum_partial5;
                 const uint sum_partial6 = raw_rows[2][i / 2 + 1] + raw_rows[2][i / 2 + 3];
                 const uint sum2 = sum_partial6 + 8u * sum_partial3 + sum_product - 2u
-                        * (sum_between3 + sum_partial1 + sum_between4);
-                const uint sum_partial7 = 4u * (sum_between1 + sum_partial3 + sum_between2) + 8u
-                        * raw_rows[2][i / 2 + 2];
+                        * (sum_middle_pair3 + sum_partial1 + sum_middle_pair4);
+                const uint sum_partial7 = 4u * (sum_middle_pair1 + sum_partial3 + sum_middle_pair2)
+                        + 8u * raw_rows[2][i / 2 + 2];
                 const uint sum_partial8 = raw_rows[2][i / 2 + 1] + sum_partial1
                         + raw_rows[2][i / 2 + 3];
-                const uint sum_partial9 = 4u * (sum_between3 + sum_between4) + 12u
+                const uint sum_partial9 = 4u * (sum_middle_pair3 + sum_middle_pair4) + 12u
                         * raw_rows[2][i / 2 + 2];
                 const uint second_sum = sum_partial9 - 3u * sum_partial8 + 0x0bf40bf4u;
                 const uint first_sum = sum_partial7 - 2u * sum_partial8 + 0x0bf40bf4u;
                 const uint product2 = ((uint)is_green1 | ((uint)is_green2 << 16u)) * 65535u;
                 const uint first_bits = first_sum ^ (((sum1 + 0x0bf40bf4u) ^ first_sum) & product2);
                 const uint first1 = first_bits - 0x0bf40bf4u;
-                const uint second_bits = second_sum ^ (((sum2
-                        + 0x0bf40bf4u) ^ second_sum) & product2);
+                const uint second_bits =
+                        second_sum ^ (((sum2 + 0x0bf40bf4u) ^ second_sum) & product2);
                 const uint second1 = second_bits - 0x0bf40bf4u;
                 const uint own = min_halves(raw_rows[2][i / 2 + 2], product1);
-                const uint first_greatest = max_halves(0x00080008u + first1 + 0x0bec0becu,
-                        0x0bec0becu);
+                const uint first_greatest =
+                        max_halves(0x00080008u + first1 + 0x0bec0becu, 0x0bec0becu);
                 const uint first2 = min_halves(((first_greatest - 0x0bec0becu) >> 4u) & 0x0fff0fffu,
                         product1);
-                const uint second_greatest = max_halves(0x00080008u + second1 + 0x0bec0becu,
-                        0x0bec0becu);
+                const uint second_greatest =
+                        max_halves(0x00080008u + second1 + 0x0bec0becu, 0x0bec0becu);
                 const uint second2 = min_halves(((second_greatest
                         - 0x0bec0becu) >> 4u) & 0x0fff0fffu, product1);
                 const uint masked = (first2 ^ own) & product2;
@@ -322,18 +323,18 @@ INLINE void demosaic_strip(const bool edge, const int x0, const int y0,
                 rgb_row[i / 2 * 3 + 1] = rgb1_pixel;
                 rgb_row[i / 2 * 3 + 2] = rgb2_pixel;
             }
-            if ((!edge || y < height)) {
-                *(__global uint2 *)(rgb + y * pitch * 3 + x0
-                        * 3) = (uint2)(permute(permute(rgb_row[0], rgb_row[1], 0x2040), rgb_row[2],
+            if (!edge || y < height) {
+                *(__global uint2 *)(rgb + y * pitch * 3 + x0 * 3) =
+                        (uint2)(permute(permute(rgb_row[0], rgb_row[1], 0x2040), rgb_row[2],
                         0x3410), permute(permute(permute(rgb_row[1], rgb_row[2], 0x0062),
                         rgb_row[3], 0x0410), rgb_row[4], 0x4210));
-                *(__global uint2 *)(rgb + y * pitch * 3 + x0 * 3
-                        + 8) = (uint2)(permute(permute(rgb_row[3], rgb_row[4], 0x2620), rgb_row[5],
+                *(__global uint2 *)(rgb + y * pitch * 3 + x0 * 3 + 8) =
+                        (uint2)(permute(permute(rgb_row[3], rgb_row[4], 0x2620), rgb_row[5],
                         0x6214), permute(permute(rgb_row[6], rgb_row[7], 0x2040), rgb_row[8],
                         0x3410));
-                *(__global uint2 *)(rgb + y * pitch * 3 + x0 * 3
-                        + 16) = (uint2)(permute(permute(permute(rgb_row[7], rgb_row[8], 0x0062),
-                        rgb_row[9], 0x0410), rgb_row[10], 0x4210),
+                *(__global uint2 *)(rgb + y * pitch * 3 + x0 * 3 + 16) =
+                        (uint2)(permute(permute(permute(rgb_row[7], rgb_row[8], 0x0062), rgb_row[9],
+                        0x0410), rgb_row[10], 0x4210),
                         permute(permute(rgb_row[9], rgb_row[10], 0x2620), rgb_row[11], 0x6214));
             }
         }

@@ -77,7 +77,7 @@ INLINE void gaussian5_strip(const bool edge, const int x0, const int y0,
                 const float partial = across_rows[0][i] + across_rows[4][i] + product;
                 dst_row[i] = (partial + 6.0f * across_rows[2][i]) * 0.0625f;
             }
-            if ((!edge || y < height)) {
+            if (!edge || y < height) {
                 *(__global float4 *)(dst + y * pitch + x0) = vload4(0, &dst_row[0]);
             }
         }

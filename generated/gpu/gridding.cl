@@ -24,6 +24,19 @@ INLINE int confine(const bool edge, const int i, const int last)
     return edge ? min(max(i, 0), last) : i;
 }
 
+// A load whose line is the first to leave NVIDIA's caches.
+INLINE uint4 load_once(__global const uint4 *address)
+{
+    #ifdef __NV_CL_C_VERSION
+    uint a, b, c, d;
+    __asm__ volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+    : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "l"(address));
+    return (uint4)(a, b, c, d);
+    #else
+    return *address;
+    #endif
+}
+
 INLINE void add_atomically(volatile __global float *sum, const float term)
 {
     #ifdef __NV_CL_C_VERSION
@@ -34,6 +47,37 @@ INLINE void add_atomically(volatile __global float *sum, const float term)
         seen = atomic_cmpxchg((volatile __global uint *)sum, old, as_uint(as_float(old) + term));
     }
     #endif
+}
+
+// Hides where a number comes from, or NVIDIA's compiler would work it out again at each use.
+// A whole warp has to call it.
+INLINE int held(int number)
+{
+    #ifdef __NV_CL_C_VERSION
+    __asm__ volatile("shfl.sync.bfly.b32 %0, %0, 0, 31, -1;" : "+r"(number));
+    #endif
+    return number;
+}
+
+// The next job, or `jobs` if none is left. Runs of them are dealt to a queue for each compute unit, whose
+// cache then holds what neighbouring jobs share. Only NVIDIA says which unit this is. `counters` has the
+// number of queues that are known to be empty, and then the jobs taken from each.
+INLINE uint take_job(volatile __global uint *counters, const uint jobs, const uint most_queues)
+{
+    uint unit = get_group_id(0), units = 2;
+    #ifdef __NV_CL_C_VERSION
+    __asm__ volatile("mov.u32 %0, %%smid; mov.u32 %1, %%nsmid;" : "=r"(unit), "=r"(units));
+    #endif
+    const uint run = 1024, queues = clamp(jobs / (4 * run), 1u, min(units, most_queues));
+    for (uint queue = unit % queues, empty = 0; queue < queues; queue = empty++) {
+        const uint taken = atomic_inc(&counters[1 + queue]);
+        const ulong job = (ulong)(taken / run * queues + queue) * run + taken % run;
+        if (job < jobs) {
+            return job;
+        }
+        empty = max(atomic_max(counters, empty), empty);
+    }
+    return jobs;
 }
 
 // Adds 1 to a counter, and gives what it was if that is wanted. On NVIDIA one work-item adds for all in
@@ -82,8 +126,11 @@ __kernel void gridding_clear(const int width, const int height, __global float *
     for (uint at = get_global_id(0); at < tiles * 128; at += get_global_size(0)) {
         buckets[at] = 0;
     }
+    if (get_global_id(0) < 259) {
+        counters[get_global_id(0)] = 0;
+    }
     if (get_global_id(0) == 0) {
-        counters[0] = counters[1] = counters[2] = skipped[0] = 0;
+        skipped[0] = 0;
     }
 }
 
@@ -171,18 +218,18 @@ __kernel void gridding_place(const int width, const int height, __global const f
             const float into_imaginary = sign_value * real_value;
             const bool is_kept_condition3 = is_kept_condition2 && item_radius >= 0
                     && item_radius <= 96;
-            const bool is_kept_is_lower1 = centre_x <= as_int((uint)width - (uint)1
-                    - (uint)item_radius);
+            const bool is_kept_is_lower1 =
+                    centre_x <= as_int((uint)width - (uint)1 - (uint)item_radius);
             const bool is_kept_condition4 = is_kept_condition3 && centre_x >= item_radius
                     && is_kept_is_lower1 && centre_y >= item_radius;
-            const bool is_kept_is_lower2 = centre_y <= as_int((uint)height - (uint)1
-                    - (uint)item_radius);
+            const bool is_kept_is_lower2 =
+                    centre_y <= as_int((uint)height - (uint)1 - (uint)item_radius);
             const int kernel_side_i32 = (int)kernel_side;
             const bool is_kept_condition5 = is_kept_condition4 && is_kept_is_lower2
                     && plane_value >= 0 && plane_value <= difference;
             const int partial1 = as_int((uint)kernel_side_i32 - (uint)1);
-            const int is_kept_difference = as_int((uint)partial1 - (uint)item_radius
-                    * (uint)(int)oversample);
+            const int is_kept_difference =
+                    as_int((uint)partial1 - (uint)item_radius * (uint)(int)oversample);
             const int is_kept_negated = as_int(-(uint)is_kept_difference);
             const bool is_kept_condition6 = is_kept_condition5 && choice_i32_a >= is_kept_negated
                     && choice_i32_a <= is_kept_difference;
@@ -227,11 +274,12 @@ __kernel void gridding_place(const int width, const int height, __global const f
             left_out++;
             continue;
         }
-        const int radius = place.z & 0xffff, band = place.z >> 16;
+        const int radius = place.z & 0xffff, band = (uint)place.z >> 16;
         for (int down = (place.y - radius) / 32; down <= (place.y + radius) / 32; down++) {
             for (int across = (place.x - radius) / 32; across <= (place.x + radius) / 32;
                     across++) {
-                const int bucket = band * tiles + down * tiles_across + across;
+                // Four bands lie side by side, so that a warp's counters share their cache lines.
+                const int bucket = (band / 4 * tiles + down * tiles_across + across) * 4 + band % 4;
                 count_in(buckets, bucket, false);
             }
         }
@@ -241,8 +289,8 @@ __kernel void gridding_place(const int width, const int height, __global const f
     }
 }
 
-// Gives each bucket its place among the entries, and cuts it into shares of 256.
-// `counters` holds the entries so far, the shares so far, and the jobs taken.
+// Gives each bucket its place among the entries, and cuts it into shares of 248.
+// `counters` holds the entries so far, the shares so far, and then what counts the jobs taken.
 __kernel void gridding_divide(__global uint *restrict buckets, __global uint *restrict counters,
         __global uint4 *restrict shares, const int width, const int height)
 {
@@ -251,13 +299,13 @@ __kernel void gridding_divide(__global uint *restrict buckets, __global uint *re
     const int tiles_across = (width + 31) / 32, tiles = tiles_across * ((height + 31) / 32);
     // A band's shares stay together, so that the whole device works on few bands at a time.
     for (int band = get_group_id(0); band < 128; band += get_num_groups(0)) {
-        __global uint *counts = buckets + band * tiles;
+        __global uint *counts = buckets + band / 4 * 4 * tiles + band % 4;
         if (lane == 0) {
             next_entry = next_share = 0;
         }
         uint2 needed = 0;
         for (int tile = lane; tile < tiles; tile += step) {
-            needed += (uint2)(counts[tile], (counts[tile] + 255) / 256);
+            needed += (uint2)(counts[4 * tile], (counts[4 * tile] + 247) / 248);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         atomic_add(&next_entry, needed.x);
@@ -270,13 +318,13 @@ __kernel void gridding_divide(__global uint *restrict buckets, __global uint *re
         barrier(CLK_LOCAL_MEM_FENCE);
 
         for (int tile = lane; tile < tiles; tile += step) {
-            const uint count = counts[tile], first = atomic_add(&next_entry, count);
+            const uint count = counts[4 * tile], first = atomic_add(&next_entry, count);
             const uint2 corner = (uint2)(tile % tiles_across * 32, tile / tiles_across * 32);
-            uint share = atomic_add(&next_share, (count + 255) / 256);
-            for (uint start = first; start < first + count; start += 256) {
-                shares[share++] = (uint4)(corner, start, min(start + 256, first + count));
+            uint share = atomic_add(&next_share, (count + 247) / 248);
+            for (uint start = first; start < first + count; start += 248) {
+                shares[share++] = (uint4)(corner, start, min(start + 248, first + count));
             }
-            counts[tile] = first;
+            counts[4 * tile] = first;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
@@ -288,15 +336,16 @@ __kernel void gridding_sort(__global const uint4 *restrict placed, __global uint
 {
     const int tiles_across = (width + 31) / 32, tiles = tiles_across * ((height + 31) / 32);
     for (int at = get_global_id(0); at < items; at += get_global_size(0)) {
-        const int4 place = as_int4(placed[3 * at]);
+        const int4 place = as_int4(load_once(&placed[3 * at]));
         if (place.z < 0) {
             continue;
         }
-        const int radius = place.z & 0xffff, band = place.z >> 16;
+        const int radius = place.z & 0xffff, band = (uint)place.z >> 16;
         for (int down = (place.y - radius) / 32; down <= (place.y + radius) / 32; down++) {
             for (int across = (place.x - radius) / 32; across <= (place.x + radius) / 32;
                     across++) {
-                const int bucket = band * tiles + down * tiles_across + across;
+                // Four bands lie side by side, so that a warp's counters share their cache lines.
+                const int bucket = (band / 4 * tiles + down * tiles_across + across) * 4 + band % 4;
                 entries[count_in(buckets, bucket, true)] = at;
             }
         }
@@ -312,16 +361,18 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
         __global float *restrict scatter2, const int width, const int height,
         __global const float2 *restrict unfolded, const int table_height, const int table_layers)
 {
-    __local uint4 staged[32][3];
+    __local uint4 staged[31][2];
     __local uint found, taken;
-    const int lane = get_local_id(0), pitch = (width + 3) / 4 * 4;
+    const int lane = held(get_local_id(0)), lane_bit = held(1u << lane),
+            pitch = (width + 3) / 4 * 4;
     const uint jobs = counters[1] * 2;
-    const uint strip_size = table_layers * (2 * table_height - 1) * 32;
+    const uint strip_rows = table_layers * (2 * table_height - 1);
+    const uint next_strip = held(strip_rows - 1), first_slot = held(0);
 
     while (true) {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (lane == 0) {
-            taken = atomic_inc(&counters[2]);
+            taken = take_job(counters + 2, jobs, 256);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         const uint job = taken;
@@ -333,50 +384,61 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
         const int left = share.x, top = share.y + part * 16;
         float sum0[16] = {0};
         float sum1[16] = {0};
-        float sum2[16] = {0};
+        // Only the total of this sum is used, so all its rows go to the first.
+        float sum2 = 0;
 
         // Each entry is fetched a turn before its item.
         uint entry = entries[min(share.z + lane, stop - 1)];
-        for (uint next = share.z; next < stop; next += 32) {
+        for (uint next = share.z; next < stop; next += 31) {
             barrier(CLK_LOCAL_MEM_FENCE);
             if (lane == 0) {
                 found = 0;
             }
             barrier(CLK_LOCAL_MEM_FENCE);
-            if (next + lane < stop) {
+            if (lane < 31 && next + lane < stop) {
                 __global const uint4 *from = placed + 3 * entry;
-                entry = entries[min(next + lane + 32, stop - 1)];
+                entry = entries[min(next + lane + 31, stop - 1)];
                 const int4 place = as_int4(from[0]);
                 uint4 rest[] = { from[1], from[2] };
                 const int beside = left - place.x, above = top - place.y, radius = place.z & 0xffff;
                 if (above <= radius && above + 16 > -radius) {
-                    // Staged are the first offsets, the radius, and a bit for each covered row.
+                    // This has a bit for each row that the item covers.
                     const uint covered = (2u << min(radius - above, 15))
                             - (1u << max(-radius - above, 0));
                     // Weights above the centre and left of it are read from their mirror
                     // image, which leaves a quarter of them for the cache to hold.
-                    rest[0].y = (above < -8 ? place.w - above : rest[0].y + above) * 32;
+                    const bool goes_up = above < -8;
+                    rest[0].y = goes_up ? place.w - above : rest[0].y + above;
                     __local uint4 *to = staged[atomic_inc(&found)];
-                    to[0] = (uint4)(beside, above, radius, covered);
-                    to[1] = rest[0];
-                    to[2] = rest[1];
+                    const bool goes_left = beside < -16;
+                    const uint columns = (2u << min(radius - beside, 31))
+                            - (1u << max(-radius - beside, 0));
+                    const int column = goes_left ? rest[0].z - beside - 31 : rest[0].x + beside;
+                    // Staged are the first weight's place, a bit for each covered column, and the
+                    // covered rows above the two directions.
+                    rest[0].x = ((column >> 5) * strip_rows + rest[0].y) * 32 + (column & 31);
+                    rest[0].y = columns;
+                    rest[0].z = covered << 16 | (goes_up ? 32 : 0) | (goes_left ? 31 : 0);
+                    to[0] = rest[0];
+                    to[1] = rest[1];
                 }
             }
             barrier(CLK_LOCAL_MEM_FENCE);
 
-            for (uint slot = 0, slots = found; slot < slots; slot++) {
-                const uint16 item = (uint16)(staged[slot][0], staged[slot][1], staged[slot][2],
-                        (uint4)0);
-                const int dx = item.s0 + lane;
-                if (abs(dx) > item.s2) {
+            #pragma unroll 1
+            for (__local const uint4 *slot = staged[first_slot], *slots = staged[found];
+                    slot < slots; slot += 2) {
+                const uint16 item = (uint16)((uint4)0, slot[0], slot[1], (uint4)0);
+                if ((item.s5 & lane_bit) == 0) {
                     continue;
                 }
-                const uint column = (dx < 0 ? item.s6 : item.s4) + abs(dx);
+                const uint covered = item.s6 >> 16, at = item.s4 + (lane ^ (item.s6 & 31));
+                // A carry out of the low bits leads into the next strip.
                 __global const float2 *weights = unfolded
-                        + (column / 32 * strip_size + column % 32 + item.s5);
+                        + (at + ((at ^ item.s4) & 32) * next_strip);
                 // Each case has code of its own, so that its loads are at constant offsets.
-                if ((int)item.s1 < -8) {
-                    if (item.s3 == (2u << 15) - 1) {
+                if (item.s6 & 32) {
+                    if (covered == (2u << 15) - 1) {
                         #pragma unroll
                         for (int run = 0; run < 16; run += 4) {
                             float2 loaded[16];
@@ -395,14 +457,14 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
                                             fma(real_value, loaded[i].s0, sum0[i]));
                                     sum1[i] = fma(into_imaginary, loaded[i].s1,
                                             fma(imaginary_value, loaded[i].s0, sum1[i]));
-                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
+                                    sum2 = fma(as_float(item.s7), loaded[i].s0, sum2);
                                 }
                             }
                         }
                     } else {
                         #pragma unroll
                         for (int run = 0; run < 16; run += 4) {
-                            if ((item.s3 >> run) % (1 << 4) == 0) {
+                            if ((covered >> run) % (1 << 4) == 0) {
                                 continue;
                             }
                             float2 loaded[16];
@@ -412,7 +474,7 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
                             }
                             #pragma unroll
                             for (int i = run; i < run + 4; i++) {
-                                if ((item.s3 >> i & 1) == 0) {
+                                if ((covered >> i & 1) == 0) {
                                     continue;
                                 }
                                 {
@@ -424,13 +486,13 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
                                             fma(real_value, loaded[i].s0, sum0[i]));
                                     sum1[i] = fma(into_imaginary, loaded[i].s1,
                                             fma(imaginary_value, loaded[i].s0, sum1[i]));
-                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
+                                    sum2 = fma(as_float(item.s7), loaded[i].s0, sum2);
                                 }
                             }
                         }
                     }
                 } else {
-                    if (item.s3 == (2u << 15) - 1) {
+                    if (covered == (2u << 15) - 1) {
                         #pragma unroll
                         for (int run = 0; run < 16; run += 4) {
                             float2 loaded[16];
@@ -449,14 +511,14 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
                                             fma(real_value, loaded[i].s0, sum0[i]));
                                     sum1[i] = fma(into_imaginary, loaded[i].s1,
                                             fma(imaginary_value, loaded[i].s0, sum1[i]));
-                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
+                                    sum2 = fma(as_float(item.s7), loaded[i].s0, sum2);
                                 }
                             }
                         }
                     } else {
                         #pragma unroll
                         for (int run = 0; run < 16; run += 4) {
-                            if ((item.s3 >> run) % (1 << 4) == 0) {
+                            if ((covered >> run) % (1 << 4) == 0) {
                                 continue;
                             }
                             float2 loaded[16];
@@ -466,7 +528,7 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
                             }
                             #pragma unroll
                             for (int i = run; i < run + 4; i++) {
-                                if ((item.s3 >> i & 1) == 0) {
+                                if ((covered >> i & 1) == 0) {
                                     continue;
                                 }
                                 {
@@ -478,7 +540,7 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
                                             fma(real_value, loaded[i].s0, sum0[i]));
                                     sum1[i] = fma(into_imaginary, loaded[i].s1,
                                             fma(imaginary_value, loaded[i].s0, sum1[i]));
-                                    sum2[i] = fma(as_float(item.s7), loaded[i].s0, sum2[i]);
+                                    sum2 = fma(as_float(item.s7), loaded[i].s0, sum2);
                                 }
                             }
                         }
@@ -497,8 +559,8 @@ __kernel void gridding_scatter(__global const uint4 *restrict placed,
             if (sum1[i] != 0) {
                 add_atomically(&grid[2 * at + 1], sum1[i]);
             }
-            if (sum2[i] != 0) {
-                add_atomically(&scatter2[at], sum2[i]);
+            if (i == 0 && sum2 != 0) {
+                add_atomically(&scatter2[at], sum2);
             }
         }
     }

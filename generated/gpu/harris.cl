@@ -47,8 +47,8 @@ INLINE void offer(const uint *words, const int count, __local uint *exchange)
 {
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int i = 0; i < count; i++) {
-        exchange[(i * get_local_size(1) + get_local_id(1)) * get_local_size(0)
-                + get_local_id(0)] = words[i];
+        exchange[(i * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0)] =
+                words[i];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }

@@ -48,8 +48,8 @@ INLINE void offer(const uint *words, const int count, __local uint *exchange)
 {
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int i = 0; i < count; i++) {
-        exchange[(i * get_local_size(1) + get_local_id(1)) * get_local_size(0)
-                + get_local_id(0)] = words[i];
+        exchange[(i * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0)] =
+                words[i];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -1138,6 +1138,1037 @@ void hotspot(__global const float *restrict power, __global const float *restric
     } else if (y < height) {
         hotspot_strip(true, x0, y0, strip_height, power, temp_state, flat_cell0, gx, gy, gz, dst,
                 steps_left, width, height, pitch, exchange);
+    }
+}
+#endif
+
+#if !defined(PART) || PART == 2
+INLINE void hotspot_diffuse_step1_strip(const bool edge, const int x0, const int y0,
+        __global const float *restrict power, __global const float *restrict temp_state,
+        __global const float *restrict flat_cell0, __global const float *restrict gx,
+        __global const float *restrict gy, __global const float *restrict gz,
+        __global float *restrict diffuse_step1, const uint steps_left, const int width,
+        const int height, const int pitch)
+{
+    const float flat_cell0_value[1] = { *flat_cell0 };
+    const float gx_value[1] = { *gx };
+    const float gy_value[1] = { *gy };
+    const float gz_value[1] = { *gz };
+    float power_rows[1][4] = { {0} };
+    float temp_state_rows[3][6] = { {0} };
+
+    #pragma unroll
+    for (int t = -2; t < 4; t++) {
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                temp_state_rows[j][i] = temp_state_rows[j + 1][i];
+            }
+        }
+
+        // Load power.
+        if (t >= 0) {
+            const int y = y0 + t;
+            float *row = power_rows[0];
+            __global const float *line = power + confine(edge, y, height - 1) * pitch;
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+        }
+
+        // Load temp_state.
+        {
+            const int y = y0 + t + 1;
+            float *row = temp_state_rows[2];
+            __global const float *line = temp_state + confine(edge, y, height - 1) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
+            if (edge) {
+                {
+                    const int i = 1;
+                    const float pixel = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float pixel = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : pixel;
+                }
+            }
+        }
+
+        // diffuse_step1
+        if (t >= 0) {
+            const int y = y0 + t;
+            float diffuse_step1_row[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step1_pixel;
+                if (!edge) {
+                    const float vertical_partial = temp_state_rows[2][i + 1]
+                            + temp_state_rows[0][i + 1];
+                    const float product1 = 2.0f * temp_state_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = temp_state_rows[1][i + 2]
+                            + temp_state_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
+                    const float sum = power_rows[0][i] + vertical + horizontal + product2;
+                    diffuse_step1_pixel = temp_state_rows[1][i + 1] + flat_cell0_value[0] * sum;
+                } else {
+                    const float vertical_partial = temp_state_rows[2][i + 1]
+                            + temp_state_rows[0][i + 1];
+                    const float product1 = 2.0f * temp_state_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = temp_state_rows[1][i + 2]
+                            + temp_state_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
+                    const float sum1 = power_rows[0][i] + vertical + horizontal + product2;
+                    const float sum2 = temp_state_rows[1][i + 1] + flat_cell0_value[0] * sum1;
+                    diffuse_step1_pixel = steps_left > 0u ? sum2 : temp_state_rows[1][i + 1];
+                }
+                diffuse_step1_row[i] = diffuse_step1_pixel;
+            }
+            if (!edge || y < height) {
+                *(__global float4 *)(diffuse_step1 + y * pitch + x0) =
+                        vload4(0, &diffuse_step1_row[0]);
+            }
+        }
+    }
+}
+
+// Stages: diffuse_step1. A work-group computes 128 x 16 pixels.
+__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
+void hotspot_diffuse_step1(__global const float *restrict power,
+        __global const float *restrict temp_state, __global const float *restrict flat_cell0,
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, __global float *restrict diffuse_step1,
+        const uint steps_left, const int width, const int height, const int pitch)
+{
+    const int x = get_group_id(0) * 128, x0 = get_global_id(0) * 4;
+    const int y = get_group_id(1) * 16, y0 = get_global_id(1) * 4;
+    if (!(x < 1 || y < 1 || x + 129 > width || y + 17 > height || steps_left < 1)) {
+        hotspot_diffuse_step1_strip(false, x0, y0, power, temp_state, flat_cell0, gx, gy, gz,
+                diffuse_step1, steps_left, width, height, pitch);
+    } else if (x0 < width && y0 < height) {
+        hotspot_diffuse_step1_strip(true, x0, y0, power, temp_state, flat_cell0, gx, gy, gz,
+                diffuse_step1, steps_left, width, height, pitch);
+    }
+}
+#endif
+
+#if !defined(PART) || PART == 3
+INLINE void hotspot_diffuse_step2_strip(const bool edge, const int x0, const int y0,
+        __global const float *restrict power, __global const float *restrict temp_state,
+        __global const float *restrict flat_cell0, __global const float *restrict gx,
+        __global const float *restrict gy, __global const float *restrict gz,
+        __global float *restrict diffuse_step2, const uint steps_left, const int width,
+        const int height, const int pitch, __local uint *exchange)
+{
+    const float flat_cell0_value[1] = { *flat_cell0 };
+    const float gx_value[1] = { *gx };
+    const float gy_value[1] = { *gy };
+    const float gz_value[1] = { *gz };
+    const int item = get_local_id(0);
+    const bool owns_columns = item >= 1 && item + 1 < 32 && (!edge || x0 < width);
+    float power_rows[3][4] = { {0} };
+    float temp_state_rows[4][6] = { {0} };
+    float diffuse_step1_rows[3][6] = { {0} };
+
+    #ifdef EXCHANGES_IN_REGISTERS
+    #pragma unroll
+    #else
+    #pragma unroll 1
+    #endif
+    for (int t = -5; t < 8; t++) {
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                power_rows[j][i] = power_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 3; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                temp_state_rows[j][i] = temp_state_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_step1_rows[j][i] = diffuse_step1_rows[j + 1][i];
+            }
+        }
+
+        // Load power.
+        if (t >= -3) {
+            const int y = y0 + t + 2;
+            float *row = power_rows[2];
+            __global const float *line = power + confine(edge, y, height - 1) * pitch;
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+        }
+
+        // Load temp_state.
+        {
+            const int y = y0 + t + 3;
+            float *row = temp_state_rows[3];
+            __global const float *line = temp_state + confine(edge, y, height - 1) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
+            if (edge) {
+                {
+                    const int i = 1;
+                    const float pixel = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float pixel = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : pixel;
+                }
+            }
+        }
+
+        // diffuse_step1
+        if (t >= -2) {
+            const int y = y0 + t + 1;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step1_pixel;
+                if (!edge) {
+                    const float vertical_partial = temp_state_rows[2][i + 1]
+                            + temp_state_rows[0][i + 1];
+                    const float product1 = 2.0f * temp_state_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = temp_state_rows[1][i + 2]
+                            + temp_state_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
+                    const float sum = power_rows[1][i] + vertical + horizontal + product2;
+                    diffuse_step1_pixel = temp_state_rows[1][i + 1] + flat_cell0_value[0] * sum;
+                } else {
+                    const float vertical_partial = temp_state_rows[2][i + 1]
+                            + temp_state_rows[0][i + 1];
+                    const float product1 = 2.0f * temp_state_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = temp_state_rows[1][i + 2]
+                            + temp_state_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
+                    const float sum1 = power_rows[1][i] + vertical + horizontal + product2;
+                    const float sum2 = temp_state_rows[1][i + 1] + flat_cell0_value[0] * sum1;
+                    diffuse_step1_pixel = steps_left > 0u ? sum2 : temp_state_rows[1][i + 1];
+                }
+                diffuse_step1_rows[2][i + 1] = diffuse_step1_pixel;
+            }
+        }
+        {
+            float *row = diffuse_step1_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 4, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 3, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_step1_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = diffuse_step1_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_step1_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_step1_rows[j][i];
+                    diffuse_step1_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_step2
+        if (t >= 0) {
+            const int y = y0 + t;
+            float diffuse_step2_row[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step2_pixel;
+                if (!edge) {
+                    const float vertical_partial = diffuse_step1_rows[2][i + 1]
+                            + diffuse_step1_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step1_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step1_rows[1][i + 2]
+                            + diffuse_step1_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step1_rows[1][i + 1]) * gz_value[0];
+                    const float sum = power_rows[0][i] + vertical + horizontal + product2;
+                    diffuse_step2_pixel = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0] * sum;
+                } else {
+                    const float vertical_partial = diffuse_step1_rows[2][i + 1]
+                            + diffuse_step1_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step1_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step1_rows[1][i + 2]
+                            + diffuse_step1_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step1_rows[1][i + 1]) * gz_value[0];
+                    const float sum1 = power_rows[0][i] + vertical + horizontal + product2;
+                    const float sum2 = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0] * sum1;
+                    diffuse_step2_pixel = steps_left > 1u ? sum2 : diffuse_step1_rows[1][i + 1];
+                }
+                diffuse_step2_row[i] = diffuse_step2_pixel;
+            }
+            if (owns_columns && (!edge || y < height)) {
+                *(__global float4 *)(diffuse_step2 + y * pitch + x0) =
+                        vload4(0, &diffuse_step2_row[0]);
+            }
+        }
+    }
+}
+
+// Stages: diffuse_step1, diffuse_step2. A work-group computes 120 x 32 pixels.
+__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
+void hotspot_diffuse_step2(__global const float *restrict power,
+        __global const float *restrict temp_state, __global const float *restrict flat_cell0,
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, __global float *restrict diffuse_step2,
+        const uint steps_left, const int width, const int height, const int pitch)
+{
+    __local uint exchange[4 * 128];
+    const int x = get_group_id(0) * 120, x0 = x + ((int)get_local_id(0) - 1) * 4;
+    const int y = get_group_id(1) * 32, y0 = get_global_id(1) * 8;
+    if (!(x < 5 || y < 2 || x + 125 > width || y + 35 > height || steps_left < 2)) {
+        hotspot_diffuse_step2_strip(false, x0, y0, power, temp_state, flat_cell0, gx, gy, gz,
+                diffuse_step2, steps_left, width, height, pitch, exchange);
+    } else {
+        hotspot_diffuse_step2_strip(true, x0, y0, power, temp_state, flat_cell0, gx, gy, gz,
+                diffuse_step2, steps_left, width, height, pitch, exchange);
+    }
+}
+#endif
+
+#if !defined(PART) || PART == 4
+INLINE void hotspot_diffuse_step4_strip(const bool edge, const int x0, const int y0,
+        const int strip_height, __global const float *restrict power,
+        __global const float *restrict temp_state, __global const float *restrict flat_cell0,
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, __global float *restrict diffuse_step4,
+        const uint steps_left, const int width, const int height, const int pitch,
+        __local uint *exchange)
+{
+    const float flat_cell0_value[1] = { *flat_cell0 };
+    const float gx_value[1] = { *gx };
+    const float gy_value[1] = { *gy };
+    const float gz_value[1] = { *gz };
+    const int item = get_local_id(0);
+    const bool owns_columns = item >= 1 && item + 1 < 32 && (!edge || x0 < width);
+    float power_rows[5][4] = { {0} };
+    float temp_state_rows[4][6] = { {0} };
+    float diffuse_step1_rows[3][6] = { {0} };
+    float diffuse_step2_rows[3][6] = { {0} };
+    float diffuse_step3_rows[3][6] = { {0} };
+
+    #ifdef EXCHANGES_IN_REGISTERS
+    #pragma unroll
+    #else
+    #pragma unroll 1
+    #endif
+    for (int t = -9; t < 0; t++) {
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                power_rows[j][i] = power_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 3; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                temp_state_rows[j][i] = temp_state_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_step1_rows[j][i] = diffuse_step1_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_step2_rows[j][i] = diffuse_step2_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_step3_rows[j][i] = diffuse_step3_rows[j + 1][i];
+            }
+        }
+
+        // Load power.
+        if (t >= -7) {
+            const int y = y0 + t + 4;
+            float *row = power_rows[4];
+            __global const float *line = power + confine(edge, y, height - 1) * pitch;
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+        }
+
+        // Load temp_state.
+        {
+            const int y = y0 + t + 5;
+            float *row = temp_state_rows[3];
+            __global const float *line = temp_state + confine(edge, y, height - 1) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
+            if (edge) {
+                {
+                    const int i = 1;
+                    const float pixel = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float pixel = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : pixel;
+                }
+            }
+        }
+        if (t >= -7 && t < strip_height - 3) {
+            const int y = y0 + t + 4;
+            PREFETCH(power + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 5;
+            PREFETCH(temp_state + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+
+        // diffuse_step1
+        if (t >= -6) {
+            const int y = y0 + t + 3;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step1_pixel;
+                if (!edge) {
+                    const float vertical_partial = temp_state_rows[2][i + 1]
+                            + temp_state_rows[0][i + 1];
+                    const float product1 = 2.0f * temp_state_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = temp_state_rows[1][i + 2]
+                            + temp_state_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
+                    const float sum = power_rows[3][i] + vertical + horizontal + product2;
+                    diffuse_step1_pixel = temp_state_rows[1][i + 1] + flat_cell0_value[0] * sum;
+                } else {
+                    const float vertical_partial = temp_state_rows[2][i + 1]
+                            + temp_state_rows[0][i + 1];
+                    const float product1 = 2.0f * temp_state_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = temp_state_rows[1][i + 2]
+                            + temp_state_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
+                    const float sum1 = power_rows[3][i] + vertical + horizontal + product2;
+                    const float sum2 = temp_state_rows[1][i + 1] + flat_cell0_value[0] * sum1;
+                    diffuse_step1_pixel = steps_left > 0u ? sum2 : temp_state_rows[1][i + 1];
+                }
+                diffuse_step1_rows[2][i + 1] = diffuse_step1_pixel;
+            }
+        }
+        {
+            float *row = diffuse_step1_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 4, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 3, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_step1_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 3;
+            float *row = diffuse_step1_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_step1_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_step1_rows[j][i];
+                    diffuse_step1_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_step2
+        if (t >= -4) {
+            const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step2_pixel;
+                if (!edge) {
+                    const float vertical_partial = diffuse_step1_rows[2][i + 1]
+                            + diffuse_step1_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step1_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step1_rows[1][i + 2]
+                            + diffuse_step1_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step1_rows[1][i + 1]) * gz_value[0];
+                    const float sum = power_rows[2][i] + vertical + horizontal + product2;
+                    diffuse_step2_pixel = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0] * sum;
+                } else {
+                    const float vertical_partial = diffuse_step1_rows[2][i + 1]
+                            + diffuse_step1_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step1_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step1_rows[1][i + 2]
+                            + diffuse_step1_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step1_rows[1][i + 1]) * gz_value[0];
+                    const float sum1 = power_rows[2][i] + vertical + horizontal + product2;
+                    const float sum2 = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0] * sum1;
+                    diffuse_step2_pixel = steps_left > 1u ? sum2 : diffuse_step1_rows[1][i + 1];
+                }
+                diffuse_step2_rows[2][i + 1] = diffuse_step2_pixel;
+            }
+        }
+        {
+            float *row = diffuse_step2_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 4, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 3, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_step2_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 2;
+            float *row = diffuse_step2_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_step2_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_step2_rows[j][i];
+                    diffuse_step2_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_step3
+        if (t >= -2) {
+            const int y = y0 + t + 1;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step3_pixel;
+                if (!edge) {
+                    const float vertical_partial = diffuse_step2_rows[2][i + 1]
+                            + diffuse_step2_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step2_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step2_rows[1][i + 2]
+                            + diffuse_step2_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step2_rows[1][i + 1]) * gz_value[0];
+                    const float sum = power_rows[1][i] + vertical + horizontal + product2;
+                    diffuse_step3_pixel = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0] * sum;
+                } else {
+                    const float vertical_partial = diffuse_step2_rows[2][i + 1]
+                            + diffuse_step2_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step2_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step2_rows[1][i + 2]
+                            + diffuse_step2_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step2_rows[1][i + 1]) * gz_value[0];
+                    const float sum1 = power_rows[1][i] + vertical + horizontal + product2;
+                    const float sum2 = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0] * sum1;
+                    diffuse_step3_pixel = steps_left > 2u ? sum2 : diffuse_step2_rows[1][i + 1];
+                }
+                diffuse_step3_rows[2][i + 1] = diffuse_step3_pixel;
+            }
+        }
+        {
+            float *row = diffuse_step3_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 4, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 3, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_step3_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = diffuse_step3_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_step3_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_step3_rows[j][i];
+                    diffuse_step3_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+    }
+
+    #ifdef EXCHANGES_IN_REGISTERS
+    #pragma unroll 4
+    #else
+    #pragma unroll 1
+    #endif
+    for (int t = 0; t < strip_height; t++) {
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                power_rows[j][i] = power_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 3; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                temp_state_rows[j][i] = temp_state_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_step1_rows[j][i] = diffuse_step1_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_step2_rows[j][i] = diffuse_step2_rows[j + 1][i];
+            }
+        }
+        #pragma unroll
+        for (int j = 0; j < 2; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                diffuse_step3_rows[j][i] = diffuse_step3_rows[j + 1][i];
+            }
+        }
+
+        // Load power.
+        {
+            const int y = y0 + t + 4;
+            float *row = power_rows[4];
+            __global const float *line = power + confine(edge, y, height - 1) * pitch;
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+        }
+
+        // Load temp_state.
+        {
+            const int y = y0 + t + 5;
+            float *row = temp_state_rows[3];
+            __global const float *line = temp_state + confine(edge, y, height - 1) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
+            if (edge) {
+                {
+                    const int i = 1;
+                    const float pixel = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float pixel = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : pixel;
+                }
+            }
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 4;
+            PREFETCH(power + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+        if (t < strip_height - 3) {
+            const int y = y0 + t + 5;
+            PREFETCH(temp_state + confine(edge, y + 3, height - 1) * pitch
+                    + confine(edge, x0, pitch - 1));
+        }
+
+        // diffuse_step1
+        {
+            const int y = y0 + t + 3;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step1_pixel;
+                if (!edge) {
+                    const float vertical_partial = temp_state_rows[2][i + 1]
+                            + temp_state_rows[0][i + 1];
+                    const float product1 = 2.0f * temp_state_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = temp_state_rows[1][i + 2]
+                            + temp_state_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
+                    const float sum = power_rows[3][i] + vertical + horizontal + product2;
+                    diffuse_step1_pixel = temp_state_rows[1][i + 1] + flat_cell0_value[0] * sum;
+                } else {
+                    const float vertical_partial = temp_state_rows[2][i + 1]
+                            + temp_state_rows[0][i + 1];
+                    const float product1 = 2.0f * temp_state_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = temp_state_rows[1][i + 2]
+                            + temp_state_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - temp_state_rows[1][i + 1]) * gz_value[0];
+                    const float sum1 = power_rows[3][i] + vertical + horizontal + product2;
+                    const float sum2 = temp_state_rows[1][i + 1] + flat_cell0_value[0] * sum1;
+                    diffuse_step1_pixel = steps_left > 0u ? sum2 : temp_state_rows[1][i + 1];
+                }
+                diffuse_step1_rows[2][i + 1] = diffuse_step1_pixel;
+            }
+        }
+        {
+            float *row = diffuse_step1_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 4, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 3, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_step1_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 3;
+            float *row = diffuse_step1_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_step1_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_step1_rows[j][i];
+                    diffuse_step1_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_step2
+        {
+            const int y = y0 + t + 2;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step2_pixel;
+                if (!edge) {
+                    const float vertical_partial = diffuse_step1_rows[2][i + 1]
+                            + diffuse_step1_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step1_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step1_rows[1][i + 2]
+                            + diffuse_step1_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step1_rows[1][i + 1]) * gz_value[0];
+                    const float sum = power_rows[2][i] + vertical + horizontal + product2;
+                    diffuse_step2_pixel = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0] * sum;
+                } else {
+                    const float vertical_partial = diffuse_step1_rows[2][i + 1]
+                            + diffuse_step1_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step1_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step1_rows[1][i + 2]
+                            + diffuse_step1_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step1_rows[1][i + 1]) * gz_value[0];
+                    const float sum1 = power_rows[2][i] + vertical + horizontal + product2;
+                    const float sum2 = diffuse_step1_rows[1][i + 1] + flat_cell0_value[0] * sum1;
+                    diffuse_step2_pixel = steps_left > 1u ? sum2 : diffuse_step1_rows[1][i + 1];
+                }
+                diffuse_step2_rows[2][i + 1] = diffuse_step2_pixel;
+            }
+        }
+        {
+            float *row = diffuse_step2_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 4, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 3, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_step2_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 2;
+            float *row = diffuse_step2_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_step2_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_step2_rows[j][i];
+                    diffuse_step2_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_step3
+        {
+            const int y = y0 + t + 1;
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step3_pixel;
+                if (!edge) {
+                    const float vertical_partial = diffuse_step2_rows[2][i + 1]
+                            + diffuse_step2_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step2_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step2_rows[1][i + 2]
+                            + diffuse_step2_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step2_rows[1][i + 1]) * gz_value[0];
+                    const float sum = power_rows[1][i] + vertical + horizontal + product2;
+                    diffuse_step3_pixel = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0] * sum;
+                } else {
+                    const float vertical_partial = diffuse_step2_rows[2][i + 1]
+                            + diffuse_step2_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step2_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step2_rows[1][i + 2]
+                            + diffuse_step2_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step2_rows[1][i + 1]) * gz_value[0];
+                    const float sum1 = power_rows[1][i] + vertical + horizontal + product2;
+                    const float sum2 = diffuse_step2_rows[1][i + 1] + flat_cell0_value[0] * sum1;
+                    diffuse_step3_pixel = steps_left > 2u ? sum2 : diffuse_step2_rows[1][i + 1];
+                }
+                diffuse_step3_rows[2][i + 1] = diffuse_step3_pixel;
+            }
+        }
+        {
+            float *row = diffuse_step3_rows[2];
+            uint words[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                words[i] = as_uint(row[i + 1]);
+            }
+            #ifndef EXCHANGES_IN_REGISTERS
+            offer(words, 4, exchange);
+            #endif
+            row[0] = as_float(borrow(words, 3, -1, exchange));
+            row[5] = as_float(borrow(words, 0, 1, exchange));
+        }
+        if (edge) {
+            float *row = diffuse_step3_rows[2];
+            {
+                const int i = 1;
+                const float pixel = row[i - 1], near = row[i];
+                row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+            }
+            #pragma unroll
+            for (int i = 2; i < 6; i++) {
+                const float pixel = row[i], near = row[i - 1];
+                row[i] = x0 - 1 + i >= width ? near : pixel;
+            }
+        }
+        if (edge) {
+            const int y = y0 + t + 1;
+            float *row = diffuse_step3_rows[2];
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                const float pixel = row[i];
+                const float near = diffuse_step3_rows[1][i];
+                row[i] = y >= height ? near : pixel;
+                #pragma unroll
+                for (int j = 0; j < 2; j++) {
+                    const float far = diffuse_step3_rows[j][i];
+                    diffuse_step3_rows[j][i] = y == 0 ? pixel : far;
+                }
+            }
+        }
+
+        // diffuse_step4
+        {
+            const int y = y0 + t;
+            float diffuse_step4_row[4];
+            #pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float diffuse_step4_pixel;
+                if (!edge) {
+                    const float vertical_partial = diffuse_step3_rows[2][i + 1]
+                            + diffuse_step3_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step3_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step3_rows[1][i + 2]
+                            + diffuse_step3_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step3_rows[1][i + 1]) * gz_value[0];
+                    const float sum = power_rows[0][i] + vertical + horizontal + product2;
+                    diffuse_step4_pixel = diffuse_step3_rows[1][i + 1] + flat_cell0_value[0] * sum;
+                } else {
+                    const float vertical_partial = diffuse_step3_rows[2][i + 1]
+                            + diffuse_step3_rows[0][i + 1];
+                    const float product1 = 2.0f * diffuse_step3_rows[1][i + 1];
+                    const float vertical = (vertical_partial - product1) * gy_value[0];
+                    const float horizontal_partial = diffuse_step3_rows[1][i + 2]
+                            + diffuse_step3_rows[1][i];
+                    const float horizontal = (horizontal_partial - product1) * gx_value[0];
+                    const float product2 = (80.0f - diffuse_step3_rows[1][i + 1]) * gz_value[0];
+                    const float sum1 = power_rows[0][i] + vertical + horizontal + product2;
+                    const float sum2 = diffuse_step3_rows[1][i + 1] + flat_cell0_value[0] * sum1;
+                    diffuse_step4_pixel = steps_left > 3u ? sum2 : diffuse_step3_rows[1][i + 1];
+                }
+                diffuse_step4_row[i] = diffuse_step4_pixel;
+            }
+            if (owns_columns && (!edge || y < height)) {
+                *(__global float4 *)(diffuse_step4 + y * pitch + x0) =
+                        vload4(0, &diffuse_step4_row[0]);
+            }
+        }
+    }
+}
+
+// Stages: diffuse_step1, diffuse_step2, diffuse_step3, diffuse_step4. A work-group computes 120 x 32 pixels or more.
+__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
+void hotspot_diffuse_step4(__global const float *restrict power,
+        __global const float *restrict temp_state, __global const float *restrict flat_cell0,
+        __global const float *restrict gx, __global const float *restrict gy,
+        __global const float *restrict gz, __global float *restrict diffuse_step4,
+        const uint steps_left, const int width, const int height, const int pitch)
+{
+    __local uint exchange[4 * 128];
+    const int x = get_group_id(0) * 120, x0 = x + ((int)get_local_id(0) - 1) * 4;
+    // A larger frame keeps the device busy with taller strips, and leaves the last work-groups idle.
+    const size_t all_rows = get_num_groups(0) * height;
+    const int strip_height = all_rows < 37546 ? 8 : all_rows < 150186 ? 16 : 32;
+    const int y = get_group_id(1) * 4 * strip_height, y0 = get_global_id(1) * strip_height;
+    if (!(x < 5 || y < 4 || x + 125 > width || y + 4 * strip_height + 5 > height
+            || steps_left < 4)) {
+        hotspot_diffuse_step4_strip(false, x0, y0, strip_height, power, temp_state, flat_cell0, gx,
+                gy, gz, diffuse_step4, steps_left, width, height, pitch, exchange);
+    } else if (y < height) {
+        hotspot_diffuse_step4_strip(true, x0, y0, strip_height, power, temp_state, flat_cell0, gx,
+                gy, gz, diffuse_step4, steps_left, width, height, pitch, exchange);
     }
 }
 #endif

@@ -9,7 +9,21 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 
+// Floats in aligned pairs would take more registers than gfx90a has. A kernel that does without them
+// inlines OpenCL's own functions only if it is flattened.
+#ifdef __gfx90a__
+#define INLINE static inline __attribute__((always_inline, flatten))
+#define UNPAIRED __attribute__((target("no-packed-fp32-ops"), flatten))
+#else
 #define INLINE static inline __attribute__((always_inline))
+#define UNPAIRED
+#endif
+
+// Keeps a load inside the buffer. What it gets for a pixel outside the frame is replaced or unused.
+INLINE int confine(const bool edge, const int i, const int last)
+{
+    return edge ? min(max(i, 0), last) : i;
+}
 
 // Hides that a position stays the same, or AMD's compiler would keep every address that follows from it.
 INLINE int afresh(int position)
@@ -564,8 +578,8 @@ INLINE void hotspot3d_diffuse3d_step4_march(const bool is_general, const int x1,
                     }
                 }
                 if (t >= 0 && t < finished && owns_patch && (!is_ragged || y < height)) {
-                    *(__global float4 *)(dst + (z * height + y) * pitch + x0) = vload4(0,
-                            &dst_row[0]);
+                    *(__global float4 *)(dst + (z * height + y) * pitch + x0) =
+                            vload4(0, &dst_row[0]);
                 }
             }
         }
@@ -596,6 +610,922 @@ void hotspot3d_diffuse3d_step4(__global const float *restrict power,
     } else {
         hotspot3d_diffuse3d_step4_march(false, x1, y1, z0, power, temp_state, dst, gain, cx, cy, cz,
                 solid_cell4, steps_left, width, height, pitch, layers, exchange);
+    }
+}
+#endif
+
+#if !defined(PART) || PART == 2
+INLINE void hotspot3d_diffuse3d_step1_strip(const bool edge, const int x0, const int y0,
+        const int z0, __global const float *restrict power,
+        __global const float *restrict temp_state, __global const float *restrict gain,
+        __global const float *restrict cx, __global const float *restrict cy,
+        __global const float *restrict cz, __global const float *restrict solid_cell4,
+        __global float *restrict diffuse3d_step1, const uint steps_left, const int width,
+        const int height, const int pitch, const int layers)
+{
+    const float gain_value[1] = { *gain };
+    const float cx_value[1] = { *cx };
+    const float cy_value[1] = { *cy };
+    const float cz_value[1] = { *cz };
+    const float solid_cell4_value[1] = { *solid_cell4 };
+    float temp_state_planes[3][4][6] = { { {0} } };
+    for (int z = z0 - 2; z < min(z0 + 16, layers); z++) {
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int d = 0; d < 2; d++) {
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    temp_state_planes[d][j][i] = temp_state_planes[d + 1][j][i];
+                }
+            }
+            const int y = y0 + j - 1;
+            float *row = temp_state_planes[2][j];
+            __global const float *line = temp_state
+                    + (clamp_index(z + 1, layers) * height + confine(edge, y, height - 1)) * pitch;
+            row[0] = line[confine(edge, x0 - 1, pitch - 1)];
+            vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[1]);
+            row[5] = line[confine(edge, x0 + 4, pitch - 1)];
+            if (edge) {
+                {
+                    const int i = 1;
+                    const float pixel = row[i - 1], near = row[i];
+                    row[i - 1] = x0 - 1 + i <= 0 ? near : pixel;
+                }
+                #pragma unroll
+                for (int i = 2; i < 6; i++) {
+                    const float pixel = row[i], near = row[i - 1];
+                    row[i] = x0 - 1 + i >= width ? near : pixel;
+                }
+            }
+        }
+        if (z < z0) {
+            continue;
+        }
+
+        float power_rows[1][4] = { {0} };
+        float temp_state_below1_rows[1][4] = { {0} };
+        float temp_state_rows[3][6] = { {0} };
+        float temp_state_above1_rows[1][4] = { {0} };
+
+        #pragma unroll
+        for (int t = -2; t < 2; t++) {
+            #pragma unroll
+            for (int j = 0; j < 2; j++) {
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    temp_state_rows[j][i] = temp_state_rows[j + 1][i];
+                }
+            }
+
+            // Load power.
+            if (t >= 0) {
+                const int y = y0 + t;
+                float *row = power_rows[0];
+                __global const float *line = power + (z * height + confine(edge, y, height - 1))
+                        * pitch;
+                vstore4(*(__global const float4 *)&line[confine(edge, x0, pitch - 4)], 0, &row[0]);
+            }
+
+            // Load temp_state.
+            if (t >= 0) {
+                const int y = y0 + t;
+                float *row = temp_state_below1_rows[0];
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    row[i] = temp_state_planes[0][t + 1][i + 1];
+                }
+            }
+
+            // Load temp_state.
+            {
+                const int y = y0 + t + 1;
+                float *row = temp_state_rows[2];
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    row[i] = temp_state_planes[1][t + 2][i];
+                }
+            }
+
+            // Load temp_state.
+            if (t >= 0) {
+                const int y = y0 + t;
+                float *row = temp_state_above1_rows[0];
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    row[i] = temp_state_planes[2][t + 1][i + 1];
+                }
+            }
+
+            // diffuse3d_step1
+            if (t >= 0) {
+                const int y = y0 + t;
+                float diffuse3d_step1_row[4];
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    float diffuse3d_step1_pixel;
+                    if (!edge) {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product = solid_cell4_value[0]
+                                * temp_state_rows[1][i + 1];
+                        const float in_row = in_row_product + in_row_entry * temp_state_rows[1][i]
+                                + in_row_entry * temp_state_rows[1][i + 2];
+                        const float in_layer = in_row + in_layer_entry * temp_state_rows[2][i + 1]
+                                + in_layer_entry * temp_state_rows[0][i + 1];
+                        const float partial1 = in_layer + entry * temp_state_below1_rows[0][i];
+                        const float partial2 = partial1 + entry * temp_state_above1_rows[0][i]
+                                + gain_value[0] * power_rows[0][i];
+                        diffuse3d_step1_pixel = partial2 + entry * 80.0f;
+                    } else {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product = solid_cell4_value[0]
+                                * temp_state_rows[1][i + 1];
+                        const float in_row = in_row_product + in_row_entry * temp_state_rows[1][i]
+                                + in_row_entry * temp_state_rows[1][i + 2];
+                        const float in_layer = in_row + in_layer_entry * temp_state_rows[2][i + 1]
+                                + in_layer_entry * temp_state_rows[0][i + 1];
+                        const float partial1 = in_layer + entry * temp_state_below1_rows[0][i];
+                        const float partial2 = partial1 + entry * temp_state_above1_rows[0][i]
+                                + gain_value[0] * power_rows[0][i];
+                        diffuse3d_step1_pixel = steps_left > 0u ? partial2 + entry * 80.0f
+                                : temp_state_rows[1][i + 1];
+                    }
+                    diffuse3d_step1_row[i] = diffuse3d_step1_pixel;
+                }
+                if (!edge || y < height) {
+                    *(__global float4 *)(diffuse3d_step1 + (z * height + y) * pitch + x0) =
+                            vload4(0, &diffuse3d_step1_row[0]);
+                }
+            }
+        }
+    }
+}
+
+// Stages: diffuse3d_step1. A work-group computes 128 x 8 pixels of 16 layers.
+__kernel __attribute__((reqd_work_group_size(32, 4, 1)))
+void hotspot3d_diffuse3d_step1(__global const float *restrict power,
+        __global const float *restrict temp_state, __global const float *restrict gain,
+        __global const float *restrict cx, __global const float *restrict cy,
+        __global const float *restrict cz, __global const float *restrict solid_cell4,
+        __global float *restrict diffuse3d_step1, const uint steps_left, const int width,
+        const int height, const int pitch, const int layers)
+{
+    const int z0 = get_global_id(2) * 16;
+    const int x = get_group_id(0) * 128, x0 = get_global_id(0) * 4;
+    const int y = get_group_id(1) * 8, y0 = get_global_id(1) * 2;
+    if (!(x < 1 || y < 1 || x + 129 > width || y + 9 > height || steps_left < 1)) {
+        hotspot3d_diffuse3d_step1_strip(false, x0, y0, z0, power, temp_state, gain, cx, cy, cz,
+                solid_cell4, diffuse3d_step1, steps_left, width, height, pitch, layers);
+    } else if (x0 < width && y0 < height) {
+        hotspot3d_diffuse3d_step1_strip(true, x0, y0, z0, power, temp_state, gain, cx, cy, cz,
+                solid_cell4, diffuse3d_step1, steps_left, width, height, pitch, layers);
+    }
+}
+#endif
+
+#if !defined(PART) || PART == 3
+// Writes the pixels of a patch that other work-items read.
+INLINE void share_plane_value(const bool is_ragged, float plane[6][6], __local float *cells)
+{
+    const int item = get_local_id(1) * 16 + get_local_id(0);
+    #pragma unroll
+    for (int j = 0; j < 4; j++) {
+        #pragma unroll
+        for (int i = 0; i < 4; i++) {
+            if (i < 1 || i >= 3 || j < 1 || j >= 3 || is_ragged) {
+                cells[(j * 4 + i) * 256 + item] = plane[j + 1][i + 1];
+            }
+        }
+    }
+}
+
+// Reads the pixels around a patch through the borders, and its own too where those may be outside.
+INLINE void complete_plane_value(const bool is_ragged, float plane[6][6],
+        __local const float *cells, int x0, int y0, const int width, const int height)
+{
+    const int item_x = get_local_id(0), item_y = get_local_id(1);
+    if (is_ragged) {
+        x0 = afresh(x0);
+        y0 = afresh(y0);
+        #pragma unroll
+        for (int j = 0; j < 6; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                int x = (i - 1) * 256 + item_x, y = (j - 1) * 64 + item_y;
+                bool is_read = false;
+                {
+                    x = tile_place((uint)x0 < (uint)width ? clamp_index(x0 + i - 1, width) - x0 : i
+                            - 1, 4, 256, item_x, 16);
+                    is_read = true;
+                }
+                {
+                    y = tile_place((uint)y0 < (uint)height ? clamp_index(y0 + j - 1, height) - y0
+                            : j - 1, 4, 64, item_y, 16);
+                    is_read = true;
+                }
+                if (is_read) {
+                    const float pixel = cells[y * 16 + x];
+                    plane[j][i] = pixel;
+                }
+            }
+        }
+    } else {
+        #pragma unroll
+        for (int j = 0; j < 6; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                int x = (i - 1) * 256 + item_x, y = (j - 1) * 64 + item_y;
+                bool is_read = false;
+                if ((uint)(i - 1) >= 4) {
+                    x = tile_place((uint)x0 < (uint)width ? clamp_index(x0 + i - 1, width) - x0 : i
+                            - 1, 4, 256, item_x, 16);
+                    is_read = true;
+                }
+                if ((uint)(j - 1) >= 4) {
+                    y = tile_place((uint)y0 < (uint)height ? clamp_index(y0 + j - 1, height) - y0
+                            : j - 1, 4, 64, item_y, 16);
+                    is_read = true;
+                }
+                if (is_read) {
+                    const float pixel = cells[y * 16 + x];
+                    plane[j][i] = pixel;
+                }
+            }
+        }
+    }
+}
+
+INLINE void hotspot3d_diffuse3d_step2_march(const bool is_general, const int x1, const int y1,
+        const int z0, __global const float *restrict power,
+        __global const float *restrict temp_state, __global float *restrict diffuse3d_step2,
+        __global const float *restrict gain, __global const float *restrict cx,
+        __global const float *restrict cy, __global const float *restrict cz,
+        __global const float *restrict solid_cell4, const uint steps_left, const int width,
+        const int height, const int pitch, const int layers, __local ulong *exchange)
+{
+    const float gain_value[1] = { *gain };
+    const float cx_value[1] = { *cx };
+    const float cy_value[1] = { *cy };
+    const float cz_value[1] = { *cz };
+    const float solid_cell4_value[1] = { *solid_cell4 };
+    const int x0 = x1 + (int)get_local_id(0) * 4;
+    const int first_x = x1 == 0 ? 0 : x1 + 4, end_x = x1 + 64 >= width ? width : x1 + 60;
+    const int y0 = y1 + (int)get_local_id(1) * 4;
+    const int first_y = y1 == 0 ? 0 : y1 + 4, end_y = y1 + 64 >= height ? height : y1 + 60;
+    const bool owns_patch = x0 >= first_x && x0 < end_x && y0 >= first_y && y0 < end_y;
+    // Whether the frame can end within a patch.
+    const bool is_ragged = is_general && (width % 4 != 0 || height % 4 != 0);
+    const int finished = min(64, layers - z0);
+    float temp_state_planes[4][6][6] = { { {0} } };
+    float diffuse3d_step1_planes[3][6][6] = { { {0} } };
+    float power_planes[3][4][4] = { { {0} } };
+
+    #pragma unroll 1
+    for (int t = -5; t < finished; t++) {
+        #pragma unroll
+        for (int plane = 0; plane < 3; plane++) {
+            #pragma unroll
+            for (int j = 0; j < 6; j++) {
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    temp_state_planes[plane][j][i] = temp_state_planes[plane + 1][j][i];
+                }
+            }
+        }
+        #pragma unroll
+        for (int plane = 0; plane < 2; plane++) {
+            #pragma unroll
+            for (int j = 0; j < 6; j++) {
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    diffuse3d_step1_planes[plane][j][i] = diffuse3d_step1_planes[plane + 1][j][i];
+                }
+            }
+        }
+        #pragma unroll
+        for (int plane = 0; plane < 2; plane++) {
+            #pragma unroll
+            for (int j = 0; j < 4; j++) {
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    power_planes[plane][j][i] = power_planes[plane + 1][j][i];
+                }
+            }
+        }
+
+        // Load temp_state.
+        if (t < finished - 1) {
+            #pragma unroll
+            for (int j = 0; j < 4; j++) {
+                float *row = temp_state_planes[3][j + 1];
+                __global const float *line = temp_state
+                        + (clamp_index(z0 + t + 3, layers) * height + clamp_index(y0 + j, height))
+                        * pitch;
+                const int x = min(max(x0, 0), pitch - 4);
+                vstore4(*(__global const float4 *)&line[x], 0, &row[1]);
+            }
+        }
+
+        // Load power.
+        if (t >= -3 && t < finished - 1) {
+            #pragma unroll
+            for (int j = 0; j < 4; j++) {
+                float *row = power_planes[2][j];
+                __global const float *line = power
+                        + (clamp_index(z0 + t + 2, layers) * height + clamp_index(y0 + j, height))
+                        * pitch;
+                const int x = min(max(x0, 0), pitch - 4);
+                vstore4(*(__global const float4 *)&line[x], 0, &row[0]);
+            }
+        }
+
+        // diffuse3d_step1
+        share_plane_value(is_ragged, temp_state_planes[1], (__local float *)exchange);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        complete_plane_value(is_ragged, temp_state_planes[1], (__local float *)exchange, x0, y0,
+                width, height);
+        {
+            const int z = z0 + t + 1;
+            #pragma unroll
+            for (int j = 0; j < 4; j++) {
+                const int y = y0 + j;
+                float diffuse3d_step1_row[4];
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    if (!is_general) {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product = solid_cell4_value[0]
+                                * temp_state_planes[1][j + 1][i + 1];
+                        const float in_row_partial = in_row_product + in_row_entry
+                                * temp_state_planes[1][j + 1][i];
+                        const float in_row = in_row_partial + in_row_entry
+                                * temp_state_planes[1][j + 1][i + 2];
+                        const float in_layer_partial = in_row + in_layer_entry
+                                * temp_state_planes[1][j + 2][i + 1];
+                        const float in_layer = in_layer_partial + in_layer_entry
+                                * temp_state_planes[1][j][i + 1];
+                        const float partial1 = in_layer + entry
+                                * temp_state_planes[0][j + 1][i + 1];
+                        const float partial2 = partial1 + entry
+                                * temp_state_planes[2][j + 1][i + 1];
+                        const float partial3 = partial2 + gain_value[0] * power_planes[1][j][i];
+                        diffuse3d_step1_row[i] = partial3 + entry * 80.0f;
+                    } else {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product = solid_cell4_value[0]
+                                * temp_state_planes[1][j + 1][i + 1];
+                        const float in_row_partial = in_row_product + in_row_entry
+                                * temp_state_planes[1][j + 1][i];
+                        const float in_row = in_row_partial + in_row_entry
+                                * temp_state_planes[1][j + 1][i + 2];
+                        const float in_layer_partial = in_row + in_layer_entry
+                                * temp_state_planes[1][j + 2][i + 1];
+                        const float in_layer = in_layer_partial + in_layer_entry
+                                * temp_state_planes[1][j][i + 1];
+                        const float partial1 = in_layer + entry
+                                * temp_state_planes[0][j + 1][i + 1];
+                        const float partial2 = partial1 + entry
+                                * temp_state_planes[2][j + 1][i + 1];
+                        const float partial3 = partial2 + gain_value[0] * power_planes[1][j][i];
+                        diffuse3d_step1_row[i] = steps_left > 0u ? partial3 + entry * 80.0f
+                                : temp_state_planes[1][j + 1][i + 1];
+                    }
+                    diffuse3d_step1_planes[2][j + 1][i + 1] = diffuse3d_step1_row[i];
+                }
+            }
+        }
+
+        // diffuse3d_step2
+        share_plane_value(is_ragged, diffuse3d_step1_planes[1], (__local float *)(exchange + 2048));
+        barrier(CLK_LOCAL_MEM_FENCE);
+        complete_plane_value(is_ragged, diffuse3d_step1_planes[1],
+                (__local float *)(exchange + 2048), x0, y0, width, height);
+        {
+            const int z = z0 + t;
+            if (z >= 0 && z < 1) {
+                #pragma unroll
+                for (int j = 0; j < 6; j++) {
+                    #pragma unroll
+                    for (int i = 0; i < 6; i++) {
+                        diffuse3d_step1_planes[0][j][i] = diffuse3d_step1_planes[1][j][i];
+                    }
+                }
+            }
+            if (z < layers && z + 1 >= layers) {
+                #pragma unroll
+                for (int j = 0; j < 6; j++) {
+                    #pragma unroll
+                    for (int i = 0; i < 6; i++) {
+                        diffuse3d_step1_planes[2][j][i] = diffuse3d_step1_planes[1][j][i];
+                    }
+                }
+            }
+            #pragma unroll
+            for (int j = 0; j < 4; j++) {
+                const int y = y0 + j;
+                float diffuse3d_step2_row[4];
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    if (!is_general) {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product1 = solid_cell4_value[0]
+                                * diffuse3d_step1_planes[1][j + 1][i + 1];
+                        const float in_row_partial = in_row_product1 + in_row_entry
+                                * diffuse3d_step1_planes[1][j + 1][i];
+                        const float in_row_product2 = in_row_entry
+                                * diffuse3d_step1_planes[1][j + 1][i + 2];
+                        const float in_row = in_row_partial + in_row_product2;
+                        const float in_layer_product = in_layer_entry
+                                * diffuse3d_step1_planes[1][j + 2][i + 1];
+                        const float in_layer = in_row + in_layer_product + in_layer_entry
+                                * diffuse3d_step1_planes[1][j][i + 1];
+                        const float product1 = entry * diffuse3d_step1_planes[0][j + 1][i + 1];
+                        const float product2 = entry * diffuse3d_step1_planes[2][j + 1][i + 1];
+                        const float partial = in_layer + product1 + product2 + gain_value[0]
+                                * power_planes[0][j][i];
+                        diffuse3d_step2_row[i] = partial + entry * 80.0f;
+                    } else {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product1 = solid_cell4_value[0]
+                                * diffuse3d_step1_planes[1][j + 1][i + 1];
+                        const float in_row_partial = in_row_product1 + in_row_entry
+                                * diffuse3d_step1_planes[1][j + 1][i];
+                        const float in_row_product2 = in_row_entry
+                                * diffuse3d_step1_planes[1][j + 1][i + 2];
+                        const float in_row = in_row_partial + in_row_product2;
+                        const float in_layer_product = in_layer_entry
+                                * diffuse3d_step1_planes[1][j + 2][i + 1];
+                        const float in_layer = in_row + in_layer_product + in_layer_entry
+                                * diffuse3d_step1_planes[1][j][i + 1];
+                        const float product1 = entry * diffuse3d_step1_planes[0][j + 1][i + 1];
+                        const float product2 = entry * diffuse3d_step1_planes[2][j + 1][i + 1];
+                        const float partial = in_layer + product1 + product2 + gain_value[0]
+                                * power_planes[0][j][i];
+                        diffuse3d_step2_row[i] = steps_left > 1u ? partial + entry * 80.0f
+                                : diffuse3d_step1_planes[1][j + 1][i + 1];
+                    }
+                }
+                if (t >= 0 && t < finished && owns_patch && (!is_ragged || y < height)) {
+                    *(__global float4 *)(diffuse3d_step2 + (z * height + y) * pitch + x0) =
+                            vload4(0, &diffuse3d_step2_row[0]);
+                }
+            }
+        }
+    }
+}
+
+// Stages: diffuse3d_step1, diffuse3d_step2. A work-group computes 56 x 56 pixels of 64 layers.
+__kernel UNPAIRED __attribute__((reqd_work_group_size(16, 16, 1)))
+void hotspot3d_diffuse3d_step2(__global const float *restrict power,
+        __global const float *restrict temp_state, __global float *restrict diffuse3d_step2,
+        __global const float *restrict gain, __global const float *restrict cx,
+        __global const float *restrict cy, __global const float *restrict cz,
+        __global const float *restrict solid_cell4, const uint steps_left, const int width,
+        const int height, const int pitch, const int layers)
+{
+    __local ulong exchange[4096];
+    const int x1 = (int)get_group_id(0) * 56;
+    const int y1 = (int)get_group_id(1) * 56;
+    const int z0 = get_group_id(2) * 64;
+    // The tiles at the frame's sides need no apron there, which may leave nothing for the last.
+    if ((x1 > 0 && x1 + 8 >= width) || (y1 > 0 && y1 + 8 >= height)) {
+        return;
+    }
+    if ((width % 4 != 0 && x1 + 64 > width) || (height % 4 != 0 && y1 + 64 > height)
+            || steps_left < 2) {
+        hotspot3d_diffuse3d_step2_march(true, x1, y1, z0, power, temp_state, diffuse3d_step2, gain,
+                cx, cy, cz, solid_cell4, steps_left, width, height, pitch, layers, exchange);
+    } else {
+        hotspot3d_diffuse3d_step2_march(false, x1, y1, z0, power, temp_state, diffuse3d_step2, gain,
+                cx, cy, cz, solid_cell4, steps_left, width, height, pitch, layers, exchange);
+    }
+}
+#endif
+
+#if !defined(PART) || PART == 4
+// Writes the pixels of a patch that other work-items read.
+INLINE void share_plane_value2(const bool is_ragged, float plane[4][6], __local float *cells)
+{
+    const int item = get_local_id(1) * 16 + get_local_id(0);
+    #pragma unroll
+    for (int j = 0; j < 2; j++) {
+        #pragma unroll
+        for (int i = 0; i < 4; i++) {
+            cells[(j * 4 + i) * 256 + item] = plane[j + 1][i + 1];
+        }
+    }
+}
+
+// Reads the pixels around a patch through the borders, and its own too where those may be outside.
+INLINE void complete_plane_value2(const bool is_ragged, float plane[4][6],
+        __local const float *cells, int x0, int y0, const int width, const int height)
+{
+    const int item_x = get_local_id(0), item_y = get_local_id(1);
+    if (is_ragged) {
+        x0 = afresh(x0);
+        y0 = afresh(y0);
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                int x = (i - 1) * 256 + item_x, y = (j - 1) * 64 + item_y;
+                bool is_read = false;
+                {
+                    x = tile_place((uint)x0 < (uint)width ? clamp_index(x0 + i - 1, width) - x0 : i
+                            - 1, 4, 256, item_x, 16);
+                    is_read = true;
+                }
+                {
+                    y = tile_place((uint)y0 < (uint)height ? clamp_index(y0 + j - 1, height) - y0
+                            : j - 1, 2, 64, item_y, 16);
+                    is_read = true;
+                }
+                if (is_read) {
+                    const float pixel = cells[y * 16 + x];
+                    plane[j][i] = pixel;
+                }
+            }
+        }
+    } else {
+        #pragma unroll
+        for (int j = 0; j < 4; j++) {
+            #pragma unroll
+            for (int i = 0; i < 6; i++) {
+                int x = (i - 1) * 256 + item_x, y = (j - 1) * 64 + item_y;
+                bool is_read = false;
+                if ((uint)(i - 1) >= 4) {
+                    x = tile_place((uint)x0 < (uint)width ? clamp_index(x0 + i - 1, width) - x0 : i
+                            - 1, 4, 256, item_x, 16);
+                    is_read = true;
+                }
+                if ((uint)(j - 1) >= 2) {
+                    y = tile_place((uint)y0 < (uint)height ? clamp_index(y0 + j - 1, height) - y0
+                            : j - 1, 2, 64, item_y, 16);
+                    is_read = true;
+                }
+                if (is_read) {
+                    const float pixel = cells[y * 16 + x];
+                    plane[j][i] = pixel;
+                }
+            }
+        }
+    }
+}
+
+INLINE void hotspot3d_diffuse3d_step3_march(const bool is_general, const int x1, const int y1,
+        const int z0, __global const float *restrict power,
+        __global const float *restrict temp_state, __global float *restrict diffuse3d_step3,
+        __global const float *restrict gain, __global const float *restrict cx,
+        __global const float *restrict cy, __global const float *restrict cz,
+        __global const float *restrict solid_cell4, const uint steps_left, const int width,
+        const int height, const int pitch, const int layers, __local ulong *exchange)
+{
+    const float gain_value[1] = { *gain };
+    const float cx_value[1] = { *cx };
+    const float cy_value[1] = { *cy };
+    const float cz_value[1] = { *cz };
+    const float solid_cell4_value[1] = { *solid_cell4 };
+    const int x0 = x1 + (int)get_local_id(0) * 4;
+    const int first_x = x1 == 0 ? 0 : x1 + 4, end_x = x1 + 64 >= width ? width : x1 + 60;
+    const int y0 = y1 + (int)get_local_id(1) * 2;
+    const int first_y = y1 == 0 ? 0 : y1 + 4, end_y = y1 + 32 >= height ? height : y1 + 28;
+    const bool owns_patch = x0 >= first_x && x0 < end_x && y0 >= first_y && y0 < end_y;
+    // Whether the frame can end within a patch.
+    const bool is_ragged = is_general && (width % 4 != 0 || height % 2 != 0);
+    const int finished = min(64, layers - z0);
+    float temp_state_planes[4][4][6] = { { {0} } };
+    float diffuse3d_step1_planes[3][4][6] = { { {0} } };
+    float diffuse3d_step2_planes[3][4][6] = { { {0} } };
+    float power_planes[4][2][4] = { { {0} } };
+
+    #pragma unroll 1
+    for (int t = -7; t < finished; t++) {
+        #pragma unroll
+        for (int plane = 0; plane < 3; plane++) {
+            #pragma unroll
+            for (int j = 0; j < 4; j++) {
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    temp_state_planes[plane][j][i] = temp_state_planes[plane + 1][j][i];
+                }
+            }
+        }
+        #pragma unroll
+        for (int plane = 0; plane < 2; plane++) {
+            #pragma unroll
+            for (int j = 0; j < 4; j++) {
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    diffuse3d_step1_planes[plane][j][i] = diffuse3d_step1_planes[plane + 1][j][i];
+                }
+            }
+        }
+        #pragma unroll
+        for (int plane = 0; plane < 2; plane++) {
+            #pragma unroll
+            for (int j = 0; j < 4; j++) {
+                #pragma unroll
+                for (int i = 0; i < 6; i++) {
+                    diffuse3d_step2_planes[plane][j][i] = diffuse3d_step2_planes[plane + 1][j][i];
+                }
+            }
+        }
+        #pragma unroll
+        for (int plane = 0; plane < 3; plane++) {
+            #pragma unroll
+            for (int j = 0; j < 2; j++) {
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    power_planes[plane][j][i] = power_planes[plane + 1][j][i];
+                }
+            }
+        }
+
+        // Load temp_state.
+        if (t < finished - 1) {
+            #pragma unroll
+            for (int j = 0; j < 2; j++) {
+                float *row = temp_state_planes[3][j + 1];
+                __global const float *line = temp_state
+                        + (clamp_index(z0 + t + 4, layers) * height + clamp_index(y0 + j, height))
+                        * pitch;
+                const int x = min(max(x0, 0), pitch - 4);
+                vstore4(*(__global const float4 *)&line[x], 0, &row[1]);
+            }
+        }
+
+        // Load power.
+        if (t >= -5 && t < finished - 1) {
+            #pragma unroll
+            for (int j = 0; j < 2; j++) {
+                float *row = power_planes[3][j];
+                __global const float *line = power
+                        + (clamp_index(z0 + t + 3, layers) * height + clamp_index(y0 + j, height))
+                        * pitch;
+                const int x = min(max(x0, 0), pitch - 4);
+                vstore4(*(__global const float4 *)&line[x], 0, &row[0]);
+            }
+        }
+
+        // diffuse3d_step1
+        barrier(CLK_LOCAL_MEM_FENCE);
+        share_plane_value2(is_ragged, temp_state_planes[1], (__local float *)exchange);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        complete_plane_value2(is_ragged, temp_state_planes[1], (__local float *)exchange, x0, y0,
+                width, height);
+        {
+            const int z = z0 + t + 2;
+            #pragma unroll
+            for (int j = 0; j < 2; j++) {
+                const int y = y0 + j;
+                float diffuse3d_step1_row[4];
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    if (!is_general) {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product = solid_cell4_value[0]
+                                * temp_state_planes[1][j + 1][i + 1];
+                        const float in_row_partial = in_row_product + in_row_entry
+                                * temp_state_planes[1][j + 1][i];
+                        const float in_row = in_row_partial + in_row_entry
+                                * temp_state_planes[1][j + 1][i + 2];
+                        const float in_layer_partial = in_row + in_layer_entry
+                                * temp_state_planes[1][j + 2][i + 1];
+                        const float in_layer = in_layer_partial + in_layer_entry
+                                * temp_state_planes[1][j][i + 1];
+                        const float partial1 = in_layer + entry
+                                * temp_state_planes[0][j + 1][i + 1];
+                        const float partial2 = partial1 + entry
+                                * temp_state_planes[2][j + 1][i + 1];
+                        const float partial3 = partial2 + gain_value[0] * power_planes[2][j][i];
+                        diffuse3d_step1_row[i] = partial3 + entry * 80.0f;
+                    } else {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product = solid_cell4_value[0]
+                                * temp_state_planes[1][j + 1][i + 1];
+                        const float in_row_partial = in_row_product + in_row_entry
+                                * temp_state_planes[1][j + 1][i];
+                        const float in_row = in_row_partial + in_row_entry
+                                * temp_state_planes[1][j + 1][i + 2];
+                        const float in_layer_partial = in_row + in_layer_entry
+                                * temp_state_planes[1][j + 2][i + 1];
+                        const float in_layer = in_layer_partial + in_layer_entry
+                                * temp_state_planes[1][j][i + 1];
+                        const float partial1 = in_layer + entry
+                                * temp_state_planes[0][j + 1][i + 1];
+                        const float partial2 = partial1 + entry
+                                * temp_state_planes[2][j + 1][i + 1];
+                        const float partial3 = partial2 + gain_value[0] * power_planes[2][j][i];
+                        diffuse3d_step1_row[i] = steps_left > 0u ? partial3 + entry * 80.0f
+                                : temp_state_planes[1][j + 1][i + 1];
+                    }
+                    diffuse3d_step1_planes[2][j + 1][i + 1] = diffuse3d_step1_row[i];
+                }
+            }
+        }
+
+        // diffuse3d_step2
+        share_plane_value2(is_ragged, diffuse3d_step1_planes[1],
+                (__local float *)(exchange + 1024));
+        barrier(CLK_LOCAL_MEM_FENCE);
+        complete_plane_value2(is_ragged, diffuse3d_step1_planes[1],
+                (__local float *)(exchange + 1024), x0, y0, width, height);
+        {
+            const int z = z0 + t + 1;
+            if (z >= 0 && z < 1) {
+                #pragma unroll
+                for (int j = 0; j < 4; j++) {
+                    #pragma unroll
+                    for (int i = 0; i < 6; i++) {
+                        diffuse3d_step1_planes[0][j][i] = diffuse3d_step1_planes[1][j][i];
+                    }
+                }
+            }
+            if (z < layers && z + 1 >= layers) {
+                #pragma unroll
+                for (int j = 0; j < 4; j++) {
+                    #pragma unroll
+                    for (int i = 0; i < 6; i++) {
+                        diffuse3d_step1_planes[2][j][i] = diffuse3d_step1_planes[1][j][i];
+                    }
+                }
+            }
+            #pragma unroll
+            for (int j = 0; j < 2; j++) {
+                const int y = y0 + j;
+                float diffuse3d_step2_row[4];
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    if (!is_general) {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product1 = solid_cell4_value[0]
+                                * diffuse3d_step1_planes[1][j + 1][i + 1];
+                        const float in_row_partial = in_row_product1 + in_row_entry
+                                * diffuse3d_step1_planes[1][j + 1][i];
+                        const float in_row_product2 = in_row_entry
+                                * diffuse3d_step1_planes[1][j + 1][i + 2];
+                        const float in_row = in_row_partial + in_row_product2;
+                        const float in_layer_product = in_layer_entry
+                                * diffuse3d_step1_planes[1][j + 2][i + 1];
+                        const float in_layer = in_row + in_layer_product + in_layer_entry
+                                * diffuse3d_step1_planes[1][j][i + 1];
+                        const float product1 = entry * diffuse3d_step1_planes[0][j + 1][i + 1];
+                        const float product2 = entry * diffuse3d_step1_planes[2][j + 1][i + 1];
+                        const float partial = in_layer + product1 + product2 + gain_value[0]
+                                * power_planes[1][j][i];
+                        diffuse3d_step2_row[i] = partial + entry * 80.0f;
+                    } else {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product1 = solid_cell4_value[0]
+                                * diffuse3d_step1_planes[1][j + 1][i + 1];
+                        const float in_row_partial = in_row_product1 + in_row_entry
+                                * diffuse3d_step1_planes[1][j + 1][i];
+                        const float in_row_product2 = in_row_entry
+                                * diffuse3d_step1_planes[1][j + 1][i + 2];
+                        const float in_row = in_row_partial + in_row_product2;
+                        const float in_layer_product = in_layer_entry
+                                * diffuse3d_step1_planes[1][j + 2][i + 1];
+                        const float in_layer = in_row + in_layer_product + in_layer_entry
+                                * diffuse3d_step1_planes[1][j][i + 1];
+                        const float product1 = entry * diffuse3d_step1_planes[0][j + 1][i + 1];
+                        const float product2 = entry * diffuse3d_step1_planes[2][j + 1][i + 1];
+                        const float partial = in_layer + product1 + product2 + gain_value[0]
+                                * power_planes[1][j][i];
+                        diffuse3d_step2_row[i] = steps_left > 1u ? partial + entry * 80.0f
+                                : diffuse3d_step1_planes[1][j + 1][i + 1];
+                    }
+                    diffuse3d_step2_planes[2][j + 1][i + 1] = diffuse3d_step2_row[i];
+                }
+            }
+        }
+
+        // diffuse3d_step3
+        share_plane_value2(is_ragged, diffuse3d_step2_planes[1], (__local float *)exchange);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        complete_plane_value2(is_ragged, diffuse3d_step2_planes[1], (__local float *)exchange, x0,
+                y0, width, height);
+        {
+            const int z = z0 + t;
+            if (z >= 0 && z < 1) {
+                #pragma unroll
+                for (int j = 0; j < 4; j++) {
+                    #pragma unroll
+                    for (int i = 0; i < 6; i++) {
+                        diffuse3d_step2_planes[0][j][i] = diffuse3d_step2_planes[1][j][i];
+                    }
+                }
+            }
+            if (z < layers && z + 1 >= layers) {
+                #pragma unroll
+                for (int j = 0; j < 4; j++) {
+                    #pragma unroll
+                    for (int i = 0; i < 6; i++) {
+                        diffuse3d_step2_planes[2][j][i] = diffuse3d_step2_planes[1][j][i];
+                    }
+                }
+            }
+            #pragma unroll
+            for (int j = 0; j < 2; j++) {
+                const int y = y0 + j;
+                float diffuse3d_step3_row[4];
+                #pragma unroll
+                for (int i = 0; i < 4; i++) {
+                    if (!is_general) {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product1 = solid_cell4_value[0]
+                                * diffuse3d_step2_planes[1][j + 1][i + 1];
+                        const float in_row_partial = in_row_product1 + in_row_entry
+                                * diffuse3d_step2_planes[1][j + 1][i];
+                        const float in_row_product2 = in_row_entry
+                                * diffuse3d_step2_planes[1][j + 1][i + 2];
+                        const float in_row = in_row_partial + in_row_product2;
+                        const float in_layer_product = in_layer_entry
+                                * diffuse3d_step2_planes[1][j + 2][i + 1];
+                        const float in_layer = in_row + in_layer_product + in_layer_entry
+                                * diffuse3d_step2_planes[1][j][i + 1];
+                        const float product1 = entry * diffuse3d_step2_planes[0][j + 1][i + 1];
+                        const float product2 = entry * diffuse3d_step2_planes[2][j + 1][i + 1];
+                        const float partial = in_layer + product1 + product2 + gain_value[0]
+                                * power_planes[0][j][i];
+                        diffuse3d_step3_row[i] = partial + entry * 80.0f;
+                    } else {
+                        const float in_row_entry = cx_value[0];
+                        const float in_layer_entry = cy_value[0];
+                        const float entry = cz_value[0];
+                        const float in_row_product1 = solid_cell4_value[0]
+                                * diffuse3d_step2_planes[1][j + 1][i + 1];
+                        const float in_row_partial = in_row_product1 + in_row_entry
+                                * diffuse3d_step2_planes[1][j + 1][i];
+                        const float in_row_product2 = in_row_entry
+                                * diffuse3d_step2_planes[1][j + 1][i + 2];
+                        const float in_row = in_row_partial + in_row_product2;
+                        const float in_layer_product = in_layer_entry
+                                * diffuse3d_step2_planes[1][j + 2][i + 1];
+                        const float in_layer = in_row + in_layer_product + in_layer_entry
+                                * diffuse3d_step2_planes[1][j][i + 1];
+                        const float product1 = entry * diffuse3d_step2_planes[0][j + 1][i + 1];
+                        const float product2 = entry * diffuse3d_step2_planes[2][j + 1][i + 1];
+                        const float partial = in_layer + product1 + product2 + gain_value[0]
+                                * power_planes[0][j][i];
+                        diffuse3d_step3_row[i] = steps_left > 2u ? partial + entry * 80.0f
+                                : diffuse3d_step2_planes[1][j + 1][i + 1];
+                    }
+                }
+                if (t >= 0 && t < finished && owns_patch && (!is_ragged || y < height)) {
+                    *(__global float4 *)(diffuse3d_step3 + (z * height + y) * pitch + x0) =
+                            vload4(0, &diffuse3d_step3_row[0]);
+                }
+            }
+        }
+    }
+}
+
+// Stages: diffuse3d_step1, diffuse3d_step2, diffuse3d_step3. A work-group computes 56 x 24 pixels of 64 layers.
+__kernel __attribute__((reqd_work_group_size(16, 16, 1)))
+void hotspot3d_diffuse3d_step3(__global const float *restrict power,
+        __global const float *restrict temp_state, __global float *restrict diffuse3d_step3,
+        __global const float *restrict gain, __global const float *restrict cx,
+        __global const float *restrict cy, __global const float *restrict cz,
+        __global const float *restrict solid_cell4, const uint steps_left, const int width,
+        const int height, const int pitch, const int layers)
+{
+    __local ulong exchange[2048];
+    const int x1 = (int)get_group_id(0) * 56;
+    const int y1 = (int)get_group_id(1) * 24;
+    const int z0 = get_group_id(2) * 64;
+    // The tiles at the frame's sides need no apron there, which may leave nothing for the last.
+    if ((x1 > 0 && x1 + 8 >= width) || (y1 > 0 && y1 + 8 >= height)) {
+        return;
+    }
+    if ((width % 4 != 0 && x1 + 64 > width) || (height % 2 != 0 && y1 + 32 > height)
+            || steps_left < 3) {
+        hotspot3d_diffuse3d_step3_march(true, x1, y1, z0, power, temp_state, diffuse3d_step3, gain,
+                cx, cy, cz, solid_cell4, steps_left, width, height, pitch, layers, exchange);
+    } else {
+        hotspot3d_diffuse3d_step3_march(false, x1, y1, z0, power, temp_state, diffuse3d_step3, gain,
+                cx, cy, cz, solid_cell4, steps_left, width, height, pitch, layers, exchange);
     }
 }
 #endif

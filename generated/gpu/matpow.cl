@@ -148,8 +148,8 @@ __kernel void matpow_contract(__global const float4 *restrict a_state,
             const int j = 0;
             const int quad = first_quad + j / 4 * 32 + across;
             if (row < height && quad < pitch) {
-                contract[row * pitch + quad] = (float4)(sum[i][j], sum[i][j + 1], sum[i][j + 2],
-                        sum[i][j + 3]);
+                contract[row * pitch + quad] =
+                        (float4)(sum[i][j], sum[i][j + 1], sum[i][j + 2], sum[i][j + 3]);
             }
         }
     }
@@ -199,7 +199,7 @@ INLINE void matpow_strip(const bool edge, const int x0, const int y0,
                 }
                 dst_row[i] = dst_pixel;
             }
-            if ((!edge || y < height)) {
+            if (!edge || y < height) {
                 *(__global float4 *)(dst + y * pitch + x0) = vload4(0, &dst_row[0]);
             }
         }

@@ -61,7 +61,8 @@ INLINE uint permute(const uint low, const uint high, const uint order)
     #endif
 }
 
-// A word whose halves are the pixels of `size` bytes at two positions among `words`.
+// A word whose halves are the pixels of `size` bytes at two positions among `words`. One operation on
+// it computes both. Where they can be negative, a constant is first added to each half and then taken off.
 INLINE uint pick(const uint *words, const int size, const int left, const int right)
 {
     const int first = left * size, second = right * size, order = first % 4 | second % 4 << 8;
@@ -156,34 +157,36 @@ INLINE void sobel_strip(const bool edge, const int x0, const int y0,
             uint dst_row[4];
             #pragma unroll
             for (int i = 0; i < 8; i += 2) {
-                const uint above_between1 = inner_halves(src_rows[0][i / 2 + 1],
-                        src_rows[0][i / 2 + 2]);
-                const uint below_between1 = inner_halves(src_rows[2][i / 2 + 1],
-                        src_rows[2][i / 2 + 2]);
+                const uint above_middle_pair1 =
+                        inner_halves(src_rows[0][i / 2 + 1], src_rows[0][i / 2 + 2]);
+                const uint below_middle_pair1 =
+                        inner_halves(src_rows[2][i / 2 + 1], src_rows[2][i / 2 + 2]);
                 const uint left_partial1 = src_rows[0][i / 2 + 1] + 2u * src_rows[1][i / 2 + 1];
                 const uint left_partial2 = src_rows[0][i / 2 + 2] + 2u * src_rows[1][i / 2 + 2];
                 const uint left1 = left_partial1 + src_rows[2][i / 2 + 1];
                 const uint left2 = left_partial2 + src_rows[2][i / 2 + 2];
-                const uint above_between2 = inner_halves(src_rows[0][i / 2 + 2],
-                        src_rows[0][i / 2 + 3]);
-                const uint below_between2 = inner_halves(src_rows[2][i / 2 + 2],
-                        src_rows[2][i / 2 + 3]);
+                const uint above_middle_pair2 =
+                        inner_halves(src_rows[0][i / 2 + 2], src_rows[0][i / 2 + 3]);
+                const uint below_middle_pair2 =
+                        inner_halves(src_rows[2][i / 2 + 2], src_rows[2][i / 2 + 3]);
                 const uint right_partial = src_rows[0][i / 2 + 3] + 2u * src_rows[1][i / 2 + 3];
                 const uint right = right_partial + src_rows[2][i / 2 + 3];
-                const uint above = above_between1 + 2u * src_rows[0][i / 2 + 2] + above_between2;
-                const uint below = below_between1 + 2u * src_rows[2][i / 2 + 2] + below_between2;
+                const uint above = above_middle_pair1 + 2u * src_rows[0][i / 2 + 2]
+                        + above_middle_pair2;
+                const uint below = below_middle_pair1 + 2u * src_rows[2][i / 2 + 2]
+                        + below_middle_pair2;
                 const uint difference1 = inner_halves(left2, right) - inner_halves(left1, left2);
-                const uint greatest1 = max_halves(difference1 + 0x03fc03fcu,
-                        -difference1 + 0x03fc03fcu);
+                const uint greatest1 =
+                        max_halves(difference1 + 0x03fc03fcu, -difference1 + 0x03fc03fcu);
                 const uint difference2 = below - above;
-                const uint greatest2 = max_halves(difference2 + 0x03fc03fcu,
-                        -difference2 + 0x03fc03fcu);
+                const uint greatest2 =
+                        max_halves(difference2 + 0x03fc03fcu, -difference2 + 0x03fc03fcu);
                 const uint sum = greatest1 - 0x03fc03fcu + (greatest2 - 0x03fc03fcu);
                 dst_row[i / 2] = min_halves(sum, 0x00ff00ffu);
             }
-            if ((!edge || y < height)) {
-                *(__global uint2 *)(dst + y * pitch
-                        + x0) = (uint2)(permute(dst_row[0], dst_row[1], 0x6420),
+            if (!edge || y < height) {
+                *(__global uint2 *)(dst + y * pitch + x0) =
+                        (uint2)(permute(dst_row[0], dst_row[1], 0x6420),
                         permute(dst_row[2], dst_row[3], 0x6420));
             }
         }

@@ -40,7 +40,8 @@ INLINE uint permute(const uint low, const uint high, const uint order)
     #endif
 }
 
-// A word whose halves are the pixels of `size` bytes at two positions among `words`.
+// A word whose halves are the pixels of `size` bytes at two positions among `words`. One operation on
+// it computes both. Where they can be negative, a constant is first added to each half and then taken off.
 INLINE uint pick(const uint *words, const int size, const int left, const int right)
 {
     const int first = left * size, second = right * size, order = first % 4 | second % 4 << 8;
@@ -208,23 +209,23 @@ INLINE void unsharp_strip(const bool edge, const int x0, const int y0,
             const int y = y0 + t;
             #pragma unroll
             for (int i = 0; i < 8; i += 2) {
-                const uint sum_between1 = inner_halves(src_rows[0][i / 2 + 1],
-                        src_rows[0][i / 2 + 2]);
-                const uint sum_between2 = inner_halves(src_rows[0][i / 2 + 2],
-                        src_rows[0][i / 2 + 3]);
-                const uint sum_between3 = inner_halves(src_rows[1][i / 2 + 1],
-                        src_rows[1][i / 2 + 2]);
-                const uint sum1 = sum_between1 + src_rows[0][i / 2 + 2] + sum_between2
-                        + sum_between3;
-                const uint sum_between4 = inner_halves(src_rows[1][i / 2 + 2],
-                        src_rows[1][i / 2 + 3]);
-                const uint sum_between5 = inner_halves(src_rows[2][i / 2 + 1],
-                        src_rows[2][i / 2 + 2]);
-                const uint sum2 = sum1 + src_rows[1][i / 2 + 2] + sum_between4 + sum_between5
-                        + src_rows[2][i / 2 + 2];
-                const uint sum_between6 = inner_halves(src_rows[2][i / 2 + 2],
-                        src_rows[2][i / 2 + 3]);
-                const uint sum3 = sum2 + sum_between6;
+                const uint sum_middle_pair1 =
+                        inner_halves(src_rows[0][i / 2 + 1], src_rows[0][i / 2 + 2]);
+                const uint sum_middle_pair2 =
+                        inner_halves(src_rows[0][i / 2 + 2], src_rows[0][i / 2 + 3]);
+                const uint sum_middle_pair3 =
+                        inner_halves(src_rows[1][i / 2 + 1], src_rows[1][i / 2 + 2]);
+                const uint sum1 = sum_middle_pair1 + src_rows[0][i / 2 + 2] + sum_middle_pair2
+                        + sum_middle_pair3;
+                const uint sum_middle_pair4 =
+                        inner_halves(src_rows[1][i / 2 + 2], src_rows[1][i / 2 + 3]);
+                const uint sum_middle_pair5 =
+                        inner_halves(src_rows[2][i / 2 + 1], src_rows[2][i / 2 + 2]);
+                const uint sum2 = sum1 + src_rows[1][i / 2 + 2] + sum_middle_pair4
+                        + sum_middle_pair5 + src_rows[2][i / 2 + 2];
+                const uint sum_middle_pair6 =
+                        inner_halves(src_rows[2][i / 2 + 2], src_rows[2][i / 2 + 3]);
+                const uint sum3 = sum2 + sum_middle_pair6;
                 blur_rows[0][i] = (uchar)((ushort)(sum3 & 65535u) / 9);
                 blur_rows[0][i + 1] = (uchar)((ushort)(sum3 >> 16u) / 9);
             }
@@ -242,10 +243,10 @@ INLINE void unsharp_strip(const bool edge, const int x0, const int y0,
                 dst_row[i] = min(max((int)difference1, 0), 255);
                 dst_row[i + 1] = min(max((int)difference2, 0), 255);
             }
-            if ((!edge || y < height)) {
-                *(__global uint2 *)(dst + y * pitch
-                        + x0) = (uint2)(permute(permute(permute(dst_row[0], dst_row[1], 0x0040),
-                        dst_row[2], 0x0410), dst_row[3], 0x4210),
+            if (!edge || y < height) {
+                *(__global uint2 *)(dst + y * pitch + x0) =
+                        (uint2)(permute(permute(permute(dst_row[0], dst_row[1], 0x0040), dst_row[2],
+                        0x0410), dst_row[3], 0x4210),
                         permute(permute(permute(dst_row[4], dst_row[5], 0x0040), dst_row[6],
                         0x0410), dst_row[7], 0x4210));
             }

@@ -36,8 +36,8 @@ __attribute__((always_inline)) static float4 pack_F32x4(const float lanes[4])
 
 __attribute__((always_inline)) static void unpack_F32x4(const float4 word, float lanes[4])
 {
-    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -51,8 +51,8 @@ __attribute__((always_inline)) static uchar4 pack_U8x4(const uchar lanes[4])
 
 __attribute__((always_inline)) static void unpack_U8x4(const uchar4 word, uchar lanes[4])
 {
-    const uchar parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const uchar parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -66,8 +66,8 @@ __attribute__((always_inline)) static int4 pack_I32x4(const int lanes[4])
 
 __attribute__((always_inline)) static void unpack_I32x4(const int4 word, int lanes[4])
 {
-    const int parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const int parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -81,8 +81,8 @@ __attribute__((always_inline)) static ushort4 pack_U16x4(const ushort lanes[4])
 
 __attribute__((always_inline)) static void unpack_U16x4(const ushort4 word, ushort lanes[4])
 {
-    const ushort parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const ushort parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -548,8 +548,8 @@ __attribute__((always_inline)) static void compute_normalise_to_magnitu(const in
                 const float gx = (falling + rising) * 3.0f + gx_difference * 10.0f;
                 const float gy_difference = blur_2_taps[2][lane + 1] - blur_2_taps[0][lane + 1];
                 const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-                const bool is_inside_is_lower1 = (magnitude_x + lane) < as_int((uint)frame_width
-                        - (uint)1);
+                const bool is_inside_is_lower1 =
+                        (magnitude_x + lane) < as_int((uint)frame_width - (uint)1);
                 const bool is_inside_is_lower2 = magnitude_y < as_int((uint)frame_height - (uint)1);
                 const bool is_inside = (magnitude_x + lane) > 0 && magnitude_y > 0
                         && (is_inside_is_lower1 && is_inside_is_lower2);
@@ -1354,11 +1354,11 @@ __attribute__((always_inline)) static void compute_peak_to_compact(__global cons
                 const bool keep_is_lower1 = (peak_x + lane) < as_int((uint)frame_width - (uint)29);
                 const bool keep_is_lower2 = peak_y < as_int((uint)frame_height - (uint)29);
                 const float keep_greatest1 = fmax(hessian_taps[2][lane], hessian_taps[0][lane + 1]);
-                const float keep_greatest2 = fmax(hessian_taps[2][lane + 1],
-                        hessian_taps[0][lane + 2]);
+                const float keep_greatest2 =
+                        fmax(hessian_taps[2][lane + 1], hessian_taps[0][lane + 2]);
                 const float keep_greatest3 = fmax(hessian_taps[2][lane + 2], hessian_taps[1][lane]);
-                const float keep_greatest4 = fmax(fmax(rival, hessian_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest4 =
+                        fmax(fmax(rival, hessian_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = fmax(fmax(keep_greatest4,
                         fmax(keep_greatest2, keep_greatest3)), hessian_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_taps[1][lane + 1] > keep_greatest5
@@ -1887,17 +1887,17 @@ __attribute__((always_inline)) static void compute_peak_2_to_compact_2(__global 
             __attribute__((opencl_unroll_hint))
             for (int lane = 0; lane < 4; lane++) {
                 const float rival = from_float_entries[0];
-                const bool keep_is_lower1 = (peak_2_x + lane) < as_int((uint)frame_width
-                        - (uint)43);
+                const bool keep_is_lower1 =
+                        (peak_2_x + lane) < as_int((uint)frame_width - (uint)43);
                 const bool keep_is_lower2 = peak_2_y < as_int((uint)frame_height - (uint)43);
-                const float keep_greatest1 = fmax(hessian_2_taps[2][lane],
-                        hessian_2_taps[0][lane + 1]);
-                const float keep_greatest2 = fmax(hessian_2_taps[2][lane + 1],
-                        hessian_2_taps[0][lane + 2]);
-                const float keep_greatest3 = fmax(hessian_2_taps[2][lane + 2],
-                        hessian_2_taps[1][lane]);
-                const float keep_greatest4 = fmax(fmax(rival, hessian_2_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest1 =
+                        fmax(hessian_2_taps[2][lane], hessian_2_taps[0][lane + 1]);
+                const float keep_greatest2 =
+                        fmax(hessian_2_taps[2][lane + 1], hessian_2_taps[0][lane + 2]);
+                const float keep_greatest3 =
+                        fmax(hessian_2_taps[2][lane + 2], hessian_2_taps[1][lane]);
+                const float keep_greatest4 =
+                        fmax(fmax(rival, hessian_2_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = fmax(fmax(keep_greatest4,
                         fmax(keep_greatest2, keep_greatest3)), hessian_2_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_2_taps[1][lane + 1] > keep_greatest5
@@ -2480,8 +2480,8 @@ __attribute__((always_inline)) static void compute_magnitude(const int width, co
                 const float gx = (falling + rising) * 3.0f + gx_difference * 10.0f;
                 const float gy_difference = blur_2_taps[2][lane + 1] - blur_2_taps[0][lane + 1];
                 const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-                const bool is_inside_is_lower1 = (magnitude_x + lane) < as_int((uint)frame_width
-                        - (uint)1);
+                const bool is_inside_is_lower1 =
+                        (magnitude_x + lane) < as_int((uint)frame_width - (uint)1);
                 const bool is_inside_is_lower2 = magnitude_y < as_int((uint)frame_height - (uint)1);
                 const bool is_inside = (magnitude_x + lane) > 0 && magnitude_y > 0
                         && (is_inside_is_lower1 && is_inside_is_lower2);
@@ -3033,8 +3033,8 @@ __attribute__((always_inline)) static void compute_diffuse_to_blur_8(const int w
         float4 blur_4_vector = 0;
         float4 conductivity_vector = 0;
         float blur_4_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
-        float diffuse_conductivity_window[3][9] __attribute__((xcl_array_partition(complete,
-                0))) = {0};
+        float diffuse_conductivity_window[3][9] __attribute__((xcl_array_partition(complete, 0))) =
+                {0};
         float diffuse_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
         float diffuse_2_conductivity_window[3][13] __attribute__((xcl_array_partition(complete,
                 0))) = {0};
@@ -3237,13 +3237,13 @@ __attribute__((always_inline)) static void compute_diffuse_to_blur_8(const int w
             for (int row = 0; row < 3; row++) {
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 9; i++) {
-                    diffuse_2_conductivity_window[row][i] = diffuse_2_conductivity_window[row][i
-                            + 4];
+                    diffuse_2_conductivity_window[row][i] =
+                            diffuse_2_conductivity_window[row][i + 4];
                 }
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 4; i++) {
-                    diffuse_2_conductivity_window[row][i
-                            + 9] = diffuse_2_conductivity_column[row][i];
+                    diffuse_2_conductivity_window[row][i + 9] =
+                            diffuse_2_conductivity_column[row][i];
                 }
             }
             float diffuse_2_conductivity_taps[3][6] __attribute__((xcl_array_partition(complete,
@@ -3335,13 +3335,13 @@ __attribute__((always_inline)) static void compute_diffuse_to_blur_8(const int w
             for (int row = 0; row < 3; row++) {
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 13; i++) {
-                    diffuse_3_conductivity_window[row][i] = diffuse_3_conductivity_window[row][i
-                            + 4];
+                    diffuse_3_conductivity_window[row][i] =
+                            diffuse_3_conductivity_window[row][i + 4];
                 }
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 4; i++) {
-                    diffuse_3_conductivity_window[row][i
-                            + 13] = diffuse_3_conductivity_column[row][i];
+                    diffuse_3_conductivity_window[row][i + 13] =
+                            diffuse_3_conductivity_column[row][i];
                 }
             }
             float diffuse_3_conductivity_taps[3][6] __attribute__((xcl_array_partition(complete,
@@ -3668,13 +3668,13 @@ __attribute__((always_inline)) static void compute_conductivity_2_to_di(__global
             for (int row = 0; row < 3; row++) {
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 5; i++) {
-                    diffuse_4_conductivity_2_window[row][i] = diffuse_4_conductivity_2_window[row][i
-                            + 4];
+                    diffuse_4_conductivity_2_window[row][i] =
+                            diffuse_4_conductivity_2_window[row][i + 4];
                 }
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 4; i++) {
-                    diffuse_4_conductivity_2_window[row][i
-                            + 5] = diffuse_4_conductivity_2_column[row][i];
+                    diffuse_4_conductivity_2_window[row][i + 5] =
+                            diffuse_4_conductivity_2_column[row][i];
                 }
             }
             float diffuse_4_conductivity_2_taps[3][6] __attribute__((xcl_array_partition(complete,
@@ -3767,13 +3767,13 @@ __attribute__((always_inline)) static void compute_conductivity_2_to_di(__global
             for (int row = 0; row < 3; row++) {
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 9; i++) {
-                    diffuse_5_conductivity_2_window[row][i] = diffuse_5_conductivity_2_window[row][i
-                            + 4];
+                    diffuse_5_conductivity_2_window[row][i] =
+                            diffuse_5_conductivity_2_window[row][i + 4];
                 }
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 4; i++) {
-                    diffuse_5_conductivity_2_window[row][i
-                            + 9] = diffuse_5_conductivity_2_column[row][i];
+                    diffuse_5_conductivity_2_window[row][i + 9] =
+                            diffuse_5_conductivity_2_column[row][i];
                 }
             }
             float diffuse_5_conductivity_2_taps[3][6] __attribute__((xcl_array_partition(complete,
@@ -3866,13 +3866,13 @@ __attribute__((always_inline)) static void compute_conductivity_2_to_di(__global
             for (int row = 0; row < 3; row++) {
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 13; i++) {
-                    diffuse_6_conductivity_2_window[row][i] = diffuse_6_conductivity_2_window[row][i
-                            + 4];
+                    diffuse_6_conductivity_2_window[row][i] =
+                            diffuse_6_conductivity_2_window[row][i + 4];
                 }
                 __attribute__((opencl_unroll_hint))
                 for (int i = 0; i < 4; i++) {
-                    diffuse_6_conductivity_2_window[row][i
-                            + 13] = diffuse_6_conductivity_2_column[row][i];
+                    diffuse_6_conductivity_2_window[row][i + 13] =
+                            diffuse_6_conductivity_2_column[row][i];
                 }
             }
             float diffuse_6_conductivity_2_taps[3][6] __attribute__((xcl_array_partition(complete,
@@ -4501,17 +4501,17 @@ __attribute__((always_inline)) static void compute_peak_3_to_slopes_4(__global c
             __attribute__((opencl_unroll_hint))
             for (int lane = 0; lane < 4; lane++) {
                 const float rival = from_float_entries[0];
-                const bool keep_is_lower1 = (peak_3_x + lane) < as_int((uint)frame_width
-                        - (uint)43);
+                const bool keep_is_lower1 =
+                        (peak_3_x + lane) < as_int((uint)frame_width - (uint)43);
                 const bool keep_is_lower2 = peak_3_y < as_int((uint)frame_height - (uint)43);
-                const float keep_greatest1 = fmax(hessian_3_taps[2][lane],
-                        hessian_3_taps[0][lane + 1]);
-                const float keep_greatest2 = fmax(hessian_3_taps[2][lane + 1],
-                        hessian_3_taps[0][lane + 2]);
-                const float keep_greatest3 = fmax(hessian_3_taps[2][lane + 2],
-                        hessian_3_taps[1][lane]);
-                const float keep_greatest4 = fmax(fmax(rival, hessian_3_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest1 =
+                        fmax(hessian_3_taps[2][lane], hessian_3_taps[0][lane + 1]);
+                const float keep_greatest2 =
+                        fmax(hessian_3_taps[2][lane + 1], hessian_3_taps[0][lane + 2]);
+                const float keep_greatest3 =
+                        fmax(hessian_3_taps[2][lane + 2], hessian_3_taps[1][lane]);
+                const float keep_greatest4 =
+                        fmax(fmax(rival, hessian_3_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = fmax(fmax(keep_greatest4,
                         fmax(keep_greatest2, keep_greatest3)), hessian_3_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_3_taps[1][lane + 1] > keep_greatest5
@@ -4939,17 +4939,17 @@ __attribute__((always_inline)) static void compute_hessian_4_to_compact(__global
             __attribute__((opencl_unroll_hint))
             for (int lane = 0; lane < 4; lane++) {
                 const float rival = from_float_entries[0];
-                const bool keep_is_lower1 = (peak_4_x + lane) < as_int((uint)frame_width
-                        - (uint)58);
+                const bool keep_is_lower1 =
+                        (peak_4_x + lane) < as_int((uint)frame_width - (uint)58);
                 const bool keep_is_lower2 = peak_4_y < as_int((uint)frame_height - (uint)58);
-                const float keep_greatest1 = fmax(hessian_4_taps[2][lane],
-                        hessian_4_taps[0][lane + 1]);
-                const float keep_greatest2 = fmax(hessian_4_taps[2][lane + 1],
-                        hessian_4_taps[0][lane + 2]);
-                const float keep_greatest3 = fmax(hessian_4_taps[2][lane + 2],
-                        hessian_4_taps[1][lane]);
-                const float keep_greatest4 = fmax(fmax(rival, hessian_4_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest1 =
+                        fmax(hessian_4_taps[2][lane], hessian_4_taps[0][lane + 1]);
+                const float keep_greatest2 =
+                        fmax(hessian_4_taps[2][lane + 1], hessian_4_taps[0][lane + 2]);
+                const float keep_greatest3 =
+                        fmax(hessian_4_taps[2][lane + 2], hessian_4_taps[1][lane]);
+                const float keep_greatest4 =
+                        fmax(fmax(rival, hessian_4_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = fmax(fmax(keep_greatest4,
                         fmax(keep_greatest2, keep_greatest3)), hessian_4_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_4_taps[1][lane + 1] > keep_greatest5
@@ -5236,7 +5236,7 @@ __attribute__((always_inline)) static void write_extrema_3(__global int *restric
 
 // Does one part in each launch.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void shared_reader0_cfc0556b(__global const uint16 *restrict src_in, const int part,
+__kernel void shared_reader0_6351a6b1(__global const uint16 *restrict src_in, const int part,
         const int width, const int height, const int pitch)
 {
     if (part == 0) {

@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = shared_reader0_cfc0556b shared_stages0 shared_stages1 shared_stages2 shared_stages3 shared_stages4 shared_stages5 shared_writer0 shared_writer1 shared_single0
+KERNELS = shared_reader0_6351a6b1 shared_stages0 shared_stages1 shared_stages2 shared_stages3 shared_stages4 shared_stages5 shared_writer0 shared_writer1 shared_single0
 quoted = '$(subst ','\'',$1)'
 platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
@@ -16,12 +16,12 @@ mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 is_path = $(findstring /,$(PLATFORM))$(filter %.xpfm,$(PLATFORM))
 up = $(if $(is_path),$(if $(filter /%,$(firstword $(PLATFORM))),,../../))
 COMMON = -t $(mode) --platform $(up)$(platform) --save-temps $(FLAGS)
-MOVERS = shared_reader0_cfc0556b shared_stages0 shared_stages1 shared_stages2 shared_stages3 shared_stages4 shared_stages5 shared_writer0 shared_writer1 shared_single0
+MOVERS = shared_reader0_6351a6b1 shared_stages0 shared_stages1 shared_stages2 shared_stages3 shared_stages4 shared_stages5 shared_writer0 shared_writer1 shared_single0
 PORTS = --max_memory_ports $(*F) \
 	--xp param:compiler.interfaceRdBurstLen=16 --xp param:compiler.interfaceWrBurstLen=16
 COMPILE = -DSTENCL_XILINX $(if $(filter $(MOVERS),$(*F)),$(PORTS))
 LINK = \
-	--sp shared_reader0_cfc0556b_1.m_axi_gmem0:DDR[0] \
+	--sp shared_reader0_6351a6b1_1.m_axi_gmem0:DDR[0] \
 	--sp shared_stages0_1.m_axi_gmem0:DDR[0] \
 	--sp shared_stages1_1.m_axi_gmem0:DDR[0] \
 	--sp shared_stages2_1.m_axi_gmem0:DDR[0] \

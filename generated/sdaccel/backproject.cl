@@ -12,8 +12,8 @@
 
 __attribute__((always_inline)) static void unpack_F32x8(const float8 word, float lanes[8])
 {
-    const float parts[8] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3, word.s4, word.s5, word.s6, word.s7};
+    const float parts[8] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3, word.s4, word.s5, word.s6, word.s7};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 8; i++) {
         lanes[i] = parts[i];
@@ -22,7 +22,7 @@ __attribute__((always_inline)) static void unpack_F32x8(const float8 word, float
 
 // Stage `gather`: sums over the views, a block of the frame at a time.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void gather_212e8335(__global const double *restrict matrices,
+__kernel void gather_faa54673(__global const double *restrict matrices,
         __global const float16 *restrict views, __global float4 *restrict volume, const uint side,
         const int source_width, const int source_height, const int source_layers, const int width,
         const int height, const int layers)
@@ -185,12 +185,12 @@ __kernel void gather_212e8335(__global const double *restrict matrices,
                     const float step6 = as_float(surveyed_words[8]);
                     const float sum4 = fma(step6, difference3, fma(step5, difference2, sum3));
                     const float step7 = as_float(surveyed_words[10]);
-                    const float nearness_sum1 = fma(step7, difference1,
-                            as_float(surveyed_words[9]));
+                    const float nearness_sum1 =
+                            fma(step7, difference1, as_float(surveyed_words[9]));
                     const float step8 = as_float(surveyed_words[11]);
                     const float step9 = as_float(surveyed_words[12]);
-                    const float nearness_sum2 = fma(step9, difference3,
-                            fma(step8, difference2, nearness_sum1));
+                    const float nearness_sum2 =
+                            fma(step9, difference3, fma(step8, difference2, nearness_sum1));
                     const float nearness = 1.0f / nearness_sum2;
                     column_at = sum2 * nearness;
                     row_at = sum4 * nearness;
@@ -263,12 +263,12 @@ __kernel void gather_212e8335(__global const double *restrict matrices,
                         const float step6 = as_float(summed_words[8]);
                         const float sum4 = fma(step6, difference3, fma(step5, difference2, sum3));
                         const float step7 = as_float(summed_words[10]);
-                        const float nearness_sum1 = fma(step7, difference1,
-                                as_float(summed_words[9]));
+                        const float nearness_sum1 =
+                                fma(step7, difference1, as_float(summed_words[9]));
                         const float step8 = as_float(summed_words[11]);
                         const float step9 = as_float(summed_words[12]);
-                        const float nearness_sum2 = fma(step9, difference3,
-                                fma(step8, difference2, nearness_sum1));
+                        const float nearness_sum2 =
+                                fma(step9, difference3, fma(step8, difference2, nearness_sum1));
                         const float nearness = 1.0f / nearness_sum2;
                         column_at = sum2 * nearness;
                         row_at = sum4 * nearness;

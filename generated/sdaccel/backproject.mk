@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = gather_212e8335
+KERNELS = gather_faa54673
 quoted = '$(subst ','\'',$1)'
 platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
@@ -16,7 +16,7 @@ mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 is_path = $(findstring /,$(PLATFORM))$(filter %.xpfm,$(PLATFORM))
 up = $(if $(is_path),$(if $(filter /%,$(firstword $(PLATFORM))),,../../))
 COMMON = -t $(mode) --platform $(up)$(platform) --save-temps $(FLAGS)
-MOVERS = gather_212e8335
+MOVERS = gather_faa54673
 PORTS = --max_memory_ports $(*F) \
 	--xp param:compiler.interfaceRdBurstLen=16 --xp param:compiler.interfaceWrBurstLen=16
 COMPILE = -DSTENCL_XILINX $(if $(filter $(MOVERS),$(*F)),$(PORTS))

@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = read_src_f048369b compute_convolve write_dst
+KERNELS = read_src_ee14b35b compute_convolve write_dst
 quoted = '$(subst ','\'',$1)'
 platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
@@ -16,7 +16,7 @@ mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 is_path = $(findstring /,$(PLATFORM))$(filter %.xpfm,$(PLATFORM))
 up = $(if $(is_path),$(if $(filter /%,$(firstword $(PLATFORM))),,../../))
 COMMON = -t $(mode) --platform $(up)$(platform) --save-temps $(FLAGS)
-MOVERS = read_src_f048369b compute_convolve write_dst
+MOVERS = read_src_ee14b35b compute_convolve write_dst
 PORTS = --max_memory_ports $(*F) \
 	--xp param:compiler.interfaceRdBurstLen=16 --xp param:compiler.interfaceWrBurstLen=16
 COMPILE = -DSTENCL_XILINX $(if $(filter $(MOVERS),$(*F)),$(PORTS))

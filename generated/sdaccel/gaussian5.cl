@@ -35,8 +35,8 @@ __attribute__((always_inline)) static float4 pack_F32x4(const float lanes[4])
 
 __attribute__((always_inline)) static void unpack_F32x4(const float4 word, float lanes[4])
 {
-    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -52,7 +52,7 @@ pipe float16 dstresults __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Reads `src`, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void read_src_e775c3e5(__global const float16 *restrict src, const int width,
+__kernel void read_src_4c0d9039(__global const float16 *restrict src, const int width,
         const int height, const int pitch)
 {
     strips: for (int left = 0; left < max(width - 32, 1); left += 4064) {

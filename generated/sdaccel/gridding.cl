@@ -52,8 +52,8 @@ __attribute__((always_inline)) static float8 pack_F32x8(const float lanes[8])
 
 __attribute__((always_inline)) static void unpack_F32x8(const float8 word, float lanes[8])
 {
-    const float parts[8] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3, word.s4, word.s5, word.s6, word.s7};
+    const float parts[8] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3, word.s4, word.s5, word.s6, word.s7};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 8; i++) {
         lanes[i] = parts[i];
@@ -67,8 +67,8 @@ __attribute__((always_inline)) static double4 pack_F64x4(const double lanes[4])
 
 __attribute__((always_inline)) static void unpack_F64x4(const double4 word, double lanes[4])
 {
-    const double parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const double parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -92,7 +92,7 @@ pipe double4 widentosum __attribute__((xcl_reqd_pipe_depth(16)));
 
 // Works out each item, and sorts them by tile and then by plane.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void sort_items_7cb3ba32(__global uint16 *restrict placed, __global int *restrict order,
+__kernel void sort_items_585de4b7(__global uint16 *restrict placed, __global int *restrict order,
         __global const float *restrict uvw, __global const float *restrict vis,
         __global const float *restrict weight, __global const int *restrict support,
         __global uint *restrict skipped, __global int *restrict entries,
@@ -178,14 +178,14 @@ __kernel void sort_items_7cb3ba32(__global uint16 *restrict placed, __global int
             const int is_kept_difference1 = as_int((uint)frame_width - (uint)1 - (uint)item_radius);
             const bool is_kept_condition4 = is_kept_condition3 && centre_x >= item_radius
                     && centre_x <= is_kept_difference1;
-            const int is_kept_difference2 = as_int((uint)frame_height - (uint)1
-                    - (uint)item_radius);
+            const int is_kept_difference2 =
+                    as_int((uint)frame_height - (uint)1 - (uint)item_radius);
             const bool is_kept_condition5 = is_kept_condition4 && centre_y >= item_radius
                     && centre_y <= is_kept_difference2;
             const int kernel_side_i32 = (int)kernel_side;
             const int partial1 = as_int((uint)kernel_side_i32 - (uint)1);
-            const int is_kept_difference3 = as_int((uint)partial1 - (uint)item_radius
-                    * (uint)(int)oversample);
+            const int is_kept_difference3 =
+                    as_int((uint)partial1 - (uint)item_radius * (uint)(int)oversample);
             const int is_kept_negated = as_int(-(uint)is_kept_difference3);
             const bool is_kept_condition6 = is_kept_condition5 && plane >= 0 && plane <= difference
                     && choice_i32_a >= is_kept_negated;
@@ -435,8 +435,8 @@ __kernel void small_engine(__global const float16 *restrict kernels, const uint 
             const int load_ticks = (order.s6 + 1) * (order.s7 + 1);
             __attribute__((xcl_pipeline_loop(1)))
             load: for (int done = 0; done < load_ticks; done++) {
-                const float16 fetched = kernels[(order.s3 * table_height + load_row) * table_words
-                        + load_tick];
+                const float16 fetched =
+                        kernels[(order.s3 * table_height + load_row) * table_words + load_tick];
                 __attribute__((opencl_unroll_hint))
                 for (int lane = 0; lane < 4; lane++) {
                     cache[load_row * 16 + load_tick][lane] = fetched;

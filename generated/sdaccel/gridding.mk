@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = sort_items_7cb3ba32 prepare small_engine large_engine accumulate read_scatter2 compute_widen compute_sum
+KERNELS = sort_items_585de4b7 prepare small_engine large_engine accumulate read_scatter2 compute_widen compute_sum
 quoted = '$(subst ','\'',$1)'
 platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
@@ -16,22 +16,22 @@ mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 is_path = $(findstring /,$(PLATFORM))$(filter %.xpfm,$(PLATFORM))
 up = $(if $(is_path),$(if $(filter /%,$(firstword $(PLATFORM))),,../../))
 COMMON = -t $(mode) --platform $(up)$(platform) --save-temps $(FLAGS)
-MOVERS = sort_items_7cb3ba32 prepare small_engine large_engine accumulate read_scatter2 compute_sum
+MOVERS = sort_items_585de4b7 prepare small_engine large_engine accumulate read_scatter2 compute_sum
 PORTS = --max_memory_ports $(*F) \
 	--xp param:compiler.interfaceRdBurstLen=16 --xp param:compiler.interfaceWrBurstLen=16
 COMPILE = -DSTENCL_XILINX $(if $(filter $(MOVERS),$(*F)),$(PORTS))
 LINK = \
-	--sp sort_items_7cb3ba32_1.m_axi_gmem0:DDR[0] \
-	--sp sort_items_7cb3ba32_1.m_axi_gmem1:DDR[0] \
-	--sp sort_items_7cb3ba32_1.m_axi_gmem2:DDR[0] \
-	--sp sort_items_7cb3ba32_1.m_axi_gmem3:DDR[1] \
-	--sp sort_items_7cb3ba32_1.m_axi_gmem4:DDR[1] \
-	--sp sort_items_7cb3ba32_1.m_axi_gmem5:DDR[1] \
-	--sp sort_items_7cb3ba32_1.m_axi_gmem6:DDR[0] \
-	--sp sort_items_7cb3ba32_1.m_axi_gmem7:DDR[1] \
-	--sp sort_items_7cb3ba32_1.m_axi_gmem8:DDR[0] \
-	--sp sort_items_7cb3ba32_1.m_axi_gmem9:DDR[0] \
-	--sp sort_items_7cb3ba32_1.m_axi_gmem10:DDR[1] \
+	--sp sort_items_585de4b7_1.m_axi_gmem0:DDR[0] \
+	--sp sort_items_585de4b7_1.m_axi_gmem1:DDR[0] \
+	--sp sort_items_585de4b7_1.m_axi_gmem2:DDR[0] \
+	--sp sort_items_585de4b7_1.m_axi_gmem3:DDR[1] \
+	--sp sort_items_585de4b7_1.m_axi_gmem4:DDR[1] \
+	--sp sort_items_585de4b7_1.m_axi_gmem5:DDR[1] \
+	--sp sort_items_585de4b7_1.m_axi_gmem6:DDR[0] \
+	--sp sort_items_585de4b7_1.m_axi_gmem7:DDR[1] \
+	--sp sort_items_585de4b7_1.m_axi_gmem8:DDR[0] \
+	--sp sort_items_585de4b7_1.m_axi_gmem9:DDR[0] \
+	--sp sort_items_585de4b7_1.m_axi_gmem10:DDR[1] \
 	--sp prepare_1.m_axi_gmem0:DDR[0] \
 	--sp prepare_1.m_axi_gmem1:DDR[1] \
 	--sp prepare_1.m_axi_gmem2:DDR[0] \

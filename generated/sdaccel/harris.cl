@@ -35,8 +35,8 @@ __attribute__((always_inline)) static float4 pack_F32x4(const float lanes[4])
 
 __attribute__((always_inline)) static void unpack_F32x4(const float4 word, float lanes[4])
 {
-    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -56,7 +56,7 @@ pipe float16 dstresults __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Reads `src`, 16 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void read_src_a1a57062(__global const float16 *restrict src, const int width,
+__kernel void read_src_774661d8(__global const float16 *restrict src, const int width,
         const int height, const int pitch)
 {
     strips: for (int left = 0; left < max(width - 32, 1); left += 4064) {
@@ -354,12 +354,12 @@ __kernel void compute_response(const int width, const int height)
         float4 xx_vector = 0;
         float4 yy_vector = 0;
         float4 xy_vector = 0;
-        float response_columns0_window[1][9] __attribute__((xcl_array_partition(complete,
-                0))) = {0};
-        float response_columns1_window[1][9] __attribute__((xcl_array_partition(complete,
-                0))) = {0};
-        float response_columns2_window[1][9] __attribute__((xcl_array_partition(complete,
-                0))) = {0};
+        float response_columns0_window[1][9] __attribute__((xcl_array_partition(complete, 0))) =
+                {0};
+        float response_columns1_window[1][9] __attribute__((xcl_array_partition(complete, 0))) =
+                {0};
+        float response_columns2_window[1][9] __attribute__((xcl_array_partition(complete, 0))) =
+                {0};
         float dst_pixels[16] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
         // A line buffer's slot comes round again after a row, which has at least 16 ticks.

@@ -36,8 +36,8 @@ __attribute__((always_inline)) static float4 pack_F32x4(const float lanes[4])
 
 __attribute__((always_inline)) static void unpack_F32x4(const float4 word, float lanes[4])
 {
-    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -65,7 +65,7 @@ pipe float16 dstresults __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Computes stages on tables, one after another.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void compute_flat_cell_6d392648(__global float *restrict flat_cell0,
+__kernel void compute_flat_cell_96044800(__global float *restrict flat_cell0,
         __global float *restrict gx, __global float *restrict gy, __global float *restrict gz,
         const float chip, const int frame_width, const int frame_height)
 {

@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = compute_flat_cell_6d392648 read_power read_temp_state compute_diffuse_step1 compute_diffuse_step2 compute_diffuse_step3 compute_diffuse_step4 write_dst
+KERNELS = compute_flat_cell_96044800 read_power read_temp_state compute_diffuse_step1 compute_diffuse_step2 compute_diffuse_step3 compute_diffuse_step4 write_dst
 quoted = '$(subst ','\'',$1)'
 platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
@@ -16,15 +16,15 @@ mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 is_path = $(findstring /,$(PLATFORM))$(filter %.xpfm,$(PLATFORM))
 up = $(if $(is_path),$(if $(filter /%,$(firstword $(PLATFORM))),,../../))
 COMMON = -t $(mode) --platform $(up)$(platform) --save-temps $(FLAGS)
-MOVERS = compute_flat_cell_6d392648 read_power read_temp_state compute_diffuse_step1 compute_diffuse_step2 compute_diffuse_step3 compute_diffuse_step4 write_dst
+MOVERS = compute_flat_cell_96044800 read_power read_temp_state compute_diffuse_step1 compute_diffuse_step2 compute_diffuse_step3 compute_diffuse_step4 write_dst
 PORTS = --max_memory_ports $(*F) \
 	--xp param:compiler.interfaceRdBurstLen=16 --xp param:compiler.interfaceWrBurstLen=16
 COMPILE = -DSTENCL_XILINX $(if $(filter $(MOVERS),$(*F)),$(PORTS))
 LINK = \
-	--sp compute_flat_cell_6d392648_1.m_axi_gmem0:DDR[1] \
-	--sp compute_flat_cell_6d392648_1.m_axi_gmem1:DDR[0] \
-	--sp compute_flat_cell_6d392648_1.m_axi_gmem2:DDR[1] \
-	--sp compute_flat_cell_6d392648_1.m_axi_gmem3:DDR[0] \
+	--sp compute_flat_cell_96044800_1.m_axi_gmem0:DDR[1] \
+	--sp compute_flat_cell_96044800_1.m_axi_gmem1:DDR[0] \
+	--sp compute_flat_cell_96044800_1.m_axi_gmem2:DDR[1] \
+	--sp compute_flat_cell_96044800_1.m_axi_gmem3:DDR[0] \
 	--sp read_power_1.m_axi_gmem0:DDR[1] \
 	--sp read_temp_state_1.m_axi_gmem0:DDR[0] \
 	--sp compute_diffuse_step1_1.m_axi_gmem0:DDR[1] \

@@ -37,8 +37,8 @@ __attribute__((always_inline)) static float4 pack_F32x4(const float lanes[4])
 
 __attribute__((always_inline)) static void unpack_F32x4(const float4 word, float lanes[4])
 {
-    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -66,7 +66,7 @@ pipe float16 dstresults __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Computes stages on tables, one after another.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void compute_solid_cell_c8137c25(__global float *restrict gain,
+__kernel void compute_solid_cell_88eda991(__global float *restrict gain,
         __global float *restrict cx, __global float *restrict cy, __global float *restrict cz,
         __global float *restrict solid_cell4, const float chip, const int frame_width,
         const int frame_height, const int frame_layers)
@@ -296,10 +296,10 @@ __kernel void compute_diffuse3d_step1(__global const float *restrict gain,
             int temp_state_back1_column_z = -1;
             float16 power_word = 0;
             float16 temp_state_word = 0;
-            float temp_state_back1_window[1][8] __attribute__((xcl_array_partition(complete,
-                    0))) = {0};
-            float temp_state_ahead1_window[1][8] __attribute__((xcl_array_partition(complete,
-                    0))) = {0};
+            float temp_state_back1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) =
+                    {0};
+            float temp_state_ahead1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) =
+                    {0};
             float diffuse3d_step1_terms0_window[3][8] __attribute__((xcl_array_partition(complete,
                     0))) = {0};
             float diffuse3d_step1_terms1_window[1][9] __attribute__((xcl_array_partition(complete,
@@ -423,13 +423,13 @@ __kernel void compute_diffuse3d_step1(__global const float *restrict gain,
                 for (int row = 0; row < 3; row++) {
                     __attribute__((opencl_unroll_hint))
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step1_terms0_window[row][i] = diffuse3d_step1_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step1_terms0_window[row][i] =
+                                diffuse3d_step1_terms0_window[row][i + 4];
                     }
                     __attribute__((opencl_unroll_hint))
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step1_terms0_window[row][i
-                                + 4] = diffuse3d_step1_terms0_column[row][i];
+                        diffuse3d_step1_terms0_window[row][i + 4] =
+                                diffuse3d_step1_terms0_column[row][i];
                     }
                 }
 
@@ -571,8 +571,8 @@ __kernel void compute_diffuse3d_step2(__global const float *restrict gain,
                     0))) = {0};
             float diffuse3d_step2_terms1_window[1][9] __attribute__((xcl_array_partition(complete,
                     0))) = {0};
-            float diffuse3d_step1_window[1][8] __attribute__((xcl_array_partition(complete,
-                    0))) = {0};
+            float diffuse3d_step1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) =
+                    {0};
 
             // A line buffer's slot comes round again after a row, which has at least 16 ticks.
             // This loop has no label, which would take the promises for itself.
@@ -693,13 +693,13 @@ __kernel void compute_diffuse3d_step2(__global const float *restrict gain,
                 for (int row = 0; row < 3; row++) {
                     __attribute__((opencl_unroll_hint))
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step2_terms0_window[row][i] = diffuse3d_step2_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step2_terms0_window[row][i] =
+                                diffuse3d_step2_terms0_window[row][i + 4];
                     }
                     __attribute__((opencl_unroll_hint))
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step2_terms0_window[row][i
-                                + 4] = diffuse3d_step2_terms0_column[row][i];
+                        diffuse3d_step2_terms0_window[row][i + 4] =
+                                diffuse3d_step2_terms0_column[row][i];
                     }
                 }
 
@@ -843,8 +843,8 @@ __kernel void compute_diffuse3d_step3(__global const float *restrict gain,
                     0))) = {0};
             float diffuse3d_step3_terms1_window[1][9] __attribute__((xcl_array_partition(complete,
                     0))) = {0};
-            float diffuse3d_step2_window[1][8] __attribute__((xcl_array_partition(complete,
-                    0))) = {0};
+            float diffuse3d_step2_window[1][8] __attribute__((xcl_array_partition(complete, 0))) =
+                    {0};
 
             // A line buffer's slot comes round again after a row, which has at least 16 ticks.
             // This loop has no label, which would take the promises for itself.
@@ -965,13 +965,13 @@ __kernel void compute_diffuse3d_step3(__global const float *restrict gain,
                 for (int row = 0; row < 3; row++) {
                     __attribute__((opencl_unroll_hint))
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step3_terms0_window[row][i] = diffuse3d_step3_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step3_terms0_window[row][i] =
+                                diffuse3d_step3_terms0_window[row][i + 4];
                     }
                     __attribute__((opencl_unroll_hint))
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step3_terms0_window[row][i
-                                + 4] = diffuse3d_step3_terms0_column[row][i];
+                        diffuse3d_step3_terms0_window[row][i + 4] =
+                                diffuse3d_step3_terms0_column[row][i];
                     }
                 }
 
@@ -1127,8 +1127,8 @@ __kernel void compute_diffuse3d_step4(__global const float *restrict gain,
                     0))) = {0};
             float diffuse3d_step4_terms1_window[1][9] __attribute__((xcl_array_partition(complete,
                     0))) = {0};
-            float diffuse3d_step3_window[1][8] __attribute__((xcl_array_partition(complete,
-                    0))) = {0};
+            float diffuse3d_step3_window[1][8] __attribute__((xcl_array_partition(complete, 0))) =
+                    {0};
             float dst_pixels[16] __attribute__((xcl_array_partition(complete, 0))) = {0};
 
             // A line buffer's slot comes round again after a row, which has at least 16 ticks.
@@ -1250,13 +1250,13 @@ __kernel void compute_diffuse3d_step4(__global const float *restrict gain,
                 for (int row = 0; row < 3; row++) {
                     __attribute__((opencl_unroll_hint))
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step4_terms0_window[row][i] = diffuse3d_step4_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step4_terms0_window[row][i] =
+                                diffuse3d_step4_terms0_window[row][i + 4];
                     }
                     __attribute__((opencl_unroll_hint))
                     for (int i = 0; i < 4; i++) {
-                        diffuse3d_step4_terms0_window[row][i
-                                + 4] = diffuse3d_step4_terms0_column[row][i];
+                        diffuse3d_step4_terms0_window[row][i + 4] =
+                                diffuse3d_step4_terms0_column[row][i];
                     }
                 }
 

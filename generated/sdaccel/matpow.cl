@@ -20,8 +20,8 @@ __attribute__((always_inline)) static float4 pack_F32x4(const float lanes[4])
 
 __attribute__((always_inline)) static void unpack_F32x4(const float4 word, float lanes[4])
 {
-    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -54,7 +54,7 @@ pipe float16 dstresults __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Stage `contract`: buffers are padded to whole tiles, so no work-item takes a branch of its own.
 __attribute__((reqd_work_group_size(8, 32, 1)))
-__kernel void contract_f5f7c9a9(__global const float4 *restrict a_state,
+__kernel void contract_df0c28cf(__global const float4 *restrict a_state,
         __global const float4 *restrict a, __global float4 *restrict contract, const int width,
         const int depth)
 {

@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = contract_f5f7c9a9 read_a_state read_contract compute_copy write_dst
+KERNELS = contract_df0c28cf read_a_state read_contract compute_copy write_dst
 quoted = '$(subst ','\'',$1)'
 platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
@@ -16,7 +16,7 @@ mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 is_path = $(findstring /,$(PLATFORM))$(filter %.xpfm,$(PLATFORM))
 up = $(if $(is_path),$(if $(filter /%,$(firstword $(PLATFORM))),,../../))
 COMMON = -t $(mode) --platform $(up)$(platform) --save-temps $(FLAGS)
-MOVERS = contract_f5f7c9a9 read_a_state read_contract write_dst
+MOVERS = contract_df0c28cf read_a_state read_contract write_dst
 PORTS = --max_memory_ports $(*F) \
 	--xp param:compiler.interfaceRdBurstLen=16 --xp param:compiler.interfaceWrBurstLen=16
 COMPILE = -DSTENCL_XILINX $(if $(filter $(MOVERS),$(*F)),$(PORTS))

@@ -55,7 +55,7 @@ pipe uint16 dstresults __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Reads `src`, 64 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void read_src_cc7a116e(__global const uint16 *restrict src, const int width,
+__kernel void read_src_6dbe5a05(__global const uint16 *restrict src, const int width,
         const int height, const int pitch)
 {
     strips: for (int left = 0; left < max(width - 128, 1); left += 3968) {
@@ -247,8 +247,8 @@ __kernel void compute_edges(const int width, const int height)
             uchar dst[16] __attribute__((xcl_array_partition(complete, 0)));
             __attribute__((opencl_unroll_hint))
             for (int lane = 0; lane < 16; lane++) {
-                const short difference = (short)(edges_columns1_taps[0][lane + 2]
-                        - edges_columns1_taps[0][lane]);
+                const short difference =
+                        (short)(edges_columns1_taps[0][lane + 2] - edges_columns1_taps[0][lane]);
                 const short partial = (short)(edges_columns0_taps[0][lane]
                         + edges_columns0_taps[0][lane + 2]);
                 const short product = (short)(2 * edges_columns0_taps[0][lane + 1]);

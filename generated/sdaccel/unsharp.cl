@@ -38,8 +38,8 @@ __attribute__((always_inline)) static uchar8 pack_U8x8(const uchar lanes[8])
 
 __attribute__((always_inline)) static void unpack_U8x8(const uchar8 word, uchar lanes[8])
 {
-    const uchar parts[8] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3, word.s4, word.s5, word.s6, word.s7};
+    const uchar parts[8] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3, word.s4, word.s5, word.s6, word.s7};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 8; i++) {
         lanes[i] = parts[i];
@@ -57,7 +57,7 @@ pipe uint16 dstresults __attribute__((xcl_reqd_pipe_depth(32)));
 
 // Reads `src`, 64 pixels to a word.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void read_src_5a4fd1ea(__global const uint16 *restrict src, const int width,
+__kernel void read_src_b580c17a(__global const uint16 *restrict src, const int width,
         const int height, const int pitch)
 {
     strips: for (int left = 0; left < max(width - 128, 1); left += 3968) {
@@ -223,8 +223,8 @@ __kernel void compute_blur(const int width, const int height)
             uchar blur[8] __attribute__((xcl_array_partition(complete, 0)));
             __attribute__((opencl_unroll_hint))
             for (int lane = 0; lane < 8; lane++) {
-                const ushort sum_partial = (ushort)(blur_columns_taps[0][lane]
-                        + blur_columns_taps[0][lane + 1]);
+                const ushort sum_partial =
+                        (ushort)(blur_columns_taps[0][lane] + blur_columns_taps[0][lane + 1]);
                 const ushort sum = (ushort)(sum_partial + blur_columns_taps[0][lane + 2]);
                 blur[lane] = (uchar)(((uint)sum * 1821u) >> 14u);
             }

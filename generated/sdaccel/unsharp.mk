@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = read_src_5a4fd1ea compute_blur compute_sharpen write_dst
+KERNELS = read_src_b580c17a compute_blur compute_sharpen write_dst
 quoted = '$(subst ','\'',$1)'
 platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
@@ -16,7 +16,7 @@ mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)
 is_path = $(findstring /,$(PLATFORM))$(filter %.xpfm,$(PLATFORM))
 up = $(if $(is_path),$(if $(filter /%,$(firstword $(PLATFORM))),,../../))
 COMMON = -t $(mode) --platform $(up)$(platform) --save-temps $(FLAGS)
-MOVERS = read_src_5a4fd1ea write_dst
+MOVERS = read_src_b580c17a write_dst
 PORTS = --max_memory_ports $(*F) \
 	--xp param:compiler.interfaceRdBurstLen=16 --xp param:compiler.interfaceWrBurstLen=16
 COMPILE = -DSTENCL_XILINX $(if $(filter $(MOVERS),$(*F)),$(PORTS))

@@ -35,8 +35,8 @@ __attribute__((always_inline)) static float4 pack_F32x4(const float lanes[4])
 
 __attribute__((always_inline)) static void unpack_F32x4(const float4 word, float lanes[4])
 {
-    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -50,8 +50,8 @@ __attribute__((always_inline)) static uchar4 pack_U8x4(const uchar lanes[4])
 
 __attribute__((always_inline)) static void unpack_U8x4(const uchar4 word, uchar lanes[4])
 {
-    const uchar parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const uchar parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -65,8 +65,8 @@ __attribute__((always_inline)) static int4 pack_I32x4(const int lanes[4])
 
 __attribute__((always_inline)) static void unpack_I32x4(const int4 word, int lanes[4])
 {
-    const int parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const int parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -75,7 +75,7 @@ __attribute__((always_inline)) static void unpack_I32x4(const int4 word, int lan
 
 // Computes stages on tables, one after another.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void compute_from_float_14d95b59(__global float *restrict from_float,
+__kernel void compute_from_float_5031ffe7(__global float *restrict from_float,
         const float threshold)
 {
     float from_float_entries[1];
@@ -797,8 +797,8 @@ static void compute_normalise_to_compact_2(int4 *peak1_kept, int4 *peak2_kept,
             const float gx = (falling + rising) * 3.0f + gx_difference * 10.0f;
             const float gy_difference = blur_2_taps[2][lane + 1] - blur_2_taps[0][lane + 1];
             const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-            const bool is_inside_is_lower1 = (magnitude_x + lane) < as_int((uint)frame_width
-                    - (uint)1);
+            const bool is_inside_is_lower1 =
+                    (magnitude_x + lane) < as_int((uint)frame_width - (uint)1);
             const bool is_inside_is_lower2 = magnitude_y < as_int((uint)frame_height - (uint)1);
             const bool is_inside = (magnitude_x + lane) > 0 && magnitude_y > 0
                     && (is_inside_is_lower1 && is_inside_is_lower2);
@@ -1486,8 +1486,8 @@ static void compute_normalise_to_compact_2(int4 *peak1_kept, int4 *peak2_kept,
             const bool keep_is_lower1 = (peak_2_x + lane) < as_int((uint)frame_width - (uint)43);
             const bool keep_is_lower2 = peak_2_y < as_int((uint)frame_height - (uint)43);
             const float keep_greatest1 = fmax(hessian_2_taps[2][lane], hessian_2_taps[0][lane + 1]);
-            const float keep_greatest2 = fmax(hessian_2_taps[2][lane + 1],
-                    hessian_2_taps[0][lane + 2]);
+            const float keep_greatest2 =
+                    fmax(hessian_2_taps[2][lane + 1], hessian_2_taps[0][lane + 2]);
             const float keep_greatest3 = fmax(hessian_2_taps[2][lane + 2], hessian_2_taps[1][lane]);
             const float keep_greatest4 = fmax(fmax(rival, hessian_2_taps[0][lane]), keep_greatest1);
             const float keep_greatest5 = fmax(fmax(keep_greatest4,
@@ -2208,8 +2208,8 @@ static void compute_normalise_to_histogram(uint16 *src_words, float bins_per_uni
             const float gx = (falling + rising) * 3.0f + gx_difference * 10.0f;
             const float gy_difference = blur_2_taps[2][lane + 1] - blur_2_taps[0][lane + 1];
             const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-            const bool is_inside_is_lower1 = (magnitude_x + lane) < as_int((uint)frame_width
-                    - (uint)1);
+            const bool is_inside_is_lower1 =
+                    (magnitude_x + lane) < as_int((uint)frame_width - (uint)1);
             const bool is_inside_is_lower2 = magnitude_y < as_int((uint)frame_height - (uint)1);
             const bool is_inside = (magnitude_x + lane) > 0 && magnitude_y > 0
                     && (is_inside_is_lower1 && is_inside_is_lower2);
@@ -2632,23 +2632,23 @@ static void compute_normalise_to_compact_4(int4 *peak_3b_kept, int4 *peak_3c_kep
     float diffuse_blur_4_window[3][17] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float diffuse_conductivity_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float diffuse_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float diffuse_2_conductivity_window[3][13] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
+    float diffuse_2_conductivity_window[3][13] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
     float diffuse_2_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float diffuse_3_conductivity_window[3][17] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
+    float diffuse_3_conductivity_window[3][17] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
     float blur_7_diffuse_3_window[1][10] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float conductivity_2_blur_8_window[3][9] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
+    float conductivity_2_blur_8_window[3][9] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
     float diffuse_4_diffuse_3_window[3][17] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float diffuse_4_conductivity_2_window[3][9] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
+    float diffuse_4_conductivity_2_window[3][9] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
     float diffuse_4_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float diffuse_5_conductivity_2_window[3][13] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
+    float diffuse_5_conductivity_2_window[3][13] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
     float diffuse_5_window[3][9] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float diffuse_6_conductivity_2_window[3][17] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
+    float diffuse_6_conductivity_2_window[3][17] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
     float diffuse_6_window[1][10] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float slopes_3_blur_8_window[7][11] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float slopes_3a_window[7][11] __attribute__((xcl_array_partition(complete, 0))) = {0};
@@ -3526,13 +3526,13 @@ static void compute_normalise_to_compact_4(int4 *peak_3b_kept, int4 *peak_3c_kep
         for (int row = 0; row < 3; row++) {
             __attribute__((opencl_unroll_hint))
             for (int i = 0; i < 5; i++) {
-                diffuse_4_conductivity_2_window[row][i] = diffuse_4_conductivity_2_window[row][i
-                        + 4];
+                diffuse_4_conductivity_2_window[row][i] =
+                        diffuse_4_conductivity_2_window[row][i + 4];
             }
             __attribute__((opencl_unroll_hint))
             for (int i = 0; i < 4; i++) {
-                diffuse_4_conductivity_2_window[row][i
-                        + 5] = diffuse_4_conductivity_2_column[row][i];
+                diffuse_4_conductivity_2_window[row][i + 5] =
+                        diffuse_4_conductivity_2_column[row][i];
             }
         }
         float diffuse_4_conductivity_2_taps[3][6] __attribute__((xcl_array_partition(complete, 0)));
@@ -3624,13 +3624,13 @@ static void compute_normalise_to_compact_4(int4 *peak_3b_kept, int4 *peak_3c_kep
         for (int row = 0; row < 3; row++) {
             __attribute__((opencl_unroll_hint))
             for (int i = 0; i < 9; i++) {
-                diffuse_5_conductivity_2_window[row][i] = diffuse_5_conductivity_2_window[row][i
-                        + 4];
+                diffuse_5_conductivity_2_window[row][i] =
+                        diffuse_5_conductivity_2_window[row][i + 4];
             }
             __attribute__((opencl_unroll_hint))
             for (int i = 0; i < 4; i++) {
-                diffuse_5_conductivity_2_window[row][i
-                        + 9] = diffuse_5_conductivity_2_column[row][i];
+                diffuse_5_conductivity_2_window[row][i + 9] =
+                        diffuse_5_conductivity_2_column[row][i];
             }
         }
         float diffuse_5_conductivity_2_taps[3][6] __attribute__((xcl_array_partition(complete, 0)));
@@ -3721,13 +3721,13 @@ static void compute_normalise_to_compact_4(int4 *peak_3b_kept, int4 *peak_3c_kep
         for (int row = 0; row < 3; row++) {
             __attribute__((opencl_unroll_hint))
             for (int i = 0; i < 13; i++) {
-                diffuse_6_conductivity_2_window[row][i] = diffuse_6_conductivity_2_window[row][i
-                        + 4];
+                diffuse_6_conductivity_2_window[row][i] =
+                        diffuse_6_conductivity_2_window[row][i + 4];
             }
             __attribute__((opencl_unroll_hint))
             for (int i = 0; i < 4; i++) {
-                diffuse_6_conductivity_2_window[row][i
-                        + 13] = diffuse_6_conductivity_2_column[row][i];
+                diffuse_6_conductivity_2_window[row][i + 13] =
+                        diffuse_6_conductivity_2_column[row][i];
             }
         }
         float diffuse_6_conductivity_2_taps[3][6] __attribute__((xcl_array_partition(complete, 0)));
@@ -4050,8 +4050,8 @@ static void compute_normalise_to_compact_4(int4 *peak_3b_kept, int4 *peak_3c_kep
             const bool keep_is_lower1 = (diffuse_5_x + lane) < as_int((uint)frame_width - (uint)43);
             const bool keep_is_lower2 = peak_3_y < as_int((uint)frame_height - (uint)43);
             const float keep_greatest1 = fmax(hessian_3_taps[2][lane], hessian_3_taps[0][lane + 1]);
-            const float keep_greatest2 = fmax(hessian_3_taps[2][lane + 1],
-                    hessian_3_taps[0][lane + 2]);
+            const float keep_greatest2 =
+                    fmax(hessian_3_taps[2][lane + 1], hessian_3_taps[0][lane + 2]);
             const float keep_greatest3 = fmax(hessian_3_taps[2][lane + 2], hessian_3_taps[1][lane]);
             const float keep_greatest4 = fmax(fmax(rival, hessian_3_taps[0][lane]), keep_greatest1);
             const float keep_greatest5 = fmax(fmax(keep_greatest4,
@@ -4359,8 +4359,8 @@ static void compute_normalise_to_compact_4(int4 *peak_3b_kept, int4 *peak_3c_kep
             const bool keep_is_lower1 = (peak_4_x + lane) < as_int((uint)frame_width - (uint)58);
             const bool keep_is_lower2 = peak_4_y < as_int((uint)frame_height - (uint)58);
             const float keep_greatest1 = fmax(hessian_4_taps[2][lane], hessian_4_taps[0][lane + 1]);
-            const float keep_greatest2 = fmax(hessian_4_taps[2][lane + 1],
-                    hessian_4_taps[0][lane + 2]);
+            const float keep_greatest2 =
+                    fmax(hessian_4_taps[2][lane + 1], hessian_4_taps[0][lane + 2]);
             const float keep_greatest3 = fmax(hessian_4_taps[2][lane + 2], hessian_4_taps[1][lane]);
             const float keep_greatest4 = fmax(fmax(rival, hessian_4_taps[0][lane]), keep_greatest1);
             const float keep_greatest5 = fmax(fmax(keep_greatest4,

@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = compute_from_float_14d95b59 akaze compute_bins_per_unit akaze_pass4 compute_edge_gain akaze_pass6
+KERNELS = compute_from_float_5031ffe7 akaze compute_bins_per_unit akaze_pass4 compute_edge_gain akaze_pass6
 quoted = '$(subst ','\'',$1)'
 platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)

@@ -35,8 +35,8 @@ __attribute__((always_inline)) static float4 pack_F32x4(const float lanes[4])
 
 __attribute__((always_inline)) static void unpack_F32x4(const float4 word, float lanes[4])
 {
-    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -294,7 +294,7 @@ static void conv2d_dataflow(__global const float16 *restrict src, __global float
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void conv2d_b1ad0e94(__global const float16 *restrict src,
+__kernel void conv2d_1baa35d0(__global const float16 *restrict src,
         __global const float *restrict mask, __global float16 *restrict dst, const int width,
         const int height, const int pitch)
 {

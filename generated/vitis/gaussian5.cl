@@ -34,8 +34,8 @@ __attribute__((always_inline)) static float4 pack_F32x4(const float lanes[4])
 
 __attribute__((always_inline)) static void unpack_F32x4(const float4 word, float lanes[4])
 {
-    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -318,7 +318,7 @@ static void gaussian5_dataflow(__global const float16 *restrict src, __global fl
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void gaussian5_bf9754c7(__global const float16 *restrict src,
+__kernel void gaussian5_90753ae5(__global const float16 *restrict src,
         __global float16 *restrict dst, const int width, const int height, const int pitch)
 {
     float4 across_line1[1024];

@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = gaussian5_bf9754c7
+KERNELS = gaussian5_90753ae5
 quoted = '$(subst ','\'',$1)'
 platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)

@@ -36,8 +36,8 @@ __attribute__((always_inline)) static float4 pack_F32x4(const float lanes[4])
 
 __attribute__((always_inline)) static void unpack_F32x4(const float4 word, float lanes[4])
 {
-    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3};
+    const float parts[4] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 4; i++) {
         lanes[i] = parts[i];
@@ -46,7 +46,7 @@ __attribute__((always_inline)) static void unpack_F32x4(const float4 word, float
 
 // Computes stages on tables, one after another.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void compute_solid_cell_bffded27(__global float *restrict gain,
+__kernel void compute_solid_cell_e937ee55(__global float *restrict gain,
         __global float *restrict cx, __global float *restrict cy, __global float *restrict cz,
         __global float *restrict solid_cell4, const float chip, const int frame_width,
         const int frame_height, const int frame_layers)
@@ -281,39 +281,39 @@ static void compute_diffuse3d_step1_to_diffuse3d_step4(float16 *power_words,
     float16 temp_state_word = 0;
     float temp_state_back1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float temp_state_ahead1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float diffuse3d_step1_terms0_window[3][8] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
-    float diffuse3d_step1_terms1_window[1][9] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
+    float diffuse3d_step1_terms0_window[3][8] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
+    float diffuse3d_step1_terms1_window[1][9] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
     float temp_state_window[1][8] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float diffuse3d_step1_back1_window[1][8] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
-    float diffuse3d_step1_ahead1_window[1][8] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
-    float diffuse3d_step2_terms0_window[3][8] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
-    float diffuse3d_step2_terms1_window[1][9] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
+    float diffuse3d_step1_back1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
+    float diffuse3d_step1_ahead1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
+    float diffuse3d_step2_terms0_window[3][8] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
+    float diffuse3d_step2_terms1_window[1][9] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
     float diffuse3d_step1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float power_window[1][8] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float diffuse3d_step2_back1_window[1][8] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
-    float diffuse3d_step2_ahead1_window[1][8] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
-    float diffuse3d_step3_terms0_window[3][8] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
-    float diffuse3d_step3_terms1_window[1][9] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
+    float diffuse3d_step2_back1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
+    float diffuse3d_step2_ahead1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
+    float diffuse3d_step3_terms0_window[3][8] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
+    float diffuse3d_step3_terms1_window[1][9] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
     float diffuse3d_step2_window[1][8] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float power_window2[1][12] __attribute__((xcl_array_partition(complete, 0))) = {0};
-    float diffuse3d_step3_back1_window[1][8] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
-    float diffuse3d_step3_ahead1_window[1][8] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
-    float diffuse3d_step4_terms0_window[3][8] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
-    float diffuse3d_step4_terms1_window[1][9] __attribute__((xcl_array_partition(complete,
-            0))) = {0};
+    float diffuse3d_step3_back1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
+    float diffuse3d_step3_ahead1_window[1][8] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
+    float diffuse3d_step4_terms0_window[3][8] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
+    float diffuse3d_step4_terms1_window[1][9] __attribute__((xcl_array_partition(complete, 0))) =
+            {0};
     float diffuse3d_step3_window[1][8] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float power_window3[1][16] __attribute__((xcl_array_partition(complete, 0))) = {0};
     float dst_pixels[16] __attribute__((xcl_array_partition(complete, 0))) = {0};

@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = compute_solid_cell_bffded27 hotspot3d
+KERNELS = compute_solid_cell_e937ee55 hotspot3d
 quoted = '$(subst ','\'',$1)'
 platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)

@@ -239,8 +239,8 @@ static void compute_edges(uint16 *src_words, uint16 *dst_results, uchar16 src_li
         uchar dst[16] __attribute__((xcl_array_partition(complete, 0)));
         __attribute__((opencl_unroll_hint))
         for (int lane = 0; lane < 16; lane++) {
-            const short difference = (short)(edges_columns1_taps[0][lane + 2]
-                    - edges_columns1_taps[0][lane]);
+            const short difference =
+                    (short)(edges_columns1_taps[0][lane + 2] - edges_columns1_taps[0][lane]);
             const short partial = (short)(edges_columns0_taps[0][lane]
                     + edges_columns0_taps[0][lane + 2]);
             const short product = (short)(2 * edges_columns0_taps[0][lane + 1]);
@@ -313,7 +313,7 @@ static void sobel_dataflow(__global const uint16 *restrict src, __global uint16 
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void sobel_575a4547(__global const uint16 *restrict src, __global uint16 *restrict dst,
+__kernel void sobel_e4dd600e(__global const uint16 *restrict src, __global uint16 *restrict dst,
         const int width, const int height, const int pitch)
 {
     uchar16 src_line1[256];

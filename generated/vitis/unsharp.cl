@@ -37,8 +37,8 @@ __attribute__((always_inline)) static uchar8 pack_U8x8(const uchar lanes[8])
 
 __attribute__((always_inline)) static void unpack_U8x8(const uchar8 word, uchar lanes[8])
 {
-    const uchar parts[8] __attribute__((xcl_array_partition(complete, 0))) = {word.s0, word.s1,
-            word.s2, word.s3, word.s4, word.s5, word.s6, word.s7};
+    const uchar parts[8] __attribute__((xcl_array_partition(complete, 0))) =
+            {word.s0, word.s1, word.s2, word.s3, word.s4, word.s5, word.s6, word.s7};
     __attribute__((opencl_unroll_hint))
     for (int i = 0; i < 8; i++) {
         lanes[i] = parts[i];
@@ -224,8 +224,8 @@ static void compute_blur_to_sharpen(uint16 *src_words, uint16 *dst_results, ucha
         uchar blur[8] __attribute__((xcl_array_partition(complete, 0)));
         __attribute__((opencl_unroll_hint))
         for (int lane = 0; lane < 8; lane++) {
-            const ushort sum_partial = (ushort)(blur_columns_taps[0][lane]
-                    + blur_columns_taps[0][lane + 1]);
+            const ushort sum_partial =
+                    (ushort)(blur_columns_taps[0][lane] + blur_columns_taps[0][lane + 1]);
             const ushort sum = (ushort)(sum_partial + blur_columns_taps[0][lane + 2]);
             blur[lane] = (uchar)(((uint)sum * 1821u) >> 14u);
         }
@@ -311,7 +311,7 @@ static void unsharp_dataflow(__global const uint16 *restrict src, __global uint1
 
 // Runs the dataflow region over its part of a frame.
 __attribute__((reqd_work_group_size(1, 1, 1)))
-__kernel void unsharp_ae2c6b9d(__global const uint16 *restrict src, __global uint16 *restrict dst,
+__kernel void unsharp_1e1b8d9b(__global const uint16 *restrict src, __global uint16 *restrict dst,
         const int width, const int height, const int pitch)
 {
     uchar8 src_line1[512];

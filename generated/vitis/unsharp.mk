@@ -8,7 +8,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = unsharp_ae2c6b9d
+KERNELS = unsharp_1e1b8d9b
 quoted = '$(subst ','\'',$1)'
 platform = $(call quoted,$(or $(PLATFORM),$(error set PLATFORM, or generate with --board)))
 mode = $(if $(filter build/emulation,$(@D)),sw_emu,hw)

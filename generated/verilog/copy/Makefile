@@ -24,6 +24,7 @@ ip: build/ip/component.xml
 build/report/yosys_stat.json: $(SOURCES)
 	mkdir -p $(@D)
 	$(YOSYS) -q -w 'Resizing cell port' -l $(@D)/yosys.log -p 'read_verilog copy.v; $(SYNTHESIS) -top copy; tee -q -o $@ stat -json'
+	@echo 'The counts are in $@, which the command `import` of stencl reads.'
 	$(record)
 
 build/cosim/passed: $(SOURCES) copy_test.v copy_src.dat copy_dst.golden.dat

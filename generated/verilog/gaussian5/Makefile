@@ -24,6 +24,7 @@ ip: build/ip/component.xml
 build/report/yosys_stat.json: $(SOURCES)
 	mkdir -p $(@D)
 	$(YOSYS) -q -w 'Resizing cell port' -l $(@D)/yosys.log -p 'read_verilog gaussian5.v; $(SYNTHESIS) -top gaussian5; tee -q -o $@ stat -json'
+	@echo 'The counts are in $@, which the command `import` of stencl reads.'
 	$(record)
 
 build/cosim/passed: $(SOURCES) gaussian5_test.v gaussian5_src.dat gaussian5_dst.golden.dat

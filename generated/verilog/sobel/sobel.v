@@ -5,6 +5,20 @@
 //   max_width = 4096
 //   tlast = row
 //   vector = 1
+//
+// TDATA has the leftmost pixel and its channel 0 in the lowest bits:
+//
+//   s_axis_src  1 pixel of u8
+//   m_axis_dst  1 pixel of u8
+//
+// The registers of s_axi_control, by their addresses:
+//
+//   0   bit 0 starts a frame; 1 is done, until it is read; 2 is idle; 3 is ready; 7 starts frame after frame
+//   4   allows the interrupt
+//   8   lets done (bit 0) or ready (bit 1) raise it
+//   12  those that have; a 1 toggles a bit
+//   16  width
+//   24  height
 
 `timescale 1ns / 1ps
 `default_nettype none
@@ -620,13 +634,6 @@ module sobel_write_dst (
 endmodule
 
 // The control port, with Vitis's registers. It works through each word byte by byte, which takes little logic.
-//
-//   0   bit 0 starts a frame; 1 is done, until it is read; 2 is idle; 3 is ready; 7 starts frame after frame
-//   4   allows the interrupt
-//   8   lets done (bit 0) or ready (bit 1) raise it
-//   12  those that have; a 1 toggles a bit
-//   16  width
-//   24  height
 module sobel_control (
     input wire ap_clk,
     input wire reset,

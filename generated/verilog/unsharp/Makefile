@@ -24,6 +24,7 @@ ip: build/ip/component.xml
 build/report/yosys_stat.json: $(SOURCES)
 	mkdir -p $(@D)
 	$(YOSYS) -q -w 'Resizing cell port' -l $(@D)/yosys.log -p 'read_verilog unsharp.v; $(SYNTHESIS) -top unsharp; tee -q -o $@ stat -json'
+	@echo 'The counts are in $@, which the command `import` of stencl reads.'
 	$(record)
 
 build/cosim/passed: $(SOURCES) unsharp_test.v unsharp_src.dat unsharp_dst.golden.dat

@@ -132,7 +132,7 @@ static void unpack_U9x4(const U9x4 word, ap_uint<9> lanes[4])
 }
 
 // Computes stages on tables, one after another.
-extern "C" void akaze_eada4055(float *from_float, const float threshold)
+extern "C" void akaze_8cf537d7(float *from_float, const float threshold)
 {
 #pragma HLS interface mode=m_axi port=from_float bundle=gmem0 offset=slave depth=1 \
     max_read_burst_length=2 num_read_outstanding=1 max_write_burst_length=4 num_write_outstanding=64
@@ -492,10 +492,10 @@ static void compute_normalise_to_magnitude(hls::stream<U8x64> &src_words,
                 const float gx = (falling + rising) * 3.0f + gx_difference * 10.0f;
                 const float gy_difference = blur_2_taps[2][lane + 1] - blur_2_taps[0][lane + 1];
                 const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-                const bool is_inside_is_lower1 = (magnitude_x + lane) < (int)((uint32_t)frame_width
-                        - (uint32_t)1);
-                const bool is_inside_is_lower2 = magnitude_y < (int)((uint32_t)frame_height
-                        - (uint32_t)1);
+                const bool is_inside_is_lower1 =
+                        (magnitude_x + lane) < (int)((uint32_t)frame_width - (uint32_t)1);
+                const bool is_inside_is_lower2 =
+                        magnitude_y < (int)((uint32_t)frame_height - (uint32_t)1);
                 const bool is_inside = (magnitude_x + lane) > 0 && magnitude_y > 0
                         && (is_inside_is_lower1 && is_inside_is_lower2);
                 magnitude[lane] = is_inside ? std::sqrt(gx * gx + gy * gy) : 0.0f;
@@ -1391,17 +1391,17 @@ static void compute_peak_to_compact(const float *from_float, hls::stream<I23x4> 
             for (int lane = 0; lane < 4; lane++) {
 #pragma HLS unroll
                 const float rival = from_float_entries[0];
-                const bool keep_is_lower1 = (peak_x + lane) < (int)((uint32_t)frame_width
-                        - (uint32_t)29);
+                const bool keep_is_lower1 =
+                        (peak_x + lane) < (int)((uint32_t)frame_width - (uint32_t)29);
                 const bool keep_is_lower2 = peak_y < (int)((uint32_t)frame_height - (uint32_t)29);
-                const float keep_greatest1 = std::fmax(hessian_taps[2][lane],
-                        hessian_taps[0][lane + 1]);
-                const float keep_greatest2 = std::fmax(hessian_taps[2][lane + 1],
-                        hessian_taps[0][lane + 2]);
-                const float keep_greatest3 = std::fmax(hessian_taps[2][lane + 2],
-                        hessian_taps[1][lane]);
-                const float keep_greatest4 = std::fmax(std::fmax(rival, hessian_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest1 =
+                        std::fmax(hessian_taps[2][lane], hessian_taps[0][lane + 1]);
+                const float keep_greatest2 =
+                        std::fmax(hessian_taps[2][lane + 1], hessian_taps[0][lane + 2]);
+                const float keep_greatest3 =
+                        std::fmax(hessian_taps[2][lane + 2], hessian_taps[1][lane]);
+                const float keep_greatest4 =
+                        std::fmax(std::fmax(rival, hessian_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = std::fmax(std::fmax(keep_greatest4,
                         std::fmax(keep_greatest2, keep_greatest3)), hessian_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_taps[1][lane + 1] > keep_greatest5
@@ -1980,17 +1980,17 @@ static void compute_peak_2_to_compact_2(const float *from_float, hls::stream<I23
             for (int lane = 0; lane < 4; lane++) {
 #pragma HLS unroll
                 const float rival = from_float_entries[0];
-                const bool keep_is_lower1 = (peak_2_x + lane) < (int)((uint32_t)frame_width
-                        - (uint32_t)43);
+                const bool keep_is_lower1 =
+                        (peak_2_x + lane) < (int)((uint32_t)frame_width - (uint32_t)43);
                 const bool keep_is_lower2 = peak_2_y < (int)((uint32_t)frame_height - (uint32_t)43);
-                const float keep_greatest1 = std::fmax(hessian_2_taps[2][lane],
-                        hessian_2_taps[0][lane + 1]);
-                const float keep_greatest2 = std::fmax(hessian_2_taps[2][lane + 1],
-                        hessian_2_taps[0][lane + 2]);
-                const float keep_greatest3 = std::fmax(hessian_2_taps[2][lane + 2],
-                        hessian_2_taps[1][lane]);
-                const float keep_greatest4 = std::fmax(std::fmax(rival, hessian_2_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest1 =
+                        std::fmax(hessian_2_taps[2][lane], hessian_2_taps[0][lane + 1]);
+                const float keep_greatest2 =
+                        std::fmax(hessian_2_taps[2][lane + 1], hessian_2_taps[0][lane + 2]);
+                const float keep_greatest3 =
+                        std::fmax(hessian_2_taps[2][lane + 2], hessian_2_taps[1][lane]);
+                const float keep_greatest4 =
+                        std::fmax(std::fmax(rival, hessian_2_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = std::fmax(std::fmax(keep_greatest4,
                         std::fmax(keep_greatest2, keep_greatest3)), hessian_2_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_2_taps[1][lane + 1] > keep_greatest5
@@ -2786,10 +2786,10 @@ static void compute_magnitude(hls::stream<F32x4> &blur_2_to_magnitude,
                 const float gx = (falling + rising) * 3.0f + gx_difference * 10.0f;
                 const float gy_difference = blur_2_taps[2][lane + 1] - blur_2_taps[0][lane + 1];
                 const float gy = (falling - rising) * 3.0f + gy_difference * 10.0f;
-                const bool is_inside_is_lower1 = (magnitude_x + lane) < (int)((uint32_t)frame_width
-                        - (uint32_t)1);
-                const bool is_inside_is_lower2 = magnitude_y < (int)((uint32_t)frame_height
-                        - (uint32_t)1);
+                const bool is_inside_is_lower1 =
+                        (magnitude_x + lane) < (int)((uint32_t)frame_width - (uint32_t)1);
+                const bool is_inside_is_lower2 =
+                        magnitude_y < (int)((uint32_t)frame_height - (uint32_t)1);
                 const bool is_inside = (magnitude_x + lane) > 0 && magnitude_y > 0
                         && (is_inside_is_lower1 && is_inside_is_lower2);
                 magnitude[lane] = is_inside ? std::sqrt(gx * gx + gy * gy) : 0.0f;
@@ -3622,13 +3622,13 @@ static void compute_conductivity_to_diffuse_2(const float *edge_gain,
 #pragma HLS unroll
                 for (int i = 0; i < 9; i++) {
 #pragma HLS unroll
-                    diffuse_2_conductivity_window[row][i] = diffuse_2_conductivity_window[row][i
-                            + 4];
+                    diffuse_2_conductivity_window[row][i] =
+                            diffuse_2_conductivity_window[row][i + 4];
                 }
                 for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                    diffuse_2_conductivity_window[row][i
-                            + 9] = diffuse_2_conductivity_column[row][i];
+                    diffuse_2_conductivity_window[row][i + 9] =
+                            diffuse_2_conductivity_column[row][i];
                 }
             }
             float diffuse_2_conductivity_taps[3][6];
@@ -4177,13 +4177,13 @@ static void compute_diffuse_4_to_blur_9(hls::stream<F32x4> &diffuse_3_to_diffuse
 #pragma HLS unroll
                 for (int i = 0; i < 5; i++) {
 #pragma HLS unroll
-                    diffuse_4_conductivity_2_window[row][i] = diffuse_4_conductivity_2_window[row][i
-                            + 4];
+                    diffuse_4_conductivity_2_window[row][i] =
+                            diffuse_4_conductivity_2_window[row][i + 4];
                 }
                 for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                    diffuse_4_conductivity_2_window[row][i
-                            + 5] = diffuse_4_conductivity_2_column[row][i];
+                    diffuse_4_conductivity_2_window[row][i + 5] =
+                            diffuse_4_conductivity_2_column[row][i];
                 }
             }
             float diffuse_4_conductivity_2_taps[3][6];
@@ -4279,13 +4279,13 @@ static void compute_diffuse_4_to_blur_9(hls::stream<F32x4> &diffuse_3_to_diffuse
 #pragma HLS unroll
                 for (int i = 0; i < 9; i++) {
 #pragma HLS unroll
-                    diffuse_5_conductivity_2_window[row][i] = diffuse_5_conductivity_2_window[row][i
-                            + 4];
+                    diffuse_5_conductivity_2_window[row][i] =
+                            diffuse_5_conductivity_2_window[row][i + 4];
                 }
                 for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                    diffuse_5_conductivity_2_window[row][i
-                            + 9] = diffuse_5_conductivity_2_column[row][i];
+                    diffuse_5_conductivity_2_window[row][i + 9] =
+                            diffuse_5_conductivity_2_column[row][i];
                 }
             }
             float diffuse_5_conductivity_2_taps[3][6];
@@ -4381,13 +4381,13 @@ static void compute_diffuse_4_to_blur_9(hls::stream<F32x4> &diffuse_3_to_diffuse
 #pragma HLS unroll
                 for (int i = 0; i < 13; i++) {
 #pragma HLS unroll
-                    diffuse_6_conductivity_2_window[row][i] = diffuse_6_conductivity_2_window[row][i
-                            + 4];
+                    diffuse_6_conductivity_2_window[row][i] =
+                            diffuse_6_conductivity_2_window[row][i + 4];
                 }
                 for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                    diffuse_6_conductivity_2_window[row][i
-                            + 13] = diffuse_6_conductivity_2_column[row][i];
+                    diffuse_6_conductivity_2_window[row][i + 13] =
+                            diffuse_6_conductivity_2_column[row][i];
                 }
             }
             float diffuse_6_conductivity_2_taps[3][6];
@@ -5059,17 +5059,17 @@ static void compute_peak_3_to_slopes_4(const float *from_float, hls::stream<I23x
             for (int lane = 0; lane < 4; lane++) {
 #pragma HLS unroll
                 const float rival = from_float_entries[0];
-                const bool keep_is_lower1 = (peak_3_x + lane) < (int)((uint32_t)frame_width
-                        - (uint32_t)43);
+                const bool keep_is_lower1 =
+                        (peak_3_x + lane) < (int)((uint32_t)frame_width - (uint32_t)43);
                 const bool keep_is_lower2 = peak_3_y < (int)((uint32_t)frame_height - (uint32_t)43);
-                const float keep_greatest1 = std::fmax(hessian_3_taps[2][lane],
-                        hessian_3_taps[0][lane + 1]);
-                const float keep_greatest2 = std::fmax(hessian_3_taps[2][lane + 1],
-                        hessian_3_taps[0][lane + 2]);
-                const float keep_greatest3 = std::fmax(hessian_3_taps[2][lane + 2],
-                        hessian_3_taps[1][lane]);
-                const float keep_greatest4 = std::fmax(std::fmax(rival, hessian_3_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest1 =
+                        std::fmax(hessian_3_taps[2][lane], hessian_3_taps[0][lane + 1]);
+                const float keep_greatest2 =
+                        std::fmax(hessian_3_taps[2][lane + 1], hessian_3_taps[0][lane + 2]);
+                const float keep_greatest3 =
+                        std::fmax(hessian_3_taps[2][lane + 2], hessian_3_taps[1][lane]);
+                const float keep_greatest4 =
+                        std::fmax(std::fmax(rival, hessian_3_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = std::fmax(std::fmax(keep_greatest4,
                         std::fmax(keep_greatest2, keep_greatest3)), hessian_3_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_3_taps[1][lane + 1] > keep_greatest5
@@ -5547,17 +5547,17 @@ static void compute_hessian_4_to_compact_4(const float *from_float,
             for (int lane = 0; lane < 4; lane++) {
 #pragma HLS unroll
                 const float rival = from_float_entries[0];
-                const bool keep_is_lower1 = (peak_4_x + lane) < (int)((uint32_t)frame_width
-                        - (uint32_t)58);
+                const bool keep_is_lower1 =
+                        (peak_4_x + lane) < (int)((uint32_t)frame_width - (uint32_t)58);
                 const bool keep_is_lower2 = peak_4_y < (int)((uint32_t)frame_height - (uint32_t)58);
-                const float keep_greatest1 = std::fmax(hessian_4_taps[2][lane],
-                        hessian_4_taps[0][lane + 1]);
-                const float keep_greatest2 = std::fmax(hessian_4_taps[2][lane + 1],
-                        hessian_4_taps[0][lane + 2]);
-                const float keep_greatest3 = std::fmax(hessian_4_taps[2][lane + 2],
-                        hessian_4_taps[1][lane]);
-                const float keep_greatest4 = std::fmax(std::fmax(rival, hessian_4_taps[0][lane]),
-                        keep_greatest1);
+                const float keep_greatest1 =
+                        std::fmax(hessian_4_taps[2][lane], hessian_4_taps[0][lane + 1]);
+                const float keep_greatest2 =
+                        std::fmax(hessian_4_taps[2][lane + 1], hessian_4_taps[0][lane + 2]);
+                const float keep_greatest3 =
+                        std::fmax(hessian_4_taps[2][lane + 2], hessian_4_taps[1][lane]);
+                const float keep_greatest4 =
+                        std::fmax(std::fmax(rival, hessian_4_taps[0][lane]), keep_greatest1);
                 const float keep_greatest5 = std::fmax(std::fmax(keep_greatest4,
                         std::fmax(keep_greatest2, keep_greatest3)), hessian_4_taps[1][lane + 2]);
                 const bool keep_condition1 = hessian_4_taps[1][lane + 1] > keep_greatest5

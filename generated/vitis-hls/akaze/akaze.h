@@ -14,7 +14,7 @@ typedef ap_uint<128> I32x4;
 typedef ap_uint<4> U1x4;
 typedef ap_uint<36> U9x4;
 
-extern "C" void akaze_eada4055(float *from_float, const float threshold);
+extern "C" void akaze_8cf537d7(float *from_float, const float threshold);
 
 extern "C" void akaze_pass2(const U8x64 *src, float *max_value, const float *from_float,
         const float *from_float2, int *extrema_0, uint32_t *extrema_0_count, int *extrema_1,

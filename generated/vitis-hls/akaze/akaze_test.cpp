@@ -25,7 +25,7 @@ int main()
     Buffer<float> edge_gain({1, 1, 1}, {1, 1, 1}, 1);
     src.load("akaze_src.dat");
 
-    akaze_eada4055(from_float, 0.001f);
+    akaze_8cf537d7(from_float, 0.001f);
     akaze_pass2(src, max_buffer, from_float, from_float, extrema_0, extrema_0_count, extrema_1,
             extrema_1_count, 203, 151, 256, 203, 151);
     akaze_compute_bins_per_unit(max_buffer, buffer_as_float, bins_per_unit);

@@ -61,7 +61,7 @@ static void unpack_F32x8(const F32x8 word, float lanes[8])
 }
 
 // Stage `gather`: sums over the views, a block of the frame at a time.
-extern "C" void backproject_6df6b660(const double *matrices, const F32x16 *views, F32x4 *volume,
+extern "C" void backproject_d7641d34(const double *matrices, const F32x16 *views, F32x4 *volume,
         const uint32_t side, const int source_width, const int source_height,
         const int source_layers, const int width, const int height, const int layers)
 {
@@ -391,11 +391,11 @@ extern "C" void backproject_6df6b660(const double *matrices, const F32x16 *views
                     float views_sample;
                     {
                         const float minus_right = -to_right;
-                        const float upper_sum = fused_multiply_add(minus_right, views_taps[0],
-                                views_taps[0]);
+                        const float upper_sum =
+                                fused_multiply_add(minus_right, views_taps[0], views_taps[0]);
                         const float upper = fused_multiply_add(to_right, views_taps[1], upper_sum);
-                        const float lower_sum = fused_multiply_add(minus_right, views_taps[2],
-                                views_taps[2]);
+                        const float lower_sum =
+                                fused_multiply_add(minus_right, views_taps[2], views_taps[2]);
                         const float lower = fused_multiply_add(to_right, views_taps[3], lower_sum);
                         views_sample = fused_multiply_add(to_below, lower,
                                 fused_multiply_add(-to_below, upper, upper));

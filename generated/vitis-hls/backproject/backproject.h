@@ -11,6 +11,6 @@ typedef ap_uint<512> F32x16;
 typedef ap_uint<128> F32x4;
 typedef ap_uint<256> F32x8;
 
-extern "C" void backproject_6df6b660(const double *matrices, const F32x16 *views, F32x4 *volume,
+extern "C" void backproject_d7641d34(const double *matrices, const F32x16 *views, F32x4 *volume,
         const uint32_t side, const int source_width, const int source_height,
         const int source_layers, const int width, const int height, const int layers);

@@ -14,7 +14,7 @@ int main()
     views.load("backproject_views.dat");
     matrices.load("backproject_matrices.dat");
 
-    backproject_6df6b660(matrices, views, volume, 19u, 47, 36, 19, 19, 19, 19);
+    backproject_d7641d34(matrices, views, volume, 19u, 47, 36, 19, 19, 19, 19);
 
     long errors = 0;
     errors += volume.compare("backproject_volume.golden.dat", {0, true});

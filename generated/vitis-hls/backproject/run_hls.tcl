@@ -6,7 +6,7 @@ proc setting {name default} {
     expr {[info exists ::env($name)] && $::env($name) ne "" ? $::env($name) : $default}
 }
 set step [setting STEP report]
-set kernel [setting KERNEL backproject_6df6b660]
+set kernel [setting KERNEL backproject_d7641d34]
 set here [pwd]
 
 # A project is made in the folder where the tool runs.

@@ -333,8 +333,8 @@ static void compute_bytes(hls::stream<U8x64> &raw_words, hls::stream<U8x64> &rgb
                         : (int)(sum_partial7 - (sum_product2 + sum_partial5));
                 const ap_uint<8> own = smaller<int>(pixel_centre, least_i32);
                 const ap_uint<8> first2 = smaller<int>(larger<int>(first1 + 8, 0) >> 4, least_i32);
-                const ap_uint<8> second2 = smaller<int>(larger<int>(second1 + 8, 0) >> 4,
-                        least_i32);
+                const ap_uint<8> second2 =
+                        smaller<int>(larger<int>(second1 + 8, 0) >> 4, least_i32);
                 const ap_uint<8> of_row = is_green ? (int)first2 : (int)own;
                 const ap_uint<8> green = is_green ? (int)own : (int)first2;
                 const ap_uint<8> r = in_red_row ? (int)of_row : (int)second2;
@@ -475,7 +475,7 @@ static void write_rgb2(U8x64 *rgb2, hls::stream<U8x64> &rgb2_results, const int 
 }
 
 // Streams a frame through its functions, which run side by side at 16 pixels a cycle.
-extern "C" void demosaic_e21716b5(const U8x64 *raw, U8x64 *rgb0, U8x64 *rgb1, U8x64 *rgb2,
+extern "C" void demosaic_c9e5e6f1(const U8x64 *raw, U8x64 *rgb0, U8x64 *rgb1, U8x64 *rgb2,
         const int width, const int height, const int pitch, const uint16_t white)
 {
 #pragma HLS interface mode=m_axi port=raw bundle=gmem0 offset=slave depth=111 \

@@ -10,5 +10,5 @@
 typedef ap_uint<512> U8x64;
 typedef ap_uint<128> U8x16;
 
-extern "C" void demosaic_e21716b5(const U8x64 *raw, U8x64 *rgb0, U8x64 *rgb1, U8x64 *rgb2,
+extern "C" void demosaic_c9e5e6f1(const U8x64 *raw, U8x64 *rgb0, U8x64 *rgb1, U8x64 *rgb2,
         const int width, const int height, const int pitch, const uint16_t white);

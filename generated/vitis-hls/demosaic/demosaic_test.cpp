@@ -14,7 +14,7 @@ int main()
     Buffer<uint8_t> rgb2({131, 37, 1}, {192, 37, 1}, 7104);
     raw.load("demosaic_raw.dat");
 
-    demosaic_e21716b5(raw, rgb0, rgb1, rgb2, 131, 37, 192, 65535);
+    demosaic_c9e5e6f1(raw, rgb0, rgb1, rgb2, 131, 37, 192, 65535);
 
     long errors = 0;
     errors += rgb0.compare("demosaic_rgb.golden.dat", {0, false}, {0, 3});

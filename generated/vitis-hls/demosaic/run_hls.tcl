@@ -6,7 +6,7 @@ proc setting {name default} {
     expr {[info exists ::env($name)] && $::env($name) ne "" ? $::env($name) : $default}
 }
 set step [setting STEP report]
-set kernel [setting KERNEL demosaic_e21716b5]
+set kernel [setting KERNEL demosaic_c9e5e6f1]
 set here [pwd]
 
 # A project is made in the folder where the tool runs.

@@ -11,7 +11,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = gridding_9eecdfa6 gridding_scatter gridding_pass2
+KERNELS = gridding_67afeefd gridding_scatter gridding_pass2
 SOURCES = gridding.cpp gridding.h hls_helpers.h Makefile
 TEST_BENCH = gridding_test.cpp test_bench.h gridding_uvw.dat gridding_vis.dat gridding_weight.dat gridding_kernels.dat gridding_support.dat gridding_skipped.golden.dat gridding_grid.golden.dat gridding_norm.golden.dat
 quoted = '$(subst ','\'',$1)'
@@ -36,8 +36,11 @@ do_report = v++ -c $(component) $(FLAGS)
 do_cosim = $(do_report) && vitis-run $(component) --cosim
 do_ip = $(do_report) && vitis-run $(component) --package
 step = $(do_$1)
-else
+else ifneq ($(shell command -v vitis_hls),)
 step = STEP=$1 KERNEL=$* vitis_hls -f run_hls.tcl
+else
+step = @echo 'This needs Vitis, but neither vitis-run nor vitis_hls is on the PATH.' \
+	'Without Vitis, the command `build --mode csim` of stencl runs the test bench.' >&2; exit 1
 endif
 COMPONENT = $(SOURCES) $(wildcard hls_config*.cfg) run_hls.tcl
 # The reports of a kernel that has since got another name would count as a part of this design.

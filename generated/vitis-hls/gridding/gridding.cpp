@@ -166,7 +166,7 @@ static void unpack_F64x4(const F64x4 word, double lanes[4])
 }
 
 // Works out each item, and sorts them by tile and then by plane.
-extern "C" void gridding_9eecdfa6(U32x16 *placed, int *order, const float *uvw, const float *vis,
+extern "C" void gridding_67afeefd(U32x16 *placed, int *order, const float *uvw, const float *vis,
         const float *weight, const int *support, uint32_t *skipped, int *entries, U32x2 *ranges,
         const F32x2 *kernels, F32x2 *unfolded, const uint32_t planes, const uint32_t kernel_side,
         const uint32_t side, const double cell_value, const double w_scale,
@@ -301,12 +301,12 @@ extern "C" void gridding_9eecdfa6(U32x16 *placed, int *order, const float *uvw, 
             const float into_imaginary = sign_value * real_value;
             const bool is_kept_condition3 = is_kept_condition2 && item_radius >= 0
                     && item_radius <= 96;
-            const int is_kept_difference1 = (int)((uint32_t)frame_width - (uint32_t)1
-                    - (uint32_t)item_radius);
+            const int is_kept_difference1 =
+                    (int)((uint32_t)frame_width - (uint32_t)1 - (uint32_t)item_radius);
             const bool is_kept_condition4 = is_kept_condition3 && centre_x >= item_radius
                     && centre_x <= is_kept_difference1;
-            const int is_kept_difference2 = (int)((uint32_t)frame_height - (uint32_t)1
-                    - (uint32_t)item_radius);
+            const int is_kept_difference2 =
+                    (int)((uint32_t)frame_height - (uint32_t)1 - (uint32_t)item_radius);
             const bool is_kept_condition5 = is_kept_condition4 && centre_y >= item_radius
                     && centre_y <= is_kept_difference2;
             const int kernel_side_i32 = (int)kernel_side;
@@ -319,8 +319,8 @@ extern "C" void gridding_9eecdfa6(U32x16 *placed, int *order, const float *uvw, 
             const bool is_kept_condition7 = is_kept_condition6
                     && choice_i32_a <= is_kept_difference3 && choice_i32_b >= is_kept_negated;
             const uint32_t mirrored = (uint32_t)(int)((uint32_t)partial1 + (uint32_t)choice_i32_a);
-            const uint32_t row_length = (uint32_t)(int)((uint32_t)partial1
-                    + (uint32_t)kernel_side_i32);
+            const uint32_t row_length =
+                    (uint32_t)(int)((uint32_t)partial1 + (uint32_t)kernel_side_i32);
             const bool is_equal = oversample == 0u;
             const uint32_t choice2 = is_equal ? 1u : oversample;
             const uint32_t phase = is_equal ? 0u : mirrored % choice2;
@@ -449,8 +449,8 @@ extern "C" void gridding_9eecdfa6(U32x16 *placed, int *order, const float *uvw, 
             const uint32_t phase = column % oversample;
             const int sorted = phase * (unfolded_width / oversample)
                     + smaller<uint32_t>(phase, unfolded_width % oversample) + column / oversample;
-            unfolded[row * 2 * table_pitch + sorted] = kernels[row * table_pitch
-                    + (int)std::abs(shift)];
+            unfolded[row * 2 * table_pitch + sorted] =
+                    kernels[row * table_pitch + (int)std::abs(shift)];
             row += shift == wide;
             shift = shift == wide ? -wide : shift + 1;
         }
@@ -816,13 +816,16 @@ static void accumulate(F32x4 *grid0, F32x4 *grid1, F32x4 *scatter2, hls::stream<
                             float grid1_lost_total = grid1_lost_tile[slot][lane];
                             float scatter2_lost_total = scatter2_lost_tile[slot][lane];
                             {
-                                const float term_input_f32 = bit_cast<float>(((uint32_t)item.range(255, 224)));
-                                const float real_value = bit_cast<float>(((uint32_t)item.range(287,
-                                        256)));
-                                const float imaginary_value = bit_cast<float>(((uint32_t)item.range(319, 288)));
-                                const float into_real = bit_cast<float>(((uint32_t)item.range(351,
-                                        320)));
-                                const float into_imaginary = bit_cast<float>(((uint32_t)item.range(383, 352)));
+                                const float term_input_f32 =
+                                        bit_cast<float>(((uint32_t)item.range(255, 224)));
+                                const float real_value =
+                                        bit_cast<float>(((uint32_t)item.range(287, 256)));
+                                const float imaginary_value =
+                                        bit_cast<float>(((uint32_t)item.range(319, 288)));
+                                const float into_real =
+                                        bit_cast<float>(((uint32_t)item.range(351, 320)));
+                                const float into_imaginary =
+                                        bit_cast<float>(((uint32_t)item.range(383, 352)));
                                 const float term_partial1 = real_value * weight[offset * 2]
                                         + into_real * weight[offset * 2 + 1];
                                 const float term_partial2 = imaginary_value * weight[offset * 2]
@@ -841,7 +844,8 @@ static void accumulate(F32x4 *grid0, F32x4 *grid1, F32x4 *scatter2, hls::stream<
                                         ? rounding1 : 0.0f;
                                 const float grid1_lost_total_next = std::fabs(rounding2) < INFINITY
                                         ? rounding2 : 0.0f;
-                                const float scatter2_lost_total_next = std::fabs(rounding3) < INFINITY ? rounding3 : 0.0f;
+                                const float scatter2_lost_total_next =
+                                        std::fabs(rounding3) < INFINITY ? rounding3 : 0.0f;
                                 grid0_total = rounded1;
                                 grid1_total = rounded2;
                                 scatter2_total = rounded3;

@@ -17,7 +17,7 @@ typedef ap_uint<256> F32x8;
 typedef ap_uint<128> F32x4;
 typedef ap_uint<256> F64x4;
 
-extern "C" void gridding_9eecdfa6(U32x16 *placed, int *order, const float *uvw, const float *vis,
+extern "C" void gridding_67afeefd(U32x16 *placed, int *order, const float *uvw, const float *vis,
         const float *weight, const int *support, uint32_t *skipped, int *entries, U32x2 *ranges,
         const F32x2 *kernels, F32x2 *unfolded, const uint32_t planes, const uint32_t kernel_side,
         const uint32_t side, const double cell_value, const double w_scale,

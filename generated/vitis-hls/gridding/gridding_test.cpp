@@ -29,7 +29,7 @@ int main()
     kernels.load("gridding_kernels.dat");
     support.load("gridding_support.dat");
 
-    gridding_9eecdfa6(scatter_placed, scatter_order, uvw, vis, weight, support, skipped,
+    gridding_67afeefd(scatter_placed, scatter_order, uvw, vis, weight, support, skipped,
             scatter_entries, scatter_ranges, kernels, scatter_unfolded, 32u, 28u, 37u,
             0.002702702702702703, 1.9061156511306763, 4u, 37, 37, 37, 37, 28, 28, 32, 342);
     gridding_scatter(scatter_placed, scatter_entries, scatter_ranges, kernels, scatter_unfolded,

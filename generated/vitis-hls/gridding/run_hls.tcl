@@ -6,7 +6,7 @@ proc setting {name default} {
     expr {[info exists ::env($name)] && $::env($name) ne "" ? $::env($name) : $default}
 }
 set step [setting STEP report]
-set kernel [setting KERNEL gridding_9eecdfa6]
+set kernel [setting KERNEL gridding_67afeefd]
 set here [pwd]
 
 # A project is made in the folder where the tool runs.

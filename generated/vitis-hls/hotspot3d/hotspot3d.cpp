@@ -57,7 +57,7 @@ static void unpack_F32x4(const F32x4 word, float lanes[4])
 }
 
 // Computes stages on tables, one after another.
-extern "C" void hotspot3d_dff794c5(float *gain, float *cx, float *cy, float *cz, float *solid_cell4,
+extern "C" void hotspot3d_0755d634(float *gain, float *cx, float *cy, float *cz, float *solid_cell4,
         const float chip, const int frame_width, const int frame_height, const int frame_layers)
 {
 #pragma HLS interface mode=m_axi port=gain bundle=gmem0 offset=slave depth=1 \
@@ -648,13 +648,13 @@ static void compute_diffuse3d_step1_to_diffuse3d_step4(const float *gain, const 
 #pragma HLS unroll
                     for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                        diffuse3d_step1_terms0_window[row][i] = diffuse3d_step1_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step1_terms0_window[row][i] =
+                                diffuse3d_step1_terms0_window[row][i + 4];
                     }
                     for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                        diffuse3d_step1_terms0_window[row][i
-                                + 4] = diffuse3d_step1_terms0_column[row][i];
+                        diffuse3d_step1_terms0_window[row][i + 4] =
+                                diffuse3d_step1_terms0_column[row][i];
                     }
                 }
 
@@ -787,13 +787,13 @@ static void compute_diffuse3d_step1_to_diffuse3d_step4(const float *gain, const 
 #pragma HLS unroll
                     for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                        diffuse3d_step2_terms0_window[row][i] = diffuse3d_step2_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step2_terms0_window[row][i] =
+                                diffuse3d_step2_terms0_window[row][i + 4];
                     }
                     for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                        diffuse3d_step2_terms0_window[row][i
-                                + 4] = diffuse3d_step2_terms0_column[row][i];
+                        diffuse3d_step2_terms0_window[row][i + 4] =
+                                diffuse3d_step2_terms0_column[row][i];
                     }
                 }
 
@@ -938,13 +938,13 @@ static void compute_diffuse3d_step1_to_diffuse3d_step4(const float *gain, const 
 #pragma HLS unroll
                     for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                        diffuse3d_step3_terms0_window[row][i] = diffuse3d_step3_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step3_terms0_window[row][i] =
+                                diffuse3d_step3_terms0_window[row][i + 4];
                     }
                     for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                        diffuse3d_step3_terms0_window[row][i
-                                + 4] = diffuse3d_step3_terms0_column[row][i];
+                        diffuse3d_step3_terms0_window[row][i + 4] =
+                                diffuse3d_step3_terms0_column[row][i];
                     }
                 }
 
@@ -1089,13 +1089,13 @@ static void compute_diffuse3d_step1_to_diffuse3d_step4(const float *gain, const 
 #pragma HLS unroll
                     for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                        diffuse3d_step4_terms0_window[row][i] = diffuse3d_step4_terms0_window[row][i
-                                + 4];
+                        diffuse3d_step4_terms0_window[row][i] =
+                                diffuse3d_step4_terms0_window[row][i + 4];
                     }
                     for (int i = 0; i < 4; i++) {
 #pragma HLS unroll
-                        diffuse3d_step4_terms0_window[row][i
-                                + 4] = diffuse3d_step4_terms0_column[row][i];
+                        diffuse3d_step4_terms0_window[row][i + 4] =
+                                diffuse3d_step4_terms0_column[row][i];
                     }
                 }
 

@@ -10,7 +10,7 @@
 typedef ap_uint<512> F32x16;
 typedef ap_uint<128> F32x4;
 
-extern "C" void hotspot3d_dff794c5(float *gain, float *cx, float *cy, float *cz, float *solid_cell4,
+extern "C" void hotspot3d_0755d634(float *gain, float *cx, float *cy, float *cz, float *solid_cell4,
         const float chip, const int frame_width, const int frame_height, const int frame_layers);
 
 extern "C" void hotspot3d_pass2(const F32x16 *power, const F32x16 *temp_state, const float *gain,

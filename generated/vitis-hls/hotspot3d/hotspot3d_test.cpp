@@ -20,7 +20,7 @@ int main()
     temp.load("hotspot3d_temp.dat");
     power.load("hotspot3d_power.dat");
 
-    hotspot3d_dff794c5(gain, cx, cy, cz, solid_cell4, 0.016f, 35, 11, 5);
+    hotspot3d_0755d634(gain, cx, cy, cz, solid_cell4, 0.016f, 35, 11, 5);
     // The first round reads the initial state, and each other what the one before has written.
     temp_state.copy(temp);
     for (uint32_t round = 0; round < 3; round++) {

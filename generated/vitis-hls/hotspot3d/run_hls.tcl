@@ -6,7 +6,7 @@ proc setting {name default} {
     expr {[info exists ::env($name)] && $::env($name) ne "" ? $::env($name) : $default}
 }
 set step [setting STEP report]
-set kernel [setting KERNEL hotspot3d_dff794c5]
+set kernel [setting KERNEL hotspot3d_0755d634]
 set here [pwd]
 
 # A project is made in the folder where the tool runs.

@@ -11,7 +11,7 @@
 PLATFORM ?=
 FLAGS ?=
 
-KERNELS = sobel_313ce939
+KERNELS = sobel_ad3a7406
 SOURCES = sobel.cpp sobel.h hls_helpers.h Makefile
 TEST_BENCH = sobel_test.cpp test_bench.h sobel_src.dat sobel_dst.golden.dat
 quoted = '$(subst ','\'',$1)'
@@ -36,8 +36,11 @@ do_report = v++ -c $(component) $(FLAGS)
 do_cosim = $(do_report) && vitis-run $(component) --cosim
 do_ip = $(do_report) && vitis-run $(component) --package
 step = $(do_$1)
-else
+else ifneq ($(shell command -v vitis_hls),)
 step = STEP=$1 KERNEL=$* vitis_hls -f run_hls.tcl
+else
+step = @echo 'This needs Vitis, but neither vitis-run nor vitis_hls is on the PATH.' \
+	'Without Vitis, the command `build --mode csim` of stencl runs the test bench.' >&2; exit 1
 endif
 COMPONENT = $(SOURCES) $(wildcard hls_config*.cfg) run_hls.tcl
 # The reports of a kernel that has since got another name would count as a part of this design.

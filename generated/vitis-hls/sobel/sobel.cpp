@@ -286,8 +286,8 @@ static void compute_edges(hls::stream<U8x64> &src_words, hls::stream<U8x64> &dst
                         + edges_columns0_taps[0][lane + 2];
                 const ap_uint<11> magnitude = (int16_t)std::abs((int16_t)(partial + 2
                         * edges_columns0_taps[0][lane + 1]));
-                const ap_uint<8> least = smaller<int16_t>((int16_t)std::abs((int16_t)difference)
-                        + magnitude, 255);
+                const ap_uint<8> least =
+                        smaller<int16_t>((int16_t)std::abs((int16_t)difference) + magnitude, 255);
                 dst[lane] = least;
             }
 
@@ -342,7 +342,7 @@ static void write_dst(U8x64 *dst, hls::stream<U8x64> &dst_results, const int wid
 }
 
 // Streams a frame through its functions, which run side by side at 16 pixels a cycle.
-extern "C" void sobel_313ce939(const U8x64 *src, U8x64 *dst, const int width, const int height,
+extern "C" void sobel_ad3a7406(const U8x64 *src, U8x64 *dst, const int width, const int height,
         const int pitch)
 {
 #pragma HLS interface mode=m_axi port=src bundle=gmem0 offset=slave depth=111 \

@@ -10,5 +10,5 @@
 typedef ap_uint<512> U8x64;
 typedef ap_uint<128> U8x16;
 
-extern "C" void sobel_313ce939(const U8x64 *src, U8x64 *dst, const int width, const int height,
+extern "C" void sobel_ad3a7406(const U8x64 *src, U8x64 *dst, const int width, const int height,
         const int pitch);

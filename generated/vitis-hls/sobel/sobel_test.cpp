@@ -12,7 +12,7 @@ int main()
     Buffer<uint8_t> dst({131, 37, 1}, {192, 37, 1}, 7104);
     src.load("sobel_src.dat");
 
-    sobel_313ce939(src, dst, 131, 37, 192);
+    sobel_ad3a7406(src, dst, 131, 37, 192);
 
     long errors = 0;
     errors += dst.compare("sobel_dst.golden.dat", {0, false});

@@ -309,8 +309,8 @@ static void compute_sharpen(hls::stream<U8x8> &src_to_sharpen, hls::stream<U8x8>
 #pragma HLS array_partition variable=dst type=complete dim=0
             for (int lane = 0; lane < 8; lane++) {
 #pragma HLS unroll
-                const ap_uint<9> greatest = larger<int16_t>((int16_t)(2 * src[lane] - blur[lane]),
-                        (int16_t)0);
+                const ap_uint<9> greatest =
+                        larger<int16_t>((int16_t)(2 * src[lane] - blur[lane]), (int16_t)0);
                 dst[lane] = smaller<int16_t>(greatest, 255);
             }
 
@@ -361,7 +361,7 @@ static void write_dst(U8x64 *dst, hls::stream<U8x64> &dst_results, const int wid
 }
 
 // Streams a frame through its functions, which run side by side at 8 pixels a cycle.
-extern "C" void unsharp_e539eed1(const U8x64 *src, U8x64 *dst, const int width, const int height,
+extern "C" void unsharp_e378773e(const U8x64 *src, U8x64 *dst, const int width, const int height,
         const int pitch)
 {
 #pragma HLS interface mode=m_axi port=src bundle=gmem0 offset=slave depth=111 \

@@ -10,5 +10,5 @@
 typedef ap_uint<512> U8x64;
 typedef ap_uint<64> U8x8;
 
-extern "C" void unsharp_e539eed1(const U8x64 *src, U8x64 *dst, const int width, const int height,
+extern "C" void unsharp_e378773e(const U8x64 *src, U8x64 *dst, const int width, const int height,
         const int pitch);

@@ -12,7 +12,7 @@ int main()
     Buffer<uint8_t> dst({131, 37, 1}, {192, 37, 1}, 7104);
     src.load("unsharp_src.dat");
 
-    unsharp_e539eed1(src, dst, 131, 37, 192);
+    unsharp_e378773e(src, dst, 131, 37, 192);
 
     long errors = 0;
     errors += dst.compare("unsharp_dst.golden.dat", {0, false});
