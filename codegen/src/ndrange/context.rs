@@ -1,6 +1,6 @@
 //! What the planner and the emitters know of a design.
 
-use stencl_manifest::Target;
+use stencl_manifest::{Size, Target};
 
 use super::rewrites::Interior;
 use crate::ir::{Body, Extent, Graph, ImageId, Range, Stage, StageId};
@@ -55,10 +55,10 @@ impl<'a> Context<'a> {
 
     /// The time that it takes to load or store a pixel of `image`, in operations.
     pub fn traffic(&self, image: ImageId) -> f64 {
-        let (info, frame) =
-            (&self.graph[image], self.schedule.size.filter(|_| self.target == Target::Gpu));
+        let info = &self.graph[image];
         let channels = self.graph.placement(image, self.layout).channels as usize;
-        let bytes = frame.map(|frame| info.extent.at(frame).pixels() * info.ty.bytes() * channels);
+        let bytes =
+            self.size_on_a_gpu(info.extent).map(|size| size.pixels() * info.ty.bytes() * channels);
         let share =
             if bytes.is_some_and(|bytes| bytes <= CACHED_BYTES) { CACHED_TRAFFIC } else { 1.0 };
         info.ty.bytes() as f64 * self.operations_per_byte() * share
@@ -78,7 +78,11 @@ impl<'a> Context<'a> {
 
     /// Each pixel's share of starting a kernel, in operations, where the size is known.
     pub fn launch_cost(&self, extent: Extent) -> f64 {
-        let size = self.schedule.size.filter(|_| self.target == Target::Gpu);
-        size.map_or(0.0, |frame| GPU_LAUNCH / extent.at(frame).pixels() as f64)
+        self.size_on_a_gpu(extent).map_or(0.0, |size| GPU_LAUNCH / size.pixels() as f64)
+    }
+
+    /// The size of `extent`, if the target is a GPU and the frame's is baked in.
+    pub fn size_on_a_gpu(&self, extent: Extent) -> Option<Size> {
+        self.schedule.size.filter(|_| self.target == Target::Gpu).map(|frame| extent.at(frame))
     }
 }

@@ -97,7 +97,7 @@ impl Schedule {
     fn repeat_in_blocks<'a>(&self, stages: impl Iterator<Item = &'a Stage>, axis: Axis) -> bool {
         let suits = |stage: &&Stage| {
             matches!(self.for_stage(stage).strategy, None | Some(Strategy::Block))
-                && !stage.reads_coordinate(axis)
+                && !stage.body.reads_coordinate(axis)
         };
         let stages: Vec<_> = stages.collect();
         Stage::all_wrap(&stages, axis) && stages.iter().all(suits)

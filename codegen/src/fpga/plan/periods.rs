@@ -67,7 +67,7 @@ pub(super) fn wraps(stage: &Stage) -> Axes {
 pub(super) fn keeps_period(stage: &Stage) -> Axes {
     let keeps = |axis| {
         stage.inputs.iter().all(|input| input.wraps(axis) || !input.looks_along(axis))
-            && stage.body.coordinates().all(|read| read != axis)
+            && !stage.body.reads_coordinate(axis)
     };
     // A fetch has to know where it is.
     if stage.fetch().is_some() { Axes::NONE } else { Axes(Axis::ALL.map(keeps)) }

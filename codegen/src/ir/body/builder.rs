@@ -84,6 +84,12 @@ impl BodyBuilder {
         self.constant(Scalar::from_raw(ty, number as u64))
     }
 
+    /// `a`, joined by `op` with a `number` of its own type.
+    pub fn binary_with(&mut self, op: Binary, a: Value, number: i128) -> Value {
+        let number = self.number(self.ty(a), number);
+        self.binary(op, a, number)
+    }
+
     /// `number` rounded to the float type `ty`.
     pub fn real(&mut self, ty: ScalarType, number: f64) -> Value {
         let wide = self.constant(number);

@@ -96,6 +96,11 @@ impl Body {
         })
     }
 
+    /// Whether it reads the pixel's position along `axis`.
+    pub fn reads_coordinate(&self, axis: Axis) -> bool {
+        self.coordinates().any(|own| own == axis)
+    }
+
     /// The position of the run-time table behind each entry that the body reads.
     pub fn tables_read(&self) -> impl Iterator<Item = usize> + '_ {
         self.nodes.iter().filter_map(|node| match node.op {

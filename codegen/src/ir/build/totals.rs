@@ -93,8 +93,8 @@ pub(super) fn report_overflows(builder: &GraphBuilder, outputs: &mut Vec<Port>) 
 /// The high half of a term, with its sign, and the low half. No sum of either wraps an `i64`.
 fn halves(body: &mut BodyBuilder, term: Value) -> [Value; 2] {
     let wide = body.cast(term, if body.ty(term).is_signed() { I64 } else { U64 });
-    let high = with_number(body, Binary::Shr, wide, HALF);
-    let low = with_number(body, Binary::And, wide, (1 << HALF) - 1);
+    let high = body.binary_with(Binary::Shr, wide, HALF);
+    let low = body.binary_with(Binary::And, wide, (1 << HALF) - 1);
     [high, low].map(|half| body.cast(half, I64))
 }
 
@@ -102,9 +102,9 @@ fn halves(body: &mut BodyBuilder, term: Value) -> [Value; 2] {
 fn narrowed(body: &mut BodyBuilder, parts: &[Value], ty: ScalarType) -> [Value; 2] {
     let (bits, found, misfits) = match *parts {
         [high, low] => {
-            let shifted = with_number(body, Binary::Shl, high, HALF);
+            let shifted = body.binary_with(Binary::Shl, high, HALF);
             let bits = body.binary(Binary::Add, shifted, low);
-            let carry = with_number(body, Binary::Shr, low, HALF);
+            let carry = body.binary_with(Binary::Shr, low, HALF);
             let high = body.binary(Binary::Add, high, carry);
             let high_of = |ty| Range { min: whole(ty).min >> HALF, max: whole(ty).max >> HALF };
             let [below, above] = outside(body, high, high_of(I64));
@@ -131,11 +131,6 @@ fn outside(body: &mut BodyBuilder, value: Value, range: Range) -> [Value; 2] {
         let end = body.number(I64, end);
         body.compare(op, value, end)
     })
-}
-
-fn with_number(body: &mut BodyBuilder, op: Binary, value: Value, number: i128) -> Value {
-    let number = body.number(body.ty(value), number);
-    body.binary(op, value, number)
 }
 
 fn whole(ty: ScalarType) -> Range {

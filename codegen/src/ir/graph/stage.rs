@@ -108,11 +108,6 @@ impl Stage {
         inputs.all(|input| input.wraps(axis) || !input.looks_along(axis))
     }
 
-    /// Whether its body reads the pixel's position along `axis`.
-    pub fn reads_coordinate(&self, axis: Axis) -> bool {
-        self.body.coordinates().any(|own| own == axis)
-    }
-
     /// Whether its results are those, as a scan's are too.
     pub fn computes(&self) -> bool {
         self.is_map() || self.scan().is_some()

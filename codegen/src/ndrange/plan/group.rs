@@ -192,7 +192,7 @@ impl Group {
             let stage = &graph[member.id];
             let inherits = member.views.iter().all(|&position| is_sound[position])
                 && stage.inputs.iter().all(|input| !input.looks_along(Axis::Y))
-                && stage.body.coordinates().all(|axis| axis != Axis::Y);
+                && !stage.body.reads_coordinate(Axis::Y);
             if stage.results.contains(&view.image) {
                 return inherits;
             }

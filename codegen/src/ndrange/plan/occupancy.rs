@@ -1,6 +1,6 @@
 //! How well a kernel fills a large GPU, on a frame whose size is baked in.
 
-use stencl_manifest::{Size, Target};
+use stencl_manifest::Size;
 
 use super::group::Group;
 use super::shape::{Shape, WARP, WARP_SLOTS};
@@ -31,8 +31,7 @@ pub(super) struct Occupancy<'a> {
 
 impl<'a> Occupancy<'a> {
     pub(super) fn of(context: &'a Context<'a>, group: &'a Group) -> Option<Self> {
-        let frame = context.schedule.size.filter(|_| context.target == Target::Gpu)?;
-        Some(Self { context, group, size: group.extent.at(frame) })
+        Some(Self { context, group, size: context.size_on_a_gpu(group.extent)? })
     }
 
     pub(super) fn is_small(self) -> bool {

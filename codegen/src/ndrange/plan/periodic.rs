@@ -24,7 +24,7 @@ fn repeats(graph: &Graph, group: &Group, axis: Axis) -> bool {
         group.stages.iter().filter(|it| [it.halo.across(), it.halo.along()][axis as usize] > 0);
     group.views.iter().any(is_wrapped)
         && Stage::all_wrap(&stages, axis)
-        && !beyond.any(|member| graph[member.id].reads_coordinate(axis))
+        && !beyond.any(|member| graph[member.id].body.reads_coordinate(axis))
 }
 
 /// All of a loaded view's halo may be border, and none of a computed one's is.

@@ -59,7 +59,7 @@ impl Unrolling {
 /// Two make the parity of each row a constant.
 fn fewest_steps(context: &Context<'_>, group: &Group) -> u32 {
     let mut bodies = group.stages.iter().map(|member| context.usual_body(member.id));
-    let alternates = bodies.any(|body| body.coordinates().any(|axis| axis == Axis::Y))
+    let alternates = bodies.any(|body| body.reads_coordinate(Axis::Y))
         || group.thinned.iter().any(|thinning| thinning.steps[1] > 1);
     1 + u32::from(alternates)
 }

@@ -116,7 +116,7 @@ impl<'a> Packed<'a> {
         let pixel = self.builder.copy(self.old, value, op);
         let word = self.ranges.get(value).filter(|&range| fits(range)).map(|_| {
             let one = self.builder.cast(pixel, ScalarType::U32);
-            with(&mut self.builder, Binary::Mul, one, ONES)
+            self.builder.binary_with(Binary::Mul, one, ONES)
         });
         Pair { pixels: [pixel; 2], word, column: Column::None, beside: word.map(|word| [word; 2]) }
     }
@@ -130,7 +130,7 @@ impl<'a> Packed<'a> {
                 }
                 op @ Op::Coordinate(Axis::X) => {
                     let left = b.copy(old, value, op);
-                    with(b, Binary::Add, left, side as i128)
+                    b.binary_with(Binary::Add, left, side as i128)
                 }
                 op => b.copy(old, value, op),
             }
@@ -201,13 +201,13 @@ impl<'a> Packed<'a> {
         Some(match (op, operands) {
             (Op::Cast(_), &[a]) if ty == ScalarType::U8 && self.ranges.may_wrap(value) => {
                 let (parted, _) = parted(b, a, 0x100)?;
-                with(b, And, parted, 0xff * ONES)
+                b.binary_with(And, parted, 0xff * ONES)
             }
             _ if self.ranges.may_wrap(value) => return None,
             (Op::Cast(_), &[(a, _)]) => a,
             (Op::Unary(Unary::Neg, _), &[(a, _)]) => b.unary(Unary::Neg, a),
             (Op::Unary(Unary::Not, _), &[(a, _)]) if ty == ScalarType::Bool => {
-                with(b, Xor, a, ONES)
+                b.binary_with(Xor, a, ONES)
             }
             (Op::Unary(Unary::Abs, _), &[(a, Range { min, max })]) => {
                 let negated = (b.unary(Unary::Neg, a), Range { min: -max, max: -min });
@@ -220,12 +220,12 @@ impl<'a> Packed<'a> {
                 let factor = b.cast(factor, ScalarType::U32);
                 b.binary(Mul, factor, word)
             }
-            (Op::Binary(Shl, _, count), &[(a, _), _]) => with(b, Shl, a, places(count)?),
+            (Op::Binary(Shl, _, count), &[(a, _), _]) => b.binary_with(Shl, a, places(count)?),
             (Op::Binary(Shr, _, count), &[a, _]) => {
                 let places = places(count)?;
                 let (parted, bias) = parted(b, a, 1 << places)?;
-                let shifted = with(b, Shr, parted, places);
-                let masked = with(b, And, shifted, (HALF.max >> places) * ONES);
+                let shifted = b.binary_with(Shr, parted, places);
+                let masked = b.binary_with(And, shifted, (HALF.max >> places) * ONES);
                 raised(b, masked, -(bias >> places))
             }
             (Op::Binary(op @ (And | Or | Xor), ..), &[(x, left), (y, right)])
@@ -242,7 +242,7 @@ impl<'a> Packed<'a> {
                 Some(condition) => b.select(condition, x.0, y.0),
                 None => either(b, [x, y], |b, then, otherwise| {
                     let (mask, change) =
-                        (with(b, Mul, flags, HALF.max), b.binary(Xor, then, otherwise));
+                        (b.binary_with(Mul, flags, HALF.max), b.binary(Xor, then, otherwise));
                     let taken = b.binary(And, change, mask);
                     b.binary(Xor, otherwise, taken)
                 })?,
@@ -270,20 +270,15 @@ fn fits(range: Range) -> bool {
     range.max.max(0) + bias(range) <= HALF.max
 }
 
-fn with(b: &mut BodyBuilder, op: Binary, value: Value, number: i128) -> Value {
-    let number = b.number(b.ty(value), number);
-    b.binary(op, value, number)
-}
-
 fn joined(b: &mut BodyBuilder, pixels: [Value; 2]) -> Value {
     let [left, right] = pixels.map(|pixel| b.cast(pixel, ScalarType::U32));
-    let high = with(b, Binary::Shl, right, 16);
+    let high = b.binary_with(Binary::Shl, right, 16);
     b.binary(Binary::Or, left, high)
 }
 
 /// Adds `bias` to both pixels.
 fn raised(b: &mut BodyBuilder, word: Value, bias: i128) -> Value {
-    with(b, if bias < 0 { Binary::Sub } else { Binary::Add }, word, bias.abs() * ONES)
+    b.binary_with(if bias < 0 { Binary::Sub } else { Binary::Add }, word, bias.abs() * ONES)
 }
 
 /// A word whose halves are its pixels plus a multiple of `unit`, and that bias.
@@ -294,10 +289,13 @@ fn parted(b: &mut BodyBuilder, (word, range): Operand, unit: i128) -> Option<(Va
 
 /// One pixel of a word that has been raised by `bias`.
 fn half(b: &mut BodyBuilder, word: Value, is_high: bool, (bias, ty): (i128, ScalarType)) -> Value {
-    let bits =
-        if is_high { with(b, Binary::Shr, word, 16) } else { with(b, Binary::And, word, HALF.max) };
+    let bits = if is_high {
+        b.binary_with(Binary::Shr, word, 16)
+    } else {
+        b.binary_with(Binary::And, word, HALF.max)
+    };
     let signed = b.cast(bits, ScalarType::I32);
-    let pixel = with(b, Binary::Sub, signed, bias);
+    let pixel = b.binary_with(Binary::Sub, signed, bias);
     if ty == ScalarType::Bool {
         let zero = b.constant(0i32);
         return b.compare(Compare::Ne, pixel, zero);
@@ -322,13 +320,13 @@ fn compared(b: &mut BodyBuilder, op: Compare, x: Operand, y: Operand) -> Option<
     if matches!(op, Compare::Eq | Compare::Ne) {
         let (lower, higher) = (compared(b, Compare::Lt, x, y)?, compared(b, Compare::Gt, x, y)?);
         let differs = b.binary(Binary::Or, lower, higher);
-        return Some(with(b, Binary::Xor, differs, if op == Compare::Eq { ONES } else { 0 }));
+        return Some(b.binary_with(Binary::Xor, differs, if op == Compare::Eq { ONES } else { 0 }));
     }
     let (low, high) = if matches!(op, Compare::Lt | Compare::Le) { (x, y) } else { (y, x) };
     let bias = 0x8000 - i128::from(matches!(op, Compare::Lt | Compare::Gt));
     let range = high.1.apply(Binary::Sub, low.1)?.apply(Binary::Add, Range::point(bias))?;
     let difference = b.binary(Binary::Sub, high.0, low.0);
     let parted = raised(b, difference, bias);
-    let tops = with(b, Binary::Shr, parted, 15);
-    HALF.contains(range).then(|| with(b, Binary::And, tops, ONES))
+    let tops = b.binary_with(Binary::Shr, parted, 15);
+    HALF.contains(range).then(|| b.binary_with(Binary::And, tops, ONES))
 }

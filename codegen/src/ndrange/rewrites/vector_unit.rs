@@ -53,18 +53,18 @@ fn count_ones(builder: &mut BodyBuilder, a: Value) -> Value {
     let ty = builder.ty(a);
     let in_each_byte = |byte: i128| byte * 0x0101_0101_0101_0101;
     let bits = unsigned(builder, a);
-    let odd = with(builder, Binary::Shr, bits, 1);
-    let odd = with(builder, Binary::And, odd, in_each_byte(0x55));
+    let odd = builder.binary_with(Binary::Shr, bits, 1);
+    let odd = builder.binary_with(Binary::And, odd, in_each_byte(0x55));
     let pairs = builder.binary(Binary::Sub, bits, odd);
-    let upper = with(builder, Binary::Shr, pairs, 2);
+    let upper = builder.binary_with(Binary::Shr, pairs, 2);
     let [lower, upper] =
-        [pairs, upper].map(|it| with(builder, Binary::And, it, in_each_byte(0x33)));
+        [pairs, upper].map(|it| builder.binary_with(Binary::And, it, in_each_byte(0x33)));
     let nibbles = builder.binary(Binary::Add, lower, upper);
-    let upper = with(builder, Binary::Shr, nibbles, 4);
+    let upper = builder.binary_with(Binary::Shr, nibbles, 4);
     let bytes = builder.binary(Binary::Add, nibbles, upper);
-    let bytes = with(builder, Binary::And, bytes, in_each_byte(0x0f));
-    let sums = with(builder, Binary::Mul, bytes, in_each_byte(1));
-    let count = with(builder, Binary::Shr, sums, (ty.bits() - 8).into());
+    let bytes = builder.binary_with(Binary::And, bytes, in_each_byte(0x0f));
+    let sums = builder.binary_with(Binary::Mul, bytes, in_each_byte(1));
+    let count = builder.binary_with(Binary::Shr, sums, (ty.bits() - 8).into());
     builder.cast(count, ty)
 }
 
@@ -72,23 +72,18 @@ fn count_ones(builder: &mut BodyBuilder, a: Value) -> Value {
 fn leading_zeros(builder: &mut BodyBuilder, a: Value) -> Value {
     let (ty, bits) = (builder.ty(a), unsigned(builder, a));
     let word = builder.cast(bits, ScalarType::U32);
-    let below = with(builder, Binary::Shr, word, 1);
+    let below = builder.binary_with(Binary::Shr, word, 1);
     let allowed = builder.unary(Unary::Not, below);
     let sparse = builder.binary(Binary::And, word, allowed);
     let real = builder.cast(sparse, ScalarType::F32);
     let raw = builder.add(Node { op: Op::Bitcast(real), ty: ScalarType::U32 });
-    let exponent = with(builder, Binary::Shr, raw, 23);
+    let exponent = builder.binary_with(Binary::Shr, raw, 23);
     let highest = builder.constant(126 + ty.bits());
     let count = builder.binary(Binary::Sub, highest, exponent);
-    let count = with(builder, Binary::Min, count, ty.bits().into());
+    let count = builder.binary_with(Binary::Min, count, ty.bits().into());
     builder.cast(count, ty)
 }
 
 fn unsigned(builder: &mut BodyBuilder, a: Value) -> Value {
     builder.cast(a, crate::opencl::unsigned_type(builder.ty(a)))
-}
-
-fn with(builder: &mut BodyBuilder, op: Binary, a: Value, number: i128) -> Value {
-    let number = builder.number(builder.ty(a), number);
-    builder.binary(op, a, number)
 }

@@ -71,7 +71,7 @@ impl Printer<'_> {
     /// Whether a value is alike in all lanes.
     pub(super) fn is_uniform(&self, value: Value) -> bool {
         let part = self.body.yielding(&[value]);
-        part.taps().next().is_none() && part.coordinates().all(|axis| axis != Axis::X)
+        part.taps().next().is_none() && !part.reads_coordinate(Axis::X)
     }
 
     pub(super) fn declare(&mut self, value: Value, term: Term, name: &str) -> Term {

@@ -15,7 +15,8 @@ const LUTS_FOR_A_LINE: f64 = 35.0;
 const LUTS_FOR_A_STAGE: f64 = 60.0;
 /// A split has to leave a GPU or a CPU at most this share of the instructions, since those are only counted roughly.
 const MOST_OF_THE_INSTRUCTIONS: f64 = 0.7;
-const MOST_ON_A_CPU: f64 = 0.85;
+/// The same where arithmetic is what it waits for, as a CPU always does.
+const MOST_IF_BUSY: f64 = 0.85;
 /// It has to save so many of them too. A shorter body waits for memory anyway.
 const LEAST_GAIN: f64 = 16.0;
 
@@ -61,7 +62,7 @@ impl Costs<'_> {
             Some(_) => after <= before,
             None if self.spends_memory => after < before,
             None if self.target == Target::Cpu || self.is_busy => {
-                after <= (MOST_ON_A_CPU * before).min(before - LEAST_GAIN / 2.0)
+                after <= (MOST_IF_BUSY * before).min(before - LEAST_GAIN / 2.0)
             }
             None => after <= (MOST_OF_THE_INSTRUCTIONS * before).min(before - LEAST_GAIN),
         }

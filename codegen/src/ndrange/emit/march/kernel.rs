@@ -4,8 +4,8 @@ use crate::ir::{Axis, Border, ImageId};
 use crate::ndrange::context::Context;
 use crate::ndrange::emit::bound::variables;
 use crate::ndrange::emit::place::{Place, term};
-use crate::ndrange::emit::vectors::Access;
-use crate::ndrange::plan::{GPU_ACCESS_BYTES, March};
+use crate::ndrange::emit::vectors::{Access, widest};
+use crate::ndrange::plan::March;
 use crate::ndrange::source::Helpers;
 use crate::opencl::{Expression, offset};
 
@@ -78,7 +78,7 @@ impl MarchKernel<'_> {
     /// The aligned vectors of a patch's row, from `column` in memory and `index` in an array.
     pub(super) fn accesses(&self, image: ImageId, column: &str, index: u32) -> Vec<Access> {
         let (ty, columns) = (self.context.graph[image].ty, self.march.patch[0]);
-        let lanes = (1 << columns.trailing_zeros()).min(GPU_ACCESS_BYTES / ty.bytes() as u32);
+        let lanes = widest(ty, columns);
         let starts = (0..columns).step_by(lanes as usize);
         starts.map(|at| Access::new(ty, lanes, offset(column, at), index + at)).collect()
     }

@@ -253,7 +253,7 @@ impl Plan {
         };
         let mut coordinates = ["0"; 3].map(str::to_owned);
         for (at, axis) in chain.axes.into_iter().enumerate() {
-            let Some(axis) = axis.filter(|&axis| body.coordinates().any(|it| it == axis)) else {
+            let Some(axis) = axis.filter(|&axis| body.reads_coordinate(axis)) else {
                 continue;
             };
             let plain = if at == 0 { kernel.position(0, 0) } else { term(kernel.variables(at).0) };
